@@ -1,0 +1,67 @@
+/**
+ * Error-free transformations, the ground of double-double arithmetic: a number is the unevaluated
+ * sum of a high and a low double, good to about 32 digits.
+ *
+ * None of them uses a multiply-add, since a relaxed one may or may not round its product.
+ */
+export class Exact {
+  /** a + b − sum, where sum is the rounded a + b (Knuth). */
+  @inline
+  static sumError(a: v128, b: v128, sum: v128): v128 {
+    const fromB = f64x2.sub(sum, a);
+    return f64x2.add(f64x2.sub(a, f64x2.sub(sum, fromB)), f64x2.sub(b, fromB));
+  }
+
+  /** The leading 26 bits of a, for |a| < 2⁹⁹⁶ (Veltkamp). */
+  @inline
+  static head(a: v128): v128 {
+    const spread = f64x2.mul(a, f64x2.splat(134217729));
+    return f64x2.sub(spread, f64x2.sub(spread, a));
+  }
+
+  /** a·b − product, where product is the rounded a·b (Dekker). */
+  @inline
+  static productError(a: v128, b: v128, product: v128): v128 {
+    const aHead = Exact.head(a);
+    const bHead = Exact.head(b);
+    const aTail = f64x2.sub(a, aHead);
+    const bTail = f64x2.sub(b, bHead);
+    let error = f64x2.sub(f64x2.mul(aHead, bHead), product);
+    error = f64x2.add(error, f64x2.mul(aHead, bTail));
+    error = f64x2.add(error, f64x2.mul(aTail, bHead));
+    return f64x2.add(error, f64x2.mul(aTail, bTail));
+  }
+
+  /** The low part of (a + aLow)(b + bLow), whose high part is the rounded a·b. */
+  @inline
+  static productLow(a: v128, aLow: v128, b: v128, bLow: v128, product: v128): v128 {
+    const cross = f64x2.add(f64x2.mul(a, bLow), f64x2.mul(aLow, b));
+    return f64x2.add(Exact.productError(a, b, product), cross);
+  }
+
+  /** Stores (a + aLow)(b + bLow) + (c + cLow): its high part at `to`, its low part `gap` further. */
+  @inline
+  static storeMadd(
+    a: v128,
+    aLow: v128,
+    b: v128,
+    bLow: v128,
+    c: v128,
+    cLow: v128,
+    to: usize,
+    gap: usize,
+  ): void {
+    const product = f64x2.mul(a, b);
+    const sum = f64x2.add(c, product);
+    const lows = f64x2.add(cLow, Exact.productLow(a, aLow, b, bLow, product));
+    Exact.storeSum(sum, f64x2.add(Exact.sumError(c, product, sum), lows), to, gap);
+  }
+
+  /** Stores a + b: its high part at `to`, its low part `gap` further. */
+  @inline
+  static storeSum(a: v128, b: v128, to: usize, gap: usize): void {
+    const sum = f64x2.add(a, b);
+    v128.store(to, sum);
+    v128.store(to + gap, Exact.sumError(a, b, sum));
+  }
+}

@@ -1,0 +1,31 @@
+// The kernels, in the order that data meets them. All of them share these conventions:
+//
+// - Numbers are doubles. Addresses and strides are in bytes; every other usize is a count.
+// - A *panel* is a set of equally long vectors, `stride` bytes apart: the columns of a tile of
+//   data, or the rows of a triangle. Each vector has room up to the next multiple of eight
+//   entries. Kernels that take panels may overwrite that slack, and never let it reach a result.
+// - Kernels allocate nothing, keep nothing between calls and do not throw.
+
+export { axpy, combine, dot, rescale } from "./vector";
+
+export { allFinite, allPositive, compact, transpose } from "./tile/pack";
+export { heaviest, profile } from "./tile/profile";
+export { factorBlocks } from "./tile/blocks";
+export { addProducts, maskWeightless, rootWeights } from "./tile/whiten";
+
+export { shift, shiftExactly } from "./basis/shift";
+export { chebyshev, chebyshevExactly } from "./basis/chebyshev";
+
+export { gramFold, squaresFold } from "./fold/gram";
+export { householderFold } from "./fold/householder";
+
+export { cholesky } from "./solve/cholesky";
+export { solveUpper, solveUpperTransposed } from "./solve/triangular";
+export { spectralNorm } from "./solve/norm";
+
+export { axpyExactly, dotExactly, transformExactly, weighExactly } from "./extended/vector";
+
+/** The first address that the kernels leave to their caller. */
+export function workspaceStart(): usize {
+  return __heap_base;
+}

@@ -1,0 +1,84 @@
+import { Lanes } from "../lanes";
+
+class Square {
+  /** Transposes the 2×2 square at `from` into the one at `to`. */
+  @inline
+  static flip(from: usize, fromStride: usize, to: usize, toStride: usize): void {
+    const upper = v128.load(from);
+    const lower = v128.load(from + fromStride);
+    v128.store(to, Lanes.firsts(upper, lower));
+    v128.store(to + toStride, Lanes.seconds(upper, lower));
+  }
+}
+
+/**
+ * Copies a row-major matrix into column-major order.
+ *
+ * Layout  source: rows `sourceStride` apart. panel: columns `stride` apart. No overlap.
+ */
+export function transpose(
+  rows: usize,
+  columns: usize,
+  source: usize,
+  sourceStride: usize,
+  panel: usize,
+  stride: usize,
+): void {
+  // Eight rows at a time, so that each visit to a column fills one cache line.
+  const twoRows = sourceStride * 2;
+  const wholeRows = rows & ~7;
+  const wholeColumns = columns & ~1;
+  for (let i: usize = 0; i < wholeRows; i += 8) {
+    let from = source + i * sourceStride;
+    let to = panel + i * 8;
+    for (let k: usize = 0; k < wholeColumns; k += 2, from += 16, to += 2 * stride) {
+      Square.flip(from, sourceStride, to, stride);
+      Square.flip(from + twoRows, sourceStride, to + 16, stride);
+      Square.flip(from + 2 * twoRows, sourceStride, to + 32, stride);
+      Square.flip(from + 3 * twoRows, sourceStride, to + 48, stride);
+    }
+  }
+  for (let k: usize = 0; k < columns; k++) {
+    for (let i: usize = k < wholeColumns ? wholeRows : 0; i < rows; i++) {
+      store<f64>(panel + k * stride + i * 8, load<f64>(source + i * sourceStride + k * 8));
+    }
+  }
+}
+
+/** Moves the rows listed in `kept` (ascending, as doubles) to the top of every column. */
+export function compact(
+  rows: usize,
+  kept: usize,
+  columns: usize,
+  panel: usize,
+  stride: usize,
+): void {
+  for (; columns > 0; columns--, panel += stride) {
+    for (let at: usize = 0; at < rows * 8; at += 8) {
+      store<f64>(panel + at, load<f64>(panel + <usize>load<f64>(kept + at) * 8));
+    }
+  }
+}
+
+/** Whether a panel is free of NaN and infinities. */
+export function allFinite(rows: usize, columns: usize, panel: usize, stride: usize): bool {
+  // x − x has no bit set unless x is NaN or infinite.
+  let bits = f64x2.splat(0);
+  for (; columns > 0; columns--, panel += stride) {
+    let x = panel;
+    let left = rows;
+    for (; left >= 4; left -= 4, x += 32) {
+      const a = v128.load(x);
+      const b = v128.load(x, 16);
+      bits = v128.or(bits, v128.or(f64x2.sub(a, a), f64x2.sub(b, b)));
+    }
+    for (; left > 0; left--, x += 8) if (!isFinite(load<f64>(x))) return false;
+  }
+  return !v128.any_true(bits);
+}
+
+/** Whether every entry of x exceeds zero. */
+export function allPositive(n: usize, x: usize): bool {
+  for (; n > 0; n--, x += 8) if (!(load<f64>(x) > 0)) return false;
+  return true;
+}

@@ -1,0 +1,19 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import globals from "globals";
+import typescript from "typescript-eslint";
+
+export default defineConfig(
+  { ignores: ["build", "dist", "bindings/wasm/generated"] },
+  js.configs.recommended,
+  { files: ["**/*.{js,cjs}"], languageOptions: { globals: globals.node } },
+  {
+    files: ["**/*.ts"],
+    extends: [typescript.configs.strict],
+    rules: {
+      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+    },
+  },
+  // AssemblyScript inlines static methods, so its helpers are classes of nothing else.
+  { files: ["assembly/**"], rules: { "@typescript-eslint/no-extraneous-class": "off" } },
+);
