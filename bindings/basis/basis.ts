@@ -1,0 +1,44 @@
+import { show } from "../errors.js";
+import { tabulate } from "../numbers.js";
+import type { Design } from "./design.js";
+
+/** The functions whose combination is fitted. Bases hold no data, and can be reused freely. */
+export class Basis<Kind extends "scalar" | "vector" = "scalar" | "vector"> {
+  /** Whether each function gives a number, or a vector with one entry for each output. */
+  readonly kind: Kind;
+
+  /** @internal How many outputs a vector basis has. */
+  readonly outputs: number | null;
+
+  /** @internal Binds the basis to the names of the data's columns. */
+  readonly bind: (predictors: readonly string[], outputs: readonly string[]) => Design;
+
+  /** @internal */
+  constructor(kind: Kind, outputs: number | null, bind: Basis["bind"]) {
+    this.kind = kind;
+    this.outputs = outputs;
+    this.bind = bind;
+  }
+}
+
+export type ScalarBasis = Basis<"scalar">;
+export type VectorBasis = Basis<"vector">;
+
+/** @internal */
+export function checkBasis(name: string, value: unknown): Basis {
+  if (value instanceof Basis) return value as Basis;
+  const hint =
+    typeof value === "object" && value !== null && "bind" in value
+      ? " from another copy of gramfit; do not mix `import` and `require`"
+      : "";
+  throw new TypeError(
+    `${name} must be a basis such as affine() or polynomial(2), got ${show(value)}${hint}`,
+  );
+}
+
+/** @internal The names that a caller gave to the terms of a callback, or f1, f2 … */
+export function termNames(names: unknown, size: number): string[] {
+  if (names === undefined) return tabulate(size, (k) => `f${k + 1}`);
+  if (Array.isArray(names) && names.length === size) return Array.from(names, String);
+  throw new TypeError(`names must be an array of length ${size}, got ${show(names)}`);
+}

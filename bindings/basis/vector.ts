@@ -1,0 +1,96 @@
+// Bases whose functions are vectors, so that one set of coefficients explains several outputs.
+
+import { checkFunction, checkInteger, checkOptions } from "../checks.js";
+import { show } from "../errors.js";
+import { checkTerms } from "../limits.js";
+import { tabulate } from "../numbers.js";
+import { Basis, checkBasis, type ScalarBasis, termNames, type VectorBasis } from "./basis.js";
+import { type Callback, type Design, plainPart } from "./design.js";
+import { eachRow } from "./rows.js";
+
+export interface VectorTerms {
+  /** q, the number of outputs. */
+  readonly outputs: number;
+  /** m, the number of terms. */
+  readonly size: number;
+  /** Writes the q×m matrix of one observation into the zeroed `out`, row-major. Both are reused. */
+  readonly evaluate: (row: Float64Array, out: Float64Array) => void;
+  readonly names?: readonly string[];
+}
+
+/** The design whose q×m matrices lie, row-major, in the columns of a callback or of x. */
+function sharedDesign(terms: string[], outputs: number, callback: Callback | null): Design {
+  const size = terms.length;
+  const parts = tabulate(outputs, (output) => plainPart(size, "none", callback, output * size));
+  return { terms, parts, shared: true };
+}
+
+/** Vector-valued terms of your own. Like those of `custom`, they may run more than once for a row. */
+export function vector(terms: VectorTerms): VectorBasis {
+  const given = checkOptions("vector()'s argument", terms, [
+    "outputs",
+    "size",
+    "evaluate",
+    "names",
+  ]);
+  const outputs = checkInteger("outputs", given.outputs, 1);
+  const size = checkInteger("size", given.size, 1);
+  checkFunction("evaluate", given.evaluate);
+  checkTerms(size);
+  const names = termNames(given.names, size);
+  const callback: Callback = {
+    width: outputs * size,
+    label: (k) => `term ${show(names[k % size])} of output ${Math.floor(k / size)}`,
+    evaluate(x, out, rows) {
+      const matrix = new Float64Array(out.length);
+      eachRow(x, rows, (row, i) => {
+        terms.evaluate(row, matrix);
+        for (let k = 0; k < matrix.length; k++) {
+          out[k][i] = matrix[k];
+          matrix[k] = 0;
+        }
+      });
+    },
+  };
+  return new Basis("vector", outputs, () => sharedDesign(names, outputs, callback));
+}
+
+/** Each row of x already is the q×m matrix of its observation, row-major. */
+export function blockDesign(options: {
+  readonly outputs: number;
+  readonly names?: readonly string[];
+}): VectorBasis {
+  const given = checkOptions("blockDesign()'s argument", options, ["outputs", "names"]);
+  const outputs = checkInteger("outputs", given.outputs, 1);
+  const { names } = given;
+  return new Basis("vector", outputs, (predictors) => {
+    if (predictors.length % outputs !== 0) {
+      throw new RangeError(
+        `blockDesign() needs x to have a multiple of ${outputs} columns, got ${predictors.length}`,
+      );
+    }
+    return sharedDesign(termNames(names, predictors.length / outputs), outputs, null);
+  });
+}
+
+/** A scalar basis for each output, with coefficients of its own: seemingly unrelated regressions. */
+export function perOutput(bases: readonly ScalarBasis[]): VectorBasis {
+  if (!Array.isArray(bases) || bases.length === 0) {
+    throw new TypeError(
+      `perOutput() needs an array with a basis for each output, got ${show(bases)}`,
+    );
+  }
+  const members = Array.from(bases, (value: unknown, k) => {
+    const basis = checkBasis(`perOutput()'s basis ${k}`, value);
+    if (basis.kind === "scalar") return basis;
+    throw new TypeError(`perOutput()'s basis ${k} must be a scalar basis, got a vector basis`);
+  });
+  return new Basis("vector", members.length, (predictors, outputs) => {
+    const designs = members.map((basis) => basis.bind(predictors, outputs));
+    return {
+      terms: designs.flatMap(({ terms }, k) => terms.map((term) => `${outputs[k]}:${term}`)),
+      parts: designs.map(({ parts }) => parts[0]),
+      shared: false,
+    };
+  });
+}

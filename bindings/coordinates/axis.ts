@@ -1,0 +1,51 @@
+import { exponentOf } from "../numbers.js";
+import type { Step } from "./coordinates.js";
+import { EMPTY, join, largestOf, type Profile } from "./profile.js";
+
+/** The map from a column to its working form, scale·x − offset, with scale = 2^−exponent. */
+export interface Axis {
+  readonly exponent: number;
+  readonly scale: number;
+  readonly offset: number;
+}
+
+export function makeAxis(exponent: number, centre: number): Axis {
+  const scale = 2 ** -exponent;
+  return { exponent, scale, offset: centre * scale };
+}
+
+/** The mean, cut to a few bits so that data of few bits, such as counts, stay exact about it. */
+function centreOf({ mean, deviation }: Profile): number {
+  const grid = 2 ** (exponentOf(deviation) - 4);
+  const rounded = Math.round(mean / grid) * grid;
+  return deviation > 0 && Number.isFinite(rounded) ? rounded : mean;
+}
+
+/** Axes with one scale, which brings the columns to a joint weighted root mean square near 1. */
+export function chooseAxes(profiles: readonly Profile[], centred: readonly boolean[]): Axis[] {
+  const centres = profiles.map((profile, k) => (centred[k] ? centreOf(profile) : 0));
+  const joint = profiles.reduce(
+    (sum, profile, k) => join(sum, { ...profile, mean: profile.mean - centres[k] }),
+    EMPTY,
+  );
+  const largest = largestOf(joint);
+  const size = Math.hypot(joint.mean, joint.deviation) || largest;
+  // A nearly weightless row may hold a value far beyond the rest. It must not overflow.
+  const exponent = Math.max(exponentOf(size), exponentOf(largest) - 600);
+  return centres.map((centre) => makeAxis(exponent, centre));
+}
+
+export function chooseAxis(profile: Profile, centred: boolean): Axis {
+  return chooseAxes([profile], [centred])[0];
+}
+
+/** The step that takes a column from the scale of one axis to that of another. */
+export function rescaling(column: number, from: Axis, to: Axis): Step {
+  return { target: column, source: column, factor: 2 ** (from.exponent - to.exponent) };
+}
+
+/** The step that then moves its origin, with a column of ones (−1 if there is none). */
+export function recentring(column: number, ones: number, from: Axis, to: Axis): Step[] {
+  const factor = from.offset * 2 ** (from.exponent - to.exponent) - to.offset;
+  return ones < 0 || factor === 0 ? [] : [{ target: column, source: ones, factor }];
+}

@@ -1,0 +1,54 @@
+import { heap, kernels, scratch } from "../wasm/workspace.js";
+
+/** Where a column's values lie, over the rows that carry weight. */
+export interface Profile {
+  readonly min: number;
+  readonly max: number;
+  readonly mean: number;
+  readonly deviation: number;
+  /** √Σw, which unlike Σw cannot overflow. Zero if there are no such rows. */
+  readonly mass: number;
+}
+
+export const EMPTY: Profile = { min: Infinity, max: -Infinity, mean: 0, deviation: 0, mass: 0 };
+
+/** Returns a function that profiles any column of a tile under these weights. */
+export function profiler(rows: number, weights: number): (column: number) => Profile {
+  const pivot = kernels.heaviest(rows, weights);
+  if (heap[weights / 8 + pivot] === 0) return () => EMPTY;
+  return (column) => {
+    const out = scratch(5);
+    kernels.profile(rows, column, weights, pivot, out);
+    const at = out / 8;
+    const memory = heap;
+    return {
+      min: memory[at],
+      max: memory[at + 1],
+      mean: memory[at + 2],
+      deviation: memory[at + 3],
+      mass: memory[at + 4],
+    };
+  };
+}
+
+/** The profile of two sets of rows together. */
+export function join(a: Profile, b: Profile): Profile {
+  if (a.mass < b.mass) return join(b, a);
+  if (b.mass === 0) return a;
+  const mass = Math.hypot(a.mass, b.mass);
+  const major = a.mass / mass;
+  const minor = b.mass / mass;
+  // Halved first, since the means may lie at opposite ends of the range of a double.
+  const pull = (b.mean / 2 - a.mean / 2) * (2 * minor);
+  return {
+    min: Math.min(a.min, b.min),
+    max: Math.max(a.max, b.max),
+    mean: a.mean + minor * pull,
+    deviation: Math.hypot(major * a.deviation, minor * b.deviation, major * pull),
+    mass,
+  };
+}
+
+export function largestOf({ min, max, mass }: Profile): number {
+  return mass > 0 ? Math.max(-min, max) : 0;
+}

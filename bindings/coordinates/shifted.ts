@@ -1,0 +1,93 @@
+import { exponentOf } from "../numbers.js";
+import type { Extended } from "../wasm/extended.js";
+import type { Panel } from "../wasm/panel.js";
+import { kernels } from "../wasm/workspace.js";
+import { type Axis, chooseAxis, recentring, rescaling } from "./axis.js";
+import type { Coordinates, Step, Unit } from "./coordinates.js";
+import type { Profile } from "./profile.js";
+
+/** Whether a constant is put before the inputs, looked for among them, or neither. */
+export type Constant = "added" | "found" | "none";
+
+/** The axis that maps anything to 1. */
+const ONES: Axis = { exponent: 0, scale: 0, offset: -1 };
+
+/** Terms that are the inputs themselves: each is scaled, and those after the constant are centred. */
+export class Shifted implements Coordinates {
+  /** How many terms come before the first input. */
+  private readonly lead: number;
+
+  constructor(
+    private readonly axes: readonly Axis[],
+    readonly constant: number,
+    readonly level: number | null,
+  ) {
+    this.lead = constant >= 0 && level === null ? 1 : 0;
+  }
+
+  static choose(profiles: readonly Profile[], constant: Constant): Shifted {
+    if (constant === "added") {
+      return new Shifted([ONES, ...profiles.map((profile) => chooseAxis(profile, true))], 0, null);
+    }
+    const found =
+      constant === "found" ? profiles.findIndex(({ min, max }) => min === max && min !== 0) : -1;
+    const axes = profiles.map((profile, k) =>
+      k === found ? ONES : chooseAxis(profile, found >= 0 && k > found),
+    );
+    return new Shifted(axes, found, found >= 0 ? profiles[found].min : null);
+  }
+
+  evaluate(rows: number, inputs: Panel, roots: number, out: Panel): void {
+    for (let k = 0; k < this.axes.length; k++) {
+      const { scale, offset } = this.axes[k];
+      const source = k === this.constant ? roots : inputs.address(k - this.lead);
+      kernels.shift(rows, source, scale, offset, roots, out.address(k));
+    }
+  }
+
+  evaluateExactly(rows: number, inputs: Panel, out: Extended): void {
+    this.axes.forEach(({ scale, offset }, k) => {
+      if (k === this.constant) return out.fill(k, 1);
+      const source = inputs.address(k - this.lead);
+      kernels.shiftExactly(rows, source, scale, offset, out.address(k), out.gap);
+    });
+  }
+
+  uncentring(): Step[] {
+    return this.axes.flatMap(({ offset }, k) =>
+      k === this.constant || offset === 0
+        ? []
+        : { target: this.constant, source: k, factor: -offset },
+    );
+  }
+
+  expansion(): Step[] {
+    return [];
+  }
+
+  unit(term: number): Unit {
+    if (term !== this.constant) return { exponent: this.axes[term].exponent, divisor: 1 };
+    const level = this.level ?? 1;
+    const exponent = exponentOf(level);
+    return { exponent, divisor: level * 2 ** -exponent };
+  }
+
+  changeTo(next: this): Step[] {
+    const { axes, constant } = this;
+    const steps = axes.flatMap((axis, k) => {
+      if (k === constant) return [];
+      const target = next.axes[k];
+      if (k !== next.constant) {
+        return [rescaling(k, axis, target), ...recentring(k, constant, axis, target)];
+      }
+      // The constant has moved here from an earlier column, which turned out to vary.
+      const cleared = { target: k, source: k, factor: 0 };
+      return constant < 0 ? [] : [cleared, { target: k, source: constant, factor: 1 }];
+    });
+    if (this.level !== null && constant !== next.constant) {
+      const factor = this.level * next.axes[constant].scale;
+      steps.push({ target: constant, source: constant, factor });
+    }
+    return steps;
+  }
+}

@@ -1,0 +1,45 @@
+import { count } from "../errors.js";
+import { readBlocks, readTable } from "./forms.js";
+import type { Shape, Table } from "./table.js";
+
+/** Some observations, with equally many rows in every table. */
+export interface Batch {
+  readonly x: Table;
+  /** Absent when only the design matters, as in prediction. */
+  readonly y: Table | null;
+  readonly weights: Table | null;
+  readonly blocks: Table | null;
+}
+
+export interface Weighting {
+  readonly weights?: unknown;
+  readonly weightBlocks?: unknown;
+}
+
+const ONE_COLUMN: Shape = { cols: 1, names: null };
+
+export function makeBatch(x: Table, y: Table | null, weighting: Weighting = {}): Batch {
+  const sameRows = (table: Table): Table => {
+    if (table.rows === x.rows) return table;
+    throw new RangeError(
+      `${table.name} must have ${count(x.rows, "row")} like ${x.name}, got ${table.rows}`,
+    );
+  };
+  const { weights, weightBlocks } = weighting;
+  return {
+    x,
+    y: y && sameRows(y),
+    weights: weights === undefined ? null : sameRows(readTable("weights", weights, ONE_COLUMN)),
+    blocks:
+      weightBlocks === undefined || y === null
+        ? null
+        : sameRows(readBlocks("weightBlocks", weightBlocks, x.rows, y.cols)),
+  };
+}
+
+export function checkNotEmpty(batch: Batch): Batch {
+  const { x, y } = batch;
+  if (x.rows === 0) throw new RangeError(`${x.name} must have at least 1 row, got none`);
+  if (y?.cols === 0) throw new RangeError("y must have at least 1 column, got none");
+  return batch;
+}

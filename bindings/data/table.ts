@@ -1,0 +1,225 @@
+// The layouts in which callers hold their numbers, and how each is copied into a panel.
+
+import { count, show } from "../errors.js";
+import type { Panel } from "../wasm/panel.js";
+import { heap, kernels, scratch } from "../wasm/workspace.js";
+
+export type List = ArrayLike<unknown>;
+
+/** True of arrays and typed arrays from any realm. */
+export function isList(value: unknown): value is List {
+  return Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);
+}
+
+/** A typed array that `Float64Array.set` can convert. */
+function isNumeric(values: List): values is Float64Array {
+  return ArrayBuffer.isView(values) && typeof values[0] === "number";
+}
+
+/** What later calls must match: how many columns there are, and their names if they have any. */
+export interface Shape {
+  readonly cols: number;
+  readonly names: readonly string[] | null;
+}
+
+/** A view of the caller's data. Values are checked as they are copied, not before. */
+export abstract class Table implements Shape {
+  readonly names: readonly string[] | null = null;
+
+  constructor(
+    /** The argument's name, for messages. */
+    readonly name: string,
+    readonly rows: number,
+    readonly cols: number,
+  ) {}
+
+  /** Copies n rows into the columns of a panel. Missing values become NaN. */
+  abstract copy(start: number, n: number, panel: Panel): void;
+
+  /** A cell as the caller gave it. */
+  abstract cell(row: number, col: number): unknown;
+
+  /** How the caller would write a cell, as in `y[49999]`. */
+  abstract label(row: number, col: number): string;
+
+  protected toNumber(value: unknown, row: number, col: number): number {
+    if (value === null || value === undefined) return NaN;
+    if (typeof value === "number" || typeof value === "bigint") return Number(value);
+    throw new TypeError(`${this.label(row, col)} must be a number, got ${show(value)}`);
+  }
+
+  /** Copies n consecutive values to `address`, at the speed of memory if they are typed. */
+  protected copyRun(
+    values: List,
+    from: number,
+    n: number,
+    address: number,
+    convert: (value: unknown, k: number) => number,
+  ): void {
+    const memory = heap;
+    const to = address >>> 3;
+    if (isNumeric(values)) return memory.set(values.subarray(from, from + n), to);
+    for (let k = 0; k < n; k++) {
+      const value = values[from + k];
+      memory[to + k] = typeof value === "number" ? value : convert(value, k);
+    }
+  }
+
+  /** Copies a list of the expected length, or a missing one, along row i of a panel. */
+  protected copyAcross(
+    values: unknown,
+    length: number,
+    row: number,
+    col: number,
+    panel: Panel,
+    i: number,
+  ): boolean {
+    const absent = values === null || values === undefined;
+    if (!absent && !(isList(values) && values.length === length)) return false;
+    const memory = heap;
+    const step = panel.stride >>> 3;
+    for (let k = 0, to = panel.address(col, i) >>> 3; k < length; k++, to += step) {
+      const value = absent ? NaN : values[k];
+      memory[to] = typeof value === "number" ? value : this.toNumber(value, row, col + k);
+    }
+    return true;
+  }
+}
+
+/** Separate columns: named ones, or a single plain one. */
+export class Columns extends Table {
+  constructor(
+    name: string,
+    private readonly columns: readonly List[],
+    override readonly names: readonly string[] | null,
+  ) {
+    super(name, columns[0].length, columns.length);
+  }
+
+  copy(start: number, n: number, panel: Panel): void {
+    this.columns.forEach((values, col) => {
+      const convert = (value: unknown, k: number): number => this.toNumber(value, start + k, col);
+      this.copyRun(values, start, n, panel.address(col), convert);
+    });
+  }
+
+  cell(row: number, col: number): unknown {
+    return this.columns[col][row];
+  }
+
+  label(row: number, col: number): string {
+    return `${this.names ? columnLabel(this.name, this.names[col]) : this.name}[${row}]`;
+  }
+}
+
+export function columnLabel(table: string, column: string): string {
+  return /^[a-z_$][\w$]*$/i.test(column) ? `${table}.${column}` : `${table}[${show(column)}]`;
+}
+
+/** A matrix in one array, in either order. */
+export class Flat extends Table {
+  constructor(
+    name: string,
+    private readonly data: List,
+    rows: number,
+    cols: number,
+    private readonly rowMajor: boolean,
+  ) {
+    super(name, rows, cols);
+  }
+
+  copy(start: number, n: number, panel: Panel): void {
+    const { cols, data } = this;
+    if (this.rowMajor && cols > 1) {
+      const staged = scratch(n * cols);
+      this.copyRun(data, start * cols, n * cols, staged, (value, k) =>
+        this.toNumber(value, start + Math.floor(k / cols), k % cols),
+      );
+      kernels.transpose(n, cols, staged, cols * 8, panel.at, panel.stride);
+      return;
+    }
+    for (let col = 0; col < cols; col++) {
+      const convert = (value: unknown, k: number): number => this.toNumber(value, start + k, col);
+      this.copyRun(data, col * this.rows + start, n, panel.address(col), convert);
+    }
+  }
+
+  cell(row: number, col: number): unknown {
+    return this.data[this.rowMajor ? row * this.cols + col : col * this.rows + row];
+  }
+
+  label(row: number, col: number): string {
+    return `${this.name}[${row}][${col}]`;
+  }
+}
+
+/** An array of rows. */
+export class Nested extends Table {
+  constructor(
+    name: string,
+    private readonly data: List,
+    cols: number,
+  ) {
+    super(name, data.length, cols);
+  }
+
+  copy(start: number, n: number, panel: Panel): void {
+    for (let i = 0, row = start; i < n; i++, row++) {
+      if (!this.copyAcross(this.data[row], this.cols, row, 0, panel, i)) {
+        throw wrongRow(`${this.name}[${row}]`, count(this.cols, "number"), this.data[row]);
+      }
+    }
+  }
+
+  cell(row: number, col: number): unknown {
+    return entry(this.data[row], col);
+  }
+
+  label(row: number, col: number): string {
+    return `${this.name}[${row}][${col}]`;
+  }
+}
+
+/** An array of q×q matrices, each an array of rows, read as a table of q² columns. */
+export class NestedBlocks extends Table {
+  constructor(
+    name: string,
+    private readonly data: List,
+    private readonly q: number,
+  ) {
+    super(name, data.length, q * q);
+  }
+
+  copy(start: number, n: number, panel: Panel): void {
+    const { q } = this;
+    for (let i = 0, row = start; i < n; i++, row++) {
+      const block = this.data[row];
+      if (block !== null && block !== undefined && !(isList(block) && block.length === q)) {
+        throw wrongRow(`${this.name}[${row}]`, count(q, "row"), block);
+      }
+      for (let a = 0; a < q; a++) {
+        if (!this.copyAcross(entry(block, a), q, row, a * q, panel, i)) {
+          throw wrongRow(`${this.name}[${row}][${a}]`, count(q, "number"), entry(block, a));
+        }
+      }
+    }
+  }
+
+  cell(row: number, col: number): unknown {
+    return entry(entry(this.data[row], Math.floor(col / this.q)), col % this.q);
+  }
+
+  label(row: number, col: number): string {
+    return `${this.name}[${row}][${Math.floor(col / this.q)}][${col % this.q}]`;
+  }
+}
+
+/** values[k], where the list may itself be a missing value. */
+function entry(values: unknown, k: number): unknown {
+  return isList(values) ? values[k] : values;
+}
+
+function wrongRow(label: string, expected: string, value: unknown): Error {
+  const message = `${label} must be an array of ${expected}, got ${show(value)}`;
+  return isList(value) ? new RangeError(message) : new TypeError(message);
+}

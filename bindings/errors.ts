@@ -1,0 +1,35 @@
+/** The input was valid, but the arithmetic cannot give what was asked for. */
+export class NumericalError extends Error {
+  override readonly name = "NumericalError";
+
+  /** The zero-based column at fault, where there is one. */
+  readonly column: number | undefined;
+
+  constructor(message: string, column?: number) {
+    super(message);
+    this.column = column;
+  }
+}
+
+/** A short description of whatever arrived, for the "got …" of an error message. */
+export function show(value: unknown): string {
+  if (typeof value === "string") {
+    return JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}…` : value);
+  }
+  if (typeof value === "function") return "a function";
+  if (typeof value !== "object" || value === null) return String(value);
+  const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
+  const noun = kind === "Object" || kind === "Array" ? kind.toLowerCase() : kind;
+  const length = "length" in value ? ` of length ${String(value.length)}` : "";
+  return `${/^[aeio]/i.test(noun) ? "an" : "a"} ${noun}${length}`;
+}
+
+/** "1 row", "4,096 rows". */
+export function count(n: number, noun: string): string {
+  return `${n.toLocaleString("en-US")} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+/** The first few of some names, quoted. */
+export function list(names: readonly string[]): string {
+  return names.slice(0, 12).map(show).join(", ") + (names.length > 12 ? ", …" : "");
+}

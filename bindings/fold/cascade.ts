@@ -1,0 +1,85 @@
+import type { Frame } from "../model/frame.js";
+import type { Sink } from "../tiles/whiten.js";
+import { scoped } from "../wasm/workspace.js";
+import type { Fold } from "./folds.js";
+import { Triangle } from "./triangle.js";
+
+/** The kernels round the triangle once for each block of this many rows. */
+const BLOCK_ROWS = 128;
+
+/** The triangle of 2^level leaves, in the frame that was current when it was last touched. */
+interface Subtotal {
+  readonly triangle: Triangle;
+  readonly frame: Frame;
+  readonly level: number;
+}
+
+/**
+ * Pairwise summation of triangles. Rows are folded into a *leaf* for a bounded number of blocks, and
+ * full leaves are merged like the digits of a binary counter. A row thus meets O(log n) roundings,
+ * and neither accuracy nor the decision on rank wears down as n grows.
+ *
+ * A cascade never changes. Its methods return another, so a failure leaves nothing to undo.
+ */
+export class Cascade {
+  private constructor(
+    readonly fold: Fold,
+    readonly frame: Frame,
+    private readonly leaf: Triangle,
+    private readonly blocks: number,
+    private readonly subtotals: readonly Subtotal[],
+  ) {}
+
+  static empty(fold: Fold, frame: Frame): Cascade {
+    const { unknowns, responses, crossed } = frame.model;
+    return new Cascade(fold, frame, new Triangle({ unknowns, responses, crossed }), 0, []);
+  }
+
+  /** The same rows, ready for more in a frame that suits them all. */
+  moveTo(frame: Frame): Cascade {
+    const leaf = convert(this.fold, this.leaf, this.frame, frame);
+    return new Cascade(this.fold, frame, leaf, this.blocks, this.subtotals);
+  }
+
+  /** These rows and all that `feed` sends to its sink. */
+  absorb(feed: (sink: Sink) => void): Cascade {
+    const { fold, frame } = this;
+    const { shape } = this.leaf;
+    // Wide triangles take more rows each, so that merging stays a small part of the work.
+    const capacity = Math.max(16, shape.unknowns / 4);
+    return scoped(() => {
+      const leaf = this.leaf.upload();
+      let { blocks, subtotals } = this;
+      feed((rows, panel) => {
+        fold.absorb(shape, rows, panel, leaf);
+        blocks += Math.ceil(rows / BLOCK_ROWS);
+        if (blocks < capacity) return;
+        subtotals = this.carry(subtotals, new Triangle(shape, leaf.save()));
+        leaf.fill(0);
+        blocks = 0;
+      });
+      return new Cascade(fold, frame, new Triangle(shape, leaf.save()), blocks, subtotals);
+    });
+  }
+
+  /** The triangle of all the rows. */
+  total(): Triangle {
+    return this.subtotals.reduceRight((sum, subtotal) => this.merge(subtotal, sum), this.leaf);
+  }
+
+  private carry(subtotals: readonly Subtotal[], triangle: Triangle, level = 0): Subtotal[] {
+    const last = subtotals.at(-1);
+    return last?.level === level
+      ? this.carry(subtotals.slice(0, -1), this.merge(last, triangle), level + 1)
+      : [...subtotals, { triangle, frame: this.frame, level }];
+  }
+
+  private merge({ triangle, frame }: Subtotal, other: Triangle): Triangle {
+    return this.fold.merge(convert(this.fold, triangle, frame, this.frame), other);
+  }
+}
+
+function convert(fold: Fold, triangle: Triangle, from: Frame, to: Frame): Triangle {
+  const steps = from === to ? [] : from.changeTo(to);
+  return steps.length > 0 ? fold.transform(triangle, steps) : triangle;
+}

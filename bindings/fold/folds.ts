@@ -1,0 +1,100 @@
+// The two ways to reduce rows to a triangle.
+
+import type { Step } from "../coordinates/coordinates.js";
+import { factorRows } from "../model/symmetric.js";
+import { tabulate } from "../numbers.js";
+import type { Panel } from "../wasm/panel.js";
+import { kernels, scoped } from "../wasm/workspace.js";
+import { foldCorner, Triangle, type TriangleShape } from "./triangle.js";
+
+export interface Fold {
+  readonly method: "qr" | "cholesky";
+
+  /** Folds the rows of a panel, which it may destroy, into a triangle in the workspace. */
+  absorb(shape: TriangleShape, rows: number, panel: Panel, triangle: Panel): void;
+
+  /** The triangle of two sets of rows together. */
+  merge(a: Triangle, b: Triangle): Triangle;
+
+  /** The triangle of the same rows after steps on their columns. */
+  transform(triangle: Triangle, steps: readonly Step[]): Triangle;
+
+  /** The triangle in Householder form, or the column at which that proved impossible. */
+  factor(triangle: Triangle): Triangle | number;
+}
+
+/** How many rows of a triangle are merged at a time, each group skipping its leading zeros. */
+const MERGE_ROWS = 128;
+
+/** Backward stable. */
+export const householder: Fold = {
+  method: "qr",
+
+  absorb(shape, rows, panel, triangle) {
+    const { at, count, stride } = panel;
+    kernels.householderFold(rows, shape.unknowns, count, at, stride, triangle.at, triangle.stride);
+    foldCorner(shape, rows, panel, triangle);
+  },
+
+  merge: (a, b) =>
+    scoped(() => {
+      const { shape, width } = a;
+      const { unknowns } = shape;
+      const r = a.upload();
+      const columns = b.upload().slice(0, unknowns).transposed();
+      for (let k = 0; k < unknowns; k += MERGE_ROWS) {
+        const rows = Math.min(MERGE_ROWS, unknowns - k);
+        const from = columns.address(k, k);
+        const into = r.address(k, k);
+        kernels.householderFold(
+          rows,
+          unknowns - k,
+          width - k,
+          from,
+          columns.stride,
+          into,
+          r.stride,
+        );
+      }
+      foldCorner(shape, unknowns, columns, r);
+      return addFrom(unknowns * width, new Triangle(shape, r.save()), b);
+    }),
+
+  transform: (triangle, steps) => triangle.afterSteps(steps),
+
+  factor: (triangle) => triangle,
+};
+
+/** Half the work, but it squares the condition number. */
+export const gram: Fold = {
+  method: "cholesky",
+
+  absorb(shape, rows, panel, triangle) {
+    const { at, count, stride } = panel;
+    kernels.gramFold(rows, shape.unknowns, count, at, stride, 1, triangle.at, triangle.stride);
+    foldCorner(shape, rows, panel, triangle);
+  },
+
+  merge: (a, b) => addFrom(0, a.copy(), b),
+
+  transform: (triangle, steps) => triangle.afterSymmetricSteps(steps),
+
+  factor: (triangle) =>
+    scoped(() => {
+      const { shape } = triangle;
+      const r = triangle.upload();
+      // A column of zeros is no failure. It passes through with a borrowed pivot.
+      const empty = tabulate(shape.unknowns, (k) => k).filter((k) => r.get(k, k) === 0);
+      for (const k of empty) r.set(k, k, 1);
+      const stopped = factorRows(r, shape.unknowns);
+      if (stopped >= 0) return stopped;
+      for (const k of empty) r.set(k, k, 0);
+      foldCorner(shape, shape.unknowns, r.slice(0, shape.unknowns).transposed(), r, -1);
+      return new Triangle(shape, r.save());
+    }),
+};
+
+function addFrom(first: number, sum: Triangle, other: Triangle): Triangle {
+  for (let at = first; at < sum.data.length; at++) sum.data[at] += other.data[at];
+  return sum;
+}

@@ -1,0 +1,128 @@
+import type { Step } from "../coordinates/coordinates.js";
+import { norm } from "../numbers.js";
+import { Panel } from "../wasm/panel.js";
+import { kernels } from "../wasm/workspace.js";
+
+export interface TriangleShape {
+  readonly unknowns: number;
+  readonly responses: number;
+  /** Whether the corner keeps the products of different responses, or only their squares. */
+  readonly crossed: boolean;
+}
+
+/**
+ * All that least squares needs to know of any number of whitened rows [F Y], in row-major order:
+ *
+ * ```text
+ *   Householder         Gram
+ *   R   QᵀY             FᵀF  FᵀY      m rows, upper triangle only
+ *       EᵀE                  YᵀY      the corner, where E is the residual
+ * ```
+ *
+ * Cholesky's method turns the right form into the left. Unless it is crossed, the corner is one row
+ * that holds its diagonal, so that q responses cost O(q) and not O(q²).
+ */
+export class Triangle {
+  readonly width: number;
+  readonly height: number;
+  readonly data: Float64Array;
+
+  constructor(
+    readonly shape: TriangleShape,
+    data?: Float64Array,
+  ) {
+    this.width = shape.unknowns + shape.responses;
+    this.height = shape.unknowns + (shape.crossed ? shape.responses : 1);
+    this.data = data ?? new Float64Array(this.width * this.height);
+  }
+
+  copy(): Triangle {
+    return new Triangle(this.shape, this.data.slice());
+  }
+
+  /** A copy in the workspace, row by row. */
+  upload(): Panel {
+    return Panel.from(this.data, this.height, this.width);
+  }
+
+  /** Where entry (i, j) or its mirror image is stored, or −1 if it is not. */
+  index(i: number, j: number): number {
+    if (i > j) return this.index(j, i);
+    const { unknowns, crossed } = this.shape;
+    if (i < unknowns || crossed) return i * this.width + j;
+    return i === j ? unknowns * this.width + j : -1;
+  }
+
+  /** The corner's entry for two responses. */
+  corner(a: number, b: number): number {
+    return this.data[this.index(this.shape.unknowns + a, this.shape.unknowns + b)];
+  }
+
+  /** The norms of the columns of [R QᵀY]. */
+  columnNorms(): Float64Array {
+    const { data, width, shape } = this;
+    return new Float64Array(width).map((_, j) =>
+      norm(data, Math.min(j + 1, shape.unknowns), j, width),
+    );
+  }
+
+  /** The Householder form after steps on the columns, each with its source to the left of its target. */
+  afterSteps(steps: readonly Step[]): Triangle {
+    const result = this.copy();
+    const { data, width } = result;
+    const { unknowns } = this.shape;
+    for (const { target, source, factor } of steps) {
+      const keep = target === source ? 0 : 1;
+      for (let row = Math.min(source, unknowns - 1) * width; row >= 0; row -= width) {
+        data[row + target] = keep * data[row + target] + factor * data[row + source];
+      }
+      if (source >= unknowns) result.scaleCross(target, factor, unknowns);
+    }
+    return result;
+  }
+
+  /** The Gram form after the same steps, which act on its rows as well as its columns. */
+  afterSymmetricSteps(steps: readonly Step[]): Triangle {
+    const result = this.copy();
+    const { data, width } = result;
+    for (const { target, source, factor } of steps) {
+      if (target === source) {
+        result.scaleCross(target, factor, 0);
+        continue;
+      }
+      const before = data[this.index(source, target)];
+      for (let k = 0; k < width; k++) {
+        const at = this.index(k, target);
+        if (at >= 0 && k !== target) data[at] += factor * data[this.index(k, source)];
+      }
+      data[this.index(target, target)] += factor * (before + data[this.index(source, target)]);
+    }
+    return result;
+  }
+
+  /** Scales row and column j of the symmetric part that starts at row `first`. */
+  private scaleCross(j: number, factor: number, first: number): void {
+    const { unknowns, crossed } = this.shape;
+    const end = crossed || j < unknowns ? this.width : unknowns;
+    for (let k = first; k < end; k++) if (k !== j) this.data[this.index(k, j)] *= factor;
+    const diagonal = this.index(j, j);
+    this.data[diagonal] = this.data[diagonal] * factor * factor;
+  }
+}
+
+/** Adds sign times the squares, or all products, of a panel's response columns to a triangle's corner. */
+export function foldCorner(
+  { unknowns, responses, crossed }: TriangleShape,
+  rows: number,
+  panel: Panel,
+  triangle: Panel,
+  sign = 1,
+): void {
+  const y = panel.address(unknowns);
+  const corner = triangle.address(unknowns, unknowns);
+  if (crossed) {
+    kernels.gramFold(rows, responses, responses, y, panel.stride, sign, corner, triangle.stride);
+  } else {
+    kernels.squaresFold(rows, responses, y, panel.stride, sign, corner);
+  }
+}

@@ -1,0 +1,25 @@
+import { count } from "./errors.js";
+
+const MAX_TERMS = 4096;
+
+/** 256 MiB of doubles. A solve holds several arrays of the state's size. */
+const MAX_STATE = 2 ** 25;
+
+export const MAX_WORKSPACE_BYTES = 2 ** 31 - 2 ** 16;
+
+export function checkTerms(terms: number, how = ""): void {
+  if (terms > MAX_TERMS) {
+    throw new RangeError(
+      `the model has ${count(terms, "term")}${how}; the limit is ${count(MAX_TERMS, "term")}`,
+    );
+  }
+}
+
+export function checkState(numbers: number, what: string): void {
+  if (numbers > MAX_STATE) {
+    throw new RangeError(
+      `${what} need a state of ${count(numbers, "number")}; ` +
+        `the limit is ${count(MAX_STATE, "number")} (256 MiB). Fit fewer outputs at a time.`,
+    );
+  }
+}

@@ -1,0 +1,175 @@
+import type { Basis } from "../basis/basis.js";
+import type { Callback, Part } from "../basis/design.js";
+import type { Batch } from "../data/batch.js";
+import { isPlainColumn } from "../data/forms.js";
+import type { Shape } from "../data/table.js";
+import { count, show } from "../errors.js";
+import { checkState, checkTerms } from "../limits.js";
+import { tabulate } from "../numbers.js";
+import type { Metric } from "./metric.js";
+
+/** The options that decide what problem is solved, as opposed to how. */
+export interface Specification {
+  readonly basis: Basis;
+  readonly metric: Metric | null;
+  /** Null for calls that have no such option, and so refuse a missing value without advice. */
+  readonly missing: "error" | "omit" | null;
+}
+
+/** What the first batch of data settles. */
+export interface Layout {
+  readonly predictors: Shape;
+  readonly outputs: Shape;
+  /** Whether y is a plain column, which makes every statistic a number. */
+  readonly plain: boolean;
+  readonly blocks: boolean;
+}
+
+export function layoutOf({ x, y, blocks }: Batch): Layout {
+  return {
+    predictors: { cols: x.cols, names: x.names },
+    outputs: { cols: y?.cols ?? 0, names: y?.names ?? null },
+    plain: y !== null && isPlainColumn(y),
+    blocks: blocks !== null,
+  };
+}
+
+/** A part of the design, placed among the features that it reads and the unknowns it multiplies. */
+export interface Equation extends Part {
+  /** The feature that is its first input. */
+  readonly input: number;
+  /** Its term k multiplies unknown `first + k·step`. */
+  readonly first: number;
+  readonly step: number;
+  /** Where its working columns start among those of all equations. */
+  readonly column: number;
+}
+
+/**
+ * The shape of a problem. Every form comes down to one of two:
+ *
+ * - *Separable*: a scalar basis under scalar weights or a constant metric. One equation serves all
+ *   outputs, which are so many right-hand sides, or *responses*, of one factorisation.
+ * - *Coupled*: a vector basis, or blocks. Each output has an equation, and an observation is
+ *   whitened into q rows of a system with a single response.
+ *
+ * *Features* are the columns that equations read: those of the callbacks, then those of x.
+ */
+export class Model {
+  readonly terms: readonly string[];
+  readonly coupled: boolean;
+  readonly shared: boolean;
+  readonly equations: readonly Equation[];
+  /** Each callback, with the first feature that it fills. */
+  readonly callbacks = new Map<Callback, number>();
+  /** How many features the callbacks fill. */
+  readonly computed: number = 0;
+  /** How many working columns the equations have between them. */
+  readonly columns: number = 0;
+  readonly unknowns: number;
+  readonly responses: number;
+
+  constructor(
+    readonly specification: Specification,
+    readonly layout: Layout,
+  ) {
+    const { basis } = specification;
+    const q = layout.outputs.cols;
+    checkOutputs(specification, layout);
+    const design = basis.bind(namesOf(layout.predictors, "x"), namesOf(layout.outputs, "y"));
+    const m = design.terms.length;
+    if (m === 0) throw new RangeError("the model has no terms, because x has no columns");
+
+    const repeated = basis.kind === "scalar" && layout.blocks;
+    this.terms = design.terms;
+    this.shared = design.shared;
+    this.coupled = basis.kind === "vector" || layout.blocks;
+    this.unknowns = repeated ? m * q : m;
+    this.responses = this.coupled ? 1 : q;
+    checkTerms(this.unknowns, repeated ? ` (${m} for each of ${q} coupled outputs)` : "");
+    const sizes = `${count(m, "term")} and ${count(q, "output")}`;
+    checkState((this.unknowns + (this.crossed ? q : 1)) * (this.unknowns + this.responses), sizes);
+    // A tile has at least 16 rows, each with its own design and weight block.
+    checkState(16 * (this.coupled ? q * (q + (this.shared ? m : 0)) : q), sizes);
+
+    const parts = repeated ? tabulate(q, () => design.parts[0]) : design.parts;
+    for (const { callback } of parts) {
+      if (!callback || this.callbacks.has(callback)) continue;
+      this.callbacks.set(callback, this.computed);
+      this.computed += callback.width;
+    }
+    const equations: Equation[] = [];
+    for (const [output, part] of parts.entries()) {
+      const source = part.callback ? this.callbacks.get(part.callback) : undefined;
+      equations.push({
+        ...part,
+        input: (source ?? this.computed) + part.offset,
+        first: repeated ? output : this.shared ? 0 : this.columns,
+        step: repeated ? q : 1,
+        column: this.columns,
+      });
+      this.columns += part.size;
+    }
+    this.equations = equations;
+  }
+
+  get outputs(): number {
+    return this.layout.outputs.cols;
+  }
+
+  get features(): number {
+    return this.computed + this.layout.predictors.cols;
+  }
+
+  /** Whether the products of different responses' residuals matter, as they do under a metric. */
+  get crossed(): boolean {
+    return !this.coupled && this.specification.metric !== null;
+  }
+
+  /** The equation that explains an output. */
+  equationOf(output: number): number {
+    return this.coupled ? output : 0;
+  }
+
+  /** The response that an output contributes to. */
+  responseOf(output: number): number {
+    return this.coupled ? 0 : output;
+  }
+
+  /** Refuses blocks that this model has no place for. */
+  checkBlocks({ blocks }: Batch): void {
+    if (blocks && this.specification.metric) {
+      throw new TypeError(
+        "give either metric or weightBlocks: a block takes the place of the metric",
+      );
+    }
+    if (blocks && !this.coupled) {
+      throw new TypeError(
+        "weightBlocks couple the outputs, so they must come with the first batch too",
+      );
+    }
+  }
+
+  /** An unknown, for a message: `column 7 ("x^7")`. */
+  describe(unknown: number): string {
+    const copies = this.unknowns / this.terms.length;
+    const output = copies > 1 ? ` of output ${unknown % copies}` : "";
+    return `column ${unknown} (${show(this.terms[Math.floor(unknown / copies)])}${output})`;
+  }
+}
+
+function namesOf({ cols, names }: Shape, letter: string): readonly string[] {
+  return names ?? tabulate(cols, (k) => (cols === 1 ? letter : `${letter}${k + 1}`));
+}
+
+function checkOutputs({ basis, metric }: Specification, { outputs }: Layout): void {
+  const q = outputs.cols;
+  if (basis.outputs !== null && basis.outputs !== q) {
+    throw new RangeError(
+      `y must have ${count(basis.outputs, "column")} to match the basis, got ${q}`,
+    );
+  }
+  if (metric && metric.size !== q) {
+    throw new RangeError(`metric must be ${q}×${q} to match y, got ${metric.size}×${metric.size}`);
+  }
+}

@@ -1,0 +1,55 @@
+// Symmetric positive definite matrices that the caller supplies whole.
+
+import { readSquare } from "../data/forms.js";
+import { Panel } from "../wasm/panel.js";
+import { kernels, scoped } from "../wasm/workspace.js";
+
+/**
+ * How far from symmetric or semidefinite a matrix with a unit diagonal may be. It is well above one
+ * roundoff, because weights are usually the computed inverse of something.
+ */
+export const SLACK = 1e-9;
+
+/** How many rows the Cholesky kernel finishes before it updates the rest. */
+const BAND = 32;
+
+export interface Square {
+  readonly size: number;
+  /** Row-major. */
+  readonly data: Float64Array;
+}
+
+/** Reads a matrix that is symmetric to rounding, and makes it exactly so. */
+export function readSymmetric(name: string, value: unknown): Square {
+  const { size, data } = readSquare(name, value);
+  const root = (i: number): number => Math.sqrt(Math.abs(data[i * (size + 1)]));
+  for (let i = 0; i < size; i++) {
+    for (let j = 0; j < i; j++) {
+      const lower = data[i * size + j];
+      const upper = data[j * size + i];
+      if (Math.abs(upper - lower) > SLACK * root(i) * root(j)) {
+        throw new RangeError(
+          `${name} must be symmetric, got ${name}[${j}][${i}] = ${upper} ` +
+            `and ${name}[${i}][${j}] = ${lower}`,
+        );
+      }
+      data[i * size + j] = data[j * size + i] = lower + (upper - lower) / 2;
+    }
+  }
+  return { size, data };
+}
+
+/** Factors the first `pivots` rows of a panel in place. Returns −1, or the column where it stopped. */
+export function factorRows(rows: Panel, pivots: number): number {
+  return scoped(() => {
+    const work = Panel.allocate(pivots > BAND ? rows.length : 0, BAND);
+    return kernels.cholesky(pivots, rows.length, rows.at, rows.stride, BAND, work.at, work.stride);
+  });
+}
+
+export function notDefinite(name: string, column: number): string {
+  return (
+    `${name} must be positive definite, but its Cholesky factorisation stops at ` +
+    `column ${column}, where the pivot for ${name}[${column}][${column}] is not positive`
+  );
+}

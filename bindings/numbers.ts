@@ -1,0 +1,44 @@
+// Scalar helpers for numbers anywhere in the range of a double.
+
+/** The unit roundoff. */
+export const ROUNDOFF = 2 ** -53;
+
+/** The e for which |x|/2ᵉ is nearest 1, kept where 2ᵉ and 2⁻ᵉ are both normal. Zero for x = 0. */
+export function exponentOf(x: number): number {
+  return x === 0 ? 0 : clamp(Math.round(Math.log2(Math.abs(x))), 1000);
+}
+
+export function clamp(x: number, limit: number): number {
+  return Math.max(-limit, Math.min(limit, x));
+}
+
+/** x·2ᵉ, also where 2ᵉ alone would overflow or underflow. */
+export function timesPowerOfTwo(x: number, exponent: number): number {
+  for (let left = clamp(exponent, 3000); left !== 0;) {
+    const step = clamp(left, 1000);
+    x *= 2 ** step;
+    left -= step;
+  }
+  return x;
+}
+
+/** The 2-norm of n entries, `step` apart, safe from overflow and underflow. */
+export function norm(values: ArrayLike<number>, n = values.length, start = 0, step = 1): number {
+  const end = start + n * step;
+  let largest = 0;
+  for (let at = start; at < end; at += step) largest = Math.max(largest, Math.abs(values[at]));
+  if (largest === 0 || !Number.isFinite(largest)) return largest;
+  let sum = 0;
+  for (let at = start; at < end; at += step) {
+    const ratio = values[at] / largest;
+    sum += ratio * ratio;
+  }
+  return largest * Math.sqrt(sum);
+}
+
+/** [f(0), …, f(n − 1)] */
+export function tabulate<T>(n: number, f: (k: number) => T): T[] {
+  const values: T[] = [];
+  for (let k = 0; k < n; k++) values.push(f(k));
+  return values;
+}

@@ -1,0 +1,97 @@
+import { type Basis, checkBasis, type ScalarBasis, type VectorBasis } from "./basis/basis.js";
+import { affine } from "./basis/linear.js";
+import { checkChoice } from "./checks.js";
+import type { Column, Data, WeightBlocks } from "./data/types.js";
+import { show } from "./errors.js";
+import { readMetric } from "./model/metric.js";
+import type { Specification } from "./model/model.js";
+import type { Strategy } from "./solve/reduction.js";
+
+/** The options that belong to the model and its solution, rather than to particular rows. */
+export interface ModelOptions {
+  /** The terms to fit. `affine()` by default. */
+  readonly basis?: Basis;
+  /** G, q×q and positive definite: the inverse of the covariance of the outputs' errors. */
+  readonly metric?: Data;
+  /** `"auto"` takes Cholesky's method where that is accurate enough, and Householder QR elsewhere. */
+  readonly method?: "auto" | "qr" | "cholesky";
+  /** Whether to refine the solution in double-double. `"auto"` with method `"auto"`, otherwise `false`. */
+  readonly refine?: "auto" | boolean;
+  /** What to do about a term that is a combination of earlier ones. `"drop"` by default. */
+  readonly rankDeficient?: "drop" | "minimum-norm" | "error";
+  /** How small a term's independent part must be, relatively, to count as none. 1e-14 by default. */
+  readonly rankTolerance?: number;
+  /** What to do about a row with NaN, null or undefined. `"error"` by default. */
+  readonly missing?: "error" | "omit";
+}
+
+/** The options that come with the rows. */
+export interface WeightOptions {
+  /** A precision weight ≥ 0 for each row. Zero is the same as leaving the row out. */
+  readonly weights?: Column;
+  /** A symmetric positive semidefinite q×q weight for each row, in place of `metric`. */
+  readonly weightBlocks?: WeightBlocks;
+}
+
+export type FitOptions = ModelOptions & WeightOptions;
+
+/** Options under which the outputs share one residual sum of squares. */
+export type Pooling =
+  | { readonly basis: VectorBasis }
+  | { readonly metric: Data }
+  | { readonly weightBlocks: WeightBlocks };
+
+/** Options under which each output has its own. */
+export interface Separate {
+  readonly basis?: ScalarBasis;
+  readonly metric?: undefined;
+  readonly weightBlocks?: undefined;
+}
+
+/** @internal */
+export const MODEL_OPTIONS = [
+  "basis",
+  "metric",
+  "method",
+  "refine",
+  "rankDeficient",
+  "rankTolerance",
+  "missing",
+];
+
+/** @internal */
+export const WEIGHT_OPTIONS = ["weights", "weightBlocks"];
+
+/** @internal */
+export const RANK_TOLERANCE = 1e-14;
+
+/** @internal */
+export function readSpecification(options: Record<string, unknown>): Specification {
+  const { basis = affine(), metric, missing = "error" } = options;
+  return {
+    basis: checkBasis("basis", basis),
+    metric: metric === undefined ? null : readMetric(metric),
+    missing: checkChoice("missing", missing, ["error", "omit"] as const),
+  };
+}
+
+/** @internal */
+export function readStrategy(options: Record<string, unknown>): Strategy {
+  const { method = "auto", rankDeficient = "drop", rankTolerance = RANK_TOLERANCE } = options;
+  const { refine = method === "auto" ? "auto" : false } = options;
+  if (typeof rankTolerance !== "number" || !(rankTolerance >= 0 && rankTolerance < 1)) {
+    throw new RangeError(
+      `rankTolerance must be at least 0 and below 1, got ${show(rankTolerance)}`,
+    );
+  }
+  return {
+    method: checkChoice("method", method, ["auto", "qr", "cholesky"] as const),
+    refine: checkChoice("refine", refine, ["auto", true, false] as const),
+    rankDeficient: checkChoice("rankDeficient", rankDeficient, [
+      "drop",
+      "minimum-norm",
+      "error",
+    ] as const),
+    rankTolerance,
+  };
+}

@@ -1,0 +1,43 @@
+import type { Solution } from "../solve/report.js";
+import { Panel } from "../wasm/panel.js";
+import { kernels, scoped } from "../wasm/workspace.js";
+
+/** The covariance of the m coefficients of each output, one matrix after another. */
+export function covariance(solution: Solution, scaled: boolean): Float64Array {
+  const { terms, unknowns } = solution.frame.model;
+  const errors = scaled ? solution.standardErrors : solution.unscaledErrors;
+  const m = terms.length;
+  const outputs = errors.length / m;
+  const copies = unknowns / m;
+  const result = new Float64Array(outputs * m * m);
+
+  scoped(() => {
+    const directions = Panel.from(solution.directions, unknowns, unknowns);
+    const correlations = Panel.allocate(m, m);
+    for (let output = 0; output < outputs; output++) {
+      // Separable outputs have their correlations in common.
+      if (output < copies) {
+        const { at, stride } = correlations.fill(0);
+        kernels.gramFold(
+          unknowns,
+          m,
+          m,
+          directions.address(output),
+          copies * directions.stride,
+          1,
+          at,
+          stride,
+        );
+      }
+      const matrix = result.subarray(output * m * m);
+      for (let i = 0; i < m; i++) {
+        for (let j = i; j < m; j++) {
+          const correlation = i === j ? 1 : correlations.get(i, j);
+          matrix[i * m + j] = matrix[j * m + i] =
+            errors[i * outputs + output] * correlation * errors[j * outputs + output];
+        }
+      }
+    }
+  });
+  return result;
+}

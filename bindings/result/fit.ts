@@ -1,0 +1,89 @@
+import { checkChoice, checkOptions } from "../checks.js";
+import type { Data } from "../data/types.js";
+import type { Solution } from "../solve/report.js";
+import { covariance } from "./covariance.js";
+import { predict } from "./predict.js";
+
+/** A statistic: one number, or one for each output. */
+export type Statistic = number | Float64Array;
+
+/**
+ * A fitted model. It keeps none of the data.
+ *
+ * @typeParam S `number` if y is a plain column or the outputs are pooled by a vector basis, a metric
+ * or blocks. Otherwise `Float64Array`, with an entry for each output.
+ */
+export class Fit<S extends Statistic = Statistic> {
+  /** One for each term. For a scalar basis and several outputs, m×q in row-major order. */
+  readonly coefficients: Float64Array;
+  /** Laid out like the coefficients. NaN for a dropped term, or if no degree of freedom is left. */
+  readonly standardErrors: Float64Array;
+  readonly terms: string[];
+
+  /** How many terms are independent. With `weightBlocks` on a scalar basis, how many of the m·q unknowns. */
+  readonly rank: number;
+  /** The positions of the others, each a combination of earlier ones. */
+  readonly aliased: number[];
+  /** Of the independent columns of the weighted working design, each scaled to unit length. */
+  readonly conditionNumber: number;
+
+  /** The factorisation that was used. */
+  readonly method: "qr" | "cholesky";
+  /** Whether the coefficients were refined against the data in double-double. */
+  readonly refined: boolean;
+  /** A cautious estimate of any coefficient's error, relative to the larger of its size and its standard error. */
+  readonly errorEstimate: number;
+
+  /** Rows that carry weight. */
+  readonly observations: number;
+  /** Rows left out for a missing value. */
+  readonly omitted: number;
+  readonly residualDegreesOfFreedom: number;
+  readonly residualSumOfSquares: S;
+  readonly residualStandardDeviation: S;
+  /** About the weighted mean if the model has a constant, otherwise about zero. NaN if y does not vary. */
+  readonly rSquared: S;
+
+  readonly #solution: Solution;
+
+  /** @internal */
+  constructor(solution: Solution) {
+    const { model } = solution.frame;
+    const single = model.layout.plain || model.coupled || model.crossed;
+    const statistic = (values: Float64Array): S => (single ? values[0] : values.slice()) as S;
+    this.#solution = solution;
+    this.coefficients = solution.coefficients.slice();
+    this.standardErrors = solution.standardErrors.slice();
+    this.terms = [...model.terms];
+    this.rank = model.unknowns - solution.aliased.length;
+    this.aliased = [...solution.aliased];
+    this.conditionNumber = solution.conditionNumber;
+    this.method = solution.method;
+    this.refined = solution.refined;
+    this.errorEstimate = solution.errorEstimate;
+    this.observations = solution.observations;
+    this.omitted = solution.omitted;
+    this.residualDegreesOfFreedom = solution.degreesOfFreedom;
+    this.residualSumOfSquares = statistic(solution.residualSumOfSquares);
+    this.residualStandardDeviation = statistic(solution.residualStandardDeviation);
+    this.rSquared = statistic(solution.rSquared);
+  }
+
+  /**
+   * The model's values at new rows, n×q in row-major order. Named columns are matched by name. If the
+   * model was fitted with `missing: "omit"`, a row with a missing value gives NaN.
+   */
+  predict(x: Data): Float64Array {
+    return predict(this.#solution, x);
+  }
+
+  /**
+   * The m×m covariance of the coefficients; for m×q coefficients, one such matrix for each output.
+   * With `scaled: false` it is not multiplied by s², as is right when the weights are known inverse
+   * variances.
+   */
+  covariance(options?: { readonly scaled?: boolean }): Float64Array {
+    const { scaled = true } = checkOptions("covariance()'s options", options, ["scaled"]);
+    return covariance(this.#solution, checkChoice("scaled", scaled, [true, false]));
+  }
+}

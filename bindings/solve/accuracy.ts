@@ -1,0 +1,65 @@
+// How wrong a solution may be before it has been checked against the data.
+//
+// Errors are measured in the fitted values, E = ‖R(x̂ − x)‖, because one such number bounds every
+// linear function of the coefficients: a coefficient with unscaled standard error d errs by at most
+// E·d, in whatever basis it is reported.
+
+import { norm, ROUNDOFF } from "../numbers.js";
+import type { Reduction } from "./reduction.js";
+
+/** What `"auto"` promises of each coefficient and of the residual sum of squares. */
+export const PROMISE = 1e-10;
+
+/**
+ * The relative error that a fold leaves in a column or a product of columns. Blocks of fixed height
+ * and pairwise merging keep it from growing with n. Random data show about 2 roundoffs; repeated
+ * values, whose errors all lean one way, up to 20.
+ */
+const FOLD_ERROR = 32 * ROUNDOFF;
+
+/** The relative error of subtracting the origin's fit, row by row. */
+const ORIGIN_ERROR = 4 * ROUNDOFF;
+
+/** The relative error of RᵀR as a stand-in for FᵀWF: that of the covariance, and refinement's rate. */
+export function factorError({ method, factor }: Reduction): number {
+  return FOLD_ERROR * factor.inverseNorm ** (method === "cholesky" ? 2 : 1);
+}
+
+/** The size of the terms that cancel in a residual: ‖y‖ + ‖(xᵢ‖aᵢ‖)‖. */
+export function termSize({ factor }: Reduction, x: Float64Array, response: number): number {
+  return response + norm(x.map((value, i) => value * factor.norms[i]));
+}
+
+export interface Errors {
+  /** E. */
+  readonly fitted: number;
+  /** The absolute error of the residual sum of squares. */
+  readonly squares: number;
+}
+
+/**
+ * First-order estimates for one response.
+ *
+ * @param folded The term size of the problem that was folded.
+ * @param whole The same with the origin's fit put back.
+ */
+export function predictErrors(
+  reduction: Reduction,
+  folded: number,
+  whole: number,
+  residual: number,
+): Errors {
+  const { method, factor, origin } = reduction;
+  const rowwise = origin ? ORIGIN_ERROR * whole : 0;
+  if (method === "cholesky") {
+    return {
+      fitted: FOLD_ERROR * folded * factor.inverseNorm + rowwise,
+      squares: FOLD_ERROR * folded * folded + rowwise * (2 * residual + rowwise),
+    };
+  }
+  const moved = FOLD_ERROR * folded + rowwise;
+  return {
+    fitted: moved + FOLD_ERROR * factor.inverseNorm * residual,
+    squares: moved * (2 * residual + moved),
+  };
+}

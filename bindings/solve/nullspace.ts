@@ -1,0 +1,162 @@
+import { clamp, exponentOf, norm } from "../numbers.js";
+import { Extended } from "../wasm/extended.js";
+import { Panel } from "../wasm/panel.js";
+import { kernels } from "../wasm/workspace.js";
+import type { System } from "./system.js";
+
+/** A relation keeps its own column as pivot unless another entry is this many times larger. */
+const PIVOT_THRESHOLD = 1024;
+
+const MAX_ROUNDS = 48;
+
+/** The weights under which the norm of scaled coefficients is that of the reported ones. */
+export function reportedNorm({ reduction }: System): Float64Array {
+  const units = reduction.frame.units();
+  const exponents = units.map(({ exponent }) => exponent);
+  const middle = Math.round((Math.min(...exponents) + Math.max(...exponents)) / 2);
+  return Float64Array.from(
+    units,
+    ({ exponent, divisor }) => 2 ** clamp(middle - exponent, 800) / divisor,
+  );
+}
+
+/** The weights under which the smallest solution is the one that leaves the dependent terms out. */
+export function aliasedNorm({ reduction }: System): Float64Array {
+  const weights = new Float64Array(reduction.frame.model.unknowns);
+  for (const k of reduction.factor.aliased) weights[k] = 1;
+  return weights;
+}
+
+/**
+ * With dependent columns, adding any of their relations to a solution gives another. This picks the
+ * one whose terms' coefficients, times `weights`, have the least norm. A vector converted and
+ * weighted in that way is called its *image*.
+ */
+export class NullSpace {
+  private readonly images: Extended;
+  private readonly r: Panel;
+  private readonly weights: Panel;
+  private readonly image: Extended;
+  private readonly multiples: Panel;
+
+  /** Rearranges the relations in place. */
+  constructor(
+    private readonly system: System,
+    private readonly relations: Extended,
+    weights: Float64Array,
+    tolerance: number,
+  ) {
+    const { count, length } = relations.high;
+    this.weights = Panel.from(weights, 1, length);
+    this.image = Extended.allocate(1, length);
+    this.images = Extended.allocate(count, length);
+    this.multiples = Panel.allocate(2, Math.max(count, 2));
+    for (let k = 0; k < count; k++) {
+      this.weigh(this.withoutNoise(system.conversion.convert(relations, k), k, tolerance));
+      this.images.copy(k, this.image, 0);
+    }
+    for (let k = 0; k < count; k++) this.eliminate(k);
+
+    const columns = Panel.from(this.images.high.save(), count, length);
+    const r = (this.r = Panel.allocate(count, count));
+    kernels.householderFold(length, count, count, columns.at, columns.stride, r.at, r.stride);
+  }
+
+  /** Moves the solution for a response, until its image is orthogonal to theirs in double-double. */
+  settle(x: Extended, response: number): void {
+    const { images, image, relations } = this;
+    const total = this.multiples.slice(1);
+    let previous = Infinity;
+    for (let round = 0; round < MAX_ROUNDS; round++) {
+      this.weigh(this.system.conversion.convert(x, response, response));
+      const t = this.solve((k) => {
+        kernels.dotExactly(
+          image.high.length,
+          images.address(k),
+          image.address(0),
+          image.gap,
+          total.fill(0).at,
+        );
+        return total.get(0, 0);
+      });
+      const size = norm(t);
+      if (!(size < previous / 2)) return;
+      previous = size;
+      t.forEach((multiple, k) => x.add(response, -multiple, relations, k));
+    }
+  }
+
+  /** Moves the columns of a covariance factor in the same way, in plain doubles. */
+  settleDirections(columns: Panel): void {
+    const { images, image, relations } = this;
+    const m = columns.length;
+    for (let j = 0; j < columns.count; j++) {
+      for (let round = 0; round < 2 && columns.view(j).some(Boolean); round++) {
+        image.assign(0, columns.view(j));
+        this.weigh(this.system.conversion.convert(image, 0));
+        this.solve((k) => kernels.dot(m, images.address(k), image.address(0)));
+        const { at, count, stride } = relations.high;
+        kernels.combine(m, count, at, stride, this.multiples.at, -1, columns.address(j));
+      }
+    }
+  }
+
+  /** The least-squares multiples of the images, given each one's product with the target. */
+  private solve(product: (k: number) => number): Float64Array {
+    const { r, multiples } = this;
+    for (let k = 0; k < r.count; k++) multiples.set(0, k, product(k));
+    kernels.solveUpperTransposed(r.count, r.at, r.stride, multiples.at);
+    kernels.solveUpper(r.count, r.at, r.stride, multiples.at);
+    return multiples.view(0, r.count);
+  }
+
+  private weigh(converted: Extended): void {
+    const { image } = this;
+    image.fill(0, 0);
+    kernels.weighExactly(
+      image.high.length,
+      this.weights.at,
+      1,
+      converted.address(0),
+      image.address(0),
+      image.gap,
+    );
+  }
+
+  /**
+   * Clears the terms that take part in a relation only to within the rank tolerance. In small units
+   * such a term would look like a lever on the norm, and be pulled with enormous force.
+   */
+  private withoutNoise(relation: Extended, k: number, tolerance: number): Extended {
+    const { norms } = this.system.conversion;
+    const own = this.system.reduction.factor.aliased[k];
+    const parts = relation.high.view(0).map((entry, i) => Math.abs(entry) * norms[i]);
+    const noise = Math.min(tolerance, 1e-14) * parts.reduce((sum, part) => sum + part, 0);
+    parts.forEach((part, i) => {
+      if (part < noise && noise < Infinity && i !== own) relation.zero(0, i);
+    });
+    return relation;
+  }
+
+  /**
+   * One step of Gaussian elimination on the images. Where units differ widely, one term dominates
+   * several images and makes them parallel to working precision; afterwards only one has that term.
+   */
+  private eliminate(k: number): void {
+    const { images, relations } = this;
+    const entries = images.high.view(k).map(Math.abs);
+    const largest = entries.reduce((most, entry) => Math.max(most, entry), 0);
+    const own = this.system.reduction.factor.aliased[k];
+    const pivot = entries[own] * PIVOT_THRESHOLD >= largest ? own : entries.indexOf(largest);
+    for (const panel of [images, relations]) panel.rescale(k, 2 ** -exponentOf(largest));
+
+    for (let j = k + 1; j < images.high.count; j++) {
+      // The multiplier is only a double, so it takes two rounds to clear a double-double.
+      for (let round = 0; round < 2 && images.high.get(j, pivot) !== 0; round++) {
+        const multiplier = images.high.get(j, pivot) / images.high.get(k, pivot);
+        for (const panel of [images, relations]) panel.add(j, -multiplier, panel, k);
+      }
+      images.zero(j, pivot);
+    }
+  }
+}

@@ -1,0 +1,101 @@
+// Chooses how to reduce data that can be read more than once.
+
+import { Cascade } from "../fold/cascade.js";
+import { type Fold, gram, householder } from "../fold/folds.js";
+import { foldBatch, type PassOptions } from "../fold/pass.js";
+import { Frame } from "../model/frame.js";
+import type { Model } from "../model/model.js";
+import type { Survey } from "../model/survey.js";
+import { tabulate } from "../numbers.js";
+import type { Reader, Span } from "../tiles/reader.js";
+import { survey } from "../tiles/survey.js";
+import { factorError, PROMISE } from "./accuracy.js";
+import { backSubstitute } from "./factor.js";
+import { finalReduction, type Reduction, type Strategy, tryReduction } from "./reduction.js";
+
+/** Whether a design has so few entries that the most careful treatment costs next to nothing. */
+export function isSmall(model: Model, rows: number): boolean {
+  return rows * model.unknowns * (model.coupled ? model.outputs : 1) <= 10_000;
+}
+
+/**
+ * Easy data are read once. A pilot fit to a sample supplies their frame and a rough solution, and
+ * the resulting factor shows whether the sample could be trusted. Hard data show themselves in the
+ * pilot, and go straight to a full survey and Householder's method.
+ */
+export function reduce(reader: Reader, { method, rankTolerance }: Strategy): Reduction {
+  const { model } = reader;
+  const { rows } = reader.batch.x;
+  const attempt = (fold: Fold, frame: Frame, options: PassOptions = {}): Reduction | null => {
+    const { cascade, census, valid } = foldBatch(Cascade.empty(fold, frame), reader, options);
+    const reduction = valid && tryReduction(cascade, census, rankTolerance, options.origin);
+    return typeof reduction === "object" && factorError(reduction) <= PROMISE ? reduction : null;
+  };
+
+  const sampleRows = Math.max(1024, 3 * model.unknowns);
+  const piloted = rows >= 6 * sampleRows;
+  if (piloted) {
+    const spans = sample(rows, sampleRows);
+    const pilot = attempt(gram, Frame.choose(model, surveySample(reader, spans)), { spans });
+    if (pilot && isPromising(pilot)) {
+      const reduction =
+        method === "qr"
+          ? attempt(householder, pilot.frame, { sampled: true })
+          : attempt(gram, pilot.frame, { sampled: true, origin: originFrom(pilot) });
+      if (reduction && isSound(reduction)) return reduction;
+    }
+  }
+
+  const frame = Frame.choose(model, survey(reader));
+  if (method === "auto" && !piloted && !isSmall(model, rows) && rows >= 2 * model.unknowns) {
+    const reduction = attempt(gram, frame);
+    if (reduction?.factor.aliased.length === 0) return reduction;
+  }
+  const fold = method === "cholesky" ? gram : householder;
+  const { cascade, census } = foldBatch(Cascade.empty(fold, frame), reader);
+  return finalReduction(cascade, census, rankTolerance);
+}
+
+const SPANS = 32;
+
+/** Short runs of rows from the first to the last, unevenly spaced so as not to keep step with a period. */
+function sample(rows: number, size: number): Span[] {
+  const length = Math.ceil(size / SPANS);
+  return tabulate(SPANS, (k) => {
+    const jitter = k === SPANS - 1 ? 0 : ((k * Math.SQRT2) % 1) / 2;
+    const start = Math.floor(((rows - length) * (k + jitter)) / (SPANS - 1));
+    return [start, start + length];
+  });
+}
+
+function surveySample(reader: Reader, spans: readonly Span[]): Survey {
+  try {
+    return survey(reader, spans);
+  } catch (error) {
+    // The fault to report is the first in the data, which the sample may have skipped.
+    reader.each(() => {});
+    throw error;
+  }
+}
+
+/** A column that is zero throughout the sample, such as a rare indicator, says nothing either way. */
+function isPromising({ census, factor }: Reduction): boolean {
+  return census.observations > 0 && factor.aliased.every((k) => factor.norms[k] === 0);
+}
+
+/** Whether a frame chosen from a sample kept every column clear of overflow and underflow. */
+function isSound({ triangle, factor }: Reduction): boolean {
+  const { unknowns } = triangle.shape;
+  const inRange = (norm: number, k: number): boolean => {
+    const square = norm * norm + (k < unknowns ? 0 : triangle.corner(k - unknowns, k - unknowns));
+    return square > 1e-200 && square < 1e200;
+  };
+  return factor.aliased.length === 0 && factor.norms.every(inRange);
+}
+
+/** The pilot's solution, if it explains so much that the residual would drown in subtraction. */
+function originFrom({ triangle, factor }: Reduction): Float64Array | null {
+  const explained = factor.norms.subarray(triangle.shape.unknowns);
+  const close = explained.some((norm, r) => norm * norm > 16 * triangle.corner(r, r));
+  return close ? backSubstitute(factor) : null;
+}

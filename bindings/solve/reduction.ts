@@ -1,0 +1,65 @@
+import type { Cascade } from "../fold/cascade.js";
+import type { Fold } from "../fold/folds.js";
+import type { Triangle } from "../fold/triangle.js";
+import type { Frame } from "../model/frame.js";
+import type { Census } from "../model/survey.js";
+import { NumericalError } from "../errors.js";
+import type { Model } from "../model/model.js";
+import { decideRank, type Factor } from "./factor.js";
+
+/** The options that decide how a problem is solved. */
+export interface Strategy {
+  readonly method: "auto" | "qr" | "cholesky";
+  readonly refine: "auto" | boolean;
+  readonly rankDeficient: "drop" | "minimum-norm" | "error";
+  readonly rankTolerance: number;
+}
+
+/** The data, reduced to a triangle and factored. */
+export interface Reduction {
+  readonly method: Fold["method"];
+  readonly frame: Frame;
+  readonly census: Census;
+  /** The coefficients whose fit was taken from the responses before they were folded. */
+  readonly origin: Float64Array | null;
+  /** In Householder form, before any column was dropped. */
+  readonly triangle: Triangle;
+  readonly factor: Factor;
+}
+
+/** Factors the sum of a cascade. Returns the column at which Cholesky's method stopped, if it did. */
+export function tryReduction(
+  cascade: Cascade,
+  census: Census,
+  tolerance: number,
+  origin: Float64Array | null = null,
+): Reduction | number {
+  const { fold, frame } = cascade;
+  const triangle = fold.factor(cascade.total());
+  if (typeof triangle === "number") return triangle;
+  const factor = decideRank(triangle, frame, tolerance, census.dimensions);
+  return { method: fold.method, frame, census, origin, triangle, factor };
+}
+
+/** The same for the last resort, whose failure is an error. */
+export function finalReduction(cascade: Cascade, census: Census, tolerance: number): Reduction {
+  const { observations, omitted } = census;
+  if (observations === 0) {
+    const reason = omitted > 0 ? "has a missing value or no weight" : "has weight zero";
+    throw new RangeError(`a fit needs at least one observation, but every row ${reason}`);
+  }
+  const reduction = tryReduction(cascade, census, tolerance);
+  if (typeof reduction === "number") throw choleskyRefusal(cascade.frame.model, reduction);
+  if (!reduction.triangle.data.every(Number.isFinite)) {
+    throw new NumericalError("the weighted data overflow double precision; rescale the weights");
+  }
+  return reduction;
+}
+
+export function choleskyRefusal(model: Model, column: number): NumericalError {
+  return new NumericalError(
+    `Cholesky cannot give 6 digits: ${model.describe(column)} is nearly a combination of ` +
+      'earlier columns. Use method "auto" or "qr".',
+    column,
+  );
+}

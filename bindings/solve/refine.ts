@@ -1,0 +1,105 @@
+import { ROUNDOFF, tabulate } from "../numbers.js";
+import type { Reader } from "../tiles/reader.js";
+import { Extended } from "../wasm/extended.js";
+import { kernels } from "../wasm/workspace.js";
+import { factorError } from "./accuracy.js";
+import { Residuals } from "./residuals.js";
+import type { Iterate, System } from "./system.js";
+
+/** The noise of a pass in double-double, relative to the terms that cancel in it. */
+const NOISE = 64 * ROUNDOFF * ROUNDOFF;
+
+/** An iteration that stalls within this factor of the noise has still beaten double precision. */
+const NEAR_NOISE = 1e12;
+
+/** How many passes in a row may fail to halve the error. One or two often do, and then it resumes. */
+const PATIENCE = 3;
+
+export interface Refinement extends Iterate {
+  /** What the errors were measured to be at the start. */
+  readonly initialErrors: readonly number[];
+}
+
+/**
+ * Iterates x ← x + (RᵀR)⁻¹FᵀW(y − Fx), with x and the residuals in double-double, until every
+ * coefficient and sum of squares is right to its last digit. Returns null if that diverges.
+ *
+ * RᵀR only has to be near FᵀWF: each pass shrinks the error by their relative distance, which for
+ * Householder's R is about roundoff times the condition number. The half-way vector R⁻ᵀFᵀWr has the
+ * present error E as its norm, and E² is by how much the sum of squares exceeds its minimum.
+ */
+export function refine(system: System, reader: Reader, start: Extended): Refinement | null {
+  const { reduction, pool, r } = system;
+  const { frame, factor, census } = reduction;
+  const { unknowns, responses } = frame.model;
+  const { count } = start.high;
+  const x = Extended.allocate(count, unknowns);
+  for (let v = 0; v < count; v++) x.copy(v, start, v);
+  const steps = Extended.allocate(count, unknowns);
+  const residuals = new Residuals(reader, frame, pool, x);
+
+  // The factor of a singular block is no guide to the rate, so there only measured errors count.
+  const rate = census.singular > 0 ? 1 : Math.min(1, factorError(reduction) / census.smallestPivot);
+  // A relation is solved on the columns before the one that it expresses.
+  const lengthOf = (v: number): number =>
+    v < responses ? unknowns : factor.aliased[v - responses];
+  const product = (a: number, b: number): number =>
+    kernels.dot(lengthOf(a), steps.address(a), steps.address(b));
+
+  let initialErrors: number[] | undefined;
+  let best = Infinity;
+  for (let stalls = 0; ;) {
+    const measured = residuals.measure(steps.high);
+    for (let v = 0; v < count; v++) {
+      steps.high.view(v).fill(0, lengthOf(v));
+      kernels.solveUpperTransposed(lengthOf(v), r.at, r.stride, steps.address(v));
+    }
+    const errors = tabulate(count, (v) => Math.sqrt(product(v, v)));
+    const squares = pool.squares(product).map((excess, k) => Math.max(measured[k] - excess, 0));
+    for (let v = 0; v < count; v++) {
+      kernels.solveUpper(lengthOf(v), r.at, r.stride, steps.address(v));
+      x.add(v, 1, steps, v);
+    }
+    initialErrors ??= errors.slice(0, responses);
+
+    const noise: number[] = [];
+    let distance = 0;
+    errors.forEach((error, v) => {
+      const residual = v < responses ? system.residual(squares, v) : 0;
+      noise[v] = NOISE * (system.size(x, v, residual) + factor.inverseNorm * residual);
+      const goal = v < responses ? (ROUNDOFF / 4) * system.tolerance(x, v) : 0;
+      const coefficientsDone = rate * error <= Math.max(goal, noise[v]);
+      const squaresDone = v >= responses || rate * error * error <= ROUNDOFF * residual * residual;
+      if (error <= noise[v] || (coefficientsDone && squaresDone)) return;
+      distance = Math.max(distance, error / noise[v]);
+    });
+
+    if (distance < best / 2) [best, stalls] = [distance, 0];
+    else stalls++;
+    if (distance !== 0 && stalls < PATIENCE) continue;
+    if (!(distance < NEAR_NOISE)) return null;
+
+    for (let v = 0; v < count; v++) clearVanishing(x, steps, v, noise[v], factor.norms);
+    const negligible = pool.bound(noise.map((level) => level * level));
+    return {
+      x,
+      squares: squares.map((sum, k) => (sum <= negligible[k] ? 0 : sum)),
+      errors: tabulate(responses, (v) => errors[v] * (distance === 0 ? rate : 1) + noise[v]),
+      initialErrors,
+    };
+  }
+}
+
+/** A coefficient that is lost in the noise, and no larger than its last change, was heading for zero. */
+function clearVanishing(
+  x: Extended,
+  steps: Extended,
+  v: number,
+  noise: number,
+  norms: Float64Array,
+): void {
+  for (let i = 0; i < x.high.length; i++) {
+    const size = Math.abs(x.high.get(v, i));
+    if (size * norms[i] <= noise && size <= 4 * Math.abs(steps.high.get(v, i))) x.zero(v, i);
+  }
+}

@@ -1,0 +1,143 @@
+// From working coordinates back to the caller's terms and units.
+
+import { NumericalError } from "../errors.js";
+import type { Frame } from "../model/frame.js";
+import { norm, tabulate, timesPowerOfTwo } from "../numbers.js";
+import type { Extended } from "../wasm/extended.js";
+import { PROMISE } from "./accuracy.js";
+import type { Iterate, System } from "./system.js";
+
+/** Everything that a fit knows. Arrays with an entry for each coefficient are row-major, m×q. */
+export interface Solution {
+  readonly frame: Frame;
+  /** The working coefficients, response after response. */
+  readonly working: Float64Array;
+  readonly coefficients: Float64Array;
+  readonly standardErrors: Float64Array;
+  readonly unscaledErrors: Float64Array;
+  /** A row for each unknown. Their products are the correlations of the coefficients. */
+  readonly directions: Float64Array;
+  readonly aliased: readonly number[];
+  readonly conditionNumber: number;
+  readonly method: "qr" | "cholesky";
+  readonly refined: boolean;
+  readonly errorEstimate: number;
+  readonly observations: number;
+  readonly omitted: number;
+  readonly degreesOfFreedom: number;
+  /** These three have an entry for each output, or a single one if the outputs are pooled. */
+  readonly residualSumOfSquares: Float64Array;
+  readonly residualStandardDeviation: Float64Array;
+  readonly rSquared: Float64Array;
+}
+
+export interface Findings {
+  readonly explained: readonly number[];
+  readonly refined: boolean;
+  /** The unknowns that are reported as left out. */
+  readonly dropped: readonly number[];
+}
+
+export function report(
+  system: System,
+  iterate: Iterate,
+  { explained, refined, dropped }: Findings,
+): Solution {
+  const { pool, degreesOfFreedom, reduction } = system;
+  const { frame, factor, census } = reduction;
+  const { unknowns, responses } = frame.model;
+  const { deviations, directions } = system.dispersion;
+  const { x, squares } = iterate;
+  const units = frame.units();
+
+  const coefficients = new Float64Array(unknowns * responses);
+  const standardErrors = coefficients.slice();
+  const unscaledErrors = coefficients.slice();
+  for (let v = 0; v < responses; v++) {
+    const scaled = system.conversion.convert(x, v, v).high.view(0);
+    const sigma = system.sigma(squares, v);
+    units.forEach(({ exponent, divisor }, i) => {
+      const at = i * responses + v;
+      const power = frame.outputs[v].exponent - exponent;
+      const deviation = deviations[i] / Math.abs(divisor);
+      coefficients[at] = timesPowerOfTwo(scaled[i] / divisor, power) + 0;
+      standardErrors[at] = timesPowerOfTwo(deviation * sigma, power);
+      unscaledErrors[at] = timesPowerOfTwo(
+        deviation * pool.deviations[v],
+        power - pool.exponents[pool.sumOf(v)],
+      );
+    });
+  }
+  for (const k of dropped) {
+    coefficients.fill(0, k * responses, (k + 1) * responses);
+    for (const errors of [standardErrors, unscaledErrors])
+      errors.fill(NaN, k * responses, (k + 1) * responses);
+  }
+  checkRepresentable(frame, coefficients);
+
+  const perSum = (f: (sum: number, k: number) => number): Float64Array =>
+    Float64Array.from(squares, f);
+  return {
+    frame,
+    working: x.high.slice(0, responses).save(),
+    coefficients,
+    standardErrors,
+    unscaledErrors,
+    directions,
+    aliased: factor.aliased,
+    conditionNumber: factor.aliased.length < unknowns ? Math.max(1, factor.condition) : NaN,
+    method: reduction.method,
+    refined,
+    errorEstimate: system.relativeError(iterate, PROMISE),
+    observations: census.observations,
+    omitted: census.omitted,
+    degreesOfFreedom,
+    residualSumOfSquares: perSum((sum, k) =>
+      degreesOfFreedom > 0 ? timesPowerOfTwo(sum, 2 * pool.exponents[k]) : 0,
+    ),
+    residualStandardDeviation: perSum((sum, k) =>
+      degreesOfFreedom > 0
+        ? timesPowerOfTwo(Math.sqrt(sum / degreesOfFreedom), pool.exponents[k])
+        : NaN,
+    ),
+    rSquared: perSum((sum, k) => explained[k] / (explained[k] + sum)),
+  };
+}
+
+function checkRepresentable({ model }: Frame, coefficients: Float64Array): void {
+  const at = coefficients.findIndex((value) => !Number.isFinite(value));
+  if (at < 0) return;
+  const column = Math.floor(at / model.responses);
+  throw new NumericalError(
+    `the coefficient of ${model.describe(column)} is too large for a double. ` +
+      "Centre x, or change the units of x or y.",
+    column,
+  );
+}
+
+/**
+ * The pool's sums of squares that the terms explain beyond the constants. Adding the residual's to
+ * them gives the total, so that R² needs no subtraction.
+ */
+export function explainedSquares(system: System, x: Extended): number[] {
+  const { frame, factor } = system.reduction;
+  const { equations, unknowns, responses } = frame.model;
+  const dot = (a: Float64Array, b: Float64Array): number =>
+    a.reduce((sum, value, i) => sum + value * b[i], 0);
+
+  const constants: Float64Array[] = [];
+  const beyondConstants = (vector: Float64Array): Float64Array =>
+    constants.reduce((rest, unit) => {
+      const along = dot(unit, rest);
+      return rest.map((value, i) => value - along * unit[i]);
+    }, vector);
+  for (const k of tabulate(equations.length, (output) => frame.constantOf(output))) {
+    if (k < 0) continue;
+    const column = beyondConstants(new Float64Array(unknowns).map((_, i) => system.r.get(i, k)));
+    const length = norm(column);
+    if (length > 1e-14 * factor.norms[k]) constants.push(column.map((value) => value / length));
+  }
+
+  const fitted = tabulate(responses, (v) => beyondConstants(system.fitted(x, v)));
+  return system.pool.squares((a, b) => dot(fitted[a], fitted[b]));
+}

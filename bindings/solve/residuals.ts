@@ -1,0 +1,147 @@
+import type { Frame } from "../model/frame.js";
+import { tabulate } from "../numbers.js";
+import type { Reader } from "../tiles/reader.js";
+import { Extended } from "../wasm/extended.js";
+import { Panel } from "../wasm/panel.js";
+import { kernels } from "../wasm/workspace.js";
+import type { Pool } from "./pool.js";
+
+/**
+ * Passes over the data that compute r = y − Fx, FᵀWr and rᵀWr in double-double. They evaluate the
+ * basis in double-double too, and apply W as the caller gave it, with no square root. So they
+ * measure x against the caller's problem, not against a rounded neighbour of it.
+ */
+export class Residuals {
+  private readonly design: Extended;
+  /** Each output's y, which becomes its residual. */
+  private readonly outputs: Extended;
+  /** The residuals of a relation, which has no y. */
+  private readonly spare: Extended;
+  private readonly mixed: Extended;
+  private readonly weighted: Extended;
+  /** Running sums, as pairs of a high and a low part. */
+  private readonly gradients: Panel;
+  private readonly squares: Panel;
+
+  /** @param x A vector for each response, followed by any relations. */
+  constructor(
+    private readonly reader: Reader,
+    private readonly frame: Frame,
+    private readonly pool: Pool,
+    private readonly x: Extended,
+  ) {
+    const { model, tile } = reader;
+    this.design = Extended.allocate(model.columns, tile.height);
+    this.outputs = Extended.allocate(model.outputs, tile.height);
+    this.spare = Extended.allocate(model.equations.length, tile.height);
+    this.mixed = Extended.allocate(1, tile.height);
+    this.weighted = Extended.allocate(1, tile.height);
+    this.gradients = Panel.allocate(x.high.count, 2 * model.unknowns);
+    this.squares = Panel.allocate(pool.exponents.length, 2);
+  }
+
+  /** Writes FᵀWr for each vector of x, rounded, and returns the pool's sums of squares. */
+  measure(gradients: Panel): number[] {
+    const { responses, coupled, unknowns } = this.reader.model;
+    this.gradients.fill(0);
+    this.squares.fill(0);
+    this.reader.each((rows) => {
+      this.evaluate(rows);
+      for (let v = 0; v < gradients.count; v++) {
+        if (v >= responses) this.spare.halves.fill(0);
+        const r = v >= responses ? this.spare : coupled ? this.outputs : this.outputs.slice(v, 1);
+        this.subtractFit(rows, v, r);
+        this.correlate(rows, v, r);
+      }
+      if (this.pool.metric) this.poolSquares(rows, this.pool.metric);
+    });
+    for (let v = 0; v < gradients.count; v++) {
+      for (let i = 0; i < unknowns; i++) gradients.set(v, i, this.gradients.get(v, 2 * i));
+    }
+    return tabulate(this.squares.count, (k) => this.squares.get(k, 0));
+  }
+
+  private evaluate(rows: number): void {
+    const { reader, frame, outputs } = this;
+    reader.model.equations.forEach(({ column, size }, e) => {
+      const columns = this.design.slice(column, size);
+      frame.equations[e].evaluateExactly(rows, reader.inputs[e], columns);
+      reader.blocks?.mask(e, columns.halves);
+    });
+    frame.outputs.forEach(({ scale, offset }, k) => {
+      kernels.shiftExactly(
+        rows,
+        reader.tile.y.address(k),
+        scale,
+        offset,
+        outputs.address(k),
+        outputs.gap,
+      );
+      reader.blocks?.mask(k, outputs.slice(k, 1).halves);
+    });
+  }
+
+  private subtractFit(rows: number, v: number, r: Extended): void {
+    const { design, x } = this;
+    this.reader.model.equations.forEach(({ column, size, first, step }, e) => {
+      for (let k = 0, unknown = first; k < size; k++, unknown += step) {
+        const high = x.high.get(v, unknown);
+        if (high === 0) continue;
+        const low = x.low.get(v, unknown);
+        kernels.axpyExactly(rows, -high, -low, design.address(column + k), r.address(e), r.gap);
+      }
+    });
+  }
+
+  private correlate(rows: number, v: number, r: Extended): void {
+    const { model } = this.reader;
+    model.equations.forEach(({ column, size, first, step }, e) => {
+      const z = this.weigh(rows, r, e);
+      for (let k = 0, unknown = first; k < size; k++, unknown += step) {
+        const total = this.gradients.address(v, 2 * unknown);
+        kernels.dotExactly(rows, this.design.address(column + k), z, r.gap, total);
+      }
+      if (v < model.responses && !this.pool.metric) {
+        kernels.dotExactly(rows, r.address(e), z, r.gap, this.squares.address(v));
+      }
+    });
+  }
+
+  /** Σ w·rᵀG r over the residuals that the outputs now hold. */
+  private poolSquares(rows: number, metric: Float64Array): void {
+    const { outputs, mixed } = this;
+    const q = outputs.high.count;
+    for (let a = 0; a < q; a++) {
+      mixed.fill(0, 0);
+      for (let b = 0; b < q; b++) mixed.add(0, metric[a * q + b], outputs, b);
+      const z = this.weigh(rows, mixed, 0);
+      kernels.dotExactly(rows, outputs.address(a), z, outputs.gap, this.squares.at);
+    }
+  }
+
+  /** The address of row e of W r. */
+  private weigh(rows: number, r: Extended, e: number): number {
+    const { mixed, weighted } = this;
+    const { blocks, tile, model } = this.reader;
+    let source = r.address(e);
+    let scale = 2 ** -this.frame.weightExponent;
+    if (blocks) {
+      mixed.fill(0, 0);
+      for (let o = 0, k = e * model.outputs; o < model.outputs; o++, k++) {
+        if (blocks.vanishes(blocks.entries, k)) continue;
+        kernels.weighExactly(
+          rows,
+          blocks.entries.address(k),
+          scale,
+          r.address(o),
+          mixed.address(0),
+          r.gap,
+        );
+      }
+      [source, scale] = [mixed.address(0), 1];
+    }
+    weighted.fill(0, 0);
+    kernels.weighExactly(rows, tile.weights.at, scale, source, weighted.address(0), r.gap);
+    return weighted.address(0);
+  }
+}

@@ -1,0 +1,134 @@
+import { norm, ROUNDOFF, tabulate } from "../numbers.js";
+import { Extended } from "../wasm/extended.js";
+import { Panel } from "../wasm/panel.js";
+import { kernels } from "../wasm/workspace.js";
+import { type Errors, predictErrors, termSize } from "./accuracy.js";
+import { Conversion, type Dispersion } from "./conversion.js";
+import { backSubstitute } from "./factor.js";
+import { Pool } from "./pool.js";
+import type { Reduction } from "./reduction.js";
+
+/** A solution in working coordinates, and what is known of its quality. */
+export interface Iterate {
+  /** The coefficients of each response, then the relations among dependent columns if they are needed. */
+  readonly x: Extended;
+  /** The pool's residual sums of squares. */
+  readonly squares: readonly number[];
+  /** For each response, the error E in its fitted values. */
+  readonly errors: readonly number[];
+}
+
+/** A reduction in the workspace, with the means to judge solutions of it. It lasts for one scope. */
+export class System {
+  readonly r: Panel;
+  readonly pool: Pool;
+  readonly conversion: Conversion;
+  /** The columns of a factor K of the working covariance, K Kᵀ. */
+  readonly covariance: Panel;
+  dispersion: Dispersion;
+  /** For each of the pool's sums. */
+  readonly degreesOfFreedom: number;
+
+  constructor(readonly reduction: Reduction) {
+    const { frame, factor, census } = reduction;
+    const { unknowns } = frame.model;
+    this.r = factor.triangle.upload();
+    this.pool = new Pool(frame);
+    this.conversion = new Conversion(frame, reduction.triangle);
+    this.covariance = Panel.from(factor.inverse, unknowns, unknowns);
+    this.dispersion = this.conversion.dispersion(this.covariance);
+    const rank = unknowns - factor.aliased.length;
+    this.degreesOfFreedom = (census.dimensions - rank) * this.pool.members;
+  }
+
+  /** The solution that the triangle gives, and a bound on the error of each of its sums of squares. */
+  firstIterate(withRelations: boolean): Iterate & { readonly squareErrors: readonly number[] } {
+    const { reduction, pool } = this;
+    const { factor, origin, frame } = reduction;
+    const { unknowns, responses } = frame.model;
+    const relations = withRelations ? factor.relations : [];
+    const x = Extended.allocate(responses + relations.length, unknowns);
+    relations.forEach((relation, k) => x.assign(responses + k, relation));
+
+    const steps = backSubstitute(factor);
+    const estimates = tabulate(responses, (v): Errors => {
+      const step = steps.subarray(v * unknowns, (v + 1) * unknowns);
+      x.assign(v, origin ? step.map((value, i) => value + origin[v * unknowns + i]) : step);
+      const residual = Math.sqrt(Math.max(factor.triangle.corner(v, v), 0));
+      const folded = termSize(reduction, step, Math.hypot(factor.norms[unknowns + v], residual));
+      return predictErrors(
+        reduction,
+        folded,
+        origin ? this.size(x, v, residual) : folded,
+        residual,
+      );
+    });
+    return {
+      x,
+      squares: pool.squares((a, b) => factor.triangle.corner(a, b)),
+      errors: estimates.map(({ fitted }) => fitted),
+      squareErrors: pool.bound(estimates.map(({ squares }) => squares)),
+    };
+  }
+
+  /** R·x for vector v: its fitted values, in an orthonormal basis. */
+  fitted(x: Extended, v: number): Float64Array {
+    const { r } = this;
+    const m = x.high.length;
+    return new Float64Array(m).map((_, i) =>
+      kernels.dot(m - i, r.address(i, i), x.high.address(v, i)),
+    );
+  }
+
+  /** The size of the terms that cancel in the residual of vector v. */
+  size(x: Extended, v: number, residual: number): number {
+    return termSize(this.reduction, x.high.view(v), Math.hypot(norm(this.fitted(x, v)), residual));
+  }
+
+  /** About the norm of a response's residual. */
+  residual(squares: readonly number[], v: number): number {
+    const { pool } = this;
+    return Math.sqrt(squares[pool.sumOf(v)] / pool.members) * pool.deviations[v];
+  }
+
+  /** The estimated deviation of a response's errors, or NaN if no degree of freedom is left. */
+  sigma(squares: readonly number[], v: number): number {
+    const { pool, degreesOfFreedom } = this;
+    if (degreesOfFreedom === 0) return NaN;
+    return Math.sqrt(squares[pool.sumOf(v)] / degreesOfFreedom) * pool.deviations[v];
+  }
+
+  /**
+   * The error E that could make some coefficient of response v wrong by its whole size. A
+   * coefficient's size is taken to be at least `sigma` unscaled standard errors, and at least what
+   * it takes for its term to reach a norm of `least`.
+   */
+  tolerance(x: Extended, v: number, sigma = 0, least = 0): number {
+    const { norms } = this.conversion;
+    const coefficients = this.conversion.convert(x, v, v).high.view(0);
+    return this.dispersion.deviations.reduce((tolerance, deviation, i) => {
+      if (!(deviation > 0)) return tolerance;
+      const size = Math.max(Math.abs(coefficients[i]), least / norms[i] || 0);
+      return Math.min(tolerance, Math.max(size / deviation, sigma));
+    }, Infinity);
+  }
+
+  /**
+   * The largest error of any coefficient, relative to the larger of its size and its standard error.
+   * A coefficient whose term is below `negligible`·‖y‖ is compared with that instead.
+   */
+  relativeError({ x, squares, errors }: Iterate, negligible: number): number {
+    const { frame, factor } = this.reduction;
+    return errors.reduce((worst, error, v) => {
+      if (error === 0) return worst;
+      const centres = frame
+        .offsetsOf(v)
+        .map(({ constant, offset }) => offset * factor.norms[constant]);
+      const y = norm([norm(this.fitted(x, v)), this.residual(squares, v), ...centres]);
+      return Math.max(
+        worst,
+        error / this.tolerance(x, v, this.sigma(squares, v) || 0, negligible * y),
+      );
+    }, ROUNDOFF);
+  }
+}

@@ -1,0 +1,91 @@
+import type { Model } from "../model/model.js";
+import type { Census } from "../model/survey.js";
+import { SLACK } from "../model/symmetric.js";
+import { tabulate } from "../numbers.js";
+import { Panel } from "../wasm/panel.js";
+import { allocate, kernels, view } from "../wasm/workspace.js";
+import { allOutputsWeighted } from "./screen.js";
+import type { Tile } from "./tile.js";
+
+type BlockCensus = Pick<Census, "dimensions" | "smallestPivot" | "singular">;
+
+/**
+ * The q×q weight of each row of a coupled model, and its factor L. A metric, or the identity, is a
+ * block that happens to be the same on every row. Entry (a, b) lies in column a·q + b.
+ */
+export class Blocks {
+  readonly entries: Panel;
+  readonly factors: Panel;
+
+  /** For each output, the row's weight times the block's diagonal entry. */
+  readonly outputWeights: Panel;
+
+  private readonly q: number;
+  private readonly work: number;
+  private readonly report: number;
+  private readonly constant: BlockCensus | null = null;
+  private everyOutputWeighted = true;
+
+  constructor(
+    model: Model,
+    private readonly tile: Tile,
+  ) {
+    const q = (this.q = model.outputs);
+    this.factors = Panel.allocate(q * q, tile.height);
+    this.outputWeights = Panel.allocate(q, tile.height);
+    this.work = allocate(q * (q + 2));
+    this.report = allocate(3);
+    this.entries = tile.blocks;
+    if (tile.blocks.count > 0) return;
+
+    const { metric } = model.specification;
+    this.entries = Panel.allocate(q * q, tile.height);
+    for (let k = 0; k < q * q; k++) {
+      this.entries.view(k).fill(metric ? metric.data[k] : Number(k % (q + 1) === 0));
+    }
+    this.constant = this.factor(1);
+    for (let k = 0; k < q * q; k++) this.factors.view(k).fill(this.factors.get(k, 0));
+  }
+
+  /** Takes in the rows that the tile now holds. */
+  update(): BlockCensus {
+    const { q, tile, constant } = this;
+    for (let output = 0; output < q; output++) {
+      const diagonal = this.entries.address(output * (q + 1));
+      kernels.shift(tile.rows, diagonal, 1, 0, tile.weights.at, this.outputWeights.address(output));
+    }
+    this.everyOutputWeighted = allOutputsWeighted(tile);
+    return constant
+      ? { ...constant, dimensions: constant.dimensions * tile.rows }
+      : this.factor(tile.rows);
+  }
+
+  /** Whether column k of the entries or the factors is known to be zero on every row. */
+  vanishes(panel: Panel, k: number): boolean {
+    return this.constant !== null && panel.get(k, 0) === 0;
+  }
+
+  /** Clears the rows that give an output no weight, where its columns may hold NaN. */
+  mask(output: number, columns: Panel): void {
+    if (this.everyOutputWeighted) return;
+    const diagonal = this.entries.address(output * (this.q + 1));
+    kernels.maskWeightless(this.tile.rows, diagonal, columns.count, columns.at, columns.stride);
+  }
+
+  private factor(rows: number): BlockCensus {
+    const { q, entries, factors, work, report } = this;
+    const { at, stride } = entries;
+    const refused = kernels.factorBlocks(rows, q, at, factors.at, stride, SLACK, work, report);
+    if (refused >= 0) throw this.refusal(refused);
+    const [dimensions, smallestPivot, singular] = view(report, 3);
+    return { dimensions, smallestPivot, singular };
+  }
+
+  private refusal(i: number): RangeError {
+    const { q } = this;
+    const name = `weightBlocks[${this.tile.position(i)}]`;
+    const block = tabulate(q, (a) => tabulate(q, (b) => this.entries.get(a * q + b, i)));
+    const shown = q <= 4 ? `, got ${JSON.stringify(block)}` : "";
+    return new RangeError(`${name} must be symmetric and positive semidefinite${shown}`);
+  }
+}

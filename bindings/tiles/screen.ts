@@ -1,0 +1,130 @@
+// Decides which rows of a tile count, and refuses values that cannot.
+
+import type { Batch } from "../data/batch.js";
+import { notFinite } from "../data/forms.js";
+import type { Table } from "../data/table.js";
+import { show } from "../errors.js";
+import type { Model } from "../model/model.js";
+import type { Panel } from "../wasm/panel.js";
+import { heap, kernels } from "../wasm/workspace.js";
+import type { Tile } from "./tile.js";
+
+const WAY_OUT = '. To leave out rows with missing values, fit with missing: "omit".';
+
+function isFinitePanel(rows: number, panel: Panel): boolean {
+  return Boolean(kernels.allFinite(rows, panel.count, panel.at, panel.stride));
+}
+
+/** Whether every row of a tile gives some weight to every output. */
+export function allOutputsWeighted({ rows, blocks, y }: Tile): boolean {
+  for (let k = 0; k < blocks.count; k += y.count + 1) {
+    if (!kernels.allPositive(rows, blocks.address(k))) return false;
+  }
+  return true;
+}
+
+export class Screen {
+  constructor(
+    private readonly model: Model,
+    private readonly batch: Batch,
+    private readonly tile: Tile,
+  ) {}
+
+  /**
+   * Drops the rows that have no weight or, if allowed, a missing value, so that no later stage can
+   * tell they were there. Returns how many were missing.
+   */
+  sift(): number {
+    const { tile } = this;
+    const { rows, given } = tile;
+    const weighted = !this.batch.weights || kernels.allPositive(rows, tile.weights.at);
+    tile.dropped = false;
+    if (weighted && isFinitePanel(rows, given) && allOutputsWeighted(tile)) return 0;
+
+    let kept = 0;
+    let omitted = 0;
+    for (let i = 0; i < rows; i++) {
+      if (this.isWeightless(i)) continue;
+      if (this.isComplete(i)) heap[tile.kept / 8 + kept++] = i;
+      else omitted++;
+    }
+    tile.rows = kept;
+    tile.dropped = kept < rows;
+    if (tile.dropped) kernels.compact(kept, tile.kept, given.count, given.at, given.stride);
+    return omitted;
+  }
+
+  /** Refuses what the callbacks computed unless it is finite wherever it carries weight. */
+  checkComputed(): void {
+    const { tile } = this;
+    if (isFinitePanel(tile.rows, tile.computed)) return;
+    for (let i = 0; i < tile.rows; i++) {
+      for (const [callback, first] of this.model.callbacks) {
+        for (let k = 0; k < callback.width; k++) {
+          const value = tile.computed.get(first + k, i);
+          if (Number.isFinite(value) || !this.featureCounts(first + k, i)) continue;
+          throw new RangeError(
+            `the basis must give finite numbers, but ${callback.label(k)} is ${value} ` +
+              `for ${this.batch.x.name}[${tile.position(i)}]`,
+          );
+        }
+      }
+    }
+  }
+
+  private isWeightless(i: number): boolean {
+    const { weights, blocks, start } = this.tile;
+    const weight = weights.get(0, i);
+    if (weight < 0 || weight === Infinity) {
+      throw new RangeError(
+        `weights[${start + i}] must be finite and non-negative, got ${show(weight)}`,
+      );
+    }
+    if (weight === 0) return true;
+    for (let k = 0; k < blocks.count; k++) if (blocks.get(k, i) !== 0) return false;
+    return blocks.count > 0;
+  }
+
+  private isComplete(i: number): boolean {
+    const { batch, tile, model } = this;
+    // Every table is looked at, so that an infinity is refused even in a row that is left out.
+    const weights = this.hasValues(batch.weights, tile.weights, i, () => true);
+    const blocks = this.hasValues(batch.blocks, tile.blocks, i, () => true);
+    const x = this.hasValues(batch.x, tile.x, i, (col) => {
+      return model.computed > 0 || this.featureCounts(col, i);
+    });
+    const y = this.hasValues(batch.y, tile.y, i, (output) => this.outputCounts(output, i));
+    return weights && blocks && x && y;
+  }
+
+  private hasValues(
+    table: Table | null,
+    panel: Panel,
+    i: number,
+    counts: (col: number) => boolean,
+  ): boolean {
+    let complete = true;
+    for (let col = 0; table && col < table.cols; col++) {
+      const value = panel.get(col, i);
+      if (Number.isFinite(value) || !counts(col)) continue;
+      const row = this.tile.start + i;
+      if (!Number.isNaN(value)) throw notFinite(table, row, col);
+      const { missing } = this.model.specification;
+      if (missing !== "omit") throw notFinite(table, row, col, missing === "error" ? WAY_OUT : "");
+      complete = false;
+    }
+    return complete;
+  }
+
+  private outputCounts(output: number, i: number): boolean {
+    const { blocks, y } = this.tile;
+    return blocks.count === 0 || blocks.get(output * (y.count + 1), i) !== 0;
+  }
+
+  private featureCounts(feature: number, i: number): boolean {
+    return this.model.equations.some(
+      ({ input, inputs }, output) =>
+        feature >= input && feature < input + inputs && this.outputCounts(output, i),
+    );
+  }
+}

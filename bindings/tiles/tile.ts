@@ -1,0 +1,54 @@
+import type { Batch } from "../data/batch.js";
+import type { Model } from "../model/model.js";
+import { Panel } from "../wasm/panel.js";
+import { allocate, heap } from "../wasm/workspace.js";
+
+/** A tile holds about this many numbers, so that a few panels of it stay in the second-level cache. */
+const NUMBERS = 8192;
+
+function heightFor(columns: number, rows: number): number {
+  const preferred = columns > NUMBERS ? 16 : Math.max(1, Math.floor(NUMBERS / 128 / columns)) * 128;
+  return Math.max(1, Math.min(preferred, 1024, rows));
+}
+
+/** Some rows of a batch in the workspace, column by column. One tile is reused for all of them. */
+export class Tile {
+  readonly height: number;
+
+  /** The features, then y, the weights and the blocks. */
+  readonly all: Panel;
+  readonly computed: Panel;
+  /** Everything but the computed features: the columns that come from the caller. */
+  readonly given: Panel;
+  readonly x: Panel;
+  readonly y: Panel;
+  /** All ones if the batch has no weights. */
+  readonly weights: Panel;
+  readonly blocks: Panel;
+
+  /** The address of a list of the rows kept, counted from `start`, when some were dropped. */
+  readonly kept: number;
+  start = 0;
+  rows = 0;
+  dropped = false;
+
+  constructor(model: Model, { x, y, blocks }: Batch) {
+    const outputs = y?.cols ?? 0;
+    const columns = model.features + outputs + 1 + (blocks?.cols ?? 0);
+    const whitening = model.coupled ? model.columns + outputs * outputs : 0;
+    this.height = heightFor(columns + whitening, x.rows);
+    this.all = Panel.allocate(columns, this.height);
+    this.computed = this.all.slice(0, model.computed);
+    this.given = this.all.slice(model.computed);
+    this.x = this.given.slice(0, x.cols);
+    this.y = this.given.slice(x.cols, outputs);
+    this.weights = this.given.slice(x.cols + outputs, 1).fill(1);
+    this.blocks = this.given.slice(x.cols + outputs + 1);
+    this.kept = allocate(this.height);
+  }
+
+  /** The row of the batch that row i of the tile came from. */
+  position(i: number): number {
+    return this.start + (this.dropped ? heap[this.kept / 8 + i] : i);
+  }
+}

@@ -1,0 +1,93 @@
+import { profiler } from "../coordinates/profile.js";
+import type { Frame } from "../model/frame.js";
+import { Panel } from "../wasm/panel.js";
+import { kernels } from "../wasm/workspace.js";
+import type { Blocks } from "./blocks.js";
+import type { Reader } from "./reader.js";
+
+/** Takes rows of an unweighted problem, its unknowns' columns and then its responses, and may destroy them. */
+export type Sink = (rows: number, panel: Panel) => void;
+
+/** Turns the reader's current tile into rows of an ordinary least-squares problem: √w·Lᵀ[F y]. */
+export class Whitener {
+  private readonly roots: Panel;
+  /** The working columns of each equation, then the outputs, all times the root weights. */
+  private readonly working: Panel;
+  private readonly designs: readonly Panel[];
+  private readonly mixed: Panel;
+
+  constructor(
+    private readonly reader: Reader,
+    private readonly frame: Frame,
+  ) {
+    const { model, tile } = reader;
+    this.roots = Panel.allocate(1, tile.height).fill(2 ** -frame.weightExponent);
+    this.working = Panel.allocate(model.columns + model.outputs, tile.height);
+    this.designs = model.equations.map(({ column, size }) => this.working.slice(column, size));
+    this.mixed = Panel.allocate(model.coupled ? model.unknowns + 1 : 0, tile.height);
+  }
+
+  /** Whether every input that the frame takes to be constant is so on these rows. */
+  constantsHold(rows: number): boolean {
+    return this.frame.equations.every(({ constant, level }, e) => {
+      if (level === null) return true;
+      const column = this.reader.inputs[e].address(constant);
+      const { min, max } = profiler(rows, this.reader.weightsOf(e))(column);
+      return min >= level && max <= level;
+    });
+  }
+
+  emit(rows: number, sink: Sink): void {
+    const { reader, frame, working } = this;
+    const { model, tile, blocks } = reader;
+    const roots = this.roots.at;
+    if (reader.batch.weights) {
+      kernels.rootWeights(rows, tile.weights.at, 2 ** -frame.weightExponent, roots);
+    }
+    frame.equations.forEach((coordinates, e) => {
+      coordinates.evaluate(rows, reader.inputs[e], roots, this.designs[e]);
+    });
+    frame.outputs.forEach(({ scale, offset }, k) => {
+      kernels.shift(
+        rows,
+        tile.y.address(k),
+        scale,
+        offset,
+        roots,
+        working.address(model.columns + k),
+      );
+    });
+    if (blocks) this.mix(rows, blocks, sink);
+    else sink(rows, working);
+  }
+
+  /** Emits q panels. Panel r holds row r of every observation's LᵀF, which is Σₒ Lₒᵣ·Fₒ. */
+  private mix(rows: number, blocks: Blocks, sink: Sink): void {
+    const { mixed, designs } = this;
+    const { stride } = mixed;
+    const { equations, columns, unknowns, outputs } = this.reader.model;
+    const y = this.working.slice(columns);
+    for (let o = 0; o < outputs; o++) {
+      blocks.mask(o, designs[o]);
+      blocks.mask(o, y.slice(o, 1));
+    }
+    for (let r = 0; r < outputs; r++) {
+      mixed.fill(0);
+      equations.forEach(({ size, first, step }, o) => {
+        if (blocks.vanishes(blocks.factors, o * outputs + r)) return;
+        const l = blocks.factors.address(o * outputs + r);
+        kernels.addProducts(
+          rows,
+          size,
+          l,
+          designs[o].at,
+          stride,
+          mixed.address(first),
+          step * stride,
+        );
+        kernels.addProducts(rows, 1, l, y.address(o), stride, mixed.address(unknowns), stride);
+      });
+      sink(rows, mixed);
+    }
+  }
+}

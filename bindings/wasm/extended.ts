@@ -1,0 +1,62 @@
+import { Panel } from "./panel.js";
+import { heap, kernels } from "./workspace.js";
+
+/** A panel of double-double vectors, each a vector of high parts followed by one of low parts. */
+export class Extended {
+  /** The numbers rounded to doubles. */
+  readonly high: Panel;
+  readonly low: Panel;
+
+  /** Bytes from a high part to its low part. */
+  readonly gap: number;
+
+  private constructor(readonly halves: Panel) {
+    const { at, count, length, stride } = halves;
+    this.high = new Panel(at, count / 2, length, 2 * stride);
+    this.low = new Panel(at + stride, count / 2, length, 2 * stride);
+    this.gap = stride;
+  }
+
+  static allocate(count: number, length: number): Extended {
+    return new Extended(Panel.allocate(2 * count, length));
+  }
+
+  address(k: number): number {
+    return this.high.address(k);
+  }
+
+  slice(first: number, count = this.high.count - first): Extended {
+    return new Extended(this.halves.slice(2 * first, 2 * count));
+  }
+
+  /** Makes vector k a copy of vector j of an equally long panel. */
+  copy(k: number, source: Extended, j: number): void {
+    heap.copyWithin(this.address(k) / 8, source.address(j) / 8, source.address(j + 1) / 8);
+  }
+
+  /** Makes vector k a copy of plain doubles. */
+  assign(k: number, values: Float64Array): void {
+    this.high.view(k).set(values);
+    this.low.view(k).fill(0);
+  }
+
+  fill(k: number, value: number): void {
+    this.high.view(k).fill(value);
+    this.low.view(k).fill(0);
+  }
+
+  /** Adds `factor` times vector j of an equally long panel to vector k. */
+  add(k: number, factor: number, source: Extended, j: number): void {
+    kernels.axpyExactly(this.high.length, factor, 0, source.address(j), this.address(k), this.gap);
+  }
+
+  /** Multiplies vector k by a power of two. */
+  rescale(k: number, factor: number): void {
+    for (const half of [this.high, this.low]) kernels.rescale(half.length, factor, half.address(k));
+  }
+
+  zero(k: number, i: number): void {
+    this.high.set(k, i, 0);
+    this.low.set(k, i, 0);
+  }
+}

@@ -1,0 +1,71 @@
+import { allocate, heap, kernels, view } from "./workspace.js";
+
+/**
+ * `count` vectors of `length` doubles in the workspace, `stride` bytes apart: the columns of a tile,
+ * or the rows of a triangle.
+ */
+export class Panel {
+  constructor(
+    readonly at: number,
+    readonly count: number,
+    readonly length: number,
+    readonly stride: number,
+  ) {}
+
+  /** A panel of zeros. */
+  static allocate(count: number, length: number): Panel {
+    // An odd number of cache lines apart, so that the vectors spread over all the cache's sets.
+    const spacing = (Math.ceil(length / 8) | 1) * 8;
+    return new Panel(allocate(count * spacing), count, length, spacing * 8);
+  }
+
+  /** A panel holding a copy of `values`, vector after vector. */
+  static from(values: Float64Array, count: number, length: number): Panel {
+    const panel = Panel.allocate(count, length);
+    for (let k = 0; k < count; k++) {
+      heap.set(values.subarray(k * length, (k + 1) * length), panel.address(k) / 8);
+    }
+    return panel;
+  }
+
+  /** A copy that outlives the workspace, vector after vector. */
+  save(): Float64Array {
+    const values = new Float64Array(this.count * this.length);
+    for (let k = 0; k < this.count; k++) values.set(this.view(k), k * this.length);
+    return values;
+  }
+
+  /** The address of entry i of vector k. */
+  address(k: number, i = 0): number {
+    return this.at + k * this.stride + i * 8;
+  }
+
+  get(k: number, i: number): number {
+    return heap[this.address(k, i) >>> 3];
+  }
+
+  set(k: number, i: number, value: number): void {
+    heap[this.address(k, i) >>> 3] = value;
+  }
+
+  view(k: number, length = this.length): Float64Array {
+    return view(this.address(k), length);
+  }
+
+  /** Some of the vectors, sharing their memory. */
+  slice(first: number, count = this.count - first): Panel {
+    return new Panel(this.address(first), count, this.length, this.stride);
+  }
+
+  /** A new panel whose vectors run across this one's. */
+  transposed(): Panel {
+    const result = Panel.allocate(this.length, this.count);
+    kernels.transpose(this.count, this.length, this.at, this.stride, result.at, result.stride);
+    return result;
+  }
+
+  fill(value: number): this {
+    heap.fill(value, this.at / 8, this.address(this.count) / 8);
+    return this;
+  }
+}
