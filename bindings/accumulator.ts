@@ -7,6 +7,7 @@ import { gram, householder } from "./fold/folds.js";
 import { addBatch, type Tally } from "./fold/tally.js";
 import { layoutOf, Model, type Specification } from "./model/model.js";
 import {
+  checkFitOptions,
   MODEL_OPTIONS,
   type ModelOptions,
   type Pooling,
@@ -47,7 +48,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   #tally: Tally | null = null;
 
   constructor(options?: O) {
-    const given = checkOptions("options", options, [...MODEL_OPTIONS, "outputs"]);
+    const given = checkFitOptions(options, [...MODEL_OPTIONS, "outputs"]);
     this.#specification = readSpecification(given);
     this.#strategy = readStrategy(given);
     this.#outputs = given.outputs === undefined ? null : checkInteger("outputs", given.outputs, 1);

@@ -1,10 +1,10 @@
 import { linear } from "./basis/linear.js";
-import { checkOptions } from "./checks.js";
 import { checkNotEmpty, makeBatch } from "./data/batch.js";
 import { readTable } from "./data/forms.js";
 import type { Column, Data, Matrix } from "./data/types.js";
 import { layoutOf, Model } from "./model/model.js";
 import {
+  checkFitOptions,
   type FitOptions,
   MODEL_OPTIONS,
   type Pooling,
@@ -47,11 +47,11 @@ function fitData(xName: string, x: unknown, y: unknown, options: Record<string, 
  * fit([1, 2, 3], [2, 3, 7]).coefficients; // [-1, 2.5]
  */
 export const fit = ((x: Data, y: Data, options?: FitOptions): Fit =>
-  fitData("x", x, y, checkOptions("options", options, KNOWN))) as Fitter;
+  fitData("x", x, y, checkFitOptions(options, KNOWN))) as Fitter;
 
 /** Minimises ‖y − Fβ‖, with the shortest β if several do. This is `fit` with other defaults. */
 export const lstsq = ((F: Data, y: Data, options?: FitOptions): Fit => {
-  const given = checkOptions("options", options, KNOWN);
+  const given = checkFitOptions(options, KNOWN);
   const { basis = linear(), rankDeficient = "minimum-norm" } = given;
   return fitData("F", F, y, { ...given, basis, rankDeficient });
 }) as Fitter;

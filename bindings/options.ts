@@ -1,6 +1,6 @@
-import { type Basis, checkBasis, type ScalarBasis, type VectorBasis } from "./basis/basis.js";
+import { Basis, checkBasis, type ScalarBasis, type VectorBasis } from "./basis/basis.js";
 import { affine } from "./basis/linear.js";
-import { checkChoice } from "./checks.js";
+import { checkChoice, checkOptions } from "./checks.js";
 import type { Column, Data, WeightBlocks } from "./data/types.js";
 import { show } from "./errors.js";
 import { readMetric } from "./model/metric.js";
@@ -64,6 +64,16 @@ export const WEIGHT_OPTIONS = ["weights", "weightBlocks"];
 
 /** @internal */
 export const RANK_TOLERANCE = 1e-14;
+
+/** @internal */
+export function checkFitOptions(
+  options: unknown,
+  known: readonly string[],
+): Record<string, unknown> {
+  if (options instanceof Basis)
+    throw new TypeError("options must be an object, got a basis; write { basis: … }");
+  return checkOptions("options", options, known);
+}
 
 /** @internal */
 export function readSpecification(options: Record<string, unknown>): Specification {

@@ -15,6 +15,8 @@ export interface Factor {
   readonly aliased: readonly number[];
   /** For each of them, the working coefficients of the vanishing combination that ends with it. */
   readonly relations: readonly Float64Array[];
+  /** The norm of each such combination. */
+  readonly remainders: readonly number[];
   /** The norms of the working columns, then of the responses' fitted parts. */
   readonly norms: Float64Array;
   /** ‖R⁻¹‖ and ‖R‖‖R⁻¹‖, for the kept columns scaled to unit norm. */
@@ -50,6 +52,7 @@ export function decideRank(
     const surplus = new Surplus(r);
     const aliased: number[] = [];
     const relations: Float64Array[] = [];
+    const remainders: number[] = [];
     let weakest = 0;
     let largestInverse = 0;
     let margin = Infinity;
@@ -74,6 +77,7 @@ export function decideRank(
         inverse.view(k).fill(0);
         aliased.push(k);
         relations.push(relation);
+        remainders.push(remainder);
       }
     }
     if (surplus.panel) foldCorner(shape, aliased.length, surplus.panel, r);
@@ -92,6 +96,7 @@ export function decideRank(
       inverse: inverse.save(),
       aliased,
       relations,
+      remainders,
       norms,
       inverseNorm,
       condition,

@@ -2,10 +2,14 @@ import { clamp, exponentOf, norm } from "../numbers.js";
 import { Extended } from "../wasm/extended.js";
 import { Panel } from "../wasm/panel.js";
 import { kernels } from "../wasm/workspace.js";
+import { termSize } from "./accuracy.js";
 import type { System } from "./system.js";
 
 /** A relation keeps its own column as pivot unless another entry is this many times larger. */
 const PIVOT_THRESHOLD = 1024;
+
+/** A term is noise if a relation's remainder would grow by less than this factor without it. */
+const INSIGNIFICANT = 16;
 
 const MAX_ROUNDS = 48;
 
@@ -43,8 +47,8 @@ export class NullSpace {
   constructor(
     private readonly system: System,
     private readonly relations: Extended,
+    remainders: readonly number[],
     weights: Float64Array,
-    tolerance: number,
   ) {
     const { count, length } = relations.high;
     this.weights = Panel.from(weights, 1, length);
@@ -52,7 +56,7 @@ export class NullSpace {
     this.images = Extended.allocate(count, length);
     this.multiples = Panel.allocate(2, Math.max(count, 2));
     for (let k = 0; k < count; k++) {
-      this.weigh(this.withoutNoise(system.conversion.convert(relations, k), k, tolerance));
+      this.weigh(this.withoutNoise(system.conversion.convert(relations, k), k, remainders[k]));
       this.images.copy(k, this.image, 0);
     }
     for (let k = 0; k < count; k++) this.eliminate(k);
@@ -124,16 +128,17 @@ export class NullSpace {
   }
 
   /**
-   * Clears the terms that take part in a relation only to within the rank tolerance. In small units
-   * such a term would look like a lever on the norm, and be pulled with enormous force.
+   * Clears the terms that a relation could do about as well without. They are there only because the
+   * data were rounded, as is the intercept between epoch seconds and milliseconds, but they would
+   * look like levers on the norm and be pulled with enormous force.
    */
-  private withoutNoise(relation: Extended, k: number, tolerance: number): Extended {
-    const { norms } = this.system.conversion;
-    const own = this.system.reduction.factor.aliased[k];
-    const parts = relation.high.view(0).map((entry, i) => Math.abs(entry) * norms[i]);
-    const noise = Math.min(tolerance, 1e-14) * parts.reduce((sum, part) => sum + part, 0);
-    parts.forEach((part, i) => {
-      if (part < noise && noise < Infinity && i !== own) relation.zero(0, i);
+  private withoutNoise(relation: Extended, k: number, remainder: number): Extended {
+    const { reduction, dispersion } = this.system;
+    const size = termSize(reduction, this.relations.high.view(k), 0);
+    const noise = Math.max(INSIGNIFICANT * remainder, 1e-29 * size);
+    dispersion.deviations.forEach((deviation, i) => {
+      const own = i === reduction.factor.aliased[k];
+      if (!own && Math.abs(relation.high.get(0, i)) < noise * deviation) relation.zero(0, i);
     });
     return relation;
   }

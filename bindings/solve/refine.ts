@@ -33,6 +33,8 @@ export function refine(system: System, reader: Reader, start: Extended): Refinem
   const { frame, factor, census } = reduction;
   const { unknowns, responses } = frame.model;
   const { count } = start.high;
+  // An exactly dependent column can look convergent, since nothing pulls on it either way.
+  if (factor.margin < Number.EPSILON) return null;
   const x = Extended.allocate(count, unknowns);
   for (let v = 0; v < count; v++) x.copy(v, start, v);
   const steps = Extended.allocate(count, unknowns);
@@ -85,6 +87,9 @@ export function refine(system: System, reader: Reader, start: Extended): Refinem
       x,
       squares: squares.map((sum, k) => (sum <= negligible[k] ? 0 : sum)),
       errors: tabulate(responses, (v) => errors[v] * (distance === 0 ? rate : 1) + noise[v]),
+      remainders: errors
+        .slice(responses)
+        .map((error, k) => Math.sqrt(Math.max(measured[responses + k] - error * error, 0))),
       initialErrors,
     };
   }

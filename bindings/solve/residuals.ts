@@ -37,10 +37,13 @@ export class Residuals {
     this.mixed = Extended.allocate(1, tile.height);
     this.weighted = Extended.allocate(1, tile.height);
     this.gradients = Panel.allocate(x.high.count, 2 * model.unknowns);
-    this.squares = Panel.allocate(pool.exponents.length, 2);
+    this.squares = Panel.allocate(x.high.count, 2);
   }
 
-  /** Writes FᵀWr for each vector of x, rounded, and returns the pool's sums of squares. */
+  /**
+   * Writes FᵀWr for each vector of x, rounded, and returns rᵀWr for each. Under a metric, the first
+   * response's entry holds the pooled sum.
+   */
   measure(gradients: Panel): number[] {
     const { responses, coupled, unknowns } = this.reader.model;
     this.gradients.fill(0);
@@ -101,7 +104,7 @@ export class Residuals {
         const total = this.gradients.address(v, 2 * unknown);
         kernels.dotExactly(rows, this.design.address(column + k), z, r.gap, total);
       }
-      if (v < model.responses && !this.pool.metric) {
+      if (v >= model.responses || !this.pool.metric) {
         kernels.dotExactly(rows, r.address(e), z, r.gap, this.squares.address(v));
       }
     });

@@ -85,7 +85,7 @@ function attempt(system: System, strategy: Strategy, reader: Reader | null): Sol
     if (!better) return null;
     iterate = refined
       ? better
-      : { x: first.x, squares: better.squares, errors: better.initialErrors };
+      : { ...first, squares: better.squares, errors: better.initialErrors };
   }
   if (short(reader ? iterate : first)) return null;
 
@@ -95,8 +95,8 @@ function attempt(system: System, strategy: Strategy, reader: Reader | null): Sol
     const space = new NullSpace(
       system,
       iterate.x.slice(model.responses),
+      iterate.remainders,
       weights,
-      strategy.rankTolerance,
     );
     for (let response = 0; response < model.responses; response++)
       space.settle(iterate.x, response);

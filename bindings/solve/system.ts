@@ -16,6 +16,8 @@ export interface Iterate {
   readonly squares: readonly number[];
   /** For each response, the error E in its fitted values. */
   readonly errors: readonly number[];
+  /** For each relation, the norm of what it leaves. */
+  readonly remainders: readonly number[];
 }
 
 /** A reduction in the workspace, with the means to judge solutions of it. It lasts for one scope. */
@@ -67,6 +69,7 @@ export class System {
       x,
       squares: pool.squares((a, b) => factor.triangle.corner(a, b)),
       errors: estimates.map(({ fitted }) => fitted),
+      remainders: factor.remainders,
       squareErrors: pool.bound(estimates.map(({ squares }) => squares)),
     };
   }

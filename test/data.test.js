@@ -1,0 +1,146 @@
+import { runInNewContext } from "node:vm";
+import { fit } from "gramfit";
+import { describe, expect, test } from "vitest";
+import { expectDigits } from "./support/expect.js";
+import { column, flatMatrix, range, transpose } from "./support/numbers.js";
+import { Random } from "./support/random.js";
+
+const random = new Random(1);
+const integers = (n, cols) => range(n).map(() => range(cols).map(() => random.integer(0, 99)));
+
+const FORMS = {
+  "typed rows": (rows) => rows.map((row) => Int32Array.from(row)),
+  "row-major": flatMatrix,
+  "row-major Float32": (rows) => flatMatrix(rows, Float32Array),
+  "row-major array": (rows) => flatMatrix(rows, Array),
+  "column-major": (rows) => ({
+    data: Uint8Array.from(transpose(rows).flat()),
+    rows: rows.length,
+    cols: rows[0].length,
+    order: "column-major",
+  }),
+  "named arrays": (rows) =>
+    Object.fromEntries(transpose(rows).map((values, k) => [`c${k}`, values])),
+  "named BigInt64Arrays": (rows) =>
+    Object.fromEntries(
+      transpose(rows).map((values, k) => [`c${k}`, BigInt64Array.from(values, BigInt)]),
+    ),
+  "a view into a shared buffer": (rows) => {
+    const { data, ...shape } = flatMatrix(rows);
+    const view = new Float64Array(new SharedArrayBuffer(data.byteLength + 24), 16, data.length);
+    view.set(data);
+    return { data: view, ...shape };
+  },
+  "another realm": (rows) =>
+    runInNewContext(
+      "({ data: Float64Array.from(rows.flat()), rows: rows.length, cols: rows[0].length })",
+      { rows },
+    ),
+};
+
+describe.each([
+  [7, 1, 1],
+  [1031, 3, 2],
+  [9001, 6, 5],
+])("%i rows of %i predictors and %i outputs", (n, p, q) => {
+  const [x, y] = [integers(n, p), integers(n, q)];
+  const expected = fit(x, y);
+
+  test.each(Object.entries(FORMS))("%s gives the same bits as rows", (_, form) => {
+    const result = fit(form(x), form(y));
+    expect(result.coefficients).toEqual(expected.coefficients);
+    expect(result.rSquared).toEqual(expected.rSquared);
+    expect(result.predict(form(x))).toEqual(expected.predict(x));
+  });
+});
+
+test("statistics are numbers for a plain column, and arrays for a matrix of any width", () => {
+  const y = [2, 3, 7];
+  expect(fit([1, 2, 3], Float32Array.from(y)).residualSumOfSquares).toBe(1.5);
+  expect(fit([1, 2, 3], { y }).residualSumOfSquares).toEqual(Float64Array.of(1.5));
+});
+
+describe("named columns", () => {
+  const rows = integers(20, 3);
+  const [a, b, y] = transpose(rows);
+  const result = fit({ a, b }, y);
+
+  test("become term names", () => {
+    expect(result.terms).toEqual(["(Intercept)", "a", "b"]);
+    expect(fit({ data: a, rows: b, cols: y }, y).terms).toEqual([
+      "(Intercept)",
+      "data",
+      "rows",
+      "cols",
+    ]);
+  });
+
+  test("are matched by name, whatever their order and company", () => {
+    expect(result.predict({ note: "text", b, y, a })).toEqual(result.predict(transpose([a, b])));
+  });
+
+  test("must all be there", () => {
+    expect(() => result.predict({ a, c: b })).toThrow('x has no column "b"; it has "a", "c"');
+    expect(() => fit({ constructor: a }, y).predict({ a })).toThrow('no column "constructor"');
+  });
+
+  test("are not matched to unnamed ones by their order", () => {
+    expect(() => fit(transpose([a, b]), y).predict({ b, a })).toThrow(/cannot be matched/);
+  });
+});
+
+describe("missing values", () => {
+  const n = 3000;
+  const x = integers(n, 2);
+  const y = random.response(x, 10);
+  const weights = y.map(() => random.uniform(1, 2));
+
+  test.each([null, undefined, NaN])("%s is an error that gives the position", (value) => {
+    expect(() => fit(x.with(2500, [1, value]), y)).toThrow(
+      `x[2500][1] must be a finite number, got ${value}. To leave out rows`,
+    );
+    expect(() => fit({ "a b": column(x, 0).with(9, value) }, y)).toThrow('x["a b"][9] must be');
+    expect(() => fit(x, y.with(2999, value))).toThrow(
+      `y[2999] must be a finite number, got ${value}`,
+    );
+    expect(() => fit(x, y, { weights: weights.with(3, value) })).toThrow("weights[3] must be");
+  });
+
+  test("can be left out and counted", () => {
+    const holes = (j) => j % 7 === 0 || (j > 1000 && j < 2200);
+    const result = fit(
+      x.map((row, j) => (j % 21 === 0 ? null : j % 21 === 7 ? [undefined, 1] : row)),
+      y.map((value, j) => (j > 1000 && j < 2200 ? null : value)),
+      { weights: weights.map((value, j) => (j % 21 === 14 ? NaN : value)), missing: "omit" },
+    );
+    const kept = (values) => values.filter((_, j) => !holes(j));
+    const expected = fit(kept(x), kept(y), { weights: kept(weights) });
+    expect(result.omitted).toBe(range(n).filter(holes).length);
+    expect(result.observations).toBe(expected.observations);
+    expect(result.coefficients).toEqual(expected.coefficients);
+    expectDigits(result.standardErrors, expected.standardErrors, 13);
+  });
+
+  test("in new rows give NaN after omit, and an error otherwise", () => {
+    const rows = [
+      [1, 2],
+      [null, 3],
+      [4, 5],
+    ];
+    const [first, last] = fit(x, y, { refine: true }).predict([rows[0], rows[2]]);
+    expect([...fit(x, y, { missing: "omit" }).predict(rows)]).toEqual([first, NaN, last]);
+    expect(() => fit(x, y).predict(rows)).toThrow("x[1][0] must be a finite number, got null");
+  });
+});
+
+describe("a row of weight zero", () => {
+  test.each([1e15, NaN, Infinity, null])(
+    "is the same as no row, even with the value %s",
+    (value) => {
+      const result = fit([1, 2, 3, value], [2, 4, 6, value], { weights: [1, 1, 1, 0] });
+      const expected = fit([1, 2, 3], [2, 4, 6]);
+      expect({ ...result }).toEqual({ ...expected });
+      expect(result.covariance({ scaled: false })).toEqual(expected.covariance({ scaled: false }));
+    },
+  );
+});

@@ -1,0 +1,120 @@
+// Least squares with no rounding at all, by fraction-free elimination on the normal equations.
+// It shares no code and no algorithm with the engine.
+
+import {
+  add,
+  divideExactly,
+  dot,
+  exact,
+  multiply,
+  ratio,
+  rootRatio,
+  subtract,
+  ZERO,
+} from "./dyadic.js";
+import { range } from "./numbers.js";
+
+/** 1, x, x² … without rounding. */
+export function powers(x, degree) {
+  const row = [exact(1)];
+  while (row.length <= degree) row.push(multiply(row.at(-1), exact(x)));
+  return row;
+}
+
+/** [F y]ᵀ W [F y], from observations { F: q×m, y: q, W: q×q, copies? }. */
+function normalEquations(observations) {
+  const size = observations[0].F[0].length + 1;
+  const sums = range(size).map(() => range(size).map(() => ZERO));
+  for (const { F, y, W, copies = 1 } of observations) {
+    const columns = range(size).map((i) => F.map((row, o) => exact(i < size - 1 ? row[i] : y[o])));
+    const weights = W.map((row) => row.map((entry) => multiply(exact(entry), exact(copies))));
+    columns.forEach((column, i) => {
+      const weighted = weights.map((row) => dot(row, column));
+      for (let j = i; j < size; j++) {
+        sums[j][i] = sums[i][j] = add(sums[i][j], dot(weighted, columns[j]));
+      }
+    });
+  }
+  return sums;
+}
+
+/**
+ * The exact fit, rounded once at the end. `dimensions` is the sum of the ranks of the weights. With
+ * `shortest`, a vanishing ridge picks the solution of least norm.
+ */
+export function exactSystem(observations, { dimensions, shortest = false } = {}) {
+  const sums = normalEquations(observations);
+  const m = sums.length - 1;
+  const ridge = shortest ? { n: 1n, e: -3000 } : ZERO;
+  const rows = range(m).map((i) => [
+    ...sums[i].map((entry, j) => (i === j ? add(entry, ridge) : entry)),
+    ...range(m).map((j) => exact(Number(i === j))),
+  ]);
+
+  // Bareiss's form of Gauss–Jordan elimination. It ends with det·[I, solution, inverse].
+  let det = exact(1);
+  for (let k = 0; k < m; k++) {
+    const pivot = rows[k];
+    if (pivot[k].n === 0n) throw new RangeError(`column ${k} is exactly dependent`);
+    for (let i = 0; i < m; i++) {
+      if (i === k) continue;
+      const factor = rows[i][k];
+      rows[i] = rows[i].map((entry, j) =>
+        divideExactly(subtract(multiply(entry, pivot[k]), multiply(factor, pivot[j])), det),
+      );
+    }
+    det = pivot[k];
+  }
+
+  const solution = rows.map((row) => row[m]);
+  const squares = subtract(multiply(sums[m][m], det), dot(solution, sums[m]));
+  const total =
+    dimensions ?? observations.reduce((sum, { y, copies = 1 }) => sum + copies * y.length, 0);
+  const freedom = total - m;
+  const perFreedom = multiply(det, exact(Math.max(freedom, 1)));
+  const inverse = (i, j) => rows[i][m + 1 + j];
+  return {
+    coefficients: solution.map((entry) => ratio(entry, det)),
+    residualSumOfSquares: ratio(squares, det),
+    residualNorm: rootRatio(squares, det),
+    residualDegreesOfFreedom: freedom,
+    standardErrors: range(m).map((i) =>
+      freedom > 0 ? rootRatio(multiply(squares, inverse(i, i)), multiply(perFreedom, det)) : NaN,
+    ),
+    unscaledCovariance: range(m).flatMap((i) => range(m).map((j) => ratio(inverse(i, j), det))),
+    columnNorms: range(m).map((i) => rootRatio(sums[i][i])),
+    responseNorm: rootRatio(sums[m][m]),
+    /** The Frobenius norm of the pseudo-inverse of the weighted design with unit columns. */
+    inverseNorm: Math.hypot(
+      ...range(m).map((i) => rootRatio(multiply(sums[i][i], inverse(i, i)), det)),
+    ),
+  };
+}
+
+/** The same for one output and scalar weights. Each row may stand for several `copies` of itself. */
+export function exactFit(F, y, { weights, copies, ...options } = {}) {
+  const observations = F.map((row, j) => ({
+    F: [row],
+    y: [y[j]],
+    W: [[weights?.[j] ?? 1]],
+    copies,
+  }));
+  return exactSystem(
+    observations.filter(({ W }) => W[0][0] > 0),
+    options,
+  );
+}
+
+/** y − Fx, each entry rounded once. */
+export function exactResidual(F, x, y) {
+  return F.map((row, j) => ratio(subtract(exact(y[j]), dot(row, x))));
+}
+
+/** The error of each coefficient, as a multiple of the size that the accuracy promise refers to. */
+export function promisedErrors(coefficients, truth) {
+  return truth.coefficients.map((value, i) => {
+    const floor = 1e-10 * (truth.responseNorm / truth.columnNorms[i]);
+    const size = Math.max(Math.abs(value), truth.standardErrors[i] || 0, floor);
+    return coefficients[i] === value ? 0 : Math.abs(coefficients[i] - value) / size;
+  });
+}

@@ -1,0 +1,11 @@
+import fc from "fast-check";
+
+// Stand in for a runtime without relaxed SIMD, which recent versions of Node cannot be made into.
+if (process.env.GRAMFIT_TEST_BUILD === "simd") WebAssembly.validate = () => false;
+
+// To search further: GRAMFIT_TEST_SEED=2 GRAMFIT_TEST_RUNS=1000 npx vitest run
+fc.configureGlobal({
+  seed: Number(process.env.GRAMFIT_TEST_SEED ?? 1),
+  numRuns: Number(process.env.GRAMFIT_TEST_RUNS ?? 40),
+  endOnFailure: true,
+});
