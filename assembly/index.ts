@@ -13,7 +13,7 @@ export { heaviest, profile } from "./tile/profile";
 export { factorBlocks } from "./tile/blocks";
 export { addProducts, maskWeightless, rootWeights } from "./tile/whiten";
 
-export { shift, shiftExactly } from "./basis/shift";
+export { shift, shiftExactly, shiftWeighted } from "./basis/shift";
 export { chebyshev, chebyshevExactly } from "./basis/chebyshev";
 
 export { gramFold, squaresFold } from "./fold/gram";

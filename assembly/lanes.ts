@@ -16,6 +16,12 @@ export class Lanes {
     return f64x2.extract_lane(a, 0) + f64x2.extract_lane(a, 1);
   }
 
+  /** (a₀ + a₁, b₀ + b₁) */
+  @inline
+  static sums(a: v128, b: v128): v128 {
+    return f64x2.add(Lanes.firsts(a, b), Lanes.seconds(a, b));
+  }
+
   /** (a₀, b₀) */
   @inline
   static firsts(a: v128, b: v128): v128 {

@@ -26,7 +26,7 @@ export function show(value: unknown): string {
 
 /** "1 row", "4,096 rows". */
 export function count(n: number, noun: string): string {
-  return `${n.toLocaleString("en-US")} ${noun}${n === 1 ? "" : "s"}`;
+  return `${String(n).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${n === 1 ? "" : "s"}`;
 }
 
 /** The first few of some names, quoted. */

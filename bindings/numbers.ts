@@ -8,13 +8,19 @@ export function exponentOf(x: number): number {
   return x === 0 ? 0 : clamp(Math.round(Math.log2(Math.abs(x))), 1000);
 }
 
+/** The same, but zero for a size at which scaling would be work for nothing. */
+export function scalingExponent(x: number): number {
+  const exponent = exponentOf(x);
+  return Math.abs(exponent) <= 24 ? 0 : exponent;
+}
+
 export function clamp(x: number, limit: number): number {
   return Math.max(-limit, Math.min(limit, x));
 }
 
 /** x·2ᵉ, also where 2ᵉ alone would overflow or underflow. */
 export function timesPowerOfTwo(x: number, exponent: number): number {
-  for (let left = clamp(exponent, 3000); left !== 0;) {
+  for (let left = clamp(exponent, 3000); Math.abs(left) > 0;) {
     const step = clamp(left, 1000);
     x *= 2 ** step;
     left -= step;

@@ -110,6 +110,23 @@ test("the first bad value is the one reported, however large the data", () => {
   expect(() => fit(values, values.with(49_999, Infinity))).toThrow("y[49999] ");
 });
 
+test.each(["auto", "qr", "cholesky"])(
+  "%s finds a bad value in any column of rows that no sample reads",
+  (method) => {
+    const n = 10_000;
+    const table = range(4).map((k) =>
+      Float64Array.from(range(n), (j) => (k === 1 ? 1 : Math.sin(j * (k + 1)))),
+    );
+    for (const bad of [NaN, -Infinity]) {
+      ["F.a", "F.b", "F.c", "y"].forEach((name, k) => {
+        const [a, b, c, response] = table.with(k, table[k].with(77, bad));
+        expect(() => lstsq({ a, b, c }, response, { method })).toThrow(`${name}[77] must be`);
+        if (k !== 1) expect(() => fit({ a, c }, response, { method })).toThrow("[77] must be");
+      });
+    }
+  },
+);
+
 describe("a basis callback", () => {
   const t = range(20_000);
   const line = t.map((value) => 3 + 2 * value);

@@ -1,10 +1,21 @@
 import { Exact } from "../extended/exact";
+import { Lanes } from "../lanes";
 
 /**
- * out = (scale·x − offset)·roots, row by row. With a power of two as scale, the one rounding before
- * the weight is relative to the shifted value, however large the offset. out may be x.
+ * out = scale·x − offset. With a power of two as scale there is one rounding, and it is relative to
+ * the shifted value, however large the offset. out may be x.
  */
-export function shift(
+export function shift(rows: usize, x: usize, scale: f64, offset: f64, out: usize): void {
+  const scales = f64x2.splat(scale);
+  const offsets = f64x2.splat(-offset);
+  for (const end = x + rows * 8; x < end; x += 32, out += 32) {
+    v128.store(out, Lanes.madd(v128.load(x), scales, offsets));
+    v128.store(out, Lanes.madd(v128.load(x, 16), scales, offsets), 16);
+  }
+}
+
+/** The same, with each row then multiplied by its entry of `roots`. */
+export function shiftWeighted(
   rows: usize,
   x: usize,
   scale: f64,
@@ -13,10 +24,10 @@ export function shift(
   out: usize,
 ): void {
   const scales = f64x2.splat(scale);
-  const offsets = f64x2.splat(offset);
+  const offsets = f64x2.splat(-offset);
   for (const end = x + rows * 8; x < end; x += 32, roots += 32, out += 32) {
-    const first = f64x2.sub(f64x2.mul(v128.load(x), scales), offsets);
-    const second = f64x2.sub(f64x2.mul(v128.load(x, 16), scales), offsets);
+    const first = Lanes.madd(v128.load(x), scales, offsets);
+    const second = Lanes.madd(v128.load(x, 16), scales, offsets);
     v128.store(out, f64x2.mul(first, v128.load(roots)));
     v128.store(out, f64x2.mul(second, v128.load(roots, 16)), 16);
   }

@@ -1,5 +1,5 @@
 import { dot } from "../vector";
-import { addDots, BLOCK_ROWS, DISCARD, padToPairs } from "./micro";
+import { addDots, BLOCK_ROWS, DISCARD, pad } from "./micro";
 
 /**
  * Adds sign·BᵀB to the first `pivots` rows of a symmetric matrix G.
@@ -19,7 +19,7 @@ export function gramFold(
   g: usize,
   gStride: usize,
 ): void {
-  const length = padToPairs(rows, columns, panel, stride);
+  const length = pad(rows, columns, panel, stride);
   for (let start: usize = 0; start < length; start += BLOCK_ROWS * 8) {
     const bytes = min(BLOCK_ROWS * 8, length - start);
     const block = panel + start;

@@ -1,5 +1,5 @@
-import { axpy, dot } from "../vector";
-import { addDots, addMultiples, BLOCK_ROWS, padToPairs } from "./micro";
+import { Lanes } from "../lanes";
+import { addDots, addMultiples, BLOCK_ROWS, pad } from "./micro";
 
 /**
  * Folds rows into a triangular factor by Householder reflections that clear the first `pivots`
@@ -21,7 +21,7 @@ export function householderFold(
   r: usize,
   rStride: usize,
 ): void {
-  const length = padToPairs(rows, columns, panel, stride);
+  const length = pad(rows, columns, panel, stride);
   for (let start: usize = 0; start < length; start += BLOCK_ROWS * 8) {
     const bytes = min(BLOCK_ROWS * 8, length - start);
     for (let k: usize = 0; k < pivots; k += 2) {
@@ -61,6 +61,43 @@ function reflectEntry(entry: usize, head: f64, tau: f64, product: f64): f64 {
   return multiple;
 }
 
+/** (aᵀa, aᵀb) */
+function productsOf(bytes: usize, a: usize, b: usize): v128 {
+  const zero = f64x2.splat(0);
+  // prettier-ignore
+  let aa0 = zero, aa1 = zero, ab0 = zero, ab1 = zero;
+  for (const end = a + bytes; a < end; a += 32, b += 32) {
+    const a0 = v128.load(a);
+    const a1 = v128.load(a, 16);
+    aa0 = Lanes.madd(a0, a0, aa0);
+    aa1 = Lanes.madd(a1, a1, aa1);
+    ab0 = Lanes.madd(a0, v128.load(b), ab0);
+    ab1 = Lanes.madd(a1, v128.load(b, 16), ab1);
+  }
+  return Lanes.sums(f64x2.add(aa0, aa1), f64x2.add(ab0, ab1));
+}
+
+/** a += multiple·b, and in the same sweep the new (aᵀa, aᵀb). */
+function productsAfterAdding(bytes: usize, a: usize, b: usize, multiple: f64): v128 {
+  const zero = f64x2.splat(0);
+  const factor = f64x2.splat(multiple);
+  // prettier-ignore
+  let aa0 = zero, aa1 = zero, ab0 = zero, ab1 = zero;
+  for (const end = a + bytes; a < end; a += 32, b += 32) {
+    const b0 = v128.load(b);
+    const b1 = v128.load(b, 16);
+    const a0 = Lanes.madd(factor, b0, v128.load(a));
+    const a1 = Lanes.madd(factor, b1, v128.load(a, 16));
+    v128.store(a, a0);
+    v128.store(a, a1, 16);
+    aa0 = Lanes.madd(a0, a0, aa0);
+    aa1 = Lanes.madd(a1, a1, aa1);
+    ab0 = Lanes.madd(a0, b0, ab0);
+    ab1 = Lanes.madd(a1, b1, ab1);
+  }
+  return Lanes.sums(f64x2.add(aa0, aa1), f64x2.add(ab0, ab1));
+}
+
 const FIRST = memory.data(64, 16);
 const SECOND = FIRST + 32;
 
@@ -74,22 +111,24 @@ function reflect(
   r0: usize,
   rStride: usize,
 ): void {
-  const rows = bytes / 8;
-  const square0 = dot(rows, b0, b0);
+  const b1 = paired ? b0 + stride : b0;
+  const r1 = r0 + rStride;
+
+  const products0 = productsOf(bytes, b0, b1);
+  const square0 = f64x2.extract_lane(products0, 0);
   const head0 = absorb(r0, square0);
   const tau0 = tau(head0, square0);
 
-  const b1 = paired ? b0 + stride : b0;
-  const r1 = r0 + rStride;
   let head1: f64 = 0;
   let tau1: f64 = 0;
   let overlap: f64 = 0;
   if (paired) {
-    axpy(rows, reflectEntry(r0 + 8, head0, tau0, dot(rows, b0, b1)), b0, b1);
-    const square1 = dot(rows, b1, b1);
+    const multiple = reflectEntry(r0 + 8, head0, tau0, f64x2.extract_lane(products0, 1));
+    const products1 = productsAfterAdding(bytes, b1, b0, multiple);
+    const square1 = f64x2.extract_lane(products1, 0);
     head1 = absorb(r1 + 8, square1);
     tau1 = tau(head1, square1);
-    overlap = dot(rows, b0, b1);
+    overlap = f64x2.extract_lane(products1, 1);
   }
 
   for (let j: usize = paired ? 2 : 1; j < columns; j += 4) {

@@ -15,12 +15,12 @@ export const BLOCK_ROWS: usize = 128;
 /** Somewhere for the second row of results to go when a0 has no partner. */
 export const DISCARD = memory.data(32, 16);
 
-/** Rounds an odd number of rows up with a row of zeros, and returns a column's length in bytes. */
-export function padToPairs(rows: usize, columns: usize, panel: usize, stride: usize): usize {
-  if (rows & 1) {
+/** Adds rows of zeros up to a multiple of four, and returns a column's length in bytes. */
+export function pad(rows: usize, columns: usize, panel: usize, stride: usize): usize {
+  for (; rows & 3; rows++) {
     for (let k: usize = 0; k < columns; k++) store<f64>(panel + k * stride + rows * 8, 0);
   }
-  return ((rows + 1) & ~1) * 8;
+  return rows * 8;
 }
 
 /** out0[j] += sign·a0ᵀbⱼ and out1[j] += sign·a1ᵀbⱼ, for j < min(width, 4). */
@@ -116,7 +116,7 @@ class Micro {
   @inline
   static deposit(both: bool, sign: f64, first: v128, second: v128, out: usize): void {
     if (both) {
-      const sums = f64x2.add(Lanes.firsts(first, second), Lanes.seconds(first, second));
+      const sums = Lanes.sums(first, second);
       v128.store(out, Lanes.madd(f64x2.splat(sign), sums, v128.load(out)));
     } else {
       store<f64>(out, load<f64>(out) + sign * Lanes.sum(first));

@@ -20,6 +20,8 @@ export interface Part {
   readonly callback: Callback | null;
   /** The first of those columns to be read. */
   readonly offset: number;
+  /** Whether its terms are its inputs, after a constant if one is added. They can be prepared in place. */
+  readonly plain: boolean;
   /** Working coordinates that suit inputs with these profiles. */
   coordinates(profiles: readonly Profile[]): Coordinates;
 }
@@ -43,7 +45,7 @@ export function plainPart(
 ): Part {
   const size = constant === "added" ? inputs + 1 : inputs;
   const coordinates = (profiles: readonly Profile[]): Shifted => Shifted.choose(profiles, constant);
-  return { size, inputs, callback, offset, coordinates };
+  return { size, inputs, callback, offset, plain: true, coordinates };
 }
 
 export function scalarDesign(terms: readonly string[], part: Part): Design {

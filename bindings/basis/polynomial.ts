@@ -25,6 +25,7 @@ export function polynomial(degree: number): ScalarBasis {
       inputs: 1,
       callback: null,
       offset: 0,
+      plain: false,
       coordinates: ([profile]) => Chebyshev.choose(profile, degree),
     });
   });

@@ -1,4 +1,5 @@
-import { exponentOf } from "../numbers.js";
+import { exponentOf, scalingExponent } from "../numbers.js";
+import { heap, kernels } from "../wasm/workspace.js";
 import type { Step } from "./coordinates.js";
 import { EMPTY, join, largestOf, type Profile } from "./profile.js";
 
@@ -12,6 +13,18 @@ export interface Axis {
 export function makeAxis(exponent: number, centre: number): Axis {
   const scale = 2 ** -exponent;
   return { exponent, scale, offset: centre * scale };
+}
+
+/** Writes a column in working form, each row times its root weight. With no weights, `roots` is null. */
+export function applyAxis(
+  { scale, offset }: Axis,
+  rows: number,
+  x: number,
+  roots: number | null,
+  out: number,
+): void {
+  if (roots !== null) kernels.shiftWeighted(rows, x, scale, offset, roots, out);
+  else if (scale !== 1 || offset !== 0 || out !== x) kernels.shift(rows, x, scale, offset, out);
 }
 
 /** The mean, cut to a few bits so that data of few bits, such as counts, stay exact about it. */
@@ -31,8 +44,14 @@ export function chooseAxes(profiles: readonly Profile[], centred: readonly boole
   const largest = largestOf(joint);
   const size = Math.hypot(joint.mean, joint.deviation) || largest;
   // A nearly weightless row may hold a value far beyond the rest. It must not overflow.
-  const exponent = Math.max(exponentOf(size), exponentOf(largest) - 600);
+  const exponent = Math.max(scalingExponent(size), exponentOf(largest) - 600);
   return centres.map((centre) => makeAxis(exponent, centre));
+}
+
+/** Writes the working column of ones, each row times its root weight. */
+export function writeOnes(rows: number, roots: number | null, out: number): void {
+  if (roots === null) heap.fill(1, out / 8, out / 8 + rows);
+  else heap.copyWithin(out / 8, roots / 8, roots / 8 + rows);
 }
 
 export function chooseAxis(profile: Profile, centred: boolean): Axis {

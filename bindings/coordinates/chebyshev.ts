@@ -1,8 +1,8 @@
 import { exponentOf, tabulate } from "../numbers.js";
 import type { Extended } from "../wasm/extended.js";
 import type { Panel } from "../wasm/panel.js";
-import { kernels, scratch, view } from "../wasm/workspace.js";
-import { type Axis, makeAxis } from "./axis.js";
+import { kernels, scratch } from "../wasm/workspace.js";
+import { applyAxis, type Axis, makeAxis, writeOnes } from "./axis.js";
 import type { Coordinates, Step, Unit } from "./coordinates.js";
 import { largestOf, type Profile } from "./profile.js";
 
@@ -41,11 +41,10 @@ export class Chebyshev implements Coordinates {
     return new Chebyshev(degree, axis, 1 / (radius * axis.scale), profile);
   }
 
-  evaluate(rows: number, inputs: Panel, roots: number, out: Panel): void {
+  evaluate(rows: number, inputs: Panel, roots: number | null, out: Panel): void {
     const u = scratch(out.stride / 8);
-    view(u, rows).fill(1);
-    kernels.shift(rows, inputs.at, this.axis.scale, this.axis.offset, u, u);
-    out.view(0).set(view(roots, rows));
+    applyAxis(this.axis, rows, inputs.at, null, u);
+    writeOnes(rows, roots, out.at);
     kernels.chebyshev(rows, u, this.gain, this.degree, out.at, out.stride);
   }
 

@@ -38,8 +38,8 @@ export interface Coordinates {
   /** The value of the input column that was found to be constant, if the constant is one. */
   readonly level: number | null;
 
-  /** Writes the working columns, each row multiplied by its entry of `roots`. */
-  evaluate(rows: number, inputs: Panel, roots: number, out: Panel): void;
+  /** Writes the working columns, each row multiplied by its entry of `roots` if there are any. */
+  evaluate(rows: number, inputs: Panel, roots: number | null, out: Panel): void;
 
   /** Writes the working columns in double-double. */
   evaluateExactly(rows: number, inputs: Panel, out: Extended): void;

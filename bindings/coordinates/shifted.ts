@@ -2,14 +2,14 @@ import { exponentOf } from "../numbers.js";
 import type { Extended } from "../wasm/extended.js";
 import type { Panel } from "../wasm/panel.js";
 import { kernels } from "../wasm/workspace.js";
-import { type Axis, chooseAxis, recentring, rescaling } from "./axis.js";
+import { applyAxis, type Axis, chooseAxis, recentring, rescaling, writeOnes } from "./axis.js";
 import type { Coordinates, Step, Unit } from "./coordinates.js";
 import type { Profile } from "./profile.js";
 
 /** Whether a constant is put before the inputs, looked for among them, or neither. */
 export type Constant = "added" | "found" | "none";
 
-/** The axis that maps anything to 1. */
+/** The axis of the constant, which maps anything to 1. */
 const ONES: Axis = { exponent: 0, scale: 0, offset: -1 };
 
 /** Terms that are the inputs themselves: each is scaled, and those after the constant are centred. */
@@ -37,11 +37,10 @@ export class Shifted implements Coordinates {
     return new Shifted(axes, found, found >= 0 ? profiles[found].min : null);
   }
 
-  evaluate(rows: number, inputs: Panel, roots: number, out: Panel): void {
+  evaluate(rows: number, inputs: Panel, roots: number | null, out: Panel): void {
     for (let k = 0; k < this.axes.length; k++) {
-      const { scale, offset } = this.axes[k];
-      const source = k === this.constant ? roots : inputs.address(k - this.lead);
-      kernels.shift(rows, source, scale, offset, roots, out.address(k));
+      if (k === this.constant) writeOnes(rows, roots, out.address(k));
+      else applyAxis(this.axes[k], rows, inputs.address(k - this.lead), roots, out.address(k));
     }
   }
 

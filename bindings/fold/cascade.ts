@@ -46,7 +46,7 @@ export class Cascade {
     const { fold, frame } = this;
     const { shape } = this.leaf;
     // Wide triangles take more rows each, so that merging stays a small part of the work.
-    const capacity = Math.max(16, shape.unknowns / 4);
+    const capacity = Math.max(32, shape.unknowns / 4);
     return scoped(() => {
       const leaf = this.leaf.upload();
       let { blocks, subtotals } = this;

@@ -1,33 +1,29 @@
 import { type Census, NO_ROWS } from "../model/survey.js";
-import type { Reader, Span } from "../tiles/reader.js";
+import type { Reader, Reading } from "../tiles/reader.js";
 import { Whitener } from "../tiles/whiten.js";
 import { Panel } from "../wasm/panel.js";
 import { kernels } from "../wasm/workspace.js";
 import type { Cascade } from "./cascade.js";
 
-export interface PassOptions {
-  /** The rows to read, if not all. */
-  readonly spans?: readonly Span[];
+export interface PassOptions extends Reading {
   /**
    * Working coefficients for each response, whose fit is taken from it before folding. With a
    * rough solution as origin, sums of squares are about the size of the residual's own, and
    * subtracting them loses nothing.
    */
   readonly origin?: Float64Array | null;
-  /** Whether the frame was chosen from a sample, so that what it takes to be constant may not be. */
-  readonly sampled?: boolean;
 }
 
 export interface Pass {
   readonly cascade: Cascade;
   readonly census: Census;
-  /** False if an input that the frame takes to be constant is not, which voids the pass. */
+  /** False if a tentative pass found that an input which its frame takes to be constant is not. */
   readonly valid: boolean;
 }
 
 /** One pass that folds a batch into a cascade. */
 export function foldBatch(start: Cascade, reader: Reader, options: PassOptions = {}): Pass {
-  const { spans, origin, sampled } = options;
+  const { origin, tentative } = options;
   const { unknowns, responses } = reader.model;
   let census = NO_ROWS;
   let valid = true;
@@ -42,9 +38,9 @@ export function foldBatch(start: Cascade, reader: Reader, options: PassOptions =
       sink(rows, panel);
     };
     census = reader.each((rows) => {
-      if (sampled) valid &&= whitener.constantsHold(rows);
+      if (tentative) valid &&= whitener.constantsHold(rows);
       if (valid) whitener.emit(rows, fold);
-    }, spans);
+    }, options);
   });
   return { cascade, census, valid };
 }

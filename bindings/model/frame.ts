@@ -1,6 +1,6 @@
 import { type Axis, chooseAxes, chooseAxis, recentring, rescaling } from "../coordinates/axis.js";
 import type { Coordinates, Step, Unit } from "../coordinates/coordinates.js";
-import { exponentOf, tabulate } from "../numbers.js";
+import { scalingExponent, tabulate } from "../numbers.js";
 import type { Model } from "./model.js";
 import { joinEach, type Survey } from "./survey.js";
 
@@ -30,7 +30,7 @@ export class Frame {
       ? chooseAxes(outputs, centred)
       : outputs.map((profile, output) => chooseAxis(profile, centred[output]));
     const mass = [...outputs, ...inputs[0]].reduce((most, { mass }) => Math.max(most, mass), 0);
-    return new Frame(model, equations, axes, exponentOf(mass));
+    return new Frame(model, equations, axes, scalingExponent(mass));
   }
 
   /** The unknown that multiplies an output's column of ones, or −1. */

@@ -121,6 +121,11 @@ export class Model {
     return this.computed + this.layout.predictors.cols;
   }
 
+  /** Whether the design is x itself, after a constant if one is added. */
+  get direct(): boolean {
+    return !this.coupled && this.computed === 0 && this.equations[0].plain;
+  }
+
   /** Whether the products of different responses' residuals matter, as they do under a metric. */
   get crossed(): boolean {
     return !this.coupled && this.specification.metric !== null;

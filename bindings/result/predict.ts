@@ -20,7 +20,7 @@ export function predict({ frame, working, coefficients }: Solution, x: unknown):
   scoped(() => {
     const reader = new Reader(model, makeBatch(table, null));
     const { tile } = reader;
-    const ones = tile.weights.at;
+
     const size = model.equations.reduce((most, equation) => Math.max(most, equation.size), 0);
     const design = Panel.allocate(size, tile.height);
     const sums = Panel.allocate(2, tile.height);
@@ -36,18 +36,18 @@ export function predict({ frame, working, coefficients }: Solution, x: unknown):
         const e = model.equationOf(output);
         const coordinates = frame.equations[e];
         if (model.coupled || output === 0)
-          coordinates.evaluate(rows, reader.inputs[e], ones, design);
+          coordinates.evaluate(rows, reader.inputs[e], null, design);
         const { scale, offset } = frame.outputs[output];
         sums.view(0).fill(offset);
         kernels.combine(rows, size, design.at, design.stride, weights.address(output), 1, sums.at);
-        kernels.shift(rows, sums.at, 1 / scale, 0, ones, sums.at);
+        kernels.shift(rows, sums.at, 1 / scale, 0, sums.at);
 
         // The working column of ones stands for an input that was constant, but need not be so now.
         if (coordinates.level !== null) {
           const input = reader.inputs[e].address(coordinates.constant);
           const coefficient =
             coefficients[frame.constantOf(output) * responses + model.responseOf(output)];
-          kernels.shift(rows, input, 1, coordinates.level, ones, sums.address(1));
+          kernels.shift(rows, input, 1, coordinates.level, sums.address(1));
           kernels.axpy(rows, coefficient, sums.address(1), sums.at);
         }
         const from = sums.at / 8;

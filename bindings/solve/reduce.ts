@@ -40,8 +40,8 @@ export function reduce(reader: Reader, { method, rankTolerance }: Strategy): Red
     if (pilot && isPromising(pilot)) {
       const reduction =
         method === "qr"
-          ? attempt(householder, pilot.frame, { sampled: true })
-          : attempt(gram, pilot.frame, { sampled: true, origin: originFrom(pilot) });
+          ? attempt(householder, pilot.frame, { tentative: true })
+          : attempt(gram, pilot.frame, { tentative: true, origin: originFrom(pilot) });
       if (reduction && isSound(reduction)) return reduction;
     }
   }

@@ -52,7 +52,14 @@ export class Blocks {
     const { q, tile, constant } = this;
     for (let output = 0; output < q; output++) {
       const diagonal = this.entries.address(output * (q + 1));
-      kernels.shift(tile.rows, diagonal, 1, 0, tile.weights.at, this.outputWeights.address(output));
+      kernels.shiftWeighted(
+        tile.rows,
+        diagonal,
+        1,
+        0,
+        tile.weights.at,
+        this.outputWeights.address(output),
+      );
     }
     this.everyOutputWeighted = allOutputsWeighted(tile);
     return constant

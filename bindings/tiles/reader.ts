@@ -10,6 +10,16 @@ import { Tile } from "./tile.js";
 /** Rows from `start` up to but not including `end`. */
 export type Span = readonly [start: number, end: number];
 
+export interface Reading {
+  /** The rows to read, if not all. */
+  readonly spans?: readonly Span[];
+  /**
+   * Whether the pass will be judged by its result, and repeated with care if that is unsound. Where a
+   * NaN or an infinity is sure to show there, it need not be looked for.
+   */
+  readonly tentative?: boolean;
+}
+
 /**
  * Streams a batch through one tile, as often as asked. Every pass over the data is a visitor of
  * this reader, and sees only rows that are valid and carry weight.
@@ -41,19 +51,24 @@ export class Reader {
   }
 
   /** Calls `visit` with the number of rows in each tile that has any. */
-  each(visit: (rows: number) => void, spans: readonly Span[] = [[0, this.batch.x.rows]]): Census {
-    const { tile } = this;
+  each(visit: (rows: number) => void, reading: Reading = {}): Census {
+    const { tile, model } = this;
+    const { spans = [[0, this.batch.x.rows]], tentative = false } = reading;
+    const assumeFinite = tentative && model.direct && model.specification.missing !== "omit";
     let census = NO_ROWS;
     for (const [first, end] of spans) {
       for (let start = first; start < end; start += tile.height) {
-        census = joinCensuses(census, this.load(start, Math.min(tile.height, end - start)));
+        census = joinCensuses(
+          census,
+          this.load(start, Math.min(tile.height, end - start), assumeFinite),
+        );
         if (tile.rows > 0) visit(tile.rows);
       }
     }
     return census;
   }
 
-  private load(start: number, n: number): Census {
+  private load(start: number, n: number, assumeFinite: boolean): Census {
     const { tile, batch } = this;
     tile.start = start;
     tile.rows = n;
@@ -61,7 +76,7 @@ export class Reader {
     batch.y?.copy(start, n, tile.y);
     batch.weights?.copy(start, n, tile.weights);
     batch.blocks?.copy(start, n, tile.blocks);
-    const omitted = this.screen.sift();
+    const omitted = this.screen.sift(assumeFinite);
     const { rows } = tile;
     if (rows > 0 && this.model.computed > 0) this.runCallbacks();
     return { ...NO_ROWS, observations: rows, omitted, dimensions: rows, ...this.blocks?.update() };

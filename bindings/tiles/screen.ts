@@ -34,12 +34,13 @@ export class Screen {
    * Drops the rows that have no weight or, if allowed, a missing value, so that no later stage can
    * tell they were there. Returns how many were missing.
    */
-  sift(): number {
+  sift(assumeFinite: boolean): number {
     const { tile } = this;
     const { rows, given } = tile;
     const weighted = !this.batch.weights || kernels.allPositive(rows, tile.weights.at);
     tile.dropped = false;
-    if (weighted && isFinitePanel(rows, given) && allOutputsWeighted(tile)) return 0;
+    if (weighted && (assumeFinite || isFinitePanel(rows, given)) && allOutputsWeighted(tile))
+      return 0;
 
     let kept = 0;
     let omitted = 0;

@@ -7,14 +7,17 @@ import type { Reader, Span } from "./reader.js";
 export function survey(reader: Reader, spans?: readonly Span[]): Survey {
   const { model, tile } = reader;
   let total = emptySurvey(model);
-  reader.each((rows) => {
-    const profilers = reader.inputs.map((_, e) => profiler(rows, reader.weightsOf(e)));
-    total = joinSurveys(total, {
-      inputs: reader.inputs.map((inputs, e) =>
-        tabulate(inputs.count, (k) => profilers[e](inputs.address(k))),
-      ),
-      outputs: tabulate(model.outputs, (k) => profilers[model.equationOf(k)](tile.y.address(k))),
-    });
-  }, spans);
+  reader.each(
+    (rows) => {
+      const profilers = reader.inputs.map((_, e) => profiler(rows, reader.weightsOf(e)));
+      total = joinSurveys(total, {
+        inputs: reader.inputs.map((inputs, e) =>
+          tabulate(inputs.count, (k) => profilers[e](inputs.address(k))),
+        ),
+        outputs: tabulate(model.outputs, (k) => profilers[model.equationOf(k)](tile.y.address(k))),
+      });
+    },
+    { spans },
+  );
   return total;
 }

@@ -37,7 +37,8 @@ export class Tile {
     const columns = model.features + outputs + 1 + (blocks?.cols ?? 0);
     const whitening = model.coupled ? model.columns + outputs * outputs : 0;
     this.height = heightFor(columns + whitening, x.rows);
-    this.all = Panel.allocate(columns, this.height);
+    // A spare column in front lets [1 x y] be prepared where x and y already lie.
+    this.all = Panel.allocate(1 + columns, this.height).slice(1);
     this.computed = this.all.slice(0, model.computed);
     this.given = this.all.slice(model.computed);
     this.x = this.given.slice(0, x.cols);

@@ -1,3 +1,4 @@
+import { applyAxis } from "../coordinates/axis.js";
 import { profiler } from "../coordinates/profile.js";
 import type { Frame } from "../model/frame.js";
 import { Panel } from "../wasm/panel.js";
@@ -10,7 +11,8 @@ export type Sink = (rows: number, panel: Panel) => void;
 
 /** Turns the reader's current tile into rows of an ordinary least-squares problem: √w·Lᵀ[F y]. */
 export class Whitener {
-  private readonly roots: Panel;
+  /** The address of the root weights, unless they are all 1. */
+  private readonly roots: number | null;
   /** The working columns of each equation, then the outputs, all times the root weights. */
   private readonly working: Panel;
   private readonly designs: readonly Panel[];
@@ -21,8 +23,12 @@ export class Whitener {
     private readonly frame: Frame,
   ) {
     const { model, tile } = reader;
-    this.roots = Panel.allocate(1, tile.height).fill(2 ** -frame.weightExponent);
-    this.working = Panel.allocate(model.columns + model.outputs, tile.height);
+    const weighted = reader.batch.weights !== null || frame.weightExponent !== 0;
+    const width = model.columns + model.outputs;
+    this.roots = weighted ? Panel.allocate(1, tile.height).at : null;
+    this.working = model.direct
+      ? tile.x.slice(tile.x.count - model.columns, width)
+      : Panel.allocate(width, tile.height);
     this.designs = model.equations.map(({ column, size }) => this.working.slice(column, size));
     this.mixed = Panel.allocate(model.coupled ? model.unknowns + 1 : 0, tile.height);
   }
@@ -32,30 +38,23 @@ export class Whitener {
     return this.frame.equations.every(({ constant, level }, e) => {
       if (level === null) return true;
       const column = this.reader.inputs[e].address(constant);
-      const { min, max } = profiler(rows, this.reader.weightsOf(e))(column);
-      return min >= level && max <= level;
+      const { min, max, deviation } = profiler(rows, this.reader.weightsOf(e))(column);
+      // A NaN can slip past the extremes, but not past the deviation.
+      return min >= level && max <= level && deviation === 0;
     });
   }
 
   emit(rows: number, sink: Sink): void {
-    const { reader, frame, working } = this;
+    const { reader, frame, working, roots } = this;
     const { model, tile, blocks } = reader;
-    const roots = this.roots.at;
-    if (reader.batch.weights) {
+    if (roots !== null) {
       kernels.rootWeights(rows, tile.weights.at, 2 ** -frame.weightExponent, roots);
     }
     frame.equations.forEach((coordinates, e) => {
       coordinates.evaluate(rows, reader.inputs[e], roots, this.designs[e]);
     });
-    frame.outputs.forEach(({ scale, offset }, k) => {
-      kernels.shift(
-        rows,
-        tile.y.address(k),
-        scale,
-        offset,
-        roots,
-        working.address(model.columns + k),
-      );
+    frame.outputs.forEach((axis, k) => {
+      applyAxis(axis, rows, tile.y.address(k), roots, working.address(model.columns + k));
     });
     if (blocks) this.mix(rows, blocks, sink);
     else sink(rows, working);

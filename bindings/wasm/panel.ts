@@ -22,8 +22,9 @@ export class Panel {
   /** A panel holding a copy of `values`, vector after vector. */
   static from(values: Float64Array, count: number, length: number): Panel {
     const panel = Panel.allocate(count, length);
-    for (let k = 0; k < count; k++) {
-      heap.set(values.subarray(k * length, (k + 1) * length), panel.address(k) / 8);
+    const memory = heap;
+    for (let k = 0, from = 0; k < count; k++) {
+      for (let i = 0, to = panel.address(k) >>> 3; i < length; i++) memory[to++] = values[from++];
     }
     return panel;
   }
@@ -31,7 +32,11 @@ export class Panel {
   /** A copy that outlives the workspace, vector after vector. */
   save(): Float64Array {
     const values = new Float64Array(this.count * this.length);
-    for (let k = 0; k < this.count; k++) values.set(this.view(k), k * this.length);
+    const memory = heap;
+    for (let k = 0, to = 0; k < this.count; k++) {
+      for (let i = 0, from = this.address(k) >>> 3; i < this.length; i++)
+        values[to++] = memory[from++];
+    }
     return values;
   }
 
