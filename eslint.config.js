@@ -6,9 +6,9 @@ import typescript from "typescript-eslint";
 export default defineConfig(
   { ignores: ["build", "dist", "bindings/wasm/generated"] },
   js.configs.recommended,
-  { files: ["**/*.{js,cjs}"], languageOptions: { globals: globals.node } },
+  { files: ["**/*.{js,cjs,mjs}"], languageOptions: { globals: globals.node } },
   {
-    files: ["**/*.ts"],
+    files: ["**/*.{ts,mts}"],
     extends: [typescript.configs.strict],
     rules: {
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],

@@ -1,0 +1,48 @@
+// Compiled against the installed package, as a module of each kind. It is never run.
+
+import { Accumulator, blockDesign, custom, fit, type Fit, lstsq, polynomial } from "gramfit";
+import { cholesky, gram, qr } from "gramfit/linalg";
+
+const x = [1, 2, 3];
+const rows = [
+  [1, 2],
+  [3, 4],
+  [5, 7],
+];
+const metric = [
+  [2, 0],
+  [0, 1],
+];
+const weightBlocks = [metric, metric, metric];
+
+export const numbers: number[] = [
+  fit(x, x).rSquared,
+  fit({ a: x, b: new Float32Array(3) }, [1, null, 3], { missing: "omit" }).rSquared,
+  fit({ data: new Float64Array(6), rows: 3, cols: 2 }, x, { basis: custom([([a]) => a]) }).rSquared,
+  fit(x, rows, { metric }).rSquared,
+  fit(x, rows, { weightBlocks }).rSquared,
+  lstsq(rows, rows, { basis: blockDesign({ outputs: 2 }) }).rSquared,
+  new Accumulator().add(x, x, { weights: x }).solve().rSquared,
+  new Accumulator({ basis: polynomial(2) }).add(x, x).solve().rSquared,
+  new Accumulator({ metric }).add(x, rows).solve().rSquared,
+  new Accumulator().add(x, rows, { weightBlocks }).solve().rSquared,
+];
+
+export const arrays: Float64Array[] = [
+  fit(x, rows).rSquared,
+  fit(x, { u: x, v: x }, { basis: polynomial(1), weights: x }).rSquared,
+  new Accumulator({ outputs: 2 }).add(x, rows).solve().rSquared,
+  cholesky(gram(rows).gram).solve(gram(rows, { y: x }).rhs),
+  qr(rows).solve(x),
+];
+
+export const any: Fit[] = [fit(x, x), fit(x, rows)];
+
+// @ts-expect-error Several outputs have an R² each.
+export const wrong: number = fit(x, rows).rSquared;
+// @ts-expect-error There is no such option.
+fit(x, x, { weight: x });
+// @ts-expect-error Text is not data.
+fit(["1"], [1]);
+// @ts-expect-error Several outputs must be announced.
+new Accumulator().add(x, rows);
