@@ -15,7 +15,7 @@ export function race(contenders) {
   const samples = contenders.map(() => []);
   for (let round = 0; round < ROUNDS; round++) {
     contenders.forEach((fn, k) => {
-      const benchmark = new Benchmark({ fn, maxTime: 0.6, minSamples: 2 }).run();
+      const benchmark = new Benchmark({ fn, maxTime: 0.6, minSamples: 1 }).run();
       if (benchmark.error) throw benchmark.error;
       samples[k].push(...benchmark.stats.sample);
     });

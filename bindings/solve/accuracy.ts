@@ -4,7 +4,7 @@
 // linear function of the coefficients: a coefficient with unscaled standard error d errs by at most
 // E·d, in whatever basis it is reported.
 
-import { norm, ROUNDOFF } from "../numbers.js";
+import { ROUNDOFF } from "../numbers.js";
 import type { Reduction } from "./reduction.js";
 
 /** What `"auto"` promises of each coefficient and of the residual sum of squares. */
@@ -13,7 +13,7 @@ export const PROMISE = 1e-10;
 /**
  * The relative error that a fold leaves in a column or a product of columns. Blocks of fixed height
  * and pairwise merging keep it from growing with n. Random data show about 2 roundoffs; repeated
- * values, whose errors all lean one way, up to 20.
+ * values, whose errors all lean one way, up to 25.
  */
 const FOLD_ERROR = 32 * ROUNDOFF;
 
@@ -27,7 +27,9 @@ export function factorError({ method, factor }: Reduction): number {
 
 /** The size of the terms that cancel in a residual: ‖y‖ + ‖(xᵢ‖aᵢ‖)‖. */
 export function termSize({ factor }: Reduction, x: Float64Array, response: number): number {
-  return response + norm(x.map((value, i) => value * factor.norms[i]));
+  let squares = 0;
+  for (let i = 0; i < x.length; i++) squares += (x[i] * factor.norms[i]) ** 2;
+  return response + Math.sqrt(squares);
 }
 
 export interface Errors {

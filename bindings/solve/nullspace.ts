@@ -1,4 +1,4 @@
-import { clamp, exponentOf, norm } from "../numbers.js";
+import { clamp, exponentOf, norm, tabulate } from "../numbers.js";
 import { Extended } from "../wasm/extended.js";
 import { Panel } from "../wasm/panel.js";
 import { kernels } from "../wasm/workspace.js";
@@ -59,11 +59,9 @@ export class NullSpace {
       this.weigh(this.withoutNoise(system.conversion.convert(relations, k), k, remainders[k]));
       this.images.copy(k, this.image, 0);
     }
-    for (let k = 0; k < count; k++) this.eliminate(k);
-
-    const columns = Panel.from(this.images.high.save(), count, length);
-    const r = (this.r = Panel.allocate(count, count));
-    kernels.householderFold(length, count, count, columns.at, columns.stride, r.at, r.stride);
+    const pivots = new Array<number>(count);
+    for (let k = count - 1; k >= 0; k--) pivots[k] = this.eliminate(k);
+    this.r = this.triangularise(pivots);
   }
 
   /** Moves the solution for a response, until its image is orthogonal to theirs in double-double. */
@@ -145,17 +143,19 @@ export class NullSpace {
 
   /**
    * One step of Gaussian elimination on the images. Where units differ widely, one term dominates
-   * several images and makes them parallel to working precision; afterwards only one has that term.
+   * several images and makes them parallel to working precision; afterwards no earlier one has it.
+   * Returns the term, whose entry in image k is made positive.
    */
-  private eliminate(k: number): void {
+  private eliminate(k: number): number {
     const { images, relations } = this;
     const entries = images.high.view(k).map(Math.abs);
     const largest = entries.reduce((most, entry) => Math.max(most, entry), 0);
     const own = this.system.reduction.factor.aliased[k];
     const pivot = entries[own] * PIVOT_THRESHOLD >= largest ? own : entries.indexOf(largest);
-    for (const panel of [images, relations]) panel.rescale(k, 2 ** -exponentOf(largest));
+    const scale = Math.sign(images.high.get(k, pivot)) * 2 ** -exponentOf(largest);
+    for (const panel of [images, relations]) panel.rescale(k, scale);
 
-    for (let j = k + 1; j < images.high.count; j++) {
+    for (let j = 0; j < k; j++) {
       // The multiplier is only a double, so it takes two rounds to clear a double-double.
       for (let round = 0; round < 2 && images.high.get(j, pivot) !== 0; round++) {
         const multiplier = images.high.get(j, pivot) / images.high.get(k, pivot);
@@ -163,5 +163,22 @@ export class NullSpace {
       }
       images.zero(j, pivot);
     }
+    return pivot;
+  }
+
+  /** R for the images. Their pivot entries already form a triangle, so only the others need folding. */
+  private triangularise(pivots: readonly number[]): Panel {
+    const { high } = this.images;
+    const { count } = high;
+    const taken = new Set(pivots);
+    const others = tabulate(high.length, (i) => i).filter((i) => !taken.has(i));
+    const r = Panel.allocate(count, count);
+    const rest = Panel.allocate(count, others.length);
+    for (let j = 0; j < count; j++) {
+      for (let k = 0; k <= j; k++) r.set(k, j, high.get(j, pivots[k]));
+      others.forEach((i, row) => rest.set(j, row, high.get(j, i)));
+    }
+    kernels.householderFold(others.length, count, count, rest.at, rest.stride, r.at, r.stride);
+    return r;
   }
 }

@@ -78,9 +78,11 @@ export class System {
   fitted(x: Extended, v: number): Float64Array {
     const { r } = this;
     const m = x.high.length;
-    return new Float64Array(m).map((_, i) =>
-      kernels.dot(m - i, r.address(i, i), x.high.address(v, i)),
-    );
+    const fitted = new Float64Array(m);
+    for (let i = 0; i < m; i++) {
+      if (r.get(i, i) > 0) fitted[i] = kernels.dot(m - i, r.address(i, i), x.high.address(v, i));
+    }
+    return fitted;
   }
 
   /** The size of the terms that cancel in the residual of vector v. */

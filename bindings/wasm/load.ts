@@ -4,6 +4,7 @@ import { instantiateSync } from "@assemblyscript/loader";
 import { fma, simd } from "./generated/binaries.js";
 import type * as Exports from "./generated/kernels.js";
 
+/** @internal */
 export type Kernels = typeof Exports;
 
 /** Which binary runs: 128-bit SIMD alone, or with relaxed fused multiply-adds. */
@@ -27,6 +28,7 @@ export function kernelBuild(): Build {
   return (compiled ??= compile()).build;
 }
 
+/** @internal */
 export function instantiate(): Kernels {
   // The instance's own exports: the loader's wrappers would cost more than a small kernel does.
   return instantiateSync((compiled ??= compile()).module).instance.exports as unknown as Kernels;

@@ -1,0 +1,19 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+
+const pages = ["README.md", ...readdirSync("docs").map((file) => `docs/${file}`)];
+const snippets = pages.flatMap((page) =>
+  [...readFileSync(page, "utf8").matchAll(/^```js\n(.*?)^```/gms)].map(([, code], k) => [
+    page,
+    k + 1,
+    code,
+  ]),
+);
+
+test.each(snippets)("%s: snippet %i runs and prints its result", (_page, _number, input) => {
+  const args = [...process.execArgv.filter((flag) => flag.includes("wasm")), "--input-type=module"];
+  const output = execFileSync(process.execPath, args, { input, encoding: "utf8" });
+  expect(output).toMatch(/\w/);
+  expect(output).not.toMatch(/NaN|undefined/);
+});
