@@ -25,6 +25,11 @@ export { spectralNorm } from "./solve/norm";
 
 export { axpyExactly, dotExactly, transformExactly, weighExactly } from "./extended/vector";
 
+/** Whether this is the build with relaxed multiply-adds. */
+export function fused(): bool {
+  return ASC_FEATURE_RELAXED_SIMD;
+}
+
 /** The first address that the kernels leave to their caller. */
 export function workspaceStart(): usize {
   return __heap_base;

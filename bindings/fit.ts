@@ -1,21 +1,16 @@
 import { linear } from "./basis/linear.js";
-import { checkNotEmpty, makeBatch } from "./data/batch.js";
-import { readTable } from "./data/forms.js";
 import type { Column, Data, Matrix } from "./data/types.js";
-import { layoutOf, Model } from "./model/model.js";
 import {
   checkFitOptions,
+  FIT_OPTIONS,
   type FitOptions,
-  MODEL_OPTIONS,
   type Pooling,
-  readSpecification,
-  readStrategy,
+  readProblem,
   type Separate,
-  WEIGHT_OPTIONS,
 } from "./options.js";
 import { Fit } from "./result/fit.js";
-import { reduce } from "./solve/reduce.js";
-import { solve } from "./solve/solve.js";
+import { fitRows } from "./solve/solve.js";
+import { run } from "./solve/task.js";
 import { Reader } from "./tiles/reader.js";
 import { scoped } from "./wasm/workspace.js";
 
@@ -27,17 +22,11 @@ export interface Fitter {
   (x: Data, y: Data, options?: FitOptions): Fit;
 }
 
-const KNOWN = [...MODEL_OPTIONS, ...WEIGHT_OPTIONS];
-
 function fitData(xName: string, x: unknown, y: unknown, options: Record<string, unknown>): Fit {
-  const specification = readSpecification(options);
-  const strategy = readStrategy(options);
-  const batch = checkNotEmpty(makeBatch(readTable(xName, x), readTable("y", y), options));
-  const model = new Model(specification, layoutOf(batch));
-  return scoped(() => {
-    const reader = new Reader(model, batch);
-    return new Fit(solve(reduce(reader, strategy), strategy, reader));
-  });
+  const { model, batch, strategy } = readProblem(xName, x, y, options);
+  return new Fit(
+    scoped(() => run(fitRows(model, batch.x.rows, strategy), new Reader(model, batch))),
+  );
 }
 
 /**
@@ -47,11 +36,11 @@ function fitData(xName: string, x: unknown, y: unknown, options: Record<string, 
  * fit([1, 2, 3], [2, 3, 7]).coefficients; // [-1, 2.5]
  */
 export const fit = ((x: Data, y: Data, options?: FitOptions): Fit =>
-  fitData("x", x, y, checkFitOptions(options, KNOWN))) as Fitter;
+  fitData("x", x, y, checkFitOptions(options, FIT_OPTIONS))) as Fitter;
 
 /** Minimises ‖y − Fβ‖, with the shortest β if several do. This is `fit` with other defaults. */
 export const lstsq = ((F: Data, y: Data, options?: FitOptions): Fit => {
-  const given = checkFitOptions(options, KNOWN);
+  const given = checkFitOptions(options, FIT_OPTIONS);
   const { basis = linear(), rankDeficient = "minimum-norm" } = given;
   return fitData("F", F, y, { ...given, basis, rankDeficient });
 }) as Fitter;

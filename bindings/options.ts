@@ -1,10 +1,12 @@
 import { Basis, checkBasis, type ScalarBasis, type VectorBasis } from "./basis/basis.js";
 import { affine } from "./basis/linear.js";
 import { checkChoice, checkOptions } from "./checks.js";
+import { type Batch, checkNotEmpty, makeBatch } from "./data/batch.js";
+import { readTable } from "./data/forms.js";
 import type { Column, Data, WeightBlocks } from "./data/types.js";
 import { show } from "./errors.js";
 import { readMetric } from "./model/metric.js";
-import type { Specification } from "./model/model.js";
+import { layoutOf, Model, type Specification } from "./model/model.js";
 import type { Strategy } from "./solve/reduction.js";
 
 /** The options that belong to the model and its solution, rather than to particular rows. */
@@ -63,6 +65,9 @@ export const MODEL_OPTIONS = [
 export const WEIGHT_OPTIONS = ["weights", "weightBlocks"];
 
 /** @internal */
+export const FIT_OPTIONS = [...MODEL_OPTIONS, ...WEIGHT_OPTIONS];
+
+/** @internal */
 export const RANK_TOLERANCE = 1e-14;
 
 /** @internal */
@@ -104,4 +109,17 @@ export function readStrategy(options: Record<string, unknown>): Strategy {
     ] as const),
     rankTolerance,
   };
+}
+
+/** @internal All the arguments of a fit to data in memory. */
+export function readProblem(
+  xName: string,
+  x: unknown,
+  y: unknown,
+  options: Record<string, unknown>,
+): { model: Model; batch: Batch; strategy: Strategy } {
+  const specification = readSpecification(options);
+  const strategy = readStrategy(options);
+  const batch = checkNotEmpty(makeBatch(readTable(xName, x), readTable("y", y), options));
+  return { model: new Model(specification, layoutOf(batch)), batch, strategy };
 }

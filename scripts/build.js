@@ -1,31 +1,93 @@
-// Builds the package: both Wasm binaries, the modules that embed them, then ESM and CommonJS.
+// Builds the package: both Wasm binaries, the worker's source, then the bundles and their types.
 
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { dirname } from "node:path";
+import { build } from "rolldown";
 
 const require = createRequire(import.meta.url);
-const GENERATED = "bindings/wasm/generated";
 const TARGETS = ["simd", "fma"];
+
+const ENTRIES = {
+  index: "bindings/index.ts",
+  "linalg/index": "bindings/linalg/index.ts",
+  "parallel/node": "bindings/parallel/node.ts",
+  "parallel/web": "bindings/parallel/web.ts",
+};
+
+// These are bundled in, so that a page can load the package with no import map. Their licences go along.
+const LICENCES = {
+  "@assemblyscript/loader and the AssemblyScript runtime": [
+    "assemblyscript/NOTICE",
+    "assemblyscript/LICENSE",
+  ],
+  birpc: ["birpc/LICENSE"],
+  "crc-32": ["crc-32/LICENSE"],
+};
 
 function run(tool, ...args) {
   execFileSync(process.execPath, [require.resolve(tool), ...args], { stdio: "inherit" });
 }
 
-for (const folder of ["build", "dist", GENERATED]) rmSync(folder, { recursive: true, force: true });
+function write(file, text) {
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, text);
+}
 
-for (const target of TARGETS) run("assemblyscript/bin/asc.js", "--target", target);
+const constant = (name, text) => `export const ${name}: string = ${JSON.stringify(text)};\n`;
 
-mkdirSync(GENERATED, { recursive: true });
-const embed = (target) =>
-  `export const ${target}: string = "${readFileSync(`build/${target}.wasm`, "base64")}";\n`;
-writeFileSync(`${GENERATED}/binaries.ts`, TARGETS.map(embed).join(""));
-writeFileSync(`${GENERATED}/kernels.ts`, readFileSync("build/simd.d.ts"));
+function buildKernels() {
+  for (const target of TARGETS) {
+    run("assemblyscript/bin/asc.js", "--target", target);
+    cpSync(`build/${target}.wasm`, `dist/${target}.wasm`);
+  }
+  const embed = (target) => constant(target, readFileSync(`build/${target}.wasm`, "base64"));
+  write("bindings/wasm/generated/binaries.ts", TARGETS.map(embed).join(""));
+  write("bindings/wasm/generated/kernels.ts", readFileSync("build/simd.d.ts"));
+}
 
-run("typescript/bin/tsc", "--outDir", "dist/esm");
-run(
-  "typescript/bin/tsc",
-  ...["--outDir", "dist/cjs", "--module", "commonjs", "--moduleResolution", "bundler"],
-  ...["--verbatimModuleSyntax", "false"],
-);
-writeFileSync("dist/cjs/package.json", '{ "type": "commonjs", "sideEffects": false }\n');
+async function buildWorker() {
+  const { output } = await build({
+    input: "bindings/parallel/worker.ts",
+    // A worker is handed the compiled kernels, and needs no bytes of its own.
+    plugins: [
+      {
+        name: "no-binaries",
+        load: (id) =>
+          id.endsWith("binaries.ts")
+            ? TARGETS.map((target) => constant(target, "")).join("")
+            : null,
+      },
+    ],
+    output: { format: "iife", name: "gramfit", minify: true },
+    write: false,
+  });
+  write("bindings/parallel/generated/source.ts", constant("source", output[0].code));
+}
+
+async function buildBundles() {
+  for (const format of ["esm", "cjs"]) {
+    await build({
+      input: ENTRIES,
+      external: /^node:/,
+      output: { format, dir: `dist/${format}`, chunkFileNames: "chunks/[name].js" },
+    });
+  }
+  run("typescript/bin/tsc", "--emitDeclarationOnly", "--outDir", "build/types");
+  for (const format of ["esm", "cjs"]) cpSync("build/types", `dist/${format}`, { recursive: true });
+  write("dist/cjs/package.json", '{ "type": "commonjs", "sideEffects": false }\n');
+
+  const notices = Object.entries(LICENCES).map(([name, files]) =>
+    [
+      `This package includes ${name}.`,
+      ...files.map((file) => readFileSync(`node_modules/${file}`, "utf8")),
+    ].join("\n\n"),
+  );
+  write("dist/THIRD-PARTY-NOTICES.txt", notices.join(`\n${"-".repeat(80)}\n\n`));
+}
+
+for (const folder of ["build", "dist"]) rmSync(folder, { recursive: true, force: true });
+buildKernels();
+await buildWorker();
+await buildBundles();

@@ -2,21 +2,29 @@ import { show } from "../errors.js";
 import { tabulate } from "../numbers.js";
 import type { Design } from "./design.js";
 
+/** @internal The name of the function that made a basis, and those of its arguments that are plain data. */
+export interface Description {
+  readonly name: string;
+  /** How many outputs a vector basis has. */
+  readonly outputs?: number;
+  readonly [argument: string]: unknown;
+}
+
 /** The functions whose combination is fitted. Bases hold no data, and can be reused freely. */
 export class Basis<Kind extends "scalar" | "vector" = "scalar" | "vector"> {
   /** Whether each function gives a number, or a vector with one entry for each output. */
   readonly kind: Kind;
 
-  /** @internal How many outputs a vector basis has. */
-  readonly outputs: number | null;
+  /** @internal */
+  readonly description: Description;
 
   /** @internal Binds the basis to the names of the data's columns. */
   readonly bind: (predictors: readonly string[], outputs: readonly string[]) => Design;
 
   /** @internal */
-  constructor(kind: Kind, outputs: number | null, bind: Basis["bind"]) {
+  constructor(kind: Kind, description: Description, bind: Basis["bind"]) {
     this.kind = kind;
-    this.outputs = outputs;
+    this.description = description;
     this.bind = bind;
   }
 }

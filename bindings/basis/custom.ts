@@ -33,7 +33,9 @@ export function custom(terms: readonly Term[] | TileTerms, options?: unknown): S
   checkTerms(size);
   const labels = termNames(names, size);
   const callback: Callback = { width: size, evaluate, label: (k) => `term ${show(labels[k])}` };
-  return new Basis("scalar", null, () => scalarDesign(labels, plainPart(size, "found", callback)));
+  return new Basis("scalar", { name: "custom", names: labels }, () =>
+    scalarDesign(labels, plainPart(size, "found", callback)),
+  );
 }
 
 interface Terms {

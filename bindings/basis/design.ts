@@ -3,6 +3,7 @@
 import type { Coordinates } from "../coordinates/coordinates.js";
 import type { Profile } from "../coordinates/profile.js";
 import { type Constant, Shifted } from "../coordinates/shifted.js";
+import type { Field } from "../field.js";
 
 /** The caller's code, as a function from the columns of a tile of x to `width` further columns. */
 export interface Callback {
@@ -24,6 +25,8 @@ export interface Part {
   readonly plain: boolean;
   /** Working coordinates that suit inputs with these profiles. */
   coordinates(profiles: readonly Profile[]): Coordinates;
+  /** The coordinates whose `save` gave this. */
+  restore(saved: Field): Coordinates;
 }
 
 export interface Design {
@@ -45,7 +48,8 @@ export function plainPart(
 ): Part {
   const size = constant === "added" ? inputs + 1 : inputs;
   const coordinates = (profiles: readonly Profile[]): Shifted => Shifted.choose(profiles, constant);
-  return { size, inputs, callback, offset, plain: true, coordinates };
+  const restore = (saved: Field): Shifted => Shifted.restore(saved, size, constant);
+  return { size, inputs, callback, offset, plain: true, coordinates, restore };
 }
 
 export function scalarDesign(terms: readonly string[], part: Part): Design {

@@ -14,7 +14,7 @@ export function polynomial(degree: number): ScalarBasis {
   if (degree > MAX_DEGREE) {
     throw new RangeError(`the degree of a polynomial is limited to ${MAX_DEGREE}, got ${degree}`);
   }
-  return new Basis("scalar", null, (predictors) => {
+  return new Basis("scalar", { name: "polynomial", degree }, (predictors) => {
     if (predictors.length !== 1) {
       throw new RangeError(`polynomial() needs x to have 1 column, got ${predictors.length}`);
     }
@@ -27,6 +27,7 @@ export function polynomial(degree: number): ScalarBasis {
       offset: 0,
       plain: false,
       coordinates: ([profile]) => Chebyshev.choose(profile, degree),
+      restore: (saved) => Chebyshev.restore(saved, degree),
     });
   });
 }

@@ -52,7 +52,9 @@ export function vector(terms: VectorTerms): VectorBasis {
       });
     },
   };
-  return new Basis("vector", outputs, () => sharedDesign(names, outputs, callback));
+  return new Basis("vector", { name: "vector", outputs, names }, () =>
+    sharedDesign(names, outputs, callback),
+  );
 }
 
 /** Each row of x already is the q×m matrix of its observation, row-major. */
@@ -62,15 +64,19 @@ export function blockDesign(options: {
 }): VectorBasis {
   const given = checkOptions("blockDesign()'s argument", options, ["outputs", "names"]);
   const outputs = checkInteger("outputs", given.outputs, 1);
-  const { names } = given;
-  return new Basis("vector", outputs, (predictors) => {
-    if (predictors.length % outputs !== 0) {
-      throw new RangeError(
-        `blockDesign() needs x to have a multiple of ${outputs} columns, got ${predictors.length}`,
-      );
-    }
-    return sharedDesign(termNames(names, predictors.length / outputs), outputs, null);
-  });
+  const names = Array.isArray(given.names) ? Array.from(given.names, String) : given.names;
+  return new Basis(
+    "vector",
+    { name: "blockDesign", outputs, ...(names ? { names } : {}) },
+    (predictors) => {
+      if (predictors.length % outputs !== 0) {
+        throw new RangeError(
+          `blockDesign() needs x to have a multiple of ${outputs} columns, got ${predictors.length}`,
+        );
+      }
+      return sharedDesign(termNames(names, predictors.length / outputs), outputs, null);
+    },
+  );
 }
 
 /** A scalar basis for each output, with coefficients of its own: seemingly unrelated regressions. */
@@ -85,7 +91,12 @@ export function perOutput(bases: readonly ScalarBasis[]): VectorBasis {
     if (basis.kind === "scalar") return basis;
     throw new TypeError(`perOutput()'s basis ${k} must be a scalar basis, got a vector basis`);
   });
-  return new Basis("vector", members.length, (predictors, outputs) => {
+  const description = {
+    name: "perOutput",
+    outputs: members.length,
+    bases: members.map((basis) => basis.description),
+  };
+  return new Basis("vector", description, (predictors, outputs) => {
     const designs = members.map((basis) => basis.bind(predictors, outputs));
     return {
       terms: designs.flatMap(({ terms }, k) => terms.map((term) => `${outputs[k]}:${term}`)),

@@ -1,3 +1,4 @@
+import type { Field } from "../field.js";
 import { exponentOf, scalingExponent } from "../numbers.js";
 import { heap, kernels } from "../wasm/workspace.js";
 import type { Step } from "./coordinates.js";
@@ -13,6 +14,15 @@ export interface Axis {
 export function makeAxis(exponent: number, centre: number): Axis {
   const scale = 2 ** -exponent;
   return { exponent, scale, offset: centre * scale };
+}
+
+export function saveAxis({ exponent, offset }: Axis): object {
+  return { exponent, offset };
+}
+
+export function restoreAxis(saved: Field): Axis {
+  const exponent = saved.get("exponent").integer(-1000, 1000);
+  return { exponent, scale: 2 ** -exponent, offset: saved.get("offset").finite() };
 }
 
 /** Writes a column in working form, each row times its root weight. With no weights, `roots` is null. */

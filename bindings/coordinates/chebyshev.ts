@@ -1,8 +1,9 @@
+import type { Field } from "../field.js";
 import { exponentOf, tabulate } from "../numbers.js";
 import type { Extended } from "../wasm/extended.js";
 import type { Panel } from "../wasm/panel.js";
 import { kernels, scratch } from "../wasm/workspace.js";
-import { applyAxis, type Axis, makeAxis, writeOnes } from "./axis.js";
+import { applyAxis, type Axis, makeAxis, restoreAxis, saveAxis, writeOnes } from "./axis.js";
 import type { Coordinates, Step, Unit } from "./coordinates.js";
 import { largestOf, type Profile } from "./profile.js";
 
@@ -21,13 +22,19 @@ export class Chebyshev implements Coordinates {
     private readonly degree: number,
     private readonly axis: Axis,
     private readonly gain: number,
-    private readonly profile: Profile,
+    /** How many distinct values of x it was chosen for, counting no further than two. */
+    private readonly values: number,
   ) {}
 
   static choose(profile: Profile, degree: number): Chebyshev {
     const { min, max, mean, deviation } = profile;
     if (!(min < max)) {
-      return new Chebyshev(degree, makeAxis(exponentOf(largestOf(profile)), mean), 1, profile);
+      return new Chebyshev(
+        degree,
+        makeAxis(exponentOf(largestOf(profile)), mean),
+        1,
+        Number(min === max),
+      );
     }
     // Under steeply graded weights, rows that hardly count would stretch the domain until the rest
     // looked like a single point. Outside a narrower one the family grows like powers, which suits
@@ -38,7 +45,20 @@ export class Chebyshev implements Coordinates {
     const high = Math.min(max, mean + reach);
     const radius = Math.max(high / 2 - low / 2, Math.min(reach / 2, halfRange), Number.MIN_VALUE);
     const axis = makeAxis(exponentOf(radius), low / 2 + high / 2);
-    return new Chebyshev(degree, axis, 1 / (radius * axis.scale), profile);
+    return new Chebyshev(degree, axis, 1 / (radius * axis.scale), 2);
+  }
+
+  static restore(saved: Field, degree: number): Chebyshev {
+    return new Chebyshev(
+      degree,
+      restoreAxis(saved),
+      saved.get("gain").finite(),
+      saved.get("values").integer(0, 2),
+    );
+  }
+
+  save(): object {
+    return { ...saveAxis(this.axis), gain: this.gain, values: this.values };
   }
 
   evaluate(rows: number, inputs: Panel, roots: number | null, out: Panel): void {
@@ -87,10 +107,10 @@ export class Chebyshev implements Coordinates {
   }
 
   changeTo(next: this): Step[] {
-    if (this.profile.mass === 0) return [];
+    if (this.values === 0) return [];
     // The next t is slope·t + intercept. Where x had a single value, t was zero on every row.
     const ratio = 2 ** (this.axis.exponent - next.axis.exponent);
-    const slope = this.profile.min < this.profile.max ? (ratio * next.gain) / this.gain : 0;
+    const slope = this.values > 1 ? (ratio * next.gain) / this.gain : 0;
     const intercept = (this.axis.offset * ratio - next.axis.offset) * next.gain;
     if (slope === 1 && intercept === 0) return [];
 

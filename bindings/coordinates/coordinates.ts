@@ -54,4 +54,7 @@ export interface Coordinates {
 
   /** Steps that turn these working columns into the `next`, which were chosen for more rows. */
   changeTo(next: this): Step[];
+
+  /** Plain data from which the part that chose these coordinates can restore them. */
+  save(): object;
 }

@@ -1,8 +1,18 @@
+import type { Field } from "../field.js";
 import { exponentOf } from "../numbers.js";
 import type { Extended } from "../wasm/extended.js";
 import type { Panel } from "../wasm/panel.js";
 import { kernels } from "../wasm/workspace.js";
-import { applyAxis, type Axis, chooseAxis, recentring, rescaling, writeOnes } from "./axis.js";
+import {
+  applyAxis,
+  type Axis,
+  chooseAxis,
+  recentring,
+  rescaling,
+  restoreAxis,
+  saveAxis,
+  writeOnes,
+} from "./axis.js";
 import type { Coordinates, Step, Unit } from "./coordinates.js";
 import type { Profile } from "./profile.js";
 
@@ -35,6 +45,28 @@ export class Shifted implements Coordinates {
       k === found ? ONES : chooseAxis(profile, found >= 0 && k > found),
     );
     return new Shifted(axes, found, found >= 0 ? profiles[found].min : null);
+  }
+
+  static restore(saved: Field, size: number, kind: Constant): Shifted {
+    const [least, most] = { added: [0, 0], found: [-1, size - 1], none: [-1, -1] }[kind];
+    const constant = saved.get("constant").integer(least, most);
+    const level = kind === "found" && constant >= 0 ? saved.get("level").finite() : null;
+    const axes = saved
+      .get("axes")
+      .list(size)
+      .map((axis, k) => (k === constant ? ONES : restoreAxis(axis)));
+    return new Shifted(axes, constant, level);
+  }
+
+  save(): object {
+    return { constant: this.constant, level: this.level, axes: this.axes.map(saveAxis) };
+  }
+
+  /** The same working columns, with column k moved to `positions[k]`. */
+  moved(positions: readonly number[]): Shifted {
+    const axes = [...this.axes];
+    positions.forEach((position, k) => (axes[position] = this.axes[k]));
+    return new Shifted(axes, positions[this.constant] ?? -1, this.level);
   }
 
   evaluate(rows: number, inputs: Panel, roots: number | null, out: Panel): void {
@@ -84,7 +116,7 @@ export class Shifted implements Coordinates {
       return constant < 0 ? [] : [cleared, { target: k, source: constant, factor: 1 }];
     });
     if (this.level !== null && constant !== next.constant) {
-      const factor = this.level * next.axes[constant].scale;
+      const factor = this.level * next.axes[constant].scale - next.axes[constant].offset;
       steps.push({ target: constant, source: constant, factor });
     }
     return steps;

@@ -1,6 +1,7 @@
 // The layouts in which callers hold their numbers, and how each is copied into a panel.
 
 import { count, show } from "../errors.js";
+import { tabulate } from "../numbers.js";
 import type { Panel } from "../wasm/panel.js";
 import { heap, kernels, scratch } from "../wasm/workspace.js";
 
@@ -35,6 +36,9 @@ export abstract class Table implements Shape {
 
   /** Copies n rows into the columns of a panel. Missing values become NaN. */
   abstract copy(start: number, n: number, panel: Panel): void;
+
+  /** Views of n rows, if typed arrays hold them: one row-major run, or a run for each column. */
+  abstract runs(start: number, n: number): Float64Array[] | null;
 
   /** A cell as the caller gave it. */
   abstract cell(row: number, col: number): unknown;
@@ -103,6 +107,13 @@ export class Columns extends Table {
     });
   }
 
+  runs(start: number, n: number): Float64Array[] | null {
+    const { columns } = this;
+    return columns.every(isNumeric)
+      ? columns.map((values) => values.subarray(start, start + n))
+      : null;
+  }
+
   cell(row: number, col: number): unknown {
     return this.columns[col][row];
   }
@@ -144,6 +155,13 @@ export class Flat extends Table {
     }
   }
 
+  runs(start: number, n: number): Float64Array[] | null {
+    const { data, rows, cols } = this;
+    if (!isNumeric(data)) return null;
+    if (this.rowMajor) return [data.subarray(start * cols, (start + n) * cols)];
+    return tabulate(cols, (col) => data.subarray(col * rows + start, col * rows + start + n));
+  }
+
   cell(row: number, col: number): unknown {
     return this.data[this.rowMajor ? row * this.cols + col : col * this.rows + row];
   }
@@ -169,6 +187,10 @@ export class Nested extends Table {
         throw wrongRow(`${this.name}[${row}]`, count(this.cols, "number"), this.data[row]);
       }
     }
+  }
+
+  runs(): null {
+    return null;
   }
 
   cell(row: number, col: number): unknown {
@@ -203,6 +225,10 @@ export class NestedBlocks extends Table {
         }
       }
     }
+  }
+
+  runs(): null {
+    return null;
   }
 
   cell(row: number, col: number): unknown {

@@ -62,20 +62,32 @@ export class Cascade {
     });
   }
 
+  /** These rows and those of a triangle in the same frame. */
+  include(triangle: Triangle): Cascade {
+    return new Cascade(
+      this.fold,
+      this.frame,
+      this.leaf,
+      this.blocks,
+      this.carry(this.subtotals, triangle),
+    );
+  }
+
   /** The triangle of all the rows. */
   total(): Triangle {
-    return this.subtotals.reduceRight((sum, subtotal) => this.merge(subtotal, sum), this.leaf);
+    const triangles = this.subtotals.map(({ triangle, frame }) =>
+      convert(this.fold, triangle, frame, this.frame),
+    );
+    if (this.blocks > 0 || triangles.length === 0) triangles.push(this.leaf);
+    return triangles.reduceRight((sum, triangle) => this.fold.merge(triangle, sum));
   }
 
   private carry(subtotals: readonly Subtotal[], triangle: Triangle, level = 0): Subtotal[] {
     const last = subtotals.at(-1);
-    return last?.level === level
-      ? this.carry(subtotals.slice(0, -1), this.merge(last, triangle), level + 1)
-      : [...subtotals, { triangle, frame: this.frame, level }];
-  }
-
-  private merge({ triangle, frame }: Subtotal, other: Triangle): Triangle {
-    return this.fold.merge(convert(this.fold, triangle, frame, this.frame), other);
+    const { fold, frame } = this;
+    if (last?.level !== level) return [...subtotals, { triangle, frame, level }];
+    const sum = fold.merge(convert(fold, last.triangle, last.frame, frame), triangle);
+    return this.carry(subtotals.slice(0, -1), sum, level + 1);
   }
 }
 

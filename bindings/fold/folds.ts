@@ -3,7 +3,7 @@
 import type { Step } from "../coordinates/coordinates.js";
 import { factorRows } from "../model/symmetric.js";
 import { tabulate } from "../numbers.js";
-import type { Panel } from "../wasm/panel.js";
+import { Panel } from "../wasm/panel.js";
 import { kernels, scoped } from "../wasm/workspace.js";
 import { foldCorner, Triangle, type TriangleShape } from "./triangle.js";
 
@@ -18,6 +18,9 @@ export interface Fold {
 
   /** The triangle of the same rows after steps on their columns. */
   transform(triangle: Triangle, steps: readonly Step[]): Triangle;
+
+  /** The triangle whose column k is column `order[k]` of this one, which need not be triangular. */
+  reorder(triangle: Triangle, order: readonly number[]): Triangle;
 
   /** The triangle in Householder form, or the column at which that proved impossible. */
   factor(triangle: Triangle): Triangle | number;
@@ -62,6 +65,19 @@ export const householder: Fold = {
 
   transform: (triangle, steps) => triangle.afterSteps(steps),
 
+  reorder: (triangle, order) =>
+    scoped(() => {
+      const { shape, data, width } = triangle;
+      const columns = Panel.allocate(width, shape.unknowns);
+      order.forEach((from, k) => {
+        for (let i = 0; i < shape.unknowns; i++) columns.set(k, i, data[i * width + from]);
+      });
+      const r = gram.reorder(triangle, order).upload();
+      r.slice(0, shape.unknowns).fill(0);
+      householder.absorb(shape, shape.unknowns, columns, r);
+      return new Triangle(shape, r.save());
+    }),
+
   factor: (triangle) => triangle,
 };
 
@@ -79,6 +95,14 @@ export const gram: Fold = {
 
   transform: (triangle, steps) => triangle.afterSymmetricSteps(steps),
 
+  reorder(triangle, order) {
+    const result = new Triangle(triangle.shape);
+    result.eachEntry(
+      (at, i, j) => (result.data[at] = triangle.data[triangle.index(order[i], order[j])]),
+    );
+    return result;
+  },
+
   factor: (triangle) =>
     scoped(() => {
       const { shape } = triangle;
@@ -93,6 +117,8 @@ export const gram: Fold = {
       return new Triangle(shape, r.save());
     }),
 };
+
+export const FOLDS = { qr: householder, cholesky: gram };
 
 function addFrom(first: number, sum: Triangle, other: Triangle): Triangle {
   for (let at = first; at < sum.data.length; at++) sum.data[at] += other.data[at];

@@ -53,6 +53,14 @@ export class Triangle {
     return i === j ? unknowns * this.width + j : -1;
   }
 
+  /** Visits the entries that are stored, row by row. */
+  eachEntry(visit: (at: number, i: number, j: number) => void): void {
+    for (let i = 0; i < this.width; i++) {
+      const end = i < this.shape.unknowns || this.shape.crossed ? this.width : i + 1;
+      for (let j = i; j < end; j++) visit(this.index(i, j), i, j);
+    }
+  }
+
   /** The corner's entry for two responses. */
   corner(a: number, b: number): number {
     return this.data[this.index(this.shape.unknowns + a, this.shape.unknowns + b)];
@@ -66,7 +74,7 @@ export class Triangle {
     );
   }
 
-  /** The Householder form after steps on the columns, each with its source to the left of its target. */
+  /** The Householder form after steps on the columns. It stays triangular if no source lies right of its target. */
   afterSteps(steps: readonly Step[]): Triangle {
     const result = this.copy();
     const { data, width } = result;

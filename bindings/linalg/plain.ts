@@ -5,7 +5,7 @@ import { layoutOf, Model } from "../model/model.js";
 
 /** The model whose design is the matrix itself, with no column singled out as a constant. */
 export function plainModel(batch: Batch): Model {
-  const basis = new Basis("scalar", null, (names) =>
+  const basis = new Basis("scalar", { name: "matrix" }, (names) =>
     scalarDesign(names, plainPart(names.length, "none")),
   );
   return new Model({ basis, metric: null, missing: null }, layoutOf(batch));

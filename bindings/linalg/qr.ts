@@ -11,6 +11,7 @@ import { RANK_TOLERANCE } from "../options.js";
 import { reduce } from "../solve/reduce.js";
 import type { Reduction, Strategy } from "../solve/reduction.js";
 import { solve } from "../solve/solve.js";
+import { run } from "../solve/task.js";
 import { Reader } from "../tiles/reader.js";
 import { survey } from "../tiles/survey.js";
 import { scoped } from "../wasm/workspace.js";
@@ -38,7 +39,7 @@ export function qr(F: Data): QR {
   const batch = checkNotEmpty(makeBatch(readTable("F", F), null));
   const [copy, reduction] = scoped(() => {
     const reader = new Reader(plainModel(batch), batch);
-    return [copyOf(reader), reduce(reader, STRATEGY)];
+    return [copyOf(reader), run(reduce(reader.model, batch.x.rows, STRATEGY), reader)];
   });
   const { frame, triangle } = reduction;
   const m = frame.model.unknowns;
@@ -67,7 +68,7 @@ function solveWith(reduction: Reduction, F: Table, y: Data): Float64Array {
     const axes = survey(reader).outputs.map((profile) => chooseAxis(profile, false));
     const { equations, weightExponent } = reduction.frame;
     const frame = new Frame(model, equations, axes, weightExponent);
-    return solve(withResponses(reduction, frame), STRATEGY, reader);
+    return run(solve(withResponses(reduction, frame), STRATEGY, true), reader);
   });
   if (aliased.length === 0) return coefficients;
   throw new NumericalError(

@@ -169,10 +169,9 @@ function namesOf({ cols, names }: Shape, letter: string): readonly string[] {
 
 function checkOutputs({ basis, metric }: Specification, { outputs }: Layout): void {
   const q = outputs.cols;
-  if (basis.outputs !== null && basis.outputs !== q) {
-    throw new RangeError(
-      `y must have ${count(basis.outputs, "column")} to match the basis, got ${q}`,
-    );
+  const expected = basis.description.outputs ?? q;
+  if (expected !== q) {
+    throw new RangeError(`y must have ${count(expected, "column")} to match the basis, got ${q}`);
   }
   if (metric && metric.size !== q) {
     throw new RangeError(`metric must be ${q}×${q} to match y, got ${metric.size}×${metric.size}`);

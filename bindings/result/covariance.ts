@@ -1,3 +1,4 @@
+import { Conversion } from "../solve/conversion.js";
 import type { Solution } from "../solve/report.js";
 import { Panel } from "../wasm/panel.js";
 import { kernels, scoped } from "../wasm/workspace.js";
@@ -12,7 +13,12 @@ export function covariance(solution: Solution, scaled: boolean): Float64Array {
   const result = new Float64Array(outputs * m * m);
 
   scoped(() => {
-    const directions = Panel.from(solution.directions, unknowns, unknowns);
+    const factor = Panel.from(solution.covarianceFactor, unknowns, unknowns);
+    const directions = Panel.from(
+      new Conversion(solution.frame).dispersion(factor).directions,
+      unknowns,
+      unknowns,
+    );
     const correlations = Panel.allocate(m, m);
     for (let output = 0; output < outputs; output++) {
       // Separable outputs have their correlations in common.

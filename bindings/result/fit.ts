@@ -1,11 +1,21 @@
+import type { Basis } from "../basis/basis.js";
 import { checkChoice, checkOptions } from "../checks.js";
 import type { Data } from "../data/types.js";
+import { checkFitOptions } from "../options.js";
 import type { Solution } from "../solve/report.js";
+import { restoreSolution, saveSolution } from "../storage/fit.js";
 import { covariance } from "./covariance.js";
 import { predict } from "./predict.js";
 
 /** A statistic: one number, or one for each output. */
 export type Statistic = number | Float64Array;
+
+/** A stored model. Its other fields are described in docs/formats.md. */
+export interface FitJSON {
+  readonly format: string;
+  readonly version: number;
+  readonly [field: string]: unknown;
+}
 
 /**
  * A fitted model. It keeps none of the data.
@@ -85,5 +95,22 @@ export class Fit<S extends Statistic = Statistic> {
   covariance(options?: { readonly scaled?: boolean }): Float64Array {
     const { scaled = true } = checkOptions("covariance()'s options", options, ["scaled"]);
     return covariance(this.#solution, checkChoice("scaled", scaled, [true, false]));
+  }
+
+  /** The whole model as plain data, for `JSON.stringify`. */
+  toJSON(): FitJSON {
+    return saveSolution(this.#solution);
+  }
+
+  /**
+   * Restores a model from what `toJSON` gave, or from that as text. A basis that has callbacks cannot
+   * be stored, and must be supplied again.
+   */
+  static fromJSON<S extends Statistic = Statistic>(
+    json: FitJSON | string,
+    options?: { readonly basis?: Basis },
+  ): Fit<S> {
+    const { basis } = checkFitOptions(options, ["basis"]);
+    return new Fit(restoreSolution(typeof json === "string" ? JSON.parse(json) : json, basis));
   }
 }

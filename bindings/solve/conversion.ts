@@ -19,20 +19,14 @@ export interface Dispersion {
  * a low power is what remains of much larger numbers, so this runs in double-double.
  */
 export class Conversion {
-  /** The norms of the terms' columns. */
-  readonly norms: Float64Array;
-
   private readonly steps: readonly Step[];
   private readonly table: number;
   private readonly result: Extended;
   private readonly offsets: Extended;
 
-  constructor(
-    private readonly frame: Frame,
-    triangle: Triangle,
-  ) {
+  constructor(private readonly frame: Frame) {
     const steps = (this.steps = [...frame.uncentring(), ...frame.expansion()]);
-    this.norms = triangle.afterSteps(compensate(steps)).columnNorms();
+
     this.table = allocate(3 * steps.length);
     steps.forEach(({ target, source, factor }, k) => {
       const at = this.table / 8 + 3 * k;
@@ -60,6 +54,11 @@ export class Conversion {
     }
     kernels.transformExactly(this.steps.length, this.table, result.address(0), result.gap);
     return result;
+  }
+
+  /** The norms of the terms' columns, given the triangle of the working ones. */
+  norms(triangle: Triangle): Float64Array {
+    return triangle.afterSteps(compensate(this.steps)).columnNorms();
   }
 
   /** Converts the columns of a working covariance factor. */

@@ -131,10 +131,10 @@ export class NullSpace {
    * look like levers on the norm and be pulled with enormous force.
    */
   private withoutNoise(relation: Extended, k: number, remainder: number): Extended {
-    const { reduction, dispersion } = this.system;
+    const { reduction, deviations } = this.system;
     const size = termSize(reduction, this.relations.high.view(k), 0);
     const noise = Math.max(INSIGNIFICANT * remainder, 1e-29 * size);
-    dispersion.deviations.forEach((deviation, i) => {
+    deviations.forEach((deviation, i) => {
       const own = i === reduction.factor.aliased[k];
       if (!own && Math.abs(relation.high.get(0, i)) < noise * deviation) relation.zero(0, i);
     });

@@ -1,17 +1,17 @@
 // Chooses how to reduce data that can be read more than once.
 
-import { Cascade } from "../fold/cascade.js";
 import { type Fold, gram, householder } from "../fold/folds.js";
-import { foldBatch, type PassOptions } from "../fold/pass.js";
+import type { PassOptions } from "../fold/pass.js";
 import { Frame } from "../model/frame.js";
 import type { Model } from "../model/model.js";
 import type { Survey } from "../model/survey.js";
 import { tabulate } from "../numbers.js";
-import type { Reader, Span } from "../tiles/reader.js";
-import { survey } from "../tiles/survey.js";
+import type { Span } from "../tiles/reader.js";
+
 import { factorError, PROMISE } from "./accuracy.js";
 import { backSubstitute } from "./factor.js";
 import { finalReduction, type Reduction, type Strategy, tryReduction } from "./reduction.js";
+import { ask, type Task } from "./task.js";
 
 /** Whether a design has so few entries that the most careful treatment costs next to nothing. */
 export function isSmall(model: Model, rows: number): boolean {
@@ -23,37 +23,40 @@ export function isSmall(model: Model, rows: number): boolean {
  * the resulting factor shows whether the sample could be trusted. Hard data show themselves in the
  * pilot, and go straight to a full survey and Householder's method.
  */
-export function reduce(reader: Reader, { method, rankTolerance }: Strategy): Reduction {
-  const { model } = reader;
-  const { rows } = reader.batch.x;
-  const attempt = (fold: Fold, frame: Frame, options: PassOptions = {}): Reduction | null => {
-    const { cascade, census, valid } = foldBatch(Cascade.empty(fold, frame), reader, options);
-    const reduction = valid && tryReduction(cascade, census, rankTolerance, options.origin);
+export function* reduce(
+  model: Model,
+  rows: number,
+  { method, rankTolerance }: Strategy,
+): Task<Reduction> {
+  function* attempt(fold: Fold, frame: Frame, options: PassOptions = {}): Task<Reduction | null> {
+    const { valid, ...sums } = yield* ask({ kind: "fold", fold, frame, ...options });
+    const reduction =
+      valid && tryReduction({ fold, frame, ...sums }, rankTolerance, options.origin);
     return typeof reduction === "object" && factorError(reduction) <= PROMISE ? reduction : null;
-  };
+  }
 
   const sampleRows = Math.max(1024, 3 * model.unknowns);
   const piloted = rows >= 6 * sampleRows;
   if (piloted) {
     const spans = sample(rows, sampleRows);
-    const pilot = attempt(gram, Frame.choose(model, surveySample(reader, spans)), { spans });
+    const pilot = yield* attempt(gram, Frame.choose(model, yield* surveySample(spans)), { spans });
     if (pilot && isPromising(pilot)) {
       const reduction =
         method === "qr"
-          ? attempt(householder, pilot.frame, { tentative: true })
-          : attempt(gram, pilot.frame, { tentative: true, origin: originFrom(pilot) });
+          ? yield* attempt(householder, pilot.frame, { tentative: true })
+          : yield* attempt(gram, pilot.frame, { tentative: true, origin: originFrom(pilot) });
       if (reduction && isSound(reduction)) return reduction;
     }
   }
 
-  const frame = Frame.choose(model, survey(reader));
+  const frame = Frame.choose(model, yield* ask({ kind: "survey" }));
   if (method === "auto" && !piloted && !isSmall(model, rows) && rows >= 2 * model.unknowns) {
-    const reduction = attempt(gram, frame);
+    const reduction = yield* attempt(gram, frame);
     if (reduction?.factor.aliased.length === 0) return reduction;
   }
   const fold = method === "cholesky" ? gram : householder;
-  const { cascade, census } = foldBatch(Cascade.empty(fold, frame), reader);
-  return finalReduction(cascade, census, rankTolerance);
+  const sums = yield* ask({ kind: "fold", fold, frame });
+  return finalReduction({ fold, frame, ...sums }, rankTolerance);
 }
 
 const SPANS = 32;
@@ -68,12 +71,12 @@ function sample(rows: number, size: number): Span[] {
   });
 }
 
-function surveySample(reader: Reader, spans: readonly Span[]): Survey {
+function* surveySample(spans: readonly Span[]): Task<Survey> {
   try {
-    return survey(reader, spans);
+    return yield* ask({ kind: "survey", spans });
   } catch (error) {
     // The fault to report is the first in the data, which the sample may have skipped.
-    reader.each(() => {});
+    yield* ask({ kind: "survey" });
     throw error;
   }
 }

@@ -1,4 +1,3 @@
-import type { Cascade } from "../fold/cascade.js";
 import type { Fold } from "../fold/folds.js";
 import type { Triangle } from "../fold/triangle.js";
 import type { Frame } from "../model/frame.js";
@@ -15,6 +14,14 @@ export interface Strategy {
   readonly rankTolerance: number;
 }
 
+/** Some rows, folded. */
+export interface Folded {
+  readonly fold: Fold;
+  readonly frame: Frame;
+  readonly triangle: Triangle;
+  readonly census: Census;
+}
+
 /** The data, reduced to a triangle and factored. */
 export interface Reduction {
   readonly method: Fold["method"];
@@ -27,29 +34,28 @@ export interface Reduction {
   readonly factor: Factor;
 }
 
-/** Factors the sum of a cascade. Returns the column at which Cholesky's method stopped, if it did. */
+/** Factors folded rows. Returns the column at which Cholesky's method stopped, if it did. */
 export function tryReduction(
-  cascade: Cascade,
-  census: Census,
+  folded: Folded,
   tolerance: number,
   origin: Float64Array | null = null,
 ): Reduction | number {
-  const { fold, frame } = cascade;
-  const triangle = fold.factor(cascade.total());
+  const { fold, frame, census } = folded;
+  const triangle = fold.factor(folded.triangle);
   if (typeof triangle === "number") return triangle;
   const factor = decideRank(triangle, frame, tolerance, census.dimensions);
   return { method: fold.method, frame, census, origin, triangle, factor };
 }
 
 /** The same for the last resort, whose failure is an error. */
-export function finalReduction(cascade: Cascade, census: Census, tolerance: number): Reduction {
-  const { observations, omitted } = census;
+export function finalReduction(folded: Folded, tolerance: number): Reduction {
+  const { observations, omitted } = folded.census;
   if (observations === 0) {
     const reason = omitted > 0 ? "has a missing value or no weight" : "has weight zero";
     throw new RangeError(`a fit needs at least one observation, but every row ${reason}`);
   }
-  const reduction = tryReduction(cascade, census, tolerance);
-  if (typeof reduction === "number") throw choleskyRefusal(cascade.frame.model, reduction);
+  const reduction = tryReduction(folded, tolerance);
+  if (typeof reduction === "number") throw choleskyRefusal(folded.frame.model, reduction);
   if (!reduction.triangle.data.every(Number.isFinite)) {
     throw new NumericalError("the weighted data overflow double precision; rescale the weights");
   }

@@ -1,9 +1,9 @@
 import { ROUNDOFF, tabulate } from "../numbers.js";
-import type { Reader } from "../tiles/reader.js";
+
 import { Extended } from "../wasm/extended.js";
 import { kernels } from "../wasm/workspace.js";
 import { factorError } from "./accuracy.js";
-import { Residuals } from "./residuals.js";
+import { ask, type Task } from "./task.js";
 import type { Iterate, System } from "./system.js";
 
 /** The noise of a pass in double-double, relative to the terms that cancel in it. */
@@ -28,7 +28,7 @@ export interface Refinement extends Iterate {
  * Householder's R is about roundoff times the condition number. The half-way vector R⁻ᵀFᵀWr has the
  * present error E as its norm, and E² is by how much the sum of squares exceeds its minimum.
  */
-export function refine(system: System, reader: Reader, start: Extended): Refinement | null {
+export function* refine(system: System, start: Extended): Task<Refinement | null> {
   const { reduction, pool, r } = system;
   const { frame, factor, census } = reduction;
   const { unknowns, responses } = frame.model;
@@ -38,7 +38,6 @@ export function refine(system: System, reader: Reader, start: Extended): Refinem
   const x = Extended.allocate(count, unknowns);
   for (let v = 0; v < count; v++) x.copy(v, start, v);
   const steps = Extended.allocate(count, unknowns);
-  const residuals = new Residuals(reader, frame, pool, x);
 
   // The factor of a singular block is no guide to the rate, so there only measured errors count.
   const rate = census.singular > 0 ? 1 : Math.min(1, factorError(reduction) / census.smallestPivot);
@@ -51,9 +50,11 @@ export function refine(system: System, reader: Reader, start: Extended): Refinem
   let initialErrors: number[] | undefined;
   let best = Infinity;
   for (let stalls = 0; ;) {
-    const measured = residuals.measure(steps.high);
+    const sums = yield* ask({ kind: "residuals", frame, x: x.halves.save() });
+    const highs = tabulate(count, (v) => sums.subarray(2 * v * (unknowns + 1)));
+    const measured = highs.map((high) => high[unknowns]);
     for (let v = 0; v < count; v++) {
-      steps.high.view(v).fill(0, lengthOf(v));
+      steps.high.view(v).set(highs[v].subarray(0, lengthOf(v)));
       kernels.solveUpperTransposed(lengthOf(v), r.at, r.stride, steps.address(v));
     }
     const errors = tabulate(count, (v) => Math.sqrt(product(v, v)));

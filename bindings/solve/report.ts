@@ -15,8 +15,8 @@ export interface Solution {
   readonly coefficients: Float64Array;
   readonly standardErrors: Float64Array;
   readonly unscaledErrors: Float64Array;
-  /** A row for each unknown. Their products are the correlations of the coefficients. */
-  readonly directions: Float64Array;
+  /** The columns of K, one after another, where K Kᵀ is the unscaled covariance of the working coefficients. */
+  readonly covarianceFactor: Float64Array;
   readonly aliased: readonly number[];
   readonly conditionNumber: number;
   readonly method: "qr" | "cholesky";
@@ -46,7 +46,7 @@ export function report(
   const { pool, degreesOfFreedom, reduction } = system;
   const { frame, factor, census } = reduction;
   const { unknowns, responses } = frame.model;
-  const { deviations, directions } = system.dispersion;
+  const { deviations } = system;
   const { x, squares } = iterate;
   const units = frame.units();
 
@@ -83,7 +83,7 @@ export function report(
     coefficients,
     standardErrors,
     unscaledErrors,
-    directions,
+    covarianceFactor: system.covariance.save(),
     aliased: factor.aliased,
     conditionNumber: factor.aliased.length < unknowns ? Math.max(1, factor.condition) : NaN,
     method: reduction.method,

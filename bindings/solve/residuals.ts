@@ -1,15 +1,15 @@
 import type { Frame } from "../model/frame.js";
-import { tabulate } from "../numbers.js";
-import type { Reader } from "../tiles/reader.js";
+
+import type { Reader, Reading } from "../tiles/reader.js";
 import { Extended } from "../wasm/extended.js";
 import { Panel } from "../wasm/panel.js";
 import { kernels } from "../wasm/workspace.js";
-import type { Pool } from "./pool.js";
+import { Pool } from "./pool.js";
 
 /**
- * Passes over the data that compute r = y − Fx, FᵀWr and rᵀWr in double-double. They evaluate the
- * basis in double-double too, and apply W as the caller gave it, with no square root. So they
- * measure x against the caller's problem, not against a rounded neighbour of it.
+ * A pass over the data that computes r = y − Fx, FᵀWr and rᵀWr in double-double. It evaluates the
+ * basis in double-double too, and applies W as the caller gave it, with no square root. So it
+ * measures x against the caller's problem, not against a rounded neighbour of it.
  */
 export class Residuals {
   private readonly design: Extended;
@@ -20,14 +20,13 @@ export class Residuals {
   private readonly mixed: Extended;
   private readonly weighted: Extended;
   /** Running sums, as pairs of a high and a low part. */
-  private readonly gradients: Panel;
-  private readonly squares: Panel;
+  private readonly sums: Panel;
+  private readonly pool: Pool;
 
   /** @param x A vector for each response, followed by any relations. */
   constructor(
     private readonly reader: Reader,
     private readonly frame: Frame,
-    private readonly pool: Pool,
     private readonly x: Extended,
   ) {
     const { model, tile } = reader;
@@ -36,32 +35,39 @@ export class Residuals {
     this.spare = Extended.allocate(model.equations.length, tile.height);
     this.mixed = Extended.allocate(1, tile.height);
     this.weighted = Extended.allocate(1, tile.height);
-    this.gradients = Panel.allocate(x.high.count, 2 * model.unknowns);
-    this.squares = Panel.allocate(x.high.count, 2);
+    this.sums = Panel.allocate(x.high.count, 2 * (model.unknowns + 1));
+    this.pool = new Pool(frame);
   }
 
   /**
-   * Writes FᵀWr for each vector of x, rounded, and returns rᵀWr for each. Under a metric, the first
-   * response's entry holds the pooled sum.
+   * For each vector of x, FᵀWr followed by rᵀWr, as the halves of a double-double vector. Under a
+   * metric, the first response's rᵀWr is the pooled sum.
    */
-  measure(gradients: Panel): number[] {
+  measure(reading: Reading): Float64Array {
     const { responses, coupled, unknowns } = this.reader.model;
-    this.gradients.fill(0);
-    this.squares.fill(0);
+    const { count } = this.sums;
     this.reader.each((rows) => {
       this.evaluate(rows);
-      for (let v = 0; v < gradients.count; v++) {
+      for (let v = 0; v < count; v++) {
         if (v >= responses) this.spare.halves.fill(0);
         const r = v >= responses ? this.spare : coupled ? this.outputs : this.outputs.slice(v, 1);
         this.subtractFit(rows, v, r);
         this.correlate(rows, v, r);
       }
       if (this.pool.metric) this.poolSquares(rows, this.pool.metric);
-    });
-    for (let v = 0; v < gradients.count; v++) {
-      for (let i = 0; i < unknowns; i++) gradients.set(v, i, this.gradients.get(v, 2 * i));
+    }, reading);
+    const result = Extended.allocate(count, unknowns + 1);
+    for (let v = 0; v < count; v++) {
+      for (let i = 0; i <= unknowns; i++) {
+        result.high.set(v, i, this.sums.get(v, 2 * i));
+        result.low.set(v, i, this.sums.get(v, 2 * i + 1));
+      }
     }
-    return tabulate(this.squares.count, (k) => this.squares.get(k, 0));
+    return result.halves.save();
+  }
+
+  private squaresOf(v: number): number {
+    return this.sums.address(v, this.sums.length - 2);
   }
 
   private evaluate(rows: number): void {
@@ -101,11 +107,11 @@ export class Residuals {
     model.equations.forEach(({ column, size, first, step }, e) => {
       const z = this.weigh(rows, r, e);
       for (let k = 0, unknown = first; k < size; k++, unknown += step) {
-        const total = this.gradients.address(v, 2 * unknown);
+        const total = this.sums.address(v, 2 * unknown);
         kernels.dotExactly(rows, this.design.address(column + k), z, r.gap, total);
       }
       if (v >= model.responses || !this.pool.metric) {
-        kernels.dotExactly(rows, r.address(e), z, r.gap, this.squares.address(v));
+        kernels.dotExactly(rows, r.address(e), z, r.gap, this.squaresOf(v));
       }
     });
   }
@@ -118,7 +124,7 @@ export class Residuals {
       mixed.fill(0, 0);
       for (let b = 0; b < q; b++) mixed.add(0, metric[a * q + b], outputs, b);
       const z = this.weigh(rows, mixed, 0);
-      kernels.dotExactly(rows, outputs.address(a), z, outputs.gap, this.squares.at);
+      kernels.dotExactly(rows, outputs.address(a), z, outputs.gap, this.squaresOf(0));
     }
   }
 

@@ -1,14 +1,15 @@
 import { NumericalError } from "../errors.js";
-import type { Reader } from "../tiles/reader.js";
-import { scoped } from "../wasm/workspace.js";
+import type { Model } from "../model/model.js";
+import { scopedSteps } from "../wasm/workspace.js";
 import { factorError, PROMISE } from "./accuracy.js";
 import { decideRank } from "./factor.js";
 import { aliasedNorm, NullSpace, reportedNorm } from "./nullspace.js";
-import { isSmall } from "./reduce.js";
+import { isSmall, reduce } from "./reduce.js";
 import { choleskyRefusal, type Reduction, type Strategy } from "./reduction.js";
 import { refine } from "./refine.js";
 import { explainedSquares, report, type Solution } from "./report.js";
 import { type Iterate, System } from "./system.js";
+import type { Task } from "./task.js";
 
 /** What a forced Cholesky solve must deliver. */
 const SIX_DIGITS = 1e-6;
@@ -16,13 +17,22 @@ const SIX_DIGITS = 1e-6;
 /** Refinement that fails although every column is this far from the others has another cause. */
 const CLEARLY_INDEPENDENT = 1e-6;
 
+/** The whole of a fit to rows that can be read as often as needed. */
+export function* fitRows(model: Model, rows: number, strategy: Strategy): Task<Solution> {
+  return yield* solve(yield* reduce(model, rows, strategy), strategy, true);
+}
+
 /**
- * From a reduction to the answer. With a reader, the data can be consulted again.
+ * From a reduction to the answer. It asks for no pass unless the data are `readable`.
  *
  * Refinement fails only if some column is dependent as far as double precision can tell, whatever
  * the tolerance said. Then that column is dropped too.
  */
-export function solve(reduction: Reduction, strategy: Strategy, reader: Reader | null): Solution {
+export function* solve(
+  reduction: Reduction,
+  strategy: Strategy,
+  readable: boolean,
+): Task<Solution> {
   const { frame, factor, triangle, census, method } = reduction;
   const { model } = frame;
   if (strategy.rankDeficient === "error" && factor.aliased.length > 0) {
@@ -39,10 +49,9 @@ export function solve(reduction: Reduction, strategy: Strategy, reader: Reader |
     throw choleskyRefusal(model, factor.weakest);
   }
 
-  const solution = scoped(() => attempt(new System(reduction), strategy, reader));
+  const solution = yield* scopedSteps(attempt(reduction, strategy, readable));
   if (solution) return solution;
-  if (method === "cholesky" && strategy.method === "cholesky")
-    throw choleskyRefusal(model, factor.weakest);
+  if (strategy.method === "cholesky") throw choleskyRefusal(model, factor.weakest);
   if (!(factor.margin < CLEARLY_INDEPENDENT)) {
     throw new NumericalError(
       "refinement does not converge, as if the data changed between passes. " +
@@ -51,12 +60,17 @@ export function solve(reduction: Reduction, strategy: Strategy, reader: Reader |
   }
   const tolerance = Math.max(2 * factor.margin, 1e-15);
   const stricter = decideRank(triangle, frame, tolerance, census.dimensions);
-  return solve({ ...reduction, factor: stricter }, strategy, reader);
+  return yield* solve({ ...reduction, factor: stricter }, strategy, readable);
 }
 
 /** Returns null if the result cannot be vouched for. */
-function attempt(system: System, strategy: Strategy, reader: Reader | null): Solution | null {
-  const { frame, factor, census } = system.reduction;
+function* attempt(
+  reduction: Reduction,
+  strategy: Strategy,
+  readable: boolean,
+): Task<Solution | null> {
+  const system = new System(reduction);
+  const { frame, factor, census } = reduction;
   const { model } = frame;
   const shortest = strategy.rankDeficient === "minimum-norm" && factor.aliased.length > 0;
   const unsettled = shortest || system.conversion.reaches(factor.aliased);
@@ -69,7 +83,7 @@ function attempt(system: System, strategy: Strategy, reader: Reader | null): Sol
     census.singular === 0 &&
     first.squares.every((sum, k) => first.squareErrors[k] * growth <= PROMISE * sum);
   const refined =
-    reader !== null &&
+    readable &&
     (strategy.refine === "auto"
       ? isSmall(model, census.observations) ||
         unsettled ||
@@ -80,14 +94,14 @@ function attempt(system: System, strategy: Strategy, reader: Reader | null): Sol
   // Without refinement only the coefficients stay as they are: what is said of them must still be true.
   const short = (candidate: Iterate): boolean =>
     strategy.method === "cholesky" && !(system.relativeError(candidate, 1e-3) <= SIX_DIGITS);
-  if (reader && (refined || !squaresHold || short(iterate))) {
-    const better = refine(system, reader, first.x);
+  if (readable && (refined || !squaresHold || short(iterate))) {
+    const better = yield* refine(system, first.x);
     if (!better) return null;
     iterate = refined
       ? better
       : { ...first, squares: better.squares, errors: better.initialErrors };
   }
-  if (short(reader ? iterate : first)) return null;
+  if (short(readable ? iterate : first)) return null;
 
   const explained = explainedSquares(system, iterate.x);
   if (unsettled) {
@@ -101,8 +115,8 @@ function attempt(system: System, strategy: Strategy, reader: Reader | null): Sol
     for (let response = 0; response < model.responses; response++)
       space.settle(iterate.x, response);
     space.settleDirections(system.covariance);
-    system.dispersion = system.conversion.dispersion(system.covariance);
-    if (!shortest) for (const k of factor.aliased) system.dispersion.deviations[k] = 0;
+    system.deviations = system.conversion.dispersion(system.covariance).deviations;
+    if (!shortest) for (const k of factor.aliased) system.deviations[k] = 0;
   }
   return report(system, iterate, { explained, refined, dropped: shortest ? [] : factor.aliased });
 }

@@ -3,7 +3,7 @@ import { Extended } from "../wasm/extended.js";
 import { Panel } from "../wasm/panel.js";
 import { kernels } from "../wasm/workspace.js";
 import { type Errors, predictErrors, termSize } from "./accuracy.js";
-import { Conversion, type Dispersion } from "./conversion.js";
+import { Conversion } from "./conversion.js";
 import { backSubstitute } from "./factor.js";
 import { Pool } from "./pool.js";
 import type { Reduction } from "./reduction.js";
@@ -27,7 +27,10 @@ export class System {
   readonly conversion: Conversion;
   /** The columns of a factor K of the working covariance, K Kᵀ. */
   readonly covariance: Panel;
-  dispersion: Dispersion;
+  /** The terms' unscaled standard errors. */
+  deviations: Float64Array;
+  /** The norms of the terms' columns. */
+  private readonly norms: Float64Array;
   /** For each of the pool's sums. */
   readonly degreesOfFreedom: number;
 
@@ -36,9 +39,10 @@ export class System {
     const { unknowns } = frame.model;
     this.r = factor.triangle.upload();
     this.pool = new Pool(frame);
-    this.conversion = new Conversion(frame, reduction.triangle);
+    this.conversion = new Conversion(frame);
+    this.norms = this.conversion.norms(reduction.triangle);
     this.covariance = Panel.from(factor.inverse, unknowns, unknowns);
-    this.dispersion = this.conversion.dispersion(this.covariance);
+    this.deviations = this.conversion.dispersion(this.covariance).deviations;
     const rank = unknowns - factor.aliased.length;
     this.degreesOfFreedom = (census.dimensions - rank) * this.pool.members;
   }
@@ -109,9 +113,9 @@ export class System {
    * it takes for its term to reach a norm of `least`.
    */
   tolerance(x: Extended, v: number, sigma = 0, least = 0): number {
-    const { norms } = this.conversion;
+    const { norms } = this;
     const coefficients = this.conversion.convert(x, v, v).high.view(0);
-    return this.dispersion.deviations.reduce((tolerance, deviation, i) => {
+    return this.deviations.reduce((tolerance, deviation, i) => {
       if (!(deviation > 0)) return tolerance;
       const size = Math.max(Math.abs(coefficients[i]), least / norms[i] || 0);
       return Math.min(tolerance, Math.max(size / deviation, sigma));

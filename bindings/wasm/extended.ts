@@ -21,6 +21,11 @@ export class Extended {
     return new Extended(Panel.allocate(2 * count, length));
   }
 
+  /** A copy of what `halves.save()` returned. */
+  static from(halves: Float64Array, length: number): Extended {
+    return new Extended(Panel.from(halves, halves.length / length, length));
+  }
+
   address(k: number): number {
     return this.high.address(k);
   }

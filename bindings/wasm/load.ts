@@ -1,6 +1,7 @@
 // The only file that knows the loader.
 
 import { instantiateSync } from "@assemblyscript/loader";
+import { show } from "../errors.js";
 import { fma, simd } from "./generated/binaries.js";
 import type * as Exports from "./generated/kernels.js";
 
@@ -10,26 +11,62 @@ export type Kernels = typeof Exports;
 /** Which binary runs: 128-bit SIMD alone, or with relaxed fused multiply-adds. */
 export type Build = "simd" | "fma";
 
-let compiled: { build: Build; module: WebAssembly.Module } | undefined;
+let compiled: WebAssembly.Module | undefined;
 
 function decode(base64: string): Uint8Array<ArrayBuffer> {
   return Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
 }
 
-function compile(): { build: Build; module: WebAssembly.Module } {
-  const fused = decode(fma);
-  return WebAssembly.validate(fused)
-    ? { build: "fma", module: new WebAssembly.Module(fused) }
-    : { build: "simd", module: new WebAssembly.Module(decode(simd)) };
+function supportedBinary(): Uint8Array<ArrayBuffer> {
+  for (const base64 of typeof WebAssembly === "undefined" ? [] : [fma, simd]) {
+    const bytes = decode(base64);
+    if (WebAssembly.validate(bytes)) return bytes;
+  }
+  throw new Error(
+    "gramfit needs WebAssembly with SIMD, which this runtime lacks or has turned off. " +
+      "Use Node 20, Chrome or Edge 91, Firefox 89, Safari 16.4, or later.",
+  );
+}
+
+/** @internal The kernels, compiled on first use. */
+export function wasmModule(): WebAssembly.Module {
+  if (compiled) return compiled;
+  const bytes = supportedBinary();
+  try {
+    return (compiled = new WebAssembly.Module(bytes));
+  } catch (cause) {
+    throw new Error(
+      "this runtime refuses to compile WebAssembly from bytes. In a page, add 'wasm-unsafe-eval' to " +
+        'the script-src of its Content Security Policy. Elsewhere, import "gramfit/simd.wasm" as a ' +
+        "compiled module and pass it to setWasmModule().",
+      { cause },
+    );
+  }
+}
+
+/**
+ * Supplies the kernels already compiled, for a runtime that refuses to compile bytes. Call it before
+ * the first fit, with the `WebAssembly.Module` of `gramfit/simd.wasm` or `gramfit/fma.wasm`.
+ */
+export function setWasmModule(module: object): void {
+  const isOurs =
+    Object.prototype.toString.call(module) === "[object WebAssembly.Module]" &&
+    WebAssembly.Module.exports(module).some(({ name }) => name === "householderFold");
+  if (!isOurs) {
+    throw new TypeError(
+      `setWasmModule() needs "gramfit/simd.wasm" as a WebAssembly.Module, got ${show(module)}`,
+    );
+  }
+  compiled = module;
 }
 
 /** The build of the kernels that this runtime uses. */
 export function kernelBuild(): Build {
-  return (compiled ??= compile()).build;
+  return instantiate().fused() ? "fma" : "simd";
 }
 
 /** @internal */
 export function instantiate(): Kernels {
   // The instance's own exports: the loader's wrappers would cost more than a small kernel does.
-  return instantiateSync((compiled ??= compile()).module).instance.exports as unknown as Kernels;
+  return instantiateSync(wasmModule()).instance.exports as unknown as Kernels;
 }

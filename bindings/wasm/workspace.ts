@@ -32,15 +32,53 @@ function alignUp(address: number): number {
 
 /** Runs `work`, and then releases all that it allocated, even if it throws. */
 export function scoped<T>(work: () => T): T {
-  if (top === 0) start();
-  const mark = top;
-  depth++;
+  const mark = enter();
   try {
     return work();
   } finally {
-    top = mark;
-    if (--depth === 0 && heap.byteLength > RETAINED_BYTES) start();
+    leave(mark);
   }
+}
+
+/** The same for a generator. Unless it is run to its end without a pause, it needs a workspace of its own. */
+export function* scopedSteps<Out, T>(
+  steps: Generator<Out, T, unknown>,
+): Generator<Out, T, unknown> {
+  const mark = enter();
+  try {
+    return yield* steps;
+  } finally {
+    leave(mark);
+  }
+}
+
+function enter(): number {
+  if (top === 0) start();
+  depth++;
+  return top;
+}
+
+function leave(mark: number): void {
+  top = mark;
+  if (--depth === 0 && heap.byteLength > RETAINED_BYTES) start();
+}
+
+/** Returns a function that runs work in a separate workspace, whose contents last from call to call. */
+export function separateWorkspace(): <T>(work: () => T) => T {
+  let other = { kernels, heap, top: 0, depth: 0 };
+  const swap = (): void => {
+    const present = { kernels, heap, top, depth };
+    ({ kernels, heap, top, depth } = other);
+    other = present;
+  };
+  return (work) => {
+    swap();
+    try {
+      return work();
+    } finally {
+      swap();
+    }
+  };
 }
 
 /** The address of n doubles of garbage, valid until the next call of `scratch` or `allocate`. */

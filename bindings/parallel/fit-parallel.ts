@@ -1,0 +1,73 @@
+import { checkInteger } from "../checks.js";
+import type { Column, Data, Matrix } from "../data/types.js";
+import type { FitOptions, Pooling, Separate } from "../options.js";
+import { checkFitOptions, FIT_OPTIONS, readProblem } from "../options.js";
+import { Fit } from "../result/fit.js";
+import { fitRows } from "../solve/solve.js";
+import { readWaiting, type WaitingOptions } from "../waiting.js";
+import { separateWorkspace } from "../wasm/workspace.js";
+import { Passes } from "./passes.js";
+import type { Pool } from "./pool.js";
+
+export interface ParallelProgress {
+  /** Which pass over the data this is, from 1. Most fits need one; hard ones need three or four. */
+  readonly pass: number;
+  /** How many rows of this pass are done. */
+  readonly rows: number;
+  readonly totalRows: number;
+}
+
+export interface ParallelOptions extends FitOptions, WaitingOptions<ParallelProgress> {
+  /** How many workers to use. One for each processor by default. */
+  readonly threads?: number;
+}
+
+export interface ParallelFitter {
+  (x: Data, y: Column, options?: ParallelOptions): Promise<Fit<number>>;
+  (x: Data, y: Data, options: ParallelOptions & Pooling): Promise<Fit<number>>;
+  (x: Data, y: Matrix, options?: ParallelOptions & Separate): Promise<Fit<Float64Array>>;
+  (x: Data, y: Data, options?: ParallelOptions): Promise<Fit>;
+}
+
+const MAX_THREADS = 128;
+
+/** @internal */
+export async function fitWithPool(
+  pool: Pool,
+  x: Data,
+  y: Data,
+  options?: ParallelOptions,
+): Promise<Fit> {
+  const given = checkFitOptions(options, [...FIT_OPTIONS, "threads", "signal", "onProgress"]);
+  const { signal, onProgress } = readWaiting<ParallelProgress>(given);
+  const threads = checkInteger(
+    "threads",
+    given.threads ?? Math.min(pool.platform.threads(), MAX_THREADS),
+    1,
+  );
+  if (threads > MAX_THREADS)
+    throw new RangeError(`threads is limited to ${MAX_THREADS}, got ${threads}`);
+  const { model, batch, strategy } = readProblem("x", x, y, given);
+  if (model.computed > 0) {
+    throw new TypeError(
+      "fitParallel() cannot send a basis with callbacks to other threads. Compute its terms as columns " +
+        "and use linear() or blockDesign(), or use fit() or fitStream().",
+    );
+  }
+
+  const totalRows = batch.x.rows;
+  const report = (rows: number, pass: number): void => onProgress?.({ pass, rows, totalRows });
+  const passes = new Passes(pool, model, batch, { threads, signal, report });
+
+  // The solver keeps its work in memory while it waits, and other fits may run meanwhile.
+  const apart = separateWorkspace();
+  const task = fitRows(model, totalRows, strategy);
+  let step = apart(() => task.next());
+  while (!step.done) {
+    step = await passes.answer(step.value).then(
+      (answer) => apart(() => task.next(answer)),
+      (error: unknown) => apart(() => task.throw(error)),
+    );
+  }
+  return new Fit(step.value);
+}

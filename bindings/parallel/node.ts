@@ -1,0 +1,36 @@
+import { availableParallelism } from "node:os";
+import { Worker } from "node:worker_threads";
+import { fitWithPool, type ParallelFitter } from "./fit-parallel.js";
+import { source } from "./generated/source.js";
+import { type Platform, Pool } from "./pool.js";
+
+export type { ParallelOptions, ParallelProgress } from "./fit-parallel.js";
+
+// With import(), this runs whether the program's flags make it a script or a module.
+const BOOT = `${source}
+import("node:worker_threads").then(({ parentPort }) =>
+  gramfit.serve({
+    post: (message, transfer) => parentPort.postMessage(message, transfer),
+    listen: (receive) => parentPort.on("message", receive),
+  }),
+);`;
+
+const node: Platform = {
+  threads: availableParallelism,
+
+  spawn(died) {
+    const worker = new Worker(BOOT, { eval: true });
+    worker.on("error", (error) => died(error.message, error));
+    worker.on("messageerror", (error) => died(error.message, error));
+    worker.on("exit", (code) => died(`it exited with code ${code}`));
+    return {
+      post: (message, transfer) => worker.postMessage(message, transfer),
+      listen: (receive) => worker.on("message", receive),
+      hold: (held) => (held ? worker.ref() : worker.unref()),
+      terminate: () => void worker.terminate(),
+    };
+  },
+};
+
+/** `fit` on worker threads, with the same accuracy. The data must not change until it has finished. */
+export const fitParallel = fitWithPool.bind(null, new Pool(node)) as ParallelFitter;

@@ -1,0 +1,121 @@
+import type { Batch } from "../data/batch.js";
+import type { Model } from "../model/model.js";
+import { type Answer, answer, type Request } from "../solve/task.js";
+import { saveModel } from "../storage/model.js";
+import { Reader, type Span } from "../tiles/reader.js";
+import { type Signal, unlessAborted } from "../waiting.js";
+import { scoped } from "../wasm/workspace.js";
+import { combinerFor } from "./combine.js";
+import { columnsIn, makeParcel } from "./parcel.js";
+import { type Pool, type Thread, WorkerError } from "./pool.js";
+
+/** A part has about this many numbers, 4 MB: quick to copy, and long enough to be worth a message. */
+const PART_NUMBERS = 2 ** 19;
+
+/** How many parts each worker holds at once, so that it never waits for the next. */
+const DEPTH = 2;
+
+export interface Schedule {
+  readonly threads: number;
+  readonly signal: Signal | undefined;
+  /** Told how many rows of the present pass are done. */
+  readonly report: (rows: number, pass: number) => void;
+}
+
+/**
+ * Answers the solver's requests with a pool of workers. The rows are cut into parts whose size
+ * depends only on the problem, and answers are combined in the order of the parts. So the result is
+ * the same whatever the timing and the number of threads.
+ */
+export class Passes {
+  private readonly partRows: number;
+  private readonly parts: number;
+  private readonly savedModel: object;
+  private readonly buffers: ArrayBuffer[] = [];
+  private pass = 0;
+
+  constructor(
+    private readonly pool: Pool,
+    private readonly model: Model,
+    private readonly batch: Batch,
+    private readonly schedule: Schedule,
+  ) {
+    const columns = Math.max(columnsIn(batch), model.columns + model.outputs);
+    this.partRows = Math.ceil(Math.max(PART_NUMBERS / columns, 2 * model.unknowns) / 128) * 128;
+    this.parts = Math.ceil(batch.x.rows / this.partRows);
+    this.savedModel = saveModel(model);
+  }
+
+  answer(request: Request): Promise<Answer> {
+    // A request for certain rows is the pilot's small sample, which is not worth sending anywhere.
+    return unlessAborted(this.schedule.signal, () =>
+      request.spans ? this.answerHere(request) : this.share(request),
+    );
+  }
+
+  private answerHere(request: Request): Answer {
+    return scoped(() => answer(request, new Reader(this.model, this.batch)));
+  }
+
+  private spanOf(part: number): Span {
+    return [part * this.partRows, Math.min((part + 1) * this.partRows, this.batch.x.rows)];
+  }
+
+  private async share(request: Request): Promise<Answer> {
+    const { signal, threads, report } = this.schedule;
+    const pass = ++this.pass;
+    const combiner = combinerFor(request, this.model);
+    const early = new Map<number, unknown>();
+    let started = 0;
+    let combined = 0;
+    let failure: { part: number; error: unknown } | undefined;
+
+    const lane = async (thread: Thread): Promise<void> => {
+      while (started < this.parts && !failure && !signal?.aborted) {
+        const part = started++;
+        try {
+          const [start, end] = this.spanOf(part);
+          const parcel = makeParcel(
+            this.batch,
+            start,
+            end - start,
+            this.buffers.pop() ?? new ArrayBuffer(0),
+          );
+          const job = { model: this.savedModel, request: combiner.request, ...parcel };
+          const outcome = await thread.work(job, this.patience());
+          this.buffers.push(outcome.buffer);
+          early.set(part, outcome.answer);
+        } catch (error) {
+          if (part < ((failure as { part: number } | undefined)?.part ?? Infinity))
+            failure = { part, error };
+        }
+        for (; early.has(combined) && !failure && !signal?.aborted; early.delete(combined++)) {
+          combiner.add(early.get(combined));
+          report(this.spanOf(combined)[1], pass);
+        }
+      }
+    };
+    const workers = this.pool.take(Math.min(threads, this.parts));
+    const lanes = Array.from({ length: DEPTH }, () => workers.map(lane)).flat();
+    await Promise.all(lanes).catch((error: unknown) => {
+      failure ??= { part: 0, error };
+      throw error;
+    });
+
+    if (signal?.aborted) throw signal.reason;
+    if (!failure) return combiner.total();
+    // A worker knows neither the caller's names nor where its rows came from. Reading them again here
+    // meets the same fault, and describes it properly.
+    if (!(failure.error instanceof WorkerError)) {
+      this.answerHere({ kind: "survey", spans: [this.spanOf(failure.part)] });
+    }
+    throw failure.error;
+  }
+
+  /** Seconds that a live worker could not need for a part, even at a hundredth of its usual speed. */
+  private patience(): number {
+    const { unknowns, responses, coupled, outputs } = this.model;
+    const flops = 30 * this.partRows * (coupled ? outputs : 1) * unknowns * (unknowns + responses);
+    return 5 + flops / 1e9;
+  }
+}

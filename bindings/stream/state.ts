@@ -1,0 +1,63 @@
+// A tally as stored bytes, and back.
+
+import type { Profile } from "../coordinates/profile.js";
+import type { Field } from "../field.js";
+import { Cascade } from "../fold/cascade.js";
+import type { Fold } from "../fold/folds.js";
+import type { Model } from "../model/model.js";
+import { restoreFrame, saveFrame } from "../storage/model.js";
+import type { Tally } from "./tally.js";
+
+export function saveTally({ survey, census, cascade }: Tally): {
+  header: object;
+  numbers: number[];
+} {
+  const triangle = cascade.total();
+  const numbers: number[] = [];
+  triangle.eachEntry((at) => numbers.push(triangle.data[at]));
+  return { header: { frame: saveFrame(cascade.frame), survey, census }, numbers };
+}
+
+export function restoreTally(
+  header: Field,
+  numbers: Float64Array,
+  model: Model,
+  fold: Fold,
+): Tally {
+  const empty = Cascade.empty(fold, restoreFrame(header.get("frame"), model));
+  const triangle = empty.total().copy();
+  let next = 0;
+  triangle.eachEntry((at) => (triangle.data[at] = numbers[next++]));
+  if (next !== numbers.length) {
+    throw new RangeError(
+      `the stored accumulator is damaged: it needs ${next} numbers, and has ${numbers.length}`,
+    );
+  }
+
+  const survey = header.get("survey");
+  const inputs = survey.get("inputs").list(model.equations.length);
+  const census = header.get("census");
+  return {
+    cascade: empty.include(triangle),
+    survey: {
+      inputs: model.equations.map((equation, e) =>
+        inputs[e].list(equation.inputs).map(restoreProfile),
+      ),
+      outputs: survey.get("outputs").list(model.outputs).map(restoreProfile),
+    },
+    census: {
+      observations: census.get("observations").integer(),
+      omitted: census.get("omitted").integer(),
+      dimensions: census.get("dimensions").integer(),
+      smallestPivot: census.get("smallestPivot").finite(),
+      singular: census.get("singular").integer(),
+    },
+  };
+}
+
+function restoreProfile(saved: Field): Profile {
+  const [min, max, mean, deviation, mass] = ["min", "max", "mean", "deviation", "mass"].map((key) =>
+    saved.get(key).number(),
+  );
+  return { min, max, mean, deviation, mass };
+}

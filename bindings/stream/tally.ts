@@ -1,0 +1,65 @@
+import type { Batch } from "../data/batch.js";
+import { Cascade } from "../fold/cascade.js";
+import type { Fold } from "../fold/folds.js";
+import { foldBatch } from "../fold/pass.js";
+import { Frame } from "../model/frame.js";
+import type { Model } from "../model/model.js";
+import {
+  type Census,
+  emptySurvey,
+  joinCensuses,
+  joinSurveys,
+  NO_ROWS,
+  type Survey,
+} from "../model/survey.js";
+import { Reader } from "../tiles/reader.js";
+import { survey as surveyBatch } from "../tiles/survey.js";
+import { scoped } from "../wasm/workspace.js";
+import { align } from "./align.js";
+
+/**
+ * All that is remembered of the batches so far. It never changes.
+ *
+ * Its frame follows the survey of all its rows, so an early batch that says little about the rest
+ * costs no accuracy.
+ */
+export interface Tally {
+  readonly survey: Survey;
+  readonly census: Census;
+  readonly cascade: Cascade;
+}
+
+export function emptyTally(model: Model, fold: Fold): Tally {
+  const survey = emptySurvey(model);
+  return { survey, census: NO_ROWS, cascade: Cascade.empty(fold, Frame.choose(model, survey)) };
+}
+
+export function modelOf({ cascade }: Tally): Model {
+  return cascade.frame.model;
+}
+
+/** Makes room for rows with this survey. */
+function widen(tally: Tally, more: Survey): Omit<Tally, "census"> {
+  const survey = joinSurveys(tally.survey, more);
+  return { survey, cascade: tally.cascade.moveTo(Frame.choose(modelOf(tally), survey)) };
+}
+
+export function addBatch(tally: Tally, batch: Batch): Tally {
+  return scoped(() => {
+    const reader = new Reader(modelOf(tally), batch);
+    const wide = widen(tally, surveyBatch(reader));
+    const { cascade, census } = foldBatch(wide.cascade, reader);
+    return { survey: wide.survey, cascade, census: joinCensuses(tally.census, census) };
+  });
+}
+
+export function mergeTallies(tally: Tally, other: Tally): Tally {
+  const alignment = align(modelOf(tally), modelOf(other));
+  const { survey, cascade } = widen(tally, alignment.survey(other.survey));
+  const triangle = alignment.triangle(other.cascade, cascade.frame);
+  return {
+    survey,
+    cascade: cascade.include(triangle),
+    census: joinCensuses(tally.census, other.census),
+  };
+}
