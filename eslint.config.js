@@ -7,6 +7,7 @@ export default defineConfig(
   { ignores: ["build", "dist", "bindings/*/generated"] },
   js.configs.recommended,
   { files: ["**/*.{js,cjs,mjs}"], languageOptions: { globals: globals.node } },
+  { files: ["test/browser/**", "bench/page/**"], languageOptions: { globals: globals.browser } },
   {
     files: ["**/*.{ts,mts}"],
     extends: [typescript.configs.strict],

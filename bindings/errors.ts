@@ -11,6 +11,11 @@ export class NumericalError extends Error {
   }
 }
 
+/** A worker's failure, as opposed to a fault in the data that it was given. */
+export class WorkerError extends Error {
+  override readonly name = "WorkerError";
+}
+
 /** A short description of whatever arrived, for the "got …" of an error message. */
 export function show(value: unknown): string {
   if (typeof value === "string") {

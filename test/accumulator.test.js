@@ -13,6 +13,7 @@ import { describe, expect, test } from "vitest";
 import { expectClose, expectDigits } from "./support/expect.js";
 import { range, transpose } from "./support/numbers.js";
 import { Random } from "./support/random.js";
+import { runScript } from "./support/script.js";
 import { batchesOf, expectSameFit, PROBLEMS } from "./support/streams.js";
 
 describe.each(["auto", "cholesky"])("method %s", (method) => {
@@ -116,4 +117,20 @@ test("it says what it cannot do", () => {
   expect(() => new Accumulator().add([], []).solve()).toThrow("none has been added");
   expect(() => new Accumulator({ refine: true })).toThrow("only fit() can do");
   expect(() => new Accumulator({ weights: [1] })).toThrow('unknown option "weights"');
+});
+
+test("a dropped accumulator leaks nothing", () => {
+  const script = `
+    import { Accumulator } from "gramfit";
+    const x = { data: new Float64Array(6400).map(Math.random), rows: 100, cols: 64 };
+    const used = async (accumulators) => {
+      while (accumulators--) new Accumulator().add(x, x.data.subarray(0, 100));
+      for (let k = 0; k < 3; k++) await new Promise((resolve) => setTimeout(resolve, 10, gc()));
+      const { heapUsed, external } = process.memoryUsage();
+      return heapUsed + external;
+    };
+    const before = await used(100);
+    console.log((await used(1000)) - before);`;
+  // Their states come to 35 MB.
+  expect(Number(runScript(script, ["--expose-gc"]))).toBeLessThan(2e6);
 });

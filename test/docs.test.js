@@ -1,6 +1,6 @@
-import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { runScript } from "./support/script.js";
 
 const pages = ["README.md", ...readdirSync("docs").map((file) => `docs/${file}`)];
 const snippets = pages.flatMap((page) =>
@@ -12,8 +12,7 @@ const snippets = pages.flatMap((page) =>
 );
 
 test.each(snippets)("%s: snippet %i runs and prints its result", (_page, _number, input) => {
-  const args = [...process.execArgv.filter((flag) => flag.includes("wasm")), "--input-type=module"];
-  const output = execFileSync(process.execPath, args, { input, encoding: "utf8" });
+  const output = runScript(input);
   expect(output).toMatch(/\w/);
   expect(output).not.toMatch(/NaN|undefined/);
 });

@@ -4,6 +4,7 @@ import { fitWithPool, type ParallelFitter } from "./fit-parallel.js";
 import { source } from "./generated/source.js";
 import { type Platform, Pool } from "./pool.js";
 
+export { WorkerError } from "../errors.js";
 export type { ParallelOptions, ParallelProgress } from "./fit-parallel.js";
 
 // With import(), this runs whether the program's flags make it a script or a module.

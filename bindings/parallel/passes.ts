@@ -1,4 +1,5 @@
 import type { Batch } from "../data/batch.js";
+import { WorkerError } from "../errors.js";
 import type { Model } from "../model/model.js";
 import { type Answer, answer, type Request } from "../solve/task.js";
 import { saveModel } from "../storage/model.js";
@@ -7,7 +8,7 @@ import { type Signal, unlessAborted } from "../waiting.js";
 import { scoped } from "../wasm/workspace.js";
 import { combinerFor } from "./combine.js";
 import { columnsIn, makeParcel } from "./parcel.js";
-import { type Pool, type Thread, WorkerError } from "./pool.js";
+import type { Pool, Thread } from "./pool.js";
 
 /** A part has about this many numbers, 4 MB: quick to copy, and long enough to be worth a message. */
 const PART_NUMBERS = 2 ** 19;

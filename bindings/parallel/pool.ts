@@ -1,4 +1,5 @@
 import { type BirpcReturn, createBirpc } from "birpc";
+import { WorkerError } from "../errors.js";
 import { wasmModule } from "../wasm/load.js";
 import { channel, type Job, type Outcome, type Port, type WorkerCalls } from "./protocol.js";
 
@@ -13,11 +14,6 @@ export interface Platform {
   threads(): number;
   /** `died` may be called more than once. */
   spawn(died: (reason: string, cause?: unknown) => void): Spawned;
-}
-
-/** A worker's failure, as opposed to a fault in the data that it was given. */
-export class WorkerError extends Error {
-  override readonly name = "WorkerError";
 }
 
 export class Thread {

@@ -1,7 +1,9 @@
+import { WorkerError } from "../errors.js";
 import { fitWithPool, type ParallelFitter } from "./fit-parallel.js";
 import { source } from "./generated/source.js";
-import { type Platform, Pool, WorkerError } from "./pool.js";
+import { type Platform, Pool } from "./pool.js";
 
+export { WorkerError };
 export type { ParallelOptions, ParallelProgress } from "./fit-parallel.js";
 
 const BOOT = `${source}

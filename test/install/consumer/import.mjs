@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { fit, NumericalError } from "gramfit";
 import { cholesky } from "gramfit/linalg";
+import { fitParallel } from "gramfit/parallel";
 
 assert.deepEqual([...fit([1, 2, 3], [2, 3, 7]).coefficients], [-1, 2.5]);
 assert.throws(() => cholesky([[-1]]), NumericalError);
+assert.deepEqual([...(await fitParallel([1, 2, 3], [2, 3, 7])).coefficients], [-1, 2.5]);

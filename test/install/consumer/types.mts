@@ -1,7 +1,8 @@
 // Compiled against the installed package, as a module of each kind. It is never run.
 
-import { Accumulator, blockDesign, custom, fit, type Fit, lstsq, polynomial } from "gramfit";
+import { Accumulator, blockDesign, custom, fit, Fit, fitStream, lstsq, polynomial } from "gramfit";
 import { cholesky, gram, qr } from "gramfit/linalg";
+import { fitParallel } from "gramfit/parallel";
 
 const x = [1, 2, 3];
 const rows = [
@@ -36,7 +37,22 @@ export const arrays: Float64Array[] = [
   qr(rows).solve(x),
 ];
 
-export const any: Fit[] = [fit(x, x), fit(x, rows)];
+export const any: Fit[] = [fit(x, x), fit(x, rows), Fit.fromJSON(fit(x, x).toJSON())];
+
+export const single: Promise<Fit<number>>[] = [
+  fitStream([{ x, y: x }], { onProgress: ({ rows }) => rows }),
+  fitStream([{ x, y: rows }], { metric }),
+  fitParallel(x, x, { threads: 2, basis: polynomial(2) }),
+];
+
+export const several: Promise<Fit<Float64Array>>[] = [
+  fitStream([{ x, y: rows }], { outputs: 2 }),
+  fitParallel(x, rows),
+];
+
+export const merged: Accumulator = new Accumulator().merge(
+  Accumulator.deserialize(new Uint8Array()),
+);
 
 // @ts-expect-error Several outputs have an R² each.
 export const wrong: number = fit(x, rows).rSquared;

@@ -1,0 +1,3 @@
+import { fitEveryWay } from "./checks.js";
+
+fitEveryWay().then((results) => postMessage(results));

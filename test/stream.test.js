@@ -1,0 +1,109 @@
+import { Readable } from "node:stream";
+import { fitStream } from "gramfit";
+import { describe, expect, test } from "vitest";
+import { expectDigits } from "./support/expect.js";
+import { Random } from "./support/random.js";
+import { batchesOf, expectSameFit, PROBLEMS } from "./support/streams.js";
+
+const SOURCES = {
+  "an array": (batches) => batches,
+  "a generator": function* (batches) {
+    yield* batches;
+  },
+  "an async generator": async function* (batches) {
+    yield* batches;
+  },
+  "a ReadableStream": (batches) => ReadableStream.from(batches),
+  "a Node stream": (batches) => Readable.from(batches),
+};
+
+const LINE = { x: [1, 2, 3], y: [2, 3, 7] };
+
+test.each(Object.keys(SOURCES))("%s gives the one-shot fit", async (source) => {
+  for (const problem of Object.values(PROBLEMS)) {
+    const random = new Random(1);
+    const { data, options } = problem(random, 900);
+    const batches = batchesOf(data, () => random.integer(0, 90));
+    const result = await fitStream(SOURCES[source](batches), options);
+    expect(result.method).toBe("qr");
+    expectSameFit(result, data, options, 1e-11);
+  }
+});
+
+test("a batch's arrays may be reused", async () => {
+  function* reusing() {
+    const batch = { x: new Float64Array(1), y: new Float64Array(1) };
+    for (let j = 0; j < 3; j++) {
+      [batch.x[0], batch.y[0]] = [LINE.x[j], LINE.y[j]];
+      yield batch;
+    }
+  }
+  expectDigits((await fitStream(reusing())).coefficients, [-1, 2.5], 14);
+});
+
+test("progress counts rows and batches", async () => {
+  const seen = [];
+  await fitStream([LINE, { x: [], y: [] }, LINE], {
+    onProgress: (progress) => seen.push(progress),
+  });
+  expect(seen).toEqual([
+    { rows: 3, batches: 1 },
+    { rows: 3, batches: 2 },
+    { rows: 6, batches: 3 },
+  ]);
+});
+
+describe("abort", () => {
+  test("stops an endless source that never waits, and closes it", async () => {
+    let closed = false;
+    function* endless() {
+      try {
+        for (;;) yield LINE;
+      } finally {
+        closed = true;
+      }
+    }
+    await expect(fitStream(endless(), { signal: AbortSignal.timeout(5) })).rejects.toMatchObject({
+      name: "TimeoutError",
+    });
+    expect(closed).toBe(true);
+  });
+
+  test("does not wait for a source that is stuck", async () => {
+    const controller = new AbortController();
+    let cancelled;
+    const stream = new ReadableStream({ cancel: (reason) => void (cancelled = reason) });
+    const pending = fitStream(stream, { signal: controller.signal });
+    controller.abort("enough");
+    await expect(pending).rejects.toBe("enough");
+    expect([cancelled, stream.locked]).toEqual(["enough", false]);
+  });
+
+  test("beforehand reads nothing", async () => {
+    const batches = [LINE].values();
+    await expect(fitStream(batches, { signal: AbortSignal.abort("no") })).rejects.toBe("no");
+    expect([...batches]).toEqual([LINE]);
+  });
+});
+
+test.each([
+  [[LINE, { x: [1, NaN], y: [1, 2] }], {}, "batch 1: x[1] must be a finite number"],
+  [[{ ...LINE, weight: [1] }], {}, 'unknown option "weight" in batch 0'],
+  [[null], {}, "batch 0 must be an object, got null"],
+  [[], {}, "a fit needs at least 1 row"],
+  [LINE, {}, "batches must be an iterable"],
+  [[LINE], { signal: true }, "signal must be an AbortSignal"],
+  [[LINE], { onProgress: 1 }, "onProgress must be a function"],
+  [[LINE], { weights: [1, 1, 1] }, 'unknown option "weights"'],
+])("bad input %# is a rejection that names the cause", async (batches, options, message) => {
+  await expect(fitStream(batches, options)).rejects.toThrow(message);
+});
+
+test("a source's own error arrives unchanged", async () => {
+  const error = new RangeError("the disk is on fire");
+  async function* failing() {
+    yield LINE;
+    throw error;
+  }
+  await expect(fitStream(failing())).rejects.toBe(error);
+});
