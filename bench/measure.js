@@ -6,32 +6,54 @@ const ROUNDS = 3;
 
 const quantile = (sorted, p) => sorted[Math.round(p * (sorted.length - 1))];
 
+export const median = (values) =>
+  quantile(
+    values.toSorted((a, b) => a - b),
+    0.5,
+  );
+
+/** Seconds for each call. An `async` function is waited for. */
+function sample(work) {
+  const defer = work[Symbol.toStringTag] === "AsyncFunction";
+  return new Promise((resolve, reject) => {
+    new Benchmark({
+      ...{ defer, maxTime: 0.6, minSamples: 1 },
+      fn: defer ? (deferred) => work().then(() => deferred.resolve(), reject) : work,
+      onComplete: ({ target }) =>
+        target.error ? reject(target.error) : resolve(target.stats.sample),
+    }).run();
+  });
+}
+
 /**
  * Times some functions with benchmark.js. They take turns over several rounds, so that a noisy spell
  * on the machine falls on all of them. Returns each one's median in ms, and its interquartile range
  * as a share of that.
  */
-export function race(contenders) {
+export async function race(contenders) {
   const samples = contenders.map(() => []);
   for (let round = 0; round < ROUNDS; round++) {
-    contenders.forEach((fn, k) => {
-      const benchmark = new Benchmark({ fn, maxTime: 0.6, minSamples: 1 }).run();
-      if (benchmark.error) throw benchmark.error;
-      samples[k].push(...benchmark.stats.sample);
-    });
+    for (const [k, fn] of contenders.entries()) samples[k].push(...(await sample(fn)));
   }
   return samples.map((seconds) => {
     const sorted = seconds.toSorted((a, b) => a - b);
-    const median = quantile(sorted, 0.5);
+    const middle = quantile(sorted, 0.5);
     return {
-      ms: 1000 * median,
-      spread: (quantile(sorted, 0.75) - quantile(sorted, 0.25)) / median,
+      ms: 1000 * middle,
+      spread: (quantile(sorted, 0.75) - quantile(sorted, 0.25)) / middle,
     };
   });
 }
 
 export function describeMachine() {
   return `${cpus()[0].model}, Node ${process.versions.node}, ${kernelBuild()} build`;
+}
+
+/** Runs the sections named on the command line, or all of them. */
+export async function runSections(sections) {
+  const asked = process.argv.slice(2);
+  console.log(`${describeMachine()}\n`);
+  for (const name of asked.length > 0 ? asked : Object.keys(sections)) await sections[name]();
 }
 
 /** Prints rows of cells as a Markdown table. The first row is the header. */

@@ -28,12 +28,12 @@ const RATIOS = [
   ['default, cost relative to "cholesky"', "auto", "cholesky"],
 ];
 
-function measure(shape) {
+async function measure(shape) {
   const [rows, cols] = shape.split("x").map(Number);
   const { F, y, solution } = makeProblem(rows, cols);
   const solvers = Object.values(SOLVERS);
   const digits = solvers.map(({ solve }) => correctDigits(solve(F, y), solution));
-  const times = race(
+  const times = await race(
     solvers.map(
       ({ solve }) =>
         () =>
@@ -57,7 +57,8 @@ function measure(shape) {
 const asked = process.argv.slice(2);
 const shapes = asked.length > 0 ? asked : ["1e6x4", "1e6x16", "2e5x64", "5e4x256"];
 console.log(`${describeMachine()}\n`);
-const results = shapes.map(measure);
+const results = [];
+for (const shape of shapes) results.push(await measure(shape));
 printTable([
   ["ratio", ...shapes.map((shape) => shape.replace("x", " × "))],
   ...RATIOS.map(([name, over, under]) => [
