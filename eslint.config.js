@@ -12,6 +12,7 @@ export default defineConfig(
     files: ["**/*.{ts,mts}"],
     extends: [typescript.configs.strict],
     rules: {
+      "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_" }],
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
     },
   },

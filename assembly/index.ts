@@ -8,13 +8,16 @@
 
 export { axpy, combine, dot, rescale } from "./vector";
 
-export { allFinite, allPositive, compact, transpose } from "./tile/pack";
+export { allFinite, allPositive, compact, scatter, transpose } from "./tile/pack";
 export { heaviest, profile } from "./tile/profile";
 export { factorBlocks } from "./tile/blocks";
-export { addProducts, maskWeightless, rootWeights } from "./tile/whiten";
+export { addProducts, maskWeightless, rootWeights, sumWeights } from "./tile/whiten";
 
 export { shift, shiftExactly, shiftWeighted } from "./basis/shift";
 export { chebyshev, chebyshevExactly } from "./basis/chebyshev";
+export { fourier, fourierExactly } from "./basis/fourier";
+export { bspline, bsplineExactly } from "./basis/bspline";
+export { indicators } from "./basis/categorical";
 
 export { gramFold, squaresFold } from "./fold/gram";
 export { householderFold } from "./fold/householder";
@@ -22,8 +25,16 @@ export { householderFold } from "./fold/householder";
 export { cholesky } from "./solve/cholesky";
 export { solveUpper, solveUpperTransposed } from "./solve/triangular";
 export { spectralNorm } from "./solve/norm";
+export { orthogonaliseRows } from "./solve/jacobi";
+export { leaveOut } from "./solve/deletion";
 
-export { axpyExactly, dotExactly, transformExactly, weighExactly } from "./extended/vector";
+export {
+  axpyExactly,
+  dotExactly,
+  multiplyExactly,
+  transformExactly,
+  weighExactly,
+} from "./extended/vector";
 
 /** Whether this is the build with relaxed multiply-adds. */
 export function fused(): bool {

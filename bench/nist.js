@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fit } from "gramfit";
 import { correctDigits, flatMatrix, range } from "../test/support/numbers.js";
-import { nistCeiling, readReference, scalarBasis } from "../test/support/reference.js";
+import { basisOf, nistCeiling, readReference } from "../test/support/reference.js";
 import { printTable } from "./measure.js";
 import { emlapackDgels, mlMatrixSolve, numpyTsLstsq, plainLoop } from "./peers.js";
 
@@ -23,7 +23,7 @@ function designRow({ kind, degree }, row) {
 const format = (digits) => (digits > 0 ? digits : 0).toFixed(1);
 
 function measure({ name, model, x, y, certified }) {
-  const result = fit(x, y, { basis: scalarBasis(model) });
+  const result = fit(x, y, { basis: basisOf(model) });
   const F = flatMatrix(x.map((row) => designRow(model, row)));
   const peers = Object.values(PEERS).map((solve) => {
     try {

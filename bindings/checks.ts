@@ -38,3 +38,8 @@ export function checkFunction(name: string, value: unknown): void {
     throw new TypeError(`${name} must be a function, got ${show(value)}`);
   }
 }
+
+export function checkLevel(level: unknown = 0.95): number {
+  if (typeof level === "number" && level > 0 && level < 1) return level;
+  throw new RangeError(`level must lie between 0 and 1, such as 0.95, got ${show(level)}`);
+}

@@ -35,6 +35,6 @@ export function count(n: number, noun: string): string {
 }
 
 /** The first few of some names, quoted. */
-export function list(names: readonly string[]): string {
+export function list(names: readonly unknown[]): string {
   return names.slice(0, 12).map(show).join(", ") + (names.length > 12 ? ", …" : "");
 }

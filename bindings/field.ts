@@ -11,7 +11,11 @@ export function toStorable(value: unknown): unknown {
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value) || ArrayBuffer.isView(value))
     return Array.from(value as unknown[], toStorable);
-  return Object.fromEntries(Object.entries(value).map(([key, entry]) => [key, toStorable(entry)]));
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, entry]) =>
+      entry === undefined ? [] : [[key, toStorable(entry)]],
+    ),
+  );
 }
 
 /** A value within stored data, read with no trust in what it is. */

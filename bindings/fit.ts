@@ -1,5 +1,5 @@
 import { linear } from "./basis/linear.js";
-import type { Column, Data, Matrix } from "./data/types.js";
+import type { Column, Data, Matrix, Predictors } from "./data/types.js";
 import {
   checkFitOptions,
   FIT_OPTIONS,
@@ -16,10 +16,10 @@ import { scoped } from "./wasm/workspace.js";
 
 /** A function that fits. Its result's statistics are numbers unless separate outputs each have their own. */
 export interface Fitter {
-  (x: Data, y: Column, options?: FitOptions): Fit<number>;
-  (x: Data, y: Data, options: FitOptions & Pooling): Fit<number>;
-  (x: Data, y: Matrix, options?: FitOptions & Separate): Fit<Float64Array>;
-  (x: Data, y: Data, options?: FitOptions): Fit;
+  (x: Predictors, y: Column, options?: FitOptions): Fit<number>;
+  (x: Predictors, y: Data, options: FitOptions & Pooling): Fit<number>;
+  (x: Predictors, y: Matrix, options?: FitOptions & Separate): Fit<Float64Array>;
+  (x: Predictors, y: Data, options?: FitOptions): Fit;
 }
 
 function fitData(xName: string, x: unknown, y: unknown, options: Record<string, unknown>): Fit {
@@ -35,7 +35,7 @@ function fitData(xName: string, x: unknown, y: unknown, options: Record<string, 
  * @example
  * fit([1, 2, 3], [2, 3, 7]).coefficients; // [-1, 2.5]
  */
-export const fit = ((x: Data, y: Data, options?: FitOptions): Fit =>
+export const fit = ((x: Predictors, y: Data, options?: FitOptions): Fit =>
   fitData("x", x, y, checkFitOptions(options, FIT_OPTIONS))) as Fitter;
 
 /** Minimises ‖y − Fβ‖, with the shortest β if several do. This is `fit` with other defaults. */

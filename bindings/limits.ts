@@ -15,11 +15,15 @@ export function checkTerms(terms: number, how = ""): void {
   }
 }
 
-export function checkState(numbers: number, what: string): void {
+export function checkState(
+  numbers: number,
+  what: string,
+  advice = "Fit fewer outputs at a time.",
+): void {
   if (numbers > MAX_STATE) {
     throw new RangeError(
       `${what} need a state of ${count(numbers, "number")}; ` +
-        `the limit is ${count(MAX_STATE, "number")} (256 MiB). Fit fewer outputs at a time.`,
+        `the limit is ${count(MAX_STATE, "number")} (256 MiB). ${advice}`,
     );
   }
 }

@@ -25,6 +25,8 @@ export interface ModelOptions {
   readonly rankTolerance?: number;
   /** What to do about a row with NaN, null or undefined. `"error"` by default. */
   readonly missing?: "error" | "omit";
+  /** λ ≥ 0 adds λ‖β‖², without the intercept, to the sum of squares. `"gcv"` chooses λ by generalised cross-validation. */
+  readonly ridge?: number | "gcv";
 }
 
 /** The options that come with the rows. */
@@ -59,6 +61,7 @@ export const MODEL_OPTIONS = [
   "rankDeficient",
   "rankTolerance",
   "missing",
+  "ridge",
 ];
 
 /** @internal */
@@ -82,18 +85,24 @@ export function checkFitOptions(
 
 /** @internal */
 export function readSpecification(options: Record<string, unknown>): Specification {
-  const { basis = affine(), metric, missing = "error" } = options;
+  const { basis = affine(), metric, missing = "error", ridge = 0 } = options;
   return {
     basis: checkBasis("basis", basis),
     metric: metric === undefined ? null : readMetric(metric),
     missing: checkChoice("missing", missing, ["error", "omit"] as const),
+    penalised: ridge !== 0,
   };
 }
 
 /** @internal */
 export function readStrategy(options: Record<string, unknown>): Strategy {
   const { method = "auto", rankDeficient = "drop", rankTolerance = RANK_TOLERANCE } = options;
-  const { refine = method === "auto" ? "auto" : false } = options;
+  const { refine = method === "auto" ? "auto" : false, ridge = 0 } = options;
+  if (ridge !== "gcv" && (typeof ridge !== "number" || !(ridge >= 0 && ridge < Infinity))) {
+    throw new RangeError(
+      `ridge must be a finite number of at least 0, or "gcv", got ${show(ridge)}`,
+    );
+  }
   if (typeof rankTolerance !== "number" || !(rankTolerance >= 0 && rankTolerance < 1)) {
     throw new RangeError(
       `rankTolerance must be at least 0 and below 1, got ${show(rankTolerance)}`,
@@ -108,6 +117,7 @@ export function readStrategy(options: Record<string, unknown>): Strategy {
       "error",
     ] as const),
     rankTolerance,
+    ridge,
   };
 }
 
@@ -121,5 +131,6 @@ export function readProblem(
   const specification = readSpecification(options);
   const strategy = readStrategy(options);
   const batch = checkNotEmpty(makeBatch(readTable(xName, x), readTable("y", y), options));
-  return { model: new Model(specification, layoutOf(batch)), batch, strategy };
+  const model = new Model(specification, layoutOf(batch, specification));
+  return { model, batch: model.select(batch), strategy };
 }

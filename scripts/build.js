@@ -1,7 +1,7 @@
 // Builds the package: both Wasm binaries, the worker's source, then the bundles and their types.
 
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { build } from "rolldown";
@@ -14,16 +14,6 @@ const ENTRIES = {
   "linalg/index": "bindings/linalg/index.ts",
   "parallel/node": "bindings/parallel/node.ts",
   "parallel/web": "bindings/parallel/web.ts",
-};
-
-// These are bundled in, so that a page can load the package with no import map. Their licences go along.
-const LICENCES = {
-  "@assemblyscript/loader and the AssemblyScript runtime": [
-    "assemblyscript/NOTICE",
-    "assemblyscript/LICENSE",
-  ],
-  birpc: ["birpc/LICENSE"],
-  "crc-32": ["crc-32/LICENSE"],
 };
 
 function run(tool, ...args) {
@@ -66,23 +56,44 @@ async function buildWorker() {
   write("bindings/parallel/generated/source.ts", constant("source", output[0].code));
 }
 
+/** Libraries are bundled in, so that a page can load the package with no import map. Returns their files. */
 async function buildBundles() {
+  const files = [];
   for (const format of ["esm", "cjs"]) {
-    await build({
+    const { output } = await build({
       input: ENTRIES,
       external: /^node:/,
-      output: { format, dir: `dist/${format}`, chunkFileNames: "chunks/[name].js" },
+      output: {
+        format,
+        dir: `dist/${format}`,
+        chunkFileNames: "chunks/[name].js",
+        comments: { jsdoc: false, legal: false },
+      },
     });
+    files.push(...output.flatMap(({ moduleIds = [] }) => moduleIds));
   }
   run("typescript/bin/tsc", "--emitDeclarationOnly", "--outDir", "build/types");
   for (const format of ["esm", "cjs"]) cpSync("build/types", `dist/${format}`, { recursive: true });
   write("dist/cjs/package.json", '{ "type": "commonjs", "sideEffects": false }\n');
+  return files;
+}
 
-  const notices = Object.entries(LICENCES).map(([name, files]) =>
-    [
-      `This package includes ${name}.`,
-      ...files.map((file) => readFileSync(`node_modules/${file}`, "utf8")),
-    ].join("\n\n"),
+/** Each distinct licence or notice of the bundled packages, once. The kernels hold AssemblyScript's runtime. */
+function writeNotices(files) {
+  const bundled = files.flatMap(
+    (file) => /node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(file.replaceAll("\\", "/"))?.[1] ?? [],
+  );
+  const owners = new Map();
+  for (const name of new Set(["assemblyscript", ...bundled.sort()])) {
+    for (const file of readdirSync(`node_modules/${name}`).filter((file) =>
+      /^(LICENSE|NOTICE)/.test(file),
+    )) {
+      const text = readFileSync(`node_modules/${name}/${file}`, "utf8");
+      owners.set(text, [...(owners.get(text) ?? []), name]);
+    }
+  }
+  const notices = [...owners].map(
+    ([text, names]) => `This package includes ${names.join(", ")}.\n\n${text}`,
   );
   write("dist/THIRD-PARTY-NOTICES.txt", notices.join(`\n${"-".repeat(80)}\n\n`));
 }
@@ -90,4 +101,4 @@ async function buildBundles() {
 for (const folder of ["build", "dist"]) rmSync(folder, { recursive: true, force: true });
 buildKernels();
 await buildWorker();
-await buildBundles();
+writeNotices(await buildBundles());

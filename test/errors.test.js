@@ -81,7 +81,6 @@ const REFUSALS = [
   [() => fit(x, y, { rankTolerance: NaN }), RangeError, "rankTolerance must be at least 0 and below 1, got NaN"],
   [() => fit(x, y, { basis: polynomial }), TypeError, "basis must be a basis such as affine() or polynomial(2), got a function"],
   [() => polynomial(1.5), RangeError, "degree must be an integer of at least 0, got 1.5"],
-  [() => fit(Y, y, { basis: polynomial(2) }), RangeError, "polynomial() needs x to have 1 column, got 2"],
   [() => custom([Math.sin, 1]), TypeError, "term 1 must be a function, got 1"],
   [() => fit(x, y, { basis: custom([([v]) => Math.log(v - 2)]) }), RangeError, 'term "f1" is NaN for x[0]'],
   [() => fit(x, y, { basis: custom([() => undefined]) }), TypeError, "term 0 must return a number, got undefined"],

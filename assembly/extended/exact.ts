@@ -57,6 +57,16 @@ export class Exact {
     Exact.storeSum(sum, f64x2.add(Exact.sumError(c, product, sum), lows), to, gap);
   }
 
+  /** Stores 1/(a + aLow), by one step of Newton's method. */
+  @inline
+  static storeReciprocal(a: v128, aLow: v128, to: usize, gap: usize): void {
+    const one = f64x2.splat(1);
+    const guess = f64x2.div(one, a);
+    const product = f64x2.mul(guess, a);
+    const low = Exact.productLow(guess, f64x2.splat(0), a, aLow, product);
+    Exact.storeSum(guess, f64x2.mul(f64x2.sub(f64x2.sub(one, product), low), guess), to, gap);
+  }
+
   /** Stores a + b: its high part at `to`, its low part `gap` further. */
   @inline
   static storeSum(a: v128, b: v128, to: usize, gap: usize): void {

@@ -34,6 +34,23 @@ export function weighExactly(
   }
 }
 
+/** y *= x, row by row. */
+export function multiplyExactly(n: usize, x: usize, y: usize, gap: usize): void {
+  const zero = f64x2.splat(0);
+  for (const end = x + n * 8; x < end; x += 16, y += 16) {
+    Exact.storeMadd(
+      v128.load(x),
+      v128.load(x + gap),
+      v128.load(y),
+      v128.load(y + gap),
+      zero,
+      zero,
+      y,
+      gap,
+    );
+  }
+}
+
 const LANE_SUMS = memory.data(32, 16);
 
 /** Adds xᵀy to the double-double whose high and low parts lie side by side at `total`. */
@@ -53,20 +70,20 @@ export function dotExactly(n: usize, x: usize, y: usize, gap: usize, total: usiz
     sums = next;
   }
   Exact.storeSum(sums, lows, LANE_SUMS, 16);
-  addScalar(1, LANE_SUMS, 16, total, 8);
-  addScalar(1, LANE_SUMS + 8, 16, total, 8);
+  addScalar(1, 0, LANE_SUMS, 16, total, 8);
+  addScalar(1, 0, LANE_SUMS + 8, 16, total, 8);
 }
 
 /** A sum this much smaller than its terms, 2⁻⁹⁸, is only their rounding error. */
 const CANCELLED: f64 = 3.1554436208840472e-30;
 
 /**
- * Applies elementary steps to x in order. A step is three doubles (target, source, factor), and
- * means x[target] += factor·x[source], or x[target] *= factor if the two positions are the same.
- * A sum that cancels down to rounding error becomes exactly zero.
+ * Applies elementary steps to x in order. A step is four doubles: a target, a source and the two
+ * halves of a factor. It means x[target] += factor·x[source], or x[target] *= factor if the two
+ * positions are the same. A sum that cancels down to rounding error becomes exactly zero.
  */
 export function transformExactly(count: usize, steps: usize, x: usize, gap: usize): void {
-  for (; count > 0; count--, steps += 24) {
+  for (; count > 0; count--, steps += 32) {
     const target = x + <usize>load<f64>(steps) * 8;
     let source = x + <usize>load<f64>(steps, 8) * 8;
     let sourceGap = gap;
@@ -77,18 +94,18 @@ export function transformExactly(count: usize, steps: usize, x: usize, gap: usiz
       moveScalar(target, gap, source, sourceGap);
     }
     const before = abs(load<f64>(target));
-    addScalar(load<f64>(steps, 16), source, sourceGap, target, gap);
+    addScalar(load<f64>(steps, 16), load<f64>(steps, 24), source, sourceGap, target, gap);
     if (abs(load<f64>(target)) < CANCELLED * before) moveScalar(target, gap, LANE_SUMS, 16);
   }
 }
 
 const RESULT = memory.data(32, 16);
 
-/** y += a·x for single numbers. */
-function addScalar(a: f64, x: usize, xGap: usize, y: usize, yGap: usize): void {
+/** y += (a + aLow)·x for single numbers. */
+function addScalar(a: f64, aLow: f64, x: usize, xGap: usize, y: usize, yGap: usize): void {
   Exact.storeMadd(
     f64x2.splat(a),
-    f64x2.splat(0),
+    f64x2.splat(aLow),
     v128.load64_splat(x),
     v128.load64_splat(x + xGap),
     v128.load64_splat(y),

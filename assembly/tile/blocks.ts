@@ -5,7 +5,8 @@
  *
  * Layout    blocks: a panel with entry (a, b) in column a·q + b. Made exactly symmetric in place.
  *           factors: the same for L, whose columns past the block's rank are zero.
- * Scratch   q·(q + 2) doubles at work.
+ *           pivots: q columns for the unscaled pivots, with zeros past the rank.
+ * Scratch   q·(q + 3) doubles at work.
  * Report    Three doubles at `report`: the sum of the ranks; the smallest pivot used; and how many
  *           blocks are singular other than by a zero on the diagonal.
  * Returns   −1, or the first row whose block is not symmetric and semidefinite to within `slack`.
@@ -15,43 +16,48 @@ export function factorBlocks(
   q: usize,
   blocks: usize,
   factors: usize,
+  pivots: usize,
   stride: usize,
   slack: f64,
   work: usize,
   report: usize,
 ): i32 {
   const roots = work + q * q * 8;
-  const column = roots + q * 8;
-  const negligible = 8 * <f64>q * f64.EPSILON;
+  const noise = roots + q * 8;
+  const column = noise + q * 8;
   let ranks: usize = 0;
   let singular: usize = 0;
   let smallest: f64 = 1;
 
   for (let row: usize = 0; row < rows; row++) {
-    const weighted = equilibrate(q, blocks + row * 8, stride, slack, work, roots);
-    if (weighted < 0) return <i32>row;
+    const block = blocks + row * 8;
+    const weighted = judgeDiagonal(q, block, stride, slack, roots, noise);
+    if (weighted < 0 || !equilibrate(q, block, stride, slack, roots, work)) return <i32>row;
 
     let rank: usize = 0;
     for (let k: usize = 0; k < q; k++) {
-      const position = largestDiagonal(q, work);
+      const position = surestPivot(q, work, noise);
       const pivot = load<f64>(work + position * (q + 1) * 8);
-      if (pivot > negligible) {
+      if (pivot > min(load<f64>(noise + position * 8), 0.5)) {
         eliminate(q, position, work, column);
         smallest = min(smallest, pivot);
         rank++;
       }
+      const unscaled = pivot * load<f64>(block + position * (q + 1) * stride);
+      store<f64>(pivots + k * stride + row * 8, k < rank ? unscaled : 0);
       for (let a: usize = 0; a < q; a++) {
         const entry = k < rank ? load<f64>(column + a * 8) * load<f64>(roots + a * 8) : 0;
         store<f64>(factors + (a * q + k) * stride + row * 8, entry);
       }
     }
 
-    if (rank < <usize>weighted) {
+    if (rank < q) {
       for (let k: usize = 0; k < q * q; k++) {
-        if (!(abs(load<f64>(work + k * 8)) <= slack)) return <i32>row;
+        const forgiven = sqrt(load<f64>(noise + (k / q) * 8) * load<f64>(noise + (k % q) * 8));
+        if (!(abs(load<f64>(work + k * 8)) <= slack + forgiven)) return <i32>row;
       }
-      singular++;
     }
+    if (rank < <usize>weighted) singular++;
     ranks += rank;
   }
   store<f64>(report, <f64>ranks);
@@ -61,48 +67,97 @@ export function factorBlocks(
 }
 
 /**
- * Symmetrises a block, and copies it to `scaled` divided on both sides by `roots`, the square roots
- * of its diagonal. Returns how many of those are positive, or −1 if the block is invalid.
+ * Writes the square roots of a block's diagonal, and the relative error that each entry may carry.
+ * Returns how many entries are positive, or −1 if one is truly negative.
+ *
+ * A small entry may be small in its own right, or be what is left of the largest, as in I − vvᵀ. Then
+ * it has that one's rounding error, and shows it by having no bits below that one's last.
  */
+function judgeDiagonal(
+  q: usize,
+  block: usize,
+  stride: usize,
+  slack: f64,
+  roots: usize,
+  noise: usize,
+): i32 {
+  const step = (q + 1) * stride;
+  let largest: f64 = 0;
+  for (let a: usize = 0; a < q; a++) largest = max(largest, load<f64>(block + a * step));
+  const rounding = 8 * <f64>q * f64.EPSILON * largest;
+  const lastBit =
+    reinterpret<f64>(reinterpret<u64>(largest) & 0x7ff0000000000000) * (f64.EPSILON / 4);
+
+  let weighted = 0;
+  for (let a: usize = 0; a < q; a++) {
+    let entry = load<f64>(block + a * step);
+    const cancelled =
+      entry == 0 || (abs(entry) >= lastBit && nearest(entry / lastBit) == entry / lastBit);
+    if (entry <= 0) {
+      // It has lost everything. Give it the least value that its neighbours allow.
+      const least = leastDiagonal(q, block, stride, a);
+      if (!cancelled || !(least - entry <= rounding)) return -1;
+      store<f64>(block + a * step, (entry = least));
+    }
+    if (entry > 0) weighted++;
+    store<f64>(roots + a * 8, sqrt(entry));
+    store<f64>(
+      noise + a * 8,
+      entry == 0 ? slack : cancelled ? rounding / entry : min(rounding / entry, slack),
+    );
+  }
+  return weighted;
+}
+
+function leastDiagonal(q: usize, block: usize, stride: usize, a: usize): f64 {
+  let least: f64 = 0;
+  for (let b: usize = 0; b < q; b++) {
+    const entry = load<f64>(block + (a * q + b) * stride);
+    const diagonal = load<f64>(block + b * (q + 1) * stride);
+    if (diagonal > 0) least = max(least, entry * (entry / diagonal));
+  }
+  return least;
+}
+
+/** Symmetrises a block, and copies it to `scaled` divided on both sides by `roots`. False if it is too skew. */
 function equilibrate(
   q: usize,
   block: usize,
   stride: usize,
   slack: f64,
-  scaled: usize,
   roots: usize,
-): i32 {
-  let weighted = 0;
+  scaled: usize,
+): bool {
   for (let a: usize = 0; a < q; a++) {
-    const diagonal = load<f64>(block + a * (q + 1) * stride);
-    if (diagonal < 0) return -1;
-    if (diagonal > 0) weighted++;
-    const root = sqrt(diagonal);
-    store<f64>(roots + a * 8, root);
-    store<f64>(scaled + a * (q + 1) * 8, diagonal > 0 ? 1 : 0);
-
+    const root = load<f64>(roots + a * 8);
+    store<f64>(scaled + a * (q + 1) * 8, root > 0 ? 1 : 0);
     for (let b: usize = 0; b < a; b++) {
       const lower = block + (a * q + b) * stride;
       const upper = block + (b * q + a) * stride;
       const size = root * load<f64>(roots + b * 8);
       const skew = load<f64>(upper) - load<f64>(lower);
       const entry = load<f64>(lower) + skew / 2;
-      if (abs(skew) > slack * size || abs(entry) > (1 + slack) * size) return -1;
+      if (abs(skew) > slack * size) return false;
       store<f64>(lower, entry);
       store<f64>(upper, entry);
-      const correlation = size > 0 ? entry / size : 0;
+      const correlation = entry == 0 ? 0 : entry / size;
       store<f64>(scaled + (a * q + b) * 8, correlation);
       store<f64>(scaled + (b * q + a) * 8, correlation);
     }
   }
-  return weighted;
+  return true;
 }
 
-function largestDiagonal(q: usize, matrix: usize): usize {
-  const step = (q + 1) * 8;
+/** The diagonal entry that stands highest above its noise. */
+function surestPivot(q: usize, matrix: usize, noise: usize): usize {
   let best: usize = 0;
-  for (let a: usize = 1; a < q; a++) {
-    if (load<f64>(matrix + a * step) > load<f64>(matrix + best * step)) best = a;
+  let highest: f64 = 0;
+  for (let a: usize = 0; a < q; a++) {
+    const height = load<f64>(matrix + a * (q + 1) * 8) / min(load<f64>(noise + a * 8), 0.5);
+    if (height > highest) {
+      highest = height;
+      best = a;
+    }
   }
   return best;
 }

@@ -60,6 +60,24 @@ export function compact(
   }
 }
 
+/** Copies each row of a panel to its own address, as a row of a panel with `toStride`. Addresses are doubles. */
+export function scatter(
+  rows: usize,
+  columns: usize,
+  panel: usize,
+  stride: usize,
+  addresses: usize,
+  toStride: usize,
+): void {
+  for (let at: usize = 0; at < rows * 8; at += 8) {
+    let to = <usize>(<i32>load<f64>(addresses + at));
+    for (let from = panel + at, end = from + columns * stride; from < end; from += stride) {
+      store<u64>(to, load<u64>(from));
+      to += toStride;
+    }
+  }
+}
+
 /** Whether a panel is free of NaN and infinities. */
 export function allFinite(rows: usize, columns: usize, panel: usize, stride: usize): bool {
   // x − x has no bit set unless x is NaN or infinite.

@@ -1,6 +1,7 @@
+import type { Constant } from "../coordinates/shifted.js";
 import { show } from "../errors.js";
 import { tabulate } from "../numbers.js";
-import type { Design } from "./design.js";
+import type { Design, Predictor } from "./design.js";
 
 /** @internal The name of the function that made a basis, and those of its arguments that are plain data. */
 export interface Description {
@@ -8,6 +9,16 @@ export interface Description {
   /** How many outputs a vector basis has. */
   readonly outputs?: number;
   readonly [argument: string]: unknown;
+}
+
+/** @internal */
+export interface Setting {
+  readonly outputs: readonly string[];
+  /**
+   * What a basis with no constant of its own does about one. It is `"added"` where an earlier basis
+   * has one: a column of ones then comes first, to centre the others, and is merged with the earlier.
+   */
+  readonly constant: Constant;
 }
 
 /** The functions whose combination is fitted. Bases hold no data, and can be reused freely. */
@@ -18,8 +29,8 @@ export class Basis<Kind extends "scalar" | "vector" = "scalar" | "vector"> {
   /** @internal */
   readonly description: Description;
 
-  /** @internal Binds the basis to the names of the data's columns. */
-  readonly bind: (predictors: readonly string[], outputs: readonly string[]) => Design;
+  /** @internal Binds the basis to the data's columns. */
+  readonly bind: (predictors: readonly Predictor[], setting: Setting) => Design;
 
   /** @internal */
   constructor(kind: Kind, description: Description, bind: Basis["bind"]) {
@@ -42,6 +53,13 @@ export function checkBasis(name: string, value: unknown): Basis {
   throw new TypeError(
     `${name} must be a basis such as affine() or polynomial(2), got ${show(value)}${hint}`,
   );
+}
+
+/** @internal */
+export function checkScalarBasis(name: string, value: unknown): ScalarBasis {
+  const basis = checkBasis(name, value);
+  if (basis.kind === "scalar") return basis as ScalarBasis;
+  throw new TypeError(`${name} must be a scalar basis, got a vector basis`);
 }
 
 /** @internal The names that a caller gave to the terms of a callback, or f1, f2 … */

@@ -2,8 +2,8 @@ import { checkFunction, checkInteger, checkOptions } from "../checks.js";
 import { show } from "../errors.js";
 import { checkTerms } from "../limits.js";
 import { Basis, type ScalarBasis, termNames } from "./basis.js";
-import { type Callback, plainPart, scalarDesign } from "./design.js";
-import { eachRow } from "./rows.js";
+import { type Callback, inputsOf, plainDesign } from "./design.js";
+import { checkWritten, eachRow } from "./rows.js";
 
 /** One term, as a function of a row of x. The row is reused: do not keep or change it. */
 export type Term = (row: Float64Array) => number;
@@ -32,9 +32,9 @@ export function custom(terms: readonly Term[] | TileTerms, options?: unknown): S
     : fromTile(terms as TileTerms);
   checkTerms(size);
   const labels = termNames(names, size);
-  const callback: Callback = { width: size, evaluate, label: (k) => `term ${show(labels[k])}` };
-  return new Basis("scalar", { name: "custom", names: labels }, () =>
-    scalarDesign(labels, plainPart(size, "found", callback)),
+  const label = (k: number): string => `term ${show(labels[k])}`;
+  return new Basis("scalar", { name: "custom", names: labels }, (reads, { constant }) =>
+    plainDesign(labels, inputsOf({ reads, width: size, evaluate, label }), constant),
   );
 }
 
@@ -77,6 +77,6 @@ function fromTile(terms: TileTerms): Terms {
   return {
     size: checkInteger("size", size, 1),
     names,
-    evaluate: (x, out) => terms.evaluate(x, out),
+    evaluate: (x, out) => checkWritten(terms.evaluate(x, out), out),
   };
 }

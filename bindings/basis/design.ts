@@ -1,32 +1,41 @@
 // What a basis becomes once the data's columns are known.
 
-import type { Coordinates } from "../coordinates/coordinates.js";
-import type { Profile } from "../coordinates/profile.js";
+import type { Maker } from "../coordinates/composite.js";
 import { type Constant, Shifted } from "../coordinates/shifted.js";
-import type { Field } from "../field.js";
+import type { Source } from "../data/selection.js";
 
-/** The caller's code, as a function from the columns of a tile of x to `width` further columns. */
+/** A column of x, as a basis is offered it. */
+export interface Predictor {
+  readonly name: string;
+  readonly column: number;
+}
+
+/** The caller's code, as a function from some columns of a tile of x to `width` further columns. */
 export interface Callback {
+  readonly reads: readonly Predictor[];
   readonly width: number;
   evaluate(x: Float64Array[], out: Float64Array[], rows: number): void;
   /** What to call one of those columns in a message. */
   label(column: number): string;
 }
 
-/** The terms of one output: `size` functions of `inputs` adjacent columns. */
-export interface Part {
+/** A column that terms are computed from: one of x, or one of a callback's. */
+export interface Input extends Source {
+  readonly callback?: Callback;
+  /** What the terms depend on, of this column over all the rows. */
+  readonly learns?: "range" | "quantiles";
+  /** If that makes it impossible to read the rows only once, what to say. */
+  readonly unstreamable?: string;
+}
+
+/** The terms of one output: `size` functions of some inputs. */
+export interface Part extends Maker {
   readonly size: number;
-  readonly inputs: number;
-  /** Where the inputs come from: a callback's columns, or x itself. */
-  readonly callback: Callback | null;
-  /** The first of those columns to be read. */
-  readonly offset: number;
+  readonly inputs: readonly Input[];
+  /** Which working column is all ones whatever the data, or −1. */
+  readonly constant: number;
   /** Whether its terms are its inputs, after a constant if one is added. They can be prepared in place. */
-  readonly plain: boolean;
-  /** Working coordinates that suit inputs with these profiles. */
-  coordinates(profiles: readonly Profile[]): Coordinates;
-  /** The coordinates whose `save` gave this. */
-  restore(saved: Field): Coordinates;
+  readonly plain?: boolean;
 }
 
 export interface Design {
@@ -39,19 +48,39 @@ export interface Design {
 
 export const INTERCEPT = "(Intercept)";
 
+export function inputsOf(callback: Callback): Input[] {
+  return Array.from({ length: callback.width }, (_, column) => ({ callback, column }));
+}
+
 /** A part whose terms are its inputs. */
-export function plainPart(
-  inputs: number,
-  constant: Constant,
-  callback: Callback | null = null,
-  offset = 0,
-): Part {
-  const size = constant === "added" ? inputs + 1 : inputs;
-  const coordinates = (profiles: readonly Profile[]): Shifted => Shifted.choose(profiles, constant);
-  const restore = (saved: Field): Shifted => Shifted.restore(saved, size, constant);
-  return { size, inputs, callback, offset, plain: true, coordinates, restore };
+export function plainPart(inputs: readonly Input[], kind: Constant): Part {
+  const size = kind === "added" ? inputs.length + 1 : inputs.length;
+  return {
+    size,
+    inputs,
+    constant: kind === "added" ? 0 : -1,
+    plain: true,
+    coordinates: (profiles) => Shifted.choose(profiles, kind),
+    restore: (saved) => Shifted.restore(saved, size, kind),
+  };
+}
+
+export function plainDesign(
+  terms: readonly string[],
+  inputs: readonly Input[],
+  kind: Constant,
+): Design {
+  return scalarDesign(kind === "added" ? [INTERCEPT, ...terms] : terms, plainPart(inputs, kind));
 }
 
 export function scalarDesign(terms: readonly string[], part: Part): Design {
   return { terms, parts: [part], shared: false };
+}
+
+/** The predictor of a basis that takes exactly one. */
+export function onlyPredictor(basis: string, predictors: readonly Predictor[]): Predictor {
+  if (predictors.length === 1) return predictors[0];
+  throw new RangeError(
+    `${basis}() needs x to have 1 column, got ${predictors.length}. Pick one with on(column, ${basis}(…)).`,
+  );
 }

@@ -1,33 +1,84 @@
-import { checkInteger } from "../checks.js";
-import { Chebyshev } from "../coordinates/chebyshev.js";
+import { Chebyshev, chooseMapping, restoreMapping } from "../coordinates/chebyshev.js";
+import type { Step, Unit } from "../coordinates/coordinates.js";
+import type { Factor } from "../coordinates/product.js";
 import { checkTerms } from "../limits.js";
 import { tabulate } from "../numbers.js";
+import { checkDegree } from "./arguments.js";
 import { Basis, type ScalarBasis } from "./basis.js";
-import { INTERCEPT, scalarDesign } from "./design.js";
+import { multiply } from "./combinators.js";
+import { type Design, INTERCEPT, type Predictor, scalarDesign } from "./design.js";
 
-/** Not far past this, the coefficients of the powers overflow whatever the data. */
-const MAX_DEGREE = 500;
-
-/** Powers of one predictor: 1, x, x² … up to the degree. */
-export function polynomial(degree: number): ScalarBasis {
-  checkTerms(checkInteger("degree", degree, 0) + 1);
-  if (degree > MAX_DEGREE) {
-    throw new RangeError(`the degree of a polynomial is limited to ${MAX_DEGREE}, got ${degree}`);
-  }
-  return new Basis("scalar", { name: "polynomial", degree }, (predictors) => {
-    if (predictors.length !== 1) {
-      throw new RangeError(`polynomial() needs x to have 1 column, got ${predictors.length}`);
+class Powers extends Chebyshev {
+  /** Every factor here is a double, so the steps lose nothing when they are taken in double-double. */
+  protected expansion(): Step[] {
+    const { degree } = this;
+    const { gain, axis } = this.mapping;
+    const steps: Step[] = [];
+    const step = (target: number, source: number, factor: number): void => {
+      steps.push({ target, source, factor });
+    };
+    // Round k splits off the coefficient of uᵏ, u = t/gain, by Tⱼ = 2t·Tⱼ₋₁ − Tⱼ₋₂ and T₁ = t·T₀.
+    for (let k = 0; k < degree; k++) {
+      for (let j = degree; j >= k + 2; j--) {
+        step(j - 2, j, -1);
+        step(j, j, 2 * gain);
+      }
+      step(k + 1, k + 1, gain);
     }
-    const [x] = predictors;
-    const terms = tabulate(degree + 1, (k) => [INTERCEPT, x][k] ?? `${x}^${k}`);
-    return scalarDesign(terms, {
-      size: degree + 1,
-      inputs: 1,
-      callback: null,
-      offset: 0,
-      plain: false,
-      coordinates: ([profile]) => Chebyshev.choose(profile, degree),
-      restore: (saved) => Chebyshev.restore(saved, degree),
-    });
+    // Repeated synthetic division then moves the origin from the centre to zero.
+    for (let k = 0; k < degree && axis.offset !== 0; k++) {
+      for (let j = degree - 1; j >= k; j--) step(j, j + 1, -axis.offset);
+    }
+    return steps;
+  }
+
+  unit(term: number): Unit {
+    return { exponent: term * this.mapping.axis.exponent, divisor: 1 };
+  }
+}
+
+function powersOf(predictor: Predictor, degree: number): Design {
+  const terms = tabulate(
+    degree + 1,
+    (k) => [INTERCEPT, predictor.name][k] ?? `${predictor.name}^${k}`,
+  );
+  return scalarDesign(terms, {
+    size: degree + 1,
+    inputs: [predictor],
+    constant: 0,
+    coordinates: ([profile]) => new Powers(degree, chooseMapping(profile, degree)),
+    restore: (saved) => new Powers(degree, restoreMapping(saved)),
+  });
+}
+
+/** The monomials of this total degree in the predictors from `first` on, with earlier ones' powers falling. */
+function monomials(degree: number, first: number, predictors: number): Factor[][] {
+  if (degree === 0) return [[]];
+  const found: Factor[][] = [];
+  for (let member = first; member < predictors; member++) {
+    for (let power = degree; power > 0; power--) {
+      for (const rest of monomials(degree - power, member + 1, predictors))
+        found.push([[member, power], ...rest]);
+    }
+  }
+  return found;
+}
+
+/** How many monomials there are up to a total degree. */
+export function monomialCount(degree: number, predictors: number): number {
+  return tabulate(degree, (k) => k + 1).reduce((count, k) => (count * (predictors + k)) / k, 1);
+}
+
+/** All monomials up to a total degree: 1, x, x² … or, for two predictors, 1, a, b, a², ab, b² … */
+export function polynomial(degree: number): ScalarBasis {
+  checkDegree(degree);
+  return new Basis("scalar", { name: "polynomial", degree }, (predictors) => {
+    if (predictors.length === 1) return powersOf(predictors[0], degree);
+    checkTerms(monomialCount(degree, predictors.length));
+    const products = tabulate(degree + 1, (total) => monomials(total, 0, predictors.length)).flat();
+    return multiply(
+      predictors.map((predictor) => powersOf(predictor, degree)),
+      products,
+    );
   });
 }

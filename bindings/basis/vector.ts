@@ -1,12 +1,12 @@
 // Bases whose functions are vectors, so that one set of coefficients explains several outputs.
 
 import { checkFunction, checkInteger, checkOptions } from "../checks.js";
-import { show } from "../errors.js";
-import { checkTerms } from "../limits.js";
+import { count, show } from "../errors.js";
+import { checkState, checkTerms } from "../limits.js";
 import { tabulate } from "../numbers.js";
-import { Basis, checkBasis, type ScalarBasis, termNames, type VectorBasis } from "./basis.js";
-import { type Callback, type Design, plainPart } from "./design.js";
-import { eachRow } from "./rows.js";
+import { Basis, checkScalarBasis, type ScalarBasis, termNames, type VectorBasis } from "./basis.js";
+import { type Callback, type Design, type Input, inputsOf, plainPart } from "./design.js";
+import { checkWritten, eachRow } from "./rows.js";
 
 export interface VectorTerms {
   /** q, the number of outputs. */
@@ -18,10 +18,12 @@ export interface VectorTerms {
   readonly names?: readonly string[];
 }
 
-/** The design whose q×m matrices lie, row-major, in the columns of a callback or of x. */
-function sharedDesign(terms: string[], outputs: number, callback: Callback | null): Design {
+/** The design whose q×m matrices lie, row-major, in these inputs. */
+function sharedDesign(terms: string[], inputs: readonly Input[]): Design {
   const size = terms.length;
-  const parts = tabulate(outputs, (output) => plainPart(size, "none", callback, output * size));
+  const parts = tabulate(inputs.length / size, (o) =>
+    plainPart(inputs.slice(o * size, (o + 1) * size), "none"),
+  );
   return { terms, parts, shared: true };
 }
 
@@ -37,14 +39,19 @@ export function vector(terms: VectorTerms): VectorBasis {
   const size = checkInteger("size", given.size, 1);
   checkFunction("evaluate", given.evaluate);
   checkTerms(size);
+  checkState(
+    16 * outputs * (outputs + size),
+    `${count(size, "term")} and ${count(outputs, "output")}`,
+  );
   const names = termNames(given.names, size);
-  const callback: Callback = {
+  const callback: Omit<Callback, "reads"> = {
     width: outputs * size,
     label: (k) => `term ${show(names[k % size])} of output ${Math.floor(k / size)}`,
     evaluate(x, out, rows) {
       const matrix = new Float64Array(out.length);
+      const written = [matrix];
       eachRow(x, rows, (row, i) => {
-        terms.evaluate(row, matrix);
+        checkWritten(terms.evaluate(row, matrix), written);
         for (let k = 0; k < matrix.length; k++) {
           out[k][i] = matrix[k];
           matrix[k] = 0;
@@ -52,8 +59,8 @@ export function vector(terms: VectorTerms): VectorBasis {
       });
     },
   };
-  return new Basis("vector", { name: "vector", outputs, names }, () =>
-    sharedDesign(names, outputs, callback),
+  return new Basis("vector", { name: "vector", outputs, names }, (reads) =>
+    sharedDesign(names, inputsOf({ ...callback, reads })),
   );
 }
 
@@ -65,18 +72,14 @@ export function blockDesign(options: {
   const given = checkOptions("blockDesign()'s argument", options, ["outputs", "names"]);
   const outputs = checkInteger("outputs", given.outputs, 1);
   const names = Array.isArray(given.names) ? Array.from(given.names, String) : given.names;
-  return new Basis(
-    "vector",
-    { name: "blockDesign", outputs, ...(names ? { names } : {}) },
-    (predictors) => {
-      if (predictors.length % outputs !== 0) {
-        throw new RangeError(
-          `blockDesign() needs x to have a multiple of ${outputs} columns, got ${predictors.length}`,
-        );
-      }
-      return sharedDesign(termNames(names, predictors.length / outputs), outputs, null);
-    },
-  );
+  return new Basis("vector", { name: "blockDesign", outputs, names }, (predictors) => {
+    if (predictors.length % outputs !== 0) {
+      throw new RangeError(
+        `blockDesign() needs x to have a multiple of ${outputs} columns, got ${predictors.length}`,
+      );
+    }
+    return sharedDesign(termNames(names, predictors.length / outputs), predictors);
+  });
 }
 
 /** A scalar basis for each output, with coefficients of its own: seemingly unrelated regressions. */
@@ -86,20 +89,20 @@ export function perOutput(bases: readonly ScalarBasis[]): VectorBasis {
       `perOutput() needs an array with a basis for each output, got ${show(bases)}`,
     );
   }
-  const members = Array.from(bases, (value: unknown, k) => {
-    const basis = checkBasis(`perOutput()'s basis ${k}`, value);
-    if (basis.kind === "scalar") return basis;
-    throw new TypeError(`perOutput()'s basis ${k} must be a scalar basis, got a vector basis`);
-  });
+  const members = Array.from(bases, (basis, k) =>
+    checkScalarBasis(`perOutput()'s basis ${k}`, basis),
+  );
   const description = {
     name: "perOutput",
     outputs: members.length,
     bases: members.map((basis) => basis.description),
   };
-  return new Basis("vector", description, (predictors, outputs) => {
-    const designs = members.map((basis) => basis.bind(predictors, outputs));
+  return new Basis("vector", description, (predictors, setting) => {
+    const designs = members.map((basis) => basis.bind(predictors, setting));
     return {
-      terms: designs.flatMap(({ terms }, k) => terms.map((term) => `${outputs[k]}:${term}`)),
+      terms: designs.flatMap(({ terms }, k) =>
+        terms.map((term) => `${setting.outputs[k]}:${term}`),
+      ),
       parts: designs.map(({ parts }) => parts[0]),
       shared: false,
     };

@@ -9,6 +9,8 @@ export interface Step {
   readonly target: number;
   readonly source: number;
   readonly factor: number;
+  /** The factor's low part, if it is a double-double. */
+  readonly low?: number;
 }
 
 /** The steps on columns that leave a fit's values as they were, after these on its coefficients. */
@@ -20,41 +22,89 @@ export function compensate(steps: readonly Step[]): Step[] {
   }));
 }
 
+/** The steps with their positions renumbered. One with a position that has no new number is left out. */
+export function renumber(
+  steps: readonly Step[],
+  targets: readonly number[],
+  sources = targets,
+): Step[] {
+  return steps
+    .map((step) => ({ ...step, target: targets[step.target], source: sources[step.source] }))
+    .filter(({ target, source }) => target >= 0 && source >= 0);
+}
+
+/**
+ * Working coefficients become those of the scaled terms in three stages:
+ *
+ * - `uncentring` leads to the columns on which rank is judged.
+ * - `expansion` leads on to the terms, but still with a column of ones among them.
+ * - `spreading` shares out the coefficient of that column, if it is not a term itself.
+ *
+ * `rounding` is no such stage. Each of its steps says that rank must be judged as if the target
+ * column were at least `factor` times as long as the source, since it was rounded at that scale.
+ */
+export type Stage = "uncentring" | "expansion" | "spreading" | "rounding";
+
 /** A term's value is `divisor`·2^`exponent` times that of its scaled column. */
 export interface Unit {
   readonly exponent: number;
   readonly divisor: number;
 }
 
+/** What a basis took from the data, for one predictor. */
+export interface Learned {
+  readonly predictor: string;
+  readonly domain: readonly [number, number];
+  readonly knots?: readonly number[];
+}
+
+/** The addresses of some input columns of a tile. */
+export type Inputs = readonly number[];
+
+/** Gives the triangular factor of some working columns under the caller's weights, row by row. */
+export type Factoriser = (columns: readonly number[]) => number[][];
+
 /**
  * A well-conditioned stand-in for some terms: *working* columns that span the same space, with
  * entries of order one. The first k working columns always span the first k terms, so a decision
  * to drop a column means the same for both.
+ *
+ * Terms that are well conditioned as they are need none of the optional members.
  */
 export interface Coordinates {
+  readonly size: number;
+
   /** Which working column is all ones, or −1. */
   readonly constant: number;
 
-  /** The value of the input column that was found to be constant, if the constant is one. */
-  readonly level: number | null;
-
   /** Writes the working columns, each row multiplied by its entry of `roots` if there are any. */
-  evaluate(rows: number, inputs: Panel, roots: number | null, out: Panel): void;
+  evaluate(rows: number, inputs: Inputs, roots: number | null, out: Panel): void;
 
   /** Writes the working columns in double-double. */
-  evaluateExactly(rows: number, inputs: Panel, out: Extended): void;
-
-  /** Steps from working coefficients to those of the uncentred columns, on which rank is judged. */
-  uncentring(): Step[];
-
-  /** Steps onward from there to the coefficients of the scaled terms. */
-  expansion(): Step[];
-
-  unit(term: number): Unit;
-
-  /** Steps that turn these working columns into the `next`, which were chosen for more rows. */
-  changeTo(next: this): Step[];
+  evaluateExactly(rows: number, inputs: Inputs, out: Extended): void;
 
   /** Plain data from which the part that chose these coordinates can restore them. */
   save(): object;
+
+  steps?(stage: Stage): Step[];
+
+  unit?(term: number): Unit;
+
+  /** Steps that turn these working columns into the `next`, which were chosen for more rows. */
+  changeTo?(next: this): Step[];
+
+  /** Whether any input that was found to be constant is so on these rows too. */
+  holds?(rows: number, inputs: Inputs, weights: number): boolean;
+
+  /** Corrects unweighted working columns for new rows, on which such an input may be anything. */
+  depart?(rows: number, inputs: Inputs, out: Panel): void;
+
+  /** The same coordinates once the data have been folded, for terms that depend on the outcome. */
+  settled?(factorise: Factoriser): Coordinates;
+
+  learned?(): Learned[];
+}
+
+export function unitOf(coordinates: Coordinates, term: number): Unit {
+  return coordinates.unit?.(term) ?? { exponent: 0, divisor: 1 };
 }

@@ -8,6 +8,8 @@ export interface Profile {
   readonly deviation: number;
   /** √Σw, which unlike Σw cannot overflow. Zero if there are no such rows. */
   readonly mass: number;
+  /** Some or all of the values in ascending order, if a basis asked for them. */
+  readonly sample?: Float64Array;
 }
 
 export const EMPTY: Profile = { min: Infinity, max: -Infinity, mean: 0, deviation: 0, mass: 0 };
@@ -51,4 +53,10 @@ export function join(a: Profile, b: Profile): Profile {
 
 export function largestOf({ min, max, mass }: Profile): number {
   return mass > 0 ? Math.max(-min, max) : 0;
+}
+
+/** The range of the values, widened if it is a single point or empty. */
+export function rangeOf({ min, max, mean }: Profile): [number, number] {
+  const margin = Math.max(1, Math.abs(mean) / 1024);
+  return min < max ? [min, max] : [mean - margin, mean + margin];
 }

@@ -2,7 +2,7 @@ import type { Field } from "../field.js";
 import { exponentOf } from "../numbers.js";
 import type { Extended } from "../wasm/extended.js";
 import type { Panel } from "../wasm/panel.js";
-import { kernels } from "../wasm/workspace.js";
+import { kernels, scratch } from "../wasm/workspace.js";
 import {
   applyAxis,
   type Axis,
@@ -13,8 +13,8 @@ import {
   saveAxis,
   writeOnes,
 } from "./axis.js";
-import type { Coordinates, Step, Unit } from "./coordinates.js";
-import type { Profile } from "./profile.js";
+import type { Coordinates, Inputs, Stage, Step, Unit } from "./coordinates.js";
+import { type Profile, profiler } from "./profile.js";
 
 /** Whether a constant is put before the inputs, looked for among them, or neither. */
 export type Constant = "added" | "found" | "none";
@@ -30,7 +30,8 @@ export class Shifted implements Coordinates {
   constructor(
     private readonly axes: readonly Axis[],
     readonly constant: number,
-    readonly level: number | null,
+    /** The value of the input that was found to be constant, if the constant is one. */
+    private readonly level: number | null,
   ) {
     this.lead = constant >= 0 && level === null ? 1 : 0;
   }
@@ -58,6 +59,10 @@ export class Shifted implements Coordinates {
     return new Shifted(axes, constant, level);
   }
 
+  get size(): number {
+    return this.axes.length;
+  }
+
   save(): object {
     return { constant: this.constant, level: this.level, axes: this.axes.map(saveAxis) };
   }
@@ -69,31 +74,48 @@ export class Shifted implements Coordinates {
     return new Shifted(axes, positions[this.constant] ?? -1, this.level);
   }
 
-  evaluate(rows: number, inputs: Panel, roots: number | null, out: Panel): void {
+  evaluate(rows: number, inputs: Inputs, roots: number | null, out: Panel): void {
     for (let k = 0; k < this.axes.length; k++) {
       if (k === this.constant) writeOnes(rows, roots, out.address(k));
-      else applyAxis(this.axes[k], rows, inputs.address(k - this.lead), roots, out.address(k));
+      else applyAxis(this.axes[k], rows, inputs[k - this.lead], roots, out.address(k));
     }
   }
 
-  evaluateExactly(rows: number, inputs: Panel, out: Extended): void {
+  evaluateExactly(rows: number, inputs: Inputs, out: Extended): void {
     this.axes.forEach(({ scale, offset }, k) => {
       if (k === this.constant) return out.fill(k, 1);
-      const source = inputs.address(k - this.lead);
+      const source = inputs[k - this.lead];
       kernels.shiftExactly(rows, source, scale, offset, out.address(k), out.gap);
     });
   }
 
-  uncentring(): Step[] {
+  holds(rows: number, inputs: Inputs, weights: number): boolean {
+    const { level } = this;
+    if (level === null) return true;
+    const { min, max, deviation } = profiler(rows, weights)(inputs[this.constant]);
+    // A NaN can slip past the extremes, but not past the deviation.
+    return min >= level && max <= level && deviation === 0;
+  }
+
+  /** The ones stand for input/level, and every centred column has had a multiple of them taken off. */
+  depart(rows: number, inputs: Inputs, out: Panel): void {
+    const { level } = this;
+    if (level === null) return;
+    const excess = scratch(out.stride / 8);
+    const scale = 2 ** -exponentOf(level);
+    kernels.shift(rows, inputs[this.constant], scale, level * scale, excess);
+    this.axes.forEach(({ offset }, k) => {
+      if (offset !== 0) kernels.axpy(rows, -offset / (level * scale), excess, out.address(k));
+    });
+  }
+
+  steps(stage: Stage): Step[] {
+    if (stage !== "uncentring") return [];
     return this.axes.flatMap(({ offset }, k) =>
       k === this.constant || offset === 0
         ? []
         : { target: this.constant, source: k, factor: -offset },
     );
-  }
-
-  expansion(): Step[] {
-    return [];
   }
 
   unit(term: number): Unit {

@@ -1,4 +1,4 @@
-import { count } from "../errors.js";
+import { count, show } from "../errors.js";
 import { readBlocks, readTable } from "./forms.js";
 import type { Shape, Table } from "./table.js";
 
@@ -26,6 +26,11 @@ export function makeBatch(x: Table, y: Table | null, weighting: Weighting = {}):
     );
   };
   const { weights, weightBlocks } = weighting;
+  if (weights !== undefined && Object(weights) !== weights) {
+    throw new TypeError(
+      `weights must be an array with a number for each row, got ${show(weights)}`,
+    );
+  }
   return {
     x,
     y: y && sameRows(y),

@@ -1,6 +1,6 @@
 // Recognises the form of an argument and wraps it as a table.
 
-import { checkChoice, checkInteger } from "../checks.js";
+import { checkChoice, checkInteger, checkOptions } from "../checks.js";
 import { count, list, show } from "../errors.js";
 import { checkTerms } from "../limits.js";
 import { Panel } from "../wasm/panel.js";
@@ -29,7 +29,7 @@ export function isPlainColumn(table: Table): boolean {
 
 /** Reads any form of data. Given the shape of earlier data, it picks columns by name and checks them. */
 export function readTable(name: string, value: unknown, expected?: Shape): Table {
-  const table = recognise(name, value, expected?.names ?? null);
+  const table = recognise(name, value, expected);
   if (!expected || table.rows === 0) return table;
   if (table.cols !== expected.cols) {
     const hint = isPlainColumn(table) ? " (a plain array is one column; write a row as [[…]])" : "";
@@ -46,7 +46,7 @@ export function readTable(name: string, value: unknown, expected?: Shape): Table
   return table;
 }
 
-function recognise(name: string, value: unknown, names: readonly string[] | null): Table {
+function recognise(name: string, value: unknown, expected?: Shape): Table {
   if (isList(value)) {
     const first = firstPresent(value);
     return isList(first) ? new Nested(name, value, first.length) : new Columns(name, [value], null);
@@ -60,11 +60,26 @@ function recognise(name: string, value: unknown, names: readonly string[] | null
   const fields = value as Record<string, unknown>;
   return typeof fields.rows === "number" || typeof fields.cols === "number"
     ? readFlat(name, fields)
-    : readNamed(name, fields, names ?? Object.keys(fields));
+    : readNamed(
+        name,
+        fields,
+        expected?.names ? namesToRead(expected.names, expected.needed) : Object.keys(fields),
+      );
+}
+
+/** A column that is never read need not be there, so one that is takes its place. */
+function namesToRead(names: readonly string[], needed?: ReadonlySet<number>): readonly string[] {
+  const [substitute] = needed ?? [];
+  return names.map((name, k) => (needed?.has(k) === false ? (names[substitute] ?? name) : name));
 }
 
 function readFlat(name: string, fields: Record<string, unknown>): Table {
-  const { data, order = "row-major" } = fields;
+  const { data, order = "row-major" } = checkOptions(name, fields, [
+    "data",
+    "rows",
+    "cols",
+    "order",
+  ]);
   const rows = checkInteger(`${name}.rows`, fields.rows, 0);
   const cols = checkInteger(`${name}.cols`, fields.cols, 0);
   checkChoice(`${name}.order`, order, ["row-major", "column-major"]);
@@ -148,6 +163,6 @@ export function loadFinite(table: Table): Panel {
 
 export function notFinite(table: Table, row: number, col: number, advice = ""): RangeError {
   return new RangeError(
-    `${table.label(row, col)} must be a finite number, got ${show(table.cell(row, col))}${advice}`,
+    `${table.label(row, col)} must be ${table.expectation(col)}, got ${show(table.cell(row, col))}${advice}`,
   );
 }

@@ -21,6 +21,8 @@ function isNumeric(values: List): values is Float64Array {
 export interface Shape {
   readonly cols: number;
   readonly names: readonly string[] | null;
+  /** The positions of the columns that are read, if not all are. Named data may lack the others. */
+  readonly needed?: ReadonlySet<number>;
 }
 
 /** A view of the caller's data. Values are checked as they are copied, not before. */
@@ -45,6 +47,20 @@ export abstract class Table implements Shape {
 
   /** How the caller would write a cell, as in `y[49999]`. */
   abstract label(row: number, col: number): string;
+
+  /** What a cell of this column must be, for a message. */
+  expectation(_col: number): string {
+    return "a finite number";
+  }
+
+  /** Copies n rows of one column to `address`. */
+  copyColumn(col: number, start: number, n: number, address: number): void {
+    const memory = heap;
+    for (let row = start, to = address >>> 3; row < start + n; row++) {
+      const value = this.cell(row, col);
+      memory[to++] = typeof value === "number" ? value : this.toNumber(value, row, col);
+    }
+  }
 
   protected toNumber(value: unknown, row: number, col: number): number {
     if (value === null || value === undefined) return NaN;
@@ -101,10 +117,13 @@ export class Columns extends Table {
   }
 
   copy(start: number, n: number, panel: Panel): void {
-    this.columns.forEach((values, col) => {
-      const convert = (value: unknown, k: number): number => this.toNumber(value, start + k, col);
-      this.copyRun(values, start, n, panel.address(col), convert);
-    });
+    for (let col = 0; col < this.cols; col++) this.copyColumn(col, start, n, panel.address(col));
+  }
+
+  override copyColumn(col: number, start: number, n: number, address: number): void {
+    this.copyRun(this.columns[col], start, n, address, (value, k) =>
+      this.toNumber(value, start + k, col),
+    );
   }
 
   runs(start: number, n: number): Float64Array[] | null {
@@ -183,9 +202,7 @@ export class Nested extends Table {
 
   copy(start: number, n: number, panel: Panel): void {
     for (let i = 0, row = start; i < n; i++, row++) {
-      if (!this.copyAcross(this.data[row], this.cols, row, 0, panel, i)) {
-        throw wrongRow(`${this.name}[${row}]`, count(this.cols, "number"), this.data[row]);
-      }
+      if (!this.copyAcross(this.data[row], this.cols, row, 0, panel, i)) throw this.ragged(row);
     }
   }
 
@@ -194,7 +211,14 @@ export class Nested extends Table {
   }
 
   cell(row: number, col: number): unknown {
-    return entry(this.data[row], col);
+    const values = this.data[row];
+    if (values === null || values === undefined) return values;
+    if (isList(values) && values.length === this.cols) return values[col];
+    throw this.ragged(row);
+  }
+
+  private ragged(row: number): Error {
+    return wrongRow(`${this.name}[${row}]`, count(this.cols, "number"), this.data[row]);
   }
 
   label(row: number, col: number): string {

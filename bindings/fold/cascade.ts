@@ -1,6 +1,6 @@
 import type { Frame } from "../model/frame.js";
 import type { Sink } from "../tiles/whiten.js";
-import { scoped } from "../wasm/workspace.js";
+
 import type { Fold } from "./folds.js";
 import { Triangle } from "./triangle.js";
 
@@ -41,25 +41,25 @@ export class Cascade {
     return new Cascade(this.fold, frame, leaf, this.blocks, this.subtotals);
   }
 
-  /** These rows and all that `feed` sends to its sink. */
-  absorb(feed: (sink: Sink) => void): Cascade {
+  /** Takes in more rows until it is closed, which must be within the present scope. */
+  open(): { readonly sink: Sink; close(): Cascade } {
     const { fold, frame } = this;
     const { shape } = this.leaf;
     // Wide triangles take more rows each, so that merging stays a small part of the work.
     const capacity = Math.max(32, shape.unknowns / 4);
-    return scoped(() => {
-      const leaf = this.leaf.upload();
-      let { blocks, subtotals } = this;
-      feed((rows, panel) => {
+    const leaf = this.leaf.upload();
+    let { blocks, subtotals } = this;
+    return {
+      sink: (rows, panel) => {
         fold.absorb(shape, rows, panel, leaf);
         blocks += Math.ceil(rows / BLOCK_ROWS);
         if (blocks < capacity) return;
         subtotals = this.carry(subtotals, new Triangle(shape, leaf.save()));
         leaf.fill(0);
         blocks = 0;
-      });
-      return new Cascade(fold, frame, new Triangle(shape, leaf.save()), blocks, subtotals);
-    });
+      },
+      close: () => new Cascade(fold, frame, new Triangle(shape, leaf.save()), blocks, subtotals),
+    };
   }
 
   /** These rows and those of a triangle in the same frame. */

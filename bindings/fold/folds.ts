@@ -44,7 +44,7 @@ export const householder: Fold = {
       const { shape, width } = a;
       const { unknowns } = shape;
       const r = a.upload();
-      const columns = b.upload().slice(0, unknowns).transposed();
+      const columns = b.columns();
       for (let k = 0; k < unknowns; k += MERGE_ROWS) {
         const rows = Math.min(MERGE_ROWS, unknowns - k);
         const from = columns.address(k, k);

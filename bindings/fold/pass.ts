@@ -1,8 +1,9 @@
-import { type Census, NO_ROWS } from "../model/survey.js";
+import type { Census } from "../model/census.js";
+import type { Frame } from "../model/frame.js";
 import type { Reader, Reading } from "../tiles/reader.js";
-import { Whitener } from "../tiles/whiten.js";
+import { type Sink, Whitener } from "../tiles/whiten.js";
 import { Panel } from "../wasm/panel.js";
-import { kernels } from "../wasm/workspace.js";
+import { kernels, scoped } from "../wasm/workspace.js";
 import type { Cascade } from "./cascade.js";
 
 export interface PassOptions extends Reading {
@@ -15,32 +16,45 @@ export interface PassOptions extends Reading {
 }
 
 export interface Pass {
-  readonly cascade: Cascade;
   readonly census: Census;
   /** False if a tentative pass found that an input which its frame takes to be constant is not. */
   readonly valid: boolean;
 }
 
-/** One pass that folds a batch into a cascade. */
-export function foldBatch(start: Cascade, reader: Reader, options: PassOptions = {}): Pass {
+/** One pass that whitens a batch into a sink. */
+export function feedBatch(
+  frame: Frame,
+  reader: Reader,
+  sink: Sink,
+  options: PassOptions = {},
+): Pass {
   const { origin, tentative } = options;
   const { unknowns, responses } = reader.model;
-  let census = NO_ROWS;
+  const whitener = new Whitener(reader, frame);
+  const origins = origin ? Panel.from(origin, responses, unknowns) : null;
+  const fold = (rows: number, panel: Panel): void => {
+    for (let r = 0; origins && r < responses; r++) {
+      const y = panel.address(unknowns + r);
+      kernels.combine(rows, unknowns, panel.at, panel.stride, origins.address(r), -1, y);
+    }
+    sink(rows, panel);
+  };
   let valid = true;
-  const cascade = start.absorb((sink) => {
-    const whitener = new Whitener(reader, start.frame);
-    const origins = origin ? Panel.from(origin, responses, unknowns) : null;
-    const fold = (rows: number, panel: Panel): void => {
-      for (let r = 0; origins && r < responses; r++) {
-        const y = panel.address(unknowns + r);
-        kernels.combine(rows, unknowns, panel.at, panel.stride, origins.address(r), -1, y);
-      }
-      sink(rows, panel);
-    };
-    census = reader.each((rows) => {
-      if (tentative) valid &&= whitener.constantsHold(rows);
-      if (valid) whitener.emit(rows, fold);
-    }, options);
+  const census = reader.each((rows) => {
+    if (tentative) valid &&= whitener.constantsHold(rows);
+    if (valid) whitener.emit(rows, fold);
+  }, options);
+  return { census, valid };
+}
+
+/** One pass that folds a batch into a cascade. */
+export function foldBatch(
+  start: Cascade,
+  reader: Reader,
+  options?: PassOptions,
+): Pass & { readonly cascade: Cascade } {
+  return scoped(() => {
+    const { sink, close } = start.open();
+    return { ...feedBatch(start.frame, reader, sink, options), cascade: close() };
   });
-  return { cascade, census, valid };
 }

@@ -74,6 +74,41 @@ export class Triangle {
     );
   }
 
+  /** The Householder form for the first so many unknowns alone. */
+  truncated(unknowns: number): Triangle {
+    const { data, width, shape } = this;
+    const result = new Triangle({ ...shape, unknowns });
+    const skip = (k: number): number => (k < unknowns ? k : k + shape.unknowns - unknowns);
+    result.eachEntry((at, i, j) => {
+      result.data[at] = data[this.index(skip(i), skip(j))];
+      for (let row = unknowns; i >= unknowns && row < shape.unknowns; row++) {
+        result.data[at] += data[row * width + skip(i)] * data[row * width + skip(j)];
+      }
+    });
+    return result;
+  }
+
+  /** The columns of [R QᵀY] in the workspace. */
+  columns(): Panel {
+    return this.upload().slice(0, this.shape.unknowns).transposed();
+  }
+
+  /** EᵀE for other coefficients than the best, given response after response, as a function like `corner`. */
+  misfit(x: Float64Array): (a: number, b: number) => number {
+    const { data, width } = this;
+    const m = this.shape.unknowns;
+    const excess = x.map((_, at) => {
+      const [response, i] = [Math.floor(at / m), at % m];
+      let sum = -data[i * width + m + response];
+      for (let k = i; k < m; k++) sum += data[i * width + k] * x[response * m + k];
+      return sum;
+    });
+    return (a, b) =>
+      excess
+        .subarray(a * m, (a + 1) * m)
+        .reduce((sum, value, i) => sum + value * excess[b * m + i], this.corner(a, b));
+  }
+
   /** The Householder form after steps on the columns. It stays triangular if no source lies right of its target. */
   afterSteps(steps: readonly Step[]): Triangle {
     const result = this.copy();
@@ -85,6 +120,11 @@ export class Triangle {
         data[row + target] = keep * data[row + target] + factor * data[row + source];
       }
       if (source >= unknowns) result.scaleCross(target, factor, unknowns);
+    }
+    // The reflectors rely on a diagonal that is not negative, and the sign of a row is free.
+    for (let k = 0; k < unknowns; k++) {
+      if (data[k * (width + 1)] >= 0) continue;
+      for (let at = k * (width + 1); at < (k + 1) * width; at++) data[at] = -data[at];
     }
     return result;
   }

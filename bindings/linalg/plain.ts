@@ -1,12 +1,17 @@
 import { Basis } from "../basis/basis.js";
-import { plainPart, scalarDesign } from "../basis/design.js";
+import { plainDesign } from "../basis/design.js";
 import type { Batch } from "../data/batch.js";
 import { layoutOf, Model } from "../model/model.js";
 
 /** The model whose design is the matrix itself, with no column singled out as a constant. */
 export function plainModel(batch: Batch): Model {
-  const basis = new Basis("scalar", { name: "matrix" }, (names) =>
-    scalarDesign(names, plainPart(names.length, "none")),
+  const basis = new Basis("scalar", { name: "matrix" }, (columns) =>
+    plainDesign(
+      columns.map(({ name }) => name),
+      columns,
+      "none",
+    ),
   );
-  return new Model({ basis, metric: null, missing: null }, layoutOf(batch));
+  const specification = { basis, metric: null, missing: null };
+  return new Model(specification, layoutOf(batch, specification));
 }

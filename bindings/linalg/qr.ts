@@ -29,6 +29,7 @@ const STRATEGY: Strategy = {
   refine: true,
   rankDeficient: "drop",
   rankTolerance: RANK_TOLERANCE,
+  ridge: 0,
 };
 
 /**

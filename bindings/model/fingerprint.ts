@@ -1,5 +1,5 @@
 // Functions cannot be compared or stored, but what they do to a few made-up rows can. That catches
-// nearly every attempt to continue with different callbacks.
+// callbacks that differ throughout, though not those that differ only somewhere.
 
 import { tabulate } from "../numbers.js";
 import type { Model } from "./model.js";
@@ -11,9 +11,7 @@ const PROBES = [0.3719, -2.2837, 1903.617];
 export function fingerprint(model: Model): number[] {
   return [...model.callbacks.keys()].flatMap((callback) =>
     PROBES.flatMap((probe) => {
-      const x = tabulate(model.layout.predictors.cols, (k) =>
-        Float64Array.of(probe * (1 + k / 7.3)),
-      );
+      const x = tabulate(callback.reads.length, (k) => Float64Array.of(probe * (1 + k / 7.3)));
       const out = tabulate(callback.width, () => new Float64Array(1));
       try {
         callback.evaluate(x, out, 1);

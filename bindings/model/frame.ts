@@ -1,5 +1,12 @@
 import { type Axis, chooseAxes, chooseAxis, recentring, rescaling } from "../coordinates/axis.js";
-import type { Coordinates, Step, Unit } from "../coordinates/coordinates.js";
+import {
+  type Coordinates,
+  renumber,
+  type Stage,
+  type Step,
+  type Unit,
+  unitOf,
+} from "../coordinates/coordinates.js";
 import { scalingExponent, tabulate } from "../numbers.js";
 import type { Model } from "./model.js";
 import { joinEach, type Survey } from "./survey.js";
@@ -41,6 +48,11 @@ export class Frame {
     return constant < 0 ? -1 : first + constant * step;
   }
 
+  /** Those unknowns, for every equation that has one. */
+  get constants(): number[] {
+    return this.equations.map((_, e) => this.constantOf(e)).filter((k) => k >= 0);
+  }
+
   /** The outputs that were centred and make up a response, each with its offset and its constant. */
   offsetsOf(response: number): { constant: number; offset: number }[] {
     const outputs = this.model.coupled ? tabulate(this.model.outputs, (k) => k) : [response];
@@ -49,19 +61,28 @@ export class Frame {
       .filter(({ constant }) => constant >= 0);
   }
 
-  uncentring(): Step[] {
-    return this.collect((coordinates) => coordinates.uncentring());
+  steps(...stages: Stage[]): Step[] {
+    return stages.flatMap((stage) => this.collect((coordinates) => coordinates.steps?.(stage)));
   }
 
-  expansion(): Step[] {
-    return this.collect((coordinates) => coordinates.expansion());
+  /** The frame once the data have been folded, given a way to factor the columns of some unknowns. */
+  settled(factorise: (unknowns: number[]) => number[][]): Frame {
+    const unit = 2 ** this.weightExponent;
+    const equations = this.model.equations.map(({ first, step }, e) => {
+      const own = (columns: readonly number[]): number[][] =>
+        factorise(columns.map((k) => first + k * step)).map((row) =>
+          row.map((entry) => entry * unit),
+        );
+      return this.equations[e].settled?.(own) ?? this.equations[e];
+    });
+    return new Frame(this.model, equations, this.outputs, this.weightExponent);
   }
 
   /** The unit of each unknown's term. */
   units(): Unit[] {
     const units = new Array<Unit>(this.model.unknowns);
     this.model.equations.forEach(({ size, first, step }, e) => {
-      for (let k = 0; k < size; k++) units[first + k * step] = this.equations[e].unit(k);
+      for (let k = 0; k < size; k++) units[first + k * step] = unitOf(this.equations[e], k);
     });
     return units;
   }
@@ -70,27 +91,33 @@ export class Frame {
   changeTo(next: Frame): Step[] {
     const { unknowns, responses } = this.model;
     const reweighting = 2 ** (this.weightExponent - next.weightExponent);
-    return [
-      // Responses first, while the columns of ones are still as this frame had them.
+    const ofResponses = [
       ...tabulate(responses, (r) => rescaling(unknowns + r, this.outputs[r], next.outputs[r])),
       ...this.outputs.flatMap((axis, output) => {
         const column = unknowns + this.model.responseOf(output);
         return recentring(column, this.constantOf(output), axis, next.outputs[output]);
       }),
-      ...this.collect((coordinates, e) => coordinates.changeTo(next.equations[e])),
-      ...tabulate(unknowns + responses, (k) => ({ target: k, source: k, factor: reweighting })),
+    ];
+    return [
+      // Responses first, while the columns of ones are still as this frame had them. They are
+      // reweighted in the same steps, because in between their squares could overflow.
+      ...ofResponses.map((step) => ({ ...step, factor: step.factor * reweighting })),
+      ...this.collect((coordinates, e) => coordinates.changeTo?.(next.equations[e])),
+      ...tabulate(unknowns, (k) => ({ target: k, source: k, factor: reweighting })),
     ].filter(({ target, source, factor }) => factor !== (target === source ? 1 : 0));
   }
 
   /** The steps of every equation that has unknowns of its own, renumbered to those unknowns. */
-  private collect(stepsOf: (coordinates: Coordinates, e: number) => Step[]): Step[] {
+  private collect(stepsOf: (coordinates: Coordinates, e: number) => Step[] | undefined): Step[] {
     const { equations, shared } = this.model;
-    return equations.slice(0, shared ? 1 : undefined).flatMap(({ first, step }, e) =>
-      stepsOf(this.equations[e], e).map(({ target, source, factor }) => ({
-        target: first + target * step,
-        source: first + source * step,
-        factor,
-      })),
-    );
+    return equations.slice(0, shared ? 1 : undefined).flatMap(({ size, first, step }, e) => {
+      const steps = stepsOf(this.equations[e], e) ?? [];
+      return first === 0 && step === 1
+        ? steps
+        : renumber(
+            steps,
+            tabulate(size, (k) => first + k * step),
+          );
+    });
   }
 }

@@ -9,6 +9,7 @@ export interface Metric extends Square {
   readonly deviations: readonly number[];
   /** Gₒₒ is near 4 to these powers. */
   readonly exponents: readonly number[];
+  readonly logDeterminant: number;
 }
 
 export function readMetric(value: unknown): Metric {
@@ -29,6 +30,7 @@ export function readMetric(value: unknown): Metric {
       kernels.solveUpperTransposed(size, r.at, r.stride, z.at);
       return Math.sqrt(kernels.dot(size, z.at, z.at)) * 2 ** -exponent;
     });
-    return { size, data, deviations, exponents };
+    const logDeterminant = exponents.reduce((sum, _, o) => sum + 2 * Math.log(r.get(o, o)), 0);
+    return { size, data, deviations, exponents, logDeterminant };
   });
 }

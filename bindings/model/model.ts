@@ -1,7 +1,8 @@
 import type { Basis } from "../basis/basis.js";
-import type { Callback, Part } from "../basis/design.js";
+import type { Callback, Input, Part } from "../basis/design.js";
 import type { Batch } from "../data/batch.js";
 import { isPlainColumn } from "../data/forms.js";
+import { Selection, type Source } from "../data/selection.js";
 import type { Shape } from "../data/table.js";
 import { count, show } from "../errors.js";
 import { checkState, checkTerms } from "../limits.js";
@@ -14,6 +15,7 @@ export interface Specification {
   readonly metric: Metric | null;
   /** Null for calls that have no such option, and so refuse a missing value without advice. */
   readonly missing: "error" | "omit" | null;
+  readonly penalised?: boolean;
 }
 
 /** What the first batch of data settles. */
@@ -22,22 +24,26 @@ export interface Layout {
   readonly outputs: Shape;
   /** Whether y is a plain column, which makes every statistic a number. */
   readonly plain: boolean;
-  readonly blocks: boolean;
+  /** Whether the weights tie the outputs together, as blocks do, and a metric does under a penalty. */
+  readonly tied: boolean;
 }
 
-export function layoutOf({ x, y, blocks }: Batch): Layout {
+export function layoutOf(
+  { x, y, blocks }: Batch,
+  { metric, penalised = false }: Specification,
+): Layout {
   return {
     predictors: { cols: x.cols, names: x.names },
     outputs: { cols: y?.cols ?? 0, names: y?.names ?? null },
     plain: y !== null && isPlainColumn(y),
-    blocks: blocks !== null,
+    tied: blocks !== null || (metric !== null && penalised),
   };
 }
 
 /** A part of the design, placed among the features that it reads and the unknowns it multiplies. */
 export interface Equation extends Part {
-  /** The feature that is its first input. */
-  readonly input: number;
+  /** The feature that each of its inputs is. */
+  readonly features: readonly number[];
   /** Its term k multiplies unknown `first + k·step`. */
   readonly first: number;
   readonly step: number;
@@ -50,24 +56,32 @@ export interface Equation extends Part {
  *
  * - *Separable*: a scalar basis under scalar weights or a constant metric. One equation serves all
  *   outputs, which are so many right-hand sides, or *responses*, of one factorisation.
- * - *Coupled*: a vector basis, or blocks. Each output has an equation, and an observation is
+ * - *Coupled*: a vector basis, or weights that tie the outputs. Each output has an equation, and an observation is
  *   whitened into q rows of a system with a single response.
  *
- * *Features* are the columns that equations read: those of the callbacks, then those of x.
+ * *Features* are the columns that equations read: those of the callbacks, then those selected from x.
  */
 export class Model {
   readonly terms: readonly string[];
   readonly coupled: boolean;
   readonly shared: boolean;
   readonly equations: readonly Equation[];
-  /** Each callback, with the first feature that it fills. */
-  readonly callbacks = new Map<Callback, number>();
+  readonly outputNames: readonly string[];
+  /** The columns of x that are read, in the order that the basis first asks for them. */
+  readonly sources: Source[] = [];
+  /** Each callback, with the first feature that it fills and the sources that it reads. */
+  readonly callbacks = new Map<
+    Callback,
+    { readonly first: number; readonly reads: readonly number[] }
+  >();
   /** How many features the callbacks fill. */
   readonly computed: number = 0;
   /** How many working columns the equations have between them. */
   readonly columns: number = 0;
   readonly unknowns: number;
   readonly responses: number;
+  /** Whether the design is the selection of x itself, after a constant if one is added. */
+  readonly direct: boolean;
 
   constructor(
     readonly specification: Specification,
@@ -76,14 +90,16 @@ export class Model {
     const { basis } = specification;
     const q = layout.outputs.cols;
     checkOutputs(specification, layout);
-    const design = basis.bind(namesOf(layout.predictors, "x"), namesOf(layout.outputs, "y"));
+    const predictors = namesOf(layout.predictors, "x").map((name, column) => ({ name, column }));
+    this.outputNames = namesOf(layout.outputs, "y");
+    const design = basis.bind(predictors, { outputs: this.outputNames, constant: "found" });
     const m = design.terms.length;
     if (m === 0) throw new RangeError("the model has no terms, because x has no columns");
 
-    const repeated = basis.kind === "scalar" && layout.blocks;
+    const repeated = basis.kind === "scalar" && layout.tied;
     this.terms = design.terms;
     this.shared = design.shared;
-    this.coupled = basis.kind === "vector" || layout.blocks;
+    this.coupled = basis.kind === "vector" || layout.tied;
     this.unknowns = repeated ? m * q : m;
     this.responses = this.coupled ? 1 : q;
     checkTerms(this.unknowns, repeated ? ` (${m} for each of ${q} coupled outputs)` : "");
@@ -93,17 +109,26 @@ export class Model {
     checkState(16 * (this.coupled ? q * (q + (this.shared ? m : 0)) : q), sizes);
 
     const parts = repeated ? tabulate(q, () => design.parts[0]) : design.parts;
-    for (const { callback } of parts) {
+    const positions = new Map<unknown, number>();
+    const sourceOf = ({ column, levels }: Source): number => {
+      const key = levels ? JSON.stringify([column, levels]) : column;
+      if (!positions.has(key)) positions.set(key, this.sources.push({ column, levels }) - 1);
+      return positions.get(key) as number;
+    };
+    for (const { callback } of design.parts.flatMap(({ inputs }) => inputs)) {
       if (!callback || this.callbacks.has(callback)) continue;
-      this.callbacks.set(callback, this.computed);
+      this.callbacks.set(callback, { first: this.computed, reads: callback.reads.map(sourceOf) });
       this.computed += callback.width;
     }
+    const featureOf = (input: Input): number => {
+      const placed = input.callback && this.callbacks.get(input.callback);
+      return placed ? placed.first + input.column : this.computed + sourceOf(input);
+    };
     const equations: Equation[] = [];
     for (const [output, part] of parts.entries()) {
-      const source = part.callback ? this.callbacks.get(part.callback) : undefined;
       equations.push({
         ...part,
-        input: (source ?? this.computed) + part.offset,
+        features: part.inputs.map(featureOf),
         first: repeated ? output : this.shared ? 0 : this.columns,
         step: repeated ? q : 1,
         column: this.columns,
@@ -111,6 +136,9 @@ export class Model {
       this.columns += part.size;
     }
     this.equations = equations;
+    const [{ plain = false, inputs }] = equations;
+    this.direct =
+      plain && !this.coupled && this.computed === 0 && inputs.length === this.sources.length;
   }
 
   get outputs(): number {
@@ -118,17 +146,43 @@ export class Model {
   }
 
   get features(): number {
-    return this.computed + this.layout.predictors.cols;
+    return this.computed + this.sources.length;
   }
 
-  /** Whether the design is x itself, after a constant if one is added. */
-  get direct(): boolean {
-    return !this.coupled && this.computed === 0 && this.equations[0].plain;
+  get inputs(): Input[] {
+    return this.equations.flatMap(({ inputs }) => inputs);
+  }
+
+  /** Whether every column of x is read as it is, and in order. */
+  get readsAll(): boolean {
+    const { sources } = this;
+    return (
+      sources.length === this.layout.predictors.cols &&
+      sources.every(({ column, levels }, k) => column === k && !levels)
+    );
+  }
+
+  /** What a later x must be like. */
+  get predictors(): Shape {
+    const { predictors } = this.layout;
+    return this.readsAll
+      ? predictors
+      : { ...predictors, needed: new Set(this.sources.map(({ column }) => column)) };
+  }
+
+  /** A batch with only the columns of x that are read. */
+  select(batch: Batch): Batch {
+    return this.readsAll ? batch : { ...batch, x: new Selection(batch.x, this.sources) };
   }
 
   /** Whether the products of different responses' residuals matter, as they do under a metric. */
   get crossed(): boolean {
     return !this.coupled && this.specification.metric !== null;
+  }
+
+  /** Whether the outputs share one residual sum of squares. */
+  get pooled(): boolean {
+    return this.coupled || this.crossed;
   }
 
   /** The equation that explains an output. */
@@ -139,6 +193,12 @@ export class Model {
   /** The response that an output contributes to. */
   responseOf(output: number): number {
     return this.coupled ? 0 : output;
+  }
+
+  /** Of some numbers that belong to the unknowns, those of an output's terms. */
+  ownOf(output: number, values: Float64Array): number[] {
+    const { size, first, step } = this.equations[this.equationOf(output)];
+    return tabulate(size, (k) => values[first + k * step]);
   }
 
   /** Refuses blocks that this model has no place for. */

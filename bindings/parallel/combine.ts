@@ -3,7 +3,8 @@
 import { Cascade } from "../fold/cascade.js";
 import { Triangle } from "../fold/triangle.js";
 import type { Model } from "../model/model.js";
-import { emptySurvey, joinCensuses, joinSurveys, NO_ROWS } from "../model/survey.js";
+import { joinCensuses, NO_ROWS } from "../model/census.js";
+import { emptySurvey, joinSurveys } from "../model/survey.js";
 import type { Answer, Answers, Request } from "../solve/task.js";
 import { saveFrame } from "../storage/model.js";
 import { Extended } from "../wasm/extended.js";
@@ -17,7 +18,7 @@ export interface Combiner {
   total(): Answer;
 }
 
-export function combinerFor(request: Request, model: Model): Combiner {
+export function combinerFor(request: Exclude<Request, { kind: "sample" }>, model: Model): Combiner {
   if (request.kind === "survey") {
     let survey = emptySurvey(model);
     return {

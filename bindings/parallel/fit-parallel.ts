@@ -1,11 +1,11 @@
 import { checkInteger } from "../checks.js";
-import type { Column, Data, Matrix } from "../data/types.js";
+import type { Column, Data, Matrix, Predictors } from "../data/types.js";
 import type { FitOptions, Pooling, Separate } from "../options.js";
 import { checkFitOptions, FIT_OPTIONS, readProblem } from "../options.js";
 import { Fit } from "../result/fit.js";
 import { fitRows } from "../solve/solve.js";
-import { readWaiting, type WaitingOptions } from "../waiting.js";
-import { separateWorkspace } from "../wasm/workspace.js";
+import { readWaiting, unlessAborted, type WaitingOptions } from "../waiting.js";
+import { type Desk, withDesk } from "./desks.js";
 import { Passes } from "./passes.js";
 import type { Pool } from "./pool.js";
 
@@ -23,10 +23,10 @@ export interface ParallelOptions extends FitOptions, WaitingOptions<ParallelProg
 }
 
 export interface ParallelFitter {
-  (x: Data, y: Column, options?: ParallelOptions): Promise<Fit<number>>;
-  (x: Data, y: Data, options: ParallelOptions & Pooling): Promise<Fit<number>>;
-  (x: Data, y: Matrix, options?: ParallelOptions & Separate): Promise<Fit<Float64Array>>;
-  (x: Data, y: Data, options?: ParallelOptions): Promise<Fit>;
+  (x: Predictors, y: Column, options?: ParallelOptions): Promise<Fit<number>>;
+  (x: Predictors, y: Data, options: ParallelOptions & Pooling): Promise<Fit<number>>;
+  (x: Predictors, y: Matrix, options?: ParallelOptions & Separate): Promise<Fit<Float64Array>>;
+  (x: Predictors, y: Data, options?: ParallelOptions): Promise<Fit>;
 }
 
 const MAX_THREADS = 128;
@@ -34,7 +34,7 @@ const MAX_THREADS = 128;
 /** @internal */
 export async function fitWithPool(
   pool: Pool,
-  x: Data,
+  x: Predictors,
   y: Data,
   options?: ParallelOptions,
 ): Promise<Fit> {
@@ -59,15 +59,16 @@ export async function fitWithPool(
   const report = (rows: number, pass: number): void => onProgress?.({ pass, rows, totalRows });
   const passes = new Passes(pool, model, batch, { threads, signal, report });
 
-  // The solver keeps its work in memory while it waits, and other fits may run meanwhile.
-  const apart = separateWorkspace();
-  const task = fitRows(model, totalRows, strategy);
-  let step = apart(() => task.next());
-  while (!step.done) {
-    step = await passes.answer(step.value).then(
-      (answer) => apart(() => task.next(answer)),
-      (error: unknown) => apart(() => task.throw(error)),
-    );
-  }
-  return new Fit(step.value);
+  const drive = async (desk: Desk): Promise<Fit> => {
+    const task = fitRows(model, totalRows, strategy);
+    let step = desk(() => task.next());
+    while (!step.done) {
+      step = await passes.answer(step.value).then(
+        (answer) => desk(() => task.next(answer)),
+        (error: unknown) => desk(() => task.throw(error)),
+      );
+    }
+    return new Fit(step.value);
+  };
+  return unlessAborted(signal, () => withDesk(drive));
 }

@@ -7,20 +7,19 @@ import { type Platform, Pool } from "./pool.js";
 export { WorkerError } from "../errors.js";
 export type { ParallelOptions, ParallelProgress } from "./fit-parallel.js";
 
-// With import(), this runs whether the program's flags make it a script or a module.
 const BOOT = `${source}
-import("node:worker_threads").then(({ parentPort }) =>
-  gramfit.serve({
-    post: (message, transfer) => parentPort.postMessage(message, transfer),
-    listen: (receive) => parentPort.on("message", receive),
-  }),
-);`;
+const { parentPort } = require("node:worker_threads");
+gramfit.serve({
+  post: (message, transfer) => parentPort.postMessage(message, transfer),
+  listen: (receive) => parentPort.on("message", receive),
+});`;
 
 const node: Platform = {
   threads: availableParallelism,
 
   spawn(died) {
-    const worker = new Worker(BOOT, { eval: true });
+    // Without the flags and environment of the program, it runs none of its preloads.
+    const worker = new Worker(BOOT, { eval: true, execArgv: [], env: {} });
     worker.on("error", (error) => died(error.message, error));
     worker.on("messageerror", (error) => died(error.message, error));
     worker.on("exit", (code) => died(`it exited with code ${code}`));

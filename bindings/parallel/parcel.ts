@@ -1,6 +1,7 @@
 // Prepares some rows of a batch for a worker.
 
 import type { Batch } from "../data/batch.js";
+import { Selection } from "../data/selection.js";
 import type { Table } from "../data/table.js";
 import { tabulate } from "../numbers.js";
 import { Panel } from "../wasm/panel.js";
@@ -45,9 +46,14 @@ export function makeParcel(batch: Batch, start: number, rows: number, spare: Arr
       table.runs(start, rows)?.map((run) => (isShared(run) ? run : copy(run))) ?? convert(table),
   });
 
-  const x = slice(batch.x);
+  // Picking columns is a copy, so shared ones are left for the worker to pick.
+  const whole =
+    batch.x instanceof Selection && batch.x.whole.runs(start, rows)?.every(isShared)
+      ? batch.x.whole
+      : null;
+  const x = slice(whole ?? batch.x);
   const [y, weights, blocks] = [batch.y, batch.weights, batch.blocks].map(
     (table) => table && slice(table),
   );
-  return { rows, x, y, weights, blocks, buffer };
+  return { rows, selected: !whole, x, y, weights, blocks, buffer };
 }

@@ -6,7 +6,7 @@ import { saveModel } from "../storage/model.js";
 import { Reader, type Span } from "../tiles/reader.js";
 import { type Signal, unlessAborted } from "../waiting.js";
 import { scoped } from "../wasm/workspace.js";
-import { combinerFor } from "./combine.js";
+import { type Combiner, combinerFor } from "./combine.js";
 import { columnsIn, makeParcel } from "./parcel.js";
 import type { Pool, Thread } from "./pool.js";
 
@@ -48,9 +48,11 @@ export class Passes {
   }
 
   answer(request: Request): Promise<Answer> {
-    // A request for certain rows is the pilot's small sample, which is not worth sending anywhere.
+    // A request for certain rows is for a small sample, which is not worth sending anywhere.
     return unlessAborted(this.schedule.signal, () =>
-      request.spans ? this.answerHere(request) : this.share(request),
+      request.spans || request.kind === "sample"
+        ? this.answerHere(request)
+        : this.share(combinerFor(request, this.model)),
     );
   }
 
@@ -62,55 +64,66 @@ export class Passes {
     return [part * this.partRows, Math.min((part + 1) * this.partRows, this.batch.x.rows)];
   }
 
-  private async share(request: Request): Promise<Answer> {
+  private async share(combiner: Combiner): Promise<Answer> {
     const { signal, threads, report } = this.schedule;
     const pass = ++this.pass;
-    const combiner = combinerFor(request, this.model);
-    const early = new Map<number, unknown>();
+    const lanes = this.pool
+      .take(Math.min(threads, this.parts))
+      .flatMap((thread) => Array<Thread>(DEPTH).fill(thread));
+    const results = new Map<number, Promise<unknown>>();
     let started = 0;
-    let combined = 0;
-    let failure: { part: number; error: unknown } | undefined;
+    let ended = false;
 
-    const lane = async (thread: Thread): Promise<void> => {
-      while (started < this.parts && !failure && !signal?.aborted) {
-        const part = started++;
-        try {
-          const [start, end] = this.spanOf(part);
-          const parcel = makeParcel(
-            this.batch,
-            start,
-            end - start,
-            this.buffers.pop() ?? new ArrayBuffer(0),
-          );
-          const job = { model: this.savedModel, request: combiner.request, ...parcel };
-          const outcome = await thread.work(job, this.patience());
-          this.buffers.push(outcome.buffer);
-          early.set(part, outcome.answer);
-        } catch (error) {
-          if (part < ((failure as { part: number } | undefined)?.part ?? Infinity))
-            failure = { part, error };
-        }
-        for (; early.has(combined) && !failure && !signal?.aborted; early.delete(combined++)) {
-          combiner.add(early.get(combined));
-          report(this.spanOf(combined)[1], pass);
-        }
-      }
+    // Each lane takes the next part as soon as it is free, and stops at its first failure.
+    const proceed = (thread: Thread): void => {
+      if (ended || signal?.aborted || started === this.parts) return;
+      const result = this.work(thread, combiner, started);
+      results.set(started++, result);
+      result.then(
+        () => proceed(thread),
+        () => (ended = true),
+      );
     };
-    const workers = this.pool.take(Math.min(threads, this.parts));
-    const lanes = Array.from({ length: DEPTH }, () => workers.map(lane)).flat();
-    await Promise.all(lanes).catch((error: unknown) => {
-      failure ??= { part: 0, error };
-      throw error;
-    });
+    lanes.forEach(proceed);
 
-    if (signal?.aborted) throw signal.reason;
-    if (!failure) return combiner.total();
-    // A worker knows neither the caller's names nor where its rows came from. Reading them again here
-    // meets the same fault, and describes it properly.
-    if (!(failure.error instanceof WorkerError)) {
-      this.answerHere({ kind: "survey", spans: [this.spanOf(failure.part)] });
+    try {
+      for (let part = 0; part < this.parts; part++) {
+        const result = await results.get(part)?.catch((error) => this.explain(error, part));
+        results.delete(part);
+        if (signal?.aborted) throw signal.reason;
+        combiner.add(result);
+        report(this.spanOf(part)[1], pass);
+      }
+      return combiner.total();
+    } finally {
+      ended = true;
     }
-    throw failure.error;
+  }
+
+  private async work(thread: Thread, { request }: Combiner, part: number): Promise<unknown> {
+    const [start, end] = this.spanOf(part);
+    const parcel = makeParcel(
+      this.batch,
+      start,
+      end - start,
+      this.buffers.pop() ?? new ArrayBuffer(0),
+    );
+    const outcome = await thread.work(
+      { model: this.savedModel, request, ...parcel },
+      this.patience(),
+    );
+    this.buffers.push(outcome.buffer);
+    return outcome.answer;
+  }
+
+  /**
+   * A worker knows neither the caller's names nor where its rows came from. Reading them again here
+   * meets the same fault, and describes it properly.
+   */
+  private explain(error: unknown, part: number): never {
+    if (!(error instanceof WorkerError))
+      this.answerHere({ kind: "survey", spans: [this.spanOf(part)] });
+    throw error;
   }
 
   /** Seconds that a live worker could not need for a part, even at a hundredth of its usual speed. */

@@ -27,7 +27,11 @@ export class Thread {
 
   constructor(platform: Platform) {
     const module = wasmModule();
-    this.worker = platform.spawn((reason, cause) => this.bury(reason, cause));
+    try {
+      this.worker = platform.spawn((reason, cause) => this.bury(reason, cause));
+    } catch (cause) {
+      throw new WorkerError("no worker can be started here. Use fit() or fitStream().", { cause });
+    }
     this.calls = createBirpc<WorkerCalls, object>({}, channel(this.worker));
     this.calls
       .start(module)
@@ -67,7 +71,9 @@ export class Thread {
   private bury(reason: string, cause?: unknown): void {
     if (this.dead) return;
     this.dead = true;
-    this.calls.$close(new WorkerError(`a worker thread has stopped: ${reason}`, { cause }));
+    this.calls.$close(
+      new WorkerError(`a worker thread has stopped: ${reason}`, { cause: cause ?? reason }),
+    );
     this.worker.terminate();
   }
 }

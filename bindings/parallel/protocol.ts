@@ -11,6 +11,8 @@ export interface Job {
   readonly model: object;
   readonly request: PlainRequest;
   readonly rows: number;
+  /** Whether x has only the columns that the model reads. */
+  readonly selected: boolean;
   readonly x: Slice;
   readonly y: Slice | null;
   readonly weights: Slice | null;

@@ -1,9 +1,8 @@
-import { WorkerError } from "../errors.js";
 import { fitWithPool, type ParallelFitter } from "./fit-parallel.js";
 import { source } from "./generated/source.js";
 import { type Platform, Pool } from "./pool.js";
 
-export { WorkerError };
+export { WorkerError } from "../errors.js";
 export type { ParallelOptions, ParallelProgress } from "./fit-parallel.js";
 
 const BOOT = `${source}
@@ -22,16 +21,8 @@ const web: Platform = {
   threads: () => globalThis.navigator?.hardwareConcurrency || 2,
 
   spawn(died) {
-    let worker: Worker;
-    try {
-      worker = new Worker(
-        (url ??= URL.createObjectURL(new Blob([BOOT], { type: "text/javascript" }))),
-      );
-    } catch (cause) {
-      throw new WorkerError("no Web Worker can be started here. Use fit() or fitStream().", {
-        cause,
-      });
-    }
+    url ??= URL.createObjectURL(new Blob([BOOT], { type: "text/javascript" }));
+    const worker = new Worker(url);
     worker.onerror = (event) => {
       event.preventDefault();
       died(event.message || NOT_LOADED);

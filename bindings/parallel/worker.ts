@@ -43,7 +43,9 @@ function work(job: Job): Outcome {
     blocks: job.blocks && table(job.blocks),
   };
   const request = restoreRequest(job.request, model);
-  return { answer: scoped(() => answer(request, new Reader(model, batch))), buffer: job.buffer };
+  const read = (): unknown =>
+    answer(request, new Reader(model, job.selected ? batch : model.select(batch)));
+  return { answer: scoped(read), buffer: job.buffer };
 }
 
 export function serve(port: Port): void {

@@ -1,6 +1,9 @@
 import type { Basis } from "../basis/basis.js";
 import { checkChoice, checkOptions } from "../checks.js";
-import type { Data } from "../data/types.js";
+import type { Learned } from "../coordinates/coordinates.js";
+import type { Predictors } from "../data/types.js";
+import { show } from "../errors.js";
+import type { Model } from "../model/model.js";
 import { checkFitOptions } from "../options.js";
 import type { Solution } from "../solve/report.js";
 import { restoreSolution, saveSolution } from "../storage/fit.js";
@@ -9,6 +12,11 @@ import { predict } from "./predict.js";
 
 /** A statistic: one number, or one for each output. */
 export type Statistic = number | Float64Array;
+
+/** @internal Values for each sum of squares, in the form that a model's statistics take. */
+export function asStatistic<S extends Statistic>(model: Model, values: ArrayLike<number>): S {
+  return (model.layout.plain || model.pooled ? values[0] : Float64Array.from(values)) as S;
+}
 
 /** A stored model. Its other fields are described in docs/formats.md. */
 export interface FitJSON {
@@ -29,6 +37,8 @@ export class Fit<S extends Statistic = Statistic> {
   /** Laid out like the coefficients. NaN for a dropped term, or if no degree of freedom is left. */
   readonly standardErrors: Float64Array;
   readonly terms: string[];
+  /** The domain, and any knots, of each `chebyshev`, `legendre` and `bspline` in the basis. */
+  readonly learned: Learned[];
 
   /** How many terms are independent. With `weightBlocks` on a scalar basis, how many of the m·q unknowns. */
   readonly rank: number;
@@ -44,6 +54,11 @@ export class Fit<S extends Statistic = Statistic> {
   /** A cautious estimate of any coefficient's error, relative to the larger of its size and its standard error. */
   readonly errorEstimate: number;
 
+  /** The λ of the penalty, or 0. */
+  readonly ridge: number;
+  /** The trace of the hat matrix: the rank, or less under a penalty. */
+  readonly effectiveDegreesOfFreedom: number;
+
   /** Rows that carry weight. */
   readonly observations: number;
   /** Rows left out for a missing value. */
@@ -58,21 +73,23 @@ export class Fit<S extends Statistic = Statistic> {
 
   /** @internal */
   constructor(solution: Solution) {
-    const { model } = solution.frame;
-    const single = model.layout.plain || model.coupled || model.crossed;
-    const statistic = (values: Float64Array): S => (single ? values[0] : values.slice()) as S;
+    const { model, equations } = solution.frame;
+    const statistic = (values: Float64Array): S => asStatistic(model, values);
     this.#solution = solution;
     this.coefficients = solution.coefficients.slice();
     this.standardErrors = solution.standardErrors.slice();
     this.terms = [...model.terms];
+    this.learned = equations.flatMap((coordinates) => coordinates.learned?.() ?? []);
     this.rank = model.unknowns - solution.aliased.length;
     this.aliased = [...solution.aliased];
     this.conditionNumber = solution.conditionNumber;
     this.method = solution.method;
     this.refined = solution.refined;
     this.errorEstimate = solution.errorEstimate;
-    this.observations = solution.observations;
-    this.omitted = solution.omitted;
+    this.ridge = solution.ridge;
+    this.effectiveDegreesOfFreedom = solution.parameters;
+    this.observations = solution.census.observations;
+    this.omitted = solution.census.omitted;
     this.residualDegreesOfFreedom = solution.degreesOfFreedom;
     this.residualSumOfSquares = statistic(solution.residualSumOfSquares);
     this.residualStandardDeviation = statistic(solution.residualStandardDeviation);
@@ -83,7 +100,7 @@ export class Fit<S extends Statistic = Statistic> {
    * The model's values at new rows, n×q in row-major order. Named columns are matched by name. If the
    * model was fitted with `missing: "omit"`, a row with a missing value gives NaN.
    */
-  predict(x: Data): Float64Array {
+  predict(x: Predictors): Float64Array {
     return predict(this.#solution, x);
   }
 
@@ -95,6 +112,14 @@ export class Fit<S extends Statistic = Statistic> {
   covariance(options?: { readonly scaled?: boolean }): Float64Array {
     const { scaled = true } = checkOptions("covariance()'s options", options, ["scaled"]);
     return covariance(this.#solution, checkChoice("scaled", scaled, [true, false]));
+  }
+
+  /** @internal */
+  static solutionOf(fit: unknown): Solution {
+    if (fit instanceof Fit) return fit.#solution;
+    throw new TypeError(
+      `expected a Fit, got ${show(fit)}. A stored or cloned one must come through Fit.fromJSON().`,
+    );
   }
 
   /** The whole model as plain data, for `JSON.stringify`. */

@@ -1,59 +1,86 @@
-import { makeBatch } from "../data/batch.js";
+import { type Batch, makeBatch } from "../data/batch.js";
 import { readTable } from "../data/forms.js";
+import type { Model } from "../model/model.js";
 import type { Solution } from "../solve/report.js";
 import { Reader } from "../tiles/reader.js";
 import { Panel } from "../wasm/panel.js";
-import { heap, kernels, scoped } from "../wasm/workspace.js";
+import { kernels, scoped } from "../wasm/workspace.js";
 
 /**
- * The model's values at x, n×q. They come from the working coefficients, which unlike those of raw
- * powers or of uncentred columns do not cancel.
+ * A model's values on the rows of a reader's tile. They come from the working coefficients, which
+ * unlike those of raw powers or of uncentred columns do not cancel. It lasts for one scope.
  */
-export function predict({ frame, working, coefficients }: Solution, x: unknown): Float64Array {
-  const { model } = frame;
-  const { outputs, unknowns, responses } = model;
-  const table = readTable("x", x, model.layout.predictors);
-  if (table.rows === 0) return new Float64Array(0);
-  const values = new Float64Array(table.rows * outputs);
-  if (model.specification.missing === "omit") values.fill(NaN);
+export class Predictor {
+  /** The working columns of the latest output's equation. */
+  readonly design: Panel;
+  private readonly coefficients: Panel;
+  private readonly values: number;
 
-  scoped(() => {
-    const reader = new Reader(model, makeBatch(table, null));
-    const { tile } = reader;
-
+  constructor(
+    private readonly solution: Solution,
+    private readonly reader: Reader,
+  ) {
+    const { model, tile } = reader;
     const size = model.equations.reduce((most, equation) => Math.max(most, equation.size), 0);
-    const design = Panel.allocate(size, tile.height);
-    const sums = Panel.allocate(2, tile.height);
-    const weights = Panel.allocate(outputs, size);
-    for (let output = 0; output < outputs; output++) {
-      const { size, first, step } = model.equations[model.equationOf(output)];
-      const start = model.responseOf(output) * unknowns + first;
-      for (let k = 0; k < size; k++) weights.set(output, k, working[start + k * step]);
+    this.design = Panel.allocate(size, tile.height);
+    this.values = Panel.allocate(1, tile.height).at;
+    this.coefficients = Panel.allocate(model.outputs, size);
+    for (let output = 0; output < model.outputs; output++) {
+      const working = solution.working.subarray(model.responseOf(output) * model.unknowns);
+      this.coefficients.view(output).set(model.ownOf(output, working));
     }
+  }
 
-    reader.each((rows) => {
-      for (let output = 0; output < outputs; output++) {
-        const e = model.equationOf(output);
-        const coordinates = frame.equations[e];
-        if (model.coupled || output === 0)
-          coordinates.evaluate(rows, reader.inputs[e], null, design);
-        const { scale, offset } = frame.outputs[output];
-        sums.view(0).fill(offset);
-        kernels.combine(rows, size, design.at, design.stride, weights.address(output), 1, sums.at);
-        kernels.shift(rows, sums.at, 1 / scale, 0, sums.at);
-
-        // The working column of ones stands for an input that was constant, but need not be so now.
-        if (coordinates.level !== null) {
-          const input = reader.inputs[e].address(coordinates.constant);
-          const coefficient =
-            coefficients[frame.constantOf(output) * responses + model.responseOf(output)];
-          kernels.shift(rows, input, 1, coordinates.level, sums.address(1));
-          kernels.axpy(rows, coefficient, sums.address(1), sums.at);
-        }
-        const from = sums.at / 8;
-        for (let i = 0; i < rows; i++) values[tile.position(i) * outputs + output] = heap[from + i];
+  /** Calls `visit` for each output in turn, with the address of its values, which it may overwrite. */
+  each(rows: number, visit: (output: number, values: number) => void): void {
+    const { design, reader, values } = this;
+    const { model, equations, outputs } = this.solution.frame;
+    outputs.forEach(({ scale, offset }, output) => {
+      const e = model.equationOf(output);
+      const coordinates = equations[e];
+      if (e === output) {
+        coordinates.evaluate(rows, reader.inputs[e], null, design);
+        coordinates.depart?.(rows, reader.inputs[e], design);
       }
+      // The output's centre rides on the column of ones.
+      if (coordinates.constant < 0) reader.tile.fill(values, 0);
+      else kernels.shift(rows, design.address(coordinates.constant), offset, 0, values);
+      kernels.combine(
+        rows,
+        coordinates.size,
+        design.at,
+        design.stride,
+        this.coefficients.address(output),
+        1,
+        values,
+      );
+      if (scale !== 1) kernels.shift(rows, values, 1 / scale, 0, values);
+      visit(output, values);
     });
+  }
+}
+
+/** New rows of x, with the columns that a model reads. */
+export function readNewRows(model: Model, x: unknown): Batch {
+  const batch = makeBatch(readTable("x", x, model.predictors), null);
+  return batch.x.rows > 0 ? model.select(batch) : batch;
+}
+
+/** The model's values at x, n×q. */
+export function predict(solution: Solution, x: unknown): Float64Array {
+  const { model } = solution.frame;
+  const batch = readNewRows(model, x);
+  const result = new Float64Array(batch.x.rows * model.outputs);
+  if (result.length === 0) return result;
+  if (model.specification.missing === "omit") result.fill(NaN);
+  scoped(() => {
+    const reader = new Reader(model, batch);
+    const predictor = new Predictor(solution, reader);
+    reader.each((rows) =>
+      predictor.each(rows, (output, values) =>
+        reader.tile.deliver(values, result, output, model.outputs),
+      ),
+    );
   });
-  return values;
+  return result;
 }

@@ -15,7 +15,10 @@ export const PROMISE = 1e-10;
  * and pairwise merging keep it from growing with n. Random data show about 2 roundoffs; repeated
  * values, whose errors all lean one way, up to 25.
  */
-const FOLD_ERROR = 32 * ROUNDOFF;
+export const FOLD_ERROR = 32 * ROUNDOFF;
+
+/** The noise of a pass in double-double, relative to the terms that cancel in it. */
+export const NOISE = 64 * ROUNDOFF * ROUNDOFF;
 
 /** The relative error of subtracting the origin's fit, row by row. */
 const ORIGIN_ERROR = 4 * ROUNDOFF;

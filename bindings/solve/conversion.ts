@@ -1,10 +1,10 @@
 import { compensate, type Step } from "../coordinates/coordinates.js";
 import type { Triangle } from "../fold/triangle.js";
 import type { Frame } from "../model/frame.js";
-import { norm } from "../numbers.js";
+import { norm, tabulate } from "../numbers.js";
 import { Extended } from "../wasm/extended.js";
 import type { Panel } from "../wasm/panel.js";
-import { allocate, heap, kernels } from "../wasm/workspace.js";
+import { kernels, upload } from "../wasm/workspace.js";
 
 /** The covariance of the terms' coefficients for errors of variance 1, as D·(U Uᵀ)·D. */
 export interface Dispersion {
@@ -14,26 +14,31 @@ export interface Dispersion {
   readonly directions: Float64Array;
 }
 
+/** Steps in the form that the kernel reads. */
+function uploadSteps(steps: readonly Step[]): number {
+  const table = new Float64Array(4 * steps.length);
+  steps.forEach(({ target, source, factor, low = 0 }, k) => {
+    table[4 * k] = target;
+    table[4 * k + 1] = source;
+    table[4 * k + 2] = factor;
+    table[4 * k + 3] = low;
+  });
+  return upload(table);
+}
+
 /**
  * Takes working coefficients to those of the terms, still scaled by powers of two. An intercept or
  * a low power is what remains of much larger numbers, so this runs in double-double.
  */
 export class Conversion {
-  private readonly steps: readonly Step[];
+  readonly steps: readonly Step[];
   private readonly table: number;
   private readonly result: Extended;
   private readonly offsets: Extended;
 
   constructor(private readonly frame: Frame) {
-    const steps = (this.steps = [...frame.uncentring(), ...frame.expansion()]);
-
-    this.table = allocate(3 * steps.length);
-    steps.forEach(({ target, source, factor }, k) => {
-      const at = this.table / 8 + 3 * k;
-      heap[at] = target;
-      heap[at + 1] = source;
-      heap[at + 2] = factor;
-    });
+    this.steps = frame.steps("uncentring", "expansion", "spreading");
+    this.table = uploadSteps(this.steps);
     this.result = Extended.allocate(1, frame.model.unknowns);
     this.offsets = Extended.allocate(1, frame.model.unknowns);
   }
@@ -54,6 +59,30 @@ export class Conversion {
     }
     kernels.transformExactly(this.steps.length, this.table, result.address(0), result.gap);
     return result;
+  }
+
+  /** Applies the transpose to a single vector in place, as takes a gradient back to working coordinates. */
+  pullBack(gradient: Extended): void {
+    const steps = this.steps
+      .map((step) => ({ ...step, target: step.source, source: step.target }))
+      .reverse();
+    kernels.transformExactly(steps.length, uploadSteps(steps), gradient.address(0), gradient.gap);
+  }
+
+  /** The coefficients of the terms for working column k alone. They last until the next conversion. */
+  column(k: number): Extended {
+    this.result.fill(0, 0);
+    this.result.high.set(0, k, 1);
+    return this.convert(this.result, 0);
+  }
+
+  /** For each output that has a constant, the terms that make it up: the intercept, or all the splines. */
+  constants(): number[][] {
+    const { frame } = this;
+    return frame.constants.map((constant) => {
+      const coefficients = this.column(constant).high.view(0);
+      return tabulate(coefficients.length, (k) => k).filter((k) => coefficients[k] !== 0);
+    });
   }
 
   /** The norms of the terms' columns, given the triangle of the working ones. */

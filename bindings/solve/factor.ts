@@ -28,23 +28,30 @@ export interface Factor {
   readonly margin: number;
 }
 
+export interface RankRule {
+  /** Tells at what scale the columns were rounded. Without it they are taken as exact. */
+  readonly frame: Frame | null;
+  readonly tolerance: number;
+  readonly maxRank: number;
+}
+
 /**
  * Takes the columns in order. Column aₖ, with fit c on the columns kept so far, is dependent if
  * what is left of it is at most tolerance·(‖aₖ‖ + Σ|cᵢ|‖aᵢ‖). The sum is how far rounding the caller's
  * numbers could move that remainder, which is why it is taken over the uncentred columns.
  */
-export function decideRank(
-  original: Triangle,
-  frame: Frame,
-  tolerance: number,
-  maxRank: number,
-): Factor {
+export function decideRank(original: Triangle, { frame, tolerance, maxRank }: RankRule): Factor {
   const { shape } = original;
   const m = shape.unknowns;
-  const uncentring = frame.uncentring();
+  const uncentring = frame?.steps("uncentring") ?? [];
   const norms = original.columnNorms();
   const uncentredNorms =
-    uncentring.length > 0 ? original.afterSteps(compensate(uncentring)).columnNorms() : norms;
+    uncentring.length > 0
+      ? original.afterSteps(compensate(uncentring)).columnNorms()
+      : norms.slice();
+  for (const { target, source, factor } of frame?.steps("rounding") ?? []) {
+    uncentredNorms[target] = Math.max(uncentredNorms[target], factor * uncentredNorms[source]);
+  }
 
   return scoped(() => {
     const r = original.upload();

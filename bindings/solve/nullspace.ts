@@ -2,8 +2,8 @@ import { clamp, exponentOf, norm, tabulate } from "../numbers.js";
 import { Extended } from "../wasm/extended.js";
 import { Panel } from "../wasm/panel.js";
 import { kernels } from "../wasm/workspace.js";
-import { termSize } from "./accuracy.js";
-import type { System } from "./system.js";
+import { FOLD_ERROR, NOISE, termSize } from "./accuracy.js";
+import type { Iterate, System } from "./system.js";
 
 /** A relation keeps its own column as pivot unless another entry is this many times larger. */
 const PIVOT_THRESHOLD = 1024;
@@ -14,14 +14,18 @@ const INSIGNIFICANT = 16;
 const MAX_ROUNDS = 48;
 
 /** The weights under which the norm of scaled coefficients is that of the reported ones. */
-export function reportedNorm({ reduction }: System): Float64Array {
+export function reportedNorm({ reduction, penalty, conversion }: System): Float64Array {
   const units = reduction.frame.units();
   const exponents = units.map(({ exponent }) => exponent);
   const middle = Math.round((Math.min(...exponents) + Math.max(...exponents)) / 2);
-  return Float64Array.from(
+  const weights = Float64Array.from(
     units,
     ({ exponent, divisor }) => 2 ** clamp(middle - exponent, 800) / divisor,
   );
+  // A penalty too slight to register still decides between solutions, and it spares the intercept.
+  for (const terms of penalty ? conversion.constants() : [])
+    if (terms.length === 1) weights[terms[0]] = 0;
+  return weights;
 }
 
 /** The weights under which the smallest solution is the one that leaves the dependent terms out. */
@@ -42,15 +46,25 @@ export class NullSpace {
   private readonly weights: Panel;
   private readonly image: Extended;
   private readonly multiples: Panel;
+  private readonly relations: Extended;
+  /** How far each relation's fitted values may be from what they should be. */
+  private readonly errors: number[];
 
-  /** Rearranges the relations in place. */
+  /** Rearranges the iterate's relations in place. */
   constructor(
     private readonly system: System,
-    private readonly relations: Extended,
-    remainders: readonly number[],
+    { x, remainders }: Iterate,
+    refined: boolean,
     weights: Float64Array,
   ) {
+    const { reduction } = system;
+    const relations = (this.relations = x.slice(reduction.frame.model.responses));
     const { count, length } = relations.high;
+    const precision = refined ? 16 * NOISE : FOLD_ERROR;
+    this.errors = tabulate(
+      count,
+      (k) => precision * termSize(reduction, relations.high.view(k), 0),
+    );
     this.weights = Panel.from(weights, 1, length);
     this.image = Extended.allocate(1, length);
     this.images = Extended.allocate(count, length);
@@ -64,12 +78,14 @@ export class NullSpace {
     this.r = this.triangularise(pivots);
   }
 
-  /** Moves the solution for a response, until its image is orthogonal to theirs in double-double. */
-  settle(x: Extended, response: number): void {
+  /**
+   * Moves the solution for a response, until its image is orthogonal to theirs in double-double.
+   * Returns how far that image may be from the least, relative to its norm.
+   */
+  settle(x: Extended, response: number): number {
     const { images, image, relations } = this;
     const total = this.multiples.slice(1);
-    let previous = Infinity;
-    for (let round = 0; round < MAX_ROUNDS; round++) {
+    for (let round = 0, previous = Infinity; ; round++) {
       this.weigh(this.system.conversion.convert(x, response, response));
       const t = this.solve((k) => {
         kernels.dotExactly(
@@ -82,10 +98,24 @@ export class NullSpace {
         return total.get(0, 0);
       });
       const size = norm(t);
-      if (!(size < previous / 2)) return;
+      if (!(size < previous / 2) || round === MAX_ROUNDS)
+        return (size + this.tilt()) / norm(image.high.view(0)) || 0;
       previous = size;
       t.forEach((multiple, k) => x.add(response, -multiple, relations, k));
     }
+  }
+
+  /** How much the errors of the relations could change their products with the present image. */
+  private tilt(): number {
+    const { images, image, weights, system } = this;
+    return norm(
+      this.errors.map((error, k) =>
+        system.sensitivities.reduce((sum, sensitivity, i) => {
+          const share = images.high.get(k, i) === 0 ? 0 : error * sensitivity * weights.get(0, i);
+          return sum + Math.abs(share * image.high.get(0, i));
+        }, 0),
+      ),
+    );
   }
 
   /** Moves the columns of a covariance factor in the same way, in plain doubles. */
@@ -131,12 +161,11 @@ export class NullSpace {
    * look like levers on the norm and be pulled with enormous force.
    */
   private withoutNoise(relation: Extended, k: number, remainder: number): Extended {
-    const { reduction, deviations } = this.system;
-    const size = termSize(reduction, this.relations.high.view(k), 0);
-    const noise = Math.max(INSIGNIFICANT * remainder, 1e-29 * size);
-    deviations.forEach((deviation, i) => {
+    const { reduction, sensitivities } = this.system;
+    const noise = Math.max(INSIGNIFICANT * remainder, this.errors[k]);
+    sensitivities.forEach((sensitivity, i) => {
       const own = i === reduction.factor.aliased[k];
-      if (!own && Math.abs(relation.high.get(0, i)) < noise * deviation) relation.zero(0, i);
+      if (!own && Math.abs(relation.high.get(0, i)) < noise * sensitivity) relation.zero(0, i);
     });
     return relation;
   }
@@ -154,12 +183,14 @@ export class NullSpace {
     const pivot = entries[own] * PIVOT_THRESHOLD >= largest ? own : entries.indexOf(largest);
     const scale = Math.sign(images.high.get(k, pivot)) * 2 ** -exponentOf(largest);
     for (const panel of [images, relations]) panel.rescale(k, scale);
+    this.errors[k] *= Math.abs(scale);
 
     for (let j = 0; j < k; j++) {
       // The multiplier is only a double, so it takes two rounds to clear a double-double.
       for (let round = 0; round < 2 && images.high.get(j, pivot) !== 0; round++) {
         const multiplier = images.high.get(j, pivot) / images.high.get(k, pivot);
         for (const panel of [images, relations]) panel.add(j, -multiplier, panel, k);
+        this.errors[j] += Math.abs(multiplier) * this.errors[k];
       }
       images.zero(j, pivot);
     }

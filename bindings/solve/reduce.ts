@@ -23,50 +23,63 @@ export function isSmall(model: Model, rows: number): boolean {
  * the resulting factor shows whether the sample could be trusted. Hard data show themselves in the
  * pilot, and go straight to a full survey and Householder's method.
  */
-export function* reduce(
-  model: Model,
-  rows: number,
-  { method, rankTolerance }: Strategy,
-): Task<Reduction> {
-  function* attempt(fold: Fold, frame: Frame, options: PassOptions = {}): Task<Reduction | null> {
+export function* reduce(model: Model, rows: number, strategy: Strategy): Task<Reduction> {
+  const { method, rankTolerance } = strategy;
+  function* tryFold(fold: Fold, frame: Frame, options: PassOptions = {}): Task<Reduction | null> {
     const { valid, ...sums } = yield* ask({ kind: "fold", fold, frame, ...options });
     const reduction =
       valid && tryReduction({ fold, frame, ...sums }, rankTolerance, options.origin);
     return typeof reduction === "object" && factorError(reduction) <= PROMISE ? reduction : null;
   }
 
+  const whole = model.inputs.some(({ learns }) => learns) ? yield* learn(model, rows) : null;
   const sampleRows = Math.max(1024, 3 * model.unknowns);
   const piloted = rows >= 6 * sampleRows;
   if (piloted) {
-    const spans = sample(rows, sampleRows);
-    const pilot = yield* attempt(gram, Frame.choose(model, yield* surveySample(spans)), { spans });
+    const spans = sample(rows, sampleRows, 32);
+    const pilot = yield* tryFold(gram, Frame.choose(model, whole ?? (yield* surveySample(spans))), {
+      spans,
+    });
     if (pilot && isPromising(pilot)) {
       const reduction =
         method === "qr"
-          ? yield* attempt(householder, pilot.frame, { tentative: true })
-          : yield* attempt(gram, pilot.frame, { tentative: true, origin: originFrom(pilot) });
+          ? yield* tryFold(householder, pilot.frame, { tentative: true })
+          : yield* tryFold(gram, pilot.frame, { tentative: true, origin: originFrom(pilot) });
       if (reduction && isSound(reduction)) return reduction;
     }
   }
 
-  const frame = Frame.choose(model, yield* ask({ kind: "survey" }));
+  const frame = Frame.choose(model, whole ?? (yield* ask({ kind: "survey" })));
   if (method === "auto" && !piloted && !isSmall(model, rows) && rows >= 2 * model.unknowns) {
-    const reduction = yield* attempt(gram, frame);
+    const reduction = yield* tryFold(gram, frame);
     if (reduction?.factor.aliased.length === 0) return reduction;
   }
   const fold = method === "cholesky" ? gram : householder;
   const sums = yield* ask({ kind: "fold", fold, frame });
-  return finalReduction({ fold, frame, ...sums }, rankTolerance);
+  return finalReduction({ fold, frame, ...sums }, strategy);
 }
 
-const SPANS = 32;
+/** Quantiles are taken from at most this many rows, so that memory does not grow with n. */
+const QUANTILE_ROWS = 2 ** 17;
+
+/** A survey of all the rows, with samples for the bases that want quantiles. */
+function* learn(model: Model, rows: number): Task<Survey> {
+  const survey = yield* ask({ kind: "survey" });
+  if (!model.inputs.some(({ learns }) => learns === "quantiles")) return survey;
+  const spans: Span[] = rows > QUANTILE_ROWS ? sample(rows, QUANTILE_ROWS / 2, 2048) : [[0, rows]];
+  const samples = yield* ask({ kind: "sample", spans });
+  const inputs = survey.inputs.map((profiles, e) =>
+    profiles.map((profile, k) => ({ ...profile, sample: samples[e][k] })),
+  );
+  return { ...survey, inputs };
+}
 
 /** Short runs of rows from the first to the last, unevenly spaced so as not to keep step with a period. */
-function sample(rows: number, size: number): Span[] {
-  const length = Math.ceil(size / SPANS);
-  return tabulate(SPANS, (k) => {
-    const jitter = k === SPANS - 1 ? 0 : ((k * Math.SQRT2) % 1) / 2;
-    const start = Math.floor(((rows - length) * (k + jitter)) / (SPANS - 1));
+function sample(rows: number, size: number, runs: number): Span[] {
+  const length = Math.ceil(size / runs);
+  return tabulate(runs, (k) => {
+    const jitter = k === runs - 1 ? 0 : ((k * Math.SQRT2) % 1) / 2;
+    const start = Math.floor(((rows - length) * (k + jitter)) / (runs - 1));
     return [start, start + length];
   });
 }

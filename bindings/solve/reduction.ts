@@ -1,7 +1,7 @@
 import type { Fold } from "../fold/folds.js";
 import type { Triangle } from "../fold/triangle.js";
 import type { Frame } from "../model/frame.js";
-import type { Census } from "../model/survey.js";
+import type { Census } from "../model/census.js";
 import { NumericalError } from "../errors.js";
 import type { Model } from "../model/model.js";
 import { decideRank, type Factor } from "./factor.js";
@@ -12,6 +12,7 @@ export interface Strategy {
   readonly refine: "auto" | boolean;
   readonly rankDeficient: "drop" | "minimum-norm" | "error";
   readonly rankTolerance: number;
+  readonly ridge: number | "gcv";
 }
 
 /** Some rows, folded. */
@@ -43,23 +44,32 @@ export function tryReduction(
   const { fold, frame, census } = folded;
   const triangle = fold.factor(folded.triangle);
   if (typeof triangle === "number") return triangle;
-  const factor = decideRank(triangle, frame, tolerance, census.dimensions);
+  const factor = decideRank(triangle, { frame, tolerance, maxRank: census.dimensions });
   return { method: fold.method, frame, census, origin, triangle, factor };
 }
 
 /** The same for the last resort, whose failure is an error. */
-export function finalReduction(folded: Folded, tolerance: number): Reduction {
+export function finalReduction(folded: Folded, { rankTolerance, ridge }: Strategy): Reduction {
   const { observations, omitted } = folded.census;
   if (observations === 0) {
     const reason = omitted > 0 ? "has a missing value or no weight" : "has weight zero";
     throw new RangeError(`a fit needs at least one observation, but every row ${reason}`);
   }
-  const reduction = tryReduction(folded, tolerance);
+  const lifted = ridge !== 0 && folded.fold.method === "cholesky";
+  const reduction = tryReduction(lifted ? lift(folded) : folded, rankTolerance);
   if (typeof reduction === "number") throw choleskyRefusal(folded.frame.model, reduction);
   if (!reduction.triangle.data.every(Number.isFinite)) {
     throw new NumericalError("the weighted data overflow double precision; rescale the weights");
   }
   return reduction;
+}
+
+/** Raises a Gram matrix's diagonal by its rounding error, so that dependent columns live to be penalised. */
+function lift(folded: Folded): Folded {
+  const triangle = folded.triangle.copy();
+  for (let k = 0; k < triangle.shape.unknowns; k++)
+    triangle.data[triangle.index(k, k)] *= 1 + 16 * Number.EPSILON;
+  return { ...folded, triangle };
 }
 
 export function choleskyRefusal(model: Model, column: number): NumericalError {

@@ -2,12 +2,9 @@ import { ROUNDOFF, tabulate } from "../numbers.js";
 
 import { Extended } from "../wasm/extended.js";
 import { kernels } from "../wasm/workspace.js";
-import { factorError } from "./accuracy.js";
+import { factorError, NOISE } from "./accuracy.js";
 import { ask, type Task } from "./task.js";
 import type { Iterate, System } from "./system.js";
-
-/** The noise of a pass in double-double, relative to the terms that cancel in it. */
-const NOISE = 64 * ROUNDOFF * ROUNDOFF;
 
 /** An iteration that stalls within this factor of the noise has still beaten double precision. */
 const NEAR_NOISE = 1e12;
@@ -29,7 +26,7 @@ export interface Refinement extends Iterate {
  * present error E as its norm, and E² is by how much the sum of squares exceeds its minimum.
  */
 export function* refine(system: System, start: Extended): Task<Refinement | null> {
-  const { reduction, pool, r } = system;
+  const { reduction, pool, r, penalty } = system;
   const { frame, factor, census } = reduction;
   const { unknowns, responses } = frame.model;
   const { count } = start.high;
@@ -50,7 +47,8 @@ export function* refine(system: System, start: Extended): Task<Refinement | null
   let initialErrors: number[] | undefined;
   let best = Infinity;
   for (let stalls = 0; ;) {
-    const sums = yield* ask({ kind: "residuals", frame, x: x.halves.save() });
+    const ofData = yield* ask({ kind: "residuals", frame, x: x.halves.save() });
+    const sums = penalty?.addTo(ofData, x) ?? ofData;
     const highs = tabulate(count, (v) => sums.subarray(2 * v * (unknowns + 1)));
     const measured = highs.map((high) => high[unknowns]);
     for (let v = 0; v < count; v++) {
@@ -82,11 +80,17 @@ export function* refine(system: System, start: Extended): Task<Refinement | null
     if (distance !== 0 && stalls < PATIENCE) continue;
     if (!(distance < NEAR_NOISE)) return null;
 
-    for (let v = 0; v < count; v++) clearVanishing(x, steps, v, noise[v], factor.norms);
+    const magnified = new Set(frame.steps("expansion").map(({ source }) => source));
+    for (let v = 0; v < count; v++) clearVanishing(x, steps, v, noise[v], factor.norms, magnified);
     const negligible = pool.bound(noise.map((level) => level * level));
+    const final = penalty ? yield* measureSquares(system, x) : squares;
+    if (final.every((sum, k) => sum <= negligible[k])) {
+      const isZero = (i: number): boolean => errors.every((_, v) => x.high.get(v, i) === 0);
+      system.pin([...magnified].filter(isZero));
+    }
     return {
       x,
-      squares: squares.map((sum, k) => (sum <= negligible[k] ? 0 : sum)),
+      squares: final.map((sum, k) => (sum <= negligible[k] ? 0 : sum)),
       errors: tabulate(responses, (v) => errors[v] * (distance === 0 ? rate : 1) + noise[v]),
       remainders: errors
         .slice(responses)
@@ -96,16 +100,28 @@ export function* refine(system: System, start: Extended): Task<Refinement | null
   }
 }
 
-/** A coefficient that is lost in the noise, and no larger than its last change, was heading for zero. */
+/** The residual sums of squares of the data alone. */
+function* measureSquares({ reduction: { frame } }: System, x: Extended): Task<number[]> {
+  const { unknowns, responses } = frame.model;
+  const sums = yield* ask({ kind: "residuals", frame, x: x.slice(0, responses).halves.save() });
+  return tabulate(responses, (v) => sums[2 * v * (unknowns + 1) + unknowns]);
+}
+
+/**
+ * A coefficient that is lost in the noise, and no larger than its last change, was heading for zero.
+ * One that conversion magnifies, like that of a high power of a timestamp, gets no benefit of the doubt.
+ */
 function clearVanishing(
   x: Extended,
   steps: Extended,
   v: number,
   noise: number,
   norms: Float64Array,
+  magnified: ReadonlySet<number>,
 ): void {
   for (let i = 0; i < x.high.length; i++) {
     const size = Math.abs(x.high.get(v, i));
-    if (size * norms[i] <= noise && size <= 4 * Math.abs(steps.high.get(v, i))) x.zero(v, i);
+    if (size * norms[i] > noise) continue;
+    if (magnified.has(i) || size <= 4 * Math.abs(steps.high.get(v, i))) x.zero(v, i);
   }
 }

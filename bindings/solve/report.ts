@@ -1,10 +1,11 @@
 // From working coordinates back to the caller's terms and units.
 
 import { NumericalError } from "../errors.js";
+import type { Census } from "../model/census.js";
 import type { Frame } from "../model/frame.js";
 import { norm, tabulate, timesPowerOfTwo } from "../numbers.js";
 import type { Extended } from "../wasm/extended.js";
-import { PROMISE } from "./accuracy.js";
+import { FOLD_ERROR, PROMISE } from "./accuracy.js";
 import type { Iterate, System } from "./system.js";
 
 /** Everything that a fit knows. Arrays with an entry for each coefficient are row-major, m×q. */
@@ -17,22 +18,37 @@ export interface Solution {
   readonly unscaledErrors: Float64Array;
   /** The columns of K, one after another, where K Kᵀ is the unscaled covariance of the working coefficients. */
   readonly covarianceFactor: Float64Array;
+  /** The same for (FᵀWF + λP)⁻¹, if there is a penalty. */
+  readonly hatFactor: Float64Array | null;
   readonly aliased: readonly number[];
   readonly conditionNumber: number;
   readonly method: "qr" | "cholesky";
   readonly refined: boolean;
   readonly errorEstimate: number;
-  readonly observations: number;
-  readonly omitted: number;
+  readonly census: Census;
+  readonly ridge: number;
+  /** The trace of the hat matrix, which is the rank unless there is a penalty. */
+  readonly parameters: number;
+  /** How many of them are constants. */
+  readonly constants: number;
   readonly degreesOfFreedom: number;
-  /** These three have an entry for each output, or a single one if the outputs are pooled. */
+  /** These four have an entry for each output, or a single one if the outputs are pooled. */
   readonly residualSumOfSquares: Float64Array;
   readonly residualStandardDeviation: Float64Array;
   readonly rSquared: Float64Array;
+  /** 1 − R², to its own relative accuracy. */
+  readonly unexplained: Float64Array;
 }
 
-export interface Findings {
+export interface Explanation {
+  /** The pool's sums of squares that the terms explain beyond the constants. */
   readonly explained: readonly number[];
+  readonly constants: number;
+}
+
+export interface Findings extends Explanation {
+  /** The relative error of choosing among equally good solutions. */
+  readonly doubt: number;
   readonly refined: boolean;
   /** The unknowns that are reported as left out. */
   readonly dropped: readonly number[];
@@ -41,7 +57,7 @@ export interface Findings {
 export function report(
   system: System,
   iterate: Iterate,
-  { explained, refined, dropped }: Findings,
+  { explained, constants, refined, dropped, doubt }: Findings,
 ): Solution {
   const { pool, degreesOfFreedom, reduction } = system;
   const { frame, factor, census } = reduction;
@@ -84,13 +100,16 @@ export function report(
     standardErrors,
     unscaledErrors,
     covarianceFactor: system.covariance.save(),
+    hatFactor: system.penalty && system.inverse.save(),
     aliased: factor.aliased,
     conditionNumber: factor.aliased.length < unknowns ? Math.max(1, factor.condition) : NaN,
     method: reduction.method,
     refined,
-    errorEstimate: system.relativeError(iterate, PROMISE),
-    observations: census.observations,
-    omitted: census.omitted,
+    errorEstimate: Math.max(system.relativeError(iterate, PROMISE), doubt),
+    census,
+    ridge: system.penalty?.lambda ?? 0,
+    parameters: system.parameters,
+    constants,
     degreesOfFreedom,
     residualSumOfSquares: perSum((sum, k) =>
       degreesOfFreedom > 0 ? timesPowerOfTwo(sum, 2 * pool.exponents[k]) : 0,
@@ -101,6 +120,7 @@ export function report(
         : NaN,
     ),
     rSquared: perSum((sum, k) => explained[k] / (explained[k] + sum)),
+    unexplained: perSum((sum, k) => sum / (explained[k] + sum)),
   };
 }
 
@@ -115,13 +135,10 @@ function checkRepresentable({ model }: Frame, coefficients: Float64Array): void 
   );
 }
 
-/**
- * The pool's sums of squares that the terms explain beyond the constants. Adding the residual's to
- * them gives the total, so that R² needs no subtraction.
- */
-export function explainedSquares(system: System, x: Extended): number[] {
+/** Adding the residual's sum of squares to what is explained gives the total, so R² needs no subtraction. */
+export function explain(system: System, x: Extended): Explanation {
   const { frame, factor } = system.reduction;
-  const { equations, unknowns, responses } = frame.model;
+  const { unknowns, responses } = frame.model;
   const dot = (a: Float64Array, b: Float64Array): number =>
     a.reduce((sum, value, i) => sum + value * b[i], 0);
 
@@ -131,13 +148,17 @@ export function explainedSquares(system: System, x: Extended): number[] {
       const along = dot(unit, rest);
       return rest.map((value, i) => value - along * unit[i]);
     }, vector);
-  for (const k of tabulate(equations.length, (output) => frame.constantOf(output))) {
-    if (k < 0) continue;
+  for (const k of frame.constants) {
     const column = beyondConstants(new Float64Array(unknowns).map((_, i) => system.r.get(i, k)));
     const length = norm(column);
-    if (length > 1e-14 * factor.norms[k]) constants.push(column.map((value) => value / length));
+    if (length > 4 * FOLD_ERROR * factor.norms[k])
+      constants.push(column.map((value) => value / length));
   }
 
   const fitted = tabulate(responses, (v) => beyondConstants(system.fitted(x, v)));
-  return system.pool.squares((a, b) => dot(fitted[a], fitted[b]));
+  // A penalty counts twice: as rows of the fit, and as the overlap of the fit with its residual.
+  const explained = system.pool.squares(
+    (a, b) => dot(fitted[a], fitted[b]) + (system.penalty?.squares(x, a) ?? 0),
+  );
+  return { explained, constants: constants.length };
 }

@@ -1,40 +1,104 @@
 import { NumericalError } from "../errors.js";
+import { householder } from "../fold/folds.js";
+import type { Triangle } from "../fold/triangle.js";
 import type { Model } from "../model/model.js";
+import { tabulate } from "../numbers.js";
 import { scopedSteps } from "../wasm/workspace.js";
-import { factorError, PROMISE } from "./accuracy.js";
-import { decideRank } from "./factor.js";
+import { factorError, FOLD_ERROR, PROMISE } from "./accuracy.js";
+import { decideRank, type RankRule } from "./factor.js";
+import { chooseRidge } from "./gcv.js";
 import { aliasedNorm, NullSpace, reportedNorm } from "./nullspace.js";
+import { overwhelmed, Penalty } from "./penalty.js";
 import { isSmall, reduce } from "./reduce.js";
 import { choleskyRefusal, type Reduction, type Strategy } from "./reduction.js";
 import { refine } from "./refine.js";
-import { explainedSquares, report, type Solution } from "./report.js";
+import { explain, report, type Solution } from "./report.js";
 import { type Iterate, System } from "./system.js";
 import type { Task } from "./task.js";
 
-/** What a forced Cholesky solve must deliver. */
+/** What a forced Cholesky solve must deliver, and the shortest of several solutions too. */
 const SIX_DIGITS = 1e-6;
+
+/** For those six digits, a term smaller than this share of y is compared with that share. */
+const MINOR_TERM = 1e-3;
+
+/** The slowest rate of refinement that is worth starting from a Cholesky factor. */
+const SLOWEST_RATE = 0.1;
 
 /** Refinement that fails although every column is this far from the others has another cause. */
 const CLEARLY_INDEPENDENT = 1e-6;
+
+/** The finest rank tolerance that a factor in double precision can honour. */
+const FINEST_TOLERANCE = 1e-15;
+
+/** How much more its terms may cancel than they did, once the shortest solution is chosen. */
+const MAX_SWELLING = 1e7;
 
 /** The whole of a fit to rows that can be read as often as needed. */
 export function* fitRows(model: Model, rows: number, strategy: Strategy): Task<Solution> {
   return yield* solve(yield* reduce(model, rows, strategy), strategy, true);
 }
 
+/** From a reduction to the answer. It asks for no pass unless the data are `readable`. */
+export function solve(reduction: Reduction, strategy: Strategy, readable: boolean): Task<Solution> {
+  const frame = reduction.frame.settled((unknowns) => factorColumns(reduction.triangle, unknowns));
+  return scopedSteps(solveSettled({ ...reduction, frame }, strategy, readable));
+}
+
+/** The triangular factor of some of the columns alone, with zeros on the diagonal for mere rounding error. */
+function factorColumns(triangle: Triangle, columns: readonly number[]): number[][] {
+  const others = tabulate(triangle.width, (k) => k).filter((k) => !columns.includes(k));
+  const { data, width } = householder.reorder(triangle, [...columns, ...others]);
+  const norms = triangle.columnNorms();
+  return columns.map((_, i) =>
+    columns.map((column, j) =>
+      i === j && data[i * width + j] < FOLD_ERROR * norms[column] ? 0 : data[i * width + j],
+    ),
+  );
+}
+
 /**
- * From a reduction to the answer. It asks for no pass unless the data are `readable`.
- *
  * Refinement fails only if some column is dependent as far as double precision can tell, whatever
- * the tolerance said. Then that column is dropped too.
+ * the tolerance said. Then that column is dropped too, and the solve repeated.
  */
-export function* solve(
-  reduction: Reduction,
-  strategy: Strategy,
-  readable: boolean,
-): Task<Solution> {
-  const { frame, factor, triangle, census, method } = reduction;
-  const { model } = frame;
+function* solveSettled(data: Reduction, strategy: Strategy, readable: boolean): Task<Solution> {
+  const { frame, census } = data;
+  const lambda = strategy.ridge === "gcv" ? chooseRidge(data) : strategy.ridge;
+  const penalty = lambda > 0 ? new Penalty(lambda, data) : null;
+  // A penalised problem has one solution however its columns were rounded.
+  const rule: Omit<RankRule, "tolerance"> = penalty
+    ? { frame: null, maxRank: Infinity }
+    : { frame, maxRank: census.dimensions };
+  const triangle = penalty?.augment() ?? data.triangle;
+  let factor = penalty ? decideRank(triangle, { ...rule, tolerance: FOLD_ERROR }) : data.factor;
+
+  for (;;) {
+    const reduction = { ...data, triangle, factor };
+    checkSolvable(reduction, strategy, penalty);
+    const solution = yield* scopedSteps(attempt(reduction, penalty, strategy, readable));
+    if (solution) return solution;
+    if (strategy.method === "cholesky") throw choleskyRefusal(frame.model, factor.weakest);
+    if (!(factor.margin < CLEARLY_INDEPENDENT)) {
+      throw new NumericalError(
+        "refinement does not converge, as if the data changed between passes. " +
+          "A basis must give the same values each time it is called for a row.",
+      );
+    }
+    factor = decideRank(triangle, {
+      ...rule,
+      tolerance: Math.max(2 * factor.margin, FINEST_TOLERANCE),
+    });
+  }
+}
+
+function checkSolvable(reduction: Reduction, strategy: Strategy, penalty: Penalty | null): void {
+  const {
+    frame: { model },
+    factor,
+    method,
+  } = reduction;
+  const lost = factor.aliased.find((k) => penalty?.data.factor.aliased.includes(k) === false);
+  if (lost !== undefined) throw overwhelmed(model.describe(lost), lost);
   if (strategy.rankDeficient === "error" && factor.aliased.length > 0) {
     const [column] = factor.aliased;
     throw new NumericalError(
@@ -44,79 +108,106 @@ export function* solve(
     );
   }
   // The error estimate has a margin of about 4, which is no reason to refuse.
-  const allowed = strategy.refine === false ? 4 * SIX_DIGITS : 0.1;
-  if (method === "cholesky" && !(factorError(reduction) <= allowed)) {
+  const allowed = strategy.refine === false ? 4 * SIX_DIGITS : SLOWEST_RATE;
+  if (method === "cholesky" && !(factorError(reduction) <= allowed))
     throw choleskyRefusal(model, factor.weakest);
-  }
-
-  const solution = yield* scopedSteps(attempt(reduction, strategy, readable));
-  if (solution) return solution;
-  if (strategy.method === "cholesky") throw choleskyRefusal(model, factor.weakest);
-  if (!(factor.margin < CLEARLY_INDEPENDENT)) {
-    throw new NumericalError(
-      "refinement does not converge, as if the data changed between passes. " +
-        "A basis must give the same values each time it is called for a row.",
-    );
-  }
-  const tolerance = Math.max(2 * factor.margin, 1e-15);
-  const stricter = decideRank(triangle, frame, tolerance, census.dimensions);
-  return yield* solve({ ...reduction, factor: stricter }, strategy, readable);
 }
 
 /** Returns null if the result cannot be vouched for. */
 function* attempt(
   reduction: Reduction,
+  penalty: Penalty | null,
   strategy: Strategy,
   readable: boolean,
 ): Task<Solution | null> {
-  const system = new System(reduction);
-  const { frame, factor, census } = reduction;
-  const { model } = frame;
-  const shortest = strategy.rankDeficient === "minimum-norm" && factor.aliased.length > 0;
-  const unsettled = shortest || system.conversion.reaches(factor.aliased);
+  const system = new System(reduction, penalty);
+  const { aliased } = reduction.factor;
+  const shortest =
+    aliased.length > 0 && (strategy.rankDeficient === "minimum-norm" || penalty !== null);
+  // A dropped working column does not always mean a dropped term, and then the solution must move.
+  const moves = shortest || system.conversion.reaches(aliased);
+
+  const iterate = yield* bestIterate(system, strategy, readable, moves);
+  if (!iterate) return null;
+  const explanation = explain(system, iterate.x);
+  const doubt = moves ? choose(system, iterate, shortest) : 0;
+  return report(system, iterate, {
+    ...explanation,
+    refined: iterate.refined,
+    dropped: shortest ? [] : aliased,
+    doubt,
+  });
+}
+
+type Outcome = Iterate & { readonly refined: boolean };
+
+/** The triangle's own solution, checked against the data or refined as the strategy and the errors demand. */
+function* bestIterate(
+  system: System,
+  strategy: Strategy,
+  readable: boolean,
+  withRelations: boolean,
+): Task<Outcome | null> {
+  const { frame, census } = system.reduction;
+  const first = system.firstIterate(withRelations);
+  const unacceptable = (iterate: Iterate): boolean =>
+    strategy.method === "cholesky" && !(system.relativeError(iterate, MINOR_TERM) <= SIX_DIGITS);
 
   // Rounding the factor of a block disturbs its weights by as much as its smallest pivot is small.
-  const first = system.firstIterate(unsettled);
   const growth = 1 / census.smallestPivot;
-  let iterate: Iterate = { ...first, errors: first.errors.map((error) => error * growth) };
+  const predicted = {
+    ...first,
+    errors: first.errors.map((error) => error * growth),
+    refined: false,
+  };
+  if (!readable) return unacceptable(first) ? null : predicted;
+
   const squaresHold =
     census.singular === 0 &&
     first.squares.every((sum, k) => first.squareErrors[k] * growth <= PROMISE * sum);
   const refined =
-    readable &&
-    (strategy.refine === "auto"
-      ? isSmall(model, census.observations) ||
-        unsettled ||
+    strategy.refine === "auto"
+      ? isSmall(frame.model, census.observations) ||
+        withRelations ||
         !squaresHold ||
-        !(system.relativeError(iterate, PROMISE) <= PROMISE)
-      : strategy.refine);
+        !(system.relativeError(predicted, PROMISE) <= PROMISE)
+      : strategy.refine;
+  if (!refined && squaresHold && !unacceptable(predicted)) return predicted;
 
+  const better = yield* refine(system, first.x);
+  if (!better) return null;
   // Without refinement only the coefficients stay as they are: what is said of them must still be true.
-  const short = (candidate: Iterate): boolean =>
-    strategy.method === "cholesky" && !(system.relativeError(candidate, 1e-3) <= SIX_DIGITS);
-  if (readable && (refined || !squaresHold || short(iterate))) {
-    const better = yield* refine(system, first.x);
-    if (!better) return null;
-    iterate = refined
-      ? better
-      : { ...first, squares: better.squares, errors: better.initialErrors };
-  }
-  if (short(readable ? iterate : first)) return null;
+  const iterate = refined
+    ? better
+    : { ...first, squares: better.squares, errors: better.initialErrors };
+  return unacceptable(iterate) ? null : { ...iterate, refined };
+}
 
-  const explained = explainedSquares(system, iterate.x);
-  if (unsettled) {
-    const weights = shortest ? reportedNorm(system) : aliasedNorm(system);
-    const space = new NullSpace(
-      system,
-      iterate.x.slice(model.responses),
-      iterate.remainders,
-      weights,
-    );
-    for (let response = 0; response < model.responses; response++)
-      space.settle(iterate.x, response);
-    space.settleDirections(system.covariance);
-    system.deviations = system.conversion.dispersion(system.covariance).deviations;
-    if (!shortest) for (const k of factor.aliased) system.deviations[k] = 0;
-  }
-  return report(system, iterate, { explained, refined, dropped: shortest ? [] : factor.aliased });
+/** Moves to the shortest solution, or else to the one without the dependent terms. Returns its relative error. */
+function choose(system: System, iterate: Outcome, shortest: boolean): number {
+  const { x, squares } = iterate;
+  const { frame, factor } = system.reduction;
+  const space = new NullSpace(
+    system,
+    iterate,
+    iterate.refined,
+    shortest ? reportedNorm(system) : aliasedNorm(system),
+  );
+  const doubts = tabulate(frame.model.responses, (v) => {
+    const size = (): number => system.size(x, v, system.residual(squares, v) + system.centreOf(v));
+    const before = size();
+    const doubt = space.settle(x, v);
+    return size() <= MAX_SWELLING * before ? doubt : Infinity;
+  });
+  for (const columns of new Set([system.inverse, system.covariance]))
+    space.settleDirections(columns);
+  system.measureFactors(shortest ? [] : factor.aliased);
+
+  const doubt = shortest ? doubts.reduce((most, doubt) => Math.max(most, doubt)) : 0;
+  if (doubt <= SIX_DIGITS) return doubt;
+  throw new NumericalError(
+    "the terms differ so much in size that the shortest solution cannot be told to 6 digits. " +
+      'Centre and scale x, or use rankDeficient "drop".',
+    factor.aliased[0],
+  );
 }

@@ -5,6 +5,7 @@ import { kernels } from "../wasm/workspace.js";
 import { type Errors, predictErrors, termSize } from "./accuracy.js";
 import { Conversion } from "./conversion.js";
 import { backSubstitute } from "./factor.js";
+import type { Penalty } from "./penalty.js";
 import { Pool } from "./pool.js";
 import type { Reduction } from "./reduction.js";
 
@@ -25,31 +26,60 @@ export class System {
   readonly r: Panel;
   readonly pool: Pool;
   readonly conversion: Conversion;
-  /** The columns of a factor K of the working covariance, K Kᵀ. */
+  /** The columns of K = R⁻¹. */
+  readonly inverse: Panel;
+  /** Those of a factor of the working covariance, which is K itself unless there is a penalty. */
   readonly covariance: Panel;
-  /** The terms' unscaled standard errors. */
-  deviations: Float64Array;
+  /** How far each term's coefficient can move for a unit change in the fitted values. */
+  sensitivities: Float64Array = new Float64Array();
+  /** The terms' unscaled standard errors. They are the same unless there is a penalty. */
+  deviations: Float64Array = new Float64Array();
+  /** The trace of the hat matrix. */
+  readonly parameters: number;
   /** The norms of the terms' columns. */
   private readonly norms: Float64Array;
   /** For each of the pool's sums. */
   readonly degreesOfFreedom: number;
 
-  constructor(readonly reduction: Reduction) {
+  /** @param penalty Its rows are among those of the reduction. */
+  constructor(
+    readonly reduction: Reduction,
+    readonly penalty: Penalty | null,
+  ) {
     const { frame, factor, census } = reduction;
     const { unknowns } = frame.model;
     this.r = factor.triangle.upload();
     this.pool = new Pool(frame);
     this.conversion = new Conversion(frame);
-    this.norms = this.conversion.norms(reduction.triangle);
-    this.covariance = Panel.from(factor.inverse, unknowns, unknowns);
-    this.deviations = this.conversion.dispersion(this.covariance).deviations;
-    const rank = unknowns - factor.aliased.length;
-    this.degreesOfFreedom = (census.dimensions - rank) * this.pool.members;
+    this.norms = this.conversion.norms((penalty?.data ?? reduction).triangle);
+    this.inverse = Panel.from(factor.inverse, unknowns, unknowns);
+    const shrunk = penalty?.shrink(this.inverse);
+    this.covariance = shrunk?.covariance ?? this.inverse;
+    this.parameters = shrunk?.trace ?? unknowns - factor.aliased.length;
+    this.degreesOfFreedom = Math.max(census.dimensions - this.parameters, 0) * this.pool.members;
+    this.measureFactors();
+  }
+
+  /** Derives the sensitivities and deviations. These terms are left out of the fit, and have none. */
+  measureFactors(dropped: readonly number[] = []): void {
+    const { conversion, inverse, covariance } = this;
+    this.sensitivities = conversion.dispersion(inverse).deviations;
+    this.deviations =
+      covariance === inverse ? this.sensitivities : conversion.dispersion(covariance).deviations;
+    for (const k of dropped) this.sensitivities[k] = this.deviations[k] = 0;
+  }
+
+  /** Takes some working coefficients to be exactly zero, so that they pass no error on to the terms. */
+  pin(vanished: readonly number[]): void {
+    const { inverse } = this;
+    const rest = Panel.from(inverse.save(), inverse.count, inverse.length);
+    for (const k of vanished) rest.view(k).fill(0);
+    this.sensitivities = this.conversion.dispersion(rest).deviations;
   }
 
   /** The solution that the triangle gives, and a bound on the error of each of its sums of squares. */
   firstIterate(withRelations: boolean): Iterate & { readonly squareErrors: readonly number[] } {
-    const { reduction, pool } = this;
+    const { reduction, pool, penalty } = this;
     const { factor, origin, frame } = reduction;
     const { unknowns, responses } = frame.model;
     const relations = withRelations ? factor.relations : [];
@@ -71,10 +101,15 @@ export class System {
     });
     return {
       x,
-      squares: pool.squares((a, b) => factor.triangle.corner(a, b)),
+      squares: penalty?.misfit(x) ?? pool.squares((a, b) => factor.triangle.corner(a, b)),
       errors: estimates.map(({ fitted }) => fitted),
       remainders: factor.remainders,
-      squareErrors: pool.bound(estimates.map(({ squares }) => squares)),
+      // The residual of a penalised fit is not at its minimum, so it feels an error to first order.
+      squareErrors: pool.bound(
+        estimates.map(
+          ({ squares, fitted }, v) => squares + 2 * fitted * Math.sqrt(penalty?.squares(x, v) ?? 0),
+        ),
+      ),
     };
   }
 
@@ -92,6 +127,12 @@ export class System {
   /** The size of the terms that cancel in the residual of vector v. */
   size(x: Extended, v: number, residual: number): number {
     return termSize(this.reduction, x.high.view(v), Math.hypot(norm(this.fitted(x, v)), residual));
+  }
+
+  /** The norm of what centring took from a response. */
+  centreOf(v: number): number {
+    const { frame, factor } = this.reduction;
+    return norm(frame.offsetsOf(v).map(({ constant, offset }) => offset * factor.norms[constant]));
   }
 
   /** About the norm of a response's residual. */
@@ -113,12 +154,12 @@ export class System {
    * it takes for its term to reach a norm of `least`.
    */
   tolerance(x: Extended, v: number, sigma = 0, least = 0): number {
-    const { norms } = this;
+    const { norms, deviations } = this;
     const coefficients = this.conversion.convert(x, v, v).high.view(0);
-    return this.deviations.reduce((tolerance, deviation, i) => {
-      if (!(deviation > 0)) return tolerance;
+    return this.sensitivities.reduce((tolerance, sensitivity, i) => {
+      if (!(sensitivity > 0)) return tolerance;
       const size = Math.max(Math.abs(coefficients[i]), least / norms[i] || 0);
-      return Math.min(tolerance, Math.max(size / deviation, sigma));
+      return Math.min(tolerance, Math.max(size, sigma * deviations[i]) / sensitivity);
     }, Infinity);
   }
 
@@ -127,13 +168,10 @@ export class System {
    * A coefficient whose term is below `negligible`·‖y‖ is compared with that instead.
    */
   relativeError({ x, squares, errors }: Iterate, negligible: number): number {
-    const { frame, factor } = this.reduction;
     return errors.reduce((worst, error, v) => {
       if (error === 0) return worst;
-      const centres = frame
-        .offsetsOf(v)
-        .map(({ constant, offset }) => offset * factor.norms[constant]);
-      const y = norm([norm(this.fitted(x, v)), this.residual(squares, v), ...centres]);
+
+      const y = norm([norm(this.fitted(x, v)), this.residual(squares, v), this.centreOf(v)]);
       return Math.max(
         worst,
         error / this.tolerance(x, v, this.sigma(squares, v) || 0, negligible * y),

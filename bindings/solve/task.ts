@@ -3,24 +3,27 @@
 
 import { Cascade } from "../fold/cascade.js";
 import type { Fold } from "../fold/folds.js";
-import { foldBatch, type PassOptions } from "../fold/pass.js";
+import { foldBatch, type Pass, type PassOptions } from "../fold/pass.js";
 import type { Triangle } from "../fold/triangle.js";
 import type { Frame } from "../model/frame.js";
-import type { Census, Survey } from "../model/survey.js";
+
+import type { Survey } from "../model/survey.js";
 import type { Reader, Reading } from "../tiles/reader.js";
-import { survey } from "../tiles/survey.js";
+import { sampleValues, survey } from "../tiles/survey.js";
 import { Extended } from "../wasm/extended.js";
 import { scoped } from "../wasm/workspace.js";
 import { Residuals } from "./residuals.js";
 
 export type Request =
   | (Reading & { readonly kind: "survey" })
+  | (Reading & { readonly kind: "sample" })
   | (PassOptions & { readonly kind: "fold"; readonly fold: Fold; readonly frame: Frame })
   | (Reading & { readonly kind: "residuals"; readonly frame: Frame; readonly x: Float64Array });
 
 export interface Answers {
   readonly survey: Survey;
-  readonly fold: { readonly triangle: Triangle; readonly census: Census; readonly valid: boolean };
+  readonly sample: Float64Array[][];
+  readonly fold: Pass & { readonly triangle: Triangle };
   /** See `Residuals.measure`. */
   readonly residuals: Float64Array;
 }
@@ -37,6 +40,7 @@ export function* ask<R extends Request>(request: R): Task<Answers[R["kind"]]> {
 export function answer(request: Request, reader: Reader): Answer {
   return scoped(() => {
     if (request.kind === "survey") return survey(reader, request);
+    if (request.kind === "sample") return sampleValues(reader, request);
     if (request.kind === "residuals") {
       const x = Extended.from(request.x, reader.model.unknowns);
       return new Residuals(reader, request.frame, x).measure(request);
@@ -51,12 +55,12 @@ export function answer(request: Request, reader: Reader): Answer {
 }
 
 /** Runs a task to its end on this thread. Without a reader, it must ask for nothing. */
-export function run<T>(task: Task<T>, reader?: Reader): T {
+export function run<T>(task: Task<T>, reader?: Reader, respond = answer): T {
   let step = task.next();
   while (!step.done) {
     let result: Answer;
     try {
-      result = answer(step.value, reader as Reader);
+      result = respond(step.value, reader as Reader);
     } catch (error) {
       step = task.throw(error);
       continue;

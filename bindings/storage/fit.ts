@@ -1,5 +1,6 @@
 import { show } from "../errors.js";
 import { Field, toStorable } from "../field.js";
+import { restoreCensus } from "../model/census.js";
 import type { Solution } from "../solve/report.js";
 import {
   checkVersion,
@@ -40,6 +41,7 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     standardErrors: perCoefficient("standardErrors"),
     unscaledErrors: perCoefficient("unscaledErrors"),
     covarianceFactor: saved.get("covarianceFactor").numbers(unknowns * unknowns),
+    hatFactor: saved.get("hatFactor").optional((factor) => factor.numbers(unknowns * unknowns)),
     aliased: saved
       .get("aliased")
       .list()
@@ -48,11 +50,14 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     method: saved.get("method").choice(["qr", "cholesky"]),
     refined: saved.get("refined").boolean(),
     errorEstimate: saved.get("errorEstimate").number(),
-    observations: saved.get("observations").integer(),
-    omitted: saved.get("omitted").integer(),
-    degreesOfFreedom: saved.get("degreesOfFreedom").integer(),
+    census: restoreCensus(saved.get("census")),
+    ridge: saved.get("ridge").finite(),
+    parameters: saved.get("parameters").finite(),
+    constants: saved.get("constants").integer(),
+    degreesOfFreedom: saved.get("degreesOfFreedom").finite(),
     residualSumOfSquares: perSum("residualSumOfSquares"),
     residualStandardDeviation: perSum("residualStandardDeviation"),
     rSquared: perSum("rSquared"),
+    unexplained: perSum("unexplained"),
   };
 }

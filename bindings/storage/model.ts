@@ -63,7 +63,7 @@ export function restoreModel(saved: Field, specification: Specification): Model 
     predictors: restoreShape(saved.get("predictors")),
     outputs: restoreShape(saved.get("outputs")),
     plain: saved.get("plain").boolean(),
-    blocks: saved.get("blocks").boolean(),
+    tied: saved.get("tied").boolean(),
   });
   const marks = saved.get("fingerprint");
   if (contradicts(model, marks.numbers(marks.list().length))) {

@@ -1,7 +1,7 @@
 import { checkInteger, checkOptions } from "../checks.js";
 import { checkNotEmpty, makeBatch } from "../data/batch.js";
 import { readTable } from "../data/forms.js";
-import type { Column, Data, WeightBlocks } from "../data/types.js";
+import type { Column, Data, Predictors, WeightBlocks } from "../data/types.js";
 import { count, show } from "../errors.js";
 import { type Fold, FOLDS } from "../fold/folds.js";
 import { type Layout, layoutOf, Model, type Specification } from "../model/model.js";
@@ -75,13 +75,17 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
 
   /** Takes in some rows. The first batch fixes the columns. A batch that is refused changes nothing. */
   add(
-    x: Data,
+    x: Predictors,
     y: OutputsFor<O>,
     options?: WeightOptions & { readonly weightBlocks?: undefined },
   ): this;
   /** With blocks, the outputs are pooled and every statistic is a number. */
-  add(x: Data, y: Data, options: WeightOptions & { readonly weightBlocks: WeightBlocks }): this;
-  add(x: Data, y: Data, options?: WeightOptions): this {
+  add(
+    x: Predictors,
+    y: Data,
+    options: WeightOptions & { readonly weightBlocks: WeightBlocks },
+  ): this;
+  add(x: Predictors, y: Data, options?: WeightOptions): this {
     this.take(x, y, options);
     return this;
   }
@@ -89,14 +93,17 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   /** @internal `add`, which returns how many rows the batch had. */
   take(x: unknown, y: unknown, options: unknown): number {
     const before = this.#tally;
-    const layout = before ? modelOf(before).layout : undefined;
+    const model = before ? modelOf(before) : undefined;
     const batch = makeBatch(
-      readTable("x", x, layout?.predictors),
-      readTable("y", y, layout?.outputs),
+      readTable("x", x, model?.predictors),
+      readTable("y", y, model?.layout.outputs),
       checkOptions("add()'s options", options, WEIGHT_OPTIONS),
     );
     if (batch.x.rows === 0) return 0;
-    const after = addBatch(before ?? this.#begin(layoutOf(checkNotEmpty(batch))), batch);
+    const after = addBatch(
+      before ?? this.#begin(layoutOf(checkNotEmpty(batch), this.#specification)),
+      batch,
+    );
     if (this.#tally !== before) {
       throw new TypeError("a basis must not add to the accumulator that is calling it");
     }
@@ -107,7 +114,9 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   /** Takes in the rows of another accumulator for the same model, which stays as it is. */
   merge(other: Accumulator<O> | Accumulator): this {
     if (!(other instanceof Accumulator)) {
-      throw new TypeError(`merge() needs an Accumulator, got ${show(other)}`);
+      throw new TypeError(
+        `merge() needs an Accumulator, got ${show(other)}. One from another thread or copy of gramfit must come through serialize() and deserialize().`,
+      );
     }
     checkSameSpecification(this.#specification, other.#specification);
     if (this.#fold !== other.#fold) {
@@ -124,18 +133,19 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     if (!this.#tally) throw new RangeError("a fit needs at least 1 row, but none has been added");
     const { cascade, census } = this.#tally;
     const folded = { fold: this.#fold, frame: cascade.frame, triangle: cascade.total(), census };
-    const reduction = finalReduction(folded, this.#strategy.rankTolerance);
+    const reduction = finalReduction(folded, this.#strategy);
     return new Fit(run(solve(reduction, this.#strategy, false)));
   }
 
   /** The options and the state, as bytes. Their format is described in docs/formats.md. */
   serialize(): Uint8Array {
     const tally = this.#tally;
-    const { rankDeficient, rankTolerance } = this.#strategy;
+    const { rankDeficient, rankTolerance, ridge } = this.#strategy;
     const options = {
       method: this.#fold.method,
       rankDeficient,
       rankTolerance,
+      ridge,
       outputs: this.#outputs,
     };
     const model = tally ? saveModel(modelOf(tally)) : saveSpecification(this.#specification);
@@ -157,11 +167,13 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     const method = stored.get("method").choice(["qr", "cholesky"]);
     const specification = restoreSpecification(header.get("model"), options?.basis);
     const accumulator = new Accumulator({
-      ...specification,
+      basis: specification.basis,
+      missing: specification.missing,
       metric: specification.metric?.data,
       method,
       rankDeficient: stored.get("rankDeficient").value,
       rankTolerance: stored.get("rankTolerance").value,
+      ridge: stored.get("ridge").value,
       outputs: stored.get("outputs").value ?? undefined,
       ...Object.fromEntries(given.filter(([, value]) => value !== undefined)),
     } as O);
@@ -187,6 +199,12 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   }
 
   #modelFor(layout: Layout): Model {
+    const { basis, metric, penalised } = this.#specification;
+    if (metric && penalised && basis.kind === "scalar" && !layout.tied) {
+      throw new RangeError(
+        "under a metric, ridge changes what is accumulated, so it must be given from the first row",
+      );
+    }
     const outputs = this.#outputs;
     if (outputs === null) return new Model(this.#specification, layout);
     if (outputs !== layout.outputs.cols) {

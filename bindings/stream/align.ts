@@ -33,18 +33,21 @@ export interface Alignment {
   survey(theirs: Survey): Survey;
   /** Their rows, in a frame of mine that suits them. */
   triangle(theirs: Cascade, frame: Frame): Triangle;
+  /** How much cancels on the way, in columns that come before their constant and after mine. */
+  cancellation(theirs: Frame, mine: Frame): number;
 }
 
 export function align(mine: Model, theirs: Model): Alignment {
   if (mine.coupled !== theirs.coupled) {
     throw differentModels(
-      "weightBlocks:",
+      mine.specification.metric ? "ridge under its metric:" : "weightBlocks:",
       mine.coupled ? "yes" : "no",
       theirs.coupled ? "yes" : "no",
     );
   }
   // Callbacks, powers and metrics know their columns by position, so another order is another model.
-  const xs = positions("x", mine.layout.predictors, theirs.layout.predictors, mine.direct);
+  const xs = positions("x", shapeRead(mine), shapeRead(theirs), mine.direct);
+
   const ys = positions(
     "y",
     mine.layout.outputs,
@@ -67,6 +70,16 @@ export function align(mine: Model, theirs: Model): Alignment {
       inputs: mine.direct ? [xs.map((k) => inputs[0][k])] : inputs,
       outputs: ys.map((k) => outputs[k]),
     }),
+    cancellation: (from, to) =>
+      to
+        .steps("uncentring")
+        .reduce(
+          (most, { source, factor }) =>
+            mine.direct && terms[source] < from.constantOf(0)
+              ? Math.max(most, Math.abs(factor))
+              : most,
+          1,
+        ),
     triangle(cascade, frame) {
       // My frame, laid out in their order.
       const equations = frame.equations.map((own) =>
@@ -83,10 +96,18 @@ export function align(mine: Model, theirs: Model): Alignment {
   };
 }
 
+/** The columns of x that a model reads. */
+function shapeRead({ layout: { predictors }, sources }: Model): Shape {
+  const { names } = predictors;
+  return { cols: sources.length, names: names && sources.map(({ column }) => names[column]) };
+}
+
 /** Where each of my columns lies among theirs. */
 function positions(name: string, mine: Shape, theirs: Shape, movable: boolean): number[] {
   const found = tabulate(mine.cols, (k) =>
-    mine.names ? (theirs.names?.indexOf(mine.names[k]) ?? -1) : k,
+    !mine.names || theirs.names?.[k] === mine.names[k]
+      ? k
+      : (theirs.names?.indexOf(mine.names[k]) ?? -1),
   );
   const same = mine.cols === theirs.cols && !mine.names === !theirs.names && !found.includes(-1);
   if (same && (movable || found.every((position, k) => position === k))) return found;

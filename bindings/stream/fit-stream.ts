@@ -1,5 +1,5 @@
 import { checkOptions } from "../checks.js";
-import type { Column, Data, WeightBlocks } from "../data/types.js";
+import type { Column, Data, Predictors, WeightBlocks } from "../data/types.js";
 import { show } from "../errors.js";
 import { checkFitOptions, WEIGHT_OPTIONS, type WeightOptions } from "../options.js";
 import type { Fit } from "../result/fit.js";
@@ -13,7 +13,7 @@ import {
 } from "./accumulator.js";
 
 export interface StreamBatch<Y extends Data = Data> extends WeightOptions {
-  readonly x: Data;
+  readonly x: Predictors;
   readonly y: Y;
 }
 
@@ -79,8 +79,9 @@ export async function fitStream(
       turnStart = performance.now();
     }
   } catch (error) {
-    // Not awaited: a source that is stuck would hold up the rejection.
-    source.close(error).catch(() => {});
+    const closed = source.close(error).catch(() => {});
+    // After an abort the source may be stuck, and must not hold up the rejection.
+    if (!signal?.aborted) await closed;
     throw error;
   } finally {
     source.release();
@@ -131,7 +132,11 @@ function open(source: Source<unknown>): OpenSource {
   }
   return {
     next: async () => iterator.next(),
-    close: async () => iterator.return?.(),
+    async close() {
+      // The iterator of a Node stream closes it only once a pending read has ended.
+      (source as { destroy?(): void }).destroy?.();
+      return iterator.return?.();
+    },
     release: () => {},
   };
 }

@@ -4,6 +4,7 @@ import type { Profile } from "../coordinates/profile.js";
 import type { Field } from "../field.js";
 import { Cascade } from "../fold/cascade.js";
 import type { Fold } from "../fold/folds.js";
+import { restoreCensus } from "../model/census.js";
 import type { Model } from "../model/model.js";
 import { restoreFrame, saveFrame } from "../storage/model.js";
 import type { Tally } from "./tally.js";
@@ -36,22 +37,16 @@ export function restoreTally(
 
   const survey = header.get("survey");
   const inputs = survey.get("inputs").list(model.equations.length);
-  const census = header.get("census");
+
   return {
     cascade: empty.include(triangle),
     survey: {
       inputs: model.equations.map((equation, e) =>
-        inputs[e].list(equation.inputs).map(restoreProfile),
+        inputs[e].list(equation.inputs.length).map(restoreProfile),
       ),
       outputs: survey.get("outputs").list(model.outputs).map(restoreProfile),
     },
-    census: {
-      observations: census.get("observations").integer(),
-      omitted: census.get("omitted").integer(),
-      dimensions: census.get("dimensions").integer(),
-      smallestPivot: census.get("smallestPivot").finite(),
-      singular: census.get("singular").integer(),
-    },
+    census: restoreCensus(header.get("census")),
   };
 }
 

@@ -4,14 +4,8 @@ import type { Fold } from "../fold/folds.js";
 import { foldBatch } from "../fold/pass.js";
 import { Frame } from "../model/frame.js";
 import type { Model } from "../model/model.js";
-import {
-  type Census,
-  emptySurvey,
-  joinCensuses,
-  joinSurveys,
-  NO_ROWS,
-  type Survey,
-} from "../model/survey.js";
+import { type Census, joinCensuses, NO_ROWS } from "../model/census.js";
+import { emptySurvey, joinSurveys, type Survey } from "../model/survey.js";
 import { Reader } from "../tiles/reader.js";
 import { survey as surveyBatch } from "../tiles/survey.js";
 import { scoped } from "../wasm/workspace.js";
@@ -30,6 +24,8 @@ export interface Tally {
 }
 
 export function emptyTally(model: Model, fold: Fold): Tally {
+  const refusal = model.inputs.find(({ unstreamable }) => unstreamable)?.unstreamable;
+  if (refusal) throw new TypeError(refusal);
   const survey = emptySurvey(model);
   return { survey, census: NO_ROWS, cascade: Cascade.empty(fold, Frame.choose(model, survey)) };
 }
@@ -45,8 +41,9 @@ function widen(tally: Tally, more: Survey): Omit<Tally, "census"> {
 }
 
 export function addBatch(tally: Tally, batch: Batch): Tally {
+  const model = modelOf(tally);
   return scoped(() => {
-    const reader = new Reader(modelOf(tally), batch);
+    const reader = new Reader(model, model.select(batch));
     const wide = widen(tally, surveyBatch(reader));
     const { cascade, census } = foldBatch(wide.cascade, reader);
     return { survey: wide.survey, cascade, census: joinCensuses(tally.census, census) };
@@ -57,9 +54,11 @@ export function mergeTallies(tally: Tally, other: Tally): Tally {
   const alignment = align(modelOf(tally), modelOf(other));
   const { survey, cascade } = widen(tally, alignment.survey(other.survey));
   const triangle = alignment.triangle(other.cascade, cascade.frame);
+  const smallestPivot =
+    other.census.smallestPivot / alignment.cancellation(other.cascade.frame, cascade.frame);
   return {
     survey,
     cascade: cascade.include(triangle),
-    census: joinCensuses(tally.census, other.census),
+    census: joinCensuses(tally.census, { ...other.census, smallestPivot }),
   };
 }

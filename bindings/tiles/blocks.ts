@@ -1,11 +1,12 @@
 import type { Model } from "../model/model.js";
-import type { Census } from "../model/survey.js";
+import type { Census } from "../model/census.js";
 import { SLACK } from "../model/symmetric.js";
 import { tabulate } from "../numbers.js";
 import { Panel } from "../wasm/panel.js";
 import { allocate, kernels, view } from "../wasm/workspace.js";
 import { allOutputsWeighted } from "./screen.js";
 import type { Tile } from "./tile.js";
+import { sumWeights } from "./weights.js";
 
 type BlockCensus = Pick<Census, "dimensions" | "smallestPivot" | "singular">;
 
@@ -21,6 +22,7 @@ export class Blocks {
   readonly outputWeights: Panel;
 
   private readonly q: number;
+  private readonly pivots: Panel;
   private readonly work: number;
   private readonly report: number;
   private readonly constant: BlockCensus | null = null;
@@ -33,7 +35,8 @@ export class Blocks {
     const q = (this.q = model.outputs);
     this.factors = Panel.allocate(q * q, tile.height);
     this.outputWeights = Panel.allocate(q, tile.height);
-    this.work = allocate(q * (q + 2));
+    this.work = allocate(q * (q + 3));
+    this.pivots = Panel.allocate(q, tile.height);
     this.report = allocate(3);
     this.entries = tile.blocks;
     if (tile.blocks.count > 0) return;
@@ -48,8 +51,11 @@ export class Blocks {
   }
 
   /** Takes in the rows that the tile now holds. */
-  update(): BlockCensus {
+  update(): Partial<Census> {
     const { q, tile, constant } = this;
+    const census = constant
+      ? { ...constant, dimensions: constant.dimensions * tile.rows }
+      : this.factor(tile.rows);
     for (let output = 0; output < q; output++) {
       const diagonal = this.entries.address(output * (q + 1));
       kernels.shiftWeighted(
@@ -62,9 +68,16 @@ export class Blocks {
       );
     }
     this.everyOutputWeighted = allOutputsWeighted(tile);
-    return constant
-      ? { ...constant, dimensions: constant.dimensions * tile.rows }
-      : this.factor(tile.rows);
+    if (constant) return census;
+
+    let [weightSum, logDeterminant] = [0, 0];
+    for (let k = 0; k < q; k++) {
+      const pivots = this.pivots.address(k);
+      kernels.shiftWeighted(tile.rows, pivots, 1, 0, tile.weights.at, pivots);
+      logDeterminant += sumWeights(tile.rows, pivots).logarithm;
+      weightSum += sumWeights(tile.rows, this.outputWeights.address(k)).sum;
+    }
+    return { ...census, weightSum, logDeterminant, blocked: tile.rows > 0 };
   }
 
   /** Whether column k of the entries or the factors is known to be zero on every row. */
@@ -82,7 +95,17 @@ export class Blocks {
   private factor(rows: number): BlockCensus {
     const { q, entries, factors, work, report } = this;
     const { at, stride } = entries;
-    const refused = kernels.factorBlocks(rows, q, at, factors.at, stride, SLACK, work, report);
+    const refused = kernels.factorBlocks(
+      rows,
+      q,
+      at,
+      factors.at,
+      this.pivots.at,
+      stride,
+      SLACK,
+      work,
+      report,
+    );
     if (refused >= 0) throw this.refusal(refused);
     const [dimensions, smallestPivot, singular] = view(report, 3);
     return { dimensions, smallestPivot, singular };

@@ -1,16 +1,18 @@
+import type { Inputs } from "../coordinates/coordinates.js";
 import type { Batch } from "../data/batch.js";
 import type { Model } from "../model/model.js";
-import { type Census, joinCensuses, NO_ROWS } from "../model/survey.js";
+import { type Census, joinCensuses, NO_ROWS } from "../model/census.js";
 import { tabulate } from "../numbers.js";
-import type { Panel } from "../wasm/panel.js";
+
 import { Blocks } from "./blocks.js";
-import { Screen } from "./screen.js";
+import { Screen, type Screening } from "./screen.js";
 import { Tile } from "./tile.js";
+import { sumWeights } from "./weights.js";
 
 /** Rows from `start` up to but not including `end`. */
 export type Span = readonly [start: number, end: number];
 
-export interface Reading {
+export interface Reading extends Screening {
   /** The rows to read, if not all. */
   readonly spans?: readonly Span[];
   /**
@@ -24,14 +26,14 @@ export interface Reading {
  * Streams a batch through one tile, as often as asked. Every pass over the data is a visitor of
  * this reader, and sees only rows that are valid and carry weight.
  *
- * It allocates, so it lasts only as long as the scope in which it was made.
+ * Its batch is one that the model has selected. It allocates, so it lasts only as long as the scope in which it was made.
  */
 export class Reader {
   readonly tile: Tile;
   /** Present when a coupled model is being fitted. */
   readonly blocks: Blocks | null;
   /** The input columns of each equation. */
-  readonly inputs: readonly Panel[];
+  readonly inputs: readonly Inputs[];
   private readonly screen: Screen;
 
   constructor(
@@ -41,7 +43,7 @@ export class Reader {
     model.checkBlocks(batch);
     const tile = (this.tile = new Tile(model, batch));
     this.blocks = model.coupled && batch.y ? new Blocks(model, tile) : null;
-    this.inputs = model.equations.map(({ input, inputs }) => tile.all.slice(input, inputs));
+    this.inputs = model.equations.map(({ features }) => features.map((k) => tile.all.address(k)));
     this.screen = new Screen(model, batch, tile);
   }
 
@@ -60,7 +62,7 @@ export class Reader {
       for (let start = first; start < end; start += tile.height) {
         census = joinCensuses(
           census,
-          this.load(start, Math.min(tile.height, end - start), assumeFinite),
+          this.load(start, Math.min(tile.height, end - start), assumeFinite, reading),
         );
         if (tile.rows > 0) visit(tile.rows);
       }
@@ -68,7 +70,7 @@ export class Reader {
     return census;
   }
 
-  private load(start: number, n: number, assumeFinite: boolean): Census {
+  private load(start: number, n: number, assumeFinite: boolean, reading: Reading): Census {
     const { tile, batch } = this;
     tile.start = start;
     tile.rows = n;
@@ -76,10 +78,35 @@ export class Reader {
     batch.y?.copy(start, n, tile.y);
     batch.weights?.copy(start, n, tile.weights);
     batch.blocks?.copy(start, n, tile.blocks);
-    const omitted = this.screen.sift(assumeFinite);
+    const omitted = this.screen.sift(assumeFinite, reading);
     const { rows } = tile;
-    if (rows > 0 && this.model.computed > 0) this.runCallbacks();
-    return { ...NO_ROWS, observations: rows, omitted, dimensions: rows, ...this.blocks?.update() };
+    if (rows > 0 && this.model.computed > 0) {
+      this.runCallbacks();
+      if (!reading.lenient) this.screen.checkComputed();
+    }
+    const census = this.count(omitted);
+    return this.blocks ? { ...census, ...this.blocks.update() } : census;
+  }
+
+  private count(omitted: number): Census {
+    const { tile, model } = this;
+    const { rows } = tile;
+    const { sum, logarithm } = this.batch.weights
+      ? sumWeights(rows, tile.weights.at)
+      : { sum: rows, logarithm: 0 };
+    const pooled = model.pooled ? model.outputs : 1;
+    return {
+      observations: rows,
+      omitted,
+      dimensions: rows,
+      weightSum: sum,
+      logDeterminant: pooled * logarithm + rows * (model.specification.metric?.logDeterminant ?? 0),
+      // The arithmetic and geometric means agree only if all are equal.
+      weighted: sum !== rows || logarithm !== 0,
+      blocked: false,
+      smallestPivot: 1,
+      singular: 0,
+    };
   }
 
   /** Callbacks work on copies, because one that calls `fit` may move the workspace. */
@@ -89,13 +116,12 @@ export class Reader {
       const values = new Float64Array(count * rows);
       return tabulate(count, (k) => values.subarray(k * rows, (k + 1) * rows));
     };
-    for (const [callback, first] of this.model.callbacks) {
-      const predictors = columnsOf(x.count);
+    for (const [callback, { first, reads }] of this.model.callbacks) {
+      const predictors = columnsOf(reads.length);
       const out = columnsOf(callback.width);
-      predictors.forEach((column, k) => column.set(x.view(k, rows)));
+      predictors.forEach((column, k) => column.set(x.view(reads[k], rows)));
       callback.evaluate(predictors, out, rows);
       out.forEach((column, k) => computed.view(first + k, rows).set(column));
     }
-    this.screen.checkComputed();
   }
 }

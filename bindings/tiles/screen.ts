@@ -5,6 +5,7 @@ import { notFinite } from "../data/forms.js";
 import type { Table } from "../data/table.js";
 import { show } from "../errors.js";
 import type { Model } from "../model/model.js";
+import { tabulate } from "../numbers.js";
 import type { Panel } from "../wasm/panel.js";
 import { heap, kernels } from "../wasm/workspace.js";
 import type { Tile } from "./tile.js";
@@ -23,6 +24,13 @@ export function allOutputsWeighted({ rows, blocks, y }: Tile): boolean {
   return true;
 }
 
+export interface Screening {
+  /** Whether to pass over any value that is not finite, in place of refusing it. */
+  readonly lenient?: boolean;
+  /** Told of each row that is left out for a missing value. */
+  readonly onOmit?: (row: number) => void;
+}
+
 export class Screen {
   constructor(
     private readonly model: Model,
@@ -34,7 +42,7 @@ export class Screen {
    * Drops the rows that have no weight or, if allowed, a missing value, so that no later stage can
    * tell they were there. Returns how many were missing.
    */
-  sift(assumeFinite: boolean): number {
+  sift(assumeFinite: boolean, { lenient = false, onOmit }: Screening): number {
     const { tile } = this;
     const { rows, given } = tile;
     const weighted = !this.batch.weights || kernels.allPositive(rows, tile.weights.at);
@@ -46,8 +54,12 @@ export class Screen {
     let omitted = 0;
     for (let i = 0; i < rows; i++) {
       if (this.isWeightless(i)) continue;
-      if (this.isComplete(i)) heap[tile.kept / 8 + kept++] = i;
-      else omitted++;
+      if (this.isComplete(i, lenient)) {
+        heap[tile.kept / 8 + kept++] = i;
+      } else {
+        omitted++;
+        onOmit?.(tile.start + i);
+      }
     }
     tile.rows = kept;
     tile.dropped = kept < rows;
@@ -60,7 +72,7 @@ export class Screen {
     const { tile } = this;
     if (isFinitePanel(tile.rows, tile.computed)) return;
     for (let i = 0; i < tile.rows; i++) {
-      for (const [callback, first] of this.model.callbacks) {
+      for (const [callback, { first }] of this.model.callbacks) {
         for (let k = 0; k < callback.width; k++) {
           const value = tile.computed.get(first + k, i);
           if (Number.isFinite(value) || !this.featureCounts(first + k, i)) continue;
@@ -86,8 +98,9 @@ export class Screen {
     return blocks.count > 0;
   }
 
-  private isComplete(i: number): boolean {
+  private isComplete(i: number, lenient: boolean): boolean {
     const { batch, tile, model } = this;
+    if (lenient) return tabulate(tile.x.count, (col) => tile.x.get(col, i)).every(Number.isFinite);
     // Every table is looked at, so that an infinity is refused even in a row that is left out.
     const weights = this.hasValues(batch.weights, tile.weights, i, () => true);
     const blocks = this.hasValues(batch.blocks, tile.blocks, i, () => true);
@@ -124,8 +137,7 @@ export class Screen {
 
   private featureCounts(feature: number, i: number): boolean {
     return this.model.equations.some(
-      ({ input, inputs }, output) =>
-        feature >= input && feature < input + inputs && this.outputCounts(output, i),
+      ({ features }, output) => features.includes(feature) && this.outputCounts(output, i),
     );
   }
 }

@@ -1,7 +1,7 @@
 import type { Batch } from "../data/batch.js";
 import type { Model } from "../model/model.js";
 import { Panel } from "../wasm/panel.js";
-import { allocate, heap } from "../wasm/workspace.js";
+import { allocate, heap, view } from "../wasm/workspace.js";
 
 /** A tile holds about this many numbers, so that a few panels of it stay in the second-level cache. */
 const NUMBERS = 8192;
@@ -46,6 +46,23 @@ export class Tile {
     this.weights = this.given.slice(x.cols + outputs, 1).fill(1);
     this.blocks = this.given.slice(x.cols + outputs + 1);
     this.kept = allocate(this.height);
+  }
+
+  /** Sets a column of the tile's height. */
+  fill(column: number, value: number): void {
+    heap.fill(value, column / 8, column / 8 + this.height);
+  }
+
+  /** The sum of a column. */
+  total(column: number): number {
+    return view(column, this.rows).reduce((sum, value) => sum + value, 0);
+  }
+
+  /** Copies a column to column `col` of a row-major matrix that has a row for each of the batch's. */
+  deliver(column: number, matrix: Float64Array, col: number, cols: number): void {
+    const values = view(column, this.rows);
+    if (cols === 1 && !this.dropped) return matrix.set(values, this.start);
+    for (let i = 0; i < values.length; i++) matrix[this.position(i) * cols + col] = values[i];
   }
 
   /** The row of the batch that row i of the tile came from. */

@@ -1,5 +1,5 @@
 import { applyAxis } from "../coordinates/axis.js";
-import { profiler } from "../coordinates/profile.js";
+
 import type { Frame } from "../model/frame.js";
 import { Panel } from "../wasm/panel.js";
 import { kernels } from "../wasm/workspace.js";
@@ -35,13 +35,10 @@ export class Whitener {
 
   /** Whether every input that the frame takes to be constant is so on these rows. */
   constantsHold(rows: number): boolean {
-    return this.frame.equations.every(({ constant, level }, e) => {
-      if (level === null) return true;
-      const column = this.reader.inputs[e].address(constant);
-      const { min, max, deviation } = profiler(rows, this.reader.weightsOf(e))(column);
-      // A NaN can slip past the extremes, but not past the deviation.
-      return min >= level && max <= level && deviation === 0;
-    });
+    const { reader } = this;
+    return this.frame.equations.every(
+      (coordinates, e) => coordinates.holds?.(rows, reader.inputs[e], reader.weightsOf(e)) ?? true,
+    );
   }
 
   emit(rows: number, sink: Sink): void {

@@ -1,3 +1,4 @@
+import type { Twofold } from "../twofold.js";
 import { Panel } from "./panel.js";
 import { heap, kernels } from "./workspace.js";
 
@@ -60,8 +61,16 @@ export class Extended {
     for (const half of [this.high, this.low]) kernels.rescale(half.length, factor, half.address(k));
   }
 
+  get(k: number, i: number): Twofold {
+    return [this.high.get(k, i), this.low.get(k, i)];
+  }
+
+  set(k: number, i: number, [high, low]: Twofold): void {
+    this.high.set(k, i, high);
+    this.low.set(k, i, low);
+  }
+
   zero(k: number, i: number): void {
-    this.high.set(k, i, 0);
-    this.low.set(k, i, 0);
+    this.set(k, i, [0, 0]);
   }
 }

@@ -57,6 +57,11 @@ export class Panel {
     return view(this.address(k), length);
   }
 
+  /** Makes vector k a copy of vector j of an equally long panel. */
+  copy(k: number, source: Panel, j: number): void {
+    heap.copyWithin(this.address(k) / 8, source.address(j) / 8, source.address(j, this.length) / 8);
+  }
+
   /** Some of the vectors, sharing their memory. */
   slice(first: number, count = this.count - first): Panel {
     return new Panel(this.address(first), count, this.length, this.stride);

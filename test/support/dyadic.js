@@ -63,3 +63,9 @@ export function rootRatio(a, b = exact(1)) {
   const [f, e] = quotient(a, b);
   return scale(Math.sqrt(Math.max(0, e % 2 ? 2 * f : f)), Math.floor(e / 2));
 }
+
+/** a/b to 300 bits, for values that have no exact form. */
+export function divide(a, b) {
+  const shift = 300 + bitLength(b.n) - bitLength(a.n);
+  return { n: (a.n << BigInt(shift)) / b.n, e: a.e - b.e - shift };
+}

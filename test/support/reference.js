@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { affine, linear, polynomial } from "gramfit";
+import { affine, blockDesign, bspline, concat, fourier, linear, polynomial } from "gramfit";
 
 /** The JSON files of one part of the reference folder. */
 export function readReference(folder, part) {
@@ -9,9 +9,22 @@ export function readReference(folder, part) {
     .map((file) => JSON.parse(readFileSync(join(folder, part, file), "utf8")));
 }
 
-/** The basis for a description in a reference file, if it is a scalar one that the library has. */
-export function scalarBasis({ kind, degree }) {
-  return { linear, affine, polynomial }[kind]?.(degree);
+/** The basis for a description in a reference file. */
+export function basisOf({
+  kind,
+  degree,
+  period,
+  harmonics,
+  trendDegree,
+  knots,
+  boundaryKnots,
+  outputs,
+}) {
+  if (kind === "fourier") return concat(polynomial(trendDegree), fourier({ period, harmonics }));
+  if (kind === "bspline") return bspline({ degree, knots, domain: boundaryKnots });
+  return kind === "vector"
+    ? blockDesign({ outputs })
+    : { linear, affine, polynomial }[kind](degree);
 }
 
 /** The digits of NIST's certified coefficients that survive rounding its data to doubles. */

@@ -1,0 +1,106 @@
+import { tabulate } from "../numbers.js";
+import { Extended } from "../wasm/extended.js";
+import { Panel } from "../wasm/panel.js";
+import { scoped } from "../wasm/workspace.js";
+import { Composite, type Maker } from "./composite.js";
+import {
+  type Coordinates,
+  type Factoriser,
+  type Inputs,
+  renumber,
+  type Stage,
+  type Step,
+  type Unit,
+  unitOf,
+} from "./coordinates.js";
+
+/** Members side by side. A member may go without its column of ones, and use an earlier member's. */
+export class Joined extends Composite implements Coordinates {
+  readonly size: number;
+  readonly constant: number = -1;
+  /** Where each member's columns lie, with −1 for one that is left out. */
+  private readonly own: number[][];
+  /** The same with the earlier column of ones in its place. */
+  private readonly borrowed: number[][];
+  /** The member and the column behind each position. */
+  private readonly origins: [Coordinates, number][] = [];
+
+  constructor(
+    makers: readonly Maker[],
+    members: readonly Coordinates[],
+    /** For each member, the column that it goes without, or −1. */
+    private readonly spared: readonly number[],
+  ) {
+    super(makers, members);
+    this.own = members.map((member, m) =>
+      tabulate(member.size, (k) => (k === spared[m] ? -1 : this.origins.push([member, k]) - 1)),
+    );
+    const first = members.findIndex(({ constant }) => constant >= 0);
+    if (first >= 0) this.constant = this.own[first][members[first].constant];
+    this.borrowed = this.own.map((positions) =>
+      positions.map((at) => (at < 0 ? this.constant : at)),
+    );
+    this.size = this.origins.length;
+  }
+
+  evaluate(rows: number, inputs: Inputs, roots: number | null, out: Panel): void {
+    this.deal(inputs).forEach((own, m) => {
+      const member = this.members[m];
+      if (this.spared[m] < 0)
+        return member.evaluate(rows, own, roots, out.slice(this.own[m][0], member.size));
+      scoped(() => {
+        const columns = Panel.allocate(member.size, out.length);
+        member.evaluate(rows, own, roots, columns);
+        this.own[m].forEach((at, k) => at >= 0 && out.copy(at, columns, k));
+      });
+    });
+  }
+
+  evaluateExactly(rows: number, inputs: Inputs, out: Extended): void {
+    this.deal(inputs).forEach((own, m) =>
+      scoped(() => {
+        const columns = Extended.allocate(this.members[m].size, out.high.length);
+        this.members[m].evaluateExactly(rows, own, columns);
+        this.own[m].forEach((at, k) => at >= 0 && out.copy(at, columns, k));
+      }),
+    );
+  }
+
+  // A member adds to the coefficient of a borrowed column, and reads the column itself, but not the reverse.
+
+  steps(stage: Stage): Step[] {
+    const { own, borrowed } = this;
+    const [targets, sources] = stage === "rounding" ? [own, borrowed] : [borrowed, own];
+    return this.members.flatMap((member, m) =>
+      renumber(member.steps?.(stage) ?? [], targets[m], sources[m]),
+    );
+  }
+
+  changeTo(next: this): Step[] {
+    return this.members.flatMap((member, m) =>
+      renumber(member.changeTo?.(next.members[m]) ?? [], this.own[m], this.borrowed[m]),
+    );
+  }
+
+  unit(term: number): Unit {
+    return unitOf(...this.origins[term]);
+  }
+
+  holds(rows: number, inputs: Inputs, weights: number): boolean {
+    return this.deal(inputs).every((own, m) => this.members[m].holds?.(rows, own, weights) ?? true);
+  }
+
+  depart(rows: number, inputs: Inputs, out: Panel): void {
+    this.deal(inputs).forEach((own, m) => {
+      if (this.spared[m] < 0) this.members[m].depart?.(rows, own, out.slice(this.own[m][0]));
+    });
+  }
+
+  settled(factorise: Factoriser): Joined {
+    const members = this.members.map(
+      (member, m) =>
+        member.settled?.((columns) => factorise(columns.map((k) => this.borrowed[m][k]))) ?? member,
+    );
+    return new Joined(this.makers, members, this.spared);
+  }
+}

@@ -1,0 +1,137 @@
+import { Extended } from "../wasm/extended.js";
+import { Panel } from "../wasm/panel.js";
+import { kernels, scoped } from "../wasm/workspace.js";
+import { writeOnes } from "./axis.js";
+import { Composite, type Maker } from "./composite.js";
+import {
+  type Coordinates,
+  type Factoriser,
+  type Inputs,
+  renumber,
+  type Stage,
+  type Step,
+  type Unit,
+  unitOf,
+} from "./coordinates.js";
+
+/** One factor of a product: a member, and which of its columns. */
+export type Factor = readonly [member: number, column: number];
+
+/**
+ * Which products there are. Each lists its factors by member, leaving out any column of ones. With
+ * every product, those of earlier columns must be there too, and come before it.
+ */
+export class Products {
+  /** For each member, the runs of products that differ only in its column, indexed by that column. */
+  readonly lines: number[][][];
+
+  constructor(
+    readonly factors: readonly (readonly Factor[])[],
+    /** Each member's column of ones, or −1. */
+    constants: readonly number[],
+  ) {
+    const positions = new Map(factors.map((product, at) => [String(product), at]));
+    const lines = constants.map(() => new Map<string, number[]>());
+    factors.forEach((product, at) => {
+      for (const [m, column] of product) {
+        const rest = String(product.filter(([member]) => member !== m));
+        const line = lines[m].get(rest) ?? [];
+        if (constants[m] >= 0) line[constants[m]] = positions.get(rest) as number;
+        line[column] = at;
+        lines[m].set(rest, line);
+      }
+    });
+    this.lines = lines.map((byRest) => [...byRest.values()]);
+  }
+
+  /** The position of the product of nothing but ones, or −1. */
+  get constant(): number {
+    return this.factors.findIndex((product) => product.length === 0);
+  }
+}
+
+/** Products of the members' columns. Whatever is done to a member is done along each of its lines. */
+export class Product extends Composite implements Coordinates {
+  readonly size: number;
+  readonly constant: number;
+
+  constructor(
+    makers: readonly Maker[],
+    members: readonly Coordinates[],
+    private readonly products: Products,
+  ) {
+    super(makers, members);
+    this.size = products.factors.length;
+    this.constant = products.constant;
+  }
+
+  evaluate(rows: number, inputs: Inputs, roots: number | null, out: Panel): void {
+    scoped(() => {
+      const panels = this.deal(inputs).map((own, m) => {
+        const panel = Panel.allocate(this.members[m].size, out.length);
+        this.members[m].evaluate(rows, own, null, panel);
+        return panel;
+      });
+      this.products.factors.forEach((product, k) => {
+        const at = out.address(k);
+        writeOnes(rows, roots, at);
+        for (const [m, column] of product)
+          kernels.shiftWeighted(rows, at, 1, 0, panels[m].address(column), at);
+      });
+    });
+  }
+
+  evaluateExactly(rows: number, inputs: Inputs, out: Extended): void {
+    scoped(() => {
+      const panels = this.deal(inputs).map((own, m) => {
+        const panel = Extended.allocate(this.members[m].size, out.high.length);
+        this.members[m].evaluateExactly(rows, own, panel);
+        return panel;
+      });
+      this.products.factors.forEach((product, k) => {
+        out.fill(k, 1);
+        for (const [m, column] of product)
+          kernels.multiplyExactly(rows, panels[m].address(column), out.address(k), out.gap);
+      });
+    });
+  }
+
+  steps(stage: Stage): Step[] {
+    return this.alongLines((member) => member.steps?.(stage));
+  }
+
+  changeTo(next: this): Step[] {
+    return this.alongLines((member, m) => member.changeTo?.(next.members[m]));
+  }
+
+  unit(term: number): Unit {
+    const exponents = this.products.factors[term].map(
+      ([m, k]) => unitOf(this.members[m], k).exponent,
+    );
+    return { exponent: exponents.reduce((sum, exponent) => sum + exponent, 0), divisor: 1 };
+  }
+
+  settled(factorise: Factoriser): Product {
+    const members = this.members.map((member, m) => {
+      // A member's own columns are its products with the others' ones.
+      const alone = this.products.lines[m].find((line) =>
+        line.every((at) => this.products.factors[at].every(([other]) => other === m)),
+      );
+      const own: Factoriser = (columns) => {
+        if (alone) return factorise(columns.map((k) => alone[k]));
+        throw new TypeError(
+          "tensor() can pair orthogonal() only with a basis that has a constant. Use legendre().",
+        );
+      };
+      return member.settled?.(own) ?? member;
+    });
+    return new Product(this.makers, members, this.products);
+  }
+
+  private alongLines(stepsOf: (member: Coordinates, m: number) => Step[] | undefined): Step[] {
+    return this.members.flatMap((member, m) => {
+      const steps = stepsOf(member, m) ?? [];
+      return this.products.lines[m].flatMap((line) => renumber(steps, line));
+    });
+  }
+}

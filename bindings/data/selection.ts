@@ -1,0 +1,62 @@
+import { list } from "../errors.js";
+import type { Panel } from "../wasm/panel.js";
+import { heap } from "../wasm/workspace.js";
+import { Table } from "./table.js";
+import type { Level } from "./types.js";
+
+/** A column of x as a model reads it: as numbers, or as positions in a list of levels. */
+export interface Source {
+  readonly column: number;
+  readonly levels?: readonly Level[];
+}
+
+/** The level that a value stands for, or undefined if it can be none. */
+export function asLevel(value: unknown): Level | undefined {
+  if (typeof value === "string" || typeof value === "boolean") return value;
+  const number = typeof value === "bigint" ? Number(value) : value;
+  return Number.isFinite(number) ? (number as number) + 0 : undefined;
+}
+
+/** The columns of x that a model reads, and no others. */
+export class Selection extends Table {
+  private readonly codes: (Map<unknown, number> | undefined)[];
+
+  constructor(
+    readonly whole: Table,
+    private readonly sources: readonly Source[],
+  ) {
+    super(whole.name, whole.rows, sources.length);
+    this.codes = sources.map(
+      ({ levels }) => levels && new Map(levels.map((level, code) => [level, code])),
+    );
+  }
+
+  /** An unknown level becomes an infinity, which is refused if its row turns out to carry weight. */
+  copy(start: number, n: number, panel: Panel): void {
+    this.sources.forEach(({ column }, k) => {
+      const codes = this.codes[k];
+      if (!codes) return this.whole.copyColumn(column, start, n, panel.address(k));
+      for (let i = 0, to = panel.address(k) / 8; i < n; i++) {
+        const value = this.whole.cell(start + i, column) ?? NaN;
+        heap[to + i] = codes.get(asLevel(value)) ?? (Number.isNaN(value) ? NaN : Infinity);
+      }
+    });
+  }
+
+  runs(): null {
+    return null;
+  }
+
+  cell(row: number, col: number): unknown {
+    return this.whole.cell(row, this.sources[col].column);
+  }
+
+  label(row: number, col: number): string {
+    return this.whole.label(row, this.sources[col].column);
+  }
+
+  override expectation(col: number): string {
+    const { levels } = this.sources[col];
+    return levels ? `one of the levels ${list(levels)}` : super.expectation(col);
+  }
+}

@@ -1,0 +1,66 @@
+import type { Field } from "../field.js";
+
+/** What reading the data has counted. */
+export interface Census {
+  /** Rows that carry weight. */
+  readonly observations: number;
+  /** Rows left out for a missing value. */
+  readonly omitted: number;
+  /** Independent rows of the whitened system: the observations, or the sum of their blocks' ranks. */
+  readonly dimensions: number;
+  /** Σ w, each times the trace of its block if it has one. */
+  readonly weightSum: number;
+  /** Σ ln det W over the outputs that are observed, where W has a row for each output that is pooled. */
+  readonly logDeterminant: number;
+  /** Whether any weight is other than 1. */
+  readonly weighted: boolean;
+  /** Whether any row came with a block. */
+  readonly blocked: boolean;
+  /**
+   * The reciprocal of how much rounding has been magnified, other than by the design: the smallest
+   * pivot of any block scaled to a unit diagonal, or less if a merge had to centre columns afterwards.
+   */
+  readonly smallestPivot: number;
+  /** Blocks that are singular other than by a zero on the diagonal. */
+  readonly singular: number;
+}
+
+export const NO_ROWS: Census = {
+  observations: 0,
+  omitted: 0,
+  dimensions: 0,
+  weightSum: 0,
+  logDeterminant: 0,
+  weighted: false,
+  blocked: false,
+  smallestPivot: 1,
+  singular: 0,
+};
+
+export function joinCensuses(a: Census, b: Census): Census {
+  return {
+    observations: a.observations + b.observations,
+    omitted: a.omitted + b.omitted,
+    dimensions: a.dimensions + b.dimensions,
+    weightSum: a.weightSum + b.weightSum,
+    logDeterminant: a.logDeterminant + b.logDeterminant,
+    weighted: a.weighted || b.weighted,
+    blocked: a.blocked || b.blocked,
+    smallestPivot: Math.min(a.smallestPivot, b.smallestPivot),
+    singular: a.singular + b.singular,
+  };
+}
+
+export function restoreCensus(saved: Field): Census {
+  return {
+    observations: saved.get("observations").integer(),
+    omitted: saved.get("omitted").integer(),
+    dimensions: saved.get("dimensions").integer(),
+    weightSum: saved.get("weightSum").number(),
+    logDeterminant: saved.get("logDeterminant").number(),
+    weighted: saved.get("weighted").boolean(),
+    blocked: saved.get("blocked").boolean(),
+    smallestPivot: saved.get("smallestPivot").finite(),
+    singular: saved.get("singular").integer(),
+  };
+}

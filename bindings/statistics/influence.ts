@@ -1,0 +1,213 @@
+import { norm, tabulate, timesPowerOfTwo } from "../numbers.js";
+import { FOLD_ERROR } from "../solve/accuracy.js";
+import { Conversion } from "../solve/conversion.js";
+import { Pool } from "../solve/pool.js";
+import type { Solution } from "../solve/report.js";
+import type { Reader } from "../tiles/reader.js";
+import { Whitener } from "../tiles/whiten.js";
+import { Panel } from "../wasm/panel.js";
+import { kernels, upload } from "../wasm/workspace.js";
+
+/**
+ * What each observation does to a fit, gathered a tile at a time. It lasts for one scope.
+ *
+ * With (FᵀWF)⁻¹ = K Kᵀ, an observation's whitened rows A give Z = A K, and its block of the hat matrix
+ * is H = Z Zᵀ. Left out, it would have the residual e = (I − H)⁻¹r, and the fit would move by K·Zᵀe.
+ * A separable model has one whitened row for each observation, and a coupled one has q.
+ */
+export class Influence {
+  readonly leverage: Float64Array;
+  readonly cooksDistance: Float64Array;
+
+  private readonly pool: Pool;
+  private readonly whitener: Whitener;
+  private readonly factor: Panel;
+  private readonly coefficients: Panel;
+  /** How many whitened rows an observation has. */
+  private readonly depth: number;
+  private readonly z: Panel;
+  private readonly hat: Panel;
+  private readonly residuals: Panel;
+  private readonly move: Panel;
+  /** For each response, the triangular factor of all the moves Zᵀe. */
+  private readonly moves: Panel[];
+  private readonly sums: number[];
+  private readonly trace: number;
+  private readonly squares: number;
+  private readonly spare: number;
+  private readonly metric: number;
+
+  constructor(
+    private readonly solution: Solution,
+    private readonly reader: Reader,
+  ) {
+    const { model, tile, batch } = reader;
+    const { unknowns: m, responses } = model;
+    const columns = (count: number): Panel => Panel.allocate(count, tile.height);
+    const depth = (this.depth = model.equations.length);
+    this.pool = new Pool(solution.frame);
+    this.whitener = new Whitener(reader, solution.frame);
+    this.factor = Panel.from(solution.hatFactor ?? solution.covarianceFactor, m, m);
+    this.coefficients = Panel.from(solution.working, responses, m);
+    [this.z, this.hat, this.residuals, this.move] = [
+      depth * m,
+      depth * depth,
+      depth * responses,
+      m,
+    ].map(columns);
+    [this.trace, this.squares, this.spare] = tabulate(3, () => columns(1).at);
+    this.metric = upload(this.pool.metric ?? []);
+    this.moves = tabulate(responses, () => Panel.allocate(m, m));
+    this.sums = this.pool.exponents.map(() => 0);
+    this.leverage = new Float64Array(batch.x.rows);
+    this.cooksDistance = new Float64Array(batch.x.rows * this.sums.length);
+  }
+
+  /** Takes in the reader's tile, and destroys it. */
+  visit(rows: number): void {
+    const { hat, residuals, depth, solution } = this;
+    const { tile, model } = this.reader;
+    this.project(rows);
+    tile.deliver(this.trace, this.leverage, 0, 1);
+    // A leverage that is 1 but for rounding leaves nothing to divide by.
+    const least =
+      FOLD_ERROR * (solution.conditionNumber || 1) ** (solution.method === "cholesky" ? 2 : 1);
+    kernels.leaveOut(
+      rows,
+      depth,
+      model.responses,
+      hat.at,
+      residuals.at,
+      hat.stride,
+      Math.min(least, 1e-6),
+    );
+
+    this.sums.forEach((_, k) => {
+      this.sumSquares(rows, k);
+      this.sums[k] += tile.total(this.squares);
+      // Cook's distance is eᵀHe over p·s². For a single row, H is the leverage.
+      if (depth === 1) kernels.shiftWeighted(rows, this.squares, 1, 0, this.trace, this.squares);
+      else this.sumProducts(rows, this.findMove(rows, 0), this.move, this.squares);
+      const s = timesPowerOfTwo(solution.residualStandardDeviation[k], -this.pool.exponents[k]);
+      kernels.rescale(rows, 1 / (solution.parameters * this.pool.members * s * s), this.squares);
+      tile.deliver(this.squares, this.cooksDistance, k, this.sums.length);
+    });
+    this.moves.forEach((r, v) => {
+      const { at, count, stride } = this.findMove(rows, v);
+      kernels.householderFold(rows, count, count, at, stride, r.at, r.stride);
+    });
+  }
+
+  /** Σ eᵀWe */
+  press(): number[] {
+    return this.sums.map((sum, k) => timesPowerOfTwo(sum, 2 * this.pool.exponents[k]));
+  }
+
+  /** The root of the sum of each coefficient's squared moves. */
+  robustErrors(): Float64Array {
+    const { frame, standardErrors } = this.solution;
+    const { unknowns: m, responses } = frame.model;
+    const { deviations, directions } = new Conversion(frame).dispersion(this.factor);
+    const rows = Panel.from(directions, m, m);
+    const units = frame.units();
+    return standardErrors.map((ordinary, at) => {
+      const [i, v] = [Math.floor(at / responses), at % responses];
+      if (Number.isNaN(ordinary + this.sums[this.pool.sumOf(v)])) return NaN;
+      const length = norm(
+        tabulate(m, (k) => kernels.dot(m, this.moves[v].address(k), rows.address(i))),
+      );
+      return timesPowerOfTwo(
+        (length * deviations[i]) / Math.abs(units[i].divisor),
+        frame.outputs[v].exponent - units[i].exponent,
+      );
+    });
+  }
+
+  /** Fills in Z, r, H and its trace. */
+  private project(rows: number): void {
+    const { z, hat, residuals, factor, coefficients, depth } = this;
+    const { unknowns: m, responses } = this.reader.model;
+    z.fill(0);
+    let a = 0;
+    this.whitener.emit(rows, (_, panel) => {
+      for (let k = 0; k < m; k++)
+        kernels.combine(
+          rows,
+          m,
+          panel.at,
+          panel.stride,
+          factor.address(k),
+          1,
+          z.address(a * m + k),
+        );
+      for (let v = 0; v < responses; v++) {
+        residuals.copy(a * responses + v, panel, m + v);
+        kernels.combine(
+          rows,
+          m,
+          panel.at,
+          panel.stride,
+          coefficients.address(v),
+          -1,
+          residuals.address(a * responses + v),
+        );
+      }
+      a++;
+    });
+    this.reader.tile.fill(this.trace, 0);
+    for (a = 0; a < depth; a++) {
+      for (let b = a; b < depth; b++)
+        this.sumProducts(rows, z.slice(a * m, m), z.slice(b * m, m), hat.address(a * depth + b));
+      kernels.axpy(rows, 1, hat.address(a * (depth + 1)), this.trace);
+    }
+  }
+
+  /** Each observation's share of one of the pool's sums. */
+  private sumSquares(rows: number, sum: number): void {
+    const { residuals, squares, spare, pool } = this;
+    const { tile } = this.reader;
+    if (!pool.metric) {
+      const own = residuals.slice(sum, this.depth);
+      return this.sumProducts(rows, own, own, squares);
+    }
+    tile.fill(squares, 0);
+    for (let v = 0; v < residuals.count; v++) {
+      tile.fill(spare, 0);
+      kernels.combine(
+        rows,
+        residuals.count,
+        residuals.at,
+        residuals.stride,
+        this.metric + 8 * v * residuals.count,
+        1,
+        spare,
+      );
+      kernels.addProducts(rows, 1, spare, residuals.address(v), 0, squares, 0);
+    }
+  }
+
+  /** Zᵀe for one response. */
+  private findMove(rows: number, v: number): Panel {
+    const { z, residuals, move } = this;
+    move.fill(0);
+    for (let a = 0; a < this.depth; a++) {
+      kernels.addProducts(
+        rows,
+        move.count,
+        residuals.address(a + v),
+        z.address(a * move.count),
+        z.stride,
+        move.at,
+        move.stride,
+      );
+    }
+    return move;
+  }
+
+  /** The product of each row of one panel with the same row of another. */
+  private sumProducts(rows: number, a: Panel, b: Panel, out: number): void {
+    this.reader.tile.fill(out, 0);
+    for (let k = 0; k < a.count; k++)
+      kernels.addProducts(rows, 1, a.address(k), b.address(k), 0, out, 0);
+  }
+}

@@ -1,0 +1,37 @@
+// Single numbers in double-double, for the few constants that the kernels are given in that precision.
+
+export type Twofold = readonly [high: number, low: number];
+
+/** a + b, without error. */
+export function sumOf(a: number, b: number): Twofold {
+  const sum = a + b;
+  const fromB = sum - a;
+  return [sum, a - (sum - fromB) + (b - fromB)];
+}
+
+/** The leading 26 bits, whose products are exact. */
+function head(a: number): number {
+  const spread = a * (2 ** 27 + 1);
+  return spread - (spread - a);
+}
+
+export function plus([a, aLow]: Twofold, [b, bLow]: Twofold): Twofold {
+  const [sum, error] = sumOf(a, b);
+  return sumOf(sum, error + aLow + bLow);
+}
+
+export function minus(a: Twofold, [b, bLow]: Twofold): Twofold {
+  return plus(a, [-b, -bLow]);
+}
+
+export function times([a, aLow]: Twofold, [b, bLow]: Twofold): Twofold {
+  const [aHead, bHead, product] = [head(a), head(b), a * b];
+  const [aTail, bTail] = [a - aHead, b - bHead];
+  const error = aHead * bHead - product + aHead * bTail + aTail * bHead + aTail * bTail;
+  return sumOf(product, error + a * bLow + aLow * b);
+}
+
+export function over(a: Twofold, b: number): Twofold {
+  const guess = a[0] / b;
+  return sumOf(guess, minus(a, times([guess, 0], [b, 0]))[0] / b);
+}

@@ -1,0 +1,213 @@
+import {
+  bspline,
+  crossValidate,
+  custom,
+  diagnose,
+  fit,
+  fourier,
+  legendre,
+  orthogonal,
+  polynomial,
+  selectDegree,
+  summary,
+} from "gramfit";
+import { describe, expect, test } from "vitest";
+import { expectClose, expectDigits } from "./support/expect.js";
+import { FORMS, problemOf, squaresOf, subset } from "./support/forms.js";
+import { range, sum, transpose } from "./support/numbers.js";
+import { Random } from "./support/random.js";
+
+const flat = (statistic) => (typeof statistic === "number" ? [statistic] : [...statistic]);
+
+describe("selectDegree", () => {
+  function scoreOf(result, criterion) {
+    if (criterion !== "gcv") return sum(flat(summary(result)[criterion]));
+    const freedom = result.residualDegreesOfFreedom;
+    const n = freedom + result.coefficients.length / flat(result.rSquared).length;
+    const scores = flat(result.residualSumOfSquares).map((squares) => (n * squares) / freedom ** 2);
+    return Math.exp(sum(scores.map(Math.log)) / scores.length);
+  }
+
+  function expectAsSeparateFits(x, y, options, maxDegree, criterion, family = polynomial) {
+    const {
+      degree,
+      fit: chosen,
+      scores,
+    } = selectDegree(x, y, { ...options, maxDegree, criterion, family });
+    const fits = range(maxDegree + 1).map((k) => fit(x, y, { ...options, basis: family(k) }));
+    const expected = fits.map((result) => scoreOf(result, criterion ?? "bic"));
+    expectDigits(scores, expected, 10);
+    expect(degree).toBe(expected.indexOf(Math.min(...expected)));
+    expect(chosen.terms).toEqual(fits[degree].terms);
+    for (const field of ["coefficients", "standardErrors", "rSquared"])
+      expectDigits(chosen[field], flat(fits[degree][field]), 9);
+    return degree;
+  }
+
+  describe.each([undefined, "aic", "gcv"])("by %s", (criterion) => {
+    test.each(FORMS.slice(0, 4))("scores as separate fits do: %s", (form) => {
+      const { x, y, model, weighting } = problemOf(form, new Random(1), 60);
+      expectAsSeparateFits(x, y, { metric: model.metric, ...weighting }, 6, criterion);
+    });
+  });
+
+  test.each([polynomial, legendre, orthogonal])(
+    "finds a cubic in many timestamps, as %o",
+    (family) => {
+      const random = new Random(2);
+      const t = range(20_000).map((j) => 1.7e12 + 6e4 * j);
+      const y = t.map((_, j) => (j / 1e4 - 0.7) ** 3 + 0.1 * random.normal());
+      expect(expectAsSeparateFits(t, y, {}, 15, "bic", family)).toBe(3);
+    },
+  );
+
+  test("counts total degree for several predictors", () => {
+    const random = new Random(3);
+    const x = random.matrix(200, 2);
+    expect(
+      expectAsSeparateFits(
+        x,
+        x.map(([a, b]) => a * b + 0.1 * random.normal()),
+        {},
+        4,
+      ),
+    ).toBe(2);
+  });
+
+  test("takes the lowest degree that fits exactly", () => {
+    const x = range(50).map((j) => j / 7);
+    for (const degree of range(4)) {
+      expect(
+        selectDegree(
+          x,
+          x.map((value) => 3 + value ** degree),
+          { maxDegree: 12, criterion: "aic" },
+        ).degree,
+      ).toBe(degree);
+    }
+  });
+
+  test("never takes a degree that leaves no freedom, or adds nothing", () => {
+    expect([...selectDegree([1, 2, 3], [2, 3, 7], { maxDegree: 4 }).scores.slice(2)]).toEqual([
+      Infinity,
+      Infinity,
+      Infinity,
+    ]);
+    expect(selectDegree([0, 1, 0, 1, 0], [0, 9, 1, 8, 0], { maxDegree: 4 }).degree).toBe(1);
+  });
+
+  test.each([
+    [{}, "maxDegree must be an integer"],
+    [{ maxDegree: 2, criterion: "cp" }, 'criterion must be one of "aic", "bic", "gcv"'],
+    [{ maxDegree: 2, family: 3 }, "family must be polynomial"],
+    [{ maxDegree: 2, basis: polynomial(1) }, 'unknown option "basis"'],
+  ])("refuses %j", (options, message) =>
+    expect(() => selectDegree([1], [1], options)).toThrow(message),
+  );
+});
+
+describe("crossValidate", () => {
+  /** The rule in docs/api.md. */
+  const foldOf = (j, k) => (j + Math.floor(k * ((Math.floor(j / k) * 0.6180339887498949) % 1))) % k;
+
+  function expectAsRefits(problem, folds, labels, options) {
+    const sums = range(Math.max(...labels) + 1).map((fold) => {
+      const trained = fit(...subset(problem, (j) => labels[j] !== fold, options));
+      const held = range(labels.length).filter((j) => labels[j] === fold);
+      return [
+        held.length,
+        transpose(held.map((j) => squaresOf(problem, j, trained.predict([problem.x[j]])))).map(sum),
+      ];
+    });
+    const found = crossValidate(...subset(problem, () => true, { ...options, folds }));
+    expect([...found.foldSizes]).toEqual(sums.map(([size]) => size));
+    expectDigits(
+      found.foldErrors,
+      sums.map(([size, own]) => own.map((squares) => squares / size)),
+      9,
+    );
+    expectDigits(
+      found.meanSquaredError,
+      transpose(sums.map(([, own]) => own)).map((own) => sum(own) / labels.length),
+      10,
+    );
+  }
+
+  describe.each(FORMS)("%s", (form) => {
+    test.each([
+      [41, 2, {}],
+      [41, 7, { ridge: 3 }],
+      [7001, 10, {}],
+    ])("%i rows in %i folds with %j are as refits", (n, k, options) => {
+      expectAsRefits(
+        problemOf(form, new Random(1), n),
+        k,
+        range(n).map((j) => foldOf(j, k)),
+        options,
+      );
+    });
+  });
+
+  test("takes the caller's own folds, and chooses λ within each", () => {
+    const labels = range(900).map((j) => (j < 700 ? 0 : 1 + (j % 2)));
+    expectAsRefits(problemOf("one output", new Random(2), 900), labels, labels, {});
+    expectAsRefits(
+      problemOf("one output", new Random(2), 30),
+      3,
+      range(30).map((j) => foldOf(j, 3)),
+      { ridge: "gcv" },
+    );
+  });
+
+  test("with a fold for each row gives press", () => {
+    const { x, y, model, weighting } = problemOf("one output", new Random(3), 200);
+    const options = { ...model, ...weighting };
+    expectDigits(
+      crossValidate(x, y, { ...options, folds: 200 }).meanSquaredError,
+      diagnose(fit(x, y, options), x, y, weighting).press / 200,
+      12,
+    );
+  });
+
+  test("is not misled by sorted rows, nor by a period equal to the number of folds", () => {
+    const random = new Random(4);
+    const t = range(2400);
+    const y = t.map((j) => 5 * Math.sin(j / 300) + random.normal());
+    expectClose(crossValidate(t, y, { basis: bspline({ knots: 20 }) }).meanSquaredError, 1, 0.1);
+    const monthly = t.map((j) => 9 * (j % 12) + random.normal());
+    expectClose(
+      crossValidate(t, monthly, { basis: fourier({ period: 12, harmonics: 6 }), folds: 12 })
+        .meanSquaredError,
+      1,
+      0.1,
+    );
+  });
+
+  test("treats a row without weight as absent", () => {
+    const [x, y] = new Random(5).matrix(2, 30);
+    const weights = x.map((_, j) => Number(j !== 4));
+    expectDigits(
+      crossValidate(x, y, { weights }).foldErrors,
+      crossValidate(x.toSpliced(4, 1), y.toSpliced(4, 1)).foldErrors,
+      13,
+    );
+  });
+
+  test("reads the data about once", () => {
+    let calls = 0;
+    const [x, y] = new Random(6).matrix(2, 50_000);
+    crossValidate(x, y, { basis: custom([() => 1, ([value]) => (calls++, value)]), folds: 25 });
+    expect(calls).toBeLessThan(1.1 * 50_000);
+  });
+
+  test.each([
+    [{ folds: 1 }, "the number of folds must be an integer of at least 2"],
+    [{ folds: 4 }, "more folds than the 3 rows"],
+    [{ folds: 3, weights: [1, 0, 1] }, "fold 2 of 3 gets none of the 2 observations"],
+    [{ folds: [0, 1] }, "folds must have 3 rows like x"],
+    [{ folds: [0, 1, 0.5] }, "folds[2] must be an integer"],
+    [{ folds: 2, method: "cholesky" }, 'must be one of "auto", "qr"'],
+  ])("refuses %j", (options, message) =>
+    expect(() => crossValidate([1, 2, 3], [2, 3, 7], options)).toThrow(message),
+  );
+});
