@@ -134,3 +134,9 @@ test("a dropped accumulator leaks nothing", () => {
   // Their states come to 35 MB.
   expect(Number(runScript(script, ["--expose-gc"]))).toBeLessThan(2e6);
 });
+
+test("weights may leap across the whole range of a double", () => {
+  const accumulator = new Accumulator().add([1, 2], [1, 3], { weights: [1e-300, 1e-300] });
+  for (const x of [3, 4, 6]) accumulator.add([x], [x * x], { weights: [1e300] });
+  expectDigits(accumulator.solve().coefficients, [-135 / 7, 64 / 7], 14);
+});

@@ -162,3 +162,15 @@ describe("a basis callback", () => {
     expect(() => fit(x, y, { basis: fickle })).toThrow(/must give the same values each time/);
   });
 });
+
+test("slips that would give a wrong fit in silence are refused", () => {
+  expect(() => fit({ data: x, rows: x.length, cols: 1, ordr: "column-major" }, y)).toThrow(
+    'unknown option "ordr" in x',
+  );
+  const returning = [
+    vector({ outputs: 1, size: 1, evaluate: ([value]) => [value] }),
+    custom({ size: 1, evaluate: (columns) => columns }),
+  ];
+  for (const basis of returning)
+    expect(() => fit(x, y, { basis })).toThrow("must write its values into `out`");
+});

@@ -298,3 +298,64 @@ describe("vector bases", () => {
     );
   });
 });
+
+describe("projectors I − vvᵀ, whose diagonal is left by cancellation", () => {
+  const projector = (v, weight = 1) =>
+    v.map((a, i) => v.map((b, j) => weight * (Number(i === j) - a * b)));
+  const meet = (points, weightBlocks) =>
+    fit(
+      points.map(() => []),
+      points,
+      { weightBlocks },
+    );
+
+  test.each([0.1, 1e-4, 1e-8, 3e-9, Math.PI, 0])(
+    "have rank 1 in the plane, at an angle of %d",
+    (angle) => {
+      const directions = [angle, 1, 2].map((a) => [Math.cos(a), Math.sin(a)]);
+      const points = [
+        [1, 2],
+        [3, 1],
+        [0, 5],
+      ];
+      const result = meet(
+        points,
+        directions.map((v) => projector(v)),
+      );
+      const normals = directions.map(([c, s]) => [-s, c]);
+      const expected = fit(
+        normals,
+        normals.map((normal, j) => dot(normal, points[j])),
+        { basis: linear() },
+      );
+      for (const field of ["coefficients", "standardErrors", "residualDegreesOfFreedom"])
+        expectDigits(result[field], expected[field], 13);
+    },
+  );
+
+  test.each([2, 3, 4])("are never refused or miscounted in %i dimensions", (q) => {
+    const random = new Random(q);
+    const directions = range(20_000).map(() => random.orthonormal(1, q)[0]);
+    const points = random.matrix(20_000, q);
+    expect(
+      meet(
+        points,
+        directions.map((v) => projector(v)),
+      ).residualDegreesOfFreedom,
+    ).toBe(20_000 * (q - 1) - q);
+    expect(
+      meet(
+        points,
+        directions.map((v) => projector(v, 3.7)),
+      ).rank,
+    ).toBe(q);
+  });
+
+  test("do not excuse a block in mixed units that is indefinite", () => {
+    for (const small of [1e-4, 1e-8, 1e-12]) {
+      expect(() => meet([[1, 2]], [[small, 1.001, 1.001, 1 / small]])).toThrow(
+        "positive semidefinite",
+      );
+    }
+  });
+});

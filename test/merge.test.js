@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { Accumulator, affine, custom, linear, polynomial } from "gramfit";
+import { Accumulator, affine, custom, fit, linear, polynomial } from "gramfit";
 import { describe, expect, test } from "vitest";
 import { expectDigits } from "./support/expect.js";
 import { range } from "./support/numbers.js";
@@ -96,4 +96,13 @@ test.each([
   const before = mine.serialize();
   expect(() => mine.merge(theirs)).toThrow(message);
   expect(mine.serialize()).toEqual(before);
+});
+
+test("digits lost before a constant that came last show in the error estimate", () => {
+  const t = range(40).map((j) => 1.7e12 + j + Math.sin(j));
+  const [one, y] = [Array(20).fill(1), range(40).map((j) => Math.cos(j * j) + j / 10)];
+  const merged = filled({ basis: linear() }, { one, t: t.slice(0, 20) }, y.slice(0, 20))
+    .merge(filled({ basis: linear() }, { t: t.slice(20), one }, y.slice(20)))
+    .solve();
+  expectDigits(merged.coefficients, fit(t, y).coefficients, -Math.log10(merged.errorEstimate));
 });

@@ -84,7 +84,7 @@ describe("results", () => {
         1e-10,
       );
     }
-    expect(flat.data.length).toBe(400_000);
+    expect(flat).toEqual(flatMatrix(rows));
   });
 
   test("include the smallest problems", async () => {
@@ -182,7 +182,8 @@ test("workers keep Node alive until the answer, and no longer", () => {
     import { fitParallel } from "gramfit/parallel";
     const x = new Float64Array(2e6).map((_, j) => Math.sin(j));
     fitParallel(x, x, { threads: 2 }).then(({ rank }) => console.log(String(rank)));`;
-  expect(runScript(script)).toBe("2\n");
+  // The preload would fail in a worker.
+  expect(runScript(script, ["--import", "data:text/javascript,process.chdir('.')"])).toBe("2\n");
 });
 
 test.each([

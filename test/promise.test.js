@@ -361,3 +361,14 @@ describe("exact answers are exact", () => {
     ]).toEqual([1e40, 1]);
   });
 });
+
+test.each([1, 1000, 36e5])("surplus powers of timestamps %d apart get exactly zero", (step) => {
+  const x = range(21).map((j) => 1.7e12 + step * j);
+  const [y, weights] = [range(21).map((j) => 5 + 2 * j), range(21).map((j) => j + 1)];
+  const truth = exactFit(
+    x.map((value) => powers(value, 6)),
+    y,
+    { weights },
+  );
+  expectPromise(fit(x, y, { basis: polynomial(6), weights }), truth);
+});

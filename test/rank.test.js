@@ -285,3 +285,50 @@ describe("rankTolerance", () => {
     expect(result.coefficients).toEqual(fit(x, y).coefficients);
   });
 });
+
+test("powers of an x that varies only by rounding are dropped, like x itself", () => {
+  const x = range(10).map((j) => (j % 2 ? 0.3 : 0.1 + 0.2));
+  expect([...fit(x, range(10), { basis: polynomial(2) }).coefficients]).toEqual([4.5, 0, 0]);
+});
+
+test("the shortest polynomial is as right as it says, or else refused", () => {
+  let delivered = 0;
+  const places = fc.constantFrom([0, 1], [0, 1000], [10, 10], [2000, 1], [1.7e12, 864e5]);
+  fc.assert(
+    fc.property(
+      places,
+      fc.integer({ min: 1, max: 4 }),
+      fc.nat(8),
+      fc.boolean(),
+      ([origin, step], values, extra, streamed) => {
+        const x = [origin, ...range(values).map((j) => origin + j * step)];
+        const y = x.map((_, j) => 1 + ((j * j) % 7));
+        const options = { basis: polynomial(values + extra), rankDeficient: "minimum-norm" };
+        const accumulator = x.reduce(
+          (all, value, j) => all.add([value], [y[j]]),
+          new Accumulator(options),
+        );
+        let result;
+        try {
+          result = streamed ? accumulator.solve() : fit(x, y, options);
+        } catch (error) {
+          expect(error.message).toContain("the shortest solution cannot be told");
+          return;
+        }
+        const truth = exactFit(
+          x.map((value) => powers(value, values + extra)),
+          y,
+          { shortest: true },
+        );
+        expectClose(
+          result.coefficients,
+          truth.coefficients,
+          Math.max(1e-10, 10 * result.errorEstimate),
+        );
+        expectClose(result.predict(x), [1.5, 1.5, ...y.slice(2)], 1e-8);
+        delivered++;
+      },
+    ),
+  );
+  expect(delivered).toBeGreaterThan(fc.readConfigureGlobal().numRuns / 2);
+});

@@ -79,6 +79,12 @@ describe("abort", () => {
     expect([cancelled, stream.locked]).toEqual(["enough", false]);
   });
 
+  test("destroys a Node stream that is stuck", async () => {
+    const stream = new Readable({ objectMode: true, read() {} });
+    await expect(fitStream(stream, { signal: AbortSignal.timeout(5) })).rejects.toThrow();
+    expect(stream.destroyed).toBe(true);
+  });
+
   test("beforehand reads nothing", async () => {
     const batches = [LINE].values();
     await expect(fitStream(batches, { signal: AbortSignal.abort("no") })).rejects.toBe("no");

@@ -6,7 +6,7 @@
  * Layout    blocks: a panel with entry (a, b) in column a·q + b. Made exactly symmetric in place.
  *           factors: the same for L, whose columns past the block's rank are zero.
  *           pivots: q columns for the unscaled pivots, with zeros past the rank.
- * Scratch   q·(q + 3) doubles at work.
+ * Scratch   q·(q + 4) doubles at work.
  * Report    Three doubles at `report`: the sum of the ranks; the smallest pivot used; and how many
  *           blocks are singular other than by a zero on the diagonal.
  * Returns   −1, or the first row whose block is not symmetric and semidefinite to within `slack`.
@@ -24,7 +24,7 @@ export function factorBlocks(
 ): i32 {
   const roots = work + q * q * 8;
   const noise = roots + q * 8;
-  const column = noise + q * 8;
+  const column = noise + 2 * q * 8;
   let ranks: usize = 0;
   let singular: usize = 0;
   let smallest: f64 = 1;
@@ -53,7 +53,9 @@ export function factorBlocks(
 
     if (rank < q) {
       for (let k: usize = 0; k < q * q; k++) {
-        const forgiven = sqrt(load<f64>(noise + (k / q) * 8) * load<f64>(noise + (k % q) * 8));
+        const forgiven = sqrt(
+          load<f64>(noise + (q + k / q) * 8) * load<f64>(noise + (q + (k % q)) * 8),
+        );
         if (!(abs(load<f64>(work + k * 8)) <= slack + forgiven)) return <i32>row;
       }
     }
@@ -67,11 +69,13 @@ export function factorBlocks(
 }
 
 /**
- * Writes the square roots of a block's diagonal, and the relative error that each entry may carry.
- * Returns how many entries are positive, or −1 if one is truly negative.
+ * Writes the square roots of a block's diagonal, and two sets of their relative errors: those
+ * believed in deciding the rank, then those forgiven in a block that is not quite semidefinite. Returns
+ * how many entries are positive, or −1 if one is truly negative.
  *
  * A small entry may be small in its own right, or be what is left of the largest, as in I − vvᵀ. Then
- * it has that one's rounding error, and shows it by having no bits below that one's last.
+ * it has that one's rounding error, and shows it by having no bits below that one's last. A multiple
+ * of such a block shows nothing, and is only forgiven.
  */
 function judgeDiagonal(
   q: usize,
@@ -101,10 +105,9 @@ function judgeDiagonal(
     }
     if (entry > 0) weighted++;
     store<f64>(roots + a * 8, sqrt(entry));
-    store<f64>(
-      noise + a * 8,
-      entry == 0 ? slack : cancelled ? rounding / entry : min(rounding / entry, slack),
-    );
+    const error = entry == 0 ? slack : rounding / entry;
+    store<f64>(noise + a * 8, cancelled ? error : min(error, slack));
+    store<f64>(noise + (q + a) * 8, cancelled || error < 1e-3 ? error : slack);
   }
   return weighted;
 }

@@ -81,7 +81,8 @@ export function* refine(system: System, start: Extended): Task<Refinement | null
     if (!(distance < NEAR_NOISE)) return null;
 
     const magnified = new Set(frame.steps("expansion").map(({ source }) => source));
-    for (let v = 0; v < count; v++) clearVanishing(x, steps, v, noise[v], factor.norms, magnified);
+    for (let v = 0; v < count; v++)
+      clearVanishing(x, steps, v, noise[v], factor.norms, v < responses ? magnified : new Set());
     const negligible = pool.bound(noise.map((level) => level * level));
     const final = penalty ? yield* measureSquares(system, x) : squares;
     if (final.every((sum, k) => sum <= negligible[k])) {

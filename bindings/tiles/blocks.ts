@@ -35,7 +35,7 @@ export class Blocks {
     const q = (this.q = model.outputs);
     this.factors = Panel.allocate(q * q, tile.height);
     this.outputWeights = Panel.allocate(q, tile.height);
-    this.work = allocate(q * (q + 3));
+    this.work = allocate(q * (q + 4));
     this.pivots = Panel.allocate(q, tile.height);
     this.report = allocate(3);
     this.entries = tile.blocks;

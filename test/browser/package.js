@@ -79,7 +79,7 @@ async function open(context, setup, headers) {
   return page;
 }
 
-const WAYS = ["fit", "json", "bytes", "stream", "parallel"];
+const WAYS = ["fit", "json", "bytes", "stream", "parallel", "crowd", "afterAbort"];
 const allRight = (shared) => ({
   shared,
   build: "fma",

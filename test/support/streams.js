@@ -27,6 +27,13 @@ export const PROBLEMS = {
     },
     options: { basis: linear() },
   }),
+  "a negative column that only seems constant": (random, n) => ({
+    data: {
+      x: range(n).map((j) => (j < n / 3 ? -1 : 1e-8 * random.uniform())),
+      y: wave(random, n).map((value) => value + 2),
+    },
+    options: { basis: linear() },
+  }),
   "values and weights that grow by many orders": (random, n) => {
     const x = range(n).map((j) => random.uniform(1, 2) * 1e30 ** (j / n));
     return {

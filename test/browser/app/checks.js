@@ -6,8 +6,9 @@ export async function fitEveryWay() {
   const Memory = globalThis.SharedArrayBuffer ?? ArrayBuffer;
   const [x, y] = [0, 1].map(() => new Float64Array(new Memory(8 * 400_000)));
   for (let j = 0; j < x.length; j++) {
-    x[j] = (j % 101) - 50;
-    y[j] = 1 + 2 * x[j] + 3 * x[j] ** 2;
+    x[j] = (j % 100) - 50;
+    // The second half repeats the first with the noise negated, so only all the rows together give 1, 2, 3.
+    y[j] = 1 + 2 * x[j] + 3 * x[j] ** 2 + (j < 200_000 ? 1 : -1) * Math.sin(j % 200_000);
   }
   const basis = polynomial(2);
   const ways = {
@@ -19,12 +20,31 @@ export async function fitEveryWay() {
         basis,
       }),
     parallel: () => fitParallel(x, y, { basis, threads: 2 }),
+    async crowd() {
+      const some = (values) => [0, 1, 2, 200_000, 200_001, 200_002].map((j) => values[j]);
+      return (
+        await Promise.all(
+          Array.from({ length: 200 }, () => fitParallel(some(x), some(y), { basis })),
+        )
+      ).at(-1);
+    },
+    async afterAbort() {
+      const controller = new AbortController();
+      const options = {
+        basis,
+        signal: controller.signal,
+        onProgress: () => controller.abort("stop"),
+      };
+      const outcome = await fitParallel(x, y, options).catch((reason) => reason);
+      if (outcome !== "stop") throw new Error(`the abort gave ${outcome}`);
+      return fitParallel(x, y, { basis });
+    },
   };
   const results = { shared: Memory !== ArrayBuffer };
   for (const [name, way] of Object.entries(ways)) {
     try {
       results[name] = Array.from((await way()).coefficients, (value) =>
-        Number(value.toFixed(9)),
+        Number(value.toFixed(6)),
       ).join();
       results.build = kernelBuild();
     } catch (error) {

@@ -1,6 +1,22 @@
 // Compiled against the installed package, as a module of each kind. It is never run.
 
-import { Accumulator, blockDesign, custom, fit, Fit, fitStream, lstsq, polynomial } from "gramfit";
+import {
+  Accumulator,
+  blockDesign,
+  categorical,
+  crossValidate,
+  custom,
+  diagnose,
+  intervals,
+  on,
+  selectDegree,
+  summary,
+  fit,
+  Fit,
+  fitStream,
+  lstsq,
+  polynomial,
+} from "gramfit";
 import { cholesky, gram, qr } from "gramfit/linalg";
 import { fitParallel } from "gramfit/parallel";
 
@@ -29,7 +45,16 @@ export const numbers: number[] = [
   new Accumulator().add(x, rows, { weightBlocks }).solve().rSquared,
 ];
 
+export const statistics: number[] = [
+  summary(fit({ kind: ["a"] }, x, { basis: on("kind", categorical({ levels: ["a"] })) })).aic,
+  diagnose(fit(x, x, { ridge: "gcv" }), x, x).press,
+  selectDegree(x, x, { maxDegree: 2 }).fit.rSquared,
+  crossValidate(x, rows, { metric, folds: 2 }).meanSquaredError,
+];
+
 export const arrays: Float64Array[] = [
+  summary(fit(x, rows)).fPValue,
+  intervals(fit(x, x), x, { level: 0.9 }).confidenceLower,
   fit(x, rows).rSquared,
   fit(x, { u: x, v: x }, { basis: polynomial(1), weights: x }).rSquared,
   new Accumulator({ outputs: 2 }).add(x, rows).solve().rSquared,
@@ -58,7 +83,7 @@ export const merged: Accumulator = new Accumulator().merge(
 export const wrong: number = fit(x, rows).rSquared;
 // @ts-expect-error There is no such option.
 fit(x, x, { weight: x });
-// @ts-expect-error Text is not data.
-fit(["1"], [1]);
+// @ts-expect-error Text is not data, unless it is a level in x.
+fit(["1"], ["1"]);
 // @ts-expect-error Several outputs must be announced.
 new Accumulator().add(x, rows);
