@@ -28,6 +28,8 @@ export { spectralNorm } from "./solve/norm";
 export { orthogonaliseRows } from "./solve/jacobi";
 export { leaveOut } from "./solve/deletion";
 
+export { fitLines } from "./line/line";
+
 export {
   axpyExactly,
   dotExactly,

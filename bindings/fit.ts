@@ -1,13 +1,16 @@
 import { linear } from "./basis/linear.js";
 import type { Column, Data, Matrix, Predictors } from "./data/types.js";
 import {
+  type Arguments,
   checkFitOptions,
   FIT_OPTIONS,
   type FitOptions,
   type Pooling,
-  readProblem,
+  pose,
+  readArguments,
   type Separate,
 } from "./options.js";
+import { fitLine } from "./lines/single.js";
 import { Fit } from "./result/fit.js";
 import { fitRows } from "./solve/solve.js";
 import { run } from "./solve/task.js";
@@ -23,8 +26,13 @@ export interface Fitter {
 }
 
 function fitData(xName: string, x: unknown, y: unknown, options: Record<string, unknown>): Fit {
-  const { model, batch, strategy } = readProblem(xName, x, y, options);
-  return new Fit(
+  const given = readArguments(xName, x, y, options);
+  return fitLine(given.specification, given.strategy, given.batch) ?? fitAny(given);
+}
+
+function fitAny(given: Arguments): Fit {
+  const { model, batch, strategy } = pose(given);
+  return Fit.of(
     scoped(() => run(fitRows(model, batch.x.rows, strategy), new Reader(model, batch))),
   );
 }

@@ -1,4 +1,5 @@
 export { fit, lstsq, type Fitter } from "./fit.js";
+export { fitMany, type Fits, type ManyOptions } from "./fit-many.js";
 export { Accumulator, type AccumulatorOptions } from "./stream/accumulator.js";
 export {
   fitStream,

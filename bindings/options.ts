@@ -122,15 +122,32 @@ export function readStrategy(options: Record<string, unknown>): Strategy {
 }
 
 /** @internal All the arguments of a fit to data in memory. */
-export function readProblem(
+export interface Arguments {
+  readonly specification: Specification;
+  readonly strategy: Strategy;
+  readonly batch: Batch;
+}
+
+/** @internal */
+export function readArguments(
   xName: string,
   x: unknown,
   y: unknown,
   options: Record<string, unknown>,
-): { model: Model; batch: Batch; strategy: Strategy } {
-  const specification = readSpecification(options);
-  const strategy = readStrategy(options);
-  const batch = checkNotEmpty(makeBatch(readTable(xName, x), readTable("y", y), options));
+): Arguments {
+  return {
+    specification: readSpecification(options),
+    strategy: readStrategy(options),
+    batch: checkNotEmpty(makeBatch(readTable(xName, x), readTable("y", y), options)),
+  };
+}
+
+/** @internal The model that they pose, and the columns that it reads. */
+export function pose({ specification, strategy, batch }: Arguments): {
+  model: Model;
+  batch: Batch;
+  strategy: Strategy;
+} {
   const model = new Model(specification, layoutOf(batch, specification));
   return { model, batch: model.select(batch), strategy };
 }

@@ -136,6 +136,23 @@ describe("what is learned from the data", () => {
     }
   });
 
+  test("a quantile on the boundary moves inside, as in R", () => {
+    const zeros = range(50).map((j) => Math.max(0, j - 30));
+    expectDigits(
+      fit(zeros, range(50), { basis: bspline({ knots: 4 }) }).learned[0].knots,
+      [1.15, 1.15, 1.15, 9.2],
+      14,
+    );
+  });
+
+  test("rows without weight do not crowd the others out of the quantiles", () => {
+    const all = Float64Array.from(range(400_000));
+    const weights = all.map((j) => Number(j % 20_000 === 7));
+    const basis = bspline({ knots: 3 });
+    const few = all.filter((_, j) => weights[j]);
+    expect(fit(all, all, { basis, weights }).learned).toEqual(fit(few, few, { basis }).learned);
+  });
+
   test("many rows get their quantiles from a sample", () => {
     const sorted = Float64Array.from(range(500_000), (j) => j / 500_000);
     expectClose(
@@ -346,10 +363,7 @@ test.each([
   ["period must be a finite number above 0, got 0", () => fourier({ period: 0, harmonics: 1 })],
   ["domain must be [low, high] with low < high, got [2, 1]", () => legendre(2, { domain: [2, 1] })],
   ["knots[1] must be a finite number, got NaN", () => bspline({ knots: [1, NaN] })],
-  [
-    "knots must lie strictly inside the domain [0, 1], got 2",
-    () => bspline({ knots: [2], domain: [0, 1] }),
-  ],
+  ["knots must lie within the domain [0, 1], got 2", () => bspline({ knots: [2], domain: [0, 1] })],
   ['levels must differ, but "a" is there twice', () => categorical({ levels: ["a", "a"] })],
   ["concat()'s basis 1 must be a scalar basis", () => concat(affine(), perOutput([affine()]))],
   ["the model has 5,151 terms", () => fit(pair, [1, 2], { basis: polynomial(100) })],

@@ -21,7 +21,7 @@ describe.each(["auto", "qr", "cholesky"])("method %s", (method) => {
     expect(Math.abs(sum(residual))).toBeLessThan(1e-14);
     expect(Math.abs(dot(residual, x))).toBeLessThan(1e-14);
     expect(line).toMatchObject({ terms: ["(Intercept)", "x"], rank: 2, observations: 3 });
-    expect(line.method).toBe(method === "auto" ? "qr" : method);
+    expect(line.method).toBe(method === "auto" ? "cholesky" : method);
     expect(line.refined).toBe(method === "auto");
   });
 

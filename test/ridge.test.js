@@ -273,6 +273,13 @@ describe("gcv", () => {
     expectDigits(new Accumulator({ basis, ridge: "gcv" }).add(long, y).solve().ridge, ridge, 2);
   });
 
+  test("leaves an exact fit alone", () => {
+    expect(fit([1, 2, 3, 4], [2, 4, 6, 8], { ridge: "gcv" })).toMatchObject({
+      ridge: 0,
+      residualSumOfSquares: 0,
+    });
+  });
+
   test("has nothing to choose for a constant alone", () => {
     expect(fit([[], []], [1, 3], { ridge: "gcv" })).toMatchObject({
       ridge: 0,

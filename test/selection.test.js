@@ -159,6 +159,23 @@ describe("crossValidate", () => {
     );
   });
 
+  test("counts the ranks of singular blocks when it chooses λ", () => {
+    const problem = problemOf("blocks", new Random(7), 24);
+    problem.observations.forEach((observation, j) => {
+      observation.W = problem.weighting.weightBlocks[j] = [
+        [j % 2, 0],
+        [0, 1 - (j % 2)],
+      ];
+    });
+    problem.weighting.weights = undefined;
+    expectAsRefits(
+      problem,
+      3,
+      range(24).map((j) => foldOf(j, 3)),
+      { ridge: "gcv" },
+    );
+  });
+
   test("with a fold for each row gives press", () => {
     const { x, y, model, weighting } = problemOf("one output", new Random(3), 200);
     const options = { ...model, ...weighting };

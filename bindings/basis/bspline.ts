@@ -80,11 +80,16 @@ function quantiles(
 ): number[] {
   const inside = sample.filter((value) => value >= low && value <= high);
   const values = inside.length > 0 ? inside : [low, high];
-  return tabulate(count, (k) => {
+  const knots = tabulate(count, (k) => {
     const position = ((k + 1) * (values.length - 1)) / (count + 1);
     const [below, above] = [values[Math.floor(position)], values[Math.ceil(position)]];
     return below + (position % 1) * (above - below);
   });
+  // On the boundary a knot would only leave a dead term. It moves an eighth of the way to the next.
+  const first = knots.find((knot) => knot > low) ?? high;
+  const shoved = knots.map((knot) => (knot > low ? knot : low + (first - low) / 8));
+  const last = Math.max(low, ...shoved.filter((knot) => knot < high));
+  return shoved.map((knot) => (knot < high ? knot : high - (high - last) / 8));
 }
 
 /** Clamped B-splines. They sum to one, which counts as the intercept. Beyond the domain, the outermost pieces continue. */
@@ -99,10 +104,10 @@ export function bspline(options: SplineOptions): ScalarBasis {
   const [count, fixed] = typeof knots === "number" ? [knots, []] : [knots.length, knots];
   const size = count + degree + 1;
   checkTerms(size);
-  const outside = fixed.find((knot) => domain && !(knot > domain[0] && knot < domain[1]));
+  const outside = fixed.find((knot) => domain && !(knot >= domain[0] && knot <= domain[1]));
   if (outside !== undefined) {
     throw new RangeError(
-      `knots must lie strictly inside the domain [${domain?.join(", ")}], got ${outside}`,
+      `knots must lie within the domain [${domain?.join(", ")}], got ${outside}`,
     );
   }
 

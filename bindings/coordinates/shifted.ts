@@ -7,6 +7,7 @@ import {
   applyAxis,
   type Axis,
   chooseAxis,
+  makeAxis,
   recentring,
   rescaling,
   restoreAxis,
@@ -46,6 +47,11 @@ export class Shifted implements Coordinates {
       k === found ? ONES : chooseAxis(profile, found >= 0 && k > found),
     );
     return new Shifted(axes, found, found >= 0 ? profiles[found].min : null);
+  }
+
+  /** An added constant, and inputs that are centred at these values and not scaled. */
+  static about(centres: readonly number[]): Shifted {
+    return new Shifted([ONES, ...centres.map((centre) => makeAxis(0, centre))], 0, null);
   }
 
   static restore(saved: Field, size: number, kind: Constant): Shifted {

@@ -3,8 +3,9 @@ import type { Frame } from "../model/frame.js";
 import type { Reader, Reading } from "../tiles/reader.js";
 import { type Sink, Whitener } from "../tiles/whiten.js";
 import { Panel } from "../wasm/panel.js";
-import { kernels, scoped } from "../wasm/workspace.js";
+import { scoped } from "../wasm/workspace.js";
 import type { Cascade } from "./cascade.js";
+import { addFits } from "./triangle.js";
 
 export interface PassOptions extends Reading {
   /**
@@ -33,10 +34,7 @@ export function feedBatch(
   const whitener = new Whitener(reader, frame);
   const origins = origin ? Panel.from(origin, responses, unknowns) : null;
   const fold = (rows: number, panel: Panel): void => {
-    for (let r = 0; origins && r < responses; r++) {
-      const y = panel.address(unknowns + r);
-      kernels.combine(rows, unknowns, panel.at, panel.stride, origins.address(r), -1, y);
-    }
+    if (origins) addFits(rows, panel, origins, -1);
     sink(rows, panel);
   };
   let valid = true;

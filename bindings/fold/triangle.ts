@@ -174,3 +174,19 @@ export function foldCorner(
     kernels.squaresFold(rows, responses, y, panel.stride, sign, corner);
   }
 }
+
+/** Adds sign times each response's fit, by its vector of `coefficients`, to its column in a panel [F Y]. */
+export function addFits(rows: number, panel: Panel, coefficients: Panel, sign: number): void {
+  const { count, length } = coefficients;
+  for (let v = 0; v < count; v++) {
+    kernels.combine(
+      rows,
+      length,
+      panel.at,
+      panel.stride,
+      coefficients.address(v),
+      sign,
+      panel.address(length + v),
+    );
+  }
+}

@@ -1,7 +1,7 @@
 import { checkInteger } from "../checks.js";
 import type { Column, Data, Matrix, Predictors } from "../data/types.js";
 import type { FitOptions, Pooling, Separate } from "../options.js";
-import { checkFitOptions, FIT_OPTIONS, readProblem } from "../options.js";
+import { checkFitOptions, FIT_OPTIONS, pose, readArguments } from "../options.js";
 import { Fit } from "../result/fit.js";
 import { fitRows } from "../solve/solve.js";
 import { readWaiting, unlessAborted, type WaitingOptions } from "../waiting.js";
@@ -47,7 +47,7 @@ export async function fitWithPool(
   );
   if (threads > MAX_THREADS)
     throw new RangeError(`threads is limited to ${MAX_THREADS}, got ${threads}`);
-  const { model, batch, strategy } = readProblem("x", x, y, given);
+  const { model, batch, strategy } = pose(readArguments("x", x, y, given));
   if (model.computed > 0) {
     throw new TypeError(
       "fitParallel() cannot send a basis with callbacks to other threads. Compute its terms as columns " +
@@ -68,7 +68,7 @@ export async function fitWithPool(
         (error: unknown) => desk(() => task.throw(error)),
       );
     }
-    return new Fit(step.value);
+    return Fit.of(step.value);
   };
   return unlessAborted(signal, () => withDesk(drive));
 }

@@ -33,67 +33,94 @@ export interface FitJSON {
  */
 export class Fit<S extends Statistic = Statistic> {
   /** One for each term. For a scalar basis and several outputs, m×q in row-major order. */
-  readonly coefficients: Float64Array;
+  declare readonly coefficients: Float64Array;
   /** Laid out like the coefficients. NaN for a dropped term, or if no degree of freedom is left. */
-  readonly standardErrors: Float64Array;
-  readonly terms: string[];
+  declare readonly standardErrors: Float64Array;
+  declare readonly terms: string[];
   /** The domain, and any knots, of each `chebyshev`, `legendre` and `bspline` in the basis. */
-  readonly learned: Learned[];
+  declare readonly learned: Learned[];
 
   /** How many terms are independent. With `weightBlocks` on a scalar basis, how many of the m·q unknowns. */
-  readonly rank: number;
+  declare readonly rank: number;
   /** The positions of the others, each a combination of earlier ones. */
-  readonly aliased: number[];
+  declare readonly aliased: number[];
   /** Of the independent columns of the weighted working design, each scaled to unit length. */
-  readonly conditionNumber: number;
+  declare readonly conditionNumber: number;
 
   /** The factorisation that was used. */
-  readonly method: "qr" | "cholesky";
+  declare readonly method: "qr" | "cholesky";
   /** Whether the coefficients were refined against the data in double-double. */
-  readonly refined: boolean;
+  declare readonly refined: boolean;
   /** A cautious estimate of any coefficient's error, relative to the larger of its size and its standard error. */
-  readonly errorEstimate: number;
+  declare readonly errorEstimate: number;
 
   /** The λ of the penalty, or 0. */
-  readonly ridge: number;
+  declare readonly ridge: number;
   /** The trace of the hat matrix: the rank, or less under a penalty. */
-  readonly effectiveDegreesOfFreedom: number;
+  declare readonly effectiveDegreesOfFreedom: number;
 
   /** Rows that carry weight. */
-  readonly observations: number;
+  declare readonly observations: number;
   /** Rows left out for a missing value. */
-  readonly omitted: number;
-  readonly residualDegreesOfFreedom: number;
-  readonly residualSumOfSquares: S;
-  readonly residualStandardDeviation: S;
+  declare readonly omitted: number;
+  declare readonly residualDegreesOfFreedom: number;
+  declare readonly residualSumOfSquares: S;
+  declare readonly residualStandardDeviation: S;
   /** About the weighted mean if the model has a constant, otherwise about zero. NaN if y does not vary. */
-  readonly rSquared: S;
+  declare readonly rSquared: S;
 
-  readonly #solution: Solution;
+  #source: Solution | (() => Solution);
 
   /** @internal */
-  constructor(solution: Solution) {
+  constructor(
+    fields: Omit<Fit<S>, "predict" | "covariance" | "toJSON">,
+    solution: Solution | (() => Solution),
+  ) {
+    this.#source = solution;
+    this.coefficients = fields.coefficients;
+    this.standardErrors = fields.standardErrors;
+    this.terms = fields.terms;
+    this.learned = fields.learned;
+    this.rank = fields.rank;
+    this.aliased = fields.aliased;
+    this.conditionNumber = fields.conditionNumber;
+    this.method = fields.method;
+    this.refined = fields.refined;
+    this.errorEstimate = fields.errorEstimate;
+    this.ridge = fields.ridge;
+    this.effectiveDegreesOfFreedom = fields.effectiveDegreesOfFreedom;
+    this.observations = fields.observations;
+    this.omitted = fields.omitted;
+    this.residualDegreesOfFreedom = fields.residualDegreesOfFreedom;
+    this.residualSumOfSquares = fields.residualSumOfSquares;
+    this.residualStandardDeviation = fields.residualStandardDeviation;
+    this.rSquared = fields.rSquared;
+  }
+
+  /** @internal */
+  static of<S extends Statistic>(solution: Solution): Fit<S> {
     const { model, equations } = solution.frame;
-    const statistic = (values: Float64Array): S => asStatistic(model, values);
-    this.#solution = solution;
-    this.coefficients = solution.coefficients.slice();
-    this.standardErrors = solution.standardErrors.slice();
-    this.terms = [...model.terms];
-    this.learned = equations.flatMap((coordinates) => coordinates.learned?.() ?? []);
-    this.rank = model.unknowns - solution.aliased.length;
-    this.aliased = [...solution.aliased];
-    this.conditionNumber = solution.conditionNumber;
-    this.method = solution.method;
-    this.refined = solution.refined;
-    this.errorEstimate = solution.errorEstimate;
-    this.ridge = solution.ridge;
-    this.effectiveDegreesOfFreedom = solution.parameters;
-    this.observations = solution.census.observations;
-    this.omitted = solution.census.omitted;
-    this.residualDegreesOfFreedom = solution.degreesOfFreedom;
-    this.residualSumOfSquares = statistic(solution.residualSumOfSquares);
-    this.residualStandardDeviation = statistic(solution.residualStandardDeviation);
-    this.rSquared = statistic(solution.rSquared);
+    const fields = {
+      ...solution,
+      coefficients: solution.coefficients.slice(),
+      standardErrors: solution.standardErrors.slice(),
+      terms: [...model.terms],
+      learned: equations.flatMap((coordinates) => coordinates.learned?.() ?? []),
+      rank: model.unknowns - solution.aliased.length,
+      aliased: [...solution.aliased],
+      effectiveDegreesOfFreedom: solution.parameters,
+      observations: solution.census.observations,
+      omitted: solution.census.omitted,
+      residualDegreesOfFreedom: solution.degreesOfFreedom,
+      residualSumOfSquares: asStatistic<S>(model, solution.residualSumOfSquares),
+      residualStandardDeviation: asStatistic<S>(model, solution.residualStandardDeviation),
+      rSquared: asStatistic<S>(model, solution.rSquared),
+    };
+    return new Fit(fields, solution);
+  }
+
+  get #solution(): Solution {
+    return typeof this.#source === "function" ? (this.#source = this.#source()) : this.#source;
   }
 
   /**
@@ -136,6 +163,6 @@ export class Fit<S extends Statistic = Statistic> {
     options?: { readonly basis?: Basis },
   ): Fit<S> {
     const { basis } = checkFitOptions(options, ["basis"]);
-    return new Fit(restoreSolution(typeof json === "string" ? JSON.parse(json) : json, basis));
+    return Fit.of(restoreSolution(typeof json === "string" ? JSON.parse(json) : json, basis));
   }
 }

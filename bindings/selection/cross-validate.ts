@@ -1,7 +1,7 @@
 import { checkChoice, checkInteger } from "../checks.js";
 import { isList } from "../data/table.js";
 import type { Column, Data, Matrix, Predictors } from "../data/types.js";
-import { count } from "../errors.js";
+import { count, NumericalError, show } from "../errors.js";
 import { householder } from "../fold/folds.js";
 import { feedBatch } from "../fold/pass.js";
 import type { Triangle } from "../fold/triangle.js";
@@ -12,13 +12,14 @@ import {
   FIT_OPTIONS,
   type FitOptions,
   type Pooling,
-  readProblem,
+  pose,
+  readArguments,
   type Separate,
 } from "../options.js";
 import { asStatistic, type Statistic } from "../result/fit.js";
 import { Pool } from "../solve/pool.js";
 import { reduce } from "../solve/reduce.js";
-import { finalReduction, type Reduction, type Strategy } from "../solve/reduction.js";
+import { finalReduction, type Folded, type Strategy } from "../solve/reduction.js";
 import { solve } from "../solve/solve.js";
 import { answer, run } from "../solve/task.js";
 import { Reader } from "../tiles/reader.js";
@@ -70,7 +71,7 @@ export function crossValidate(
   const given = checkFitOptions(options, [...FIT_OPTIONS, "folds"]);
   checkChoice("method in crossValidate()", given.method ?? "auto", ["auto", "qr"]);
   checkChoice("refine in crossValidate()", given.refine ?? "auto", ["auto", false]);
-  const { model, batch, strategy: asked } = readProblem("x", x, y, given);
+  const { model, batch, strategy: asked } = pose(readArguments("x", x, y, given));
   const strategy: Strategy = { ...asked, method: "qr", refine: false };
   const partition = readPartition(given.folds ?? 10, batch.x.rows);
   const width = model.unknowns + model.responses;
@@ -82,7 +83,7 @@ export function crossValidate(
 
   // The solver chooses a frame as for any fit, but its pass over all the rows is dealt out on the way.
   let triangles: Triangle[] = [];
-  let foldSizes: Float64Array = new Float64Array();
+  let [foldSizes, dimensions]: Float64Array[] = [];
   const respond: typeof answer = (request, reader) => {
     if (request.kind !== "fold" || request.spans) return answer(request, reader);
     return scoped(() => {
@@ -93,23 +94,39 @@ export function crossValidate(
         (rows, panel) => dealer.take(rows, panel),
         request,
       );
-      [triangles, foldSizes] = [dealer.triangles(), dealer.sizes];
+      [triangles, foldSizes, dimensions] = [dealer.triangles(), dealer.sizes, dealer.dimensions];
       return { ...pass, triangle: triangles.reduce(householder.merge) };
     });
   };
   const whole = scoped(() =>
     run(reduce(model, batch.x.rows, strategy), new Reader(model, batch), respond),
   );
-  const { observations } = whole.census;
+  const { frame, census } = whole;
+  const { observations } = census;
   if (foldSizes.includes(0)) {
     throw new RangeError(
       `fold ${foldSizes.indexOf(0)} of ${partition.folds} gets none of the ${count(observations, "observation")}`,
     );
   }
 
-  const sums = allButEach(triangles).map((rest, fold) =>
-    heldOutSquares(whole, rest, observations - foldSizes[fold], triangles[fold], strategy),
-  );
+  const sums = allButEach(triangles).map((triangle, fold) => {
+    const rest = {
+      ...census,
+      observations: observations - foldSizes[fold],
+      dimensions: census.dimensions - dimensions[fold],
+    };
+    try {
+      return heldOutSquares(
+        { fold: householder, frame, triangle, census: rest },
+        triangles[fold],
+        strategy,
+      );
+    } catch (error) {
+      throw error instanceof NumericalError
+        ? new NumericalError(`without fold ${fold}, ${error.message}`, error.column)
+        : error;
+    }
+  });
   const totals = sums[0].map((_, k) =>
     sums.reduce((total, own) => total + own[k] / observations, 0),
   );
@@ -124,9 +141,13 @@ export function crossValidate(
 
 function readPartition(folds: unknown, rows: number): Partition {
   const labels = isList(folds)
-    ? Int32Array.from(folds, (label, row) =>
-        Math.min(checkInteger(`folds[${row}]`, label, 0), rows),
-      )
+    ? Int32Array.from(folds, (label, row) => {
+        if (Number.isInteger(label) && (label as number) >= 0 && (label as number) < rows)
+          return label as number;
+        throw new RangeError(
+          `folds[${row}] must be an integer that numbers the folds from 0, got ${show(label)}`,
+        );
+      })
     : null;
   if (labels && labels.length !== rows)
     throw new RangeError(`folds must have ${count(rows, "row")} like x, got ${labels.length}`);
@@ -156,22 +177,9 @@ function allButEach(triangles: readonly Triangle[]): Triangle[] {
 }
 
 /** Fits the rows of one triangle, and returns the sums of squares that this leaves on those of another. */
-function heldOutSquares(
-  { frame, census }: Reduction,
-  training: Triangle,
-  observations: number,
-  test: Triangle,
-  strategy: Strategy,
-): number[] {
-  const dimensions = Math.min(census.dimensions, observations * frame.model.equations.length);
-  const folded = {
-    fold: householder,
-    frame,
-    triangle: training,
-    census: { ...census, observations, dimensions },
-  };
-  const { working } = run(solve(finalReduction(folded, strategy), strategy, false));
-  const pool = new Pool(frame);
+function heldOutSquares(training: Folded, test: Triangle, strategy: Strategy): number[] {
+  const { working } = run(solve(finalReduction(training, strategy), strategy, false));
+  const pool = new Pool(training.frame);
   return pool
     .squares(test.misfit(working))
     .map((sum, k) => timesPowerOfTwo(sum, 2 * pool.exponents[k]));

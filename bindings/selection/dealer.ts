@@ -28,6 +28,8 @@ export interface Partition {
 export class Dealer {
   /** How many observations each fold has had. */
   readonly sizes: Float64Array;
+  /** The sum of the ranks of their weights, in a coupled model. */
+  private readonly ranks: Float64Array;
   private readonly cascades: ReturnType<Cascade["open"]>[];
   private readonly hands: Panel[];
   private readonly held: Int32Array;
@@ -49,6 +51,7 @@ export class Dealer {
     this.hands = tabulate(folds, () => Panel.allocate(model.unknowns + model.responses, height));
     this.held = new Int32Array(folds);
     this.sizes = new Float64Array(folds);
+    this.ranks = new Float64Array(folds);
     this.assigned = new Int32Array(tile.height);
     this.addresses = allocate(tile.height);
   }
@@ -79,6 +82,11 @@ export class Dealer {
     }
   }
 
+  /** How many independent whitened rows each fold has had. */
+  get dimensions(): Float64Array {
+    return this.reader.blocks ? this.ranks : this.sizes;
+  }
+
   triangles(): Triangle[] {
     return this.cascades.map(({ close }, fold) => {
       this.play(fold);
@@ -89,7 +97,7 @@ export class Dealer {
   private assign(rows: number): void {
     const { assigned, sizes } = this;
     const { folds, labels } = this.partition;
-    const { tile } = this.reader;
+    const { tile, blocks } = this.reader;
     if (labels) for (let i = 0; i < rows; i++) assigned[i] = labels[tile.position(i)];
     for (let i = 0, run = Math.floor(this.dealt / folds); !labels && i < rows; run++) {
       const turn = run * GOLDEN_FRACTION;
@@ -99,6 +107,7 @@ export class Dealer {
       for (; i < end; i++, fold++) assigned[i] = fold < folds ? fold : fold - folds;
     }
     for (let i = 0; i < rows; i++) sizes[assigned[i]]++;
+    for (let i = 0; blocks && i < rows; i++) this.ranks[assigned[i]] += blocks.rankOf(i);
     this.dealt += rows;
   }
 

@@ -12,7 +12,8 @@ import {
   checkFitOptions,
   type FitOptions,
   type Pooling,
-  readProblem,
+  pose,
+  readArguments,
   type Separate,
   WEIGHT_OPTIONS,
 } from "../options.js";
@@ -84,7 +85,9 @@ export function selectDegree(x: Predictors, y: Data, options: DegreeOptions): De
     "gcv",
   ] as const);
   const family = checkFamily(given.family ?? polynomial);
-  const { model, batch, strategy } = readProblem("x", x, y, { ...given, basis: family(maxDegree) });
+  const { model, batch, strategy } = pose(
+    readArguments("x", x, y, { ...given, basis: family(maxDegree) }),
+  );
   const copies = model.unknowns / model.terms.length;
   const unknownsOf = (degree: number): number =>
     copies * monomialCount(degree, model.sources.length);
@@ -95,7 +98,8 @@ export function selectDegree(x: Predictors, y: Data, options: DegreeOptions): De
   const scores = tabulate(maxDegree + 1, (degree) => score(whole, unknownsOf(degree), criterion));
   const degree = scores.indexOf(Math.min(...scores));
 
-  // The working columns of a lower degree are the first of those at hand.
+  // The working columns of a lower degree are the first of those at hand. A saved frame does not say
+  // its degree, so restoring it for the smaller model gives just those.
   const chosen = new Model({ ...model.specification, basis: family(degree) }, model.layout);
   const frame = restoreFrame(new Field("frame", saveFrame(whole.frame)), chosen);
   const folded = {
@@ -109,7 +113,7 @@ export function selectDegree(x: Predictors, y: Data, options: DegreeOptions): De
   );
   return {
     degree,
-    fit: new Fit(solution),
+    fit: Fit.of(solution),
     scores: Float64Array.from(scores, (value) => (criterion === "gcv" ? Math.exp(value) : value)),
   };
 }

@@ -1,6 +1,7 @@
 // Chooses λ by generalised cross-validation, from the triangle alone.
 
 import { compensate } from "../coordinates/coordinates.js";
+import { addFits } from "../fold/triangle.js";
 import { clamp, exponentOf, norm, tabulate, timesPowerOfTwo } from "../numbers.js";
 import { Panel } from "../wasm/panel.js";
 import { kernels, scoped } from "../wasm/workspace.js";
@@ -51,6 +52,8 @@ export function chooseRidge(reduction: Reduction): number {
     best = points[scores.indexOf(Math.min(...scores))];
     points = tabulate(9, (k) => best + (k - 4) * spacing);
   }
+  // A score that falls all the way asks for no penalty, unless one is needed to share among dependent terms.
+  if (best <= smallest - MARGIN && factor.aliased.length === 0) return 0;
   return Math.min(timesPowerOfTwo(Math.exp(best), 2 * exponent), Number.MAX_VALUE);
 }
 
@@ -60,10 +63,7 @@ function decompose({ frame, factor, origin }: Reduction): { modes: Mode[]; expon
   const { width } = factor.triangle;
   const constants = frame.constants.filter((k) => factor.norms[k] > 0);
   const given = factor.triangle.columns();
-  const origins = origin && Panel.from(origin, responses, m);
-  for (let v = 0; origins && v < responses; v++) {
-    kernels.combine(m, m, given.at, given.stride, origins.address(v), 1, given.address(m + v));
-  }
+  if (origin) addFits(m, given, Panel.from(origin, responses, m), 1);
 
   // Reflect the constants out first, so that undoing the centring has nothing to cancel.
   const all = Panel.allocate(constants.length + width, m);

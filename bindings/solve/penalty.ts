@@ -1,6 +1,6 @@
 import { NumericalError } from "../errors.js";
 import { householder } from "../fold/folds.js";
-import { Triangle } from "../fold/triangle.js";
+import { addFits, Triangle } from "../fold/triangle.js";
 import { exponentOf, norm, tabulate, timesPowerOfTwo } from "../numbers.js";
 import { minus, over, plus, times, type Twofold } from "../twofold.js";
 import { Extended } from "../wasm/extended.js";
@@ -54,18 +54,7 @@ export class Penalty {
         if (!(norm(column) < HEAVIEST)) throw overwhelmed(frame.model.describe(k), k);
         columns.view(k).set(column);
       }
-      const origins = origin && Panel.from(origin, responses, unknowns);
-      for (let v = 0; origins && v < responses; v++) {
-        kernels.combine(
-          unknowns,
-          unknowns,
-          columns.at,
-          columns.stride,
-          origins.address(v),
-          -1,
-          columns.address(unknowns + v),
-        );
-      }
+      if (origin) addFits(unknowns, columns, Panel.from(origin, responses, unknowns), -1);
       const r = triangle.upload();
       householder.absorb(triangle.shape, unknowns, columns, r);
       return new Triangle(triangle.shape, r.save());

@@ -59,15 +59,20 @@ export function* reduce(model: Model, rows: number, strategy: Strategy): Task<Re
   return finalReduction({ fold, frame, ...sums }, strategy);
 }
 
-/** Quantiles are taken from at most this many rows, so that memory does not grow with n. */
+/** Quantiles come from a sample beyond about this many rows, so that memory does not grow with n. */
 const QUANTILE_ROWS = 2 ** 17;
 
 /** A survey of all the rows, with samples for the bases that want quantiles. */
 function* learn(model: Model, rows: number): Task<Survey> {
   const survey = yield* ask({ kind: "survey" });
   if (!model.inputs.some(({ learns }) => learns === "quantiles")) return survey;
-  const spans: Span[] = rows > QUANTILE_ROWS ? sample(rows, QUANTILE_ROWS / 2, 2048) : [[0, rows]];
-  const samples = yield* ask({ kind: "sample", spans });
+  let samples: Float64Array[][] = [];
+  // Rows without weight do not count, so a sample that meets too many of them is widened.
+  for (let size = QUANTILE_ROWS / 2, found = 0; found < QUANTILE_ROWS / 4; size *= 4) {
+    const spans: Span[] = rows > 2 * size ? sample(rows, size, 2048) : [[0, rows]];
+    samples = yield* ask({ kind: "sample", spans });
+    found = rows > 2 * size ? Math.max(...samples.flat().map(({ length }) => length)) : Infinity;
+  }
   const inputs = survey.inputs.map((profiles, e) =>
     profiles.map((profile, k) => ({ ...profile, sample: samples[e][k] })),
   );

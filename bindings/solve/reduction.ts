@@ -2,7 +2,7 @@ import type { Fold } from "../fold/folds.js";
 import type { Triangle } from "../fold/triangle.js";
 import type { Frame } from "../model/frame.js";
 import type { Census } from "../model/census.js";
-import { NumericalError } from "../errors.js";
+import { NoObservations, NumericalError } from "../errors.js";
 import type { Model } from "../model/model.js";
 import { decideRank, type Factor } from "./factor.js";
 
@@ -53,7 +53,7 @@ export function finalReduction(folded: Folded, { rankTolerance, ridge }: Strateg
   const { observations, omitted } = folded.census;
   if (observations === 0) {
     const reason = omitted > 0 ? "has a missing value or no weight" : "has weight zero";
-    throw new RangeError(`a fit needs at least one observation, but every row ${reason}`);
+    throw new NoObservations(`a fit needs at least one observation, but every row ${reason}`);
   }
   const lifted = ridge !== 0 && folded.fold.method === "cholesky";
   const reduction = tryReduction(lifted ? lift(folded) : folded, rankTolerance);

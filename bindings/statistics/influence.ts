@@ -1,3 +1,4 @@
+import { addFits } from "../fold/triangle.js";
 import { norm, tabulate, timesPowerOfTwo } from "../numbers.js";
 import { FOLD_ERROR } from "../solve/accuracy.js";
 import { Conversion } from "../solve/conversion.js";
@@ -140,18 +141,8 @@ export class Influence {
           1,
           z.address(a * m + k),
         );
-      for (let v = 0; v < responses; v++) {
-        residuals.copy(a * responses + v, panel, m + v);
-        kernels.combine(
-          rows,
-          m,
-          panel.at,
-          panel.stride,
-          coefficients.address(v),
-          -1,
-          residuals.address(a * responses + v),
-        );
-      }
+      addFits(rows, panel, coefficients, -1);
+      for (let v = 0; v < responses; v++) residuals.copy(a * responses + v, panel, m + v);
       a++;
     });
     this.reader.tile.fill(this.trace, 0);

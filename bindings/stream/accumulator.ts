@@ -134,7 +134,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     const { cascade, census } = this.#tally;
     const folded = { fold: this.#fold, frame: cascade.frame, triangle: cascade.total(), census };
     const reduction = finalReduction(folded, this.#strategy);
-    return new Fit(run(solve(reduction, this.#strategy, false)));
+    return Fit.of(run(solve(reduction, this.#strategy, false)));
   }
 
   /** The options and the state, as bytes. Their format is described in docs/formats.md. */

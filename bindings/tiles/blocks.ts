@@ -80,6 +80,13 @@ export class Blocks {
     return { ...census, weightSum, logDeterminant, blocked: tile.rows > 0 };
   }
 
+  /** The rank of the block in row i of the tile. */
+  rankOf(i: number): number {
+    let rank = 0;
+    while (rank < this.q && this.pivots.get(rank, this.constant ? 0 : i) > 0) rank++;
+    return rank;
+  }
+
   /** Whether column k of the entries or the factors is known to be zero on every row. */
   vanishes(panel: Panel, k: number): boolean {
     return this.constant !== null && panel.get(k, 0) === 0;

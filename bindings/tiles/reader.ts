@@ -39,9 +39,11 @@ export class Reader {
   constructor(
     readonly model: Model,
     readonly batch: Batch,
+    /** The most rows that a pass will read. */
+    rows = batch.x.rows,
   ) {
     model.checkBlocks(batch);
-    const tile = (this.tile = new Tile(model, batch));
+    const tile = (this.tile = new Tile(model, batch, rows));
     this.blocks = model.coupled && batch.y ? new Blocks(model, tile) : null;
     this.inputs = model.equations.map(({ features }) => features.map((k) => tile.all.address(k)));
     this.screen = new Screen(model, batch, tile);

@@ -32,11 +32,11 @@ export class Tile {
   rows = 0;
   dropped = false;
 
-  constructor(model: Model, { x, y, blocks }: Batch) {
+  constructor(model: Model, { x, y, blocks }: Batch, rows: number) {
     const outputs = y?.cols ?? 0;
     const columns = model.features + outputs + 1 + (blocks?.cols ?? 0);
     const whitening = model.coupled ? model.columns + outputs * outputs : 0;
-    this.height = heightFor(columns + whitening, x.rows);
+    this.height = heightFor(columns + whitening, rows);
     // A spare column in front lets [1 x y] be prepared where x and y already lie.
     this.all = Panel.allocate(1 + columns, this.height).slice(1);
     this.computed = this.all.slice(0, model.computed);

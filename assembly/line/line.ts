@@ -1,0 +1,133 @@
+// Straight lines through a few points, start to finish. For these the general solver's bookkeeping
+// costs fifty times its arithmetic. The method is the same in small: take sums about a trial solution,
+// correct it, and repeat with more care until an error estimate is met. Whatever is doubtful, such as a
+// missing value, an extreme scale or a nearly constant x, is declined and left to the general solver.
+
+import { Exact } from "../extended/exact";
+import { Lanes } from "../lanes";
+import { allPositive } from "../tile/pack";
+import { Moments } from "./moments";
+
+const ROUNDOFF: f64 = f64.EPSILON / 2;
+const PROMISE: f64 = 1e-10;
+
+/** How many doubles describe a line. */
+const RECORD: usize = 16;
+
+/**
+ * Fits a line to each group of points, within the accuracy promise or, if `refine`, to the last digits.
+ *
+ * Layout  offsets: groups + 1 doubles. Group g is the points from offsets[g] to offsets[g + 1].
+ *         weights: 0 if there are none.
+ *         out: 16 doubles for each group: the error estimate, or NaN if the group is declined; the
+ *         intercept, the slope and their unscaled standard errors; the residual and explained sums
+ *         of squares; a point on the line near the mean of x, and how far that mean is from it; Σw;
+ *         and the sum of squares of x about its mean.
+ */
+export function fitLines(
+  groups: usize,
+  offsets: usize,
+  x: usize,
+  y: usize,
+  weights: usize,
+  refine: bool,
+  out: usize,
+): void {
+  for (; groups > 0; groups--, offsets += 8, out += RECORD * 8) {
+    const first = <usize>(<i32>load<f64>(offsets));
+    const n = <usize>(<i32>load<f64>(offsets, 8)) - first;
+    const w = weights ? weights + first * 8 : 0;
+    const fitted =
+      n >= 3 &&
+      (!w || allPositive(n, w)) &&
+      fitLine(n, x + first * 8, y + first * 8, w, refine, out);
+    if (!fitted) store<f64>(out, NaN);
+  }
+}
+
+function fitLine(n: usize, x: usize, y: usize, weights: usize, refine: bool, out: usize): bool {
+  // The first trial goes through the middle point, parallel to the chord. For sorted data that is close.
+  const last = (n - 1) * 8;
+  const middle = (n >> 1) * 8;
+  const chord = (load<f64>(y + last) - load<f64>(y)) / (load<f64>(x + last) - load<f64>(x));
+  let centre = load<f64>(x + middle);
+  let height = load<f64>(y + middle);
+  let tilt = abs(chord) < 1e50 ? chord : 0;
+  /** The relative error of a sum in doubles. */
+  const drift = (32 + <f64>n / 4) * ROUNDOFF;
+
+  for (let round = 0; round < 3; round++) {
+    const exactly = round == 2;
+    if (weights) Moments.take(n, x, y, weights, centre, height, tilt);
+    else Moments.take(n, x, y, 0, centre, height, tilt);
+    if (exactly) Moments.retake(n, x, y, weights, centre, height, tilt);
+
+    const share = 1 / Moments.w;
+    const offset = Moments.u * share;
+    const spread = Moments.uu - offset * Moments.u;
+    const sharpness = 1 / spread;
+    const turn = (Moments.uv - offset * Moments.v) * sharpness;
+    const lift = Moments.v * share - turn * offset;
+    const moved = Moments.v * Moments.v * share + turn * turn * spread;
+    const mean = centre + offset;
+    let slope = tilt + turn;
+    let intercept = interceptOf(centre, height, tilt, lift, turn);
+    let squares = Moments.vv - moved;
+
+    // The variances of the coefficients for σ = 1, and the squared errors of the fitted values.
+    const interceptVariance = share + mean * mean * sharpness;
+    const skew = Moments.uu * sharpness;
+    const whole = Moments.vv + tilt * tilt * Moments.uu;
+    const rowwise = whole * (exactly ? 1e-60 : 32 * ROUNDOFF * ROUNDOFF);
+    const error = 8 * drift * drift * skew * skew * (exactly ? moved : Moments.vv) + 2 * rowwise;
+    const squaresError = 4 * drift * skew * Moments.vv + 2 * sqrt(rowwise * Moments.vv) + rowwise;
+    const size = whole + Moments.w * height * height;
+
+    let tolerance = Infinity;
+    const vanished = exactly && squares <= squaresError && squaresError < 1e-42 * size;
+    if (vanished) squares = 0;
+    if (vanished && slope * slope <= error * sharpness) slope = 0;
+    else tolerance = slope * slope * spread;
+    if (
+      vanished &&
+      intercept * intercept <= error * interceptVariance &&
+      error < (1e-50 * size * skew * share) / interceptVariance
+    )
+      intercept = 0;
+    else tolerance = min(tolerance, (intercept * intercept) / interceptVariance);
+    const estimate = sqrt(error / max(tolerance, squares / <f64>(n - 2)));
+
+    const inRange =
+      min(min(size, spread), Moments.w) > 1e-100 && max(max(size, Moments.uu), Moments.w) < 1e100;
+    const independent = spread * share > 1e-26 * mean * mean && skew < 1000;
+    const accurate =
+      (vanished || squaresError <= PROMISE * squares) && estimate <= (refine ? ROUNDOFF : PROMISE);
+    if (inRange && independent && accurate && (exactly || !refine)) {
+      v128.store(out, f64x2(max(estimate, ROUNDOFF), intercept + 0));
+      v128.store(out, f64x2(slope + 0, sqrt(interceptVariance)), 16);
+      v128.store(out, f64x2(sqrt(sharpness), squares), 32);
+      v128.store(out, f64x2(slope * slope * spread, centre), 48);
+      v128.store(out, f64x2(height + lift, offset), 64);
+      v128.store(out, f64x2(Moments.w, spread), 80);
+      return true;
+    }
+    height += lift + slope * (mean - centre);
+    centre = mean;
+    tilt = slope;
+    // To refine, a trial that was well centred needs no second.
+    if (refine && round == 0 && inRange && skew < 4 && error < 1e-26 * whole) round++;
+  }
+  return false;
+}
+
+/** height + lift − (tilt + turn)·centre, of which the large parts may cancel. */
+function interceptOf(centre: f64, height: f64, tilt: f64, lift: f64, turn: f64): f64 {
+  const centres = f64x2.splat(centre);
+  const slopes = f64x2(tilt, turn);
+  const products = f64x2.mul(slopes, centres);
+  const errors = Exact.productError(slopes, centres, products);
+  const parts = f64x2(height, lift);
+  const differences = f64x2.sub(parts, products);
+  const lows = f64x2.sub(Exact.sumError(parts, f64x2.neg(products), differences), errors);
+  return Lanes.sum(differences) + Lanes.sum(lows);
+}

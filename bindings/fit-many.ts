@@ -1,0 +1,170 @@
+import type { Batch } from "./data/batch.js";
+import { isList } from "./data/table.js";
+import type { Data, Predictors } from "./data/types.js";
+import { count, NoObservations, NumericalError, show } from "./errors.js";
+import {
+  fitGroups,
+  isLine,
+  type Line,
+  MAX_POINTS,
+  readLine,
+  RECORD,
+  spaceFor,
+} from "./lines/lines.js";
+import type { Model } from "./model/model.js";
+import { checkFitOptions, FIT_OPTIONS, type FitOptions, pose, readArguments } from "./options.js";
+import type { Strategy } from "./solve/reduction.js";
+import type { Solution } from "./solve/report.js";
+import { fitRows } from "./solve/solve.js";
+import { answer, run } from "./solve/task.js";
+import { Reader, type Span } from "./tiles/reader.js";
+import { allocate, heap, scoped } from "./wasm/workspace.js";
+
+export interface ManyOptions extends FitOptions {
+  /** Group g is the rows from `offsets[g]` up to but not including `offsets[g + 1]`. */
+  readonly offsets: ArrayLike<number | bigint>;
+}
+
+/** The fields of a `Fit`, each group's after the one before. A group that has no fit is NaN, with rank 0. */
+export interface Fits {
+  readonly groups: number;
+  readonly terms: string[];
+  readonly coefficients: Float64Array;
+  readonly standardErrors: Float64Array;
+  readonly rank: Float64Array;
+  readonly observations: Float64Array;
+  readonly residualSumOfSquares: Float64Array;
+  readonly residualStandardDeviation: Float64Array;
+  readonly rSquared: Float64Array;
+  /** The groups with a dependent term, with no observation, or whose fit would be a `NumericalError`. */
+  readonly degenerate: number[];
+}
+
+/** The most lines that go to the kernel at once. */
+const MAX_GROUPS = 128;
+
+/** One fit for each range of rows, with the accuracy promise of `fit`. Straight lines are by far the fastest. */
+export function fitMany(x: Predictors, y: Data, options: ManyOptions): Fits {
+  const given = checkFitOptions(options, [...FIT_OPTIONS, "offsets"]);
+  const parsed = readArguments("x", x, y, given);
+  const { model, batch, strategy } = pose(parsed);
+  const offsets = readOffsets(given.offsets, batch.x.rows);
+  const fits = blank(model, offsets.length - 1);
+  const short = isLine(parsed.specification, strategy, batch);
+
+  scoped(() => {
+    const space = allocate(spaceFor(MAX_POINTS, MAX_GROUPS));
+    for (let first = 0, groups; first < fits.groups; first += groups) {
+      groups = short ? gather(offsets, first, space) : 0;
+      const points = offsets[first + groups] - offsets[first];
+      const records =
+        groups && fitGroups(batch, offsets[first], points, groups, strategy.refine === true, space);
+      groups ||= 1;
+      for (let k = 0, g = first; k < groups; k++, g++) {
+        const line = records ? readLine(records + 8 * RECORD * k) : null;
+        if (line) recordLine(fits, g, line, offsets[g + 1] - offsets[g]);
+        else
+          recordSolution(fits, g, solveGroup(model, batch, strategy, offsets[g], offsets[g + 1]));
+      }
+    }
+  });
+  return fits;
+}
+
+function readOffsets(given: unknown, rows: number): Float64Array {
+  if (!isList(given) || given.length === 0) {
+    throw new TypeError(
+      `offsets must be an array of the groups' first rows and then their end, got ${show(given)}`,
+    );
+  }
+  const offsets = new Float64Array(given.length);
+  for (let g = 0, least = 0; g < given.length; least = offsets[g++]) {
+    const offset = typeof given[g] === "bigint" ? Number(given[g]) : (given[g] as number);
+    if (!(Number.isInteger(offset) && offset >= least && offset <= rows)) {
+      throw new RangeError(
+        `offsets[${g}] must be an integer from ${least} to ${rows}, as x has ${count(rows, "row")}, got ${show(offset)}`,
+      );
+    }
+    offsets[g] = offset;
+  }
+  return offsets;
+}
+
+function blank(model: Model, groups: number): Fits {
+  const sums = model.pooled ? 1 : model.outputs;
+  const each = (size: number): Float64Array => new Float64Array(groups * size);
+  return {
+    groups,
+    terms: [...model.terms],
+    coefficients: each(model.unknowns * model.responses),
+    standardErrors: each(model.unknowns * model.responses),
+    rank: each(1),
+    observations: each(1),
+    residualSumOfSquares: each(sums),
+    residualStandardDeviation: each(sums),
+    rSquared: each(sums),
+    degenerate: [],
+  };
+}
+
+/** Writes at `space` the offsets of as many groups as the kernel can take, and returns how many that is. */
+function gather(offsets: Float64Array, first: number, space: number): number {
+  const most = Math.min(MAX_GROUPS, offsets.length - 1 - first);
+  let k = 0;
+  for (; k <= most && offsets[first + k] - offsets[first] <= MAX_POINTS; k++)
+    heap[space / 8 + k] = offsets[first + k] - offsets[first];
+  return k - 1;
+}
+
+function solveGroup(
+  model: Model,
+  batch: Batch,
+  strategy: Strategy,
+  start: number,
+  end: number,
+): Solution | null {
+  const within: typeof answer = ({ spans = [[0, end - start]], ...request }, reader) =>
+    answer(
+      { ...request, spans: spans.map(([from, to]): Span => [start + from, start + to]) },
+      reader,
+    );
+  try {
+    return scoped(() =>
+      run(fitRows(model, end - start, strategy), new Reader(model, batch, end - start), within),
+    );
+  } catch (error) {
+    if (error instanceof NumericalError || error instanceof NoObservations) return null;
+    throw error;
+  }
+}
+
+function recordLine(fits: Fits, g: number, line: Line, n: number): void {
+  const s = Math.sqrt(line.squares / (n - 2));
+  fits.coefficients[2 * g] = line.intercept;
+  fits.coefficients[2 * g + 1] = line.slope;
+  fits.standardErrors[2 * g] = s * line.interceptError;
+  fits.standardErrors[2 * g + 1] = s * line.slopeError;
+  fits.rank[g] = 2;
+  fits.observations[g] = n;
+  fits.residualSumOfSquares[g] = line.squares;
+  fits.residualStandardDeviation[g] = s;
+  fits.rSquared[g] = line.explained / (line.explained + line.squares);
+}
+
+function recordSolution(fits: Fits, g: number, solution: Solution | null): void {
+  for (const field of [
+    "coefficients",
+    "standardErrors",
+    "residualSumOfSquares",
+    "residualStandardDeviation",
+    "rSquared",
+  ] as const) {
+    const size = fits[field].length / fits.groups;
+    if (solution) fits[field].set(solution[field], g * size);
+    else fits[field].fill(NaN, g * size, (g + 1) * size);
+  }
+  if (solution?.aliased.length !== 0) fits.degenerate.push(g);
+  if (!solution) return;
+  fits.rank[g] = solution.frame.model.unknowns - solution.aliased.length;
+  fits.observations[g] = solution.census.observations;
+}

@@ -1,0 +1,120 @@
+import { makeAxis } from "../coordinates/axis.js";
+import { Shifted } from "../coordinates/shifted.js";
+import type { Batch } from "../data/batch.js";
+import { isPlainColumn } from "../data/forms.js";
+import { INTERCEPT } from "../basis/design.js";
+import { NO_ROWS } from "../model/census.js";
+import { Frame } from "../model/frame.js";
+import { type Layout, layoutOf, Model, type Specification } from "../model/model.js";
+import { Fit } from "../result/fit.js";
+import type { Strategy } from "../solve/reduction.js";
+import type { Solution } from "../solve/report.js";
+import { sumWeights } from "../tiles/weights.js";
+import { allocate, heap, scoped, scratch } from "../wasm/workspace.js";
+import { fitGroups, isLine, type Line, MAX_POINTS, readLine, spaceFor } from "./lines.js";
+
+function pair(first: number, second: number): Float64Array {
+  const values = new Float64Array(2);
+  values[0] = first;
+  values[1] = second;
+  return values;
+}
+
+/** The fit, if it is a small straight line that the short way can vouch for. */
+export function fitLine(
+  specification: Specification,
+  strategy: Strategy,
+  batch: Batch,
+): Fit | null {
+  const { x, y, weights } = batch;
+  const n = x.rows;
+  const plain = specification.basis.description.name === "affine" && y && isPlainColumn(y);
+  if (!plain || n > MAX_POINTS || !isLine(specification, strategy, batch)) return null;
+
+  let logDeterminant = 0;
+  const line = scoped(() => {
+    const space = (weights ? allocate : scratch)(spaceFor(n, 1));
+    heap[space / 8] = 0;
+    heap[space / 8 + 1] = n;
+    const record = fitGroups(batch, 0, n, 1, true, space);
+    if (weights) logDeterminant = sumWeights(n, record - 8 * n).logarithm;
+    return readLine(record);
+  });
+  if (!line) return null;
+
+  const layout = layoutOf(batch, specification);
+  const s = Math.sqrt(line.squares / (n - 2));
+  const cosine = Math.abs(line.offset) / Math.sqrt(line.offset ** 2 + line.spread / line.weightSum);
+  const conditionNumber = Math.sqrt((1 + cosine) / (1 - cosine));
+  const fields = {
+    coefficients: pair(line.intercept, line.slope),
+    standardErrors: pair(s * line.interceptError, s * line.slopeError),
+    terms: [INTERCEPT, x.names?.[0] ?? "x"],
+    learned: [],
+    rank: 2,
+    aliased: [],
+    conditionNumber,
+    method: "cholesky" as const,
+    refined: true,
+    errorEstimate: line.errorEstimate,
+    ridge: 0,
+    effectiveDegreesOfFreedom: 2,
+    observations: n,
+    omitted: 0,
+    residualDegreesOfFreedom: n - 2,
+    residualSumOfSquares: line.squares,
+    residualStandardDeviation: s,
+    rSquared: line.explained / (line.explained + line.squares),
+  };
+  return new Fit(fields, solver(specification, layout, line, n, logDeterminant, conditionNumber));
+}
+
+/** Most such fits are only read, so the rest of a solution is made when first needed. It holds no data. */
+function solver(
+  specification: Specification,
+  layout: Layout,
+  line: Line,
+  n: number,
+  logDeterminant: number,
+  conditionNumber: number,
+): () => Solution {
+  return () => {
+    const { squares, explained, weightSum, slopeError } = line;
+    const s = Math.sqrt(squares / (n - 2));
+    const weighted = weightSum !== n || logDeterminant !== 0;
+    const coordinates = Shifted.about([line.centre]);
+    return {
+      frame: new Frame(
+        new Model(specification, layout),
+        [coordinates],
+        [makeAxis(0, line.height)],
+        0,
+      ),
+      working: pair(0, line.slope),
+      coefficients: pair(line.intercept, line.slope),
+      standardErrors: pair(s * line.interceptError, s * slopeError),
+      unscaledErrors: pair(line.interceptError, slopeError),
+      covarianceFactor: Float64Array.of(
+        1 / Math.sqrt(weightSum),
+        0,
+        -line.offset * slopeError,
+        slopeError,
+      ),
+      hatFactor: null,
+      aliased: [],
+      conditionNumber,
+      method: "cholesky",
+      refined: true,
+      errorEstimate: line.errorEstimate,
+      census: { ...NO_ROWS, observations: n, dimensions: n, weightSum, logDeterminant, weighted },
+      ridge: 0,
+      parameters: 2,
+      constants: 1,
+      degreesOfFreedom: n - 2,
+      residualSumOfSquares: Float64Array.of(squares),
+      residualStandardDeviation: Float64Array.of(s),
+      rSquared: Float64Array.of(explained / (explained + squares)),
+      unexplained: Float64Array.of(squares / (explained + squares)),
+    };
+  };
+}
