@@ -8,7 +8,8 @@
 
 export { axpy, combine, dot, rescale } from "./vector";
 
-export { allFinite, allPositive, compact, scatter, transpose } from "./tile/pack";
+export { allFinite, allPositive, compact, transpose, widen } from "./tile/pack";
+export { assignFolds, deal } from "./tile/deal";
 export { heaviest, profile } from "./tile/profile";
 export { factorBlocks } from "./tile/blocks";
 export { addProducts, maskWeightless, rootWeights, sumWeights } from "./tile/whiten";

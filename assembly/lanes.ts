@@ -39,4 +39,10 @@ export class Lanes {
   static loadWithin(vector: usize, at: usize, bytes: usize): v128 {
     return at + 8 < bytes ? v128.load(vector + at) : v128.load64_zero(vector + at);
   }
+
+  @inline
+  static storeWithin(vector: usize, at: usize, bytes: usize, pair: v128): void {
+    if (at + 8 < bytes) v128.store(vector + at, pair);
+    else v128.store64_lane(vector + at, pair, 0);
+  }
 }

@@ -1,5 +1,5 @@
 import { dot } from "../vector";
-import { addDots, BLOCK_ROWS, DISCARD, pad } from "./micro";
+import { addDots, addTriangle, BLOCK_ROWS, pad } from "./micro";
 
 /**
  * Adds sign·BᵀB to the first `pivots` rows of a symmetric matrix G.
@@ -23,17 +23,22 @@ export function gramFold(
   for (let start: usize = 0; start < length; start += BLOCK_ROWS * 8) {
     const bytes = min(BLOCK_ROWS * 8, length - start);
     const block = panel + start;
-    for (let i: usize = 0; i < pivots; i += 2) {
-      const paired = i + 1 < pivots;
-      const a0 = block + i * stride;
-      const a1 = paired ? a0 + stride : a0;
-      const row = g + i * gStride;
-      for (let j = i; j < columns; j += 4) {
-        const out = row + j * 8;
-        const below = paired ? out + gStride : DISCARD;
-        addDots(columns - j, bytes, a0, a1, block + j * stride, stride, sign, out, below);
-      }
-      if (paired) store<f64>(row + gStride + i * 8, 0);
+    for (let i: usize = 0; i < pivots; i += 4) {
+      const width = min<usize>(4, pivots - i);
+      const group = block + i * stride;
+      const diagonal = g + i * (gStride + 8);
+      addTriangle(width, bytes, group, stride, sign, diagonal, gStride);
+      addDots(
+        width,
+        columns - i - width,
+        bytes,
+        group,
+        group + width * stride,
+        stride,
+        sign,
+        diagonal + width * 8,
+        gStride,
+      );
     }
   }
 }

@@ -1,5 +1,5 @@
 import { Lanes } from "../lanes";
-import { addDots, addMultiples, BLOCK_ROWS, pad } from "./micro";
+import { addDots, addMultiples, advance, BLOCK_ROWS, pad } from "./micro";
 
 /**
  * Folds rows into a triangular factor by Householder reflections that clear the first `pivots`
@@ -24,127 +24,133 @@ export function householderFold(
   const length = pad(rows, columns, panel, stride);
   for (let start: usize = 0; start < length; start += BLOCK_ROWS * 8) {
     const bytes = min(BLOCK_ROWS * 8, length - start);
-    for (let k: usize = 0; k < pivots; k += 2) {
+    for (let k: usize = 0; k < pivots; k += 4) {
+      const width = min<usize>(4, pivots - k);
+      const group = panel + start + k * stride;
       const diagonal = r + k * (rStride + 8);
-      const b = panel + start + k * stride;
-      reflect(k + 1 < pivots, bytes, columns - k, b, stride, diagonal, rStride);
+      makeReflectors(width, bytes, group, stride, diagonal, rStride);
+      for (let j = width; j < columns - k; j += BATCH) {
+        applyReflectors(
+          width,
+          min(BATCH, columns - k - j),
+          bytes,
+          group,
+          group + j * stride,
+          stride,
+          diagonal + j * 8,
+          rStride,
+        );
+      }
     }
   }
 }
 
 // The reflector that clears column b into the diagonal entry α is I − τ·uuᵀ, where u is b itself
-// below one leading entry, its `head`, in α's row. So b needs neither scaling nor copying.
+// below one leading entry, its `head`, in α's row. So b needs neither scaling nor copying. It adds
+// −τ·(head·ρ + bᵀc) times u to any other column, whose entry in that row is ρ and whose rest is c.
 
 /** Below this, ‖b‖² has lost bits to underflow, and b is far too small to matter. */
 const NEGLIGIBLE: f64 = 1e-280;
 
-/** Replaces α by β = √(α² + ‖b‖²) and returns the head, α − β. */
-function absorb(diagonal: usize, square: f64): f64 {
-  if (square < NEGLIGIBLE) return 0;
-  // The usual reflector sends α to −β, which rewrites the whole row of R with fresh rounding errors
-  // at every fold. This one only adds small terms to it. Its head is taken in the form that does
-  // not cancel.
-  const alpha = load<f64>(diagonal);
-  const head = -square / (alpha + sqrt(alpha * alpha + square));
-  store<f64>(diagonal, alpha - head);
-  return head;
-}
+/** For each reflector of a group: its head, −τ, and its products with the earlier ones' columns. */
+const REFLECTORS = memory.data(4 * 64, 16);
+const HEAD: usize = 32;
+const FACTOR: usize = 40;
 
-function tau(head: f64, square: f64): f64 {
-  return square < NEGLIGIBLE ? 0 : 2 / (head * head + square);
-}
+/** How many columns are reflected together. They stay in the first-level cache between two sweeps. */
+const BATCH: usize = 16;
+const MULTIPLES = memory.data(4 * <i32>BATCH * 8, 16);
 
-/** Reflects an entry of R, given its column's product with b, and returns the multiple of b to add. */
-function reflectEntry(entry: usize, head: f64, tau: f64, product: f64): f64 {
-  const multiple = -tau * (head * load<f64>(entry) + product);
-  store<f64>(entry, load<f64>(entry) + multiple * head);
-  return multiple;
-}
-
-/** (aᵀa, aᵀb) */
-function productsOf(bytes: usize, a: usize, b: usize): v128 {
-  const zero = f64x2.splat(0);
-  // prettier-ignore
-  let aa0 = zero, aa1 = zero, ab0 = zero, ab1 = zero;
-  for (const end = a + bytes; a < end; a += 32, b += 32) {
-    const a0 = v128.load(a);
-    const a1 = v128.load(a, 16);
-    aa0 = Lanes.madd(a0, a0, aa0);
-    aa1 = Lanes.madd(a1, a1, aa1);
-    ab0 = Lanes.madd(a0, v128.load(b), ab0);
-    ab1 = Lanes.madd(a1, v128.load(b, 16), ab1);
-  }
-  return Lanes.sums(f64x2.add(aa0, aa1), f64x2.add(ab0, ab1));
-}
-
-/** a += multiple·b, and in the same sweep the new (aᵀa, aᵀb). */
-function productsAfterAdding(bytes: usize, a: usize, b: usize, multiple: f64): v128 {
-  const zero = f64x2.splat(0);
-  const factor = f64x2.splat(multiple);
-  // prettier-ignore
-  let aa0 = zero, aa1 = zero, ab0 = zero, ab1 = zero;
-  for (const end = a + bytes; a < end; a += 32, b += 32) {
-    const b0 = v128.load(b);
-    const b1 = v128.load(b, 16);
-    const a0 = Lanes.madd(factor, b0, v128.load(a));
-    const a1 = Lanes.madd(factor, b1, v128.load(a, 16));
-    v128.store(a, a0);
-    v128.store(a, a1, 16);
-    aa0 = Lanes.madd(a0, a0, aa0);
-    aa1 = Lanes.madd(a1, a1, aa1);
-    ab0 = Lanes.madd(a0, b0, ab0);
-    ab1 = Lanes.madd(a1, b1, ab1);
-  }
-  return Lanes.sums(f64x2.add(aa0, aa1), f64x2.add(ab0, ab1));
-}
-
-const FIRST = memory.data(64, 16);
-const SECOND = FIRST + 32;
-
-/** Clears the column at b0 and, if `paired`, the next, in one sweep over the remaining columns. */
-function reflect(
-  paired: bool,
+/** Clears a group of columns one by one, leaving in each the b of its reflector. */
+function makeReflectors(
+  width: usize,
   bytes: usize,
-  columns: usize,
-  b0: usize,
+  group: usize,
   stride: usize,
-  r0: usize,
+  r: usize,
   rStride: usize,
 ): void {
-  const b1 = paired ? b0 + stride : b0;
-  const r1 = r0 + rStride;
+  for (let k: usize = 0, own = REFLECTORS; k < width; k++, own += 64, r += rStride) {
+    advance(width, k, bytes, group, stride, MULTIPLES, own);
+    // The usual reflector sends α to −β, where β = √(α² + ‖b‖²), which rewrites the whole row of R with
+    // fresh rounding errors at every fold. This one sends it to β, and only adds small terms to the row.
+    // Its head, α − β, is taken in the form that does not cancel.
+    const alpha = load<f64>(r + k * 8);
+    const square = load<f64>(own + k * 8);
+    const head = square < NEGLIGIBLE ? 0 : -square / (alpha + sqrt(alpha * alpha + square));
+    const factor = square < NEGLIGIBLE ? 0 : -2 / (head * head + square);
+    store<f64>(r + k * 8, alpha - head);
+    store<f64>(own, head, HEAD);
+    store<f64>(own, factor, FACTOR);
+    for (let at = (k + 1) * 8; at < width * 8; at += 8) {
+      const multiple = factor * (head * load<f64>(r + at) + load<f64>(own + at));
+      store<f64>(r + at, load<f64>(r + at) + multiple * head);
+      store<f64>(MULTIPLES + at, multiple);
+    }
+  }
+}
 
-  const products0 = productsOf(bytes, b0, b1);
-  const square0 = f64x2.extract_lane(products0, 0);
-  const head0 = absorb(r0, square0);
-  const tau0 = tau(head0, square0);
+/** Applies a group's reflectors to `count` columns, in one sweep for the products and one for the update. */
+function applyReflectors(
+  width: usize,
+  count: usize,
+  bytes: usize,
+  group: usize,
+  columns: usize,
+  stride: usize,
+  r: usize,
+  rStride: usize,
+): void {
+  const row = BATCH * 8;
+  for (let at: usize = 0; at < count * 8; at += 16) {
+    const zero = f64x2.splat(0);
+    v128.store(MULTIPLES + at, zero);
+    v128.store(MULTIPLES + at, zero, BATCH * 8);
+    v128.store(MULTIPLES + at, zero, BATCH * 16);
+    v128.store(MULTIPLES + at, zero, BATCH * 24);
+  }
+  addDots(width, count, bytes, group, columns, stride, 1, MULTIPLES, row);
 
-  let head1: f64 = 0;
-  let tau1: f64 = 0;
-  let overlap: f64 = 0;
-  if (paired) {
-    const multiple = reflectEntry(r0 + 8, head0, tau0, f64x2.extract_lane(products0, 1));
-    const products1 = productsAfterAdding(bytes, b1, b0, multiple);
-    const square1 = f64x2.extract_lane(products1, 0);
-    head1 = absorb(r1 + 8, square1);
-    tau1 = tau(head1, square1);
-    overlap = f64x2.extract_lane(products1, 1);
+  // Turn the products into multiples. They were taken before any reflection, so each is corrected for
+  // what the earlier reflectors would have added.
+  for (let at: usize = 0, end = count * 8; at < end; at += 16) {
+    const first = Pair.reflect(0, Pair.product(0, at), r, at, end);
+    if (width < 2) continue;
+    let product = Pair.correct(1, 0, first, Pair.product(1, at));
+    const second = Pair.reflect(1, product, r + rStride, at, end);
+    if (width < 3) continue;
+    product = Pair.correct(2, 1, second, Pair.correct(2, 0, first, Pair.product(2, at)));
+    const third = Pair.reflect(2, product, r + 2 * rStride, at, end);
+    if (width < 4) continue;
+    product = Pair.correct(3, 1, second, Pair.correct(3, 0, first, Pair.product(3, at)));
+    Pair.reflect(3, Pair.correct(3, 2, third, product), r + 3 * rStride, at, end);
+  }
+  addMultiples(width, count, bytes, group, columns, stride, MULTIPLES, row);
+}
+
+/** Reflector k of a group at work on the two columns at offset `at` of a batch. */
+class Pair {
+  @inline
+  static product(k: usize, at: usize): v128 {
+    return v128.load(MULTIPLES + k * BATCH * 8 + at);
   }
 
-  for (let j: usize = paired ? 2 : 1; j < columns; j += 4) {
-    const width = min<usize>(4, columns - j);
-    const rest = b0 + j * stride;
-    for (let at: usize = 0; at < 64; at += 16) v128.store(FIRST + at, f64x2.splat(0));
-    addDots(width, bytes, b0, b1, rest, stride, 1, FIRST, SECOND);
+  @inline
+  static correct(k: usize, earlier: usize, multiple: v128, product: v128): v128 {
+    return Lanes.madd(v128.load64_splat(REFLECTORS + k * 64 + earlier * 8), multiple, product);
+  }
 
-    // Turn the products into multiples. The second product was taken before the first reflection,
-    // which would have added `first · overlap` to it.
-    for (let at: usize = 0; at < width * 8; at += 8) {
-      const first = reflectEntry(r0 + j * 8 + at, head0, tau0, load<f64>(FIRST + at));
-      const product = load<f64>(SECOND + at) + first * overlap;
-      store<f64>(FIRST + at, first);
-      store<f64>(SECOND + at, paired ? reflectEntry(r1 + j * 8 + at, head1, tau1, product) : 0);
-    }
-    addMultiples(width, bytes, b0, b1, rest, stride, FIRST, SECOND);
+  /** Reflects their entries in its row of R. Puts the multiples of b in place of the products, and returns them. */
+  @inline
+  static reflect(k: usize, product: v128, r: usize, at: usize, end: usize): v128 {
+    const head = v128.load64_splat(REFLECTORS + k * 64, HEAD);
+    const entries = Lanes.loadWithin(r, at, end);
+    const multiple = f64x2.mul(
+      v128.load64_splat(REFLECTORS + k * 64, FACTOR),
+      Lanes.madd(head, entries, product),
+    );
+    v128.store(MULTIPLES + k * BATCH * 8 + at, multiple);
+    Lanes.storeWithin(r, at, end, Lanes.madd(multiple, head, entries));
+    return multiple;
   }
 }

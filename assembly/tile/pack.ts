@@ -60,22 +60,14 @@ export function compact(
   }
 }
 
-/** Copies each row of a panel to its own address, as a row of a panel with `toStride`. Addresses are doubles. */
-export function scatter(
-  rows: usize,
-  columns: usize,
-  panel: usize,
-  stride: usize,
-  addresses: usize,
-  toStride: usize,
-): void {
-  for (let at: usize = 0; at < rows * 8; at += 8) {
-    let to = <usize>(<i32>load<f64>(addresses + at));
-    for (let from = panel + at, end = from + columns * stride; from < end; from += stride) {
-      store<u64>(to, load<u64>(from));
-      to += toStride;
-    }
+/** Converts n floats to doubles. No overlap. */
+export function widen(n: usize, floats: usize, doubles: usize): void {
+  const end = floats + n * 4;
+  for (; floats + 16 <= end; floats += 16, doubles += 32) {
+    v128.store(doubles, f64x2.promote_low_f32x4(v128.load64_zero(floats)));
+    v128.store(doubles, f64x2.promote_low_f32x4(v128.load64_zero(floats, 8)), 16);
   }
+  for (; floats < end; floats += 4, doubles += 8) store<f64>(doubles, load<f32>(floats));
 }
 
 /** Whether a panel is free of NaN and infinities. */
@@ -97,6 +89,8 @@ export function allFinite(rows: usize, columns: usize, panel: usize, stride: usi
 
 /** Whether every entry of x exceeds zero. */
 export function allPositive(n: usize, x: usize): bool {
-  for (; n > 0; n--, x += 8) if (!(load<f64>(x) > 0)) return false;
-  return true;
+  let positive = i64x2.splat(-1);
+  for (; n > 1; n -= 2, x += 16)
+    positive = v128.and(positive, f64x2.gt(v128.load(x), f64x2.splat(0)));
+  return i64x2.all_true(positive) && (n == 0 || load<f64>(x) > 0);
 }

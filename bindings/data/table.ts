@@ -3,7 +3,7 @@
 import { count, show } from "../errors.js";
 import { tabulate } from "../numbers.js";
 import type { Panel } from "../wasm/panel.js";
-import { heap, kernels, scratch } from "../wasm/workspace.js";
+import { floats, heap, kernels, scratch } from "../wasm/workspace.js";
 
 export type List = ArrayLike<unknown>;
 
@@ -68,20 +68,34 @@ export abstract class Table implements Shape {
     throw new TypeError(`${this.label(row, col)} must be a number, got ${show(value)}`);
   }
 
-  /** Copies n consecutive values to `address`, at the speed of memory if they are typed. */
+  /**
+   * Copies n consecutive values to `address`, at the speed of memory if they are typed. They are the cells
+   * from (row, col) on, `across` to a row. Floats pass through n/2 doubles at `spare`, or else through scratch.
+   */
   protected copyRun(
     values: List,
     from: number,
     n: number,
     address: number,
-    convert: (value: unknown, k: number) => number,
+    row: number,
+    col: number,
+    across = 1,
+    spare = 0,
   ): void {
-    const memory = heap;
-    const to = address >>> 3;
-    if (isNumeric(values)) return memory.set(values.subarray(from, from + n), to);
-    for (let k = 0; k < n; k++) {
-      const value = values[from + k];
-      memory[to + k] = typeof value === "number" ? value : convert(value, k);
+    if (!isNumeric(values)) {
+      for (let k = 0, memory = heap, to = address >>> 3; k < n; k++) {
+        const value = values[from + k];
+        memory[to + k] =
+          typeof value === "number"
+            ? value
+            : this.toNumber(value, row + Math.floor(k / across), col + (k % across));
+      }
+    } else if ((values[Symbol.toStringTag] as string) === "Float32Array") {
+      const staged = spare || scratch(Math.ceil(n / 2));
+      floats.set(values.subarray(from, from + n), staged >>> 2);
+      kernels.widen(n, staged, address);
+    } else {
+      heap.set(n === values.length ? values : values.subarray(from, from + n), address >>> 3);
     }
   }
 
@@ -121,9 +135,7 @@ export class Columns extends Table {
   }
 
   override copyColumn(col: number, start: number, n: number, address: number): void {
-    this.copyRun(this.columns[col], start, n, address, (value, k) =>
-      this.toNumber(value, start + k, col),
-    );
+    this.copyRun(this.columns[col], start, n, address, start, col);
   }
 
   runs(start: number, n: number): Float64Array[] | null {
@@ -146,6 +158,9 @@ export function columnLabel(table: string, column: string): string {
   return /^[a-z_$][\w$]*$/i.test(column) ? `${table}.${column}` : `${table}[${show(column)}]`;
 }
 
+/** Rows are transposed about this many numbers at a time, while they are still in cache. */
+const STAGED = 8192;
+
 /** A matrix in one array, in either order. */
 export class Flat extends Table {
   constructor(
@@ -160,17 +175,26 @@ export class Flat extends Table {
 
   copy(start: number, n: number, panel: Panel): void {
     const { cols, data } = this;
-    if (this.rowMajor && cols > 1) {
-      const staged = scratch(n * cols);
-      this.copyRun(data, start * cols, n * cols, staged, (value, k) =>
-        this.toNumber(value, start + Math.floor(k / cols), k % cols),
-      );
-      kernels.transpose(n, cols, staged, cols * 8, panel.at, panel.stride);
+    if (!this.rowMajor || cols === 1) {
+      for (let col = 0; col < cols; col++)
+        this.copyRun(data, col * this.rows + start, n, panel.address(col), start, col);
       return;
     }
-    for (let col = 0; col < cols; col++) {
-      const convert = (value: unknown, k: number): number => this.toNumber(value, start + k, col);
-      this.copyRun(data, col * this.rows + start, n, panel.address(col), convert);
+    const band = Math.min(n, 8 * Math.ceil(STAGED / 8 / cols));
+    const staged = scratch(2 * band * cols);
+    for (let i = 0; i < n; i += band) {
+      const rows = Math.min(band, n - i);
+      this.copyRun(
+        data,
+        (start + i) * cols,
+        rows * cols,
+        staged,
+        start + i,
+        0,
+        cols,
+        staged + 8 * band * cols,
+      );
+      kernels.transpose(rows, cols, staged, cols * 8, panel.address(0, i), panel.stride);
     }
   }
 

@@ -1,7 +1,8 @@
 import type { Frame } from "../model/frame.js";
 import type { Sink } from "../tiles/whiten.js";
 
-import type { Fold } from "./folds.js";
+import { Panel } from "../wasm/panel.js";
+import { type Fold, merge } from "./folds.js";
 import { Triangle } from "./triangle.js";
 
 /** The kernels round the triangle once for each block of this many rows. */
@@ -47,18 +48,33 @@ export class Cascade {
     const { shape } = this.leaf;
     // Wide triangles take more rows each, so that merging stays a small part of the work.
     const capacity = Math.max(32, shape.unknowns / 4);
-    const leaf = this.leaf.upload();
-    let { blocks, subtotals } = this;
+    let leaf = this.leaf.upload();
+    let { blocks } = this;
+    // The counter of the leaves filled meanwhile stays in the workspace. Digit k is in use if bit k of `leaves` is set.
+    const digits: Panel[] = [];
+    let leaves = 0;
     return {
       sink: (rows, panel) => {
         fold.absorb(shape, rows, panel, leaf);
         blocks += Math.ceil(rows / BLOCK_ROWS);
         if (blocks < capacity) return;
-        subtotals = this.carry(subtotals, new Triangle(shape, leaf.save()));
-        leaf.fill(0);
+        let level = 0;
+        for (; (leaves >> level) & 1; level++) fold.add(shape, digits[level], leaf);
+        [digits[level], leaf] = [
+          leaf,
+          digits[level]?.fill(0) ?? Panel.allocate(leaf.count, leaf.length),
+        ];
+        leaves++;
         blocks = 0;
       },
-      close: () => new Cascade(fold, frame, new Triangle(shape, leaf.save()), blocks, subtotals),
+      close: () => {
+        const subtotals = digits.reduceRight(
+          (all, digit, level) =>
+            (leaves >> level) & 1 ? this.carry(all, new Triangle(shape, digit.save()), level) : all,
+          this.subtotals,
+        );
+        return new Cascade(fold, frame, new Triangle(shape, leaf.save()), blocks, subtotals);
+      },
     };
   }
 
@@ -79,15 +95,15 @@ export class Cascade {
       convert(this.fold, triangle, frame, this.frame),
     );
     if (this.blocks > 0 || triangles.length === 0) triangles.push(this.leaf);
-    return triangles.reduceRight((sum, triangle) => this.fold.merge(triangle, sum));
+    return triangles.reduceRight((sum, triangle) => merge(this.fold, triangle, sum));
   }
 
   private carry(subtotals: readonly Subtotal[], triangle: Triangle, level = 0): Subtotal[] {
     const last = subtotals.at(-1);
     const { fold, frame } = this;
-    if (last?.level !== level) return [...subtotals, { triangle, frame, level }];
-    const sum = fold.merge(convert(fold, last.triangle, last.frame, frame), triangle);
-    return this.carry(subtotals.slice(0, -1), sum, level + 1);
+    if (!last || last.level > level) return [...subtotals, { triangle, frame, level }];
+    const sum = merge(fold, convert(fold, last.triangle, last.frame, frame), triangle);
+    return this.carry(subtotals.slice(0, -1), sum, Math.max(level, last.level + 1));
   }
 }
 

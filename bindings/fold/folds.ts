@@ -3,7 +3,7 @@
 import type { Step } from "../coordinates/coordinates.js";
 import { factorRows } from "../model/symmetric.js";
 import { tabulate } from "../numbers.js";
-import { Panel } from "../wasm/panel.js";
+import { Panel, TILE_ROWS } from "../wasm/panel.js";
 import { kernels, scoped } from "../wasm/workspace.js";
 import { foldCorner, Triangle, type TriangleShape } from "./triangle.js";
 
@@ -13,8 +13,8 @@ export interface Fold {
   /** Folds the rows of a panel, which it may destroy, into a triangle in the workspace. */
   absorb(shape: TriangleShape, rows: number, panel: Panel, triangle: Panel): void;
 
-  /** The triangle of two sets of rows together. */
-  merge(a: Triangle, b: Triangle): Triangle;
+  /** The same for the rows behind another triangle. */
+  add(shape: TriangleShape, other: Panel, triangle: Panel): void;
 
   /** The triangle of the same rows after steps on their columns. */
   transform(triangle: Triangle, steps: readonly Step[]): Triangle;
@@ -39,28 +39,26 @@ export const householder: Fold = {
     foldCorner(shape, rows, panel, triangle);
   },
 
-  merge: (a, b) =>
+  add: (shape, other, r) =>
     scoped(() => {
-      const { shape, width } = a;
       const { unknowns } = shape;
-      const r = a.upload();
-      const columns = b.columns();
+      const columns = Panel.allocate(r.length, unknowns > MERGE_ROWS ? TILE_ROWS : unknowns);
       for (let k = 0; k < unknowns; k += MERGE_ROWS) {
         const rows = Math.min(MERGE_ROWS, unknowns - k);
-        const from = columns.address(k, k);
-        const into = r.address(k, k);
+        const [from, width] = [columns.address(k), r.length - k];
+        kernels.transpose(rows, width, other.address(k, k), other.stride, from, columns.stride);
         kernels.householderFold(
           rows,
           unknowns - k,
-          width - k,
+          width,
           from,
           columns.stride,
-          into,
+          r.address(k, k),
           r.stride,
         );
+        foldCorner(shape, rows, columns, r);
       }
-      foldCorner(shape, unknowns, columns, r);
-      return addFrom(unknowns * width, new Triangle(shape, r.save()), b);
+      addRows(other.slice(unknowns), r.slice(unknowns));
     }),
 
   transform: (triangle, steps) => triangle.afterSteps(steps),
@@ -91,7 +89,7 @@ export const gram: Fold = {
     foldCorner(shape, rows, panel, triangle);
   },
 
-  merge: (a, b) => addFrom(0, a.copy(), b),
+  add: (_, other, triangle) => addRows(other, triangle),
 
   transform: (triangle, steps) => triangle.afterSymmetricSteps(steps),
 
@@ -120,7 +118,15 @@ export const gram: Fold = {
 
 export const FOLDS = { qr: householder, cholesky: gram };
 
-function addFrom(first: number, sum: Triangle, other: Triangle): Triangle {
-  for (let at = first; at < sum.data.length; at++) sum.data[at] += other.data[at];
-  return sum;
+function addRows(other: Panel, sum: Panel): void {
+  kernels.axpy((sum.count * sum.stride) / 8, 1, other.at, sum.at);
+}
+
+/** The triangle of two sets of rows together. */
+export function merge(fold: Fold, a: Triangle, b: Triangle): Triangle {
+  return scoped(() => {
+    const sum = a.upload();
+    fold.add(a.shape, b.upload(), sum);
+    return new Triangle(a.shape, sum.save());
+  });
 }

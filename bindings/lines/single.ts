@@ -10,7 +10,7 @@ import { Fit } from "../result/fit.js";
 import type { Strategy } from "../solve/reduction.js";
 import type { Solution } from "../solve/report.js";
 import { sumWeights } from "../tiles/weights.js";
-import { allocate, heap, scoped, scratch } from "../wasm/workspace.js";
+import { heap, reserve, scoped } from "../wasm/workspace.js";
 import { fitGroups, isLine, type Line, MAX_POINTS, readLine, spaceFor } from "./lines.js";
 
 function pair(first: number, second: number): Float64Array {
@@ -33,7 +33,7 @@ export function fitLine(
 
   let logDeterminant = 0;
   const line = scoped(() => {
-    const space = (weights ? allocate : scratch)(spaceFor(n, 1));
+    const space = reserve(spaceFor(n, 1));
     heap[space / 8] = 0;
     heap[space / 8 + 1] = n;
     const record = fitGroups(batch, 0, n, 1, true, space);

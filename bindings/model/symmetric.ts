@@ -1,7 +1,7 @@
 // Symmetric positive definite matrices that the caller supplies whole.
 
 import { readSquare } from "../data/forms.js";
-import { Panel } from "../wasm/panel.js";
+import { Panel, TILE_ROWS } from "../wasm/panel.js";
 import { kernels, scoped } from "../wasm/workspace.js";
 
 /**
@@ -42,7 +42,7 @@ export function readSymmetric(name: string, value: unknown): Square {
 /** Factors the first `pivots` rows of a panel in place. Returns −1, or the column where it stopped. */
 export function factorRows(rows: Panel, pivots: number): number {
   return scoped(() => {
-    const work = Panel.allocate(pivots > BAND ? rows.length : 0, BAND);
+    const work = Panel.allocate(pivots > BAND ? rows.length : 0, TILE_ROWS);
     return kernels.cholesky(pivots, rows.length, rows.at, rows.stride, BAND, work.at, work.stride);
   });
 }

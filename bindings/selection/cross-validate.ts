@@ -2,7 +2,7 @@ import { checkChoice, checkInteger } from "../checks.js";
 import { isList } from "../data/table.js";
 import type { Column, Data, Matrix, Predictors } from "../data/types.js";
 import { count, NumericalError, show } from "../errors.js";
-import { householder } from "../fold/folds.js";
+import { householder, merge } from "../fold/folds.js";
 import { feedBatch } from "../fold/pass.js";
 import type { Triangle } from "../fold/triangle.js";
 import { checkState } from "../limits.js";
@@ -95,7 +95,7 @@ export function crossValidate(
         request,
       );
       [triangles, foldSizes, dimensions] = [dealer.triangles(), dealer.sizes, dealer.dimensions];
-      return { ...pass, triangle: triangles.reduce(householder.merge) };
+      return { ...pass, triangle: triangles.reduce(together) };
     });
   };
   const whole = scoped(() =>
@@ -163,16 +163,18 @@ function readPartition(folds: unknown, rows: number): Partition {
   return { folds: number, labels };
 }
 
+const together = (a: Triangle, b: Triangle): Triangle => merge(householder, a, b);
+
 /** For each triangle, all the others merged: those before it with those after it. */
 function allButEach(triangles: readonly Triangle[]): Triangle[] {
   const running = (list: readonly Triangle[]): Triangle[] => {
     let sum: Triangle | undefined;
-    return list.map((triangle) => (sum = sum ? householder.merge(sum, triangle) : triangle));
+    return list.map((triangle) => (sum = sum ? together(sum, triangle) : triangle));
   };
   const upTo = running(triangles);
   const from = running([...triangles].reverse()).reverse();
   return tabulate(triangles.length, (k) =>
-    [upTo[k - 1], from[k + 1]].filter(Boolean).reduce(householder.merge),
+    [upTo[k - 1], from[k + 1]].filter(Boolean).reduce(together),
   );
 }
 

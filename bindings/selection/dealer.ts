@@ -5,12 +5,7 @@ import type { Frame } from "../model/frame.js";
 import { tabulate } from "../numbers.js";
 import type { Reader } from "../tiles/reader.js";
 import { Panel } from "../wasm/panel.js";
-import { allocate, heap, kernels } from "../wasm/workspace.js";
-
-/** How many rows of a fold are collected before they are folded. */
-const HAND = 128;
-
-const GOLDEN_FRACTION = 0.6180339887498949;
+import { allocate, integers, kernels } from "../wasm/workspace.js";
 
 /** Which fold each row belongs to. */
 export interface Partition {
@@ -19,23 +14,17 @@ export interface Partition {
   readonly labels: ArrayLike<number> | null;
 }
 
-/**
- * Deals whitened rows to a triangle for each fold. It lasts for one scope.
- *
- * Each run of k observations goes one to each fold, which suits sorted rows. The run starts at a fold
- * that the golden ratio picks, so that no period in the rows keeps step with the folds.
- */
+/** Deals whitened rows to a *hand* for each fold, and folds each hand when it is full. It lasts for one scope. */
 export class Dealer {
-  /** How many observations each fold has had. */
-  readonly sizes: Float64Array;
+  /** How many whitened rows each fold has had. */
+  private readonly received: Float64Array;
   /** The sum of the ranks of their weights, in a coupled model. */
   private readonly ranks: Float64Array;
   private readonly cascades: ReturnType<Cascade["open"]>[];
-  private readonly hands: Panel[];
-  private readonly held: Int32Array;
-  /** For each row of the tile, its fold. */
-  private readonly assigned: Int32Array;
-  private readonly addresses: number;
+  private readonly hands: Panel[] = [];
+  /** The kernel's table of the hands, and its list of the tile's folds. */
+  private readonly table: number;
+  private readonly assigned: number;
   private panels = 0;
   private dealt = 0;
 
@@ -46,40 +35,25 @@ export class Dealer {
   ) {
     const { folds } = partition;
     const { model, tile, batch } = reader;
-    const height = Math.min(HAND, Math.ceil(batch.x.rows / folds));
+    const width = model.unknowns + model.responses;
+    // Hands lie one below another in panels of the tile's shape, which is what the folds are fastest on.
+    const height = Math.min(tile.height, batch.x.rows / folds < 128 ? 8 : width < 12 ? 256 : 128);
+    while (this.hands.length < folds) {
+      const { at, stride } = Panel.allocate(width, tile.height);
+      for (let row = 0; row + height <= tile.height; row += height)
+        this.hands.push(new Panel(at + 8 * row, width, height, stride));
+    }
     this.cascades = tabulate(folds, () => Cascade.empty(householder, frame).open());
-    this.hands = tabulate(folds, () => Panel.allocate(model.unknowns + model.responses, height));
-    this.held = new Int32Array(folds);
-    this.sizes = new Float64Array(folds);
+    this.received = new Float64Array(folds);
     this.ranks = new Float64Array(folds);
-    this.assigned = new Int32Array(tile.height);
-    this.addresses = allocate(tile.height);
+    this.table = allocate(folds);
+    this.assigned = allocate(tile.height);
+    for (let fold = 0; fold < folds; fold++) this.empty(fold);
   }
 
-  /** A sink for the whitener, which sends a panel for each equation of the same observations. */
-  take(rows: number, panel: Panel): void {
-    const { hands, held, assigned } = this;
-    if (this.panels++ % this.reader.model.equations.length === 0) this.assign(rows);
-    const { stride, length } = hands[0];
-    for (let first = 0; first < rows;) {
-      const memory = heap;
-      const addresses = this.addresses >>> 3;
-      let end = first;
-      for (; end < rows && held[assigned[end]] < length; end++) {
-        const fold = assigned[end];
-        memory[addresses + end - first] = hands[fold].at + 8 * held[fold]++;
-      }
-      kernels.scatter(
-        end - first,
-        panel.count,
-        panel.address(0, first),
-        panel.stride,
-        this.addresses,
-        stride,
-      );
-      if (end < rows) this.play(assigned[end]);
-      first = end;
-    }
+  /** How many observations each fold has had. */
+  get sizes(): Float64Array {
+    return this.received.map((rows) => rows / this.reader.model.equations.length);
   }
 
   /** How many independent whitened rows each fold has had. */
@@ -87,6 +61,25 @@ export class Dealer {
     return this.reader.blocks ? this.ranks : this.sizes;
   }
 
+  /** A sink for the whitener, which sends a panel for each equation of the same observations. */
+  take(rows: number, { at, count, stride }: Panel): void {
+    const { assigned, table, hands } = this;
+    if (this.panels++ % this.reader.model.equations.length === 0) this.assign(rows);
+    for (let i = 0; i < rows;) {
+      i += kernels.deal(
+        rows - i,
+        count,
+        at + 8 * i,
+        stride,
+        assigned + 4 * i,
+        table,
+        hands[0].stride,
+      );
+      if (i < rows) this.play(integers[assigned / 4 + i]);
+    }
+  }
+
+  /** Folds what is left in the hands. */
   triangles(): Triangle[] {
     return this.cascades.map(({ close }, fold) => {
       this.play(fold);
@@ -95,24 +88,26 @@ export class Dealer {
   }
 
   private assign(rows: number): void {
-    const { assigned, sizes } = this;
     const { folds, labels } = this.partition;
     const { tile, blocks } = this.reader;
-    if (labels) for (let i = 0; i < rows; i++) assigned[i] = labels[tile.position(i)];
-    for (let i = 0, run = Math.floor(this.dealt / folds); !labels && i < rows; run++) {
-      const turn = run * GOLDEN_FRACTION;
-      const place = this.dealt + i - run * folds;
-      const end = Math.min(rows, i + folds - place);
-      let fold = (place + Math.floor(folds * (turn - Math.floor(turn)))) | 0;
-      for (; i < end; i++, fold++) assigned[i] = fold < folds ? fold : fold - folds;
-    }
-    for (let i = 0; i < rows; i++) sizes[assigned[i]]++;
-    for (let i = 0; blocks && i < rows; i++) this.ranks[assigned[i]] += blocks.rankOf(i);
+    const first = this.assigned / 4;
+    if (labels) for (let i = 0; i < rows; i++) integers[first + i] = labels[tile.position(i)];
+    else kernels.assignFolds(rows, this.dealt, folds, this.assigned);
+    for (let i = 0; blocks && i < rows; i++) this.ranks[integers[first + i]] += blocks.rankOf(i);
     this.dealt += rows;
   }
 
   private play(fold: number): void {
-    if (this.held[fold] > 0) this.cascades[fold].sink(this.held[fold], this.hands[fold]);
-    this.held[fold] = 0;
+    const hand = this.hands[fold];
+    const rows = (integers[this.table / 4 + 2 * fold] - hand.at) / 8;
+    this.cascades[fold].sink(rows, hand);
+    this.received[fold] += rows;
+    this.empty(fold);
+  }
+
+  private empty(fold: number): void {
+    const hand = this.hands[fold];
+    integers[this.table / 4 + 2 * fold] = hand.at;
+    integers[this.table / 4 + 2 * fold + 1] = hand.address(0, hand.length);
   }
 }

@@ -7,10 +7,18 @@ import type { Model } from "../model/model.js";
 import type { Survey } from "../model/survey.js";
 import { tabulate } from "../numbers.js";
 import type { Span } from "../tiles/reader.js";
+import { scoped } from "../wasm/workspace.js";
 
 import { factorError, PROMISE } from "./accuracy.js";
 import { backSubstitute } from "./factor.js";
-import { finalReduction, type Reduction, type Strategy, tryReduction } from "./reduction.js";
+import {
+  finalReduction,
+  type Reduction,
+  settle,
+  type Strategy,
+  tryReduction,
+} from "./reduction.js";
+import { System } from "./system.js";
 import { ask, type Task } from "./task.js";
 
 /** Whether a design has so few entries that the most careful treatment costs next to nothing. */
@@ -44,7 +52,7 @@ export function* reduce(model: Model, rows: number, strategy: Strategy): Task<Re
       const reduction =
         method === "qr"
           ? yield* tryFold(householder, pilot.frame, { tentative: true })
-          : yield* tryFold(gram, pilot.frame, { tentative: true, origin: originFrom(pilot) });
+          : yield* tryFold(gram, pilot.frame, { tentative: true, origin: originFrom(pilot, rows) });
       if (reduction && isSound(reduction)) return reduction;
     }
   }
@@ -114,9 +122,33 @@ function isSound({ triangle, factor }: Reduction): boolean {
   return factor.aliased.length === 0 && factor.norms.every(inRange);
 }
 
-/** The pilot's solution, if it explains so much that the residual would drown in subtraction. */
-function originFrom({ triangle, factor }: Reduction): Float64Array | null {
-  const explained = factor.norms.subarray(triangle.shape.unknowns);
-  const close = explained.some((norm, r) => norm * norm > 16 * triangle.corner(r, r));
-  return close ? backSubstitute(factor) : null;
+/** How far inside the promise the forecast from a pilot must be. */
+const MARGIN = 1.5;
+
+/** A pilot's coefficient is taken to be clear of zero by what it exceeds this many standard errors. */
+const DOUBT = 4;
+
+/** The pilot's solution, unless the errors of a fit to all the rows promise to be small enough without it. */
+function originFrom(pilot: Reduction, rows: number): Float64Array | null {
+  // Over more rows, errors and norms grow alike, but σ stays as it is.
+  const growth = Math.sqrt(rows / (pilot.census.observations + pilot.census.omitted));
+  // With many terms, subtracting it costs less than finding out whether to. A sample says little of blocks.
+  const enough =
+    !pilot.frame.model.coupled &&
+    pilot.frame.model.unknowns <= 64 * pilot.frame.model.responses &&
+    scoped(() => {
+      const system = new System({ ...pilot, frame: settle(pilot) }, null);
+      const { x, squares, errors, squareErrors } = system.firstIterate(false);
+      const holds = (error: number, v: number): boolean => {
+        const sigma = system.sigma(squares, v);
+        return (
+          MARGIN * error <=
+          PROMISE * Math.max(system.tolerance(x, v) - DOUBT * sigma, sigma / growth)
+        );
+      };
+      return (
+        errors.every(holds) && squares.every((sum, k) => MARGIN * squareErrors[k] <= PROMISE * sum)
+      );
+    });
+  return enough ? null : backSubstitute(pilot.factor);
 }

@@ -1,9 +1,11 @@
-import type { Fold } from "../fold/folds.js";
+import { type Fold, householder } from "../fold/folds.js";
 import type { Triangle } from "../fold/triangle.js";
 import type { Frame } from "../model/frame.js";
 import type { Census } from "../model/census.js";
 import { NoObservations, NumericalError } from "../errors.js";
 import type { Model } from "../model/model.js";
+import { tabulate } from "../numbers.js";
+import { FOLD_ERROR } from "./accuracy.js";
 import { decideRank, type Factor } from "./factor.js";
 
 /** The options that decide how a problem is solved. */
@@ -77,5 +79,22 @@ export function choleskyRefusal(model: Model, column: number): NumericalError {
     `Cholesky cannot give 6 digits: ${model.describe(column)} is nearly a combination of ` +
       'earlier columns. Use method "auto" or "qr".',
     column,
+  );
+}
+
+/** The frame in which to report a reduction's solution. */
+export function settle({ frame, triangle }: Reduction): Frame {
+  return frame.settled((unknowns) => factorColumns(triangle, unknowns));
+}
+
+/** The triangular factor of some of the columns alone, with zeros on the diagonal for mere rounding error. */
+function factorColumns(triangle: Triangle, columns: readonly number[]): number[][] {
+  const others = tabulate(triangle.width, (k) => k).filter((k) => !columns.includes(k));
+  const { data, width } = householder.reorder(triangle, [...columns, ...others]);
+  const norms = triangle.columnNorms();
+  return columns.map((_, i) =>
+    columns.map((column, j) =>
+      i === j && data[i * width + j] < FOLD_ERROR * norms[column] ? 0 : data[i * width + j],
+    ),
   );
 }

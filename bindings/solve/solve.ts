@@ -1,6 +1,5 @@
 import { NumericalError } from "../errors.js";
-import { householder } from "../fold/folds.js";
-import type { Triangle } from "../fold/triangle.js";
+
 import type { Model } from "../model/model.js";
 import { tabulate } from "../numbers.js";
 import { scopedSteps } from "../wasm/workspace.js";
@@ -10,7 +9,7 @@ import { chooseRidge } from "./gcv.js";
 import { aliasedNorm, NullSpace, reportedNorm } from "./nullspace.js";
 import { overwhelmed, Penalty } from "./penalty.js";
 import { isSmall, reduce } from "./reduce.js";
-import { choleskyRefusal, type Reduction, type Strategy } from "./reduction.js";
+import { choleskyRefusal, type Reduction, settle, type Strategy } from "./reduction.js";
 import { refine } from "./refine.js";
 import { explain, report, type Solution } from "./report.js";
 import { type Iterate, System } from "./system.js";
@@ -41,20 +40,7 @@ export function* fitRows(model: Model, rows: number, strategy: Strategy): Task<S
 
 /** From a reduction to the answer. It asks for no pass unless the data are `readable`. */
 export function solve(reduction: Reduction, strategy: Strategy, readable: boolean): Task<Solution> {
-  const frame = reduction.frame.settled((unknowns) => factorColumns(reduction.triangle, unknowns));
-  return scopedSteps(solveSettled({ ...reduction, frame }, strategy, readable));
-}
-
-/** The triangular factor of some of the columns alone, with zeros on the diagonal for mere rounding error. */
-function factorColumns(triangle: Triangle, columns: readonly number[]): number[][] {
-  const others = tabulate(triangle.width, (k) => k).filter((k) => !columns.includes(k));
-  const { data, width } = householder.reorder(triangle, [...columns, ...others]);
-  const norms = triangle.columnNorms();
-  return columns.map((_, i) =>
-    columns.map((column, j) =>
-      i === j && data[i * width + j] < FOLD_ERROR * norms[column] ? 0 : data[i * width + j],
-    ),
-  );
+  return scopedSteps(solveSettled({ ...reduction, frame: settle(reduction) }, strategy, readable));
 }
 
 /**

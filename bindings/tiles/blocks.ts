@@ -1,5 +1,5 @@
 import type { Model } from "../model/model.js";
-import type { Census } from "../model/census.js";
+import { type Census, NO_ROWS } from "../model/census.js";
 import { SLACK } from "../model/symmetric.js";
 import { tabulate } from "../numbers.js";
 import { Panel } from "../wasm/panel.js";
@@ -50,8 +50,8 @@ export class Blocks {
     for (let k = 0; k < q * q; k++) this.factors.view(k).fill(this.factors.get(k, 0));
   }
 
-  /** Takes in the rows that the tile now holds. */
-  update(): Partial<Census> {
+  /** Takes in the rows that the tile now holds, and returns what their blocks add to a census. */
+  update(): Census {
     const { q, tile, constant } = this;
     const census = constant
       ? { ...constant, dimensions: constant.dimensions * tile.rows }
@@ -68,7 +68,7 @@ export class Blocks {
       );
     }
     this.everyOutputWeighted = allOutputsWeighted(tile);
-    if (constant) return census;
+    if (constant) return { ...NO_ROWS, ...census };
 
     let [weightSum, logDeterminant] = [0, 0];
     for (let k = 0; k < q; k++) {
@@ -77,7 +77,7 @@ export class Blocks {
       logDeterminant += sumWeights(tile.rows, pivots).logarithm;
       weightSum += sumWeights(tile.rows, this.outputWeights.address(k)).sum;
     }
-    return { ...census, weightSum, logDeterminant, blocked: tile.rows > 0 };
+    return { ...NO_ROWS, ...census, weightSum, logDeterminant };
   }
 
   /** The rank of the block in row i of the tile. */

@@ -56,23 +56,49 @@ export class Reader {
 
   /** Calls `visit` with the number of rows in each tile that has any. */
   each(visit: (rows: number) => void, reading: Reading = {}): Census {
-    const { tile, model } = this;
+    const { tile, model, batch, blocks } = this;
     const { spans = [[0, this.batch.x.rows]], tentative = false } = reading;
     const assumeFinite = tentative && model.direct && model.specification.missing !== "omit";
-    let census = NO_ROWS;
+    let [observations, omitted, weightSum, logarithms] = [0, 0, 0, 0];
+    let ofBlocks = NO_ROWS;
     for (const [first, end] of spans) {
       for (let start = first; start < end; start += tile.height) {
-        census = joinCensuses(
-          census,
-          this.load(start, Math.min(tile.height, end - start), assumeFinite, reading),
-        );
-        if (tile.rows > 0) visit(tile.rows);
+        omitted += this.load(start, Math.min(tile.height, end - start), assumeFinite, reading);
+        const { rows } = tile;
+        if (rows === 0) continue;
+        observations += rows;
+        if (batch.weights) {
+          const { sum, logarithm } = sumWeights(rows, tile.weights.at);
+          weightSum += sum;
+          logarithms += logarithm;
+        }
+        if (blocks) ofBlocks = joinCensuses(ofBlocks, blocks.update());
+        visit(rows);
       }
     }
-    return census;
+
+    if (!batch.weights) weightSum = observations;
+    // The arithmetic and geometric means agree only if all are equal.
+    const rows = {
+      observations,
+      omitted,
+      weighted: weightSum !== observations || logarithms !== 0,
+    };
+    if (batch.blocks) return { ...ofBlocks, ...rows, blocked: observations > 0 };
+    const logDeterminant =
+      (model.pooled ? model.outputs : 1) * logarithms +
+      observations * (model.specification.metric?.logDeterminant ?? 0);
+    return {
+      ...ofBlocks,
+      ...rows,
+      dimensions: blocks ? ofBlocks.dimensions : observations,
+      weightSum,
+      logDeterminant,
+    };
   }
 
-  private load(start: number, n: number, assumeFinite: boolean, reading: Reading): Census {
+  /** Returns how many rows were left out for a missing value. */
+  private load(start: number, n: number, assumeFinite: boolean, reading: Reading): number {
     const { tile, batch } = this;
     tile.start = start;
     tile.rows = n;
@@ -81,34 +107,11 @@ export class Reader {
     batch.weights?.copy(start, n, tile.weights);
     batch.blocks?.copy(start, n, tile.blocks);
     const omitted = this.screen.sift(assumeFinite, reading);
-    const { rows } = tile;
-    if (rows > 0 && this.model.computed > 0) {
+    if (tile.rows > 0 && this.model.computed > 0) {
       this.runCallbacks();
       if (!reading.lenient) this.screen.checkComputed();
     }
-    const census = this.count(omitted);
-    return this.blocks ? { ...census, ...this.blocks.update() } : census;
-  }
-
-  private count(omitted: number): Census {
-    const { tile, model } = this;
-    const { rows } = tile;
-    const { sum, logarithm } = this.batch.weights
-      ? sumWeights(rows, tile.weights.at)
-      : { sum: rows, logarithm: 0 };
-    const pooled = model.pooled ? model.outputs : 1;
-    return {
-      observations: rows,
-      omitted,
-      dimensions: rows,
-      weightSum: sum,
-      logDeterminant: pooled * logarithm + rows * (model.specification.metric?.logDeterminant ?? 0),
-      // The arithmetic and geometric means agree only if all are equal.
-      weighted: sum !== rows || logarithm !== 0,
-      blocked: false,
-      smallestPivot: 1,
-      singular: 0,
-    };
+    return omitted;
   }
 
   /** Callbacks work on copies, because one that calls `fit` may move the workspace. */

@@ -1,14 +1,20 @@
 import type { Batch } from "../data/batch.js";
 import type { Model } from "../model/model.js";
-import { Panel } from "../wasm/panel.js";
+import { Panel, TILE_ROWS } from "../wasm/panel.js";
 import { allocate, heap, view } from "../wasm/workspace.js";
 
-/** A tile holds about this many numbers, so that a few panels of it stay in the second-level cache. */
-const NUMBERS = 8192;
+/** A tile has its full height unless the batch is small, or that would take more numbers than this. */
+const MAX_NUMBERS = 2 ** 22;
 
 function heightFor(columns: number, rows: number): number {
-  const preferred = columns > NUMBERS ? 16 : Math.max(1, Math.floor(NUMBERS / 128 / columns)) * 128;
-  return Math.max(1, Math.min(preferred, 1024, rows));
+  return Math.max(
+    1,
+    Math.min(
+      TILE_ROWS,
+      rows > TILE_ROWS / 2 ? TILE_ROWS : rows,
+      Math.max(1, Math.floor(MAX_NUMBERS / 16 / columns)) * 16,
+    ),
+  );
 }
 
 /** Some rows of a batch in the workspace, column by column. One tile is reused for all of them. */

@@ -14,7 +14,10 @@ export type Build = "simd" | "fma";
 let compiled: WebAssembly.Module | undefined;
 
 function decode(base64: string): Uint8Array<ArrayBuffer> {
-  return Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  return bytes;
 }
 
 function supportedBinary(): Uint8Array<ArrayBuffer> {

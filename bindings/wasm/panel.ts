@@ -1,5 +1,20 @@
 import { allocate, heap, kernels, view } from "./workspace.js";
 
+/** The length of vector for which the folds are fastest. Its stride is a constant in assembly/fold/micro.ts. */
+export const TILE_ROWS = 896;
+
+/** A view costs more than copying a few dozen numbers one by one. */
+function copyRun(
+  source: Float64Array,
+  from: number,
+  target: Float64Array,
+  to: number,
+  n: number,
+): void {
+  if (n > 40) target.set(source.subarray(from, from + n), to);
+  else for (let i = 0; i < n; i++) target[to + i] = source[from + i];
+}
+
 /**
  * `count` vectors of `length` doubles in the workspace, `stride` bytes apart: the columns of a tile,
  * or the rows of a triangle.
@@ -22,21 +37,16 @@ export class Panel {
   /** A panel holding a copy of `values`, vector after vector. */
   static from(values: Float64Array, count: number, length: number): Panel {
     const panel = Panel.allocate(count, length);
-    const memory = heap;
-    for (let k = 0, from = 0; k < count; k++) {
-      for (let i = 0, to = panel.address(k) >>> 3; i < length; i++) memory[to++] = values[from++];
-    }
+    for (let k = 0; k < count; k++)
+      copyRun(values, k * length, heap, panel.address(k) >>> 3, length);
     return panel;
   }
 
   /** A copy that outlives the workspace, vector after vector. */
   save(): Float64Array {
     const values = new Float64Array(this.count * this.length);
-    const memory = heap;
-    for (let k = 0, to = 0; k < this.count; k++) {
-      for (let i = 0, from = this.address(k) >>> 3; i < this.length; i++)
-        values[to++] = memory[from++];
-    }
+    for (let k = 0; k < this.count; k++)
+      copyRun(heap, this.address(k) >>> 3, values, k * this.length, this.length);
     return values;
   }
 

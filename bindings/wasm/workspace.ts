@@ -16,14 +16,27 @@ export let kernels: Kernels;
 /** All of memory. Growth detaches it: read it afresh after an allocation or a callback. */
 export let heap: Float64Array;
 
+/** The same memory as 32-bit numbers. */
+export let floats: Float32Array;
+export let integers: Int32Array;
+
 /** The next free address, or 0 before first use. */
 let top = 0;
 let depth = 0;
 
 function start(): void {
   kernels = instantiate();
-  heap = new Float64Array(kernels.memory.buffer);
+  attach();
   top = alignUp(kernels.workspaceStart());
+}
+
+function attach(): void {
+  const { buffer } = kernels.memory;
+  [heap, floats, integers] = [
+    new Float64Array(buffer),
+    new Float32Array(buffer),
+    new Int32Array(buffer),
+  ];
 }
 
 function alignUp(address: number): number {
@@ -60,15 +73,15 @@ function enter(): number {
 
 function leave(mark: number): void {
   top = mark;
-  if (--depth === 0 && heap.byteLength > RETAINED_BYTES) start();
+  if (--depth === 0 && 8 * heap.length > RETAINED_BYTES) start();
 }
 
 /** Returns a function that runs work in a separate workspace, whose contents last from call to call. */
 export function separateWorkspace(): <T>(work: () => T) => T {
-  let other = { kernels, heap, top: 0, depth: 0 };
+  let other = { kernels, heap, floats, integers, top: 0, depth: 0 };
   const swap = (): void => {
-    const present = { kernels, heap, top, depth };
-    ({ kernels, heap, top, depth } = other);
+    const present = { kernels, heap, floats, integers, top, depth };
+    ({ kernels, heap, floats, integers, top, depth } = other);
     other = present;
   };
   return (work) => {
@@ -84,7 +97,7 @@ export function separateWorkspace(): <T>(work: () => T) => T {
 /** The address of n doubles of garbage, valid until the next call of `scratch` or `allocate`. */
 export function scratch(n: number): number {
   const end = alignUp(top + n * 8);
-  if (end > heap.byteLength) {
+  if (end > 8 * heap.length) {
     if (end > MAX_WORKSPACE_BYTES) {
       throw new RangeError(
         `this problem needs a workspace of more than ${Math.floor(end / 2 ** 20)} MiB; ` +
@@ -92,15 +105,21 @@ export function scratch(n: number): number {
       );
     }
     kernels.memory.grow(Math.ceil((end - heap.byteLength) / PAGE));
-    heap = new Float64Array(kernels.memory.buffer);
+    attach();
   }
   return top;
 }
 
-/** The address of n zeros, which last to the end of the current scope. */
-export function allocate(n: number): number {
+/** The address of n doubles of garbage, which last to the end of the current scope. */
+export function reserve(n: number): number {
   const address = scratch(n);
   top = alignUp(address + n * 8);
+  return address;
+}
+
+/** The same for n zeros. */
+export function allocate(n: number): number {
+  const address = reserve(n);
   heap.fill(0, address / 8, top / 8);
   return address;
 }
