@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { cpus } from "node:os";
 import Benchmark from "benchmark";
 import { kernelBuild } from "gramfit";
@@ -49,11 +50,16 @@ export function describeMachine() {
   return `${cpus()[0].model}, Node ${process.versions.node}, ${kernelBuild()} build`;
 }
 
-/** Runs the sections named on the command line, or all of them. */
+/** Runs the sections named on the command line, or all. Each has a process, so that none disturbs the next. */
 export async function runSections(sections) {
   const asked = process.argv.slice(2);
+  if (asked.length === 1) return sections[asked[0]]();
   console.log(`${describeMachine()}\n`);
-  for (const name of asked.length > 0 ? asked : Object.keys(sections)) await sections[name]();
+  for (const name of asked.length > 0 ? asked : Object.keys(sections)) {
+    execFileSync(process.execPath, [...process.execArgv, process.argv[1], name], {
+      stdio: "inherit",
+    });
+  }
 }
 
 /** Prints rows of cells as a Markdown table. The first row is the header. */

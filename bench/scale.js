@@ -130,5 +130,4 @@ function start() {
   ]);
 }
 
-// The stream comes first, while the process's peak memory is still its own.
 await runSections({ stream, start, threads, page, large });

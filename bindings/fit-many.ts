@@ -62,7 +62,7 @@ export function fitMany(x: Predictors, y: Data, options: ManyOptions): Fits {
       groups ||= 1;
       for (let k = 0, g = first; k < groups; k++, g++) {
         const line = records ? readLine(records + 8 * RECORD * k) : null;
-        if (line) recordLine(fits, g, line, offsets[g + 1] - offsets[g]);
+        if (line) recordLine(fits, g, line);
         else
           recordSolution(fits, g, solveGroup(model, batch, strategy, offsets[g], offsets[g + 1]));
       }
@@ -138,14 +138,14 @@ function solveGroup(
   }
 }
 
-function recordLine(fits: Fits, g: number, line: Line, n: number): void {
-  const s = Math.sqrt(line.squares / (n - 2));
+function recordLine(fits: Fits, g: number, line: Line): void {
+  const s = Math.sqrt(line.squares / (line.observations - 2));
   fits.coefficients[2 * g] = line.intercept;
   fits.coefficients[2 * g + 1] = line.slope;
   fits.standardErrors[2 * g] = s * line.interceptError;
   fits.standardErrors[2 * g + 1] = s * line.slopeError;
   fits.rank[g] = 2;
-  fits.observations[g] = n;
+  fits.observations[g] = line.observations;
   fits.residualSumOfSquares[g] = line.squares;
   fits.residualStandardDeviation[g] = s;
   fits.rSquared[g] = line.explained / (line.explained + line.squares);

@@ -31,6 +31,10 @@ export function timesPowerOfTwo(x: number, exponent: number): number {
 /** The 2-norm of n entries, `step` apart, safe from overflow and underflow. */
 export function norm(values: ArrayLike<number>, n = values.length, start = 0, step = 1): number {
   const end = start + n * step;
+  let squares = 0;
+  for (let at = start; at < end; at += step) squares += values[at] * values[at];
+  if (squares > 1e-280 && squares < 1e280) return Math.sqrt(squares);
+
   let largest = 0;
   for (let at = start; at < end; at += step) largest = Math.max(largest, Math.abs(values[at]));
   if (largest === 0 || !Number.isFinite(largest)) return largest;

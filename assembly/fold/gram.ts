@@ -1,5 +1,9 @@
 import { dot } from "../vector";
-import { addDots, addTriangle, BLOCK_ROWS, pad } from "./micro";
+import { addDots, addTriangle, pad } from "./micro";
+
+/** A group of this height stays in the first-level cache, and so many columns of it in the second. */
+const ROWS: usize = 512;
+const COLUMNS: usize = 64;
 
 /**
  * Adds sign·BᵀB to the first `pivots` rows of a symmetric matrix G.
@@ -20,25 +24,28 @@ export function gramFold(
   gStride: usize,
 ): void {
   const length = pad(rows, columns, panel, stride);
-  for (let start: usize = 0; start < length; start += BLOCK_ROWS * 8) {
-    const bytes = min(BLOCK_ROWS * 8, length - start);
-    const block = panel + start;
-    for (let i: usize = 0; i < pivots; i += 4) {
-      const width = min<usize>(4, pivots - i);
-      const group = block + i * stride;
-      const diagonal = g + i * (gStride + 8);
-      addTriangle(width, bytes, group, stride, sign, diagonal, gStride);
-      addDots(
-        width,
-        columns - i - width,
-        bytes,
-        group,
-        group + width * stride,
-        stride,
-        sign,
-        diagonal + width * 8,
-        gStride,
-      );
+  for (let start: usize = 0; start < length; start += ROWS * 8) {
+    const bytes = min(ROWS * 8, length - start);
+    for (let first: usize = 0; first < columns; first += COLUMNS) {
+      const last = min(first + COLUMNS, columns);
+      for (let i: usize = 0; i < min(pivots, last); i += 4) {
+        const width = min<usize>(4, pivots - i);
+        const group = panel + start + i * stride;
+        const row = g + i * gStride;
+        if (i >= first) addTriangle(width, bytes, group, stride, sign, row + i * 8, gStride);
+        const j = max(first, i + width);
+        addDots(
+          width,
+          last - j,
+          bytes,
+          group,
+          panel + start + j * stride,
+          stride,
+          sign,
+          row + j * 8,
+          gStride,
+        );
+      }
     }
   }
 }

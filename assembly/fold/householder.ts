@@ -1,5 +1,5 @@
 import { Lanes } from "../lanes";
-import { addDots, addMultiples, advance, BLOCK_ROWS, pad } from "./micro";
+import { addDots, addMultiples, advance, pad } from "./micro";
 
 /**
  * Folds rows into a triangular factor by Householder reflections that clear the first `pivots`
@@ -21,26 +21,23 @@ export function householderFold(
   r: usize,
   rStride: usize,
 ): void {
-  const length = pad(rows, columns, panel, stride);
-  for (let start: usize = 0; start < length; start += BLOCK_ROWS * 8) {
-    const bytes = min(BLOCK_ROWS * 8, length - start);
-    for (let k: usize = 0; k < pivots; k += 4) {
-      const width = min<usize>(4, pivots - k);
-      const group = panel + start + k * stride;
-      const diagonal = r + k * (rStride + 8);
-      makeReflectors(width, bytes, group, stride, diagonal, rStride);
-      for (let j = width; j < columns - k; j += BATCH) {
-        applyReflectors(
-          width,
-          min(BATCH, columns - k - j),
-          bytes,
-          group,
-          group + j * stride,
-          stride,
-          diagonal + j * 8,
-          rStride,
-        );
-      }
+  const bytes = pad(rows, columns, panel, stride);
+  for (let k: usize = 0; k < pivots && rows > 0; k += 4) {
+    const width = min<usize>(4, pivots - k);
+    const group = panel + k * stride;
+    const diagonal = r + k * (rStride + 8);
+    makeReflectors(width, bytes, group, stride, diagonal, rStride);
+    for (let j = width; j < columns - k; j += 2) {
+      applyReflectors(
+        width,
+        min<usize>(2, columns - k - j),
+        bytes,
+        group,
+        group + j * stride,
+        stride,
+        diagonal + j * 8,
+        rStride,
+      );
     }
   }
 }
@@ -57,9 +54,7 @@ const REFLECTORS = memory.data(4 * 64, 16);
 const HEAD: usize = 32;
 const FACTOR: usize = 40;
 
-/** How many columns are reflected together. They stay in the first-level cache between two sweeps. */
-const BATCH: usize = 16;
-const MULTIPLES = memory.data(4 * <i32>BATCH * 8, 16);
+const MULTIPLES = memory.data(64, 16);
 
 /** Clears a group of columns one by one, leaving in each the b of its reflector. */
 function makeReflectors(
@@ -90,7 +85,7 @@ function makeReflectors(
   }
 }
 
-/** Applies a group's reflectors to `count` columns, in one sweep for the products and one for the update. */
+/** Applies a group's reflectors to one or two columns, in one sweep for the products and one for the update. */
 function applyReflectors(
   width: usize,
   count: usize,
@@ -101,56 +96,21 @@ function applyReflectors(
   r: usize,
   rStride: usize,
 ): void {
-  const row = BATCH * 8;
-  for (let at: usize = 0; at < count * 8; at += 16) {
-    const zero = f64x2.splat(0);
-    v128.store(MULTIPLES + at, zero);
-    v128.store(MULTIPLES + at, zero, BATCH * 8);
-    v128.store(MULTIPLES + at, zero, BATCH * 16);
-    v128.store(MULTIPLES + at, zero, BATCH * 24);
-  }
-  addDots(width, count, bytes, group, columns, stride, 1, MULTIPLES, row);
+  for (let at: usize = 0; at < 64; at += 16) v128.store(MULTIPLES + at, f64x2.splat(0));
+  addDots(width, count, bytes, group, columns, stride, 1, MULTIPLES, 16);
 
   // Turn the products into multiples. They were taken before any reflection, so each is corrected for
   // what the earlier reflectors would have added.
-  for (let at: usize = 0, end = count * 8; at < end; at += 16) {
-    const first = Pair.reflect(0, Pair.product(0, at), r, at, end);
-    if (width < 2) continue;
-    let product = Pair.correct(1, 0, first, Pair.product(1, at));
-    const second = Pair.reflect(1, product, r + rStride, at, end);
-    if (width < 3) continue;
-    product = Pair.correct(2, 1, second, Pair.correct(2, 0, first, Pair.product(2, at)));
-    const third = Pair.reflect(2, product, r + 2 * rStride, at, end);
-    if (width < 4) continue;
-    product = Pair.correct(3, 1, second, Pair.correct(3, 0, first, Pair.product(3, at)));
-    Pair.reflect(3, Pair.correct(3, 2, third, product), r + 3 * rStride, at, end);
+  for (let k: usize = 0, own = REFLECTORS; k < width; k++, own += 64, r += rStride) {
+    let product = v128.load(MULTIPLES + k * 16);
+    for (let i: usize = 0; i < k; i++) {
+      product = Lanes.madd(v128.load64_splat(own + i * 8), v128.load(MULTIPLES + i * 16), product);
+    }
+    const head = v128.load64_splat(own, HEAD);
+    const entries = Lanes.loadWithin(r, 0, count * 8);
+    const multiple = f64x2.mul(v128.load64_splat(own, FACTOR), Lanes.madd(head, entries, product));
+    v128.store(MULTIPLES + k * 16, multiple);
+    Lanes.storeWithin(r, 0, count * 8, Lanes.madd(multiple, head, entries));
   }
-  addMultiples(width, count, bytes, group, columns, stride, MULTIPLES, row);
-}
-
-/** Reflector k of a group at work on the two columns at offset `at` of a batch. */
-class Pair {
-  @inline
-  static product(k: usize, at: usize): v128 {
-    return v128.load(MULTIPLES + k * BATCH * 8 + at);
-  }
-
-  @inline
-  static correct(k: usize, earlier: usize, multiple: v128, product: v128): v128 {
-    return Lanes.madd(v128.load64_splat(REFLECTORS + k * 64 + earlier * 8), multiple, product);
-  }
-
-  /** Reflects their entries in its row of R. Puts the multiples of b in place of the products, and returns them. */
-  @inline
-  static reflect(k: usize, product: v128, r: usize, at: usize, end: usize): v128 {
-    const head = v128.load64_splat(REFLECTORS + k * 64, HEAD);
-    const entries = Lanes.loadWithin(r, at, end);
-    const multiple = f64x2.mul(
-      v128.load64_splat(REFLECTORS + k * 64, FACTOR),
-      Lanes.madd(head, entries, product),
-    );
-    v128.store(MULTIPLES + k * BATCH * 8 + at, multiple);
-    Lanes.storeWithin(r, at, end, Lanes.madd(multiple, head, entries));
-    return multiple;
-  }
+  addMultiples(width, count, bytes, group, columns, stride, MULTIPLES);
 }

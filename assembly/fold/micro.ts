@@ -10,8 +10,8 @@
 
 import { Lanes } from "../lanes";
 
-/** How many rows a fold takes at a time. Sums of only 64 terms a lane keep rounding errors from piling up. */
-export const BLOCK_ROWS: usize = 128;
+/** The bytes of a column that go into one sum. Sums of only 64 terms a lane keep rounding errors from piling up. */
+const BLOCK: usize = 128 * 8;
 
 /** The stride of a tile of 896 rows. Blocks of adjacent columns do not then share their low address bits. */
 const TILE: usize = 904 * 8;
@@ -32,8 +32,11 @@ export function addTriangle(
   out: usize,
   outStride: usize,
 ): void {
-  if (width == 4 && stride == TILE) Micro.triangle(true, 4, bytes, a, TILE, sign, out, outStride);
-  else Micro.triangle(false, width, bytes, a, stride, sign, out, outStride);
+  for (const end = a + bytes; a < end; a += BLOCK) {
+    const block = min(BLOCK, end - a);
+    if (width == 4 && stride == TILE) Micro.triangle(true, 4, block, a, TILE, sign, out, outStride);
+    else Micro.triangle(false, width, block, a, stride, sign, out, outStride);
+  }
 }
 
 /** out[i][j] += sign·aᵢᵀbⱼ for i < width and j < count. */
@@ -48,29 +51,31 @@ export function addDots(
   out: usize,
   outStride: usize,
 ): void {
-  if (width == 4 && stride == TILE) {
-    for (; count >= 2; count -= 2, b += 2 * TILE, out += 16)
-      Micro.dots(true, 4, true, bytes, a, b, TILE, sign, out, outStride);
-    if (count) Micro.dots(true, 4, false, bytes, a, b, TILE, sign, out, outStride);
-    return;
-  }
-  for (let j: usize = 0; j < count; j += 2) {
-    Micro.dots(
-      false,
-      width,
-      j + 1 < count,
-      bytes,
-      a,
-      b + j * stride,
-      stride,
-      sign,
-      out + j * 8,
-      outStride,
-    );
+  const tiled = width == 4 && stride == TILE;
+  for (let j: usize = 0; j < count; j += 2, b += 2 * stride, out += 16) {
+    for (let at: usize = 0; at < bytes; at += BLOCK) {
+      const block = min(BLOCK, bytes - at);
+      if (!tiled)
+        Micro.dots(
+          false,
+          width,
+          j + 1 < count,
+          block,
+          a + at,
+          b + at,
+          stride,
+          sign,
+          out,
+          outStride,
+        );
+      else if (j + 1 < count)
+        Micro.dots(true, 4, true, block, a + at, b + at, TILE, sign, out, outStride);
+      else Micro.dots(true, 4, false, block, a + at, b + at, TILE, sign, out, outStride);
+    }
   }
 }
 
-/** bⱼ += Σ by[i][j]·aᵢ for i < width and j < count. */
+/** bⱼ += Σ by[i][j]·aᵢ for i < width and j < count, which is 1 or 2. `by` is 4×2. */
 export function addMultiples(
   width: usize,
   count: usize,
@@ -79,32 +84,16 @@ export function addMultiples(
   b: usize,
   stride: usize,
   by: usize,
-  byStride: usize,
 ): void {
-  if (width == 4 && stride == TILE) {
-    for (; count >= 2; count -= 2, b += 2 * TILE, by += 16)
-      Micro.multiples(true, 4, true, bytes, a, b, TILE, by, byStride);
-    if (count) Micro.multiples(true, 4, false, bytes, a, b, TILE, by, byStride);
-    return;
-  }
-  for (let j: usize = 0; j < count; j += 2) {
-    Micro.multiples(
-      false,
-      width,
-      j + 1 < count,
-      bytes,
-      a,
-      b + j * stride,
-      stride,
-      by + j * 8,
-      byStride,
-    );
-  }
+  if (width < 4 || stride != TILE)
+    Micro.multiples(false, width, count > 1, bytes, a, b, stride, by);
+  else if (count > 1) Micro.multiples(true, 4, true, bytes, a, b, TILE, by);
+  else Micro.multiples(true, 4, false, bytes, a, b, TILE, by);
 }
 
 /**
  * Within a group: adds by[j]·aₖ₋₁ to each column j ≥ k, unless k is 0, and in the same sweep writes
- * aₖᵀaⱼ to out[j] for every j. `out` may be `by`.
+ * aₖᵀaⱼ to out[j] for every j.
  */
 export function advance(
   width: usize,
@@ -115,8 +104,13 @@ export function advance(
   by: usize,
   out: usize,
 ): void {
-  if (width < 4 || stride != TILE) Micro.advance(false, width, k, bytes, a, stride, by, out);
-  else unchecked(STEPS[<i32>k])(bytes, a, by, out);
+  v128.store(out, f64x2.splat(0));
+  v128.store(out, f64x2.splat(0), 16);
+  for (const end = a + bytes; a < end; a += BLOCK) {
+    const block = min(BLOCK, end - a);
+    if (width == 4 && stride == TILE) unchecked(STEPS[<i32>k])(block, a, by, out);
+    else Micro.advance(false, width, k, block, a, stride, by, out);
+  }
 }
 
 // As branches of one function, the optimiser would merge these again.
@@ -233,16 +227,15 @@ class Micro {
     b: usize,
     stride: usize,
     by: usize,
-    byStride: usize,
   ): void {
     const s0 = v128.load64_splat(by);
-    const s1 = v128.load64_splat(by + byStride);
-    const s2 = v128.load64_splat(by + 2 * byStride);
-    const s3 = v128.load64_splat(by + 3 * byStride);
+    const s1 = v128.load64_splat(by, 16);
+    const s2 = v128.load64_splat(by, 32);
+    const s3 = v128.load64_splat(by, 48);
     const t0 = v128.load64_splat(by, 8);
-    const t1 = v128.load64_splat(by + byStride, 8);
-    const t2 = v128.load64_splat(by + 2 * byStride, 8);
-    const t3 = v128.load64_splat(by + 3 * byStride, 8);
+    const t1 = v128.load64_splat(by, 24);
+    const t2 = v128.load64_splat(by, 40);
+    const t3 = v128.load64_splat(by, 56);
     const end = b + bytes;
     do {
       let x = v128.load(a);
@@ -303,8 +296,8 @@ class Micro {
       if (width > 2) s2 = Lanes.madd(own, a2, s2);
       if (width > 3) s3 = Lanes.madd(own, a3, s3);
     } while ((a += 16) < end);
-    v128.store(out, Lanes.sums(s0, s1));
-    v128.store(out, Lanes.sums(s2, s3), 16);
+    v128.store(out, f64x2.add(v128.load(out), Lanes.sums(s0, s1)));
+    v128.store(out, f64x2.add(v128.load(out, 16), Lanes.sums(s2, s3)), 16);
   }
 
   /** Adds sign times the lane sum of `first` to out[0] and, if `both`, that of `second` to out[1]. */

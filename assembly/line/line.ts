@@ -22,7 +22,8 @@ const RECORD: usize = 16;
  *         out: 16 doubles for each group: the error estimate, or NaN if the group is declined; the
  *         intercept, the slope and their unscaled standard errors; the residual and explained sums
  *         of squares; a point on the line near the mean of x, and how far that mean is from it; Σw;
- *         and the sum of squares of x about its mean.
+ *         the sum of squares of x about its mean; and how many points have weight. Those come first
+ *         in the group afterwards.
  */
 export function fitLines(
   groups: usize,
@@ -35,14 +36,26 @@ export function fitLines(
 ): void {
   for (; groups > 0; groups--, offsets += 8, out += RECORD * 8) {
     const first = <usize>(<i32>load<f64>(offsets));
-    const n = <usize>(<i32>load<f64>(offsets, 8)) - first;
+    let n = <usize>(<i32>load<f64>(offsets, 8)) - first;
     const w = weights ? weights + first * 8 : 0;
-    const fitted =
-      n >= 3 &&
-      (!w || allPositive(n, w)) &&
-      fitLine(n, x + first * 8, y + first * 8, w, refine, out);
-    if (!fitted) store<f64>(out, NaN);
+    if (w && !allPositive(n, w)) n = dropWeightless(n, x + first * 8, y + first * 8, w);
+    if (n < 3 || !fitLine(n, x + first * 8, y + first * 8, w, refine, out)) store<f64>(out, NaN);
+    store<f64>(out, <f64>n, 96);
   }
+}
+
+/** Closes up the points of weight zero. Returns how many are left, or 0 if a weight is not valid. */
+function dropWeightless(n: usize, x: usize, y: usize, weights: usize): usize {
+  let to: usize = 0;
+  for (let at: usize = 0; at < n * 8; at += 8) {
+    const weight = load<f64>(weights + at);
+    if (!(weight >= 0)) return 0;
+    store<f64>(x + to, load<f64>(x + at));
+    store<f64>(y + to, load<f64>(y + at));
+    store<f64>(weights + to, weight);
+    if (weight > 0) to += 8;
+  }
+  return to / 8;
 }
 
 function fitLine(n: usize, x: usize, y: usize, weights: usize, refine: bool, out: usize): bool {

@@ -161,6 +161,33 @@ export function columnLabel(table: string, column: string): string {
 /** Rows are transposed about this many numbers at a time, while they are still in cache. */
 const STAGED = 8192;
 
+/** Has `fill` write some rows at a time, row-major, at an address with room for twice as many, and transposes them. */
+function transposeInBands(
+  n: number,
+  cols: number,
+  panel: Panel,
+  fill: (first: number, rows: number, staged: number) => void,
+): void {
+  const band = Math.min(n, 8 * Math.ceil(STAGED / 8 / cols));
+  const staged = scratch(2 * band * cols);
+  for (let first = 0; first < n; first += band) {
+    const rows = Math.min(band, n - first);
+    fill(first, rows, staged);
+    kernels.transpose(rows, cols, staged, cols * 8, panel.address(0, first), panel.stride);
+  }
+}
+
+/** Copies a row if it is a list of so many numbers. Anything else needs a closer look. */
+function copyNumbers(values: unknown, cols: number, memory: Float64Array, to: number): boolean {
+  if (!isList(values) || values.length !== cols) return false;
+  for (let k = 0; k < cols; k++) {
+    const value = values[k];
+    if (typeof value !== "number") return false;
+    memory[to + k] = value;
+  }
+  return true;
+}
+
 /** A matrix in one array, in either order. */
 export class Flat extends Table {
   constructor(
@@ -180,22 +207,10 @@ export class Flat extends Table {
         this.copyRun(data, col * this.rows + start, n, panel.address(col), start, col);
       return;
     }
-    const band = Math.min(n, 8 * Math.ceil(STAGED / 8 / cols));
-    const staged = scratch(2 * band * cols);
-    for (let i = 0; i < n; i += band) {
-      const rows = Math.min(band, n - i);
-      this.copyRun(
-        data,
-        (start + i) * cols,
-        rows * cols,
-        staged,
-        start + i,
-        0,
-        cols,
-        staged + 8 * band * cols,
-      );
-      kernels.transpose(rows, cols, staged, cols * 8, panel.address(0, i), panel.stride);
-    }
+    transposeInBands(n, cols, panel, (first, rows, staged) => {
+      const row = start + first;
+      this.copyRun(data, row * cols, rows * cols, staged, row, 0, cols, staged + 8 * rows * cols);
+    });
   }
 
   runs(start: number, n: number): Float64Array[] | null {
@@ -225,9 +240,16 @@ export class Nested extends Table {
   }
 
   copy(start: number, n: number, panel: Panel): void {
-    for (let i = 0, row = start; i < n; i++, row++) {
-      if (!this.copyAcross(this.data[row], this.cols, row, 0, panel, i)) throw this.ragged(row);
-    }
+    const { data, cols } = this;
+    transposeInBands(n, cols, panel, (first, rows, staged) => {
+      const memory = heap;
+      for (let row = start + first, to = staged >>> 3; rows-- > 0; row++, to += cols) {
+        if (copyNumbers(data[row], cols, memory, to)) continue;
+        for (let col = 0; col < cols; col++)
+          memory[to + col] = this.toNumber(this.cell(row, col), row, col);
+        if (cols === 0) this.cell(row, 0);
+      }
+    });
   }
 
   runs(): null {

@@ -5,7 +5,7 @@ import { Panel } from "../wasm/panel.js";
 import { type Fold, merge } from "./folds.js";
 import { Triangle } from "./triangle.js";
 
-/** The kernels round the triangle once for each block of this many rows. */
+/** The Gram kernel rounds the triangle once for each block of this many rows. */
 const BLOCK_ROWS = 128;
 
 /** The triangle of 2^level leaves, in the frame that was current when it was last touched. */

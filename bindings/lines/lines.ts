@@ -28,6 +28,7 @@ export interface Line {
   readonly weightSum: number;
   /** The weighted sum of squares of x about its mean. */
   readonly spread: number;
+  readonly observations: number;
 }
 
 /** Whether this is a plain line, to be solved as the defaults would. */
@@ -96,5 +97,6 @@ export function readLine(record: number): Line | null {
     offset: memory[at + 9],
     weightSum: memory[at + 10],
     spread: memory[at + 11],
+    observations: memory[at + 12],
   };
 }

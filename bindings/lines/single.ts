@@ -27,21 +27,24 @@ export function fitLine(
   batch: Batch,
 ): Fit | null {
   const { x, y, weights } = batch;
-  const n = x.rows;
+
   const plain = specification.basis.description.name === "affine" && y && isPlainColumn(y);
-  if (!plain || n > MAX_POINTS || !isLine(specification, strategy, batch)) return null;
+  if (!plain || x.rows > MAX_POINTS || !isLine(specification, strategy, batch)) return null;
 
   let logDeterminant = 0;
   const line = scoped(() => {
-    const space = reserve(spaceFor(n, 1));
+    const space = reserve(spaceFor(x.rows, 1));
     heap[space / 8] = 0;
-    heap[space / 8 + 1] = n;
-    const record = fitGroups(batch, 0, n, 1, true, space);
-    if (weights) logDeterminant = sumWeights(n, record - 8 * n).logarithm;
-    return readLine(record);
+    heap[space / 8 + 1] = x.rows;
+    const record = fitGroups(batch, 0, x.rows, 1, true, space);
+    const found = readLine(record);
+    if (found && weights)
+      logDeterminant = sumWeights(found.observations, record - 8 * x.rows).logarithm;
+    return found;
   });
   if (!line) return null;
 
+  const n = line.observations;
   const layout = layoutOf(batch, specification);
   const s = Math.sqrt(line.squares / (n - 2));
   const cosine = Math.abs(line.offset) / Math.sqrt(line.offset ** 2 + line.spread / line.weightSum);
@@ -66,7 +69,7 @@ export function fitLine(
     residualStandardDeviation: s,
     rSquared: line.explained / (line.explained + line.squares),
   };
-  return new Fit(fields, solver(specification, layout, line, n, logDeterminant, conditionNumber));
+  return new Fit(fields, solver(specification, layout, line, logDeterminant, conditionNumber));
 }
 
 /** Most such fits are only read, so the rest of a solution is made when first needed. It holds no data. */
@@ -74,12 +77,11 @@ function solver(
   specification: Specification,
   layout: Layout,
   line: Line,
-  n: number,
   logDeterminant: number,
   conditionNumber: number,
 ): () => Solution {
   return () => {
-    const { squares, explained, weightSum, slopeError } = line;
+    const { squares, explained, weightSum, slopeError, observations: n } = line;
     const s = Math.sqrt(squares / (n - 2));
     const weighted = weightSum !== n || logDeterminant !== 0;
     const coordinates = Shifted.about([line.centre]);

@@ -127,7 +127,12 @@ export class Model {
     const equations: Equation[] = [];
     for (const [output, part] of parts.entries()) {
       equations.push({
-        ...part,
+        size: part.size,
+        inputs: part.inputs,
+        constant: part.constant,
+        plain: part.plain,
+        coordinates: part.coordinates,
+        restore: part.restore,
         features: part.inputs.map(featureOf),
         first: repeated ? output : this.shared ? 0 : this.columns,
         step: repeated ? q : 1,
@@ -178,6 +183,13 @@ export class Model {
   /** Whether the products of different responses' residuals matter, as they do under a metric. */
   get crossed(): boolean {
     return !this.coupled && this.specification.metric !== null;
+  }
+
+  /** Whether the working columns of all equations can be prepared where x lies. */
+  get inPlace(): boolean {
+    return (
+      this.direct || (this.shared && this.computed === 0 && this.columns === this.sources.length)
+    );
   }
 
   /** Whether the outputs share one residual sum of squares. */

@@ -10,8 +10,8 @@ import { type Combiner, combinerFor } from "./combine.js";
 import { columnsIn, makeParcel } from "./parcel.js";
 import type { Pool, Thread } from "./pool.js";
 
-/** A part has about this many numbers, 4 MB: quick to copy, and long enough to be worth a message. */
-const PART_NUMBERS = 2 ** 19;
+/** A part has up to this many numbers, 8 MB: quick to copy, and long enough to be worth a message. */
+const PART_NUMBERS = 2 ** 20;
 
 /** How many parts each worker holds at once, so that it never waits for the next. */
 const DEPTH = 2;
@@ -29,8 +29,7 @@ export interface Schedule {
  * the same whatever the timing and the number of threads.
  */
 export class Passes {
-  private readonly partRows: number;
-  private readonly parts: number;
+  private readonly spans: Span[] = [];
   private readonly savedModel: object;
   private readonly buffers: ArrayBuffer[] = [];
   private pass = 0;
@@ -42,8 +41,12 @@ export class Passes {
     private readonly schedule: Schedule,
   ) {
     const columns = Math.max(columnsIn(batch), model.columns + model.outputs);
-    this.partRows = Math.ceil(Math.max(PART_NUMBERS / columns, 2 * model.unknowns) / 128) * 128;
-    this.parts = Math.ceil(batch.x.rows / this.partRows);
+    const most = PART_NUMBERS / columns;
+    // The last parts shrink, so that the workers finish together.
+    for (let start = 0, { rows } = batch.x; start < rows;) {
+      const size = Math.max(Math.min(most, (rows - start) / 4), most / 8, 2 * model.unknowns);
+      this.spans.push([start, (start = Math.min(rows, start + Math.ceil(size / 128) * 128))]);
+    }
     this.savedModel = saveModel(model);
   }
 
@@ -60,15 +63,11 @@ export class Passes {
     return scoped(() => answer(request, new Reader(this.model, this.batch)));
   }
 
-  private spanOf(part: number): Span {
-    return [part * this.partRows, Math.min((part + 1) * this.partRows, this.batch.x.rows)];
-  }
-
   private async share(combiner: Combiner): Promise<Answer> {
     const { signal, threads, report } = this.schedule;
     const pass = ++this.pass;
     const lanes = this.pool
-      .take(Math.min(threads, this.parts))
+      .take(Math.min(threads, this.spans.length))
       .flatMap((thread) => Array<Thread>(DEPTH).fill(thread));
     const results = new Map<number, Promise<unknown>>();
     let started = 0;
@@ -76,7 +75,7 @@ export class Passes {
 
     // Each lane takes the next part as soon as it is free, and stops at its first failure.
     const proceed = (thread: Thread): void => {
-      if (ended || signal?.aborted || started === this.parts) return;
+      if (ended || signal?.aborted || started === this.spans.length) return;
       const result = this.work(thread, combiner, started);
       results.set(started++, result);
       result.then(
@@ -87,12 +86,12 @@ export class Passes {
     lanes.forEach(proceed);
 
     try {
-      for (let part = 0; part < this.parts; part++) {
+      for (let part = 0; part < this.spans.length; part++) {
         const result = await results.get(part)?.catch((error) => this.explain(error, part));
         results.delete(part);
         if (signal?.aborted) throw signal.reason;
         combiner.add(result);
-        report(this.spanOf(part)[1], pass);
+        report(this.spans[part][1], pass);
       }
       return combiner.total();
     } finally {
@@ -101,7 +100,7 @@ export class Passes {
   }
 
   private async work(thread: Thread, { request }: Combiner, part: number): Promise<unknown> {
-    const [start, end] = this.spanOf(part);
+    const [start, end] = this.spans[part];
     const parcel = makeParcel(
       this.batch,
       start,
@@ -122,14 +121,15 @@ export class Passes {
    */
   private explain(error: unknown, part: number): never {
     if (!(error instanceof WorkerError))
-      this.answerHere({ kind: "survey", spans: [this.spanOf(part)] });
+      this.answerHere({ kind: "survey", spans: [this.spans[part]] });
     throw error;
   }
 
   /** Seconds that a live worker could not need for a part, even at a hundredth of its usual speed. */
   private patience(): number {
     const { unknowns, responses, coupled, outputs } = this.model;
-    const flops = 30 * this.partRows * (coupled ? outputs : 1) * unknowns * (unknowns + responses);
+    const flops =
+      30 * this.spans[0][1] * (coupled ? outputs : 1) * unknowns * (unknowns + responses);
     return 5 + flops / 1e9;
   }
 }

@@ -14,11 +14,7 @@ export function covariance(solution: Solution, scaled: boolean): Float64Array {
 
   scoped(() => {
     const factor = Panel.from(solution.covarianceFactor, unknowns, unknowns);
-    const directions = Panel.from(
-      new Conversion(solution.frame).dispersion(factor).directions,
-      unknowns,
-      unknowns,
-    );
+    const { directions } = new Conversion(solution.frame).dispersion(factor);
     const correlations = Panel.allocate(m, m);
     for (let output = 0; output < outputs; output++) {
       // Separable outputs have their correlations in common.

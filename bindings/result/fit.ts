@@ -101,7 +101,11 @@ export class Fit<S extends Statistic = Statistic> {
   static of<S extends Statistic>(solution: Solution): Fit<S> {
     const { model, equations } = solution.frame;
     const fields = {
-      ...solution,
+      conditionNumber: solution.conditionNumber,
+      method: solution.method,
+      refined: solution.refined,
+      errorEstimate: solution.errorEstimate,
+      ridge: solution.ridge,
       coefficients: solution.coefficients.slice(),
       standardErrors: solution.standardErrors.slice(),
       terms: [...model.terms],

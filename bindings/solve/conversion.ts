@@ -3,15 +3,15 @@ import type { Triangle } from "../fold/triangle.js";
 import type { Frame } from "../model/frame.js";
 import { norm, tabulate } from "../numbers.js";
 import { Extended } from "../wasm/extended.js";
-import type { Panel } from "../wasm/panel.js";
-import { kernels, upload } from "../wasm/workspace.js";
+import { Panel } from "../wasm/panel.js";
+import { heap, kernels, scoped, upload } from "../wasm/workspace.js";
 
 /** The covariance of the terms' coefficients for errors of variance 1, as D·(U Uᵀ)·D. */
 export interface Dispersion {
   /** The diagonal of D: the unscaled standard errors. */
   readonly deviations: Float64Array;
-  /** U, row-major, with rows of unit length or zero. */
-  readonly directions: Float64Array;
+  /** The rows of U, each of unit length or zero. */
+  readonly directions: Panel;
 }
 
 /** Steps in the form that the kernel reads. */
@@ -87,22 +87,36 @@ export class Conversion {
 
   /** The norms of the terms' columns, given the triangle of the working ones. */
   norms(triangle: Triangle): Float64Array {
-    return triangle.afterSteps(compensate(this.steps)).columnNorms();
+    return (
+      this.steps.length > 0 ? triangle.afterSteps(compensate(this.steps)) : triangle
+    ).columnNorms();
   }
 
-  /** Converts the columns of a working covariance factor. */
-  dispersion(columns: Panel): Dispersion {
-    const m = columns.length;
-    const directions = new Float64Array(m * m);
-    for (let k = 0; k < m; k++) {
+  /** Converts the columns of a working covariance factor, and returns its rows in a new panel. */
+  private rowsOf(columns: Panel): Panel {
+    if (this.steps.length === 0) return columns.transposed();
+    const converted = Panel.allocate(columns.count, columns.length);
+    for (let k = 0; k < columns.count; k++) {
       this.result.assign(0, columns.view(k));
-      const column = this.convert(this.result, 0).high.view(0);
-      for (let i = 0; i < m; i++) directions[i * m + k] = column[i];
+      converted.copy(k, this.convert(this.result, 0).high, 0);
     }
-    const deviations = new Float64Array(m).map((_, i) => norm(directions, m, i * m));
-    deviations.forEach((deviation, i) => {
-      for (let at = i * m; deviation > 0 && at < (i + 1) * m; at++) directions[at] /= deviation;
-    });
+    return converted.transposed();
+  }
+
+  /** The terms' unscaled standard errors, given the columns of such a factor. */
+  deviations(columns: Panel): Float64Array {
+    return scoped(() => lengthsOf(this.rowsOf(columns)));
+  }
+
+  /** It allocates. */
+  dispersion(columns: Panel): Dispersion {
+    const directions = this.rowsOf(columns);
+    const deviations = lengthsOf(directions);
+    deviations.forEach(
+      (deviation, i) =>
+        deviation > 0 &&
+        directions.view(i).set(directions.view(i).map((entry) => entry / deviation)),
+    );
     return { deviations, directions };
   }
 
@@ -119,4 +133,8 @@ export class Conversion {
     for (const { target, source } of this.steps) live[target] |= live[source];
     return terms.some((k) => live[k]);
   }
+}
+
+function lengthsOf(rows: Panel): Float64Array {
+  return new Float64Array(rows.count).map((_, i) => norm(heap, rows.length, rows.address(i) / 8));
 }

@@ -69,21 +69,22 @@ export function decideRank(original: Triangle, { frame, tolerance, maxRank }: Ra
       for (let i = 0; i < k; i++) inverse.set(k, i, -r.get(i, k));
       kernels.solveUpper(k, r.at, r.stride, inverse.address(k));
       inverse.set(k, k, 1);
-      const relation = inverse.view(k).slice();
+      const relation = inverse.view(k);
 
       const remainder = Math.hypot(r.get(k, k), surplus.norm(k));
       const ratio = remainder / spread(relation, k, uncentring, uncentredNorms);
       if (ratio > tolerance && k - aliased.length < maxRank) {
         surplus.reflectInto(k);
+        const size = spread(relation, k, [], norms) / remainder;
         kernels.rescale(k + 1, 1 / r.get(k, k), inverse.address(k));
         margin = Math.min(margin, ratio);
-        const size = spread(relation, k, [], norms) / remainder;
         if (size > largestInverse) [weakest, largestInverse] = [k, size];
       } else {
+        relations.push(relation.slice());
         surplus.take(k);
         inverse.view(k).fill(0);
         aliased.push(k);
-        relations.push(relation);
+
         remainders.push(remainder);
       }
     }

@@ -41,7 +41,7 @@ export function* reduce(model: Model, rows: number, strategy: Strategy): Task<Re
   }
 
   const whole = model.inputs.some(({ learns }) => learns) ? yield* learn(model, rows) : null;
-  const sampleRows = Math.max(1024, 3 * model.unknowns);
+  const sampleRows = Math.max(1024, 2 * model.unknowns);
   const piloted = rows >= 6 * sampleRows;
   if (piloted) {
     const spans = sample(rows, sampleRows, 32);

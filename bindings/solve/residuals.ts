@@ -137,7 +137,7 @@ export class Residuals {
     if (blocks) {
       mixed.fill(0, 0);
       for (let o = 0, k = e * model.outputs; o < model.outputs; o++, k++) {
-        if (blocks.vanishes(blocks.entries, k)) continue;
+        if (blocks.vanishes(k)) continue;
         kernels.weighExactly(
           rows,
           blocks.entries.address(k),

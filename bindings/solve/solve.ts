@@ -115,10 +115,11 @@ function* attempt(
 
   const iterate = yield* bestIterate(system, strategy, readable, moves);
   if (!iterate) return null;
-  const explanation = explain(system, iterate.x);
+  const { explained, constants } = explain(system, iterate.x);
   const doubt = moves ? choose(system, iterate, shortest) : 0;
   return report(system, iterate, {
-    ...explanation,
+    explained,
+    constants,
     refined: iterate.refined,
     dropped: shortest ? [] : aliased,
     doubt,
@@ -126,6 +127,15 @@ function* attempt(
 }
 
 type Outcome = Iterate & { readonly refined: boolean };
+
+function outcome(
+  { x, remainders }: Iterate,
+  errors: readonly number[],
+  squares: readonly number[],
+  refined: boolean,
+): Outcome {
+  return { x, remainders, errors, squares, refined };
+}
 
 /** The triangle's own solution, checked against the data or refined as the strategy and the errors demand. */
 function* bestIterate(
@@ -141,11 +151,12 @@ function* bestIterate(
 
   // Rounding the factor of a block disturbs its weights by as much as its smallest pivot is small.
   const growth = 1 / census.smallestPivot;
-  const predicted = {
-    ...first,
-    errors: first.errors.map((error) => error * growth),
-    refined: false,
-  };
+  const predicted = outcome(
+    first,
+    first.errors.map((error) => error * growth),
+    first.squares,
+    false,
+  );
   if (!readable) return unacceptable(first) ? null : predicted;
 
   const squaresHold =
@@ -163,10 +174,13 @@ function* bestIterate(
   const better = yield* refine(system, first.x);
   if (!better) return null;
   // Without refinement only the coefficients stay as they are: what is said of them must still be true.
-  const iterate = refined
-    ? better
-    : { ...first, squares: better.squares, errors: better.initialErrors };
-  return unacceptable(iterate) ? null : { ...iterate, refined };
+  const iterate = outcome(
+    refined ? better : first,
+    refined ? better.errors : better.initialErrors,
+    better.squares,
+    refined,
+  );
+  return unacceptable(iterate) ? null : iterate;
 }
 
 /** Moves to the shortest solution, or else to the one without the dependent terms. Returns its relative error. */

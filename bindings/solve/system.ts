@@ -63,9 +63,9 @@ export class System {
   /** Derives the sensitivities and deviations. These terms are left out of the fit, and have none. */
   measureFactors(dropped: readonly number[] = []): void {
     const { conversion, inverse, covariance } = this;
-    this.sensitivities = conversion.dispersion(inverse).deviations;
+    this.sensitivities = conversion.deviations(inverse);
     this.deviations =
-      covariance === inverse ? this.sensitivities : conversion.dispersion(covariance).deviations;
+      covariance === inverse ? this.sensitivities : conversion.deviations(covariance);
     for (const k of dropped) this.sensitivities[k] = this.deviations[k] = 0;
   }
 
@@ -74,7 +74,7 @@ export class System {
     const { inverse } = this;
     const rest = Panel.from(inverse.save(), inverse.count, inverse.length);
     for (const k of vanished) rest.view(k).fill(0);
-    this.sensitivities = this.conversion.dispersion(rest).deviations;
+    this.sensitivities = this.conversion.deviations(rest);
   }
 
   /** The solution that the triangle gives, and a bound on the error of each of its sums of squares. */

@@ -6,7 +6,7 @@ import { Pool } from "../solve/pool.js";
 import type { Solution } from "../solve/report.js";
 import type { Reader } from "../tiles/reader.js";
 import { Whitener } from "../tiles/whiten.js";
-import { Panel } from "../wasm/panel.js";
+import { Panel, rowProducts } from "../wasm/panel.js";
 import { kernels, upload } from "../wasm/workspace.js";
 
 /**
@@ -35,7 +35,7 @@ export class Influence {
   private readonly sums: number[];
   private readonly trace: number;
   private readonly squares: number;
-  private readonly spare: number;
+  private readonly spare: Panel;
   private readonly metric: number;
 
   constructor(
@@ -56,7 +56,8 @@ export class Influence {
       depth * responses,
       m,
     ].map(columns);
-    [this.trace, this.squares, this.spare] = tabulate(3, () => columns(1).at);
+    [this.trace, this.squares] = tabulate(2, () => columns(1).at);
+    this.spare = columns(model.crossed ? responses : 0);
     this.metric = upload(this.pool.metric ?? []);
     this.moves = tabulate(responses, () => Panel.allocate(m, m));
     this.sums = this.pool.exponents.map(() => 0);
@@ -88,7 +89,7 @@ export class Influence {
       this.sums[k] += tile.total(this.squares);
       // Cook's distance is eᵀHe over p·s². For a single row, H is the leverage.
       if (depth === 1) kernels.shiftWeighted(rows, this.squares, 1, 0, this.trace, this.squares);
-      else this.sumProducts(rows, this.findMove(rows, 0), this.move, this.squares);
+      else rowProducts(rows, this.findMove(rows, 0), this.move, this.squares);
       const s = timesPowerOfTwo(solution.residualStandardDeviation[k], -this.pool.exponents[k]);
       kernels.rescale(rows, 1 / (solution.parameters * this.pool.members * s * s), this.squares);
       tile.deliver(this.squares, this.cooksDistance, k, this.sums.length);
@@ -109,13 +110,13 @@ export class Influence {
     const { frame, standardErrors } = this.solution;
     const { unknowns: m, responses } = frame.model;
     const { deviations, directions } = new Conversion(frame).dispersion(this.factor);
-    const rows = Panel.from(directions, m, m);
+
     const units = frame.units();
     return standardErrors.map((ordinary, at) => {
       const [i, v] = [Math.floor(at / responses), at % responses];
       if (Number.isNaN(ordinary + this.sums[this.pool.sumOf(v)])) return NaN;
       const length = norm(
-        tabulate(m, (k) => kernels.dot(m, this.moves[v].address(k), rows.address(i))),
+        tabulate(m, (k) => kernels.dot(m, this.moves[v].address(k), directions.address(i))),
       );
       return timesPowerOfTwo(
         (length * deviations[i]) / Math.abs(units[i].divisor),
@@ -148,7 +149,7 @@ export class Influence {
     this.reader.tile.fill(this.trace, 0);
     for (a = 0; a < depth; a++) {
       for (let b = a; b < depth; b++)
-        this.sumProducts(rows, z.slice(a * m, m), z.slice(b * m, m), hat.address(a * depth + b));
+        rowProducts(rows, z.slice(a * m, m), z.slice(b * m, m), hat.address(a * depth + b));
       kernels.axpy(rows, 1, hat.address(a * (depth + 1)), this.trace);
     }
   }
@@ -156,14 +157,12 @@ export class Influence {
   /** Each observation's share of one of the pool's sums. */
   private sumSquares(rows: number, sum: number): void {
     const { residuals, squares, spare, pool } = this;
-    const { tile } = this.reader;
     if (!pool.metric) {
       const own = residuals.slice(sum, this.depth);
-      return this.sumProducts(rows, own, own, squares);
+      return rowProducts(rows, own, own, squares);
     }
-    tile.fill(squares, 0);
+    spare.fill(0);
     for (let v = 0; v < residuals.count; v++) {
-      tile.fill(spare, 0);
       kernels.combine(
         rows,
         residuals.count,
@@ -171,34 +170,28 @@ export class Influence {
         residuals.stride,
         this.metric + 8 * v * residuals.count,
         1,
-        spare,
+        spare.address(v),
       );
-      kernels.addProducts(rows, 1, spare, residuals.address(v), 0, squares, 0);
     }
+    rowProducts(rows, spare, residuals, squares);
   }
 
   /** Zᵀe for one response. */
   private findMove(rows: number, v: number): Panel {
     const { z, residuals, move } = this;
-    move.fill(0);
-    for (let a = 0; a < this.depth; a++) {
-      kernels.addProducts(
-        rows,
-        move.count,
-        residuals.address(a + v),
-        z.address(a * move.count),
-        z.stride,
-        move.at,
-        move.stride,
-      );
-    }
+    const { count, at, stride } = move;
+    kernels.sumProducts(
+      rows,
+      count,
+      this.depth,
+      residuals.address(v),
+      stride,
+      z.at,
+      count * stride,
+      stride,
+      at,
+      stride,
+    );
     return move;
-  }
-
-  /** The product of each row of one panel with the same row of another. */
-  private sumProducts(rows: number, a: Panel, b: Panel, out: number): void {
-    this.reader.tile.fill(out, 0);
-    for (let k = 0; k < a.count; k++)
-      kernels.addProducts(rows, 1, a.address(k), b.address(k), 0, out, 0);
   }
 }

@@ -8,7 +8,7 @@ import { Fit } from "../result/fit.js";
 import { Predictor, readNewRows } from "../result/predict.js";
 import type { Solution } from "../solve/report.js";
 import { Reader } from "../tiles/reader.js";
-import { Panel } from "../wasm/panel.js";
+import { Panel, rowProducts } from "../wasm/panel.js";
 import { kernels, scoped } from "../wasm/workspace.js";
 import { criticalT } from "./distributions.js";
 
@@ -86,7 +86,8 @@ function evaluate(solution: Solution, x: Table): { fit: Float64Array; variances:
     const { tile } = reader;
     const predictor = new Predictor(solution, reader);
     const { design } = predictor;
-    const [z, sum] = tabulate(2, () => Panel.allocate(1, tile.height).at);
+    const z = Panel.allocate(unknowns, tile.height);
+    const sum = Panel.allocate(1, tile.height).at;
     const factors = model.equations.map(({ size }, e) => {
       const factor = Panel.allocate(unknowns, size);
       for (let k = 0; k < unknowns; k++)
@@ -97,11 +98,19 @@ function evaluate(solution: Solution, x: Table): { fit: Float64Array; variances:
       predictor.each(rows, (output, values) => {
         // Separable outputs have their design, and so this sum, in common.
         const factor = factors.at(output);
-        if (factor) tile.fill(sum, 0);
-        for (let k = 0; factor && k < unknowns; k++) {
-          tile.fill(z, 0);
-          kernels.combine(rows, factor.length, design.at, design.stride, factor.address(k), 1, z);
-          kernels.addProducts(rows, 1, z, z, 0, sum, 0);
+        if (factor) {
+          z.fill(0);
+          for (let k = 0; k < unknowns; k++)
+            kernels.combine(
+              rows,
+              factor.length,
+              design.at,
+              design.stride,
+              factor.address(k),
+              1,
+              z.address(k),
+            );
+          rowProducts(rows, z, z, sum);
         }
         tile.deliver(values, fit, output, outputs);
         tile.deliver(sum, variances, output, outputs);

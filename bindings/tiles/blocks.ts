@@ -27,6 +27,7 @@ export class Blocks {
   private readonly report: number;
   private readonly constant: BlockCensus | null = null;
   private everyOutputWeighted = true;
+  private triangular = false;
 
   constructor(
     model: Model,
@@ -37,7 +38,7 @@ export class Blocks {
     this.outputWeights = Panel.allocate(q, tile.height);
     this.work = allocate(q * (q + 4));
     this.pivots = Panel.allocate(q, tile.height);
-    this.report = allocate(3);
+    this.report = allocate(4);
     this.entries = tile.blocks;
     if (tile.blocks.count > 0) return;
 
@@ -87,9 +88,17 @@ export class Blocks {
     return rank;
   }
 
-  /** Whether column k of the entries or the factors is known to be zero on every row. */
-  vanishes(panel: Panel, k: number): boolean {
-    return this.constant !== null && panel.get(k, 0) === 0;
+  /** Whether column k of the entries is known to be zero on every row. */
+  vanishes(k: number): boolean {
+    return this.constant !== null && this.entries.get(k, 0) === 0;
+  }
+
+  /** A range of outputs, not empty, outside which column r of L is zero on every row. */
+  extent(r: number): [from: number, to: number] {
+    const { q } = this;
+    if (!this.constant) return [this.triangular ? r : 0, q];
+    const live = tabulate(q, (o) => o).filter((o) => this.factors.get(o * q + r, 0) !== 0);
+    return [live[0] ?? 0, (live.at(-1) ?? 0) + 1];
   }
 
   /** Clears the rows that give an output no weight, where its columns may hold NaN. */
@@ -114,7 +123,8 @@ export class Blocks {
       report,
     );
     if (refused >= 0) throw this.refusal(refused);
-    const [dimensions, smallestPivot, singular] = view(report, 3);
+    const [dimensions, smallestPivot, singular, triangular] = view(report, 4);
+    this.triangular = triangular === 1;
     return { dimensions, smallestPivot, singular };
   }
 

@@ -58,7 +58,7 @@ export class Reader {
   each(visit: (rows: number) => void, reading: Reading = {}): Census {
     const { tile, model, batch, blocks } = this;
     const { spans = [[0, this.batch.x.rows]], tentative = false } = reading;
-    const assumeFinite = tentative && model.direct && model.specification.missing !== "omit";
+    const assumeFinite = tentative && model.inPlace && model.specification.missing !== "omit";
     let [observations, omitted, weightSum, logarithms] = [0, 0, 0, 0];
     let ofBlocks = NO_ROWS;
     for (const [first, end] of spans) {

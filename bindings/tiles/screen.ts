@@ -47,7 +47,11 @@ export class Screen {
     const { rows, given } = tile;
     const weighted = !this.batch.weights || kernels.allPositive(rows, tile.weights.at);
     tile.dropped = false;
-    if (weighted && (assumeFinite || isFinitePanel(rows, given)) && allOutputsWeighted(tile))
+    if (
+      weighted &&
+      isFinitePanel(rows, assumeFinite ? tile.blocks : given) &&
+      allOutputsWeighted(tile)
+    )
       return 0;
 
     let kept = 0;

@@ -26,7 +26,7 @@ export class Whitener {
     const weighted = reader.batch.weights !== null || frame.weightExponent !== 0;
     const width = model.columns + model.outputs;
     this.roots = weighted ? Panel.allocate(1, tile.height).at : null;
-    this.working = model.direct
+    this.working = model.inPlace
       ? tile.x.slice(tile.x.count - model.columns, width)
       : Panel.allocate(width, tile.height);
     this.designs = model.equations.map(({ column, size }) => this.working.slice(column, size));
@@ -61,28 +61,57 @@ export class Whitener {
   private mix(rows: number, blocks: Blocks, sink: Sink): void {
     const { mixed, designs } = this;
     const { stride } = mixed;
-    const { equations, columns, unknowns, outputs } = this.reader.model;
+    const { equations, columns, unknowns, outputs, shared } = this.reader.model;
     const y = this.working.slice(columns);
     for (let o = 0; o < outputs; o++) {
       blocks.mask(o, designs[o]);
       blocks.mask(o, y.slice(o, 1));
     }
+    const across = outputs * stride;
     for (let r = 0; r < outputs; r++) {
-      mixed.fill(0);
-      equations.forEach(({ size, first, step }, o) => {
-        if (blocks.vanishes(blocks.factors, o * outputs + r)) return;
-        const l = blocks.factors.address(o * outputs + r);
-        kernels.addProducts(
+      const [from, to] = blocks.extent(r);
+      const l = (o: number): number => blocks.factors.address(o * outputs + r);
+      kernels.sumProducts(
+        rows,
+        1,
+        to - from,
+        l(from),
+        across,
+        y.address(from),
+        stride,
+        stride,
+        mixed.address(unknowns),
+        stride,
+      );
+      if (shared) {
+        kernels.sumProducts(
           rows,
-          size,
-          l,
-          designs[o].at,
+          unknowns,
+          to - from,
+          l(from),
+          across,
+          designs[from].at,
+          unknowns * stride,
           stride,
-          mixed.address(first),
-          step * stride,
+          mixed.at,
+          stride,
         );
-        kernels.addProducts(rows, 1, l, y.address(o), stride, mixed.address(unknowns), stride);
-      });
+      } else {
+        equations.forEach(({ size, first, step }, o) => {
+          kernels.sumProducts(
+            rows,
+            size,
+            1,
+            l(o),
+            0,
+            designs[o].at,
+            0,
+            stride,
+            mixed.address(first),
+            step * stride,
+          );
+        });
+      }
       sink(rows, mixed);
     }
   }

@@ -89,3 +89,8 @@ export class Panel {
     return this;
   }
 }
+
+/** Writes the product of each row of one panel of columns with the same row of another, of the same stride. */
+export function rowProducts(rows: number, a: Panel, b: Panel, out: number): void {
+  kernels.sumProducts(rows, 1, a.count, a.at, a.stride, b.at, b.stride, 0, out, 0);
+}
