@@ -5,11 +5,12 @@ import { join } from "node:path";
 import { fit } from "gramfit";
 import { correctDigits, flatMatrix, range } from "../test/support/numbers.js";
 import { basisOf, nistCeiling, readReference } from "../test/support/reference.js";
-import { printTable } from "./measure.js";
-import { emlapackDgels, mlMatrixSolve, numpyTsLstsq, plainLoop } from "./peers.js";
+import { lapackSource, require } from "./lapack.js";
+import { printTable } from "./report.js";
+import { emlapackDgels, loadLapack, mlMatrixSolve, numpyTsLstsq, plainLoop } from "./peers.js";
 
 const PEERS = {
-  "emlapack dgels": emlapackDgels,
+  "emlapack dgels": emlapackDgels.bind(null, loadLapack(lapackSource, require)),
   "ml-matrix solve": mlMatrixSolve,
   "numpy-ts lstsq": numpyTsLstsq,
   "plain loop": plainLoop,

@@ -1,10 +1,6 @@
 // Other ways to solve least squares in JavaScript, each used in the fastest way that we found.
 // A solver takes a row-major { data, rows, cols } and y, and returns the coefficients.
 
-import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { dirname } from "node:path";
-import { compileFunction } from "node:vm";
 import { CholeskyDecomposition, Matrix, solve, WrapperMatrix1D } from "ml-matrix";
 import * as np from "numpy-ts";
 
@@ -83,21 +79,16 @@ export function numpyTsLstsq({ data, rows, cols }, y) {
   });
 }
 
-/** The asm.js build, given a larger heap. The Wasm build is fixed at 16 MB, too little for these sizes. */
-function loadLapack() {
-  const require = createRequire(import.meta.url);
-  const path = require.resolve("emlapack/asmjs.js");
+/** Runs the source of emlapack's asm.js build with a larger heap. Its Wasm build is fixed at 16 MB, too little here. */
+export function loadLapack(source, require) {
   const module = { TOTAL_MEMORY: HEAP_BYTES };
-  const parameters = ["Module", "require", "module", "__dirname"];
-  compileFunction(readFileSync(path, "utf8"), parameters)(module, require, {}, dirname(path));
-  process.removeAllListeners("uncaughtException");
+  new Function("Module", "require", "module", "__dirname", source)(module, require, {}, ".");
+  globalThis.process?.removeAllListeners?.("uncaughtException");
   return module;
 }
 
-const lapack = loadLapack();
-
 /** Transposing on the way in is faster than having `dgels` solve the transposed problem. */
-export function emlapackDgels(F, y) {
+export function emlapackDgels(lapack, F, y) {
   const { rows, cols } = F;
   const addresses = [];
   const allocate = (bytes) => (addresses.push(lapack._malloc(bytes)), addresses.at(-1));

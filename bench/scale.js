@@ -10,7 +10,8 @@ import { fitParallel } from "gramfit/parallel";
 import { correctDigits, range } from "../test/support/numbers.js";
 import { root, scratchFolder } from "../test/support/package.js";
 import { inChromium } from "./chromium.js";
-import { median, printTable, race, runSections } from "./measure.js";
+import { median, race } from "./race.js";
+import { printTable, runSections } from "./report.js";
 import { makeProblem } from "./problem.js";
 
 const basis = linear();

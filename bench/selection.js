@@ -2,7 +2,8 @@
 
 import { crossValidate, fit, linear, polynomial, selectDegree } from "gramfit";
 import { Random } from "../test/support/random.js";
-import { describeMachine, printTable, race } from "./measure.js";
+import { race } from "./race.js";
+import { describeMachine, printTable } from "./report.js";
 import { makeProblem } from "./problem.js";
 
 const random = new Random(1);

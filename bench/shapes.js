@@ -4,7 +4,8 @@ import { regressionLinear, regressionPoly } from "d3-regression";
 import { blockDesign, fit, fitMany, linear, polynomial } from "gramfit";
 import { range } from "../test/support/numbers.js";
 import { Random } from "../test/support/random.js";
-import { printTable, race, runSections } from "./measure.js";
+import { race } from "./race.js";
+import { printTable, runSections } from "./report.js";
 import { makeProblem } from "./problem.js";
 
 const basis = linear();

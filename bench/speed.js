@@ -1,68 +1,107 @@
-// npm run bench [-- 1e6x16 …]: time and accuracy beside other JavaScript solvers, on one thread.
+// npm run bench [-- --chromium --chart FILE 1e6x16 …]: time and accuracy beside other solvers, on one thread.
 
-import { fit, linear } from "gramfit";
-import { correctDigits } from "../test/support/numbers.js";
-import { describeMachine, printTable, race } from "./measure.js";
-import { emlapackDgels, mlMatrixNormal, numpyTsNormal, plainLoop } from "./peers.js";
-import { makeProblem } from "./problem.js";
+import { writeFileSync } from "node:fs";
+import { parseArgs } from "node:util";
+import { chart } from "./chart.js";
+import { inChromium } from "./chromium.js";
+import { contest } from "./contest.js";
+import { lapackSource, require } from "./lapack.js";
+import { describeNumpy, numpy } from "./native.js";
+import { compilePeak } from "./peak.js";
+import { loadLapack } from "./peers.js";
+import { describeMachine, printTable } from "./report.js";
 
-const ours = (method) => (F, y) => fit(F, y, { basis: linear(), method }).coefficients;
-
-// `work` is the algorithm's flops per row as a multiple of m(m + 3), whatever the code really does.
+// Each with its algorithm's flops per row as a multiple of m(m + 3), whatever the code really does.
 const SOLVERS = {
-  auto: { name: "gramfit, default", solve: ours("auto"), work: 1 },
-  cholesky: { name: 'gramfit, "cholesky"', solve: ours("cholesky"), work: 1 },
-  qr: { name: 'gramfit, "qr"', solve: ours("qr"), work: 2 },
-  loop: { name: "plain loop, normal equations", solve: plainLoop, work: 1 },
-  mlMatrix: { name: "ml-matrix, normal equations", solve: mlMatrixNormal, work: 1 },
-  numpyTs: { name: "numpy-ts, normal equations", solve: numpyTsNormal, work: 1 },
-  dgels: { name: "emlapack, dgels", solve: emlapackDgels, work: 2 },
+  auto: ["gramfit, default", 1],
+  cholesky: ['gramfit, "cholesky"', 1],
+  qr: ['gramfit, "qr"', 2],
+  loop: ["plain loop, normal equations", 1],
+  mlMatrix: ["ml-matrix, normal equations", 1],
+  numpyTs: ["numpy-ts, normal equations", 1],
+  dgels: ["emlapack, dgels", 2],
+  lstsq: ["native NumPy, lstsq", 2],
+  normal: ["native NumPy, F.T @ F", 1],
 };
 
 const RATIOS = [
-  ['"cholesky", times faster than numpy-ts', "numpyTs", "cholesky"],
-  ['"qr", times faster than dgels', "dgels", "qr"],
   ["default, times faster than numpy-ts", "numpyTs", "auto"],
+  ['"qr", times faster than dgels', "dgels", "qr"],
+  ["default, times faster than NumPy's lstsq", "lstsq", "auto"],
+  ["default, times faster than NumPy's F.T @ F", "normal", "auto"],
   ["default, times faster than ml-matrix", "mlMatrix", "auto"],
   ["default, times faster than a plain loop", "loop", "auto"],
+  ['"cholesky", times faster than numpy-ts', "numpyTs", "cholesky"],
   ['default, cost relative to "cholesky"', "auto", "cholesky"],
 ];
 
-async function measure(shape) {
-  const [rows, cols] = shape.split("x").map(Number);
-  const { F, y, solution } = makeProblem(rows, cols);
-  const solvers = Object.values(SOLVERS);
-  const digits = solvers.map(({ solve }) => correctDigits(solve(F, y), solution));
-  const times = await race(
-    solvers.map(
-      ({ solve }) =>
-        () =>
-          solve(F, y),
-    ),
-  );
-  printTable([
-    [`${rows} × ${cols}`, "median ms", "spread", "GFLOP/s", "correct digits", "÷ default"],
-    ...solvers.map(({ name, work }, k) => [
-      name,
-      times[k].ms.toFixed(1),
-      `${(100 * times[k].spread).toFixed(0)}%`,
-      ((work * rows * cols * (cols + 3)) / times[k].ms / 1e6).toFixed(1),
-      digits[k].toFixed(1),
-      (times[k].ms / times[0].ms).toFixed(2),
-    ]),
-  ]);
-  return Object.fromEntries(Object.keys(SOLVERS).map((key, k) => [key, times[k].ms]));
-}
+const percent = (share) => `${(100 * share).toFixed(0)}%`;
+const rate = ({ rows, cols, results }, key) =>
+  (SOLVERS[key][1] * rows * cols * (cols + 3)) / results[key].ms / 1e6;
 
-const asked = process.argv.slice(2);
-const shapes = asked.length > 0 ? asked : ["1e6x4", "1e6x16", "2e5x64", "5e4x256"];
-console.log(`${describeMachine()}\n`);
-const results = [];
-for (const shape of shapes) results.push(await measure(shape));
+const LIMITS = [
+  [
+    "copy bandwidth, GB/s",
+    ({ rows, cols, results }) => ((8 * rows * (cols + 1)) / results.copy.ms / 1e6).toFixed(1),
+  ],
+  ["default, share of that", ({ results }) => percent(results.copy.ms / results.auto.ms)],
+  ["peak multiply-add rate, GFLOP/s", ({ peakRate }) => peakRate.toFixed(1)],
+  ["default, share of peak", (run) => percent(rate(run, "auto") / run.peakRate)],
+  ['"qr", share of peak', (run) => percent(rate(run, "qr") / run.peakRate)],
+];
+
+const { values: flags, positionals } = parseArgs({
+  options: { chromium: { type: "boolean" }, chart: { type: "string" } },
+  allowPositionals: true,
+});
+const shapes = positionals.length > 0 ? positionals : ["1e6x4", "1e6x16", "2e5x64", "5e4x256"];
+const titles = shapes.map((shape) => shape.replace("x", " × "));
+const peak = compilePeak();
+const version = flags.chromium ? null : describeNumpy();
+const setup = flags.chromium || {
+  lapack: loadLapack(lapackSource, require),
+  peak,
+  native: version ? { lstsq: numpy("lstsq"), normal: numpy("normal") } : {},
+};
+
+const runs = [];
+for (const [k, shape] of shapes.entries()) {
+  const run = await (flags.chromium
+    ? inChromium("speed", { argument: { shape, lapackSource, peak } })
+    : contest(shape, setup));
+  if (k === 0)
+    console.log(
+      `${describeMachine(run.runtime, run.build)}; ${version ?? "no NumPy on OpenBLAS"}\n`,
+    );
+  runs.push(run);
+  printTable([
+    [titles[k], "median ms", "spread", "GFLOP/s", "correct digits"],
+    ...Object.keys(SOLVERS)
+      .filter((key) => run.results[key])
+      .map((key) => {
+        const { ms, spread, digits } = run.results[key];
+        return [
+          SOLVERS[key][0],
+          ms.toFixed(1),
+          percent(spread),
+          rate(run, key).toFixed(1),
+          digits.toFixed(1),
+        ];
+      }),
+  ]);
+}
 printTable([
-  ["ratio", ...shapes.map((shape) => shape.replace("x", " × "))],
-  ...RATIOS.map(([name, over, under]) => [
+  ["ratio", ...titles],
+  ...RATIOS.filter(([, over]) => runs[0].results[over]).map(([name, over, under]) => [
     name,
-    ...results.map((ms) => (ms[over] / ms[under]).toFixed(2)),
+    ...runs.map(({ results }) => (results[over].ms / results[under].ms).toFixed(2)),
   ]),
+  ...LIMITS.map(([name, cell]) => [name, ...runs.map(cell)]),
 ]);
+if (flags.chart) {
+  const bars = ({ results }) =>
+    Object.keys(SOLVERS)
+      .filter((key) => key !== "cholesky" && results[key])
+      .map((key) => [SOLVERS[key][0], results[key].ms]);
+  writeFileSync(flags.chart, chart(titles, runs.map(bars)));
+}

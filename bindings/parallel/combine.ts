@@ -6,7 +6,7 @@ import type { Model } from "../model/model.js";
 import { joinCensuses, NO_ROWS } from "../model/census.js";
 import { emptySurvey, joinSurveys } from "../model/survey.js";
 import type { Answer, Answers, Request } from "../solve/task.js";
-import { saveFrame } from "../storage/model.js";
+
 import { Extended } from "../wasm/extended.js";
 import { scoped } from "../wasm/workspace.js";
 import type { PlainRequest } from "./protocol.js";
@@ -28,11 +28,10 @@ export function combinerFor(request: Exclude<Request, { kind: "sample" }>, model
     };
   }
 
-  const frame = saveFrame(request.frame);
   if (request.kind === "residuals") {
     let sums: Float64Array | undefined;
     return {
-      request: { kind: "residuals", frame, x: request.x },
+      request: { kind: "residuals", x: request.x },
       add: (part: Float64Array) =>
         (sums = sums ? addExactly(sums, part, model.unknowns + 1) : part),
       total: () => sums as Float64Array,
@@ -44,7 +43,7 @@ export function combinerFor(request: Exclude<Request, { kind: "sample" }>, model
   let census = NO_ROWS;
   let valid = true;
   return {
-    request: { kind: "fold", method: fold.method, frame, origin, tentative },
+    request: { kind: "fold", method: fold.method, origin, tentative },
     add(part: Answers["fold"]) {
       cascade = cascade.include(new Triangle(part.triangle.shape, part.triangle.data));
       census = joinCensuses(census, part.census);

@@ -1,8 +1,9 @@
 import type { Batch } from "../data/batch.js";
 import { WorkerError } from "../errors.js";
+import { toStorable } from "../field.js";
 import type { Model } from "../model/model.js";
 import { type Answer, answer, type Request } from "../solve/task.js";
-import { saveModel } from "../storage/model.js";
+import { saveFrame, saveModel } from "../storage/model.js";
 import { Reader, type Span } from "../tiles/reader.js";
 import { type Signal, unlessAborted } from "../waiting.js";
 import { scoped } from "../wasm/workspace.js";
@@ -15,6 +16,15 @@ const PART_NUMBERS = 2 ** 20;
 
 /** How many parts each worker holds at once, so that it never waits for the next. */
 const DEPTH = 2;
+
+let spare: WeakRef<ArrayBuffer[]> | undefined;
+
+/** Fresh memory costs more than filling it, so fits share their buffers until the collector wants them. */
+function spareBuffers(): ArrayBuffer[] {
+  const buffers = spare?.deref() ?? [];
+  spare = new WeakRef(buffers);
+  return buffers;
+}
 
 export interface Schedule {
   readonly threads: number;
@@ -30,8 +40,8 @@ export interface Schedule {
  */
 export class Passes {
   private readonly spans: Span[] = [];
-  private readonly savedModel: object;
-  private readonly buffers: ArrayBuffer[] = [];
+
+  private readonly buffers = spareBuffers();
   private pass = 0;
 
   constructor(
@@ -47,23 +57,23 @@ export class Passes {
       const size = Math.max(Math.min(most, (rows - start) / 4), most / 8, 2 * model.unknowns);
       this.spans.push([start, (start = Math.min(rows, start + Math.ceil(size / 128) * 128))]);
     }
-    this.savedModel = saveModel(model);
   }
 
   answer(request: Request): Promise<Answer> {
     // A request for certain rows is for a small sample, which is not worth sending anywhere.
-    return unlessAborted(this.schedule.signal, () =>
-      request.spans || request.kind === "sample"
-        ? this.answerHere(request)
-        : this.share(combinerFor(request, this.model)),
-    );
+    return unlessAborted(this.schedule.signal, () => {
+      if (request.spans || request.kind === "sample") return this.answerHere(request);
+      const frame = "frame" in request ? saveFrame(request.frame) : null;
+      const setting = JSON.stringify(toStorable({ model: saveModel(this.model), frame }));
+      return this.share(combinerFor(request, this.model), setting);
+    });
   }
 
   private answerHere(request: Request): Answer {
     return scoped(() => answer(request, new Reader(this.model, this.batch)));
   }
 
-  private async share(combiner: Combiner): Promise<Answer> {
+  private async share(combiner: Combiner, setting: string): Promise<Answer> {
     const { signal, threads, report } = this.schedule;
     const pass = ++this.pass;
     const lanes = this.pool
@@ -76,7 +86,7 @@ export class Passes {
     // Each lane takes the next part as soon as it is free, and stops at its first failure.
     const proceed = (thread: Thread): void => {
       if (ended || signal?.aborted || started === this.spans.length) return;
-      const result = this.work(thread, combiner, started);
+      const result = this.work(thread, setting, combiner, started);
       results.set(started++, result);
       result.then(
         () => proceed(thread),
@@ -99,7 +109,12 @@ export class Passes {
     }
   }
 
-  private async work(thread: Thread, { request }: Combiner, part: number): Promise<unknown> {
+  private async work(
+    thread: Thread,
+    setting: string,
+    { request }: Combiner,
+    part: number,
+  ): Promise<unknown> {
     const [start, end] = this.spans[part];
     const parcel = makeParcel(
       this.batch,
@@ -107,10 +122,7 @@ export class Passes {
       end - start,
       this.buffers.pop() ?? new ArrayBuffer(0),
     );
-    const outcome = await thread.work(
-      { model: this.savedModel, request, ...parcel },
-      this.patience(),
-    );
+    const outcome = await thread.work({ setting, request, ...parcel }, this.patience());
     this.buffers.push(outcome.buffer);
     return outcome.answer;
   }

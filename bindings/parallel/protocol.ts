@@ -8,7 +8,8 @@ export interface Slice {
 
 /** One pass over one part of the rows. */
 export interface Job {
-  readonly model: object;
+  /** The stored model and the frame, if the request has one, as JSON. Text is quick to send and to compare. */
+  readonly setting: string;
   readonly request: PlainRequest;
   readonly rows: number;
   /** Whether x has only the columns that the model reads. */
@@ -26,11 +27,10 @@ export type PlainRequest =
   | {
       readonly kind: "fold";
       readonly method: "qr" | "cholesky";
-      readonly frame: object;
       readonly origin: Float64Array | null;
       readonly tentative: boolean;
     }
-  | { readonly kind: "residuals"; readonly frame: object; readonly x: Float64Array };
+  | { readonly kind: "residuals"; readonly x: Float64Array };
 
 export interface Outcome {
   /** An `Answer`, in which a triangle has become a plain object. */

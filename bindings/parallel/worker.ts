@@ -5,6 +5,7 @@ import { createBirpc } from "birpc";
 import { Columns, Flat, type Table } from "../data/table.js";
 import { Field } from "../field.js";
 import { FOLDS } from "../fold/folds.js";
+import type { Frame } from "../model/frame.js";
 import type { Model } from "../model/model.js";
 import { answer, type Request } from "../solve/task.js";
 import { restoreFrame, restoreModel, restoreSpecification } from "../storage/model.js";
@@ -21,17 +22,34 @@ import {
   type WorkerCalls,
 } from "./protocol.js";
 
-function restoreRequest(request: PlainRequest, model: Model): Request {
-  if (request.kind === "survey") return request;
-  const frame = restoreFrame(new Field("job", request.frame), model);
+interface Setting {
+  readonly text: string;
+  readonly model: Model;
+  readonly frame: Frame | null;
+}
+
+/** The parts of a pass all have the same. */
+let latest: Setting | undefined;
+
+function restoreSetting(text: string): Setting {
+  const saved = new Field("job", JSON.parse(text));
+  const model = restoreModel(
+    saved.get("model"),
+    restoreSpecification(saved.get("model"), undefined),
+  );
+  return { text, model, frame: saved.get("frame").optional((frame) => restoreFrame(frame, model)) };
+}
+
+function restoreRequest(request: PlainRequest, frame: Frame | null): Request {
+  if (request.kind === "survey" || !frame) return { kind: "survey" };
   return request.kind === "fold"
     ? { ...request, frame, fold: FOLDS[request.method] }
     : { ...request, frame };
 }
 
 function work(job: Job): Outcome {
-  const saved = new Field("job", job.model);
-  const model = restoreModel(saved, restoreSpecification(saved, undefined));
+  const { model, frame } =
+    latest?.text === job.setting ? latest : (latest = restoreSetting(job.setting));
   const table = ({ cols, runs }: Slice): Table =>
     runs.length > 1
       ? new Columns("part", runs, null)
@@ -42,7 +60,7 @@ function work(job: Job): Outcome {
     weights: job.weights && table(job.weights),
     blocks: job.blocks && table(job.blocks),
   };
-  const request = restoreRequest(job.request, model);
+  const request = restoreRequest(job.request, frame);
   const read = (): unknown =>
     answer(request, new Reader(model, job.selected ? batch : model.select(batch)));
   return { answer: scoped(read), buffer: job.buffer };
