@@ -25,7 +25,7 @@ const MAX_RATIO = 30;
 const around = (...edges) => edges.flatMap((edge) => [edge - 1, edge, edge + 1]);
 
 /** Pairs of rows, groups of eight, blocks, tiles of several heights, leaves, and the first pilot fit. */
-const ROW_EDGES = [1, 2, 3, 4, 5, ...around(8, 128, 256, 384, 640, 896, 1024, 2048, 4096, 6144)];
+const ROW_EDGES = [1, 2, 3, 4, 5, ...around(8, 128, 256, 448, 512, 896, 1024, 1792, 4480, 6144)];
 
 /** Pairs of reflectors, groups of four, Cholesky bands, and the merge's groups of rows. */
 const COLUMN_EDGES = [...range(9).map((k) => k + 1), ...around(32, 64, 128)];
