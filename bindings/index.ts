@@ -1,5 +1,6 @@
 export { fit, lstsq, type Fitter } from "./fit.js";
 export { fitMany, type Fits, type ManyOptions } from "./fit-many.js";
+export { pick } from "./data/pick.js";
 export { Accumulator, type AccumulatorOptions } from "./stream/accumulator.js";
 export {
   fitStream,
@@ -7,7 +8,7 @@ export {
   type StreamOptions,
   type StreamProgress,
 } from "./stream/fit-stream.js";
-export { Fit, type FitJSON, type Statistic } from "./result/fit.js";
+export { Fit, type FitJSON, type FitPredictor, type Statistic } from "./result/fit.js";
 
 export type { Basis, ScalarBasis, VectorBasis } from "./basis/basis.js";
 export { affine, linear } from "./basis/linear.js";

@@ -8,6 +8,7 @@ import { show } from "./errors.js";
 import { readMetric } from "./model/metric.js";
 import { layoutOf, Model, type Specification } from "./model/model.js";
 import type { Strategy } from "./solve/reduction.js";
+import { discoverLevels } from "./tiles/levels.js";
 
 /** The options that belong to the model and its solution, rather than to particular rows. */
 export interface ModelOptions {
@@ -148,6 +149,6 @@ export function pose({ specification, strategy, batch }: Arguments): {
   batch: Batch;
   strategy: Strategy;
 } {
-  const model = new Model(specification, layoutOf(batch, specification));
+  const model = discoverLevels(new Model(specification, layoutOf(batch, specification)), batch);
   return { model, batch: model.select(batch), strategy };
 }

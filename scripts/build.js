@@ -1,17 +1,27 @@
 // Builds the package: both Wasm binaries, the worker's source, then the bundles and their types.
 
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  cpSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { build } from "rolldown";
 
 const require = createRequire(import.meta.url);
+const { dependencies, version } = require("../package.json");
 const TARGETS = ["simd", "fma"];
 
 const ENTRIES = {
   index: "bindings/index.ts",
   "linalg/index": "bindings/linalg/index.ts",
+  "csv/index": "bindings/csv/index.ts",
   "parallel/node": "bindings/parallel/node.ts",
   "parallel/web": "bindings/parallel/web.ts",
 };
@@ -56,13 +66,13 @@ async function buildWorker() {
   write("bindings/parallel/generated/source.ts", constant("source", output[0].code));
 }
 
-/** Libraries are bundled in, so that a page can load the package with no import map. Returns their files. */
+/** The engine's libraries are bundled in, so that a page can load the package with no import map. Returns their files. */
 async function buildBundles() {
   const files = [];
   for (const format of ["esm", "cjs"]) {
     const { output } = await build({
-      input: ENTRIES,
-      external: /^node:/,
+      input: format === "esm" ? { ...ENTRIES, cli: "bindings/cli/main.ts" } : ENTRIES,
+      external: [/^node:/, ...Object.keys(dependencies)],
       output: {
         format,
         dir: `dist/${format}`,
@@ -74,6 +84,7 @@ async function buildBundles() {
   }
   run("typescript/bin/tsc", "--emitDeclarationOnly", "--outDir", "build/types");
   for (const format of ["esm", "cjs"]) cpSync("build/types", `dist/${format}`, { recursive: true });
+  chmodSync("dist/esm/cli.js", 0o755);
   write("dist/cjs/package.json", '{ "type": "commonjs", "sideEffects": false }\n');
   return files;
 }
@@ -100,5 +111,6 @@ function writeNotices(files) {
 
 for (const folder of ["build", "dist"]) rmSync(folder, { recursive: true, force: true });
 buildKernels();
+write("bindings/cli/generated/version.ts", constant("version", version));
 await buildWorker();
 writeNotices(await buildBundles());

@@ -1,36 +1,65 @@
 import { checkOptions } from "../checks.js";
 import { writeOnes } from "../coordinates/axis.js";
-import type { Coordinates } from "../coordinates/coordinates.js";
+import type { Combination, Coordinates, Inputs, Stage, Step } from "../coordinates/coordinates.js";
 import { asLevel } from "../data/selection.js";
 import { isList } from "../data/table.js";
 import type { Level } from "../data/types.js";
 import { show } from "../errors.js";
 import { checkTerms } from "../limits.js";
+import { tabulate } from "../numbers.js";
+import type { Extended } from "../wasm/extended.js";
+import type { Panel } from "../wasm/panel.js";
 import { kernels } from "../wasm/workspace.js";
 import { Basis, type ScalarBasis } from "./basis.js";
 import { INTERCEPT, onlyPredictor, scalarDesign } from "./design.js";
 
-function indicators(size: number): Coordinates {
-  return {
-    size,
-    constant: 0,
-    save: () => ({}),
-    evaluate(rows, [codes], roots, out) {
-      writeOnes(rows, roots, out.at);
-      kernels.indicators(rows, codes, size, out.at, out.stride);
-    },
-    evaluateExactly(rows, inputs, out) {
-      out.halves.fill(0);
-      this.evaluate(rows, inputs, null, out.high);
-    },
-  };
+class Indicators implements Coordinates {
+  readonly constant = 0;
+  readonly size: number;
+
+  constructor(private readonly levels: readonly Level[]) {
+    this.size = Math.max(1, levels.length);
+  }
+
+  save(): object {
+    return {};
+  }
+
+  evaluate(rows: number, [codes]: Inputs, roots: number | null, out: Panel): void {
+    writeOnes(rows, roots, out.at);
+    kernels.indicators(rows, codes, this.size, out.at, out.stride);
+  }
+
+  evaluateExactly(rows: number, inputs: Inputs, out: Extended): void {
+    out.halves.fill(0);
+    this.evaluate(rows, inputs, null, out.high);
+  }
+
+  /** A new level was zero so far. The old reference is what the other old levels leave of the ones. */
+  grownFrom({ levels: old }: this): Combination[] {
+    const positions = new Map(old.map((level, k) => [level, k]));
+    return tabulate(this.size, (k): Combination => {
+      const before = positions.get(this.levels[k]);
+      if (k === 0) return [[0, 1]];
+      if (before === 0) return old.map((_, j) => [j, j === 0 ? 1 : -1]);
+      return before === undefined ? [] : [[before, 1]];
+    });
+  }
+
+  /** That subtraction leaves rounding errors at the scale of the ones. */
+  steps(stage: Stage): Step[] {
+    return tabulate(stage === "rounding" ? this.size - 1 : 0, (k) => ({
+      target: k + 1,
+      source: 0,
+      factor: 1,
+    }));
+  }
 }
 
-function checkLevels(levels: unknown): Level[] {
+/** @internal */
+export function checkLevels(levels: unknown): Level[] {
   if (!isList(levels) || levels.length === 0) {
-    throw new TypeError(
-      `levels must be an array such as [...new Set(column)].sort(), got ${show(levels)}`,
-    );
+    throw new TypeError(`levels must be an array of at least one level, got ${show(levels)}`);
   }
   checkTerms(levels.length);
   const seen = new Set<Level>();
@@ -48,21 +77,24 @@ function checkLevels(levels: unknown): Level[] {
   return [...seen];
 }
 
-/** A constant, then an indicator for each level but the first. Any other value is an error. */
-export function categorical(options: { readonly levels: ArrayLike<Level> }): ScalarBasis {
-  const levels = checkLevels(checkOptions("categorical()'s argument", options, ["levels"]).levels);
-  const coordinates = (): Coordinates => indicators(levels.length);
-  return new Basis("scalar", { name: "categorical", levels }, (predictors) => {
-    const { name, column } = onlyPredictor("categorical", predictors);
-    return scalarDesign(
-      levels.map((level, k) => (k === 0 ? INTERCEPT : `${name}=${level}`)),
-      {
-        size: levels.length,
-        inputs: [{ column, levels }],
-        constant: 0,
-        coordinates,
-        restore: coordinates,
-      },
-    );
+/**
+ * A constant, then an indicator for each level but the first. Any other value is an error. Without
+ * `levels`, they are those that occur in the data, in sorted order.
+ */
+export function categorical(options?: { readonly levels?: ArrayLike<Level> }): ScalarBasis {
+  const given = checkOptions("categorical()'s argument", options, ["levels"]).levels;
+  const listed = given === undefined ? undefined : checkLevels(given);
+  return new Basis("scalar", { name: "categorical", levels: listed }, (predictors) => {
+    const { name, column, seen } = onlyPredictor("categorical", predictors);
+    const levels = listed ?? seen ?? [];
+    const coordinates = (): Coordinates => new Indicators(levels);
+    const terms = [INTERCEPT, ...levels.slice(1).map((level) => `${name}=${level}`)];
+    return scalarDesign(terms, {
+      size: terms.length,
+      inputs: [{ column, levels, open: !listed }],
+      constant: 0,
+      coordinates,
+      restore: coordinates,
+    });
   });
 }

@@ -3,11 +3,14 @@
 import type { Maker } from "../coordinates/composite.js";
 import { type Constant, Shifted } from "../coordinates/shifted.js";
 import type { Source } from "../data/selection.js";
+import type { Level } from "../data/types.js";
 
 /** A column of x, as a basis is offered it. */
 export interface Predictor {
   readonly name: string;
   readonly column: number;
+  /** The levels seen in it so far, if a basis is discovering them. */
+  readonly seen?: readonly Level[];
 }
 
 /** The caller's code, as a function from some columns of a tile of x to `width` further columns. */

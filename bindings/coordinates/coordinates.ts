@@ -58,6 +58,9 @@ export interface Learned {
   readonly knots?: readonly number[];
 }
 
+/** A column as a sum of multiples of others. */
+export type Combination = readonly (readonly [column: number, factor: number])[];
+
 /** The addresses of some input columns of a tile. */
 export type Inputs = readonly number[];
 
@@ -93,6 +96,9 @@ export interface Coordinates {
   /** Steps that turn these working columns into the `next`, which were chosen for more rows. */
   changeTo?(next: this): Step[];
 
+  /** These working columns in terms of those for fewer levels, on the rows that had only those. */
+  grownFrom?(earlier: this): Combination[];
+
   /** Whether any input that was found to be constant is so on these rows too. */
   holds?(rows: number, inputs: Inputs, weights: number): boolean;
 
@@ -107,4 +113,10 @@ export interface Coordinates {
 
 export function unitOf(coordinates: Coordinates, term: number): Unit {
   return coordinates.unit?.(term) ?? { exponent: 0, divisor: 1 };
+}
+
+export function growthOf(coordinates: Coordinates, earlier: Coordinates): Combination[] {
+  return (
+    coordinates.grownFrom?.(earlier) ?? Array.from({ length: coordinates.size }, (_, k) => [[k, 1]])
+  );
 }

@@ -4,7 +4,9 @@ import { Panel } from "../wasm/panel.js";
 import { scoped } from "../wasm/workspace.js";
 import { Composite, type Maker } from "./composite.js";
 import {
+  type Combination,
   type Coordinates,
+  growthOf,
   type Factoriser,
   type Inputs,
   renumber,
@@ -79,6 +81,16 @@ export class Joined extends Composite implements Coordinates {
   changeTo(next: this): Step[] {
     return this.members.flatMap((member, m) =>
       renumber(member.changeTo?.(next.members[m]) ?? [], this.own[m], this.borrowed[m]),
+    );
+  }
+
+  grownFrom(earlier: this): Combination[] {
+    return this.members.flatMap((member, m) =>
+      growthOf(member, earlier.members[m])
+        .filter((_, k) => k !== this.spared[m])
+        .map((combination): Combination =>
+          combination.map(([k, factor]) => [earlier.borrowed[m][k], factor]),
+        ),
     );
   }
 

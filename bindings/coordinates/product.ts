@@ -4,7 +4,9 @@ import { kernels, scoped } from "../wasm/workspace.js";
 import { writeOnes } from "./axis.js";
 import { Composite, type Maker } from "./composite.js";
 import {
+  type Combination,
   type Coordinates,
+  growthOf,
   type Factoriser,
   type Inputs,
   renumber,
@@ -24,19 +26,20 @@ export type Factor = readonly [member: number, column: number];
 export class Products {
   /** For each member, the runs of products that differ only in its column, indexed by that column. */
   readonly lines: number[][][];
+  private readonly positions: Map<string, number>;
 
   constructor(
     readonly factors: readonly (readonly Factor[])[],
     /** Each member's column of ones, or −1. */
     constants: readonly number[],
   ) {
-    const positions = new Map(factors.map((product, at) => [String(product), at]));
+    this.positions = new Map(factors.map((product, at) => [String(product), at]));
     const lines = constants.map(() => new Map<string, number[]>());
     factors.forEach((product, at) => {
       for (const [m, column] of product) {
         const rest = String(product.filter(([member]) => member !== m));
         const line = lines[m].get(rest) ?? [];
-        if (constants[m] >= 0) line[constants[m]] = positions.get(rest) as number;
+        if (constants[m] >= 0) line[constants[m]] = this.positions.get(rest) as number;
         line[column] = at;
         lines[m].set(rest, line);
       }
@@ -44,9 +47,14 @@ export class Products {
     this.lines = lines.map((byRest) => [...byRest.values()]);
   }
 
-  /** The position of the product of nothing but ones, or −1. */
+  /** −1 if there is no such product. */
+  positionOf(product: readonly Factor[]): number {
+    return this.positions.get(String(product)) ?? -1;
+  }
+
+  /** The position of the product of nothing but ones. */
   get constant(): number {
-    return this.factors.findIndex((product) => product.length === 0);
+    return this.positionOf([]);
   }
 }
 
@@ -102,6 +110,24 @@ export class Product extends Composite implements Coordinates {
 
   changeTo(next: this): Step[] {
     return this.alongLines((member, m) => member.changeTo?.(next.members[m]));
+  }
+
+  /** Each product is multiplied out. */
+  grownFrom(earlier: this): Combination[] {
+    const growths = this.members.map((member, m) => growthOf(member, earlier.members[m]));
+    return this.products.factors.map((product) => {
+      let terms: [Factor[], number][] = [[[], 1]];
+      for (const [m, column] of product) {
+        const { constant } = earlier.members[m];
+        terms = terms.flatMap(([factors, multiple]) =>
+          growths[m][column].map(([k, factor]): [Factor[], number] => [
+            k === constant ? factors : [...factors, [m, k]],
+            multiple * factor,
+          ]),
+        );
+      }
+      return terms.map(([factors, multiple]) => [earlier.products.positionOf(factors), multiple]);
+    });
   }
 
   unit(term: number): Unit {

@@ -5,17 +5,11 @@ import { count, list, show } from "../errors.js";
 import { checkTerms } from "../limits.js";
 import { Panel } from "../wasm/panel.js";
 import { scoped } from "../wasm/workspace.js";
-import {
-  columnLabel,
-  Columns,
-  Flat,
-  isList,
-  type List,
-  Nested,
-  NestedBlocks,
-  type Shape,
-  type Table,
-} from "./table.js";
+import { Chunked, columnsOf, isArrowColumn, isArrowTable } from "./arrow.js";
+import { Columns, fieldsOf, isRecord, Records } from "./columns.js";
+import { Accessed, Flat, Nested, NestedBlocks } from "./matrices.js";
+import { fieldLabel, isList, type List, type Shape, type Table } from "./table.js";
+import type { MatrixObject } from "./types.js";
 
 /** The first entry that is not null or undefined: it tells a column from an array of rows. */
 function firstPresent(values: List): unknown {
@@ -49,8 +43,13 @@ export function readTable(name: string, value: unknown, expected?: Shape): Table
 function recognise(name: string, value: unknown, expected?: Shape): Table {
   if (isList(value)) {
     const first = firstPresent(value);
-    return isList(first) ? new Nested(name, value, first.length) : new Columns(name, [value], null);
+    if (isList(first)) return new Nested(name, value, first.length);
+    return isRecord(first)
+      ? readRecords(name, value as unknown[], expected)
+      : new Columns(name, [value], null);
   }
+  if (isArrowColumn(value)) return new Columns(name, [new Chunked(value)], null);
+  if (isArrowTable(value)) value = columnsOf(value);
   if (Object.prototype.toString.call(value) !== "[object Object]") {
     throw new TypeError(
       `${name} must be an array, a typed array, an array of rows, { data, rows, cols } ` +
@@ -58,6 +57,13 @@ function recognise(name: string, value: unknown, expected?: Shape): Table {
     );
   }
   const fields = value as Record<string, unknown>;
+  if (
+    typeof fields.get === "function" &&
+    typeof fields.rows === "number" &&
+    typeof fields.columns === "number"
+  ) {
+    return new Accessed(name, value as MatrixObject);
+  }
   return typeof fields.rows === "number" || typeof fields.cols === "number"
     ? readFlat(name, fields)
     : readNamed(
@@ -97,25 +103,39 @@ function readFlat(name: string, fields: Record<string, unknown>): Table {
 function readNamed(name: string, fields: Record<string, unknown>, names: readonly string[]): Table {
   if (names.length === 0) throw new RangeError(`${name} must have at least one column, got {}`);
   const columns = names.map((column) => {
-    if (!Object.hasOwn(fields, column)) {
-      throw new RangeError(
-        `${name} has no column ${show(column)}; it has ${list(Object.keys(fields)) || "none"}`,
-      );
-    }
+    if (!Object.hasOwn(fields, column)) throw noColumn(name, column, Object.keys(fields));
     const values = fields[column];
     if (isList(values)) return values;
+    if (isArrowColumn(values)) return new Chunked(values);
     throw new TypeError(
-      `${columnLabel(name, column)} must be an array or a typed array, got ${show(values)}`,
+      `${fieldLabel(name, column)} must be an array or a typed array, got ${show(values)}`,
     );
   });
   const uneven = columns.findIndex((values) => values.length !== columns[0].length);
   if (uneven >= 0) {
     throw new RangeError(
-      `${columnLabel(name, names[uneven])} must have ${count(columns[0].length, "row")} ` +
-        `like ${columnLabel(name, names[0])}, got ${columns[uneven].length}`,
+      `${fieldLabel(name, names[uneven])} must have ${count(columns[0].length, "row")} ` +
+        `like ${fieldLabel(name, names[0])}, got ${columns[uneven].length}`,
     );
   }
   return new Columns(name, columns, names);
+}
+
+function readRecords(name: string, records: readonly unknown[], expected?: Shape): Table {
+  const names = expected?.names ? namesToRead(expected.names, expected.needed) : fieldsOf(records);
+  if (names.length === 0)
+    throw new RangeError(`${name} must have at least one column, but its records have no fields`);
+  for (const field of names) checkHasField(name, records, field);
+  return new Records(name, records, names);
+}
+
+export function checkHasField(name: string, records: readonly unknown[], field: string): void {
+  if (!records.some((record) => isRecord(record) && field in record))
+    throw noColumn(name, field, fieldsOf(records));
+}
+
+export function noColumn(name: string, column: unknown, names: readonly string[]): RangeError {
+  return new RangeError(`${name} has no column ${show(column)}; it has ${list(names) || "none"}`);
 }
 
 /** Reads n blocks of q×q as a table with entry (a, b) in column a·q + b. */

@@ -8,6 +8,8 @@ import type { Level } from "./types.js";
 export interface Source {
   readonly column: number;
   readonly levels?: readonly Level[];
+  /** Whether the levels are those seen so far, and not the caller's. */
+  readonly open?: boolean;
 }
 
 /** The level that a value stands for, or undefined if it can be none. */
@@ -17,13 +19,22 @@ export function asLevel(value: unknown): Level | undefined {
   return Number.isFinite(number) ? (number as number) + 0 : undefined;
 }
 
+/** Numbers come first and by value, also if they are written as text. Other text goes by its code units. */
+export function compareLevels(a: Level, b: Level): number {
+  const [first, second] = [a, b].map((level) =>
+    String(level).trim() === "" ? NaN : Number(level),
+  );
+  if (Number.isNaN(first) !== Number.isNaN(second)) return Number.isNaN(first) ? 1 : -1;
+  return first - second || Number(String(a) > String(b)) - Number(String(a) < String(b));
+}
+
 /** The columns of x that a model reads, and no others. */
 export class Selection extends Table {
   private readonly codes: (Map<unknown, number> | undefined)[];
 
   constructor(
     readonly whole: Table,
-    private readonly sources: readonly Source[],
+    protected readonly sources: readonly Source[],
   ) {
     super(whole.name, whole.rows, sources.length);
     this.codes = sources.map(
@@ -32,19 +43,20 @@ export class Selection extends Table {
   }
 
   /** An unknown level becomes an infinity, which is refused if its row turns out to carry weight. */
-  copy(start: number, n: number, panel: Panel): void {
+  override copy(start: number, n: number, panel: Panel): void {
     this.sources.forEach(({ column }, k) => {
       const codes = this.codes[k];
       if (!codes) return this.whole.copyColumn(column, start, n, panel.address(k));
       for (let i = 0, to = panel.address(k) / 8; i < n; i++) {
         const value = this.whole.cell(start + i, column) ?? NaN;
-        heap[to + i] = codes.get(asLevel(value)) ?? (Number.isNaN(value) ? NaN : Infinity);
+        heap[to + i] =
+          codes.get(asLevel(value)) ?? (Number.isNaN(value) ? NaN : this.unknown(value, k));
       }
     });
   }
 
-  runs(): null {
-    return null;
+  protected unknown(_value: unknown, _col: number): number {
+    return Infinity;
   }
 
   cell(row: number, col: number): unknown {
@@ -58,5 +70,18 @@ export class Selection extends Table {
   override expectation(col: number): string {
     const { levels } = this.sources[col];
     return levels ? `one of the levels ${list(levels)}` : super.expectation(col);
+  }
+}
+
+/** A selection that takes every value of an open column for its first level, so that only missing ones drop a row. */
+export class Tolerant extends Selection {
+  protected override unknown(value: unknown, col: number): number {
+    return this.sources[col].open && asLevel(value) !== undefined ? 0 : Infinity;
+  }
+
+  override expectation(col: number): string {
+    return this.sources[col].open
+      ? "a string, a finite number or a boolean"
+      : super.expectation(col);
   }
 }

@@ -1,7 +1,4 @@
-// The layouts in which callers hold their numbers, and how each is copied into a panel.
-
-import { count, show } from "../errors.js";
-import { tabulate } from "../numbers.js";
+import { show } from "../errors.js";
 import type { Panel } from "../wasm/panel.js";
 import { floats, heap, kernels, scratch } from "../wasm/workspace.js";
 
@@ -13,7 +10,7 @@ export function isList(value: unknown): value is List {
 }
 
 /** A typed array that `Float64Array.set` can convert. */
-function isNumeric(values: List): values is Float64Array {
+export function isNumeric(values: List): values is Float64Array {
   return ArrayBuffer.isView(values) && typeof values[0] === "number";
 }
 
@@ -37,10 +34,14 @@ export abstract class Table implements Shape {
   ) {}
 
   /** Copies n rows into the columns of a panel. Missing values become NaN. */
-  abstract copy(start: number, n: number, panel: Panel): void;
+  copy(start: number, n: number, panel: Panel): void {
+    for (let col = 0; col < this.cols; col++) this.copyColumn(col, start, n, panel.address(col));
+  }
 
   /** Views of n rows, if typed arrays hold them: one row-major run, or a run for each column. */
-  abstract runs(start: number, n: number): Float64Array[] | null;
+  runs(_start: number, _n: number): Float64Array[] | null {
+    return null;
+  }
 
   /** A cell as the caller gave it. */
   abstract cell(row: number, col: number): unknown;
@@ -65,6 +66,7 @@ export abstract class Table implements Shape {
   protected toNumber(value: unknown, row: number, col: number): number {
     if (value === null || value === undefined) return NaN;
     if (typeof value === "number" || typeof value === "bigint") return Number(value);
+    if (Object.prototype.toString.call(value) === "[object Date]") return (value as Date).getTime();
     throw new TypeError(`${this.label(row, col)} must be a number, got ${show(value)}`);
   }
 
@@ -120,202 +122,7 @@ export abstract class Table implements Shape {
   }
 }
 
-/** Separate columns: named ones, or a single plain one. */
-export class Columns extends Table {
-  constructor(
-    name: string,
-    private readonly columns: readonly List[],
-    override readonly names: readonly string[] | null,
-  ) {
-    super(name, columns[0].length, columns.length);
-  }
-
-  copy(start: number, n: number, panel: Panel): void {
-    for (let col = 0; col < this.cols; col++) this.copyColumn(col, start, n, panel.address(col));
-  }
-
-  override copyColumn(col: number, start: number, n: number, address: number): void {
-    this.copyRun(this.columns[col], start, n, address, start, col);
-  }
-
-  runs(start: number, n: number): Float64Array[] | null {
-    const { columns } = this;
-    return columns.every(isNumeric)
-      ? columns.map((values) => values.subarray(start, start + n))
-      : null;
-  }
-
-  cell(row: number, col: number): unknown {
-    return this.columns[col][row];
-  }
-
-  label(row: number, col: number): string {
-    return `${this.names ? columnLabel(this.name, this.names[col]) : this.name}[${row}]`;
-  }
-}
-
-export function columnLabel(table: string, column: string): string {
-  return /^[a-z_$][\w$]*$/i.test(column) ? `${table}.${column}` : `${table}[${show(column)}]`;
-}
-
-/** Rows are transposed about this many numbers at a time, while they are still in cache. */
-const STAGED = 8192;
-
-/** Has `fill` write some rows at a time, row-major, at an address with room for twice as many, and transposes them. */
-function transposeInBands(
-  n: number,
-  cols: number,
-  panel: Panel,
-  fill: (first: number, rows: number, staged: number) => void,
-): void {
-  const band = Math.min(n, 8 * Math.ceil(STAGED / 8 / cols));
-  const staged = scratch(2 * band * cols);
-  for (let first = 0; first < n; first += band) {
-    const rows = Math.min(band, n - first);
-    fill(first, rows, staged);
-    kernels.transpose(rows, cols, staged, cols * 8, panel.address(0, first), panel.stride);
-  }
-}
-
-/** Copies a row if it is a list of so many numbers. Anything else needs a closer look. */
-function copyNumbers(values: unknown, cols: number, memory: Float64Array, to: number): boolean {
-  if (!isList(values) || values.length !== cols) return false;
-  for (let k = 0; k < cols; k++) {
-    const value = values[k];
-    if (typeof value !== "number") return false;
-    memory[to + k] = value;
-  }
-  return true;
-}
-
-/** A matrix in one array, in either order. */
-export class Flat extends Table {
-  constructor(
-    name: string,
-    private readonly data: List,
-    rows: number,
-    cols: number,
-    private readonly rowMajor: boolean,
-  ) {
-    super(name, rows, cols);
-  }
-
-  copy(start: number, n: number, panel: Panel): void {
-    const { cols, data } = this;
-    if (!this.rowMajor || cols === 1) {
-      for (let col = 0; col < cols; col++)
-        this.copyRun(data, col * this.rows + start, n, panel.address(col), start, col);
-      return;
-    }
-    transposeInBands(n, cols, panel, (first, rows, staged) => {
-      const row = start + first;
-      this.copyRun(data, row * cols, rows * cols, staged, row, 0, cols, staged + 8 * rows * cols);
-    });
-  }
-
-  runs(start: number, n: number): Float64Array[] | null {
-    const { data, rows, cols } = this;
-    if (!isNumeric(data)) return null;
-    if (this.rowMajor) return [data.subarray(start * cols, (start + n) * cols)];
-    return tabulate(cols, (col) => data.subarray(col * rows + start, col * rows + start + n));
-  }
-
-  cell(row: number, col: number): unknown {
-    return this.data[this.rowMajor ? row * this.cols + col : col * this.rows + row];
-  }
-
-  label(row: number, col: number): string {
-    return `${this.name}[${row}][${col}]`;
-  }
-}
-
-/** An array of rows. */
-export class Nested extends Table {
-  constructor(
-    name: string,
-    private readonly data: List,
-    cols: number,
-  ) {
-    super(name, data.length, cols);
-  }
-
-  copy(start: number, n: number, panel: Panel): void {
-    const { data, cols } = this;
-    transposeInBands(n, cols, panel, (first, rows, staged) => {
-      const memory = heap;
-      for (let row = start + first, to = staged >>> 3; rows-- > 0; row++, to += cols) {
-        if (copyNumbers(data[row], cols, memory, to)) continue;
-        for (let col = 0; col < cols; col++)
-          memory[to + col] = this.toNumber(this.cell(row, col), row, col);
-        if (cols === 0) this.cell(row, 0);
-      }
-    });
-  }
-
-  runs(): null {
-    return null;
-  }
-
-  cell(row: number, col: number): unknown {
-    const values = this.data[row];
-    if (values === null || values === undefined) return values;
-    if (isList(values) && values.length === this.cols) return values[col];
-    throw this.ragged(row);
-  }
-
-  private ragged(row: number): Error {
-    return wrongRow(`${this.name}[${row}]`, count(this.cols, "number"), this.data[row]);
-  }
-
-  label(row: number, col: number): string {
-    return `${this.name}[${row}][${col}]`;
-  }
-}
-
-/** An array of q×q matrices, each an array of rows, read as a table of q² columns. */
-export class NestedBlocks extends Table {
-  constructor(
-    name: string,
-    private readonly data: List,
-    private readonly q: number,
-  ) {
-    super(name, data.length, q * q);
-  }
-
-  copy(start: number, n: number, panel: Panel): void {
-    const { q } = this;
-    for (let i = 0, row = start; i < n; i++, row++) {
-      const block = this.data[row];
-      if (block !== null && block !== undefined && !(isList(block) && block.length === q)) {
-        throw wrongRow(`${this.name}[${row}]`, count(q, "row"), block);
-      }
-      for (let a = 0; a < q; a++) {
-        if (!this.copyAcross(entry(block, a), q, row, a * q, panel, i)) {
-          throw wrongRow(`${this.name}[${row}][${a}]`, count(q, "number"), entry(block, a));
-        }
-      }
-    }
-  }
-
-  runs(): null {
-    return null;
-  }
-
-  cell(row: number, col: number): unknown {
-    return entry(entry(this.data[row], Math.floor(col / this.q)), col % this.q);
-  }
-
-  label(row: number, col: number): string {
-    return `${this.name}[${row}][${Math.floor(col / this.q)}][${col % this.q}]`;
-  }
-}
-
-/** values[k], where the list may itself be a missing value. */
-function entry(values: unknown, k: number): unknown {
-  return isList(values) ? values[k] : values;
-}
-
-function wrongRow(label: string, expected: string, value: unknown): Error {
-  const message = `${label} must be an array of ${expected}, got ${show(value)}`;
-  return isList(value) ? new RangeError(message) : new TypeError(message);
+/** How the caller would write a field of an object. */
+export function fieldLabel(owner: string, field: string): string {
+  return /^[a-z_$][\w$]*$/i.test(field) ? `${owner}.${field}` : `${owner}[${show(field)}]`;
 }

@@ -1,18 +1,40 @@
-/** NaN, null and undefined all mean a missing value. */
-export type Value = number | bigint | null | undefined;
+/** A date counts as its epoch milliseconds. NaN, null and undefined all mean a missing value. */
+export type Value = number | bigint | Date | null | undefined;
 
 /** A value of a column that `categorical` reads. */
 export type Level = string | number | boolean;
 
-/** An array or any typed array. */
-export type Column<V = Value> = ArrayLike<V>;
+/** A `Vector` of apache-arrow, or a `Column` of flechette. */
+export interface ArrowColumn {
+  readonly length: number;
+  readonly type: unknown;
+  readonly data: readonly unknown[];
+  get(index: number): unknown;
+}
+
+/** A `Table` of either. */
+export interface ArrowTable {
+  readonly numRows: number;
+  readonly schema: { readonly fields: readonly { readonly name: string }[] };
+  getChild(name: string): unknown;
+}
+
+/** Any matrix of ml-matrix. */
+export interface MatrixObject {
+  readonly rows: number;
+  readonly columns: number;
+  get(row: number, column: number): number;
+}
+
+/** An array, any typed array, or an Arrow column. */
+export type Column<V = Value> = ArrayLike<V> | ArrowColumn;
 
 /** An array of equally long rows. */
-export type Rows<V = Value> = readonly (Column<V> | null | undefined)[];
+export type Rows<V = Value> = readonly (ArrayLike<V> | null | undefined)[];
 
 /** A matrix stored in one array. */
 export interface FlatMatrix<V = Value> {
-  readonly data: Column<V>;
+  readonly data: ArrayLike<V>;
   readonly rows: number;
   readonly cols: number;
   /** Row-major unless stated. */
@@ -23,7 +45,8 @@ export interface FlatMatrix<V = Value> {
 export type NamedColumns<V = Value> = Readonly<Record<string, Column<V>>>;
 
 /** Data with any number of columns. */
-export type Matrix<V = Value> = Rows<V> | FlatMatrix<V> | NamedColumns<V>;
+export type Matrix<V = Value> =
+  Rows<V> | FlatMatrix<V> | NamedColumns<V> | readonly object[] | ArrowTable | MatrixObject;
 
 /** Every form that `y` takes. */
 export type Data<V = Value> = Column<V> | Matrix<V>;

@@ -1,6 +1,6 @@
 // The two ways to reduce rows to a triangle.
 
-import type { Step } from "../coordinates/coordinates.js";
+import type { Combination, Step } from "../coordinates/coordinates.js";
 import { factorRows } from "../model/symmetric.js";
 import { tabulate } from "../numbers.js";
 import { Panel, TILE_ROWS } from "../wasm/panel.js";
@@ -19,8 +19,8 @@ export interface Fold {
   /** The triangle of the same rows after steps on their columns. */
   transform(triangle: Triangle, steps: readonly Step[]): Triangle;
 
-  /** The triangle whose column k is column `order[k]` of this one, which need not be triangular. */
-  reorder(triangle: Triangle, order: readonly number[]): Triangle;
+  /** The triangle of any combinations of its columns. The last are its responses, in any order. */
+  recombine(triangle: Triangle, combinations: readonly Combination[]): Triangle;
 
   /** The triangle in Householder form, or the column at which that proved impossible. */
   factor(triangle: Triangle): Triangle | number;
@@ -63,17 +63,22 @@ export const householder: Fold = {
 
   transform: (triangle, steps) => triangle.afterSteps(steps),
 
-  reorder: (triangle, order) =>
+  recombine: (triangle, combinations) =>
     scoped(() => {
-      const { shape, data, width } = triangle;
-      const columns = Panel.allocate(width, shape.unknowns);
-      order.forEach((from, k) => {
-        for (let i = 0; i < shape.unknowns; i++) columns.set(k, i, data[i * width + from]);
+      const old = triangle.columns();
+      const columns = Panel.allocate(combinations.length, old.length);
+      combinations.forEach((combination, k) => {
+        for (const [from, factor] of combination)
+          kernels.axpy(old.length, factor, old.address(from), columns.address(k));
       });
-      const r = gram.reorder(triangle, order).upload();
-      r.slice(0, shape.unknowns).fill(0);
-      householder.absorb(shape, shape.unknowns, columns, r);
-      return new Triangle(shape, r.save());
+      // The corner comes out right if it is taken for that of a Gram matrix.
+      const result = gram.recombine(
+        triangle,
+        combinations.map((own, k) => (k < columns.count - triangle.shape.responses ? [] : own)),
+      );
+      const r = result.upload();
+      householder.absorb(result.shape, old.length, columns, r);
+      return new Triangle(result.shape, r.save());
     }),
 
   factor: (triangle) => triangle,
@@ -93,11 +98,17 @@ export const gram: Fold = {
 
   transform: (triangle, steps) => triangle.afterSymmetricSteps(steps),
 
-  reorder(triangle, order) {
-    const result = new Triangle(triangle.shape);
-    result.eachEntry(
-      (at, i, j) => (result.data[at] = triangle.data[triangle.index(order[i], order[j])]),
-    );
+  recombine(triangle, combinations) {
+    const result = new Triangle({
+      ...triangle.shape,
+      unknowns: combinations.length - triangle.shape.responses,
+    });
+    result.eachEntry((at, i, j) => {
+      for (const [a, first] of combinations[i]) {
+        for (const [b, second] of combinations[j])
+          result.data[at] += first * second * triangle.data[triangle.index(a, b)];
+      }
+    });
     return result;
   },
 
@@ -129,4 +140,9 @@ export function merge(fold: Fold, a: Triangle, b: Triangle): Triangle {
     fold.add(a.shape, b.upload(), sum);
     return new Triangle(a.shape, sum.save());
   });
+}
+
+/** The combinations that put the columns in this order. */
+export function reordering(order: readonly number[]): Combination[] {
+  return order.map((from) => [[from, 1]]);
 }

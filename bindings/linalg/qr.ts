@@ -1,7 +1,8 @@
 import { chooseAxis } from "../coordinates/axis.js";
 import { checkNotEmpty, makeBatch } from "../data/batch.js";
 import { readTable } from "../data/forms.js";
-import { Flat, type Table } from "../data/table.js";
+import { Flat } from "../data/matrices.js";
+import type { Table } from "../data/table.js";
 import type { Data } from "../data/types.js";
 import { NumericalError } from "../errors.js";
 import { Triangle } from "../fold/triangle.js";

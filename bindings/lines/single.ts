@@ -49,10 +49,13 @@ export function fitLine(
   const s = Math.sqrt(line.squares / (n - 2));
   const cosine = Math.abs(line.offset) / Math.sqrt(line.offset ** 2 + line.spread / line.weightSum);
   const conditionNumber = Math.sqrt((1 + cosine) / (1 - cosine));
+  const name = x.names?.[0] ?? "x";
   const fields = {
     coefficients: pair(line.intercept, line.slope),
     standardErrors: pair(s * line.interceptError, s * line.slopeError),
-    terms: [INTERCEPT, x.names?.[0] ?? "x"],
+    terms: [INTERCEPT, name],
+    predictors: [{ name }],
+    outputs: ["y"],
     learned: [],
     rank: 2,
     aliased: [],

@@ -1,6 +1,8 @@
 import { type Axis, chooseAxes, chooseAxis, recentring, rescaling } from "../coordinates/axis.js";
 import {
+  type Combination,
   type Coordinates,
+  growthOf,
   renumber,
   type Stage,
   type Step,
@@ -105,6 +107,24 @@ export class Frame {
       ...this.collect((coordinates, e) => coordinates.changeTo?.(next.equations[e])),
       ...tabulate(unknowns, (k) => ({ target: k, source: k, factor: reweighting })),
     ].filter(({ target, source, factor }) => factor !== (target === source ? 1 : 0));
+  }
+
+  /** This frame's columns in terms of those of the same frame for fewer levels. */
+  grownFrom(earlier: Frame): Combination[] {
+    const { equations, unknowns, responses } = this.model;
+    const columns = tabulate(unknowns + responses, (k): Combination => [
+      [k - unknowns + earlier.model.unknowns, 1],
+    ]);
+    equations.forEach(({ first, step }, e) => {
+      const old = earlier.model.equations[e];
+      growthOf(this.equations[e], earlier.equations[e]).forEach((combination, k) => {
+        columns[first + k * step] = combination.map(([j, factor]) => [
+          old.first + j * old.step,
+          factor,
+        ]);
+      });
+    });
+    return columns;
   }
 
   /** The steps of every equation that has unknowns of its own, renumbered to those unknowns. */

@@ -4,6 +4,7 @@ import type { Batch } from "../data/batch.js";
 import { isPlainColumn } from "../data/forms.js";
 import { Selection, type Source } from "../data/selection.js";
 import type { Shape } from "../data/table.js";
+import type { Level } from "../data/types.js";
 import { count, show } from "../errors.js";
 import { checkState, checkTerms } from "../limits.js";
 import { tabulate } from "../numbers.js";
@@ -26,6 +27,8 @@ export interface Layout {
   readonly plain: boolean;
   /** Whether the weights tie the outputs together, as blocks do, and a metric does under a penalty. */
   readonly tied: boolean;
+  /** For each column of x whose levels are being discovered, those so far. */
+  readonly levels?: readonly (readonly Level[] | null)[];
 }
 
 export function layoutOf(
@@ -66,6 +69,7 @@ export class Model {
   readonly coupled: boolean;
   readonly shared: boolean;
   readonly equations: readonly Equation[];
+  readonly predictorNames: readonly string[];
   readonly outputNames: readonly string[];
   /** The columns of x that are read, in the order that the basis first asks for them. */
   readonly sources: Source[] = [];
@@ -90,7 +94,12 @@ export class Model {
     const { basis } = specification;
     const q = layout.outputs.cols;
     checkOutputs(specification, layout);
-    const predictors = namesOf(layout.predictors, "x").map((name, column) => ({ name, column }));
+    this.predictorNames = namesOf(layout.predictors, "x");
+    const predictors = this.predictorNames.map((name, column) => ({
+      name,
+      column,
+      seen: layout.levels?.[column] ?? undefined,
+    }));
     this.outputNames = namesOf(layout.outputs, "y");
     const design = basis.bind(predictors, { outputs: this.outputNames, constant: "found" });
     const m = design.terms.length;
@@ -110,9 +119,9 @@ export class Model {
 
     const parts = repeated ? tabulate(q, () => design.parts[0]) : design.parts;
     const positions = new Map<unknown, number>();
-    const sourceOf = ({ column, levels }: Source): number => {
-      const key = levels ? JSON.stringify([column, levels]) : column;
-      if (!positions.has(key)) positions.set(key, this.sources.push({ column, levels }) - 1);
+    const sourceOf = ({ column, levels, open }: Source): number => {
+      const key = levels ? JSON.stringify([column, open ? null : levels]) : column;
+      if (!positions.has(key)) positions.set(key, this.sources.push({ column, levels, open }) - 1);
       return positions.get(key) as number;
     };
     for (const { callback } of design.parts.flatMap(({ inputs }) => inputs)) {

@@ -2,7 +2,9 @@
 // worker's file survives every bundler.
 
 import { createBirpc } from "birpc";
-import { Columns, Flat, type Table } from "../data/table.js";
+import { Columns } from "../data/columns.js";
+import { Flat } from "../data/matrices.js";
+import type { Table } from "../data/table.js";
 import { Field } from "../field.js";
 import { FOLDS } from "../fold/folds.js";
 import type { Frame } from "../model/frame.js";

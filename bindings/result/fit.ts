@@ -1,7 +1,7 @@
 import type { Basis } from "../basis/basis.js";
 import { checkChoice, checkOptions } from "../checks.js";
 import type { Learned } from "../coordinates/coordinates.js";
-import type { Predictors } from "../data/types.js";
+import type { Level, Predictors } from "../data/types.js";
 import { show } from "../errors.js";
 import type { Model } from "../model/model.js";
 import { checkFitOptions } from "../options.js";
@@ -16,6 +16,12 @@ export type Statistic = number | Float64Array;
 /** @internal Values for each sum of squares, in the form that a model's statistics take. */
 export function asStatistic<S extends Statistic>(model: Model, values: ArrayLike<number>): S {
   return (model.layout.plain || model.pooled ? values[0] : Float64Array.from(values)) as S;
+}
+
+export interface FitPredictor {
+  readonly name: string;
+  /** Present if `categorical` reads it. The first is the reference. */
+  readonly levels?: Level[];
 }
 
 /** A stored model. Its other fields are described in docs/formats.md. */
@@ -37,6 +43,10 @@ export class Fit<S extends Statistic = Statistic> {
   /** Laid out like the coefficients. NaN for a dropped term, or if no degree of freedom is left. */
   declare readonly standardErrors: Float64Array;
   declare readonly terms: string[];
+  /** The columns of x that `predict` reads. */
+  declare readonly predictors: FitPredictor[];
+  /** The names of the columns of y. */
+  declare readonly outputs: string[];
   /** The domain, and any knots, of each `chebyshev`, `legendre` and `bspline` in the basis. */
   declare readonly learned: Learned[];
 
@@ -80,6 +90,8 @@ export class Fit<S extends Statistic = Statistic> {
     this.coefficients = fields.coefficients;
     this.standardErrors = fields.standardErrors;
     this.terms = fields.terms;
+    this.predictors = fields.predictors;
+    this.outputs = fields.outputs;
     this.learned = fields.learned;
     this.rank = fields.rank;
     this.aliased = fields.aliased;
@@ -109,6 +121,11 @@ export class Fit<S extends Statistic = Statistic> {
       coefficients: solution.coefficients.slice(),
       standardErrors: solution.standardErrors.slice(),
       terms: [...model.terms],
+      predictors: model.sources.map(({ column, levels }) => {
+        const name = model.predictorNames[column];
+        return levels ? { name, levels: [...levels] } : { name };
+      }),
+      outputs: [...model.outputNames],
       learned: equations.flatMap((coordinates) => coordinates.learned?.() ?? []),
       rank: model.unknowns - solution.aliased.length,
       aliased: [...solution.aliased],

@@ -4,7 +4,7 @@ import { monomialCount, polynomial } from "../basis/polynomial.js";
 import { checkChoice, checkInteger } from "../checks.js";
 import type { Column, Data, Matrix, Predictors } from "../data/types.js";
 import { show } from "../errors.js";
-import { Field } from "../field.js";
+
 import { householder } from "../fold/folds.js";
 import { Model } from "../model/model.js";
 import { norm, tabulate } from "../numbers.js";
@@ -24,7 +24,7 @@ import { finalReduction, type Reduction } from "../solve/reduction.js";
 import { solve } from "../solve/solve.js";
 import { run } from "../solve/task.js";
 import { criteria, membersOf } from "../statistics/criteria.js";
-import { restoreFrame, saveFrame } from "../storage/model.js";
+import { frameFor } from "../storage/model.js";
 import { Reader } from "../tiles/reader.js";
 import { scoped } from "../wasm/workspace.js";
 
@@ -98,10 +98,9 @@ export function selectDegree(x: Predictors, y: Data, options: DegreeOptions): De
   const scores = tabulate(maxDegree + 1, (degree) => score(whole, unknownsOf(degree), criterion));
   const degree = scores.indexOf(Math.min(...scores));
 
-  // The working columns of a lower degree are the first of those at hand. A saved frame does not say
-  // its degree, so restoring it for the smaller model gives just those.
+  // The working columns of a lower degree are the first of those at hand.
   const chosen = new Model({ ...model.specification, basis: family(degree) }, model.layout);
-  const frame = restoreFrame(new Field("frame", saveFrame(whole.frame)), chosen);
+  const frame = frameFor(chosen, whole.frame);
   const folded = {
     fold: householder,
     frame,

@@ -1,4 +1,4 @@
-import { type Fold, householder } from "../fold/folds.js";
+import { type Fold, householder, reordering } from "../fold/folds.js";
 import type { Triangle } from "../fold/triangle.js";
 import type { Frame } from "../model/frame.js";
 import type { Census } from "../model/census.js";
@@ -90,7 +90,7 @@ export function settle({ frame, triangle }: Reduction): Frame {
 /** The triangular factor of some of the columns alone, with zeros on the diagonal for mere rounding error. */
 function factorColumns(triangle: Triangle, columns: readonly number[]): number[][] {
   const others = tabulate(triangle.width, (k) => k).filter((k) => !columns.includes(k));
-  const { data, width } = householder.reorder(triangle, [...columns, ...others]);
+  const { data, width } = householder.recombine(triangle, reordering([...columns, ...others]));
   const norms = triangle.columnNorms();
   return columns.map((_, i) =>
     columns.map((column, j) =>

@@ -1,11 +1,12 @@
 // Models and frames as plain data: what stored fits, stored accumulators and worker threads all need.
 
 import { type Basis, checkBasis, type Description } from "../basis/basis.js";
+import { checkLevels } from "../basis/categorical.js";
 import { restoreBasis, spell } from "../basis/catalogue.js";
 import { restoreAxis, saveAxis } from "../coordinates/axis.js";
 import type { Shape } from "../data/table.js";
 import { show } from "../errors.js";
-import type { Field } from "../field.js";
+import { Field, toStorable } from "../field.js";
 import { contradicts, fingerprint } from "../model/fingerprint.js";
 import { Frame } from "../model/frame.js";
 import { readMetric } from "../model/metric.js";
@@ -64,6 +65,12 @@ export function restoreModel(saved: Field, specification: Specification): Model 
     outputs: restoreShape(saved.get("outputs")),
     plain: saved.get("plain").boolean(),
     tied: saved.get("tied").boolean(),
+    levels:
+      saved
+        .get("levels")
+        .optional((all) =>
+          all.list().map((own) => own.optional(({ value }) => checkLevels(value))),
+        ) ?? undefined,
   });
   const marks = saved.get("fingerprint");
   if (contradicts(model, marks.numbers(marks.list().length))) {
@@ -93,4 +100,9 @@ export function restoreFrame(saved: Field, model: Model): Frame {
     saved.get("outputs").list(model.outputs).map(restoreAxis),
     saved.get("weightExponent").integer(-1000, 1000),
   );
+}
+
+/** The same coordinates for a model that differs only in its degree or its levels, which no frame records. */
+export function frameFor(model: Model, frame: Frame): Frame {
+  return restoreFrame(new Field("frame", toStorable(saveFrame(frame))), model);
 }

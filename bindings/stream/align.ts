@@ -5,6 +5,7 @@ import { Shifted } from "../coordinates/shifted.js";
 import type { Shape } from "../data/table.js";
 import { count, list } from "../errors.js";
 import type { Cascade } from "../fold/cascade.js";
+import { reordering } from "../fold/folds.js";
 import type { Triangle } from "../fold/triangle.js";
 import { contradicts, fingerprint } from "../model/fingerprint.js";
 import { Frame } from "../model/frame.js";
@@ -91,7 +92,7 @@ export function align(mine: Model, theirs: Model): Alignment {
         .total();
       return order.every((from, k) => from === k)
         ? triangle
-        : cascade.fold.reorder(triangle, order);
+        : cascade.fold.recombine(triangle, reordering(order));
     },
   };
 }

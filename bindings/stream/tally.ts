@@ -1,4 +1,5 @@
 import type { Batch } from "../data/batch.js";
+import type { Level } from "../data/types.js";
 import { Cascade } from "../fold/cascade.js";
 import type { Fold } from "../fold/folds.js";
 import { foldBatch } from "../fold/pass.js";
@@ -6,6 +7,8 @@ import { Frame } from "../model/frame.js";
 import type { Model } from "../model/model.js";
 import { type Census, joinCensuses, NO_ROWS } from "../model/census.js";
 import { emptySurvey, joinSurveys, type Survey } from "../model/survey.js";
+import { frameFor } from "../storage/model.js";
+import { discoverLevels, withLevels } from "../tiles/levels.js";
 import { Reader } from "../tiles/reader.js";
 import { survey as surveyBatch } from "../tiles/survey.js";
 import { scoped } from "../wasm/workspace.js";
@@ -40,8 +43,18 @@ function widen(tally: Tally, more: Survey): Omit<Tally, "census"> {
   return { survey, cascade: tally.cascade.moveTo(Frame.choose(modelOf(tally), survey)) };
 }
 
-export function addBatch(tally: Tally, batch: Batch): Tally {
-  const model = modelOf(tally);
+/** The same rows under the same model with more levels. */
+function grow(tally: Tally, model: Model): Tally {
+  const { fold, frame: earlier } = tally.cascade;
+  if (model === earlier.model) return tally;
+  const frame = frameFor(model, earlier);
+  const triangle = fold.recombine(tally.cascade.total(), frame.grownFrom(earlier));
+  return { ...tally, cascade: Cascade.empty(fold, frame).include(triangle) };
+}
+
+export function addBatch(before: Tally, batch: Batch): Tally {
+  const model = discoverLevels(modelOf(before), batch);
+  const tally = grow(before, model);
   return scoped(() => {
     const reader = new Reader(model, model.select(batch));
     const wide = widen(tally, surveyBatch(reader));
@@ -50,7 +63,11 @@ export function addBatch(tally: Tally, batch: Batch): Tally {
   });
 }
 
-export function mergeTallies(tally: Tally, other: Tally): Tally {
+export function mergeTallies(mine: Tally, theirs: Tally): Tally {
+  const levelsOf = (tally: Tally): (readonly Level[])[] =>
+    modelOf(tally).sources.map(({ levels = [] }) => levels);
+  const tally = grow(mine, withLevels(modelOf(mine), levelsOf(theirs)));
+  const other = grow(theirs, withLevels(modelOf(theirs), levelsOf(mine)));
   const alignment = align(modelOf(tally), modelOf(other));
   const { survey, cascade } = widen(tally, alignment.survey(other.survey));
   const triangle = alignment.triangle(other.cascade, cascade.frame);

@@ -108,11 +108,21 @@ export class Screen {
     // Every table is looked at, so that an infinity is refused even in a row that is left out.
     const weights = this.hasValues(batch.weights, tile.weights, i, () => true);
     const blocks = this.hasValues(batch.blocks, tile.blocks, i, () => true);
-    const x = this.hasValues(batch.x, tile.x, i, (col) => {
-      return model.computed > 0 || this.featureCounts(col, i);
-    });
+    const counts = (col: number): boolean => model.computed > 0 || this.featureCounts(col, i);
+    const x = this.hasValues(
+      batch.x,
+      tile.x,
+      i,
+      (col) => counts(col) && !(model.sources[col].levels && tile.x.get(col, i) === Infinity),
+    );
     const y = this.hasValues(batch.y, tile.y, i, (output) => this.outputCounts(output, i));
-    return weights && blocks && x && y;
+    const complete = weights && blocks && x && y;
+    // A level that is unknown matters only in a row that is kept.
+    const unknown = model.sources.findIndex(
+      ({ levels }, col) => levels && tile.x.get(col, i) === Infinity && counts(col),
+    );
+    if (complete && unknown >= 0) throw notFinite(batch.x, tile.start + i, unknown);
+    return complete;
   }
 
   private hasValues(

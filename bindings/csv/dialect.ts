@@ -1,0 +1,20 @@
+/** The ways in which a file can be told how it is written. */
+export interface Dialect {
+  /** Found from the first rows by default. */
+  readonly delimiter?: string;
+  /** A label that `TextDecoder` knows. UTF-8 by default. */
+  readonly encoding?: string;
+  /** How many lines come before the header. Found from the first rows by default. */
+  readonly skip?: number;
+  readonly decimal?: "." | ",";
+  /** The character between groups of three digits. A space stands for every kind of space. */
+  readonly thousands?: string;
+  /** The order in a date such as 03/04/2025. */
+  readonly dates?: "dmy" | "mdy";
+  /** What else means a missing value, besides an empty cell and NA. */
+  readonly na?: readonly string[];
+  /** What to do with rows that are labelled "Total". */
+  readonly totals?: "skip" | "keep";
+  /** What to do with levels that differ only in letter case, a final full stop or the way a number is written. */
+  readonly similarLevels?: "merge" | "keep";
+}

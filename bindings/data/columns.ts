@@ -1,0 +1,86 @@
+// Tables whose columns may have names.
+
+import { show } from "../errors.js";
+import { Chunked } from "./arrow.js";
+import { fieldLabel, isNumeric, type List, Table } from "./table.js";
+
+/** Separate columns: named ones, or a single plain one. */
+export class Columns extends Table {
+  constructor(
+    name: string,
+    private readonly columns: readonly (List | Chunked)[],
+    override readonly names: readonly string[] | null,
+  ) {
+    super(name, columns[0].length, columns.length);
+  }
+
+  override copyColumn(col: number, start: number, n: number, address: number): void {
+    const column = this.columns[col];
+    if (!(column instanceof Chunked)) return this.copyRun(column, start, n, address, start, col);
+    for (let row = start, rows; row < start + n; row += rows, address += 8 * rows) {
+      const { length, values, from } = column.runFrom(row);
+      rows = Math.min(length, start + n - row);
+      if (values) this.copyRun(values, from, rows, address, row, col);
+      else super.copyColumn(col, row, rows, address);
+    }
+  }
+
+  override runs(start: number, n: number): Float64Array[] | null {
+    const columns = this.columns as readonly List[];
+    return columns.every(isNumeric)
+      ? columns.map((values) => values.subarray(start, start + n))
+      : null;
+  }
+
+  cell(row: number, col: number): unknown {
+    const column = this.columns[col];
+    return column instanceof Chunked ? column.at(row) : column[row];
+  }
+
+  label(row: number, col: number): string {
+    return `${this.names ? fieldLabel(this.name, this.names[col]) : this.name}[${row}]`;
+  }
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return (
+    typeof value === "object" &&
+    value !== null &&
+    !ArrayBuffer.isView(value) &&
+    !Array.isArray(value) &&
+    Object.prototype.toString.call(value) !== "[object Date]"
+  );
+}
+
+/** An array of objects, with a column for each of some fields. */
+export class Records extends Table {
+  constructor(
+    name: string,
+    private readonly records: List,
+    override readonly names: readonly string[],
+  ) {
+    super(name, records.length, names.length);
+  }
+
+  cell(row: number, col: number): unknown {
+    const record = this.records[row];
+    if (record === null || record === undefined) return record;
+    if (typeof record === "object" && !Array.isArray(record))
+      return (record as Record<string, unknown>)[this.names[col]];
+    throw new TypeError(
+      `${this.name}[${row}] must be a record like the others, got ${show(record)}`,
+    );
+  }
+
+  label(row: number, col: number): string {
+    return fieldLabel(`${this.name}[${row}]`, this.names[col]);
+  }
+}
+
+/** Every field that any of the records has, since one may lack its missing values. */
+export function fieldsOf(records: readonly unknown[]): string[] {
+  const fields = new Set<string>();
+  for (const record of records)
+    if (isRecord(record)) for (const field of Object.keys(record)) fields.add(field);
+  return [...fields];
+}
