@@ -1,6 +1,7 @@
 // Installs the package as a user would, from a tarball and from git, and uses it.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -25,10 +26,16 @@ function checkInstall(name, source) {
   cpSync(join(root, "test/install/consumer"), project, { recursive: true });
   cpSync(join(project, "types.mts"), join(project, "types.cts"));
   for (const file of ["import.mjs", "require.cjs"]) run(project, process.execPath, file);
+  const printed = execFileSync(
+    join(project, "node_modules/.bin/gramfit"),
+    "- --y y --x x --json".split(" "),
+    { input: "x,y\n1,2\n2,3\n3,7\n" },
+  );
+  assert.equal(JSON.parse(printed).coefficients[1].toFixed(9), "2.500000000");
   const flags = "--noEmit --strict --module node16 --lib es2022".split(" ");
   run(project, tool("tsc"), ...flags, "types.mts", "types.cts");
   console.log(
-    `From ${name}: import, require and types work; ${(bytes / 1e6).toFixed(2)} MB installed.`,
+    `From ${name}: import, require, types and the command work; ${(bytes / 1e6).toFixed(2)} MB installed.`,
   );
 }
 

@@ -13,11 +13,14 @@ import {
   summary,
   fit,
   Fit,
+  fitMany,
   fitStream,
+  pick,
   lstsq,
   polynomial,
 } from "gramfit";
 import { cholesky, gram, qr } from "gramfit/linalg";
+import { openTable } from "gramfit/csv";
 import { fitParallel } from "gramfit/parallel";
 
 const x = [1, 2, 3];
@@ -74,6 +77,15 @@ export const several: Promise<Fit<Float64Array>>[] = [
   fitStream([{ x, y: rows }], { outputs: 2 }),
   fitParallel(x, rows),
 ];
+
+const records = [{ a: 1, when: new Date() }];
+export const picked: number = fit(records, pick(records, "a"), {
+  basis: on("when", polynomial(1)),
+}).rSquared;
+export const many: Float64Array = fitMany(x, x, { offsets: [0, 3] }).coefficients;
+export const names: Promise<readonly string[]> = openTable([new Uint8Array()]).then(
+  (table) => table.names,
+);
 
 export const merged: Accumulator = new Accumulator().merge(
   Accumulator.deserialize(new Uint8Array()),

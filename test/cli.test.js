@@ -1,0 +1,179 @@
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { affine, categorical, concat, fit, on, pick, polynomial, summary } from "gramfit";
+import { afterAll, describe, expect, test } from "vitest";
+import { expectDigits } from "./support/expect.js";
+import { range } from "./support/numbers.js";
+import { Random } from "./support/random.js";
+
+const cwd = mkdtempSync(join(tmpdir(), "gramfit-"));
+afterAll(() => rmSync(cwd, { recursive: true }));
+
+const command = resolve("dist/esm/cli.js");
+const gramfit = (args, input) =>
+  spawnSync(process.execPath, [command, ...args.split(" ")], { cwd, input, encoding: "utf8" });
+const json = (args, input) => JSON.parse(gramfit(`${args} --json`, input).stdout);
+
+// Enough rows for many batches. The level that sorts first comes last.
+const random = new Random(1);
+const rows = range(9000).map((j) => ({
+  a: j === 5 ? null : random.normal(),
+  b: random.uniform(1, 2),
+  cut: j > 8500 ? "Fair" : ["Very Good", "Ideal"][j % 2],
+  u: random.normal() + j / 1e4,
+  v: random.normal(),
+}));
+const text = `a,b,cut,u,v\n${rows.map((row) => Object.values(row).join()).join("\n")}\n`;
+writeFileSync(join(cwd, "data.csv"), text);
+const cut = on("cut", categorical({ levels: ["Fair", "Ideal", "Very Good"] }));
+
+test.each([
+  ["--y u --x a,b", "u", { basis: on(["a", "b"], affine()) }],
+  [
+    "--y u,v --x a --x b --degree 2 --factor cut",
+    ["u", "v"],
+    { basis: concat(on(["a", "b"], polynomial(2)), cut) },
+  ],
+  ["--y u --factor cut --weights b", "u", { basis: cut, weights: pick(rows, "b") }],
+  [
+    "--y u --x a,cut --factor cut --ridge 30",
+    "u",
+    { basis: concat(on("a", affine()), cut), ridge: 30 },
+  ],
+])("%s gives the library's fit", (args, y, options) => {
+  const expected = fit(rows, pick(rows, y), { ...options, missing: "omit" });
+  const found = json(`data.csv ${args}`);
+  expect(found).toMatchObject({
+    terms: expected.terms,
+    observations: expected.observations,
+    omitted: expected.omitted,
+  });
+  expect(found.coefficients).toHaveLength(expected.terms.length);
+  for (const field of ["coefficients", "standardErrors"])
+    expectDigits(found[field], expected[field], 10);
+});
+
+test("it prints the summary, from standard input too, and nothing else", () => {
+  const expected = summary(
+    fit(rows, pick(rows, "u"), { basis: concat(on("a", affine()), cut), missing: "omit" }),
+  );
+  expect(gramfit("- --y u --x a --factor cut", text)).toMatchObject({
+    status: 0,
+    stderr: "",
+    stdout: `${expected}\nReference level of cut: "Fair"\n`,
+  });
+  expect(String(expected)).toContain("1 row omitted");
+});
+
+test("it chooses a ridge", () => {
+  expect(json("data.csv --y v --x a,b --ridge gcv").ridge).toBeGreaterThan(0);
+});
+
+describe("a saved model", () => {
+  gramfit("data.csv --y u,v --x a --factor cut --save model.json");
+  const model = fit(rows, pick(rows, ["u", "v"]), {
+    basis: concat(on("a", affine()), cut),
+    missing: "omit",
+  });
+
+  test("predicts a line for each row, with columns matched by name", () => {
+    const [header, first, missing, last] = gramfit(
+      "predict model.json -",
+      "Cut;A\nIdeal;2\nFair;\n\nFair;-1\n",
+    )
+      .stdout.trimEnd()
+      .split("\n");
+    expect([header, missing]).toEqual(["u,v", "NA,NA"]);
+    expectDigits(
+      `${first},${last}`.split(",").map(Number),
+      model.predict({ a: [2, -1], cut: ["Ideal", "Fair"] }),
+      10,
+    );
+    expect(gramfit("predict model.json data.csv").stdout.split("\n")).toHaveLength(9002);
+  });
+
+  test("refuses a level that it has not seen", () => {
+    expect(gramfit("predict model.json -", "a,cut\n1,Poor\n").stderr).toContain(
+      'line 2, column "cut": "Poor" is not a level of the model',
+    );
+  });
+
+  test("keeps a name from becoming a formula", () => {
+    gramfit("- --y =cmd --x a --save formula.json", "a,=cmd\n1,1\n2,3\n");
+    expect(gramfit("predict formula.json data.csv").stdout).toMatch(/^"'=cmd"\n/);
+  });
+
+  test("is not written over the data", () => {
+    expect(gramfit("data.csv --y u --x a --save ./data.csv").stderr).toContain(
+      "would overwrite the data",
+    );
+    expect(readFileSync(join(cwd, "data.csv"), "utf8")).toBe(text);
+  });
+});
+
+test.each([
+  ["nowhere.csv --y u --x a", "", "cannot read nowhere.csv: there is no such file"],
+  [". --y u --x a", "", "cannot read .: it is a folder"],
+  ["data.csv --y u --x c", "", 'there is no column "c". The columns are "a", "b", "cut", "u", "v"'],
+  ["data.csv --y u --x cut", "", 'line 2, column "cut": "Very Good" is not a number'],
+  ["data.csv --y u --x a --weights v", "", "is negative, which a weight cannot be"],
+  ["data.csv --y u --factor b", "", "past the limit of 1,000 levels"],
+  ["data.csv --x a", "", "--y COLUMN"],
+  ["data.csv --y u", "", "--x COLUMNS"],
+  ["data.csv --y u --x a --degree 1.5", "", "must be a whole number"],
+  ["data.csv --y u --x a --ridge -1", "", "a number of at least 0, or gcv"],
+  ["data.csv --y u --x a --fast", "", "unknown option"],
+  ["- --y u --x a", "a;u\n1,5;2\n", "Use --decimal , if the comma is the decimal mark."],
+  ["- --y u --x a", "a,u\n03/04/2025,2\n", "Use --dates dmy if the day comes first."],
+  ["- --y u --x a", "a,u\n", "no rows below its header"],
+  ["- --y u --x a", "a,u\n1,NA\n", "every row has a missing value"],
+  ["predict data.csv data.csv", "", "data.csv is not a model that --save wrote"],
+])("%s fails with a message and no stack", (args, input, message) => {
+  const { status, stdout, stderr } = gramfit(args, input);
+  expect([status, stdout]).toEqual([1, ""]);
+  expect(stderr).toContain(message);
+  expect(stderr).not.toMatch(/^\s+at /m);
+});
+
+test("--help has examples", () => {
+  expect(gramfit("--help")).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("gramfit predict model.json"),
+  });
+});
+
+test("a terminal is shown the progress", () => {
+  const terminal = "data:text/javascript,Object.assign(process.stderr,{isTTY:true,columns:80})";
+  const { stderr } = spawnSync(
+    process.execPath,
+    ["--import", terminal, command, "data.csv", "--y", "u", "--x", "a"],
+    { cwd, encoding: "utf8" },
+  );
+  expect(stderr).toMatch(/\d+% of 1 MB/);
+});
+
+const reference = process.env.GRAMFIT_REFERENCE;
+
+describe.skipIf(!reference)("real files (skipped unless GRAMFIT_REFERENCE is set)", () => {
+  const fitFile = (name, args) => json(`- ${args}`, readFileSync(join(reference, "data", name)));
+
+  test("diamonds give R's coefficients", () => {
+    const { coefficients } = fitFile("diamonds.csv", "--y price --x carat,depth,table");
+    expectDigits(coefficients, [13003.4405242, 7858.77050994, -151.236346886, -104.472780159], 11);
+  });
+
+  test("storms and daily CO₂ do too", () => {
+    expectDigits(
+      fitFile("storms.csv", "--y wind,pressure --x lat --factor status").rSquared,
+      [0.7588751190479, 0.6314460294461],
+      11,
+    );
+    expectDigits(
+      fitFile("co2-mauna-loa-daily.csv", "--y value --x date --degree 2").coefficients,
+      [325.3894082145, 3.334667967668e-11, 1.370669393657e-23],
+      11,
+    );
+  });
+});

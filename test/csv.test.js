@@ -1,0 +1,193 @@
+import { openTable } from "gramfit/csv";
+import { describe, expect, test } from "vitest";
+import { range } from "./support/numbers.js";
+
+const REQUESTS = [
+  { name: "size", kind: "number" },
+  { name: "kind", kind: "level" },
+  { name: "sale price", kind: "number" },
+];
+
+/** Reads in chunks of some size. An error gives its message and the options that it offers. */
+async function read(text, options = {}, requests = REQUESTS, size = 7) {
+  const bytes = Buffer.from(text);
+  const chunks = range(Math.ceil(bytes.length / size)).map((k) =>
+    bytes.subarray(k * size, (k + 1) * size),
+  );
+  const columns = requests.map(() => []);
+  try {
+    const table = await openTable(chunks, { ...options, expect: requests.map(({ name }) => name) });
+    for await (const batch of table.read(requests))
+      batch.forEach((values, k) => columns[k].push(...values));
+  } catch (error) {
+    return [error.message, ...error.remedies.map(({ options }) => JSON.stringify(options))].join(
+      " ",
+    );
+  }
+  return columns;
+}
+
+const CLEAN = "size,kind,sale price\n1.5,café,1200\n-2,b,NA\n0,,3400.25\n";
+const VALUES = [
+  [1.5, -2, 0],
+  ["café", "b", null],
+  [1200, NaN, 3400.25],
+];
+const quoted = (line) => line && `"${line.replaceAll(",", '","')}"`;
+const eachLine = (change) =>
+  CLEAN.split("\n")
+    .map((line) => line && change(line))
+    .join("\n");
+
+test.each([
+  ["as it is", CLEAN],
+  ["a byte-order mark and CRLF", `\ufeff${CLEAN.replaceAll("\n", "\r\n")}`],
+  [
+    "mixed line ends, and none at the end",
+    CLEAN.replace("\n", "\r").replace("\n", "\r\n").trimEnd(),
+  ],
+  ...[";", "\t", "|", " , "].map((mark) => [
+    `${JSON.stringify(mark)} between fields`,
+    CLEAN.replaceAll(",", mark),
+  ]),
+  ["quotes", eachLine(quoted)],
+  ["quotes after spaces", eachLine(quoted).replaceAll(",", ", ")],
+  ["other spellings of the names", CLEAN.replace("size,kind,sale price", " Size ,KIND,Sale_Price")],
+  ["blank rows", `\n\n${CLEAN.replaceAll("\n", "\n \n,,\n")}`],
+  ["a title", `Sales, by size\n\n${CLEAN}`],
+  ["a title that is a column's name", `size,,\nExported,2025-01-01,\n${CLEAN}`],
+  ["Excel's separator line", `sep=;\n${CLEAN.replaceAll(",", ";")}`],
+  ["a delimiter at the end of each row", CLEAN.replaceAll(/(?<=[\dA])\n/g, ",\n")],
+  ["an unused column with line breaks and commas", eachLine((line) => `"a,\n""b""",${line}`)],
+  ["a repeated header", CLEAN.replace("-2", "size,kind,sale price\n-2")],
+  [
+    "other ways of writing numbers",
+    CLEAN.replace("1.5", "+15E-1").replace("-2", "−2.").replace("1200", "１２００"),
+  ],
+  ["accents as separate characters", CLEAN.normalize("NFD")],
+])("%s gives the clean file's values", async (_, text) => {
+  expect(await read(text)).toEqual(VALUES);
+});
+
+describe("what is ambiguous is refused, with an option that settles it", () => {
+  const european = CLEAN.replaceAll(",", ";").replaceAll(".", ",");
+
+  test.each([
+    [european, 'line 2, column "size": "1,5" has a decimal comma', { decimal: "," }],
+    [
+      CLEAN.replace("1200", '"1,200"'),
+      '"1,200" has a decimal comma or a thousands separator',
+      { thousands: "," },
+    ],
+    [CLEAN.replace("3400", "3\u202f400"), "thousands separator", { thousands: " " }],
+    [
+      european.replace("1,5", "15e-1").replace("1200", "1.200"),
+      '"1.200" is ambiguous',
+      { decimal: ",", thousands: "." },
+    ],
+    [`${CLEAN},Total,4600.25\n`, "line 5 looks like a row of totals", { totals: "skip" }],
+    [CLEAN.replace("NA", "n/a"), '"n/a" is not a number', { na: ["n/a"] }],
+    [Buffer.from(CLEAN, "latin1"), "not text in utf-8", { encoding: "windows-1252" }],
+    [Buffer.from(`\ufeff${CLEAN}`, "utf16le"), "not text in utf-8", { encoding: "utf-16le" }],
+  ])("case %#", async (text, message, options) => {
+    const refusal = await read(text);
+    expect(refusal).toContain(message);
+    expect(refusal).toContain(JSON.stringify(options).replace(/[[\]]/g, ""));
+    expect(await read(text, options)).toEqual(VALUES);
+  });
+
+  test("levels that are nearly the same", async () => {
+    const levels = (options) =>
+      read("k\nGood\ngood\n4\n4.0", options, [{ name: "k", kind: "level" }]);
+    expect(await levels()).toContain('line 3, column "k": "good" is nearly the level "Good"');
+    expect(await levels({ similarLevels: "merge" })).toEqual([["Good", "Good", "4", "4"]]);
+    expect(await levels({ similarLevels: "keep" })).toEqual([["Good", "good", "4", "4.0"]]);
+  });
+});
+
+describe("dates", () => {
+  const dates = (cell, options) => read(`t\n${cell}\n`, options, [{ name: "t", kind: "number" }]);
+
+  test.each([
+    ["2025-04-03", {}, "2025-04-03T00:00Z"],
+    ["2025-04", {}, "2025-04-01T00:00Z"],
+    ["2025/4/3 7:05", {}, "2025-04-03T07:05Z"],
+    ["2025-04-03T07:05:09.25-05:30", {}, "2025-04-03T12:35:09.250Z"],
+    ["03/04/2025", { dates: "dmy" }, "2025-04-03T00:00Z"],
+    ["03/04/2025", { dates: "mdy" }, "2025-03-04T00:00Z"],
+  ])("%s with %j is %s", async (cell, options, expected) => {
+    expect(await dates(cell, options)).toEqual([[Date.parse(expected)]]);
+  });
+
+  test.each([
+    ["03/04/2025", 'either way round {"dates":"dmy"} {"dates":"mdy"}'],
+    ["3/4/25", "has no century"],
+    ["2025-02-30", "is not a date that exists"],
+    ["2025-01-01\n2026", 'line 3, column "t": "2026" is in a column that mixes numbers and dates'],
+  ])("%s is refused", async (cell, message) => expect(await dates(cell)).toContain(message));
+});
+
+describe("faults", () => {
+  test.each(["0x10", "-0b1", "Infinity", "1e999", "12%", "(3)", "1.2.3", "5²", "\u001b[2J"])(
+    "%j is no number",
+    async (cell) => {
+      expect(await read(`${CLEAN}${cell},a,1`)).toContain(
+        `line 5, column "size": ${JSON.stringify(cell)} `,
+      );
+    },
+  );
+
+  test("a line is counted through line breaks in quotes, however the file is cut", async () => {
+    const text = `Title\r\n${CLEAN}${'1,"a\r\nb",2\r\n'.repeat(9000)}\r\n7,a,oops\r\n`;
+    for (const size of [999, 65_536])
+      expect(await read(text, {}, REQUESTS, size)).toContain(
+        'line 18007, column "sale price": "oops"',
+      );
+  });
+
+  test.each([
+    [
+      CLEAN.replace("size", "mass"),
+      'there is no column "size". The columns are "mass", "kind", "sale price"',
+    ],
+    [CLEAN.replace("size", "Size,SIZE"), '"size" could be column 1 or 2'],
+    [`${CLEAN}1,5,a,2\n`, "line 5 has 4 fields, but the header has 3"],
+    [`${CLEAN}1,"a,2\n3,b,4\n`, "line 5: a quoted field does not end"],
+    [" \n", "the file is empty"],
+  ])("case %# names its cause", async (text, message) =>
+    expect(await read(text)).toContain(message),
+  );
+
+  test.each([
+    [
+      "a runaway field",
+      `${CLEAN}1,"`,
+      () => "x".repeat(999),
+      "line 5: this row runs past the limit of 1,048,576 characters",
+    ],
+    ["a first line without end", "", () => "x".repeat(999), "line 1: this row runs past the limit"],
+    ["a factor of unique values", CLEAN, (k) => `1,id${k},2\n`, "past the limit of 1,000 levels"],
+  ])("%s is refused without reading to the end", async (_, start, more, message) => {
+    function* endless() {
+      yield Buffer.from(start);
+      for (let k = 0; ; k++) yield Buffer.from(more(k));
+    }
+    const consume = async () => {
+      for await (const batch of (await openTable(endless())).read(REQUESTS))
+        expect(batch).toHaveLength(3);
+    };
+    await expect(consume()).rejects.toThrow(message);
+  });
+});
+
+test("with no names to go by, it finds the header and the numeric columns", async () => {
+  const table = await openTable([
+    Buffer.from(
+      "Report;;;\nMade;today;;\n;when;size;note\n1;2025-01-01;1,5;a\n2;2025-01-02;2,5;b\n",
+    ),
+  ]);
+  expect([table.names, table.numeric]).toEqual([
+    ["", "when", "size", "note"],
+    ["when", "size"],
+  ]);
+});
