@@ -1,8 +1,8 @@
 // npm run bench:shapes [-- curves variants sizes]: work of other shapes, each beside its yardstick.
 
 import { regressionLinear, regressionPoly } from "d3-regression";
-import { blockDesign, fit, fitMany, linear, polynomial } from "gramfit";
-import { range } from "../test/support/numbers.js";
+import { affine, blockDesign, fit, fitMany, linear, polynomial } from "gramfit";
+import { correctDigits, range } from "../test/support/numbers.js";
 import { Random } from "../test/support/random.js";
 import { race } from "./race.js";
 import { printTable, runSections } from "./report.js";
@@ -13,16 +13,26 @@ const random = new Random(1);
 const typed = (n, f) => new Float64Array(n).map((_, j) => f(j));
 const ms = (value) => (value < 1 ? value.toPrecision(2) : value.toFixed(1));
 
-/** Each row is a name, our work, and the yardstick's. */
-async function compare(heading, ratio, rows) {
-  const table = [[heading, "ms", "yardstick, ms", ratio]];
-  for (const [name, ...works] of rows) {
-    const [ours, theirs] = (await race(works)).map((time) => time.ms);
+/**
+ * Each row is a name, the most that it should cost, our work and the yardstick's. Digits are counted
+ * against the same work with `refine: true`.
+ */
+async function compare(heading, rows) {
+  const table = [[heading, "ms", "spread", "yardstick, ms", "cost", "target", "correct digits"]];
+  for (const [name, target, work, yardstick] of rows) {
+    const [ours, theirs] = await race([() => work(), yardstick]);
+    const [found, refined] = [work(), work({ refine: true })].map(
+      ({ coefficients }) => coefficients,
+    );
+    const digits = found ? correctDigits(found, refined).toFixed(1) : "";
     table.push([
       name,
-      ms(ours),
-      ms(theirs),
-      (ratio === "cost" ? ours / theirs : theirs / ours).toFixed(2),
+      ms(ours.ms),
+      `${(100 * ours.spread).toFixed(0)}%`,
+      ms(theirs.ms),
+      (ours.ms / theirs.ms).toFixed(2),
+      target,
+      digits,
     ]);
   }
   printTable(table);
@@ -40,14 +50,31 @@ async function curves() {
   const [few, itsValues] = [x.slice(0, 100), slope.slice(0, 100)];
   const groups = range(10_000).map((g) => pairs(slope, 100 * g, 100 * g + 100));
   const all = pairs(wave, 0, 1e6);
-  await compare("beside d3-regression", "times faster", [
-    ["one line through 100 points, refined", () => fit(few, itsValues), () => line(groups[0])],
+  const eachLine = () => {
+    const coefficients = new Float64Array(2 * groups.length);
+    for (let g = 0; g < groups.length; g++)
+      ({ b: coefficients[2 * g], a: coefficients[2 * g + 1] } = line(groups[g]));
+    return coefficients;
+  };
+  await compare("beside d3-regression", [
+    [
+      "one line through 100 points, refined",
+      2,
+      (more) => fit(few, itsValues, more),
+      () => line(groups[0]),
+    ],
     [
       "fitMany, 10,000 lines of 100 points",
-      () => fitMany(x, slope, { offsets }),
-      () => groups.map((group) => line(group)),
+      0.2,
+      (more) => fitMany(x, slope, { offsets, ...more }),
+      eachLine,
     ],
-    ["degree 10, n = 1e6", () => fit(x, wave, { basis: polynomial(10) }), () => poly(all)],
+    [
+      "degree 10, n = 1e6",
+      0.17,
+      (more) => fit(x, wave, { basis: polynomial(10), ...more }),
+      () => poly(all),
+    ],
   ]);
 }
 
@@ -76,22 +103,29 @@ async function variants() {
     { data: long.y, rows: 1e5, cols: 3 },
     { basis: blockDesign({ outputs: 3 }), weightBlocks: Float64Array.from(blocks) },
   ];
-  await compare("beside the plain fit of 2e5 × 16", "cost", [
-    ["a constant and weights", () => fit(F, y, { weights }), plain],
-    ["100 outputs", () => fit(F, outputs, { basis }), plain],
-    ["named columns", () => fit(named, y, { basis }), plain],
-    [
-      "column-major",
-      () => fit({ ...F, data: byColumn, order: "column-major" }, y, { basis }),
-      plain,
-    ],
-    ["Float32", () => fit(...floats, { basis }), plain],
-    ["arrays of rows", () => fit(nested, y, { basis }), plain],
-    ["predict", () => model.predict(F), plain],
+  const fitter = (x, y, options) => (more) => fit(x, y, { basis, ...options, ...more });
+  await compare("beside the plain fit of 2e5 × 16", [
+    ["a constant and weights", 1.35, fitter(F, y, { basis: affine(), weights }), plain],
+    ["100 outputs", 12, fitter(F, outputs), plain],
     [
       "1e5 blocks of 3×3, beside 3e5 × 16",
-      () => fit(...coupled),
+      2,
+      fitter(...coupled),
       () => fit(long.F, long.y, { basis }),
+    ],
+    ["named columns", 1, fitter(named, y), plain],
+    ["column-major", 1, fitter({ ...F, data: byColumn, order: "column-major" }, y), plain],
+    ["Float32", 1, fitter(...floats), plain],
+    ["arrays of rows", 3, fitter(nested, y), plain],
+    ["predict", 1, () => model.predict(F), plain],
+    [
+      "15 terms of no effect, R² near 1",
+      "",
+      fitter(
+        F,
+        typed(rows, (i) => F.data[i * cols] + 1e-3 * random.normal()),
+      ),
+      plain,
     ],
   ]);
 }

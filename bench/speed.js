@@ -19,7 +19,7 @@ const SOLVERS = {
   loop: ["plain loop, normal equations", 1],
   mlMatrix: ["ml-matrix, normal equations", 1],
   numpyTs: ["numpy-ts, normal equations", 1],
-  dgels: ["emlapack, dgels", 2],
+  dgels: ["emlapack (asm.js), dgels", 2],
   lstsq: ["native NumPy, lstsq", 2],
   normal: ["native NumPy, F.T @ F", 1],
 };

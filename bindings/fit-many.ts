@@ -54,17 +54,26 @@ export function fitMany(x: Predictors, y: Data, options: ManyOptions): Fits {
 
   scoped(() => {
     const space = allocate(spaceFor(MAX_POINTS, MAX_GROUPS));
-    for (let first = 0, groups; first < fits.groups; first += groups) {
-      groups = short ? gather(offsets, first, space) : 0;
-      const points = offsets[first + groups] - offsets[first];
-      const records =
-        groups && fitGroups(batch, offsets[first], points, groups, strategy.refine === true, space);
-      groups ||= 1;
-      for (let k = 0, g = first; k < groups; k++, g++) {
-        const line = records ? readLine(records + 8 * RECORD * k) : null;
+    const solveAny = (g: number): void =>
+      recordSolution(fits, g, solveGroup(model, batch, strategy, offsets[g], offsets[g + 1]));
+    for (let g = 0; g < fits.groups;) {
+      const lines = short ? gather(offsets, g, space) : 0;
+      if (lines === 0) {
+        solveAny(g++);
+        continue;
+      }
+      const records = fitGroups(
+        batch,
+        offsets[g],
+        offsets[g + lines] - offsets[g],
+        lines,
+        strategy.refine === true,
+        space,
+      );
+      for (let k = 0; k < lines; k++, g++) {
+        const line = readLine(records + 8 * RECORD * k);
         if (line) recordLine(fits, g, line);
-        else
-          recordSolution(fits, g, solveGroup(model, batch, strategy, offsets[g], offsets[g + 1]));
+        else solveAny(g);
       }
     }
   });
@@ -139,7 +148,7 @@ function solveGroup(
 }
 
 function recordLine(fits: Fits, g: number, line: Line): void {
-  const s = Math.sqrt(line.squares / (line.observations - 2));
+  const { s } = line;
   fits.coefficients[2 * g] = line.intercept;
   fits.coefficients[2 * g + 1] = line.slope;
   fits.standardErrors[2 * g] = s * line.interceptError;
@@ -148,7 +157,7 @@ function recordLine(fits: Fits, g: number, line: Line): void {
   fits.observations[g] = line.observations;
   fits.residualSumOfSquares[g] = line.squares;
   fits.residualStandardDeviation[g] = s;
-  fits.rSquared[g] = line.explained / (line.explained + line.squares);
+  fits.rSquared[g] = line.rSquared;
 }
 
 function recordSolution(fits: Fits, g: number, solution: Solution | null): void {

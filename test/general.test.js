@@ -359,3 +359,56 @@ describe("projectors I − vvᵀ, whose diagonal is left by cancellation", () =>
     }
   });
 });
+
+describe("blocks whose moderate pivots compound", () => {
+  const tridiagonal = (diagonal, beside) =>
+    diagonal.map((entry, a) =>
+      diagonal.map((_, b) => (a === b ? entry : Math.abs(a - b) === 1 ? beside : 0)),
+    );
+
+  test.each([
+    [4, 25.3],
+    [6, 8.3],
+    [6, 25.3],
+  ])("keep the promise, for q = %i and a ratio of %d", (q, c) => {
+    const W = tridiagonal(
+      range(q).map((a) => 1.21 + (a ? c * c : 0)),
+      1.1 * c,
+    );
+    const weak = range(q).map((a) => 1e7 * (-1.1 / c) ** a);
+    const x = range(4).map((i) =>
+      weak.map((value, a) => Math.sin(7 * i + a * a) + (i + 1) * value),
+    );
+    const y = range(4).map((i) => weak.map((value, a) => Math.cos(i * a) + (4 - i) * value));
+    const repeat = (rows) => range(2000).flatMap(() => rows);
+    const result = fit(repeat(x), repeat(y), {
+      basis: blockDesign({ outputs: q }),
+      weightBlocks: repeat(x.map(() => W)),
+    });
+    const truth = exactSystem(
+      x.map((row, i) => ({ F: row.map((value) => [value]), y: y[i], W, copies: 2000 })),
+    );
+    expectClose(result.coefficients, truth.coefficients, 1e-10);
+    // The last block is singular to rounding, so the oracle's degrees of freedom do not apply.
+    expectDigits(result.residualSumOfSquares, truth.residualSumOfSquares, 10);
+  });
+
+  test("are known for singular", () => {
+    const W = tridiagonal([28, ...Array(5).fill(10136), 10108], 532);
+    const [x, y] = range(2).map((seed) => new Random(seed).matrix(4, 7));
+    expect(
+      fit(x, y, { basis: blockDesign({ outputs: 7 }), weightBlocks: x.map(() => W) })
+        .residualDegreesOfFreedom,
+    ).toBe(4 * 6 - 1);
+  });
+});
+
+test("of several faults in many rows, the first is reported", () => {
+  const random = new Random(1);
+  const [x, y] = [random.matrix(9000, 2), random.matrix(9000, 2)];
+  const weightBlocks = x.map((_, j) => [j === 5307 ? -1 : 1, 0, 0, 1]);
+  x[1975][1] = NaN;
+  expect(() => fit(x, y, { basis: blockDesign({ outputs: 2 }), weightBlocks })).toThrow(
+    "x[1975][1]",
+  );
+});

@@ -181,3 +181,12 @@ describe("fitMany", () => {
     expect(() => fitMany(range(6), [1, 2, 4, 1, NaN, 3], options)).toThrow(message);
   });
 });
+
+test("a line predicts to the last digits, even where that is far below its standard errors", () => {
+  const weights = [1e12, 1e12, 1e-12, 1e-12];
+  expectDigits(
+    fit([0, 0.1, 0, 0.1], [0, 0, 1e-13, 1e-13], { weights }).predict([0, 0.1]),
+    [1e-37, 1e-37],
+    14,
+  );
+});

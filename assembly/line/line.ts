@@ -58,68 +58,95 @@ function dropWeightless(n: usize, x: usize, y: usize, weights: usize): usize {
   return to / 8;
 }
 
+/** Squares of the relative error of one residual, in doubles and in double-double. */
+const ROWWISE: f64 = 32 * ROUNDOFF * ROUNDOFF;
+const EXACT_ROWWISE: f64 = 1e-60;
+
+/** Sums of squares within this factor of 1 leave room for their products. */
+const RANGE: f64 = 1e100;
+
+/** The square of ten times the default rank tolerance. */
+const INDEPENDENT: f64 = 1e-26;
+
+/** How much centring may cancel before the standard errors lose their tenth digit. */
+const MAX_CANCELLATION: f64 = 1000;
+
+/** Below this share of ‖y‖², a sum of squares is promised no digits, and may be taken for zero. */
+const VANISHING: f64 = 1e-42;
+
+enum Trial {
+  Chord,
+  Solution,
+  SolutionExactly,
+}
+
 function fitLine(n: usize, x: usize, y: usize, weights: usize, refine: bool, out: usize): bool {
   // The first trial goes through the middle point, parallel to the chord. For sorted data that is close.
   const last = (n - 1) * 8;
-  const middle = (n >> 1) * 8;
   const chord = (load<f64>(y + last) - load<f64>(y)) / (load<f64>(x + last) - load<f64>(x));
-  let centre = load<f64>(x + middle);
-  let height = load<f64>(y + middle);
-  let tilt = abs(chord) < 1e50 ? chord : 0;
-  /** The relative error of a sum in doubles. */
+  let centre = load<f64>(x + (n >> 1) * 8);
+  let height = load<f64>(y + (n >> 1) * 8);
+  let tilt = chord * chord < RANGE ? chord : 0;
+  // The relative error of a sum in doubles.
   const drift = (32 + <f64>n / 4) * ROUNDOFF;
 
-  for (let round = 0; round < 3; round++) {
-    const exactly = round == 2;
+  for (let trial = Trial.Chord; trial <= Trial.SolutionExactly; trial++) {
+    const exactly = trial == Trial.SolutionExactly;
     if (weights) Moments.take(n, x, y, weights, centre, height, tilt);
     else Moments.take(n, x, y, 0, centre, height, tilt);
     if (exactly) Moments.retake(n, x, y, weights, centre, height, tilt);
 
+    // The fit of v to u is lift + turn·u, and its fitted values have the squared norm `moved`.
     const share = 1 / Moments.w;
     const offset = Moments.u * share;
     const spread = Moments.uu - offset * Moments.u;
-    const sharpness = 1 / spread;
-    const turn = (Moments.uv - offset * Moments.v) * sharpness;
+    const slopeVariance = 1 / spread;
+    const turn = (Moments.uv - offset * Moments.v) * slopeVariance;
     const lift = Moments.v * share - turn * offset;
     const moved = Moments.v * Moments.v * share + turn * turn * spread;
     const mean = centre + offset;
+    const interceptVariance = share + mean * mean * slopeVariance;
     let slope = tilt + turn;
     let intercept = interceptOf(centre, height, tilt, lift, turn);
     let squares = Moments.vv - moved;
 
-    // The variances of the coefficients for σ = 1, and the squared errors of the fitted values.
-    const interceptVariance = share + mean * mean * sharpness;
-    const skew = Moments.uu * sharpness;
-    const whole = Moments.vv + tilt * tilt * Moments.uu;
-    const rowwise = whole * (exactly ? 1e-60 : 32 * ROUNDOFF * ROUNDOFF);
-    const error = 8 * drift * drift * skew * skew * (exactly ? moved : Moments.vv) + 2 * rowwise;
-    const squaresError = 4 * drift * skew * Moments.vv + 2 * sqrt(rowwise * Moments.vv) + rowwise;
-    const size = whole + Moments.w * height * height;
+    // As in bindings/solve/accuracy.ts, but squared: `error` is E², and `terms` is what cancels in v.
+    const cancellation = Moments.uu * slopeVariance;
+    const terms = Moments.vv + tilt * tilt * Moments.uu;
+    const size = terms + Moments.w * height * height;
+    const rowwise = terms * (exactly ? EXACT_ROWWISE : ROWWISE);
+    const magnified = drift * cancellation;
+    const error = 8 * magnified * magnified * (exactly ? moved : Moments.vv) + 2 * rowwise;
+    const squaresError = 4 * magnified * Moments.vv + 2 * sqrt(rowwise * Moments.vv) + rowwise;
 
+    // In an exact fit, a coefficient within its error of zero is zero, if the promise allows for that error.
+    const exact = exactly && squares <= squaresError && squaresError < VANISHING * size;
+    const vanishes = exact && error * interceptVariance < VANISHING * size * share;
     let tolerance = Infinity;
-    const vanished = exactly && squares <= squaresError && squaresError < 1e-42 * size;
-    if (vanished) squares = 0;
-    if (vanished && slope * slope <= error * sharpness) slope = 0;
+    if (exact) squares = 0;
+    if (exact && slope * slope <= error * slopeVariance) slope = 0;
     else tolerance = slope * slope * spread;
-    if (
-      vanished &&
-      intercept * intercept <= error * interceptVariance &&
-      error < (1e-50 * size * skew * share) / interceptVariance
-    )
-      intercept = 0;
+    if (vanishes && intercept * intercept <= error * interceptVariance) intercept = 0;
     else tolerance = min(tolerance, (intercept * intercept) / interceptVariance);
     const estimate = sqrt(error / max(tolerance, squares / <f64>(n - 2)));
 
+    const explained = slope * slope * spread;
+    const level = height + lift + slope * offset;
     const inRange =
-      min(min(size, spread), Moments.w) > 1e-100 && max(max(size, Moments.uu), Moments.w) < 1e100;
-    const independent = spread * share > 1e-26 * mean * mean && skew < 1000;
-    const accurate =
-      (vanished || squaresError <= PROMISE * squares) && estimate <= (refine ? ROUNDOFF : PROMISE);
-    if (inRange && independent && accurate && (exactly || !refine)) {
+      min(min(size, spread), Moments.w) > 1 / RANGE &&
+      max(max(size, Moments.uu), Moments.w) < RANGE;
+    const independent =
+      spread * share > INDEPENDENT * mean * mean && cancellation < MAX_CANCELLATION;
+    const accurate = refine
+      ? exactly &&
+        estimate <= ROUNDOFF &&
+        error <= ROUNDOFF * ROUNDOFF * (explained + Moments.w * level * level)
+      : estimate <= PROMISE;
+    if (inRange && independent && accurate && (exact || squaresError <= PROMISE * squares)) {
       v128.store(out, f64x2(max(estimate, ROUNDOFF), intercept + 0));
       v128.store(out, f64x2(slope + 0, sqrt(interceptVariance)), 16);
-      v128.store(out, f64x2(sqrt(sharpness), squares), 32);
-      v128.store(out, f64x2(slope * slope * spread, centre), 48);
+      v128.store(out, f64x2(sqrt(slopeVariance), squares), 32);
+      v128.store(out, f64x2(explained, centre), 48);
       v128.store(out, f64x2(height + lift, offset), 64);
       v128.store(out, f64x2(Moments.w, spread), 80);
       return true;
@@ -127,8 +154,6 @@ function fitLine(n: usize, x: usize, y: usize, weights: usize, refine: bool, out
     height += lift + slope * (mean - centre);
     centre = mean;
     tilt = slope;
-    // To refine, a trial that was well centred needs no second.
-    if (refine && round == 0 && inRange && skew < 4 && error < 1e-26 * whole) round++;
   }
   return false;
 }

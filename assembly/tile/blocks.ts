@@ -54,9 +54,19 @@ export function factorBlocks(
   return -1;
 }
 
+/** The most that the pair's inverse factors may magnify, scaled to a unit diagonal. */
+const MAX_GROWTH: f64 = 32;
+
+/** A pivot below this share of the largest diagonal entry could be that entry's rounding error, magnified. */
+const FAINT: f64 = 1e-9;
+
 /**
- * Plain Cholesky on the blocks of two rows at once. Returns their smallest scaled pivot, or 0 unless
- * both are symmetric and so far from singular that there is nothing to decide.
+ * Plain Cholesky on the blocks of two rows at once. Returns a stand-in for their smallest scaled
+ * pivot, or 0 unless both are symmetric and far from singular.
+ *
+ * Without pivoting the pivots do not show how far that is, since moderate ones compound. So each row
+ * also gets its *growth*, a bound on the 1-norm of that row of the scaled L⁻¹, by forward substitution
+ * with absolute values.
  */
 function factorPair(
   q: usize,
@@ -65,22 +75,24 @@ function factorPair(
   pivots: usize,
   stride: usize,
   slack: f64,
-  reciprocals: usize,
+  work: usize,
 ): f64 {
   const across = q * stride;
-  let least = f64x2.splat(1e-280);
+  const reciprocals = work;
+  const growths = work + q * 16;
+  let least = f64x2.splat(f64.MIN_NORMAL_VALUE / f64.EPSILON);
   for (let a: usize = 0; a < q; a++) {
     least = f64x2.pmax(
       least,
-      f64x2.mul(v128.load(block + a * (across + stride)), f64x2.splat(1e-9)),
+      f64x2.mul(v128.load(block + a * (across + stride)), f64x2.splat(FAINT)),
     );
   }
 
-  let smallest = f64x2.splat(1);
+  let largest = f64x2.splat(1);
   for (let a: usize = 0; a < q; a++) {
     const row = factor + a * across;
-    const diagonal = v128.load(block + a * (across + stride));
-    let pivot = diagonal;
+    let pivot = v128.load(block + a * (across + stride));
+    let growth = f64x2.sqrt(pivot);
     for (let b: usize = 0; b < a; b++) {
       const lower = block + a * across + b * stride;
       const upper = block + b * across + a * stride;
@@ -100,14 +112,22 @@ function factorPair(
       v128.store(row + b * stride, entry);
       v128.store(factor + b * across + a * stride, f64x2.splat(0));
       pivot = f64x2.sub(pivot, f64x2.mul(entry, entry));
+      growth = Lanes.madd(f64x2.abs(entry), v128.load(growths + b * 16), growth);
     }
-    if (!i64x2.all_true(f64x2.gt(pivot, f64x2.pmax(least, f64x2.mul(diagonal, f64x2.splat(1e-3))))))
-      return 0;
     const root = f64x2.sqrt(pivot);
-    smallest = f64x2.pmin(smallest, f64x2.div(pivot, diagonal));
+    const reciprocal = f64x2.div(f64x2.splat(1), root);
+    growth = f64x2.mul(growth, reciprocal);
+    if (
+      !i64x2.all_true(v128.and(f64x2.gt(pivot, least), f64x2.lt(growth, f64x2.splat(MAX_GROWTH))))
+    )
+      return 0;
+    largest = f64x2.pmax(largest, growth);
     v128.store(pivots + a * stride, pivot);
     v128.store(row + a * stride, root);
-    v128.store(reciprocals + a * 16, f64x2.div(f64x2.splat(1), root));
+    v128.store(reciprocals + a * 16, reciprocal);
+    v128.store(growths + a * 16, growth);
   }
-  return min(f64x2.extract_lane(smallest, 0), f64x2.extract_lane(smallest, 1));
+  // For q = 2 and a strong correlation, this is the pivot itself.
+  const most = max(f64x2.extract_lane(largest, 0), f64x2.extract_lane(largest, 1));
+  return min(1, 4 / (most * most));
 }

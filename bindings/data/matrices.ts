@@ -94,8 +94,8 @@ export class Nested extends Table {
       const memory = heap;
       for (let row = start + first, to = staged >>> 3; rows-- > 0; row++, to += cols) {
         if (copyNumbers(data[row], cols, memory, to)) continue;
-        for (let col = 0; col < cols; col++)
-          memory[to + col] = this.toNumber(this.cell(row, col), row, col);
+        for (let col = 0; col < cols; col++) memory[to + col] = this.number(row, col);
+        // Reading a cell checks the length of its row.
         if (cols === 0) this.cell(row, 0);
       }
     });

@@ -63,6 +63,11 @@ export abstract class Table implements Shape {
     }
   }
 
+  /** One cell, with NaN for a missing value. */
+  number(row: number, col: number): number {
+    return this.toNumber(this.cell(row, col), row, col);
+  }
+
   protected toNumber(value: unknown, row: number, col: number): number {
     if (value === null || value === undefined) return NaN;
     if (typeof value === "number" || typeof value === "bigint") return Number(value);

@@ -19,6 +19,8 @@ export interface Line {
   /** The standard errors for s = 1. */
   readonly interceptError: number;
   readonly slopeError: number;
+  readonly s: number;
+  readonly rSquared: number;
   readonly squares: number;
   readonly explained: number;
   /** A point on the line, and how far the mean of x lies beyond it. */
@@ -90,6 +92,8 @@ export function readLine(record: number): Line | null {
     slope: memory[at + 2],
     interceptError: memory[at + 3],
     slopeError: memory[at + 4],
+    s: Math.sqrt(memory[at + 5] / (memory[at + 12] - 2)),
+    rSquared: memory[at + 6] / (memory[at + 6] + memory[at + 5]),
     squares: memory[at + 5],
     explained: memory[at + 6],
     centre: memory[at + 7],

@@ -46,7 +46,7 @@ export function fitLine(
 
   const n = line.observations;
   const layout = layoutOf(batch, specification);
-  const s = Math.sqrt(line.squares / (n - 2));
+  const { s } = line;
   const cosine = Math.abs(line.offset) / Math.sqrt(line.offset ** 2 + line.spread / line.weightSum);
   const conditionNumber = Math.sqrt((1 + cosine) / (1 - cosine));
   const name = x.names?.[0] ?? "x";
@@ -70,7 +70,7 @@ export function fitLine(
     residualDegreesOfFreedom: n - 2,
     residualSumOfSquares: line.squares,
     residualStandardDeviation: s,
-    rSquared: line.explained / (line.explained + line.squares),
+    rSquared: line.rSquared,
   };
   return new Fit(fields, solver(specification, layout, line, logDeterminant, conditionNumber));
 }
@@ -84,8 +84,8 @@ function solver(
   conditionNumber: number,
 ): () => Solution {
   return () => {
-    const { squares, explained, weightSum, slopeError, observations: n } = line;
-    const s = Math.sqrt(squares / (n - 2));
+    const { s, squares, explained, weightSum, slopeError, observations: n } = line;
+
     const weighted = weightSum !== n || logDeterminant !== 0;
     const coordinates = Shifted.about([line.centre]);
     return {
@@ -118,7 +118,7 @@ function solver(
       degreesOfFreedom: n - 2,
       residualSumOfSquares: Float64Array.of(squares),
       residualStandardDeviation: Float64Array.of(s),
-      rSquared: Float64Array.of(explained / (explained + squares)),
+      rSquared: Float64Array.of(line.rSquared),
       unexplained: Float64Array.of(squares / (explained + squares)),
     };
   };

@@ -42,6 +42,7 @@ export function readSymmetric(name: string, value: unknown): Square {
 /** Factors the first `pivots` rows of a panel in place. Returns −1, or the column where it stopped. */
 export function factorRows(rows: Panel, pivots: number): number {
   return scoped(() => {
+    // A band needs only its own length, but the Gram kernel is fastest at that of a tile.
     const work = Panel.allocate(pivots > BAND ? rows.length : 0, TILE_ROWS);
     return kernels.cholesky(pivots, rows.length, rows.at, rows.stride, BAND, work.at, work.stride);
   });

@@ -45,14 +45,17 @@ export function* reduce(model: Model, rows: number, strategy: Strategy): Task<Re
   const piloted = rows >= 6 * sampleRows;
   if (piloted) {
     const spans = sample(rows, sampleRows, 32);
-    const pilot = yield* tryFold(gram, Frame.choose(model, whole ?? (yield* surveySample(spans))), {
-      spans,
-    });
+    const pilot = yield* tryFold(
+      gram,
+      Frame.choose(model, whole ?? (yield* firstFault(ask({ kind: "survey", spans })))),
+      {
+        spans,
+      },
+    );
     if (pilot && isPromising(pilot)) {
-      const reduction =
-        method === "qr"
-          ? yield* tryFold(householder, pilot.frame, { tentative: true })
-          : yield* tryFold(gram, pilot.frame, { tentative: true, origin: originFrom(pilot, rows) });
+      const [fold, origin] =
+        method === "qr" ? [householder, null] : [gram, originFrom(pilot, rows)];
+      const reduction = yield* firstFault(tryFold(fold, pilot.frame, { tentative: true, origin }));
       if (reduction && isSound(reduction)) return reduction;
     }
   }
@@ -97,12 +100,12 @@ function sample(rows: number, size: number, runs: number): Span[] {
   });
 }
 
-function* surveySample(spans: readonly Span[]): Task<Survey> {
+/** The fault to report is the first in the data, which a sample or a tentative pass may have skipped. */
+function* firstFault<T>(task: Task<T>): Task<T> {
   try {
-    return yield* ask({ kind: "survey", spans });
+    return yield* task;
   } catch (error) {
-    // The fault to report is the first in the data, which the sample may have skipped.
-    yield* ask({ kind: "survey" });
+    if (error instanceof RangeError || error instanceof TypeError) yield* ask({ kind: "survey" });
     throw error;
   }
 }
@@ -132,23 +135,21 @@ const DOUBT = 4;
 function originFrom(pilot: Reduction, rows: number): Float64Array | null {
   // Over more rows, errors and norms grow alike, but σ stays as it is.
   const growth = Math.sqrt(rows / (pilot.census.observations + pilot.census.omitted));
-  // With many terms, subtracting it costs less than finding out whether to. A sample says little of blocks.
-  const enough =
-    !pilot.frame.model.coupled &&
-    pilot.frame.model.unknowns <= 64 * pilot.frame.model.responses &&
-    scoped(() => {
-      const system = new System({ ...pilot, frame: settle(pilot) }, null);
-      const { x, squares, errors, squareErrors } = system.firstIterate(false);
-      const holds = (error: number, v: number): boolean => {
-        const sigma = system.sigma(squares, v);
-        return (
-          MARGIN * error <=
-          PROMISE * Math.max(system.tolerance(x, v) - DOUBT * sigma, sigma / growth)
-        );
-      };
+  // A sample says little of blocks. And with many terms, subtracting costs less than finding out whether to.
+  const { coupled, unknowns, responses } = pilot.frame.model;
+  if (coupled || unknowns > 64 * responses) return backSubstitute(pilot.factor);
+  const enough = scoped(() => {
+    const system = new System({ ...pilot, frame: settle(pilot) }, null);
+    const { x, squares, errors, squareErrors } = system.firstIterate(false);
+    const holds = (error: number, v: number): boolean => {
+      const sigma = system.sigma(squares, v);
       return (
-        errors.every(holds) && squares.every((sum, k) => MARGIN * squareErrors[k] <= PROMISE * sum)
+        MARGIN * error <= PROMISE * Math.max(system.tolerance(x, v) - DOUBT * sigma, sigma / growth)
       );
-    });
+    };
+    return (
+      errors.every(holds) && squares.every((sum, k) => MARGIN * squareErrors[k] <= PROMISE * sum)
+    );
+  });
   return enough ? null : backSubstitute(pilot.factor);
 }

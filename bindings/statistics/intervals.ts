@@ -67,10 +67,11 @@ export function intervals(model: Fit, newX: Predictors, options?: IntervalOption
 }
 
 function weightAt(weights: Table, row: number): number {
-  const cell = weights.cell(row, 0);
-  const weight = typeof cell === "bigint" ? Number(cell) : cell;
-  if (typeof weight === "number" && weight >= 0 && weight < Infinity) return weight;
-  throw new RangeError(`weights[${row}] must be finite and non-negative, got ${show(cell)}`);
+  const weight = weights.number(row, 0);
+  if (weight >= 0 && weight < Infinity) return weight;
+  throw new RangeError(
+    `weights[${row}] must be finite and non-negative, got ${show(weights.cell(row, 0))}`,
+  );
 }
 
 /** The fitted values, and ‖Kᵀa‖² for their rows a of the working design. */

@@ -4,7 +4,7 @@ import { allocate, heap, kernels, view } from "./workspace.js";
 export const TILE_ROWS = 896;
 
 /** A view costs more than copying a few dozen numbers one by one. */
-function copyRun(
+function transfer(
   source: Float64Array,
   from: number,
   target: Float64Array,
@@ -38,7 +38,7 @@ export class Panel {
   static from(values: Float64Array, count: number, length: number): Panel {
     const panel = Panel.allocate(count, length);
     for (let k = 0; k < count; k++)
-      copyRun(values, k * length, heap, panel.address(k) >>> 3, length);
+      transfer(values, k * length, heap, panel.address(k) >>> 3, length);
     return panel;
   }
 
@@ -46,7 +46,7 @@ export class Panel {
   save(): Float64Array {
     const values = new Float64Array(this.count * this.length);
     for (let k = 0; k < this.count; k++)
-      copyRun(heap, this.address(k) >>> 3, values, k * this.length, this.length);
+      transfer(heap, this.address(k) >>> 3, values, k * this.length, this.length);
     return values;
   }
 
