@@ -45,3 +45,15 @@ export async function unlessAborted<T>(
     signal.removeEventListener("abort", stop);
   }
 }
+
+/** @internal Lets the event loop turn. Unlike a timer, a message is not delayed in a background tab. */
+export function nextTurn(): Promise<void> {
+  return new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => {
+      port1.close();
+      resolve();
+    };
+    port2.postMessage(null);
+  });
+}

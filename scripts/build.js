@@ -35,15 +35,23 @@ function write(file, text) {
   writeFileSync(file, text);
 }
 
-const constant = (name, text) => `export const ${name}: string = ${JSON.stringify(text)};\n`;
+const constant = (name, value, type = "string") =>
+  `export const ${name}: ${type} = ${JSON.stringify(value)};\n`;
 
 function buildKernels() {
   for (const target of TARGETS) {
     run("assemblyscript/bin/asc.js", "--target", target);
     cpSync(`build/${target}.wasm`, `dist/${target}.wasm`);
   }
-  const embed = (target) => constant(target, readFileSync(`build/${target}.wasm`, "base64"));
-  write("bindings/wasm/generated/binaries.ts", TARGETS.map(embed).join(""));
+  // See bindings/wasm/load.ts for this form.
+  const letter = (digit) => String.fromCharCode(97 + parseInt(digit, 16));
+  const texts = TARGETS.map((target) =>
+    readFileSync(`build/${target}.wasm`, "hex").replace(/./g, letter),
+  );
+  const piece = (text, k) =>
+    text.slice(Math.floor((k * text.length) / 8), Math.floor(((k + 1) * text.length) / 8));
+  const pieces = Array.from({ length: 8 }, (_, k) => texts.map((text) => piece(text, k)));
+  write("bindings/wasm/generated/binaries.ts", constant("pieces", pieces, "string[][]"));
   write("bindings/wasm/generated/kernels.ts", readFileSync("build/simd.d.ts"));
 }
 
@@ -54,10 +62,7 @@ async function buildWorker() {
     plugins: [
       {
         name: "no-binaries",
-        load: (id) =>
-          id.endsWith("binaries.ts")
-            ? TARGETS.map((target) => constant(target, "")).join("")
-            : null,
+        load: (id) => (id.endsWith("binaries.ts") ? constant("pieces", [], "string[][]") : null),
       },
     ],
     output: { format: "iife", name: "gramfit", minify: true },

@@ -1,5 +1,7 @@
 // Runtimes that lack something, each stood in for by a Node of its own.
 
+import { gzipSync } from "node:zlib";
+import { buildSync } from "esbuild";
 import { kernelBuild, setWasmModule } from "gramfit";
 import { expect, test } from "vitest";
 import { runScript } from "./support/script.js";
@@ -42,4 +44,17 @@ test("setWasmModule refuses anything but the kernels", () => {
     );
   }
   expect(kernelBuild()).toBe(process.env.GRAMFIT_TEST_BUILD);
+});
+
+test("a bundle of fit alone is at most 60 kB gzipped, with no reader and no distribution", () => {
+  const stdin = { contents: 'export { fit } from "gramfit";', resolveDir: process.cwd() };
+  const [{ text }] = buildSync({
+    stdin,
+    bundle: true,
+    minify: true,
+    format: "esm",
+    write: false,
+  }).outputFiles;
+  expect(gzipSync(text).length).toBeLessThanOrEqual(60_000);
+  expect(text).not.toMatch(/TableError|Pr\(>|invalid argument/);
 });

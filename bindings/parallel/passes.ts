@@ -5,7 +5,7 @@ import type { Model } from "../model/model.js";
 import { type Answer, answer, type Request } from "../solve/task.js";
 import { saveFrame, saveModel } from "../storage/model.js";
 import { Reader, type Span } from "../tiles/reader.js";
-import { type Signal, unlessAborted } from "../waiting.js";
+import { nextTurn, type Signal, unlessAborted } from "../waiting.js";
 import { scoped } from "../wasm/workspace.js";
 import { type Combiner, combinerFor } from "./combine.js";
 import { columnsIn, makeParcel } from "./parcel.js";
@@ -76,9 +76,8 @@ export class Passes {
   private async share(combiner: Combiner, setting: string): Promise<Answer> {
     const { signal, threads, report } = this.schedule;
     const pass = ++this.pass;
-    const lanes = this.pool
-      .take(Math.min(threads, this.spans.length))
-      .flatMap((thread) => Array<Thread>(DEPTH).fill(thread));
+    const workers = this.pool.take(Math.min(threads, this.spans.length));
+    const lanes = Array<Thread[]>(DEPTH).fill(workers).flat();
     const results = new Map<number, Promise<unknown>>();
     let started = 0;
     let ended = false;
@@ -93,7 +92,12 @@ export class Passes {
         () => (ended = true),
       );
     };
-    lanes.forEach(proceed);
+    // Filling a fresh buffer takes a while, so each lane has a turn of its own.
+    for (const thread of lanes) {
+      if (started === this.spans.length || ended || signal?.aborted) break;
+      if (started > 0) await nextTurn();
+      proceed(thread);
+    }
 
     try {
       for (let part = 0; part < this.spans.length; part++) {

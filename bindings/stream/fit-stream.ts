@@ -3,7 +3,7 @@ import type { Column, Data, Predictors, WeightBlocks } from "../data/types.js";
 import { show } from "../errors.js";
 import { checkFitOptions, WEIGHT_OPTIONS, type WeightOptions } from "../options.js";
 import type { Fit } from "../result/fit.js";
-import { readWaiting, unlessAborted, type WaitingOptions } from "../waiting.js";
+import { nextTurn, readWaiting, unlessAborted, type WaitingOptions } from "../waiting.js";
 import {
   Accumulator,
   ACCUMULATOR_OPTIONS,
@@ -36,7 +36,7 @@ export interface StreamProgress {
 export type StreamOptions = AccumulatorOptions & WaitingOptions<StreamProgress>;
 
 /** How long batches that are ready at once may keep timers, input and an abort waiting. */
-const TURN_MS = 20;
+const TURN_MS = 10;
 
 /**
  * Fits batches of rows as they arrive, and keeps none. A batch's arrays may be reused for the next.
@@ -139,16 +139,4 @@ function open(source: Source<unknown>): OpenSource {
     },
     release: () => {},
   };
-}
-
-/** Lets the event loop turn. Unlike a timer, a message is not delayed in a background tab. */
-function nextTurn(): Promise<void> {
-  return new Promise((resolve) => {
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => {
-      port1.close();
-      resolve();
-    };
-    port2.postMessage(null);
-  });
 }

@@ -2,7 +2,7 @@
 
 import { instantiateSync } from "@assemblyscript/loader";
 import { show } from "../errors.js";
-import { fma, simd } from "./generated/binaries.js";
+import { pieces } from "./generated/binaries.js";
 import type * as Exports from "./generated/kernels.js";
 
 /** @internal */
@@ -13,16 +13,22 @@ export type Build = "simd" | "fma";
 
 let compiled: WebAssembly.Module | undefined;
 
-function decode(base64: string): Uint8Array<ArrayBuffer> {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+/**
+ * The binaries are embedded in a form that gzip can shrink. Each byte is two letters from "a" to "p", since
+ * base 64 hides repeats. And each piece of one binary lies beside that of the other, which is nearly the same.
+ */
+function decode(build: Build): Uint8Array<ArrayBuffer> {
+  const text = pieces.map(([simd, fma]) => (build === "fma" ? fma : simd)).join("");
+  const bytes = new Uint8Array(text.length / 2);
+  for (let at = 0; at < bytes.length; at++) {
+    bytes[at] = 16 * (text.charCodeAt(2 * at) - 97) + text.charCodeAt(2 * at + 1) - 97;
+  }
   return bytes;
 }
 
 function supportedBinary(): Uint8Array<ArrayBuffer> {
-  for (const base64 of typeof WebAssembly === "undefined" ? [] : [fma, simd]) {
-    const bytes = decode(base64);
+  for (const build of typeof WebAssembly === "undefined" ? [] : (["fma", "simd"] as const)) {
+    const bytes = decode(build);
     if (WebAssembly.validate(bytes)) return bytes;
   }
   throw new Error(
