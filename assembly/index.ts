@@ -12,7 +12,7 @@ export { allFinite, allPositive, compact, transpose, widen } from "./tile/pack";
 export { assignFolds, deal } from "./tile/deal";
 export { heaviest, profile } from "./tile/profile";
 export { factorBlocks } from "./tile/blocks";
-export { maskWeightless, rootWeights, sumProducts, sumWeights } from "./tile/whiten";
+export { maskWeightless, multiply, rootWeights, sumProducts, sumWeights } from "./tile/whiten";
 
 export { shift, shiftExactly, shiftWeighted } from "./basis/shift";
 export { chebyshev, chebyshevExactly } from "./basis/chebyshev";

@@ -33,6 +33,16 @@ export function sumWeights(rows: usize, weights: usize, out: usize): void {
   v128.store(out, product, 16);
 }
 
+/** out = x·y, row by row. out may be either. */
+export function multiply(rows: usize, x: usize, y: usize, out: usize): void {
+  for (const end = x + rows * 8; x < end; x += 64, y += 64, out += 64) {
+    v128.store(out, f64x2.mul(v128.load(x), v128.load(y)));
+    v128.store(out, f64x2.mul(v128.load(x, 16), v128.load(y, 16)), 16);
+    v128.store(out, f64x2.mul(v128.load(x, 32), v128.load(y, 32)), 32);
+    v128.store(out, f64x2.mul(v128.load(x, 48), v128.load(y, 48)), 48);
+  }
+}
+
 /** roots = scale·√weights. */
 export function rootWeights(rows: usize, weights: usize, scale: f64, roots: usize): void {
   const scales = f64x2.splat(scale);

@@ -55,7 +55,7 @@ function splines(
     evaluate(rows, [x], roots, out) {
       run("bspline", rows, x, out.at, out.stride);
       for (let k = 0; roots !== null && k < size; k++) {
-        kernels.shiftWeighted(rows, out.address(k), 1, 0, roots, out.address(k));
+        kernels.multiply(rows, out.address(k), roots, out.address(k));
       }
       writeOnes(rows, roots, out.address(constant));
     },

@@ -33,8 +33,14 @@ export function applyAxis(
   roots: number | null,
   out: number,
 ): void {
-  if (roots !== null) kernels.shiftWeighted(rows, x, scale, offset, roots, out);
-  else if (scale !== 1 || offset !== 0 || out !== x) kernels.shift(rows, x, scale, offset, out);
+  const unchanged = scale === 1 && offset === 0;
+  if (roots === null) {
+    if (!unchanged || out !== x) kernels.shift(rows, x, scale, offset, out);
+  } else if (unchanged) {
+    kernels.multiply(rows, x, roots, out);
+  } else {
+    kernels.shiftWeighted(rows, x, scale, offset, roots, out);
+  }
 }
 
 /** The mean, cut to a few bits so that data of few bits, such as counts, stay exact about it. */

@@ -84,7 +84,7 @@ export class Product extends Composite implements Coordinates {
         const at = out.address(k);
         writeOnes(rows, roots, at);
         for (const [m, column] of product)
-          kernels.shiftWeighted(rows, at, 1, 0, panels[m].address(column), at);
+          kernels.multiply(rows, at, panels[m].address(column), at);
       });
     });
   }

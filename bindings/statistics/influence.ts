@@ -88,7 +88,7 @@ export class Influence {
       this.sumSquares(rows, k);
       this.sums[k] += tile.total(this.squares);
       // Cook's distance is eᵀHe over p·s². For a single row, H is the leverage.
-      if (depth === 1) kernels.shiftWeighted(rows, this.squares, 1, 0, this.trace, this.squares);
+      if (depth === 1) kernels.multiply(rows, this.squares, this.trace, this.squares);
       else rowProducts(rows, this.findMove(rows, 0), this.move, this.squares);
       const s = timesPowerOfTwo(solution.residualStandardDeviation[k], -this.pool.exponents[k]);
       kernels.rescale(rows, 1 / (solution.parameters * this.pool.members * s * s), this.squares);

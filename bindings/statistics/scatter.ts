@@ -29,7 +29,7 @@ export class Scatter {
     };
     kernels.rootWeights(rows, tile.weights.at, 1, this.roots);
     for (let o = 0; o < q; o++)
-      kernels.shiftWeighted(rows, residuals.address(o), 1, 0, this.roots, residuals.address(o));
+      kernels.multiply(rows, residuals.address(o), this.roots, residuals.address(o));
     fold(this.sums);
     residuals.fill(1);
     fold(this.counts);

@@ -59,14 +59,7 @@ export class Blocks {
       : this.factor(tile.rows);
     for (let output = 0; output < q; output++) {
       const diagonal = this.entries.address(output * (q + 1));
-      kernels.shiftWeighted(
-        tile.rows,
-        diagonal,
-        1,
-        0,
-        tile.weights.at,
-        this.outputWeights.address(output),
-      );
+      kernels.multiply(tile.rows, diagonal, tile.weights.at, this.outputWeights.address(output));
     }
     this.everyOutputWeighted = allOutputsWeighted(tile);
     if (constant) return { ...NO_ROWS, ...census };
@@ -74,7 +67,7 @@ export class Blocks {
     let [weightSum, logDeterminant] = [0, 0];
     for (let k = 0; k < q; k++) {
       const pivots = this.pivots.address(k);
-      kernels.shiftWeighted(tile.rows, pivots, 1, 0, tile.weights.at, pivots);
+      kernels.multiply(tile.rows, pivots, tile.weights.at, pivots);
       logDeterminant += sumWeights(tile.rows, pivots).logarithm;
       weightSum += sumWeights(tile.rows, this.outputWeights.address(k)).sum;
     }
