@@ -27,6 +27,7 @@ export function show(value: unknown): string {
   if (typeof value === "function") return "a function";
   if (typeof value !== "object" || value === null) return String(value);
   const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
+  if (kind === "Date" && Number.isNaN(Number(value))) return "an invalid Date";
   const noun = kind === "Object" || kind === "Array" ? kind.toLowerCase() : kind;
   const length = "length" in value ? ` of length ${String(value.length)}` : "";
   return `${/^[aeio]/i.test(noun) ? "an" : "a"} ${noun}${length}`;

@@ -100,6 +100,17 @@ describe("a saved model", () => {
     );
   });
 
+  test("does not take a year for milliseconds, or a date for a number", () => {
+    gramfit("- --y y --x a --save dates.json", "a,y\n2020-01-01,2\n2021-01-01,3\n2022-01-01,7\n");
+    expect(gramfit("predict dates.json -", "a\n2023\n").stderr).toContain(
+      "the model was fitted to dates",
+    );
+    expect(gramfit("predict dates.json -", "a\n2023-01-01\n").stdout).toMatch(/^y\n8\.99/);
+    expect(gramfit("predict model.json -", "a,cut\n2023-01-01,Fair\n").stderr).toContain(
+      "fitted to numbers",
+    );
+  });
+
   test("keeps a name from becoming a formula", () => {
     gramfit("- --y =cmd --x a --save formula.json", "a,=cmd\n1,1\n2,3\n");
     expect(gramfit("predict formula.json data.csv").stdout).toMatch(/^"'=cmd"\n/);

@@ -59,6 +59,11 @@ test.each([
   ["Excel's separator line", `sep=;\n${CLEAN.replaceAll(",", ";")}`],
   ["a delimiter at the end of each row", CLEAN.replaceAll(/(?<=[\dA])\n/g, ",\n")],
   ["an unused column with line breaks and commas", eachLine((line) => `"a,\n""b""",${line}`)],
+  ["a title that opens with a quote", `"Report" for 2025\n${CLEAN}`],
+  [
+    "a second file with its own byte-order mark",
+    CLEAN.replace("-2", "\ufeffsize,kind,sale price\n-2"),
+  ],
   ["a repeated header", CLEAN.replace("-2", "size,kind,sale price\n-2")],
   [
     "other ways of writing numbers",
@@ -82,10 +87,15 @@ describe("what is ambiguous is refused, with an option that settles it", () => {
     [CLEAN.replace("3400", "3\u202f400"), "thousands separator", { thousands: " " }],
     [
       european.replace("1,5", "15e-1").replace("1200", "1.200"),
-      '"1.200" is ambiguous',
+      '"1.200" could have a decimal point or',
       { decimal: ",", thousands: "." },
     ],
     [`${CLEAN},Total,4600.25\n`, "line 5 looks like a row of totals", { totals: "skip" }],
+    [
+      CLEAN.replace("-2", ",Subtotal,1200\n-2"),
+      "line 3 looks like a row of totals",
+      { totals: "skip" },
+    ],
     [CLEAN.replace("NA", "n/a"), '"n/a" is not a number', { na: ["n/a"] }],
     [Buffer.from(CLEAN, "latin1"), "not text in utf-8", { encoding: "windows-1252" }],
     [Buffer.from(`\ufeff${CLEAN}`, "utf16le"), "not text in utf-8", { encoding: "utf-16le" }],
@@ -94,6 +104,18 @@ describe("what is ambiguous is refused, with an option that settles it", () => {
     expect(refusal).toContain(message);
     expect(refusal).toContain(JSON.stringify(options).replace(/[[\]]/g, ""));
     expect(await read(text, options)).toEqual(VALUES);
+  });
+
+  test("whole numbers with points between thousands", async () => {
+    const values = (options) =>
+      read("x;y\n1;1.200\n2;950\n", options, [{ name: "y", kind: "number" }]);
+    expect(await values()).toContain("could have a decimal point or a thousands separator");
+    expect(await values({ decimal: ",", thousands: "." })).toEqual([[1200, 950]]);
+    expect(await values({ decimal: "." })).toEqual([[1.2, 950]]);
+  });
+
+  test("a number that stands for a missing value, however it is written", async () => {
+    expect(await read(CLEAN.replace("NA", "-999.0"), { na: ["-999"] })).toEqual(VALUES);
   });
 
   test("levels that are nearly the same", async () => {
@@ -114,13 +136,15 @@ describe("dates", () => {
     ["2025/4/3 7:05", {}, "2025-04-03T07:05Z"],
     ["2025-04-03T07:05:09.25-05:30", {}, "2025-04-03T12:35:09.250Z"],
     ["03/04/2025", { dates: "dmy" }, "2025-04-03T00:00Z"],
+    ["3/4/2025 12:30 AM", { dates: "mdy" }, "2025-03-04T00:30Z"],
+    ["3/4/2025 1:00 PM", { dates: "mdy" }, "2025-03-04T13:00Z"],
     ["03/04/2025", { dates: "mdy" }, "2025-03-04T00:00Z"],
   ])("%s with %j is %s", async (cell, options, expected) => {
     expect(await dates(cell, options)).toEqual([[Date.parse(expected)]]);
   });
 
   test.each([
-    ["03/04/2025", 'either way round {"dates":"dmy"} {"dates":"mdy"}'],
+    ["03/04/2025", 'its month comes first {"dates":"dmy"} {"dates":"mdy"}'],
     ["3/4/25", "has no century"],
     ["2025-02-30", "is not a date that exists"],
     ["2025-01-01\n2026", 'line 3, column "t": "2026" is in a column that mixes numbers and dates'],
@@ -190,4 +214,29 @@ test("with no names to go by, it finds the header and the numeric columns", asyn
     ["", "when", "size", "note"],
     ["when", "size"],
   ]);
+});
+
+describe("with no names to go by, no row of data is taken for the header", () => {
+  const body = (row) => range(60).map(row).join("\n");
+
+  test.each([
+    ["a remark in the margin", `x,y,\n${body((j) => `${j},${j * j},${j === 40 ? "check" : ""}`)}`],
+    ["unnamed columns", `,,x,y\n${body((j) => `${j},${j},${j},1`)}`],
+    ["a title as wide as the data", `Results, March 2025\nx,y\n${body((j) => `${j},1`)}`],
+    ["details above the table", `Station,Mauna Loa\nYear,2024\n\nx,y\n${body((j) => `${j},1`)}`],
+    [
+      "missing values at the start",
+      `x;y\n${body((j) => (j < 2 ? "NA;" : j < 4 ? `${j};` : `${j};1`))}`,
+    ],
+  ])("%s", async (_, text) => {
+    const table = await openTable([Buffer.from(text)]);
+    expect(table.numeric).toEqual(["x", "y"]);
+    let rows = 0;
+    for await (const [values] of table.read([{ name: "x", kind: "number" }])) rows += values.length;
+    expect(rows).toBe(60);
+  });
+
+  test("and a file without one is refused", async () => {
+    await expect(openTable([Buffer.from(body((j) => `${j},1`))])).rejects.toThrow("needs a header");
+  });
 });

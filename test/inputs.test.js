@@ -142,3 +142,13 @@ test("any matrix of ml-matrix is its rows", () => {
   }).toEqual(plain);
   expect(new Accumulator().add(new Matrix(x), Matrix.columnVector(range(20))).solve().rank).toBe(4);
 });
+
+test("Arrow's decimals are scaled", () => {
+  const table = flechette.tableFromArrays(
+    { x: [-1.25, 2.5, 3] },
+    { types: { x: flechette.decimal(10, 2) } },
+  );
+  for (const x of [table, arrow.tableFromIPC(flechette.tableToIPC(table))]) {
+    expect([...fit(x, [-2.5, 5, 6]).coefficients]).toEqual([0, 2]);
+  }
+});

@@ -68,12 +68,16 @@ export async function fitFile(path: string, flags: FitFlags): Promise<void> {
       if (rows === 0) throw new Error("the file has no rows below its header");
       return table.dates;
     },
-  );
+  ).catch((error: Error) => {
+    if (error.message.endsWith("is not a number or an ISO date"))
+      error.message += ". A column of categories goes under --factor.";
+    throw error;
+  });
 
   const model: Fit = accumulator.solve();
   console.log(flags.json ? JSON.stringify(describe(model)) : format(model, dates));
   if (save === undefined) return;
-  await writeFile(save, `${JSON.stringify(model)}\n`).catch((error) =>
+  await writeFile(save, `${JSON.stringify({ ...model.toJSON(), dates })}\n`).catch((error) =>
     Promise.reject(fileError("write", save, error)),
   );
 }

@@ -79,7 +79,9 @@ const program = new Command("gramfit")
 withDialect(
   program
     .command("predict")
-    .description("apply a saved model, and print a CSV row of predictions for each row of the file")
+    .description(
+      "apply a saved model, and print a CSV row of predictions for each row that is not blank",
+    )
     .argument("<model>", "a file that --save wrote")
     .argument("<file>", "CSV or TSV, or - for standard input"),
 ).action(predictFile);

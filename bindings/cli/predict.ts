@@ -5,12 +5,14 @@ import type { Cells, ColumnRequest, Dialect } from "../csv/index.js";
 import { Fit } from "../index.js";
 import { fileError, named, withColumns } from "./input.js";
 
-async function readModel(path: string): Promise<Fit> {
+/** `dates` lists the columns that held dates, if the command saved the model. */
+async function readModel(path: string): Promise<{ model: Fit; dates?: string[] }> {
   const bytes = await readFile(path).catch((error) =>
     Promise.reject(fileError("read", path, error)),
   );
   try {
-    return Fit.fromJSON(new TextDecoder().decode(bytes));
+    const json = JSON.parse(new TextDecoder().decode(bytes));
+    return { model: Fit.fromJSON(json), dates: json.dates };
   } catch (error) {
     const reason = error instanceof SyntaxError ? "it is not JSON" : (error as Error).message;
     throw new Error(`${path} is not a model that --save wrote: ${reason}`, { cause: error });
@@ -47,11 +49,12 @@ export async function predictFile(
   path: string,
   dialect: Dialect,
 ): Promise<void> {
-  const model = await readModel(modelPath);
+  const { model, dates } = await readModel(modelPath);
   const requests = model.predictors.map(({ name, levels }): ColumnRequest => ({
     name,
     kind: levels ? "level" : "number",
     levels,
+    dates: dates?.includes(name),
   }));
   if (requests.length === 0) throw new Error(`the model in ${modelPath} has no predictors`);
   // A spreadsheet must not take a name for a formula.

@@ -1,6 +1,9 @@
 // Finds the delimiter and the header in the first rows of a file, and the columns in the header.
 
+import { isBlank, tidy } from "./cells.js";
+import { looksLikeDate } from "./dates.js";
 import { quote, TableError } from "./errors.js";
+import { isMissing, looksLikeNumber } from "./numbers.js";
 import { linesIn, parse } from "./rows.js";
 
 /** In order of preference. A comma is the likeliest to be inside a value. */
@@ -20,14 +23,6 @@ export interface Header {
   readonly sample: readonly (readonly string[])[];
 }
 
-/** A cell without the spaces around it. Papa leaves the quotes on a field that has a space before them. */
-export function tidy(cell: string): string {
-  const text = cell.trim();
-  return /^\s+".*"\s*$/s.test(cell) ? text.slice(1, -1).replaceAll('""', '"').trim() : text;
-}
-
-export const isBlank = (row: readonly string[]): boolean => row.every((cell) => cell.trim() === "");
-
 const loosely = (name: string): string =>
   name
     .normalize("NFKC")
@@ -35,7 +30,12 @@ const loosely = (name: string): string =>
     .replace(/[\s_]+/g, " ")
     .trim();
 
-/** The header that has most of the names expected, and after that the one that most rows agree with. */
+type Rows = readonly (readonly string[])[];
+
+/** A title such as `"Report" for 2025` would open a quote that swallows the header. */
+const QUOTED_TITLE = /^"[^"\n]+" *[^\s",;|].*$/gm;
+
+/** The row that has most of the names expected. If none has any, the last before the numbers begin. */
 export function findHeader(
   head: string,
   final: boolean,
@@ -44,46 +44,82 @@ export function findHeader(
   skip?: number,
 ): Header {
   const wanted = expected.map(loosely);
-  let best: { header: Header; score: number } | undefined;
+  let best:
+    { delimiter: string; rows: Rows; row: number; matches: number; score: number } | undefined;
   for (const candidate of delimiter === undefined ? DELIMITERS : [delimiter]) {
-    const rows = parse(head, candidate, final).data;
-    const width = commonest(rows.filter((row) => !isBlank(row)).map(({ length }) => length));
+    const rows = parse(head.replace(QUOTED_TITLE, ""), candidate, final).data;
+    const width = widthOf(rows);
     const filled = rows.map((row) => row.filter((cell) => cell.trim() !== "").length);
-    const most = Math.max(...filled.filter((_, k) => rows[k].length === width));
-    for (let k = 0; k < Math.min(rows.length, skip === undefined ? MAX_PREAMBLE : 1); k++) {
-      if (filled[k] === 0) continue;
-      const names = rows[k].map(tidy);
-      const known = new Set(names.map(loosely));
-      const sample = rows.slice(k + 1).filter((row) => !isBlank(row));
-      // A title fills few cells. A header may leave out only the name of a column of row labels.
-      const full = filled[k] >= most - Number(names[0] === "") && names.length > 1;
-      const agreeing = sample.filter(
-        ({ length }) => length === names.length || length === width,
-      ).length;
+    const usual = commonest(filled.filter(Boolean));
+    for (let row = 0; row < Math.min(rows.length, skip === undefined ? MAX_PREAMBLE : 1); row++) {
+      if (filled[row] === 0) continue;
+      const known = new Set(rows[row].map((cell) => loosely(tidy(cell))));
+      const matches = wanted.filter((name) => known.has(name)).length;
+      // Among equals, one that is as full as the data beats a title, and then one that more rows agree with.
+      const agreeing = rows
+        .slice(row + 1)
+        .filter(({ length }) => length === rows[row].length || length === width).length;
       const score =
-        4 * wanted.filter((name) => known.has(name)).length +
-        2 * Number(full) +
-        (names.length > 1 ? agreeing / rows.length : 0);
-      if (best && score <= best.score) continue;
-      const lines = linesIn(rows.slice(0, k + 1));
-      best = {
-        header: {
-          delimiter: candidate,
-          names,
-          lines,
-          width: Math.max(width, names.length),
-          sample,
-        },
-        score,
-      };
+        4 * matches +
+        (rows[row].length > 1
+          ? 2 * Number(filled[row] >= usual - 1 && filled[row] > 1) + agreeing / rows.length
+          : 0);
+      if (!best || score > best.score) best = { delimiter: candidate, rows, row, matches, score };
     }
   }
-  if (best) return best.header;
-  throw new TableError(
-    head.trim() === ""
-      ? "the file is empty"
-      : "the file has no header: no row of names is among its first lines",
+  if (!best)
+    throw new TableError(
+      head.trim() === ""
+        ? `the file is empty${skip ? " after the lines skipped" : ""}`
+        : "the file has no header among its first lines",
+    );
+
+  const { rows } = best;
+  const row =
+    best.matches > 0 || skip !== undefined ? best.row : (lastBeforeNumbers(rows) ?? best.row);
+  if (row < 0) {
+    throw new TableError("the file needs a header, but it starts with numbers", [
+      { options: { skip: "0" }, when: "those are the names" },
+    ]);
+  }
+  const names = rows[row].map(tidy);
+  const sample = rows.slice(row + 1).filter((cells) => !isBlank(cells));
+  return {
+    delimiter: best.delimiter,
+    names,
+    lines: linesIn(rows.slice(0, row + 1)),
+    width: Math.max(widthOf(rows), names.length),
+    sample,
+  };
+}
+
+/** Whether most values in a column are numbers or dates. Undefined if it has none. */
+export function isNumeric(rows: Rows, column: number): boolean | undefined {
+  const values = rows.map((row) => tidy(row[column] ?? "")).filter((text) => !isMissing(text, {}));
+  return values.length > 0 ? values.filter(isValue).length > values.length / 2 : undefined;
+}
+
+const isValue = (text: string): boolean => looksLikeNumber(text) || looksLikeDate(text);
+
+/** −1 if no row of text comes before the first with numbers wherever numbers belong. Undefined if there is no such row. */
+function lastBeforeNumbers(rows: Rows): number | undefined {
+  const later = rows.slice(rows.length >> 1);
+  const columns = Array.from({ length: widthOf(rows) }, (_, k) => k).filter((k) =>
+    isNumeric(later, k),
   );
+  const present = (row: readonly string[]): string[] =>
+    columns.map((k) => tidy(row[k] ?? "")).filter((text) => !isMissing(text, {}));
+  const first = rows.findIndex(
+    (row) => present(row).length > columns.length / 2 && present(row).every(isValue),
+  );
+  if (first < 0) return undefined;
+  let row = first - 1;
+  while (row >= 0 && present(rows[row]).every(isValue)) row--;
+  return row;
+}
+
+function widthOf(rows: Rows): number {
+  return commonest(rows.filter((row) => !isBlank(row)).map(({ length }) => length));
 }
 
 function commonest(values: readonly number[]): number {

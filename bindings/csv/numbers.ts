@@ -1,7 +1,7 @@
 import { readDate } from "./dates.js";
 import type { Dialect } from "./dialect.js";
 import { type Remedy, TableError } from "./errors.js";
-import { tidy } from "./header.js";
+import { tidy } from "./cells.js";
 
 const PLAIN = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 const COULD_BE_GROUPED = /^[+-]?[1-9]\d{0,2}(\.\d{3})+$/;
@@ -51,6 +51,17 @@ export function looksLikeNumber(text: string): boolean {
   );
 }
 
+/** Whether a column reads like whole numbers with points between thousands: 950, 1.200, 2.700. */
+export function looksGrouped(texts: readonly string[]): boolean {
+  const pointed = texts.filter((text) => text.includes("."));
+  return (
+    pointed.length > 0 &&
+    pointed.every((text) => COULD_BE_GROUPED.test(text)) &&
+    texts.some((text) => /^[+-]?\d{1,3}$/.test(text)) &&
+    !texts.some((text) => /^[+-]?\d{4}/.test(text))
+  );
+}
+
 /** Reads the cells of one column as numbers or as dates. Its errors continue a sentence that starts with the cell. */
 export class NumberReader {
   /** Whether the column has turned out to hold dates. */
@@ -58,10 +69,11 @@ export class NumberReader {
   private numbers = false;
   private readonly quick: boolean;
 
-  /** @param doubtful Whether a point may be separating thousands, because the file has decimal commas. */
+  /** @param doubtful Whether a point may be separating thousands, to judge by the rest of the file. */
   constructor(
     private readonly dialect: Dialect,
     private readonly doubtful: boolean,
+    private readonly expectDates?: boolean,
   ) {
     this.quick =
       !doubtful &&
@@ -79,6 +91,14 @@ export class NumberReader {
     if (isMissing(text, this.dialect)) return NaN;
     const date = readDate(text, this.dialect.dates);
     const number = date ?? this.readNumber(text);
+    if (this.dialect.na?.some((marker) => readNumber(marker, this.dialect) === number)) return NaN;
+    if (this.expectDates === (date === undefined)) {
+      throw new TableError(
+        this.expectDates
+          ? "is a number, but the model was fitted to dates"
+          : "is a date, but the model was fitted to numbers",
+      );
+    }
     if (date === undefined ? this.dates : this.numbers)
       throw new TableError("is in a column that mixes numbers and dates");
     [this.dates, this.numbers] = [date !== undefined, date === undefined];
@@ -87,7 +107,7 @@ export class NumberReader {
 
   private readNumber(text: string): number {
     if (this.doubtful && COULD_BE_GROUPED.test(text)) {
-      throw new TableError("is ambiguous in a file that also has decimal commas", [
+      throw new TableError("could have a decimal point or a thousands separator", [
         CONVENTIONS[2],
         { options: { decimal: "." }, when: "the point is the decimal mark" },
       ]);

@@ -1,10 +1,15 @@
 // From bytes to rows of cells, a block at a time.
 
 import Papa from "papaparse";
-import { TableError } from "./errors.js";
+import { type Remedy, TableError } from "./errors.js";
 
 /** The most characters in one row. */
 const MAX_ROW = 2 ** 20;
+
+export const UNICODE_TEXT: Remedy = {
+  options: { encoding: "utf-16le" },
+  when: 'it is Excel\'s "Unicode text"',
+};
 
 export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
@@ -17,10 +22,13 @@ export async function* decode(bytes: Bytes, encoding = "utf-8"): AsyncGenerator<
     try {
       text = decoder.decode(chunk, { stream: chunk !== undefined });
     } catch {
-      throw new TableError(`the file is not text in ${decoder.encoding}`, [
-        { options: { encoding: "windows-1252" }, when: "it is a CSV from an older Excel" },
-        { options: { encoding: "utf-16le" }, when: 'it is Excel\'s "Unicode text"' },
-      ]);
+      throw new TableError(
+        `the file is not text in ${decoder.encoding}. A workbook or an archive must be saved or unpacked as CSV first.`,
+        [
+          { options: { encoding: "windows-1252" }, when: "it is a CSV from an older Excel" },
+          UNICODE_TEXT,
+        ],
+      );
     }
     const whole = afterReturn && text.startsWith("\n") ? text.slice(1) : text;
     if (text !== "") afterReturn = text.endsWith("\r");

@@ -1,11 +1,11 @@
 import type { Level } from "../index.js";
-import { looksLikeDate } from "./dates.js";
+import { isBlank, tidy } from "./cells.js";
 import type { Dialect } from "./dialect.js";
 import { quote, TableError } from "./errors.js";
-import { findColumn, findHeader, type Header, isBlank, tidy } from "./header.js";
+import { findColumn, findHeader, type Header, isNumeric } from "./header.js";
 import { LevelReader } from "./levels.js";
-import { isMissing, looksLikeNumber, NumberReader } from "./numbers.js";
-import { type Block, blocks, type Bytes, decode } from "./rows.js";
+import { looksGrouped, NumberReader } from "./numbers.js";
+import { type Block, blocks, type Bytes, decode, UNICODE_TEXT } from "./rows.js";
 
 /** The header is looked for in so many characters, or in more if its rows are long. */
 const HEAD = 2 ** 15;
@@ -21,6 +21,8 @@ export interface ColumnRequest {
   readonly kind: "number" | "weight" | "level";
   /** The only levels that may occur. */
   readonly levels?: readonly Level[];
+  /** Whether it must hold dates, or must not. */
+  readonly dates?: boolean;
 }
 
 /** Some rows, with an array for each column requested. A missing number is NaN, and a missing level null. */
@@ -33,6 +35,8 @@ export interface TableOptions extends Dialect {
 
 /** Opens a CSV or TSV file, and reads as far as its header. */
 export async function openTable(bytes: Bytes, options: TableOptions = {}): Promise<TextTable> {
+  if (options.na !== undefined && !Array.isArray(options.na))
+    throw new TypeError("na must be an array of strings");
   const texts = decode(bytes, options.encoding);
   let [head, skipped, done] = ["", 0, false];
   while (!done && head.length < MAX_HEAD && (head.length < HEAD || !head.includes("\n"))) {
@@ -47,8 +51,8 @@ export async function openTable(bytes: Bytes, options: TableOptions = {}): Promi
       `line ${skipped + 1}: this row runs past the limit of ${MAX_HEAD.toLocaleString("en")} characters`,
     );
   }
-  if (head.slice(0, 200).split("\0").length > 20) {
-    throw new TableError("the file is not CSV or TSV text. Save it as CSV.");
+  if (head.slice(0, 200).replace(/[^\p{Cc}]|[\t\n]/gu, "").length > 12) {
+    throw new TableError("the file is not CSV or TSV text", [UNICODE_TEXT]);
   }
 
   const lines = head.split("\n");
@@ -85,18 +89,10 @@ export class TextTable {
     this.names = header.names;
   }
 
-  /** The columns in whose first rows most values look like numbers or dates. */
+  /** The columns in whose first rows most values look like numbers or dates, then those with no value yet. */
   get numeric(): string[] {
-    return this.names.filter((name, k) => {
-      const values = this.header.sample
-        .map((row) => tidy(row[k] ?? ""))
-        .filter((text) => !isMissing(text, this.dialect));
-      return (
-        name !== "" &&
-        values.filter((text) => looksLikeNumber(text) || looksLikeDate(text)).length >
-          values.length / 2
-      );
-    });
+    const kinds = this.names.map((name, k) => name !== "" && isNumeric(this.header.sample, k));
+    return [true, undefined].flatMap((kind) => this.names.filter((_, k) => kinds[k] === kind));
   }
 
   /** Blank rows are passed over. */
@@ -105,23 +101,29 @@ export class TextTable {
     const commas =
       header.delimiter !== "," &&
       header.sample.some((row) => row.some((cell) => /^\s*-?[\d.]+,\d+\s*$/.test(cell)));
-    const doubtful = commas && dialect.decimal === undefined && dialect.thousands === undefined;
+    const doubtful = (position: number): boolean =>
+      dialect.decimal === undefined &&
+      dialect.thousands === undefined &&
+      (commas ||
+        (header.delimiter === ";" &&
+          looksGrouped(header.sample.map((row) => tidy(row[position] ?? "")))));
     const columns = requests.map((request) => ({
       ...request,
       position: findColumn(header.names, request.name),
       reader:
         request.kind === "level"
           ? new LevelReader(dialect, request.levels)
-          : new NumberReader(dialect, doubtful),
+          : new NumberReader(
+              dialect,
+              doubtful(findColumn(header.names, request.name)),
+              request.dates,
+            ),
     }));
 
-    let totalsLine = 0;
     for await (const block of this.blocks) {
       const kept = this.dataRows(block);
       if (kept.length === 0) continue;
-      const last = kept[kept.length - 1];
-      totalsLine =
-        dialect.totals === undefined && isTotal(block.rows[last]) ? block.lineOf(last) : 0;
+
       yield columns.map(({ position, reader, kind }) => {
         let i = 0;
         try {
@@ -137,8 +139,7 @@ export class TextTable {
         } catch (error) {
           if (!(error instanceof TableError)) throw error;
           const row = block.rows[kept[i]];
-          if (dialect.totals === undefined && isTotal(row))
-            throw totalsDoubt(block.lineOf(kept[i]));
+
           const cell = quote(tidy(row[position]));
           throw new TableError(
             `line ${block.lineOf(kept[i])}, column ${quote(header.names[position])}: ${cell} ${error.message}`,
@@ -147,7 +148,7 @@ export class TextTable {
         }
       });
     }
-    if (totalsLine > 0) throw totalsDoubt(totalsLine);
+
     for (const { name, reader } of columns)
       if (reader instanceof NumberReader && reader.dates) this.dates.push(name);
   }
@@ -164,19 +165,26 @@ export class TextTable {
             ? "A value with a comma, such as 1,5 or 1,234, must be in quotes."
             : `A value with ${quote(delimiter)} in it must be in quotes.`;
         throw new TableError(
-          `line ${block.lineOf(k)} has ${row.length} fields, but the header has ${names.length}. ${cause}`,
+          `line ${block.lineOf(k)} has ${row.length} fields, but the header has ${names.length}. ${cause} No space may come before the quote, and a column of row labels needs a place in the header.`,
         );
       }
       // Files that were joined repeat their header.
-      if (row[0] === names[0] && names.every((name, j) => name === tidy(row[j] ?? ""))) return;
-      if (this.dialect.totals !== "skip" || !isTotal(row)) kept.push(k);
+      if (row[0].endsWith(names[0]) && names.every((name, j) => name === tidy(row[j] ?? "")))
+        return;
+      const { totals } = this.dialect;
+      if (totals === "keep" || !isTotal(row)) kept.push(k);
+      else if (totals === undefined) throw totalsDoubt(block.lineOf(k));
     });
     return kept;
   }
 }
 
 function isTotal(row: readonly string[]): boolean {
-  return TOTAL.test(row.map(tidy).find(Boolean) ?? "");
+  const label = row.find(Boolean) ?? "";
+  const first = label.charCodeAt(0);
+  return (
+    (first < 45 || first > 57) && label.length < 20 && TOTAL.test(row.map(tidy).find(Boolean) ?? "")
+  );
 }
 
 function totalsDoubt(line: number): TableError {

@@ -1,10 +1,12 @@
 // Arrow's tables and columns, as apache-arrow and flechette both present them. Neither is imported.
 
+import { show } from "../errors.js";
 import type { List } from "./table.js";
 import type { ArrowColumn, ArrowTable } from "./types.js";
 
 const INTEGER = 2;
 const FLOAT = 3;
+const DECIMAL = 7;
 const HALF_PRECISION = 0;
 
 interface Chunk {
@@ -29,7 +31,11 @@ export function isArrowColumn(value: unknown): value is ArrowColumn {
 
 /** The table as named columns. */
 export function columnsOf(table: ArrowTable): Record<string, unknown> {
-  return Object.fromEntries(table.schema.fields.map(({ name }) => [name, table.getChild(name)]));
+  const names = table.schema.fields.map(({ name }) => name);
+  const repeated = names.find((name, k) => names.indexOf(name) !== k);
+  if (repeated !== undefined)
+    throw new RangeError(`the Arrow table has two columns named ${show(repeated)}`);
+  return Object.fromEntries(names.map((name) => [name, table.getChild(name)]));
 }
 
 /** A column in chunks. Those of plain numbers without nulls are read directly, and the others by the library's `get`. */
@@ -49,7 +55,12 @@ export class Chunked {
   }
 
   at(row: number): unknown {
-    return this.column.get(row);
+    const value = this.column.get(row);
+    const { typeId, scale = 0 } = this.column.type as { typeId?: number; scale?: number };
+    // apache-arrow gives a decimal as the words of an integer, whose text is its digits.
+    return typeId === DECIMAL && ArrayBuffer.isView(value)
+      ? Number(`${String(value)}e${-scale}`)
+      : value;
   }
 
   /** The rest of the chunk that has this row: how long it is, and where its values are if they can be read directly. */

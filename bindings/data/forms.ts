@@ -124,7 +124,9 @@ function readNamed(name: string, fields: Record<string, unknown>, names: readonl
 function readRecords(name: string, records: readonly unknown[], expected?: Shape): Table {
   const names = expected?.names ? namesToRead(expected.names, expected.needed) : fieldsOf(records);
   if (names.length === 0)
-    throw new RangeError(`${name} must have at least one column, but its records have no fields`);
+    throw new RangeError(
+      `${name} must have at least one column, but its records list no fields. Name them with pick().`,
+    );
   for (const field of names) checkHasField(name, records, field);
   return new Records(name, records, names);
 }

@@ -1,7 +1,7 @@
 // The controls. They ask the worker for one thing at a time, and show what comes back.
 
 import { createBirpc } from "birpc";
-import type { Dialect } from "gramfit/csv";
+import type { Dialect, Remedy } from "gramfit/csv";
 import { drawPlots } from "./plots.js";
 import {
   type Choice,
@@ -67,21 +67,21 @@ function settle(message: string): void {
   status.textContent = message;
 }
 
+/** A way of writing numbers replaces the earlier one whole. Words for a missing value add up. */
+function amend(dialect: Dialect, { na, skip, ...options }: Remedy["options"]): Dialect {
+  return {
+    ...dialect,
+    ...((options.decimal ?? options.thousands) && { decimal: undefined, thousands: undefined }),
+    ...(options as Dialect),
+    ...(skip && { skip: Number(skip) }),
+    ...(na && { na: [...(dialect.na ?? []), na] }),
+  };
+}
+
 function complain({ message, remedies }: Failure): void {
   const buttons = remedies.map(({ options, when }) => {
     const retry = (): unknown =>
-      source &&
-      open(
-        {
-          ...source,
-          dialect: {
-            ...source.dialect,
-            ...(options as Dialect),
-            na: [...(source.dialect.na ?? []), ...(options.na ? [options.na] : [])],
-          },
-        },
-        true,
-      );
+      source && open({ ...source, dialect: amend(source.dialect, options) }, true);
     return Object.assign(document.createElement("button"), {
       type: "button",
       textContent: `Read it as if ${when}`,
@@ -97,7 +97,7 @@ async function open(next: NonNullable<typeof source>, keepColumns = false): Prom
   source = next;
   const wanted = keepColumns ? [x.value, y.value] : [next.preset?.x, next.preset?.y];
   [shown, results.hidden, best.hidden] = [undefined, true, true];
-  for (const select of [x, y]) select.replaceChildren();
+  for (const stale of [x, y, element("times")]) stale.replaceChildren();
   element("credit").textContent = next.preset
     ? `Data from ${next.preset.credit}, through vega-datasets.`
     : "";
@@ -138,6 +138,8 @@ async function refit(): Promise<void> {
       remedies: [],
     });
   }
+  if (basis.value === "seasons" && !(period.valueAsNumber > 0))
+    return complain({ message: "Give a period above 0.", remedies: [] });
   const choice = currentChoice();
   const result = await ask(worker.fit(choice));
   if (!result) return;
@@ -152,7 +154,7 @@ async function refit(): Promise<void> {
   best.textContent = `▲\nBIC ${result.best}`;
   best.ariaLabel = `Use degree ${result.best}, which BIC picks`;
   best.style.setProperty("--share", String(result.best / MAX_DEGREE));
-  status.textContent = `Fitted ${count(result.observations)} rows in ${result.ms.toFixed(0)} ms.`;
+  status.textContent = `Fitted ${count(result.observations)} ${result.observations === 1 ? "row" : "rows"} in ${result.ms.toFixed(0)} ms.`;
 }
 
 function redraw(): void {
@@ -183,6 +185,8 @@ sample.append(
   ...SAMPLES.map(({ title }, k) => new Option(title, title, false, k === 0)),
 );
 sample.onchange = openSample;
+// So that choosing the same file again starts afresh.
+file.onclick = () => void (file.value = "");
 file.onchange = () => openFile(file.files?.[0]);
 for (const control of [x, y, basis, degree, knots, period]) control.oninput = refit;
 element("controls").onsubmit = (event) => event.preventDefault();
