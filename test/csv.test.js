@@ -114,6 +114,13 @@ describe("what is ambiguous is refused, with an option that settles it", () => {
     expect(await values({ decimal: "." })).toEqual([[1.2, 950]]);
   });
 
+  test("points that could all be between thousands, unless a value rules that out", async () => {
+    const values = (text) => read(text, {}, [{ name: "y", kind: "number" }]);
+    expect(await values("x;y\n1;1.200\n2;12.950\n")).toContain("or a thousands separator");
+    expect(await values("x;y\n1;1.200\n2;0.950\n")).toEqual([[1.2, 0.95]]);
+    expect(await values("x;y\n1;1.200\n2;12.95\n")).toEqual([[1.2, 12.95]]);
+  });
+
   test("a number that stands for a missing value, however it is written", async () => {
     expect(await read(CLEAN.replace("NA", "-999.0"), { na: ["-999"] })).toEqual(VALUES);
   });

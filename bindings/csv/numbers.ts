@@ -51,13 +51,12 @@ export function looksLikeNumber(text: string): boolean {
   );
 }
 
-/** Whether a column reads like whole numbers with points between thousands: 950, 1.200, 2.700. */
+/** Whether a column could hold whole numbers with points between thousands: 950, 1.200, 2.700. */
 export function looksGrouped(texts: readonly string[]): boolean {
   const pointed = texts.filter((text) => text.includes("."));
   return (
     pointed.length > 0 &&
     pointed.every((text) => COULD_BE_GROUPED.test(text)) &&
-    texts.some((text) => /^[+-]?\d{1,3}$/.test(text)) &&
     !texts.some((text) => /^[+-]?\d{4}/.test(text))
   );
 }
