@@ -105,29 +105,15 @@ function describe(model: Fit): object {
   const q = model.outputs.length;
   const perTerm = (values: Float64Array): unknown[] =>
     model.terms.map((_, k) => (q === 1 ? values[k] : [...values.subarray(k * q, (k + 1) * q)]));
-  const fields = <K extends string, V>(
-    source: Record<K, V>,
+  const fields = <S, K extends keyof S>(
+    source: S,
     keys: K[],
-    convert: (value: V) => unknown,
+    convert: (value: S[K]) => unknown = (value) => value,
   ): object => Object.fromEntries(keys.map((key) => [key, convert(source[key])]));
   const perOutput = (value: number | Float64Array): unknown =>
     typeof value === "number" ? value : [...value];
-  const {
-    terms,
-    outputs,
-    predictors,
-    observations,
-    omitted,
-    rank,
-    aliased,
-    residualDegreesOfFreedom,
-    ridge,
-    effectiveDegreesOfFreedom,
-  } = model;
   return {
-    terms,
-    outputs,
-    predictors,
+    ...fields(model, ["terms", "outputs", "predictors"]),
     ...fields(
       table,
       [
@@ -140,15 +126,15 @@ function describe(model: Fit): object {
       ],
       perTerm,
     ),
-    ...{
-      observations,
-      omitted,
-      rank,
-      aliased,
-      residualDegreesOfFreedom,
-      ridge,
-      effectiveDegreesOfFreedom,
-    },
+    ...fields(model, [
+      "observations",
+      "omitted",
+      "rank",
+      "aliased",
+      "residualDegreesOfFreedom",
+      "ridge",
+      "effectiveDegreesOfFreedom",
+    ]),
     ...fields(model, ["residualSumOfSquares", "residualStandardDeviation"], perOutput),
     ...fields(
       table,

@@ -107,18 +107,14 @@ export class TextTable {
       (commas ||
         (header.delimiter === ";" &&
           looksGrouped(header.sample.map((row) => tidy(row[position] ?? "")))));
-    const columns = requests.map((request) => ({
-      ...request,
-      position: findColumn(header.names, request.name),
-      reader:
+    const columns = requests.map((request) => {
+      const position = findColumn(header.names, request.name);
+      const reader =
         request.kind === "level"
           ? new LevelReader(dialect, request.levels)
-          : new NumberReader(
-              dialect,
-              doubtful(findColumn(header.names, request.name)),
-              request.dates,
-            ),
-    }));
+          : new NumberReader(dialect, doubtful(position), request.dates);
+      return { ...request, position, reader };
+    });
 
     for await (const block of this.blocks) {
       const kept = this.dataRows(block);
