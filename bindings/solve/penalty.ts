@@ -4,8 +4,8 @@ import { addFits, Triangle } from "../fold/triangle.js";
 import { exponentOf, norm, tabulate, timesPowerOfTwo } from "../numbers.js";
 import { minus, over, plus, times, type Twofold } from "../twofold.js";
 import { Extended } from "../wasm/extended.js";
-import { Panel } from "../wasm/panel.js";
-import { kernels, scoped } from "../wasm/workspace.js";
+import { addProduct, Panel } from "../wasm/panel.js";
+import { scoped } from "../wasm/workspace.js";
 import { Conversion } from "./conversion.js";
 import type { Reduction } from "./reduction.js";
 
@@ -107,8 +107,7 @@ export class Penalty {
     const m = inverse.count;
     const multiply = (a: Panel, b: Panel): Panel => {
       const product = Panel.allocate(m, m);
-      for (let k = 0; k < m; k++)
-        kernels.combine(m, m, a.at, a.stride, b.address(k), 1, product.address(k));
+      addProduct(m, a, b, product);
       return product;
     };
     const shrunk = multiply(this.data.triangle.columns(), inverse);

@@ -6,7 +6,7 @@ import { Pool } from "../solve/pool.js";
 import type { Solution } from "../solve/report.js";
 import type { Reader } from "../tiles/reader.js";
 import { Whitener } from "../tiles/whiten.js";
-import { Panel, rowProducts } from "../wasm/panel.js";
+import { addProduct, Panel, rowProducts } from "../wasm/panel.js";
 import { kernels, upload } from "../wasm/workspace.js";
 
 /**
@@ -132,16 +132,7 @@ export class Influence {
     z.fill(0);
     let a = 0;
     this.whitener.emit(rows, (_, panel) => {
-      for (let k = 0; k < m; k++)
-        kernels.combine(
-          rows,
-          m,
-          panel.at,
-          panel.stride,
-          factor.address(k),
-          1,
-          z.address(a * m + k),
-        );
+      addProduct(rows, panel, factor, z.slice(a * m, m));
       addFits(rows, panel, coefficients, -1);
       for (let v = 0; v < responses; v++) residuals.copy(a * responses + v, panel, m + v);
       a++;

@@ -8,8 +8,8 @@ import { Fit } from "../result/fit.js";
 import { Predictor, readNewRows } from "../result/predict.js";
 import type { Solution } from "../solve/report.js";
 import { Reader } from "../tiles/reader.js";
-import { Panel, rowProducts } from "../wasm/panel.js";
-import { kernels, scoped } from "../wasm/workspace.js";
+import { addProduct, Panel, rowProducts } from "../wasm/panel.js";
+import { scoped } from "../wasm/workspace.js";
 import { criticalT } from "./distributions.js";
 
 export interface IntervalOptions {
@@ -101,16 +101,7 @@ function evaluate(solution: Solution, x: Table): { fit: Float64Array; variances:
         const factor = factors.at(output);
         if (factor) {
           z.fill(0);
-          for (let k = 0; k < unknowns; k++)
-            kernels.combine(
-              rows,
-              factor.length,
-              design.at,
-              design.stride,
-              factor.address(k),
-              1,
-              z.address(k),
-            );
+          addProduct(rows, design, factor, z);
           rowProducts(rows, z, z, sum);
         }
         tile.deliver(values, fit, output, outputs);

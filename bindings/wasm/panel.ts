@@ -94,3 +94,9 @@ export class Panel {
 export function rowProducts(rows: number, a: Panel, b: Panel, out: number): void {
   kernels.sumProducts(rows, 1, a.count, a.at, a.stride, b.at, b.stride, 0, out, 0);
 }
+
+/** Adds to column k of `out` the columns of `a`, combined by vector k of `by`. */
+export function addProduct(rows: number, a: Panel, by: Panel, out: Panel): void {
+  for (let k = 0; k < by.count; k++)
+    kernels.combine(rows, by.length, a.at, a.stride, by.address(k), 1, out.address(k));
+}
