@@ -67,15 +67,23 @@ export class Field {
     throw this.damaged(`an integer from ${least} to ${most}`);
   }
 
-  numbers(length: number): Float64Array {
+  /** Finite numbers. */
+  numbers(length?: number): Float64Array {
+    return Float64Array.from(this.list(length), (entry) => entry.finite());
+  }
+
+  /** Numbers that may also be NaN or infinite. */
+  statistics(length?: number): Float64Array {
     return Float64Array.from(this.list(length), (entry) => entry.number());
   }
 
+  text(): string {
+    if (typeof this.value === "string") return this.value;
+    throw this.damaged("a string");
+  }
+
   texts(length?: number): string[] {
-    return this.list(length).map((entry) => {
-      if (typeof entry.value === "string") return entry.value;
-      throw entry.damaged("a string");
-    });
+    return this.list(length).map((entry) => entry.text());
   }
 
   choice<const T>(choices: readonly T[]): T {

@@ -5,6 +5,9 @@ const MAX_TERMS = 4096;
 /** 256 MiB of doubles. A solve holds several arrays of the state's size. */
 const MAX_STATE = 2 ** 25;
 
+/** By default, a term whose independent part is relatively this small counts as dependent. */
+export const RANK_TOLERANCE = 1e-14;
+
 export const MAX_WORKSPACE_BYTES = 2 ** 31 - 2 ** 16;
 
 export function checkTerms(terms: number, how = ""): void {

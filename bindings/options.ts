@@ -5,6 +5,7 @@ import { type Batch, checkNotEmpty, makeBatch } from "./data/batch.js";
 import { readTable } from "./data/forms.js";
 import type { Column, Data, WeightBlocks } from "./data/types.js";
 import { show } from "./errors.js";
+import { RANK_TOLERANCE } from "./limits.js";
 import { readMetric } from "./model/metric.js";
 import { layoutOf, Model, type Specification } from "./model/model.js";
 import type { Strategy } from "./solve/reduction.js";
@@ -70,9 +71,6 @@ export const WEIGHT_OPTIONS = ["weights", "weightBlocks"];
 
 /** @internal */
 export const FIT_OPTIONS = [...MODEL_OPTIONS, ...WEIGHT_OPTIONS];
-
-/** @internal */
-export const RANK_TOLERANCE = 1e-14;
 
 /** @internal */
 export function checkFitOptions(

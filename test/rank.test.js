@@ -127,7 +127,8 @@ describe('"drop"', () => {
     expect(result.aliased).toEqual([2]);
     expectDigits(result.coefficients, truth.coefficients.toSpliced(2, 0, 0), 15);
     expectDigits([...result.standardErrors].toSpliced(2, 1), truth.standardErrors, 12);
-    expectDigits(result.predict([[0, 0, 1, 2]]), 2 * truth.coefficients[2], 11);
+    expectDigits(result.predict([[0, 0, 0, 2]]), 2 * truth.coefficients[2], 11);
+    expect(result.predict([[0, 0, 1, 2]])[0]).toBeNaN();
   });
 
   test("keeps as many powers as there are distinct x", () => {

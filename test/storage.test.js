@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { Accumulator, blockDesign, custom, Fit, fit, lstsq, polynomial } from "gramfit";
+import { Accumulator, blockDesign, bspline, custom, Fit, fit, lstsq, polynomial } from "gramfit";
 import { describe, expect, test } from "vitest";
 import { expectDigits } from "./support/expect.js";
 import { range } from "./support/numbers.js";
@@ -62,9 +62,71 @@ describe("a model as JSON", () => {
     );
   });
 
+  describe("tells callbacks that differ only within the data's range", () => {
+    const step = (at) => custom([() => 1, ([t]) => Number(t > at)]);
+
+    test.each([
+      ["counts", range(31), 10, 20],
+      ["a small difference", range(101), 10, 11],
+      ["timestamps", range(50).map((j) => 1.7e12 + 864e5 * j), 1.701e12, 1.702e12],
+      ["skewed values", range(25).map((j) => 2 ** j), 10, 20],
+      ["negative values", range(25).map((j) => -(2 ** j)), -10, -20],
+      [
+        "a tail that no sample sees",
+        range(50_000).map((j) => (j === 30_001 ? 900 : j % 7)),
+        3,
+        3.5,
+      ],
+    ])("%s", (_, t, mine, other) => {
+      const model = fit(t, t.map(Math.sin), { basis: step(mine) });
+      const accumulator = new Accumulator({ basis: step(mine) }).add(t, t.map(Math.sin));
+      expectRoundTrip(model, t, { basis: step(mine) });
+      for (const open of [
+        (basis) => Fit.fromJSON(JSON.stringify(model), { basis }),
+        (basis) => Fit.fromJSON(accumulator.solve().toJSON(), { basis }),
+        (basis) => Accumulator.deserialize(accumulator.serialize(), { basis }),
+        (basis) => new Accumulator({ basis }).add(t, t).merge(accumulator),
+      ]) {
+        open(step(mine));
+        expect(() => open(step(other))).toThrow("different values");
+      }
+    });
+
+    test("without showing them a row of the data, or storing one", () => {
+      const t = [3, 4, 5.25, 17, 23.125];
+      const seen = [];
+      const model = fit(t, [1, 5, 2, 6, 3], {
+        basis: custom([([value]) => (seen.push(value), value ** 2)]),
+      });
+      seen.length = 0;
+      const { ranges } = model.toJSON().model.probes;
+      expect(seen.length).toBeGreaterThan(1000);
+      expect([...seen, ...ranges.flat()].filter((value) => t.includes(value))).toEqual([]);
+    });
+  });
+
+  test.each(["NaN", "Infinity", null])(
+    "is refused with %s among the numbers that predict",
+    (bad) => {
+      const json = fit([1, 2, 3, 4], [2, 3, 7, 8], {
+        basis: bspline({ knots: [2], degree: 1 }),
+        ridge: 1,
+      }).toJSON();
+      for (const key of ["working", "coefficients", "covarianceFactor", "hatFactor"]) {
+        expect(() => Fit.fromJSON({ ...json, [key]: json[key].with(1, bad) })).toThrow(
+          `${key}[1] must be`,
+        );
+      }
+      json.frame.equations[0].breaks[1] = bad;
+      expect(() => Fit.fromJSON(json)).toThrow("breaks[1] must be");
+    },
+  );
+
   test("is refused if any field is missing, or the version unknown", () => {
     const json = fit(x, y).toJSON();
-    for (const key of Object.keys(json).filter((key) => key !== "terms" && json[key] !== null)) {
+    for (const key of Object.keys(json).filter(
+      (key) => !["terms", "moments", "dates"].includes(key) && json[key] !== null,
+    )) {
       expect(() => Fit.fromJSON({ ...json, [key]: undefined }), key).toThrow(key);
     }
     expect(() => Fit.fromJSON({ ...json, coefficients: [1] })).toThrow(

@@ -23,7 +23,7 @@ async function print(text: string): Promise<void> {
   if (!process.stdout.write(text)) await once(process.stdout, "drain");
 }
 
-/** A line for each row, with NA where a predictor is missing. */
+/** A line for each row, with NA where a predictor is missing or the model cannot say. */
 function linesFor(model: Fit, columns: Cells): string {
   const q = model.outputs.length;
   const complete = Array.from(columns[0], (_, i) =>
@@ -40,7 +40,10 @@ function linesFor(model: Fit, columns: Cells): string {
   );
   let at = 0;
   return complete
-    .map((has) => `${has ? values.subarray(at, (at += q)).join() : Array(q).fill("NA").join()}\n`)
+    .map(
+      (has) =>
+        `${has ? Array.from(values.subarray(at, (at += q)), (value) => (Number.isNaN(value) ? "NA" : value)).join() : Array(q).fill("NA").join()}\n`,
+    )
     .join("");
 }
 

@@ -8,7 +8,7 @@ import { NumericalError } from "../errors.js";
 import { Triangle } from "../fold/triangle.js";
 import { Frame } from "../model/frame.js";
 import { timesPowerOfTwo } from "../numbers.js";
-import { RANK_TOLERANCE } from "../options.js";
+import { RANK_TOLERANCE } from "../limits.js";
 import { reduce } from "../solve/reduce.js";
 import type { Reduction, Strategy } from "../solve/reduction.js";
 import { solve } from "../solve/solve.js";

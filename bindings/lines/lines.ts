@@ -3,7 +3,7 @@
 import type { Batch } from "../data/batch.js";
 import type { Specification } from "../model/model.js";
 import type { Strategy } from "../solve/reduction.js";
-import { RANK_TOLERANCE } from "../options.js";
+import { RANK_TOLERANCE } from "../limits.js";
 import { heap, kernels } from "../wasm/workspace.js";
 
 /** The most points that go this way at once. */

@@ -87,6 +87,7 @@ function solver(
     const { s, squares, explained, weightSum, slopeError, observations: n } = line;
 
     const weighted = weightSum !== n || logDeterminant !== 0;
+    const xx = line.spread + weightSum * line.offset ** 2;
     const coordinates = Shifted.about([line.centre]);
     return {
       frame: new Frame(
@@ -106,6 +107,12 @@ function solver(
         slopeError,
       ),
       hatFactor: null,
+      nullVectors: new Float64Array(),
+      moments: {
+        squares: Float64Array.of(weightSum, xx, squares + line.slope ** 2 * xx),
+        products: pair(line.slope * weightSum * line.offset, line.slope * xx),
+      },
+      ranges: [],
       aliased: [],
       conditionNumber,
       method: "cholesky",

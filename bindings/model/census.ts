@@ -1,4 +1,13 @@
-import type { Field } from "../field.js";
+import { join, type Profile } from "../coordinates/profile.js";
+
+/** One of the caller's own columns. */
+export interface ColumnRecord {
+  readonly argument: "x" | "y";
+  readonly name: string;
+  readonly profile: Profile;
+  /** The most that any of its bigints lost on becoming a double. */
+  readonly rounding: number;
+}
 
 /** What reading the data has counted. */
 export interface Census {
@@ -23,6 +32,8 @@ export interface Census {
   readonly smallestPivot: number;
   /** Blocks that are singular other than by a zero on the diagonal. */
   readonly singular: number;
+  /** The columns that callbacks may read, and those that had to be rounded. Mostly there are none. */
+  readonly columns: readonly ColumnRecord[];
 }
 
 export const NO_ROWS: Census = {
@@ -35,6 +46,7 @@ export const NO_ROWS: Census = {
   blocked: false,
   smallestPivot: 1,
   singular: 0,
+  columns: [],
 };
 
 export function joinCensuses(a: Census, b: Census): Census {
@@ -48,19 +60,24 @@ export function joinCensuses(a: Census, b: Census): Census {
     blocked: a.blocked || b.blocked,
     smallestPivot: Math.min(a.smallestPivot, b.smallestPivot),
     singular: a.singular + b.singular,
+    columns: joinColumns(a.columns, b.columns),
   };
 }
 
-export function restoreCensus(saved: Field): Census {
-  return {
-    observations: saved.get("observations").integer(),
-    omitted: saved.get("omitted").integer(),
-    dimensions: saved.get("dimensions").integer(),
-    weightSum: saved.get("weightSum").number(),
-    logDeterminant: saved.get("logDeterminant").number(),
-    weighted: saved.get("weighted").boolean(),
-    blocked: saved.get("blocked").boolean(),
-    smallestPivot: saved.get("smallestPivot").finite(),
-    singular: saved.get("singular").integer(),
-  };
+export function joinColumns(
+  a: readonly ColumnRecord[],
+  b: readonly ColumnRecord[],
+): ColumnRecord[] {
+  const all = [...a];
+  for (const record of b) {
+    const k = a.findIndex(
+      ({ argument, name }) => argument === record.argument && name === record.name,
+    );
+    if (k < 0) all.push(record);
+    else {
+      const profile = join(a[k].profile, record.profile);
+      all[k] = { ...record, profile, rounding: Math.max(a[k].rounding, record.rounding) };
+    }
+  }
+  return all;
 }

@@ -8,6 +8,7 @@ import type { Level } from "../data/types.js";
 import { count, show } from "../errors.js";
 import { checkState, checkTerms } from "../limits.js";
 import { tabulate } from "../numbers.js";
+import { Panel } from "../wasm/panel.js";
 import type { Metric } from "./metric.js";
 
 /** The options that decide what problem is solved, as opposed to how. */
@@ -27,6 +28,8 @@ export interface Layout {
   readonly plain: boolean;
   /** Whether the weights tie the outputs together, as blocks do, and a metric does under a penalty. */
   readonly tied: boolean;
+  /** The names of the columns of x that hold dates. Null if a stored model does not say. */
+  readonly dates: readonly string[] | null;
   /** For each column of x whose levels are being discovered, those so far. */
   readonly levels?: readonly (readonly Level[] | null)[];
 }
@@ -40,6 +43,7 @@ export function layoutOf(
     outputs: { cols: y?.cols ?? 0, names: y?.names ?? null },
     plain: y !== null && isPlainColumn(y),
     tied: blocks !== null || (metric !== null && penalised),
+    dates: [],
   };
 }
 
@@ -220,6 +224,15 @@ export class Model {
   ownOf(output: number, values: Float64Array): number[] {
     const { size, first, step } = this.equations[this.equationOf(output)];
     return tabulate(size, (k) => values[first + k * step]);
+  }
+
+  /** The same for each of several vectors, in a new panel. */
+  ownOfEach(output: number, vectors: Float64Array): Panel {
+    const { size } = this.equations[this.equationOf(output)];
+    const panel = Panel.allocate(vectors.length / this.unknowns, size);
+    for (let k = 0; k < panel.count; k++)
+      panel.view(k).set(this.ownOf(output, vectors.subarray(k * this.unknowns)));
+    return panel;
   }
 
   /** Refuses blocks that this model has no place for. */

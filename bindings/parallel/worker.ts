@@ -35,9 +35,11 @@ let latest: Setting | undefined;
 
 function restoreSetting(text: string): Setting {
   const saved = new Field("job", JSON.parse(text));
-  const model = restoreModel(
+  const { model } = restoreModel(
     saved.get("model"),
     restoreSpecification(saved.get("model"), undefined),
+    saved.get("dates"),
+    2,
   );
   return { text, model, frame: saved.get("frame").optional((frame) => restoreFrame(frame, model)) };
 }

@@ -146,7 +146,8 @@ export class Fit<S extends Statistic = Statistic> {
 
   /**
    * The model's values at new rows, n×q in row-major order. Named columns are matched by name. If the
-   * model was fitted with `missing: "omit"`, a row with a missing value gives NaN.
+   * model was fitted with `missing: "omit"`, a row with a missing value gives NaN. So does a row that
+   * the data say nothing about, because it breaks a dependence among the terms that were dropped.
    */
   predict(x: Predictors): Float64Array {
     return predict(this.#solution, x);

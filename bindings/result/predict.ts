@@ -1,10 +1,12 @@
 import { type Batch, makeBatch } from "../data/batch.js";
 import { readTable } from "../data/forms.js";
 import type { Model } from "../model/model.js";
+import { tabulate } from "../numbers.js";
 import type { Solution } from "../solve/report.js";
 import { Reader } from "../tiles/reader.js";
 import { Panel } from "../wasm/panel.js";
-import { kernels, scoped } from "../wasm/workspace.js";
+import { heap, kernels, scoped } from "../wasm/workspace.js";
+import { RowSpace } from "./row-space.js";
 
 /**
  * A model's values on the rows of a reader's tile. They come from the working coefficients, which
@@ -15,6 +17,9 @@ export class Predictor {
   readonly design: Panel;
   private readonly coefficients: Panel;
   private readonly values: number;
+  /** For each equation, if some rows cannot be estimated. */
+  private readonly spaces: readonly RowSpace[];
+  private inestimable: readonly number[] = [];
 
   constructor(
     private readonly solution: Solution,
@@ -29,6 +34,21 @@ export class Predictor {
       const working = solution.working.subarray(model.responseOf(output) * model.unknowns);
       this.coefficients.view(output).set(model.ownOf(output, working));
     }
+    const { nullVectors, covarianceFactor } = solution;
+    this.spaces = tabulate(
+      nullVectors.length > 0 ? model.equations.length : 0,
+      (e) =>
+        new RowSpace(
+          model.ownOfEach(e, nullVectors),
+          model.ownOfEach(e, covarianceFactor),
+          tile.height,
+        ),
+    );
+  }
+
+  /** Sets a column to NaN on the rows where the latest output cannot be estimated. */
+  blank(column: number): void {
+    for (const i of this.inestimable) heap[column / 8 + i] = NaN;
   }
 
   /** Calls `visit` for each output in turn, with the address of its values, which it may overwrite. */
@@ -41,6 +61,7 @@ export class Predictor {
       if (e === output) {
         coordinates.evaluate(rows, reader.inputs[e], null, design);
         coordinates.depart?.(rows, reader.inputs[e], design);
+        this.inestimable = this.spaces[e]?.outside(rows, design) ?? [];
       }
       // The output's centre rides on the column of ones.
       if (coordinates.constant < 0) reader.tile.fill(values, 0);
@@ -77,9 +98,10 @@ export function predict(solution: Solution, x: unknown): Float64Array {
     const reader = new Reader(model, batch);
     const predictor = new Predictor(solution, reader);
     reader.each((rows) =>
-      predictor.each(rows, (output, values) =>
-        reader.tile.deliver(values, result, output, model.outputs),
-      ),
+      predictor.each(rows, (output, values) => {
+        predictor.blank(values);
+        reader.tile.deliver(values, result, output, model.outputs);
+      }),
     );
   });
   return result;

@@ -3,9 +3,10 @@ import { isList } from "../data/table.js";
 import type { Column, Data, Matrix, Predictors } from "../data/types.js";
 import { count, NumericalError, show } from "../errors.js";
 import { householder, merge } from "../fold/folds.js";
-import { feedBatch } from "../fold/pass.js";
+import { feedBatch, type Pass, type PassOptions } from "../fold/pass.js";
 import type { Triangle } from "../fold/triangle.js";
 import { checkState } from "../limits.js";
+import type { Frame } from "../model/frame.js";
 import { tabulate, timesPowerOfTwo } from "../numbers.js";
 import {
   checkFitOptions,
@@ -17,14 +18,18 @@ import {
   type Separate,
 } from "../options.js";
 import { asStatistic, type Statistic } from "../result/fit.js";
+import { RowSpace } from "../result/row-space.js";
 import { Pool } from "../solve/pool.js";
 import { reduce } from "../solve/reduce.js";
-import { finalReduction, type Folded, type Strategy } from "../solve/reduction.js";
+import { finalReduction, type Strategy } from "../solve/reduction.js";
+import type { Solution } from "../solve/report.js";
 import { solve } from "../solve/solve.js";
 import { answer, run } from "../solve/task.js";
 import { Reader } from "../tiles/reader.js";
-import { scoped } from "../wasm/workspace.js";
-import { Dealer, type Partition } from "./dealer.js";
+import { Whitener } from "../tiles/whiten.js";
+import { Panel } from "../wasm/panel.js";
+import { allocate, integers, scoped } from "../wasm/workspace.js";
+import { assignFolds, Dealer, type Partition } from "./dealer.js";
 
 export interface CrossValidationOptions extends FitOptions {
   /** How many folds, 10 by default. Or each row's fold, numbered from 0. */
@@ -40,6 +45,8 @@ export interface CrossValidation<S extends Statistic = Statistic> {
   readonly foldErrors: Float64Array;
   /** How many observations each fold has. */
   readonly foldSizes: Float64Array;
+  /** How many observations the other folds say nothing about, such as the only one of a level. They are in no mean. */
+  readonly inestimable: number;
 }
 
 /** Estimates the error on unseen rows. It reads the data once, and fits and scores every fold from triangles. */
@@ -82,61 +89,121 @@ export function crossValidate(
   );
 
   // The solver chooses a frame as for any fit, but its pass over all the rows is dealt out on the way.
-  let triangles: Triangle[] = [];
-  let [foldSizes, dimensions]: Float64Array[] = [];
+  let dealt!: Dealt;
   const respond: typeof answer = (request, reader) => {
     if (request.kind !== "fold" || request.spans) return answer(request, reader);
-    return scoped(() => {
-      const dealer = new Dealer(request.frame, reader, partition);
-      const pass = feedBatch(
-        request.frame,
-        reader,
-        (rows, panel) => dealer.take(rows, panel),
-        request,
-      );
-      [triangles, foldSizes, dimensions] = [dealer.triangles(), dealer.sizes, dealer.dimensions];
-      return { ...pass, triangle: triangles.reduce(together) };
-    });
+    dealt = deal(request.frame, reader, partition, request);
+    return { ...dealt.pass, triangle: dealt.triangles.reduce(together) };
   };
   const whole = scoped(() =>
     run(reduce(model, batch.x.rows, strategy), new Reader(model, batch), respond),
   );
   const { frame, census } = whole;
   const { observations } = census;
+  const { triangles, sizes: foldSizes, dimensions } = dealt;
   if (foldSizes.includes(0)) {
     throw new RangeError(
       `fold ${foldSizes.indexOf(0)} of ${partition.folds} gets none of the ${count(observations, "observation")}`,
     );
   }
 
-  const sums = allButEach(triangles).map((triangle, fold) => {
+  const fits = allButEach(triangles).map((triangle, fold) => {
     const rest = {
       ...census,
       observations: observations - foldSizes[fold],
       dimensions: census.dimensions - dimensions[fold],
     };
     try {
-      return heldOutSquares(
+      const training = finalReduction(
         { fold: householder, frame, triangle, census: rest },
-        triangles[fold],
         strategy,
       );
+      return run(solve(training, strategy, false));
     } catch (error) {
       throw error instanceof NumericalError
         ? new NumericalError(`without fold ${fold}, ${error.message}`, error.column)
         : error;
     }
   });
+
+  // Where a fold holds all the rows that determine some term, the others cannot predict those. They
+  // are dealt to one more fold, which is not scored.
+  const doubtful = fits.map((fit) =>
+    fit.nullVectors.length > whole.factor.aliased.length * model.unknowns ? fit : null,
+  );
+  const scored = doubtful.some(Boolean)
+    ? scoped(() => {
+        const reader = new Reader(model, batch);
+        return deal(frame, reader, setAside(frame, reader, partition, doubtful));
+      })
+    : dealt;
+  const inestimable = scored.sizes[partition.folds] ?? 0;
+
+  const pool = new Pool(frame);
+  const sums = fits.map(({ working }, fold) =>
+    pool
+      .squares(scored.triangles[fold].misfit(working))
+      .map((sum, k) => timesPowerOfTwo(sum, 2 * pool.exponents[k])),
+  );
   const totals = sums[0].map((_, k) =>
-    sums.reduce((total, own) => total + own[k] / observations, 0),
+    sums.reduce((total, own) => total + own[k] / (observations - inestimable), 0),
   );
   return {
     meanSquaredError: asStatistic(model, totals),
     foldErrors: Float64Array.from(
-      sums.flatMap((own, fold) => own.map((sum) => sum / foldSizes[fold])),
+      sums.flatMap((own, fold) => own.map((sum) => sum / scored.sizes[fold])),
     ),
     foldSizes,
+    inestimable,
   };
+}
+
+interface Dealt extends Pick<Dealer, "sizes" | "dimensions"> {
+  readonly pass: Pass;
+  readonly triangles: readonly Triangle[];
+}
+
+/** One pass that reduces each fold to a triangle. */
+function deal(frame: Frame, reader: Reader, partition: Partition, options?: PassOptions): Dealt {
+  return scoped(() => {
+    const dealer = new Dealer(frame, reader, partition);
+    const pass = feedBatch(frame, reader, (rows, panel) => dealer.take(rows, panel), options);
+    const triangles = dealer.triangles();
+    return { pass, triangles, sizes: dealer.sizes, dimensions: dealer.dimensions };
+  });
+}
+
+/** The same partition with one more fold, for the rows that their own fold's fit, if given, cannot estimate. */
+function setAside(
+  frame: Frame,
+  reader: Reader,
+  partition: Partition,
+  fits: readonly (Solution | null)[],
+): Partition {
+  const { tile, model, batch } = reader;
+  const vectors = (values: Float64Array): Panel =>
+    Panel.from(values, values.length / model.unknowns, model.unknowns);
+  const spaces = fits.map(
+    (fit) =>
+      fit && new RowSpace(vectors(fit.nullVectors), vectors(fit.covarianceFactor), tile.height),
+  );
+  const labels = new Int32Array(batch.x.rows);
+  const assigned = allocate(tile.height);
+  const whitener = new Whitener(reader, frame);
+  let observations = 0;
+  reader.each((rows) => {
+    assignFolds(partition, tile, observations, assigned);
+    observations += rows;
+    const folds = integers.slice(assigned / 4, assigned / 4 + rows);
+    folds.forEach((fold, i) => (labels[tile.position(i)] = fold));
+    whitener.emit(rows, (_, panel) => {
+      for (const fold of new Set(folds)) {
+        for (const i of spaces[fold]?.outside(rows, panel) ?? [])
+          if (folds[i] === fold) labels[tile.position(i)] = partition.folds;
+      }
+    });
+  });
+  return { folds: partition.folds + 1, labels };
 }
 
 function readPartition(folds: unknown, rows: number): Partition {
@@ -176,13 +243,4 @@ function allButEach(triangles: readonly Triangle[]): Triangle[] {
   return tabulate(triangles.length, (k) =>
     [upTo[k - 1], from[k + 1]].filter(Boolean).reduce(together),
   );
-}
-
-/** Fits the rows of one triangle, and returns the sums of squares that this leaves on those of another. */
-function heldOutSquares(training: Folded, test: Triangle, strategy: Strategy): number[] {
-  const { working } = run(solve(finalReduction(training, strategy), strategy, false));
-  const pool = new Pool(training.frame);
-  return pool
-    .squares(test.misfit(working))
-    .map((sum, k) => timesPowerOfTwo(sum, 2 * pool.exponents[k]));
 }

@@ -4,6 +4,7 @@ import type { Triangle } from "../fold/triangle.js";
 import type { Frame } from "../model/frame.js";
 import { tabulate } from "../numbers.js";
 import type { Reader } from "../tiles/reader.js";
+import type { Tile } from "../tiles/tile.js";
 import { Panel } from "../wasm/panel.js";
 import { allocate, integers, kernels } from "../wasm/workspace.js";
 
@@ -12,6 +13,17 @@ export interface Partition {
   readonly folds: number;
   /** A fold for each row of the input, if the caller chose them. */
   readonly labels: ArrayLike<number> | null;
+}
+
+/** Writes the fold of each of a tile's rows as a 32-bit integer, given how many observations came before them. */
+export function assignFolds(
+  { folds, labels }: Partition,
+  tile: Tile,
+  before: number,
+  out: number,
+): void {
+  if (labels) for (let i = 0; i < tile.rows; i++) integers[out / 4 + i] = labels[tile.position(i)];
+  else kernels.assignFolds(tile.rows, before, folds, out);
 }
 
 /** Deals whitened rows to a *hand* for each fold, and folds each hand when it is full. It lasts for one scope. */
@@ -88,11 +100,9 @@ export class Dealer {
   }
 
   private assign(rows: number): void {
-    const { folds, labels } = this.partition;
     const { tile, blocks } = this.reader;
     const first = this.assigned / 4;
-    if (labels) for (let i = 0; i < rows; i++) integers[first + i] = labels[tile.position(i)];
-    else kernels.assignFolds(rows, this.dealt, folds, this.assigned);
+    assignFolds(this.partition, tile, this.dealt, this.assigned);
     for (let i = 0; blocks && i < rows; i++) this.ranks[integers[first + i]] += blocks.rankOf(i);
     this.dealt += rows;
   }

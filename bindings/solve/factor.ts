@@ -17,6 +17,8 @@ export interface Factor {
   readonly relations: readonly Float64Array[];
   /** The norm of each such combination. */
   readonly remainders: readonly number[];
+  /** For each, the size of its terms at the scale of the caller's numbers, against which it was judged. */
+  readonly scales: readonly number[];
   /** The norms of the working columns, then of the responses' fitted parts. */
   readonly norms: Float64Array;
   /** ‖R⁻¹‖ and ‖R‖‖R⁻¹‖, for the kept columns scaled to unit norm. */
@@ -60,6 +62,7 @@ export function decideRank(original: Triangle, { frame, tolerance, maxRank }: Ra
     const aliased: number[] = [];
     const relations: Float64Array[] = [];
     const remainders: number[] = [];
+    const scales: number[] = [];
     let weakest = 0;
     let largestInverse = 0;
     let margin = Infinity;
@@ -72,7 +75,8 @@ export function decideRank(original: Triangle, { frame, tolerance, maxRank }: Ra
       const relation = inverse.view(k);
 
       const remainder = Math.hypot(r.get(k, k), surplus.norm(k));
-      const ratio = remainder / spread(relation, k, uncentring, uncentredNorms);
+      const scale = spread(relation, k, uncentring, uncentredNorms);
+      const ratio = remainder / scale;
       if (ratio > tolerance && k - aliased.length < maxRank) {
         surplus.reflectInto(k);
         const size = spread(relation, k, [], norms) / remainder;
@@ -84,8 +88,8 @@ export function decideRank(original: Triangle, { frame, tolerance, maxRank }: Ra
         surplus.take(k);
         inverse.view(k).fill(0);
         aliased.push(k);
-
         remainders.push(remainder);
+        scales.push(scale);
       }
     }
     if (surplus.panel) foldCorner(shape, aliased.length, surplus.panel, r);
@@ -105,6 +109,7 @@ export function decideRank(original: Triangle, { frame, tolerance, maxRank }: Ra
       aliased,
       relations,
       remainders,
+      scales,
       norms,
       inverseNorm,
       condition,

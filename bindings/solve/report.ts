@@ -2,10 +2,12 @@
 
 import { NumericalError } from "../errors.js";
 import type { Census } from "../model/census.js";
+import { probeRanges, type Range } from "../model/fingerprint.js";
 import type { Frame } from "../model/frame.js";
 import { norm, tabulate, timesPowerOfTwo } from "../numbers.js";
 import type { Extended } from "../wasm/extended.js";
 import { FOLD_ERROR, PROMISE } from "./accuracy.js";
+import { type Moments, momentsOf } from "./moments.js";
 import type { Iterate, System } from "./system.js";
 
 /** Everything that a fit knows. Arrays with an entry for each coefficient are row-major, m×q. */
@@ -20,6 +22,12 @@ export interface Solution {
   readonly covarianceFactor: Float64Array;
   /** The same for (FᵀWF + λP)⁻¹, if there is a penalty. */
   readonly hatFactor: Float64Array | null;
+  /** What tells the rows that cannot be estimated: see `scaledNullVectors`. Empty if every row gets a value. */
+  readonly nullVectors: Float64Array;
+  /** Null for a model that was stored without them. */
+  readonly moments: Moments | null;
+  /** Where any callbacks are probed, to know them again. */
+  readonly ranges: readonly Range[];
   readonly aliased: readonly number[];
   readonly conditionNumber: number;
   readonly method: "qr" | "cholesky";
@@ -52,12 +60,13 @@ export interface Findings extends Explanation {
   readonly refined: boolean;
   /** The unknowns that are reported as left out. */
   readonly dropped: readonly number[];
+  readonly nullVectors: Float64Array;
 }
 
 export function report(
   system: System,
   iterate: Iterate,
-  { explained, constants, refined, dropped, doubt }: Findings,
+  { explained, constants, refined, dropped, doubt, nullVectors }: Findings,
 ): Solution {
   const { pool, degreesOfFreedom, reduction } = system;
   const { frame, factor, census } = reduction;
@@ -101,6 +110,9 @@ export function report(
     unscaledErrors,
     covarianceFactor: system.covariance.save(),
     hatFactor: system.penalty && system.inverse.save(),
+    nullVectors,
+    moments: momentsOf(system.penalty?.data ?? reduction),
+    ranges: probeRanges(frame.model, census),
     aliased: factor.aliased,
     conditionNumber: factor.aliased.length < unknowns ? Math.max(1, factor.condition) : NaN,
     method: reduction.method,

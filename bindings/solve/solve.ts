@@ -6,6 +6,7 @@ import { scopedSteps } from "../wasm/workspace.js";
 import { factorError, FOLD_ERROR, PROMISE } from "./accuracy.js";
 import { decideRank, type RankRule } from "./factor.js";
 import { chooseRidge } from "./gcv.js";
+import { scaledNullVectors } from "./null-vectors.js";
 import { aliasedNorm, NullSpace, reportedNorm } from "./nullspace.js";
 import { overwhelmed, Penalty } from "./penalty.js";
 import { isSmall, reduce } from "./reduce.js";
@@ -123,6 +124,9 @@ function* attempt(
     refined: iterate.refined,
     dropped: shortest ? [] : aliased,
     doubt,
+    // The shortest and the penalised solution are chosen on purpose, and so are their predictions.
+    nullVectors:
+      shortest || strategy.ridge !== 0 ? new Float64Array() : scaledNullVectors(reduction),
   });
 }
 

@@ -2,15 +2,15 @@ import { checkOptions } from "../checks.js";
 import { type Batch, checkNotEmpty, makeBatch } from "../data/batch.js";
 import { readTable } from "../data/forms.js";
 import type { Data, Predictors } from "../data/types.js";
-import { count } from "../errors.js";
-import type { Census } from "../model/census.js";
 import { WEIGHT_OPTIONS, type WeightOptions } from "../options.js";
 import { asStatistic, Fit, type Statistic } from "../result/fit.js";
 import { Predictor } from "../result/predict.js";
+import type { Solution } from "../solve/report.js";
 import { Reader } from "../tiles/reader.js";
 import { Panel } from "../wasm/panel.js";
 import { kernels, scoped } from "../wasm/workspace.js";
 import { Influence } from "./influence.js";
+import { SameData } from "./same-data.js";
 import { Scatter } from "./scatter.js";
 
 /** Rows align with the input. One that was omitted is NaN, and one without weight has no influence. */
@@ -56,12 +56,13 @@ export function diagnose<S extends Statistic>(
   const residuals = fitted.slice();
 
   /** Writes the fitted values and residuals of the reader's tile, and leaves the residuals in a panel. */
-  const recorder = (reader: Reader): ((rows: number) => Panel) => {
+  const recorder = (reader: Reader, own: Solution): ((rows: number) => Panel) => {
     const { tile } = reader;
-    const predictor = new Predictor(solution, reader);
+    const predictor = new Predictor(own, reader);
     const panel = Panel.allocate(model.outputs, tile.height);
     return (rows) => {
       predictor.each(rows, (output, values) => {
+        predictor.blank(values);
         tile.deliver(values, fitted, output, model.outputs);
         panel.copy(output, tile.y, output);
         kernels.axpy(rows, -1, values, panel.address(output));
@@ -76,13 +77,15 @@ export function diagnose<S extends Statistic>(
       // Rows without weight have fitted values too, where their x allows it.
       const everyRow: Batch = { ...batch, weights: null, blocks: null };
       const reader = new Reader(model, everyRow);
-      reader.each(recorder(reader), { lenient: true });
+      reader.each(recorder(reader, solution), { lenient: true });
     }
 
     const reader = new Reader(model, batch);
-    const record = recorder(reader);
+    // A row that was fitted has a fitted value, however little its weight let it say about the rank.
+    const record = recorder(reader, { ...solution, nullVectors: new Float64Array() });
     const scatter = new Scatter(solution, reader);
-    const influence = new Influence(solution, reader);
+    const sameData = new SameData(solution);
+    const influence = new Influence(solution, reader, sameData);
     const { leverage, cooksDistance } = influence;
     const blank = (row: number): void => {
       for (const values of [fitted, residuals, leverage, cooksDistance]) {
@@ -94,7 +97,7 @@ export function diagnose<S extends Statistic>(
       scatter.add(rows, record(rows));
       influence.visit(rows);
     };
-    checkSameData(reader.each(visit, { onOmit: blank }), solution.census);
+    sameData.check(reader.each(visit, { onOmit: blank }));
     return {
       fitted,
       residuals,
@@ -105,24 +108,4 @@ export function diagnose<S extends Statistic>(
       residualCovariance: scatter.covariance(),
     };
   });
-}
-
-function checkSameData(given: Census, expected: Census): void {
-  const describe = ({ observations, omitted, weightSum }: Census): string =>
-    `${count(observations, "observation")}, ${omitted} omitted, and weights that sum to ${weightSum}`;
-  const near = (a: number, b: number, size: number): boolean =>
-    a === b || Math.abs(a - b) <= 1e-9 * size;
-  const same =
-    given.observations === expected.observations &&
-    given.omitted === expected.omitted &&
-    near(given.weightSum, expected.weightSum, expected.weightSum) &&
-    near(
-      given.logDeterminant,
-      expected.logDeterminant,
-      Math.abs(expected.logDeterminant) + expected.dimensions,
-    );
-  if (same) return;
-  throw new RangeError(
-    `diagnose() needs the rows and the weights or weightBlocks that were fitted. The fit had ${describe(expected)}; these data have ${describe(given)}.`,
-  );
 }

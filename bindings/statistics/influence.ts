@@ -8,6 +8,7 @@ import type { Reader } from "../tiles/reader.js";
 import { Whitener } from "../tiles/whiten.js";
 import { addProduct, Panel, rowProducts } from "../wasm/panel.js";
 import { kernels, upload } from "../wasm/workspace.js";
+import type { SameData } from "./same-data.js";
 
 /**
  * What each observation does to a fit, gathered a tile at a time. It lasts for one scope.
@@ -41,6 +42,8 @@ export class Influence {
   constructor(
     private readonly solution: Solution,
     private readonly reader: Reader,
+    /** It is shown the whitened rows on the way. */
+    private readonly sameData: SameData,
   ) {
     const { model, tile, batch } = reader;
     const { unknowns: m, responses } = model;
@@ -133,7 +136,9 @@ export class Influence {
     let a = 0;
     this.whitener.emit(rows, (_, panel) => {
       addProduct(rows, panel, factor, z.slice(a * m, m));
+      this.sameData.addRows(rows, panel);
       addFits(rows, panel, coefficients, -1);
+      this.sameData.addResiduals(rows, panel.slice(m));
       for (let v = 0; v < responses; v++) residuals.copy(a * responses + v, panel, m + v);
       a++;
     });

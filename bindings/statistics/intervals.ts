@@ -19,7 +19,7 @@ export interface IntervalOptions {
   readonly weights?: Column;
 }
 
-/** Each array is n×q, row-major. Under a ridge penalty, which biases the fit, the bounds are NaN. */
+/** Each array is n×q, row-major. A row that cannot be estimated is NaN. Under a ridge penalty, which biases the fit, the bounds are NaN. */
 export interface Intervals {
   readonly fit: Float64Array;
   /** Of the fitted values. */
@@ -89,12 +89,7 @@ function evaluate(solution: Solution, x: Table): { fit: Float64Array; variances:
     const { design } = predictor;
     const z = Panel.allocate(unknowns, tile.height);
     const sum = Panel.allocate(1, tile.height).at;
-    const factors = model.equations.map(({ size }, e) => {
-      const factor = Panel.allocate(unknowns, size);
-      for (let k = 0; k < unknowns; k++)
-        factor.view(k).set(model.ownOf(e, solution.covarianceFactor.subarray(k * unknowns)));
-      return factor;
-    });
+    const factors = model.equations.map((_, e) => model.ownOfEach(e, solution.covarianceFactor));
     reader.each((rows) =>
       predictor.each(rows, (output, values) => {
         // Separable outputs have their design, and so this sum, in common.
@@ -103,7 +98,9 @@ function evaluate(solution: Solution, x: Table): { fit: Float64Array; variances:
           z.fill(0);
           addProduct(rows, design, factor, z);
           rowProducts(rows, z, z, sum);
+          predictor.blank(sum);
         }
+        predictor.blank(values);
         tile.deliver(values, fit, output, outputs);
         tile.deliver(sum, variances, output, outputs);
       }),

@@ -7,11 +7,12 @@ import { checkVersion } from "./model.js";
 
 const SUBJECT = "stored accumulator";
 const MAGIC = [0x47, 0x52, 0x4d, 0x46]; // GRMF
-const VERSION = 1;
+const VERSION = 2;
 const PREAMBLE = 16;
 const CHECKSUM = 4;
 
 export interface Container {
+  readonly version: number;
   readonly header: Field;
   readonly numbers: Float64Array;
 }
@@ -39,7 +40,7 @@ export function unpack(given: unknown): Container {
     throw new RangeError(`these bytes are not a ${SUBJECT}: they do not begin with "GRMF"`);
   }
   if (bytes.length < PREAMBLE) throw wrongLength(bytes, `at least ${PREAMBLE}`);
-  checkVersion(SUBJECT, view.getUint32(4, true), VERSION);
+  const version = checkVersion(SUBJECT, view.getUint32(4, true), VERSION);
   const start = PREAMBLE + view.getUint32(8, true);
   const end = start + 8 * view.getUint32(12, true);
   if (bytes.length !== end + CHECKSUM) throw wrongLength(bytes, String(end + CHECKSUM));
@@ -47,6 +48,7 @@ export function unpack(given: unknown): Container {
     throw new RangeError(`the ${SUBJECT} is damaged: its checksum does not match`);
   }
   return {
+    version,
     header: new Field(SUBJECT, JSON.parse(new TextDecoder().decode(bytes.slice(PREAMBLE, start)))),
     numbers: new Float64Array((end - start) / 8).map((_, k) =>
       view.getFloat64(start + 8 * k, true),

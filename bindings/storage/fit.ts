@@ -1,7 +1,7 @@
 import { show } from "../errors.js";
 import { Field, toStorable } from "../field.js";
-import { restoreCensus } from "../model/census.js";
 import type { Solution } from "../solve/report.js";
+import { restoreCensus, saveCensus } from "./census.js";
 import {
   checkVersion,
   restoreFrame,
@@ -10,14 +10,44 @@ import {
   saveFrame,
   saveModel,
 } from "./model.js";
+import type { StoredFit } from "./schema.js";
 
 const FORMAT = "gramfit/fit";
-const VERSION = 1;
+const VERSION = 2;
 
-export function saveSolution({ frame, ...results }: Solution): { format: string; version: number } {
-  const { model } = frame;
-  const rest = { terms: model.terms, ...results, model: saveModel(model), frame: saveFrame(frame) };
-  return { format: FORMAT, version: VERSION, ...(toStorable(rest) as object) };
+export function saveSolution(solution: Solution): { format: string; version: number } {
+  const { frame, moments } = solution;
+  const stored: StoredFit = {
+    format: FORMAT,
+    version: VERSION,
+    terms: frame.model.terms,
+    coefficients: solution.coefficients,
+    standardErrors: solution.standardErrors,
+    unscaledErrors: solution.unscaledErrors,
+    aliased: solution.aliased,
+    conditionNumber: solution.conditionNumber,
+    method: solution.method,
+    refined: solution.refined,
+    errorEstimate: solution.errorEstimate,
+    ridge: solution.ridge,
+    parameters: solution.parameters,
+    constants: solution.constants,
+    degreesOfFreedom: solution.degreesOfFreedom,
+    residualSumOfSquares: solution.residualSumOfSquares,
+    residualStandardDeviation: solution.residualStandardDeviation,
+    rSquared: solution.rSquared,
+    unexplained: solution.unexplained,
+    working: solution.working,
+    covarianceFactor: solution.covarianceFactor,
+    hatFactor: solution.hatFactor,
+    nullVectors: solution.nullVectors,
+    moments: moments && { squares: moments.squares, products: moments.products },
+    dates: frame.model.layout.dates,
+    model: saveModel(frame.model, solution.ranges),
+    frame: saveFrame(frame),
+    census: saveCensus(solution.census),
+  };
+  return toStorable(stored) as StoredFit;
 }
 
 export function restoreSolution(json: unknown, basis: unknown): Solution {
@@ -27,25 +57,40 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     );
   }
   const saved = new Field("stored model", json);
-  checkVersion("stored model", saved.get("version").value, VERSION);
-  const model = restoreModel(saved.get("model"), restoreSpecification(saved.get("model"), basis));
-  const { unknowns, responses } = model;
-  const perCoefficient = (key: string): Float64Array =>
-    saved.get(key).numbers(unknowns * responses);
+  const version = checkVersion("stored model", saved.get("version").value, VERSION);
+  const { model, ranges } = restoreModel(
+    saved.get("model"),
+    restoreSpecification(saved.get("model"), basis),
+    saved.get("dates"),
+    version,
+  );
+  const { unknowns: m, responses } = model;
   const perSum = (key: string): Float64Array =>
-    saved.get(key).numbers(model.crossed ? 1 : responses);
+    saved.get(key).statistics(model.crossed ? 1 : responses);
+  const aliased = saved
+    .get("aliased")
+    .list()
+    .map((entry) => entry.integer(0, m - 1));
+  const nullVectors = saved.get("nullVectors");
   return {
     frame: restoreFrame(saved.get("frame"), model),
-    working: perCoefficient("working"),
-    coefficients: perCoefficient("coefficients"),
-    standardErrors: perCoefficient("standardErrors"),
-    unscaledErrors: perCoefficient("unscaledErrors"),
-    covarianceFactor: saved.get("covarianceFactor").numbers(unknowns * unknowns),
-    hatFactor: saved.get("hatFactor").optional((factor) => factor.numbers(unknowns * unknowns)),
-    aliased: saved
-      .get("aliased")
-      .list()
-      .map((entry) => entry.integer(0, unknowns - 1)),
+    working: saved.get("working").numbers(m * responses),
+    coefficients: saved.get("coefficients").numbers(m * responses),
+    standardErrors: saved.get("standardErrors").statistics(m * responses),
+    unscaledErrors: saved.get("unscaledErrors").statistics(m * responses),
+    covarianceFactor: saved.get("covarianceFactor").numbers(m * m),
+    hatFactor: saved.get("hatFactor").optional((factor) => factor.numbers(m * m)),
+    // Version 1 did not record what it could not estimate, and so gives every row a value.
+    nullVectors:
+      version > 1 && nullVectors.list().length > 0
+        ? nullVectors.numbers(m * aliased.length)
+        : new Float64Array(),
+    moments: saved.get("moments").optional((moments) => ({
+      squares: moments.get("squares").numbers(m + responses),
+      products: moments.get("products").numbers(m * responses),
+    })),
+    ranges,
+    aliased,
     conditionNumber: saved.get("conditionNumber").number(),
     method: saved.get("method").choice(["qr", "cholesky"]),
     refined: saved.get("refined").boolean(),

@@ -7,22 +7,25 @@ import { restoreAxis, saveAxis } from "../coordinates/axis.js";
 import type { Shape } from "../data/table.js";
 import { show } from "../errors.js";
 import { Field, toStorable } from "../field.js";
-import { contradicts, fingerprint } from "../model/fingerprint.js";
+import { contradicts, type Fingerprint, fingerprint, type Range } from "../model/fingerprint.js";
 import { Frame } from "../model/frame.js";
 import { readMetric } from "../model/metric.js";
 import { Model, type Specification } from "../model/model.js";
+import type { StoredFrame, StoredModel, StoredSpecification } from "./schema.js";
 
 /** More columns than any model within the limits can have. */
 const MAX_COLUMNS = 2 ** 24;
 
-export function checkVersion(subject: string, version: unknown, known: number): void {
-  if (version === known) return;
+/** Every version up to the latest can be read. */
+export function checkVersion(subject: string, version: unknown, latest: number): number {
+  if (Number.isInteger(version) && Number(version) >= 1 && Number(version) <= latest)
+    return version as number;
   throw new RangeError(
-    `the ${subject} has format version ${show(version)}, but this release of gramfit reads version ${known}`,
+    `the ${subject} has format version ${show(version)}, but this release of gramfit reads versions 1 to ${latest}`,
   );
 }
 
-export function saveSpecification({ basis, metric, missing }: Specification): object {
+export function saveSpecification({ basis, metric, missing }: Specification): StoredSpecification {
   return { basis: basis.description, metric: metric && Array.from(metric.data), missing };
 }
 
@@ -30,9 +33,7 @@ export function saveSpecification({ basis, metric, missing }: Specification): ob
 export function restoreSpecification(saved: Field, supplied: unknown): Specification {
   return {
     basis: chooseBasis(saved.get("basis"), supplied),
-    metric: saved
-      .get("metric")
-      .optional((metric) => readMetric(metric.numbers(metric.list().length))),
+    metric: saved.get("metric").optional((metric) => readMetric(metric.numbers())),
     missing: saved.get("missing").choice(["error", "omit"]),
   };
 }
@@ -51,20 +52,34 @@ function chooseBasis(saved: Field, supplied: unknown): Basis {
   throw new RangeError(`basis must be the stored one, ${stored}, got ${spell(basis.description)}`);
 }
 
-export function saveModel(model: Model): object {
+/** @param ranges Where to probe any callbacks. */
+export function saveModel(model: Model, ranges: readonly Range[] = []): StoredModel {
+  const { predictors, outputs, plain, tied, levels } = model.layout;
+  const { values, sums } = fingerprint(model, ranges);
   return {
     ...saveSpecification(model.specification),
-    ...model.layout,
-    fingerprint: fingerprint(model),
+    predictors: { cols: predictors.cols, names: predictors.names },
+    outputs: { cols: outputs.cols, names: outputs.names },
+    plain,
+    tied,
+    levels: levels ? Array.from(levels, (own) => own ?? null) : null,
+    fingerprint: values,
+    probes: { ranges, sums },
   };
 }
 
-export function restoreModel(saved: Field, specification: Specification): Model {
+export function restoreModel(
+  saved: Field,
+  specification: Specification,
+  dates: Field,
+  version: number,
+): { model: Model; ranges: readonly Range[] } {
   const model = new Model(specification, {
     predictors: restoreShape(saved.get("predictors")),
     outputs: restoreShape(saved.get("outputs")),
     plain: saved.get("plain").boolean(),
     tied: saved.get("tied").boolean(),
+    dates: dates.optional((names) => names.texts()),
     levels:
       saved
         .get("levels")
@@ -72,11 +87,23 @@ export function restoreModel(saved: Field, specification: Specification): Model 
           all.list().map((own) => own.optional(({ value }) => checkLevels(value))),
         ) ?? undefined,
   });
-  const marks = saved.get("fingerprint");
-  if (contradicts(model, marks.numbers(marks.list().length))) {
+  const values = saved.get("fingerprint").statistics();
+  const probes = version > 1 ? restoreProbes(saved.get("probes"), model) : { ranges: [], sums: [] };
+  if (contradicts(model, { values, ...probes })) {
     throw new RangeError("basis must be the stored one, but its callbacks give different values");
   }
-  return model;
+  return { model, ranges: probes.ranges };
+}
+
+function restoreProbes(saved: Field, model: Model): Omit<Fingerprint, "values"> {
+  const ranges = saved.get("ranges");
+  return {
+    ranges: ranges.list(ranges.list().length && model.sources.length).map((range) => {
+      const [low, high] = range.statistics(2);
+      return [low, high];
+    }),
+    sums: saved.get("sums").numbers(),
+  };
 }
 
 function restoreShape(saved: Field): Shape {
@@ -84,7 +111,7 @@ function restoreShape(saved: Field): Shape {
   return { cols, names: saved.get("names").optional((names) => names.texts(cols)) };
 }
 
-export function saveFrame({ equations, outputs, weightExponent }: Frame): object {
+export function saveFrame({ equations, outputs, weightExponent }: Frame): StoredFrame {
   return {
     equations: equations.map((coordinates) => coordinates.save()),
     outputs: outputs.map(saveAxis),

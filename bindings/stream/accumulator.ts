@@ -4,6 +4,7 @@ import { readTable } from "../data/forms.js";
 import type { Column, Data, Predictors, WeightBlocks } from "../data/types.js";
 import { count, show } from "../errors.js";
 import { type Fold, FOLDS } from "../fold/folds.js";
+import { probeRanges } from "../model/fingerprint.js";
 import { type Layout, layoutOf, Model, type Specification } from "../model/model.js";
 import {
   checkFitOptions,
@@ -148,7 +149,9 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
       ridge,
       outputs: this.#outputs,
     };
-    const model = tally ? saveModel(modelOf(tally)) : saveSpecification(this.#specification);
+    const model = tally
+      ? saveModel(modelOf(tally), probeRanges(modelOf(tally), tally.census))
+      : saveSpecification(this.#specification);
     const state = tally && saveTally(tally);
     return pack({ options, model, state: state && state.header }, state?.numbers ?? []);
   }
@@ -162,7 +165,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     options?: O,
   ): Accumulator<O> {
     const given = Object.entries(checkFitOptions(options, ACCUMULATOR_OPTIONS));
-    const { header, numbers } = unpack(bytes);
+    const { version, header, numbers } = unpack(bytes);
     const stored = header.get("options");
     const method = stored.get("method").choice(["qr", "cholesky"]);
     const specification = restoreSpecification(header.get("model"), options?.basis);
@@ -188,7 +191,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
       );
     }
     accumulator.#tally = header.get("state").optional((state) => {
-      const { layout } = restoreModel(header.get("model"), own);
+      const { layout } = restoreModel(header.get("model"), own, state.get("dates"), version).model;
       return restoreTally(state, numbers, accumulator.#modelFor(layout), accumulator.#fold);
     });
     return accumulator;

@@ -7,7 +7,7 @@ import { count, list } from "../errors.js";
 import type { Cascade } from "../fold/cascade.js";
 import { reordering } from "../fold/folds.js";
 import type { Triangle } from "../fold/triangle.js";
-import { contradicts, fingerprint } from "../model/fingerprint.js";
+import { contradicts, fingerprint, type Range } from "../model/fingerprint.js";
 import { Frame } from "../model/frame.js";
 import type { Model, Specification } from "../model/model.js";
 import type { Survey } from "../model/survey.js";
@@ -38,7 +38,8 @@ export interface Alignment {
   cancellation(theirs: Frame, mine: Frame): number;
 }
 
-export function align(mine: Model, theirs: Model): Alignment {
+/** @param ranges Where to probe their callbacks. */
+export function align(mine: Model, theirs: Model, ranges: readonly Range[]): Alignment {
   if (mine.coupled !== theirs.coupled) {
     throw differentModels(
       mine.specification.metric ? "ridge under its metric:" : "weightBlocks:",
@@ -57,7 +58,7 @@ export function align(mine: Model, theirs: Model): Alignment {
   );
   if (
     mine.specification.basis !== theirs.specification.basis &&
-    contradicts(mine, fingerprint(theirs))
+    contradicts(mine, fingerprint(theirs, ranges))
   ) {
     throw new RangeError("cannot merge different models: their callbacks give different values");
   }

@@ -3,6 +3,7 @@ import type { Level } from "../data/types.js";
 import { Cascade } from "../fold/cascade.js";
 import type { Fold } from "../fold/folds.js";
 import { foldBatch } from "../fold/pass.js";
+import { probeRanges } from "../model/fingerprint.js";
 import { Frame } from "../model/frame.js";
 import type { Model } from "../model/model.js";
 import { type Census, joinCensuses, NO_ROWS } from "../model/census.js";
@@ -68,7 +69,8 @@ export function mergeTallies(mine: Tally, theirs: Tally): Tally {
     modelOf(tally).sources.map(({ levels = [] }) => levels);
   const tally = grow(mine, withLevels(modelOf(mine), levelsOf(theirs)));
   const other = grow(theirs, withLevels(modelOf(theirs), levelsOf(mine)));
-  const alignment = align(modelOf(tally), modelOf(other));
+  const ranges = probeRanges(modelOf(other), joinCensuses(tally.census, other.census));
+  const alignment = align(modelOf(tally), modelOf(other), ranges);
   const { survey, cascade } = widen(tally, alignment.survey(other.survey));
   const triangle = alignment.triangle(other.cascade, cascade.frame);
   const smallestPivot =

@@ -1,7 +1,14 @@
 import type { Inputs } from "../coordinates/coordinates.js";
+import { profiler } from "../coordinates/profile.js";
 import type { Batch } from "../data/batch.js";
 import type { Model } from "../model/model.js";
-import { type Census, joinCensuses, NO_ROWS } from "../model/census.js";
+import {
+  type Census,
+  type ColumnRecord,
+  joinCensuses,
+  joinColumns,
+  NO_ROWS,
+} from "../model/census.js";
 import { tabulate } from "../numbers.js";
 
 import { Blocks } from "./blocks.js";
@@ -61,6 +68,7 @@ export class Reader {
     const assumeFinite = tentative && model.inPlace && model.specification.missing !== "omit";
     let [observations, omitted, weightSum, logarithms] = [0, 0, 0, 0];
     let ofBlocks = NO_ROWS;
+    let { columns } = NO_ROWS;
     for (const [first, end] of spans) {
       for (let start = first; start < end; start += tile.height) {
         omitted += this.load(start, Math.min(tile.height, end - start), assumeFinite, reading);
@@ -73,6 +81,7 @@ export class Reader {
           logarithms += logarithm;
         }
         if (blocks) ofBlocks = joinCensuses(ofBlocks, blocks.update());
+        if (model.computed > 0) columns = joinColumns(columns, this.recordColumns());
         visit(rows);
       }
     }
@@ -82,6 +91,7 @@ export class Reader {
     const rows = {
       observations,
       omitted,
+      columns,
       weighted: weightSum !== observations || logarithms !== 0,
     };
     if (batch.blocks) return { ...ofBlocks, ...rows, blocked: observations > 0 };
@@ -95,6 +105,17 @@ export class Reader {
       weightSum,
       logDeterminant,
     };
+  }
+
+  private recordColumns(): ColumnRecord[] {
+    const { model, tile } = this;
+    const profile = profiler(tile.rows, tile.weights.at);
+    return model.sources.map(({ column }, k) => ({
+      argument: "x",
+      name: model.predictorNames[column],
+      profile: profile(tile.x.address(k)),
+      rounding: 0,
+    }));
   }
 
   /** Returns how many rows were left out for a missing value. */

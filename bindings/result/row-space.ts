@@ -1,0 +1,56 @@
+import { norm } from "../numbers.js";
+import { Panel, rowProducts } from "../wasm/panel.js";
+import { kernels } from "../wasm/workspace.js";
+
+/**
+ * Tells which rows of a working design lie outside the span of the rows that were fitted, so that
+ * their values would depend on which terms happened to be dropped. The test is ‖Nᵀa‖ > ‖Kᵀa‖: see
+ * `scaledNullVectors`. It lasts for one scope.
+ */
+export class RowSpace {
+  /** The non-zeros of each column of N. */
+  private readonly nullVectors: (readonly [column: number, value: number])[][] = [];
+  /** ‖K‖², by which ‖a‖² bounds ‖Kᵀa‖² from above. */
+  private readonly reach: number;
+  private readonly work: Panel;
+
+  constructor(
+    n: Panel,
+    private readonly k: Panel,
+    height: number,
+  ) {
+    for (let j = 0; j < n.count; j++)
+      this.nullVectors.push([...n.view(j).entries()].filter(([, value]) => value !== 0));
+    this.reach = norm(k.save()) ** 2;
+    this.work = Panel.allocate(4, height);
+  }
+
+  /** The positions of those rows. Nearly all are decided without the O(m²) that ‖Kᵀa‖ costs. */
+  outside(rows: number, design: Panel): number[] {
+    const { k, work } = this;
+    const [product, departure, lower, upper] = [0, 1, 2, 3].map((j) => work.slice(j, 1));
+    const addSquare = (sum: Panel): void => {
+      kernels.multiply(rows, product.at, product.at, product.at);
+      kernels.axpy(rows, 1, product.at, sum.at);
+      product.fill(0);
+    };
+    work.fill(0);
+    for (const entries of this.nullVectors) {
+      for (const [column, value] of entries)
+        kernels.axpy(rows, value, design.address(column), product.at);
+      addSquare(departure);
+    }
+    const own = design.slice(0, k.length);
+    rowProducts(rows, own, own, upper.at);
+
+    const exceeds = (i: number, bound: number): boolean => !(departure.get(0, i) <= bound);
+    const isOpen = (i: number): boolean => !exceeds(i, this.reach * upper.get(0, i));
+    let suspects = Array.from({ length: rows }, (_, i) => i);
+    for (let j = 0; ; j++) {
+      suspects = suspects.filter((i) => exceeds(i, lower.get(0, i)));
+      if (j === k.count || !suspects.some(isOpen)) return suspects;
+      kernels.combine(rows, k.length, design.at, design.stride, k.address(j), 1, product.at);
+      addSquare(lower);
+    }
+  }
+}
