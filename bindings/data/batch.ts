@@ -42,6 +42,11 @@ export function makeBatch(x: Table, y: Table | null, weighting: Weighting = {}):
   };
 }
 
+/** Whether reading x or y has met a bigint beyond 2⁵³. */
+export function isRounded({ x, y }: Batch): boolean {
+  return x.rounded || y?.rounded === true;
+}
+
 export function checkNotEmpty(batch: Batch): Batch {
   const { x, y } = batch;
   if (x.rows === 0) throw new RangeError(`${x.name} must have at least 1 row, got none`);

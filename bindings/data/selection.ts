@@ -63,6 +63,14 @@ export class Selection extends Table {
     return this.whole.cell(row, this.sources[col].column);
   }
 
+  override roundingOf(col: number): number | undefined {
+    return this.whole.roundingOf(this.sources[col].column);
+  }
+
+  override get rounded(): boolean {
+    return this.whole.rounded;
+  }
+
   label(row: number, col: number): string {
     return this.whole.label(row, this.sources[col].column);
   }

@@ -26,6 +26,9 @@ export interface Shape {
 export abstract class Table implements Shape {
   readonly names: readonly string[] | null = null;
 
+  /** For each column with bigints beyond 2⁵³, the most that any read so far lost on becoming a double. */
+  private losses: Map<number, number> | null = null;
+
   constructor(
     /** The argument's name, for messages. */
     readonly name: string,
@@ -68,9 +71,30 @@ export abstract class Table implements Shape {
     return this.toNumber(this.cell(row, col), row, col);
   }
 
+  /** Undefined unless the column has had a bigint beyond 2⁵³. */
+  roundingOf(col: number): number | undefined {
+    return this.losses?.get(col);
+  }
+
+  /** Whether any has. */
+  get rounded(): boolean {
+    return this.losses !== null;
+  }
+
+  private round(value: bigint, row: number, col: number): number {
+    const near = Number(value);
+    if (Number.isSafeInteger(near)) return near;
+    if (!Number.isFinite(near))
+      throw new RangeError(`${this.label(row, col)} is too large for a double`);
+    const loss = Math.abs(Number(value - BigInt(near)));
+    (this.losses ??= new Map()).set(col, Math.max(loss, this.roundingOf(col) ?? 0));
+    return near;
+  }
+
   protected toNumber(value: unknown, row: number, col: number): number {
     if (value === null || value === undefined) return NaN;
-    if (typeof value === "number" || typeof value === "bigint") return Number(value);
+    if (typeof value === "number") return value;
+    if (typeof value === "bigint") return this.round(value, row, col);
     if (Object.prototype.toString.call(value) === "[object Date]") return (value as Date).getTime();
     throw new TypeError(`${this.label(row, col)} must be a number, got ${show(value)}`);
   }

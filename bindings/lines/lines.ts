@@ -1,6 +1,6 @@
 // The short way to a straight line through a few points. See assembly/line/line.ts.
 
-import type { Batch } from "../data/batch.js";
+import { type Batch, isRounded } from "../data/batch.js";
 import type { Specification } from "../model/model.js";
 import type { Strategy } from "../solve/reduction.js";
 import { RANK_TOLERANCE } from "../limits.js";
@@ -63,13 +63,14 @@ export function spaceFor(points: number, groups: number): number {
  * their records, and leaves any weights just before those.
  */
 export function fitGroups(
-  { x, y, weights }: Batch,
+  batch: Batch,
   start: number,
   points: number,
   groups: number,
   refine: boolean,
   space: number,
 ): number {
+  const { x, y, weights } = batch;
   const xs = space + 8 * (groups + 1);
   const ys = xs + 8 * points;
   const ws = ys + 8 * points;
@@ -77,7 +78,9 @@ export function fitGroups(
   x.copyColumn(0, start, points, xs);
   y?.copyColumn(0, start, points, ys);
   weights?.copyColumn(0, start, points, ws);
-  kernels.fitLines(groups, space, xs, ys, weights ? ws : 0, refine, records);
+  // The kernel cannot tell what rounding a bigint has cost.
+  if (isRounded(batch)) heap.fill(NaN, records / 8, records / 8 + groups * RECORD);
+  else kernels.fitLines(groups, space, xs, ys, weights ? ws : 0, refine, records);
   return records;
 }
 

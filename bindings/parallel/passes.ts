@@ -1,6 +1,7 @@
-import type { Batch } from "../data/batch.js";
+import { type Batch, isRounded } from "../data/batch.js";
 import { WorkerError } from "../errors.js";
 import { toStorable } from "../field.js";
+import type { Census } from "../model/census.js";
 import type { Model } from "../model/model.js";
 import { type Answer, answer, type Request } from "../solve/task.js";
 import { saveFrame, saveModel } from "../storage/model.js";
@@ -61,12 +62,20 @@ export class Passes {
 
   answer(request: Request): Promise<Answer> {
     // A request for certain rows is for a small sample, which is not worth sending anywhere.
-    return unlessAborted(this.schedule.signal, () => {
+    return unlessAborted(this.schedule.signal, async () => {
       if (request.spans || request.kind === "sample") return this.answerHere(request);
       const frame = "frame" in request ? saveFrame(request.frame) : null;
       const setting = JSON.stringify(toStorable({ model: saveModel(this.model), frame }));
-      return this.share(combinerFor(request, this.model), setting);
+      const answer = await this.share(combinerFor(request, this.model), setting);
+      return "census" in answer && isRounded(this.batch)
+        ? { ...answer, census: this.count() }
+        : answer;
     });
+  }
+
+  /** Workers are sent doubles, so only this thread knows what rounding any bigints cost. */
+  private count(): Census {
+    return scoped(() => new Reader(this.model, this.batch).each(() => {}));
   }
 
   private answerHere(request: Request): Answer {

@@ -55,7 +55,7 @@ export interface Explanation {
 }
 
 export interface Findings extends Explanation {
-  /** The relative error of choosing among equally good solutions. */
+  /** The relative error of choosing among equally good solutions, or of rounding the input. */
   readonly doubt: number;
   readonly refined: boolean;
   /** The unknowns that are reported as left out. */

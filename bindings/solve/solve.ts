@@ -13,6 +13,7 @@ import { isSmall, reduce } from "./reduce.js";
 import { choleskyRefusal, type Reduction, settle, type Strategy } from "./reduction.js";
 import { refine } from "./refine.js";
 import { explain, report, type Solution } from "./report.js";
+import { inputError } from "./rounded-input.js";
 import { type Iterate, System } from "./system.js";
 import type { Task } from "./task.js";
 
@@ -123,7 +124,7 @@ function* attempt(
     constants,
     refined: iterate.refined,
     dropped: shortest ? [] : aliased,
-    doubt,
+    doubt: Math.max(doubt, inputError(system, iterate)),
     // The shortest and the penalised solution are chosen on purpose, and so are their predictions.
     nullVectors:
       shortest || strategy.ridge !== 0 ? new Float64Array() : scaledNullVectors(reduction),

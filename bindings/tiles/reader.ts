@@ -1,6 +1,6 @@
 import type { Inputs } from "../coordinates/coordinates.js";
-import { profiler } from "../coordinates/profile.js";
-import type { Batch } from "../data/batch.js";
+import { largestOf, profiler } from "../coordinates/profile.js";
+import { type Batch, isRounded } from "../data/batch.js";
 import type { Model } from "../model/model.js";
 import {
   type Census,
@@ -81,7 +81,8 @@ export class Reader {
           logarithms += logarithm;
         }
         if (blocks) ofBlocks = joinCensuses(ofBlocks, blocks.update());
-        if (model.computed > 0) columns = joinColumns(columns, this.recordColumns());
+        if (model.computed > 0 || isRounded(batch))
+          columns = joinColumns(columns, this.recordColumns());
         visit(rows);
       }
     }
@@ -108,14 +109,31 @@ export class Reader {
   }
 
   private recordColumns(): ColumnRecord[] {
-    const { model, tile } = this;
-    const profile = profiler(tile.rows, tile.weights.at);
-    return model.sources.map(({ column }, k) => ({
-      argument: "x",
-      name: model.predictorNames[column],
-      profile: profile(tile.x.address(k)),
-      rounding: 0,
-    }));
+    const { model, tile, batch } = this;
+    const records: ColumnRecord[] = [];
+    const record = (
+      argument: "x" | "y",
+      name: string,
+      at: number,
+      weights: number,
+      most = 0,
+    ): void => {
+      const profile = profiler(tile.rows, weights)(at);
+      // The table's figure is for every row that it has read, whether or not that counts here.
+      const rounding = largestOf(profile) < 2 ** 53 ? 0 : most;
+      records.push({ argument, name, profile, rounding });
+    };
+    model.sources.forEach(({ column, levels }, k) => {
+      const rounding = batch.x.roundingOf(k);
+      if (!levels && (model.computed > 0 || rounding !== undefined))
+        record("x", model.predictorNames[column], tile.x.address(k), tile.weights.at, rounding);
+    });
+    model.outputNames.forEach((name, k) => {
+      const rounding = batch.y?.roundingOf(k);
+      if (rounding !== undefined)
+        record("y", name, tile.y.address(k), this.weightsOf(model.equationOf(k)), rounding);
+    });
+    return records;
   }
 
   /** Returns how many rows were left out for a missing value. */

@@ -1,0 +1,50 @@
+// A bigint beyond 2⁵³ is rounded on the way in, so the solver sees only a neighbour of the caller's problem.
+
+import { NumericalError, show } from "../errors.js";
+import type { ColumnRecord } from "../model/census.js";
+import type { Frame } from "../model/frame.js";
+import { ROUNDOFF } from "../numbers.js";
+import { PROMISE } from "./accuracy.js";
+import type { Iterate, System } from "./system.js";
+
+/** The relative change that rounding a column can make in the working columns that come from it. */
+function perturbation(frame: Frame, { argument, profile, rounding }: ColumnRecord): number {
+  const share = rounding / profile.deviation;
+  if (argument === "y") return share;
+  // Polynomials and splines are about as steep as they have terms. Waves say how steep they are.
+  const terms = frame.model.equations.map(({ size, inputs }) => size - inputs.length);
+  const waves = frame.steps("rounding").reduce((most, { factor }) => Math.max(most, factor), 0);
+  return share * Math.max(1, ...terms) + 16 * ROUNDOFF * waves;
+}
+
+/**
+ * A bound on the relative error that this leaves in the coefficients. It throws if that, or the one
+ * for the residuals, would break the promise. The bounds are for the worst case, since the errors of
+ * evenly spaced timestamps are periodic and need not average out.
+ */
+export function inputError(system: System, iterate: Iterate): number {
+  const { frame, census, factor } = system.reduction;
+  const rounded = census.columns.filter(({ rounding }) => rounding > 0);
+  if (rounded.length === 0) return 0;
+  const shares = rounded.map((column) => perturbation(frame, column));
+  const share = Math.max(...shares);
+
+  let ofSquares = 0;
+  const errors = iterate.errors.map((error, v) => {
+    const residual = system.residual(iterate.squares, v);
+    const moved = share * system.size(iterate.x, v, residual);
+    if (system.degreesOfFreedom > 0 && moved !== 0)
+      ofSquares = Math.max(ofSquares, (2 * moved) / residual);
+    return error + moved + share * factor.inverseNorm * residual;
+  });
+  const error = system.relativeError({ ...iterate, errors }, PROMISE);
+  if (error - system.relativeError(iterate, PROMISE) <= PROMISE && ofSquares <= PROMISE)
+    return error;
+
+  const { argument, name, rounding } = rounded[shares.indexOf(share)] ?? rounded[0];
+  throw new NumericalError(
+    `column ${show(name)} of ${argument} has bigints that a double misses by up to ${rounding}, which could ` +
+      "change the fit within its first 10 digits. Subtract a bigint origin, such as the first value, " +
+      "or convert them with Number() to accept the rounding.",
+  );
+}
