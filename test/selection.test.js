@@ -21,9 +21,13 @@ const flat = (statistic) => (typeof statistic === "number" ? [statistic] : [...s
 
 describe("selectDegree", () => {
   function scoreOf(result, criterion) {
-    if (criterion !== "gcv") return sum(flat(summary(result)[criterion]));
+    if (criterion === "aic" || criterion === "bic") return sum(flat(summary(result)[criterion]));
     const freedom = result.residualDegreesOfFreedom;
     const n = freedom + result.coefficients.length / flat(result.rSquared).length;
+    if (criterion === "bicc") {
+      const extra = Math.log(n) * (n - freedom + 1) * (n / freedom - 1);
+      return sum(flat(summary(result).bic).map((bic) => bic + extra));
+    }
     const scores = flat(result.residualSumOfSquares).map((squares) => (n * squares) / freedom ** 2);
     return Math.exp(sum(scores.map(Math.log)) / scores.length);
   }
@@ -35,7 +39,7 @@ describe("selectDegree", () => {
       scores,
     } = selectDegree(x, y, { ...options, maxDegree, criterion, family });
     const fits = range(maxDegree + 1).map((k) => fit(x, y, { ...options, basis: family(k) }));
-    const expected = fits.map((result) => scoreOf(result, criterion ?? "bic"));
+    const expected = fits.map((result) => scoreOf(result, criterion ?? "bicc"));
     expectDigits(scores, expected, 10);
     expect(degree).toBe(expected.indexOf(Math.min(...expected)));
     expect(chosen.terms).toEqual(fits[degree].terms);
@@ -44,7 +48,7 @@ describe("selectDegree", () => {
     return degree;
   }
 
-  describe.each([undefined, "aic", "gcv"])("by %s", (criterion) => {
+  describe.each([undefined, "aic", "bic", "gcv"])("by %s", (criterion) => {
     test.each(FORMS.slice(0, 4))("scores as separate fits do: %s", (form) => {
       const { x, y, model, weighting } = problemOf(form, new Random(1), 60);
       expectAsSeparateFits(x, y, { metric: model.metric, ...weighting }, 6, criterion);
@@ -85,6 +89,49 @@ describe("selectDegree", () => {
         ).degree,
       ).toBe(degree);
     }
+  });
+
+  describe("with no criterion named", () => {
+    const degrees = (runs, x, curve, maxDegree, criterion) => {
+      const random = new Random(x.length);
+      const noisy = (value) =>
+        Array.isArray(value) ? value.map(noisy) : value + 0.1 * random.normal();
+      return range(runs).map(
+        () => selectDegree(x, noisy(x.map(curve)), { maxDegree, criterion }).degree,
+      );
+    };
+    const share = (values, holds) => values.filter(holds).length / values.length;
+
+    test.each([6, 7, 8, 10, 14, 25])("seldom bends a line through %i points", (n) => {
+      for (const [x, line] of [
+        [range(n), (t) => t],
+        [range(n).map((j) => Math.max(j, 1)), (t) => t],
+        [range(n), (t) => [t, -t]],
+      ]) {
+        expect(share(degrees(300, x, line, n), (degree) => degree > 3)).toBeLessThan(0.05);
+      }
+    });
+
+    test("seldom bends a plane, where degree 4 nearly interpolates", () => {
+      const found = degrees(200, new Random(1).matrix(16, 2), ([a, b]) => a - b, 5);
+      expect(share(found, (degree) => degree > 3)).toBeLessThan(0.05);
+    });
+
+    test("finds a cubic in ten points", () => {
+      const found = degrees(200, range(10), (t) => (t / 3 - 1.5) ** 3, 9);
+      expect(share(found, (degree) => degree === 3)).toBeGreaterThan(0.9);
+    });
+
+    test("agrees with BIC on many points", () => {
+      const by = (criterion) => degrees(40, range(2000), (t) => Math.sin(t / 400), 9, criterion);
+      expect(by(undefined)).toEqual(by("bic"));
+    });
+
+    test.each(range(9))("takes an exact degree %i with one point to spare", (degree) => {
+      const x = range(degree + 2);
+      const y = x.map((t) => 3 + t ** degree);
+      expect(selectDegree(x, y, { maxDegree: 12 }).degree).toBe(degree);
+    });
   });
 
   test("never takes a degree that leaves no freedom, or adds nothing", () => {

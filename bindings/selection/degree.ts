@@ -28,11 +28,13 @@ import { frameFor } from "../storage/model.js";
 import { Reader } from "../tiles/reader.js";
 import { scoped } from "../wasm/workspace.js";
 
-type Criterion = "aic" | "bic" | "gcv";
+const CRITERIA = ["aic", "bic", "gcv", "bicc"] as const;
+
+type Criterion = (typeof CRITERIA)[number];
 
 export interface DegreeOptions extends Omit<FitOptions, "basis" | "method" | "ridge"> {
   readonly maxDegree: number;
-  /** `"bic"` by default. */
+  /** `"bicc"` by default: BIC corrected for small samples, where the others favour a curve through every point. */
   readonly criterion?: Criterion;
   /** The basis of the fit that is returned: `polynomial` by default, `chebyshev`, `legendre` or `orthogonal`. */
   readonly family?: (degree: number) => ScalarBasis;
@@ -79,11 +81,7 @@ export function selectDegree(x: Predictors, y: Data, options: DegreeOptions): De
 export function selectDegree(x: Predictors, y: Data, options: DegreeOptions): DegreeSelection {
   const given = checkFitOptions(options, [...OPTIONS, ...WEIGHT_OPTIONS]);
   const maxDegree = checkDegree(checkInteger("maxDegree", given.maxDegree, 0));
-  const criterion = checkChoice("criterion", given.criterion ?? "bic", [
-    "aic",
-    "bic",
-    "gcv",
-  ] as const);
+  const criterion = checkChoice("criterion", given.criterion ?? "bicc", CRITERIA);
   const family = checkFamily(given.family ?? polynomial);
   const { model, batch, strategy } = pose(
     readArguments("x", x, y, { ...given, basis: family(maxDegree) }),
@@ -126,7 +124,7 @@ function checkFamily(family: unknown): (degree: number) => Basis {
   );
 }
 
-/** AIC or BIC summed over the outputs, or the mean of their ln GCV. */
+/** An information criterion summed over the outputs, or the mean of their ln GCV. */
 function score(
   { frame, factor, census }: Reduction,
   unknowns: number,

@@ -4,6 +4,12 @@ import type { Model } from "../model/model.js";
 export interface Criteria {
   readonly aic: number;
   readonly bic: number;
+  /**
+   * BIC corrected for small samples: its penalty is multiplied by n/(n − p), which offsets the fall of
+   * ln RSS as a model nears interpolation. McQuarrie's form divides by n − p − 2, and so could never
+   * choose a line through four points.
+   */
+  readonly bicc: number;
 }
 
 /** How many responses share each sum of squares. */
@@ -21,5 +27,10 @@ export function criteria(
   const n = census.dimensions * membersOf(model);
   const estimated = parameters * membersOf(model) + 1;
   const deviance = n * (Math.log((2 * Math.PI) / n) + logSquares + 1) - census.logDeterminant;
-  return { aic: deviance + 2 * estimated, bic: deviance + Math.log(n) * estimated };
+  const penalty = Math.log(n) * estimated;
+  return {
+    aic: deviance + 2 * estimated,
+    bic: deviance + penalty,
+    bicc: deviance + penalty / (1 - parameters / census.dimensions),
+  };
 }
