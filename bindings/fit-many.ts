@@ -21,7 +21,7 @@ import { Reader, type Span } from "./tiles/reader.js";
 import { allocate, heap, scoped } from "./wasm/workspace.js";
 
 export interface ManyOptions extends FitOptions {
-  /** Group g is the rows from `offsets[g]` up to but not including `offsets[g + 1]`. */
+  /** Group g is the rows from `offsets[g]` up to but not including `offsets[g + 1]`. They run from 0 to the number of rows. */
   readonly offsets: ArrayLike<number | bigint>;
 }
 
@@ -95,6 +95,13 @@ function readOffsets(given: unknown, rows: number): Float64Array {
       );
     }
     offsets[g] = offset;
+  }
+  const [first, end] = [offsets[0], offsets[offsets.length - 1]];
+  if (first > 0 || end < rows) {
+    throw new RangeError(
+      `offsets must start at 0 and end at ${rows}, as x has ${count(rows, "row")}, ` +
+        `but run from ${first} to ${end} and leave out ${count(rows - (end - first), "row")}`,
+    );
   }
   return offsets;
 }

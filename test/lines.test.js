@@ -113,7 +113,7 @@ test("a line that went the short way has everything that any fit has", () => {
 describe("fitMany", () => {
   test.each(FORMS)("is fit on each range: %s", (form) => {
     const problem = problemOf(form, new Random(1), 50);
-    const offsets = [3, 20, 31, 50];
+    const offsets = [0, 20, 31, 50];
     const found = fitMany(...subset(problem, () => true, { offsets }));
     const fits = range(3).map((g) =>
       fit(...subset(problem, (j) => j >= offsets[g] && j < offsets[g + 1])),
@@ -172,9 +172,12 @@ describe("fitMany", () => {
     [{}, "offsets must be an array"],
     [{ offsets: [0, 3, 2] }, "offsets[2] must be an integer from 3 to 6"],
     [{ offsets: [0, 7] }, "offsets[1] must be an integer from 0 to 6"],
+    [{ offsets: [0, 3] }, "end at 6, as x has 6 rows, but run from 0 to 3 and leave out 3 rows"],
+    [{ offsets: [1, 3, 6] }, "run from 1 to 6 and leave out 1 row"],
+    [{ offsets: [0] }, "leave out 6 rows"],
     [{ offsets: [0, 3, 6] }, "y[4] must be a finite number"],
     [
-      { offsets: [0, 3], weights: [1, -1, 1, 1, 1, 1] },
+      { offsets: [0, 3, 6], weights: [1, -1, 1, 1, 1, 1] },
       "weights[1] must be finite and non-negative",
     ],
   ])("refuses %j", (options, message) => {
