@@ -7,6 +7,7 @@ import {
   fit,
   intervals,
   linear,
+  perOutput,
   polynomial,
   summary,
 } from "gramfit";
@@ -293,4 +294,22 @@ test("a column that was constant need not be so in new rows", () => {
   const { fit: values, standardErrors } = intervals(result, [row]);
   expectDigits(values, dot(row, [...result.coefficients]), 13);
   expectDigits(standardErrors, Math.sqrt(dot(row, apply(toRows(result.covariance(), 2), row))), 13);
+});
+
+test("a summary says when R² is uncentred", () => {
+  const [x, y] = [range(9), new Random(1).matrix(9, 2)];
+  const ones = x.map((value) => [value, 1]);
+  for (const [result, centred, note] of [
+    [fit(x, y), true, /adjusted \S+\n/],
+    [fit(ones, y, { basis: linear() }), true, /adjusted \S+\n/],
+    [fit(x, y, { basis: linear() }), false, "(uncentred, as the model has no constant)"],
+    [
+      fit(x, y, { basis: perOutput([polynomial(1), linear()]) }),
+      false,
+      "uncentred for the outputs",
+    ],
+  ]) {
+    expect(summary(result).centred).toBe(centred);
+    expect(String(summary(result))).toMatch(note);
+  }
 });

@@ -17,6 +17,8 @@ export interface SummaryFields<S extends Statistic> {
   readonly confidenceLower: Float64Array;
   readonly confidenceUpper: Float64Array;
   readonly rSquared: S;
+  /** Whether R² measures y about its mean. A model with no constant has it *uncentred*, about zero. */
+  readonly centred: boolean;
   readonly adjustedRSquared: S;
   /** Against the intercepts alone, or against zero if there is none. */
   readonly fStatistic: S;
@@ -92,6 +94,13 @@ function coefficientLines(
   ]);
 }
 
+function centring({ centred }: SummaryFields<Statistic>, { frame }: Solution): string {
+  if (centred) return "";
+  return frame.constants.length > 0
+    ? " (uncentred for the outputs that have no constant)"
+    : " (uncentred, as the model has no constant)";
+}
+
 function qualityLines(fields: SummaryFields<Statistic>, solution: Solution, sum: number): string[] {
   const of = (statistic: Statistic): number =>
     typeof statistic === "number" ? statistic : statistic[sum];
@@ -99,7 +108,7 @@ function qualityLines(fields: SummaryFields<Statistic>, solution: Solution, sum:
   const f = of(fields.fStatistic);
   return [
     `Residual standard error ${number(solution.residualStandardDeviation[sum])} on ${left} degrees of freedom`,
-    `R² ${number(of(fields.rSquared))}, adjusted ${number(of(fields.adjustedRSquared))}`,
+    `R² ${number(of(fields.rSquared))}, adjusted ${number(of(fields.adjustedRSquared))}${centring(fields, solution)}`,
     ...(Number.isNaN(f)
       ? []
       : [
