@@ -94,6 +94,92 @@ test("terms have readable names", () => {
   );
 });
 
+test("terms that would share a name are numbered", () => {
+  const x = {
+    t: range(30),
+    "(Intercept)": range(30).map(Math.sin),
+    "t.1": range(30).map(Math.cos),
+  };
+  const namesOf = (basis) => fit(x, x.t, { basis }).terms.join(" | ");
+  const [sine, cosine] = [Math.sin, Math.cos].map((f) => custom([([t]) => f(t)]));
+  const t = on("t", linear());
+  expect(namesOf(concat(sine, cosine, sine))).toBe("f1 | f1.1 | f1.2");
+  expect(namesOf(concat(t, t, on("t.1", linear())))).toBe("t | t.2 | t.1");
+  expect(namesOf(on("t", tensor(affine(), affine())))).toBe("(Intercept) | t | t.1 | t*t");
+  expect(namesOf(affine())).toBe("(Intercept) | t | (Intercept).1 | t.1");
+  expect(namesOf(concat(on(1, linear()), on("t", affine())))).toBe(
+    "(Intercept).1 | (Intercept) | t",
+  );
+});
+
+describe("knots chosen by count on tied data", () => {
+  const x = [0, 0, 0, 0, 0, 0, 0, 1, 2, 3, 4, 5];
+  const y = [1, 2, 1, 3, 2, 1, 4, 4, 5, 7, 6, 9];
+  const basis = bspline({ knots: 3 });
+  const between = [-1, 0.3, 2.5, 6];
+
+  test("are fewer where the values cannot support them, and the spare terms are dropped", async () => {
+    const expected = fit(x, y, { basis: bspline({ knots: [2, 3] }) }).predict(between);
+    const result = fit(x, y, { basis });
+    expect(result).toMatchObject({ rank: 6, aliased: [0], learned: [{ knots: [2, 3] }] });
+    expectDigits(
+      result.coefficients.slice(1),
+      fit(x, y, { basis: bspline({ knots: 2 }) }).coefficients,
+      13,
+    );
+    for (const other of [
+      result,
+      Fit.fromJSON(result.toJSON()),
+      await fitParallel(x, y, { basis }),
+      fit(x, y, { basis: concat(polynomial(0), basis) }),
+      fit([...x, 0.5], [...y, 99], { basis, weights: [...x.map(() => 1), 0] }),
+    ]) {
+      expectClose(other.predict(between), expected, 1e-12);
+    }
+  });
+
+  test("take values that differ by rounding for ties", () => {
+    const shifted = x.map((value, j) => (j < 3 ? 0.1 + 0.2 : value + 0.3));
+    expectDigits(fit(shifted, y, { basis }).learned[0].knots, [2.3, 3.3], 14);
+  });
+
+  test("are all kept under a penalty", () => {
+    expect(fit(x, y, { basis, ridge: 0.1 }).learned[0].knots).toEqual([1.25, 2.5, 3.75]);
+  });
+
+  test("stay at R's quantiles where the data support those", () => {
+    const tied = [...range(20), 3, 3, 3, 3, 3];
+    expect(fit(tied, tied, { basis }).learned[0].knots).toEqual([3, 7, 13]);
+  });
+
+  test("are distinct, inside and supported, and magnify nothing between the points", () => {
+    const shape = {
+      degree: fc.integer({ min: 0, max: 3 }),
+      knots: fc.integer({ min: 1, max: 40 }),
+      repeats: fc.array(fc.constantFrom(1, 1, 1, 2, 3, 40), {
+        minLength: 4,
+        maxLength: 50,
+        size: "max",
+      }),
+    };
+    fc.assert(
+      fc.property(fc.record(shape), ({ degree, knots, repeats }) => {
+        const tied = [0, ...repeats.flatMap((times, site) => Array(times).fill(site))];
+        const last = repeats.length - 1;
+        const signs = tied.map((site) => (-1) ** site);
+        // Each site weighs the same, so that only the knots can be to blame.
+        const weights = tied.map((site) => 1 / repeats[site]);
+        const result = fit(tied, signs, { basis: bspline({ degree, knots }), weights });
+        const breaks = [0, ...result.learned[0].knots, last];
+        expect(breaks.every((value, k) => k === 0 || value > breaks[k - 1])).toBe(true);
+        expect(result.rank).toBe(Math.min(knots + degree + 1, repeats.length));
+        const curve = result.predict(range(8 * last).map((j) => j / 8));
+        expect(Math.max(...curve.map(Math.abs))).toBeLessThan(4);
+      }),
+    );
+  });
+});
+
 describe("what is learned from the data", () => {
   const random = new Random(2);
   const x = range(20_000).map(() => Math.exp(random.normal()));
@@ -136,11 +222,11 @@ describe("what is learned from the data", () => {
     }
   });
 
-  test("a quantile on the boundary moves inside, as in R", () => {
+  test("quantiles on the boundary give way to knots among the distinct values", () => {
     const zeros = range(50).map((j) => Math.max(0, j - 30));
     expectDigits(
       fit(zeros, range(50), { basis: bspline({ knots: 4 }) }).learned[0].knots,
-      [1.15, 1.15, 1.15, 9.2],
+      [4, 8, 11, 15],
       14,
     );
   });

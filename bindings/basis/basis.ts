@@ -19,6 +19,8 @@ export interface Setting {
    * has one: a column of ones then comes first, to centre the others, and is merged with the earlier.
    */
   readonly constant: Constant;
+  /** Whether a penalty will settle the terms that the data do not. */
+  readonly penalised: boolean;
 }
 
 /** The functions whose combination is fitted. Bases hold no data, and can be reused freely. */

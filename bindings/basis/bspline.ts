@@ -2,17 +2,19 @@ import { checkInteger, checkOptions } from "../checks.js";
 import { writeOnes } from "../coordinates/axis.js";
 import type { Coordinates } from "../coordinates/coordinates.js";
 import { type Profile, rangeOf } from "../coordinates/profile.js";
+import type { Field } from "../field.js";
 import { checkTerms } from "../limits.js";
 import { exponentOf, tabulate } from "../numbers.js";
 import { heap, kernels, scratch } from "../wasm/workspace.js";
 import { checkDegree, checkDomain, checkNumbers, type Domain } from "./arguments.js";
 import { Basis, type ScalarBasis } from "./basis.js";
 import { type Input, INTERCEPT, onlyPredictor, scalarDesign } from "./design.js";
+import { chooseKnots } from "./knots.js";
 
 export interface SplineOptions {
   /** 3 by default. */
   readonly degree?: number;
-  /** The interior knots, or how many to put at evenly spaced quantiles of x. */
+  /** The interior knots, or how many to put at quantiles of x, as far as its distinct values support them. */
   readonly knots: number | ArrayLike<number>;
   /** The boundary knots. The range of the data by default. */
   readonly domain?: Domain;
@@ -23,15 +25,19 @@ export interface SplineOptions {
  * whose coefficient is then spread over all. After another constant it is the first, as in R.
  *
  * @param breaks The knots, between the ends of the domain.
+ * @param size How many terms there are. Any that the knots leave over are zero, at the end far from the constant.
  */
 function splines(
   predictor: string,
   degree: number,
   breaks: readonly number[],
+  size: number,
   constant: number,
 ): Coordinates {
   const spans = breaks.length - 1;
-  const size = spans + degree;
+  const live = spans + degree;
+  const first = constant === 0 ? 0 : size - live;
+  const idle = tabulate(size - live, (k) => (constant === 0 ? live + k : k));
   const scale = 2 ** -exponentOf(breaks[spans] / 2 - breaks[0] / 2);
   const scaledBreaks = breaks.map((value) => value * scale);
   const run = (
@@ -53,43 +59,25 @@ function splines(
     save: () => ({ breaks }),
     learned: () => [{ predictor, domain: [breaks[0], breaks[spans]], knots: breaks.slice(1, -1) }],
     evaluate(rows, [x], roots, out) {
-      run("bspline", rows, x, out.at, out.stride);
+      run("bspline", rows, x, out.address(first), out.stride);
+      for (const k of idle) out.view(k, rows).fill(0);
       for (let k = 0; roots !== null && k < size; k++) {
         kernels.multiply(rows, out.address(k), roots, out.address(k));
       }
       writeOnes(rows, roots, out.address(constant));
     },
     evaluateExactly(rows, [x], out) {
-      run("bsplineExactly", rows, x, out.address(0), out.gap);
+      run("bsplineExactly", rows, x, out.address(first), out.gap);
+      for (const k of idle) out.fill(k, 0);
       out.fill(constant, 1);
     },
     steps: (stage) =>
-      tabulate(stage === "spreading" ? constant : 0, (target) => ({
-        target,
+      tabulate(stage === "spreading" ? constant - first : 0, (k) => ({
+        target: first + k,
         source: constant,
         factor: 1,
       })),
   };
-}
-
-/** Knots at the quantiles that R's `bs` takes, of the values within the domain. */
-function quantiles(
-  count: number,
-  [low, high]: Domain,
-  sample: Float64Array = new Float64Array(),
-): number[] {
-  const inside = sample.filter((value) => value >= low && value <= high);
-  const values = inside.length > 0 ? inside : [low, high];
-  const knots = tabulate(count, (k) => {
-    const position = ((k + 1) * (values.length - 1)) / (count + 1);
-    const [below, above] = [values[Math.floor(position)], values[Math.ceil(position)]];
-    return below + (position % 1) * (above - below);
-  });
-  // On the boundary a knot would only leave a dead term. It moves an eighth of the way to the next.
-  const first = knots.find((knot) => knot > low) ?? high;
-  const shoved = knots.map((knot) => (knot > low ? knot : low + (first - low) / 8));
-  const last = Math.max(low, ...shoved.filter((knot) => knot < high));
-  return shoved.map((knot) => (knot < high ? knot : high - (high - last) / 8));
 }
 
 /** Clamped B-splines. They sum to one, which counts as the intercept. Beyond the domain, the outermost pieces continue. */
@@ -116,10 +104,16 @@ export function bspline(options: SplineOptions): ScalarBasis {
   const unstreamable =
     learns &&
     `bspline() would have to see all the data first, to choose ${needs}. Pass { knots: [k₁, k₂ …], domain: [low, high] }.`;
-  const chooseBreaks = (profile: Profile): number[] => {
+  const chooseBreaks = (profile: Profile, penalised: boolean): number[] => {
     const [low, high] = domain ?? rangeOf(profile);
-    const inner = learns === "quantiles" ? quantiles(count, [low, high], profile.sample) : fixed;
+    const { sample = new Float64Array() } = profile;
+    const inner =
+      learns === "quantiles" ? chooseKnots(count, degree, [low, high], sample, penalised) : fixed;
     return [Math.min(low, ...inner), ...inner, Math.max(high, ...inner)];
+  };
+  const restoreBreaks = (saved: Field): number[] => {
+    const length = Math.max(fixed.length + 2, Math.min(count + 2, saved.list().length));
+    return [...saved.numbers(length)];
   };
 
   return new Basis("scalar", { name: "bspline", degree, knots, domain }, (predictors, setting) => {
@@ -133,9 +127,10 @@ export function bspline(options: SplineOptions): ScalarBasis {
         size,
         inputs: [input],
         constant,
-        coordinates: ([profile]) => splines(name, degree, chooseBreaks(profile), constant),
+        coordinates: ([profile]) =>
+          splines(name, degree, chooseBreaks(profile, setting.penalised), size, constant),
         restore: (saved) =>
-          splines(name, degree, [...saved.get("breaks").numbers(count + 2)], constant),
+          splines(name, degree, restoreBreaks(saved.get("breaks")), size, constant),
       },
     );
   });

@@ -1,4 +1,5 @@
 import type { Basis } from "../basis/basis.js";
+import { bindModel } from "../basis/bind.js";
 import type { Callback, Input, Part } from "../basis/design.js";
 import type { Batch } from "../data/batch.js";
 import { isPlainColumn } from "../data/forms.js";
@@ -105,7 +106,7 @@ export class Model {
       seen: layout.levels?.[column] ?? undefined,
     }));
     this.outputNames = namesOf(layout.outputs, "y");
-    const design = basis.bind(predictors, { outputs: this.outputNames, constant: "found" });
+    const design = bindModel(specification, predictors, this.outputNames);
     const m = design.terms.length;
     if (m === 0) throw new RangeError("the model has no terms, because x has no columns");
 
