@@ -1,17 +1,20 @@
 import { Lanes } from "../lanes";
+import { mayHaveCancelled, roundingOf } from "./precision";
 import { factorSemidefinite, Findings } from "./semidefinite";
 
 /**
  * Factors one positive semidefinite q×q block per row as L Lᵀ.
  *
- * Layout    blocks: a panel with entry (a, b) in column a·q + b. Made exactly symmetric in place.
+ * Layout    blocks: a panel with entry (a, b) in column a·q + b. Made exactly symmetric in place,
+ *           and a singular block of floats is replaced by L Lᵀ.
  *           factors: the same for L, whose columns past the block's rank are zero.
  *           pivots: q columns for the unscaled pivots, with zeros past the rank.
  * Scratch   q·(q + 4) doubles at work.
  * Report    Four doubles at `report`: the sum of the ranks; the smallest pivot of any block scaled to
  *           a unit diagonal; how many blocks are singular other than by a zero on the diagonal; and
  *           1 if every L is lower triangular.
- * Returns   −1, or the first row whose block is not symmetric and semidefinite to within `slack`.
+ * Returns   −1, or the first row whose block is not symmetric and semidefinite to within `slack`, or
+ *           `singleSlack` if it was rounded to single precision.
  */
 export function factorBlocks(
   rows: usize,
@@ -21,6 +24,7 @@ export function factorBlocks(
   pivots: usize,
   stride: usize,
   slack: f64,
+  singleSlack: f64,
   work: usize,
   report: usize,
 ): i32 {
@@ -40,7 +44,16 @@ export function factorBlocks(
       row++;
       continue;
     }
-    const rank = factorSemidefinite(q, blocks + at, factors + at, pivots + at, stride, slack, work);
+    const rank = factorSemidefinite(
+      q,
+      blocks + at,
+      factors + at,
+      pivots + at,
+      stride,
+      slack,
+      singleSlack,
+      work,
+    );
     if (rank < 0) return <i32>row;
     smallest = min(smallest, Findings.smallest);
     ranks += rank;
@@ -80,13 +93,17 @@ function factorPair(
   const across = q * stride;
   const reciprocals = work;
   const growths = work + q * 16;
-  let least = f64x2.splat(f64.MIN_NORMAL_VALUE / f64.EPSILON);
+  let heaviest = f64x2.splat(0);
+  let lightest = f64x2.splat(Infinity);
   for (let a: usize = 0; a < q; a++) {
-    least = f64x2.pmax(
-      least,
-      f64x2.mul(v128.load(block + a * (across + stride)), f64x2.splat(FAINT)),
-    );
+    const entry = v128.load(block + a * (across + stride));
+    heaviest = f64x2.pmax(heaviest, entry);
+    lightest = f64x2.pmin(lightest, entry);
   }
+  const least = f64x2.pmax(
+    f64x2.splat(f64.MIN_NORMAL_VALUE / f64.EPSILON),
+    f64x2.mul(heaviest, f64x2.splat(FAINT)),
+  );
 
   let largest = f64x2.splat(1);
   for (let a: usize = 0; a < q; a++) {
@@ -127,6 +144,28 @@ function factorPair(
     v128.store(reciprocals + a * 16, reciprocal);
     v128.store(growths + a * 16, growth);
   }
+  // A Schur complement is at least its diagonal entry over q·growth². Among floats, one that is left
+  // by cancellation must be clear of the rounding of the heaviest.
+  const rounding = f64x2.mul(heaviest, f64x2.splat(<f64>q * roundingOf(q, f32.EPSILON)));
+  const limit = f64x2.mul(rounding, f64x2.mul(largest, largest));
+  if (
+    v128.any_true(f64x2.le(lightest, limit)) &&
+    (mayHaveCancelled(
+      q,
+      block,
+      stride,
+      f64x2.extract_lane(heaviest, 0),
+      f64x2.extract_lane(limit, 0),
+    ) ||
+      mayHaveCancelled(
+        q,
+        block + 8,
+        stride,
+        f64x2.extract_lane(heaviest, 1),
+        f64x2.extract_lane(limit, 1),
+      ))
+  )
+    return 0;
   // For q = 2 and a strong correlation, this is the pivot itself.
   const most = max(f64x2.extract_lane(largest, 0), f64x2.extract_lane(largest, 1));
   return min(1, 4 / (most * most));

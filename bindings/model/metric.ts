@@ -1,7 +1,14 @@
 import { exponentOf, tabulate } from "../numbers.js";
 import { Panel } from "../wasm/panel.js";
-import { kernels, scoped } from "../wasm/workspace.js";
-import { factorRows, notDefinite, readSymmetric, type Square } from "./symmetric.js";
+import { allocate, kernels, scoped, view } from "../wasm/workspace.js";
+import {
+  factorRows,
+  notDefinite,
+  readSymmetric,
+  SINGLE_SLACK,
+  SLACK,
+  type Square,
+} from "./symmetric.js";
 
 /** G, the inverse of the outputs' error covariance. */
 export interface Metric extends Square {
@@ -13,7 +20,44 @@ export interface Metric extends Square {
 }
 
 export function readMetric(value: unknown): Metric {
-  const { size, data } = readSymmetric("metric", value);
+  const square = readSymmetric("metric", value);
+  const metric = factorMetric(square);
+  if (!square.single || hasFullRank(square)) return metric;
+  throw new RangeError(
+    "metric must be positive definite, but is singular to the single precision of its entries. " +
+      "Give singular weights as weightBlocks.",
+  );
+}
+
+/** A stored metric has been used already, so its rank is not judged again. */
+export function restoreMetric(entries: Float64Array): Metric {
+  return factorMetric(readSymmetric("metric", entries));
+}
+
+/** By the rule for weight blocks, which a metric becomes when it couples the outputs. */
+function hasFullRank({ size, data }: Square): boolean {
+  return scoped(() => {
+    const block = Panel.from(data, 1, data.length).at;
+    const [factor, pivots, work, report] = [size * size, size, size * (size + 4), 4].map((length) =>
+      allocate(length),
+    );
+    const refused = kernels.factorBlocks(
+      1,
+      size,
+      block,
+      factor,
+      pivots,
+      8,
+      SLACK,
+      SINGLE_SLACK,
+      work,
+      report,
+    );
+    return refused < 0 && view(report, 1)[0] === size;
+  });
+}
+
+function factorMetric({ size, data }: Square): Metric {
   const exponents = tabulate(size, (o) => exponentOf(Math.sqrt(Math.abs(data[o * (size + 1)]))));
   return scoped(() => {
     const r = Panel.from(data, size, size);

@@ -10,6 +10,9 @@ import { kernels, scoped } from "../wasm/workspace.js";
  */
 export const SLACK = 1e-9;
 
+/** The same for a matrix in single precision. */
+export const SINGLE_SLACK = 1e-4;
+
 /** How many rows the Cholesky kernel finishes before it updates the rest. */
 const BAND = 32;
 
@@ -19,24 +22,28 @@ export interface Square {
   readonly data: Float64Array;
 }
 
-/** Reads a matrix that is symmetric to rounding, and makes it exactly so. */
-export function readSymmetric(name: string, value: unknown): Square {
+/** Reads a matrix that is symmetric to rounding, and makes it exactly so. `single` says whether it was all floats. */
+export function readSymmetric(name: string, value: unknown): Square & { readonly single: boolean } {
   const { size, data } = readSquare(name, value);
+  const single = data.every((entry) => Math.fround(entry) === entry);
+  const slack = single ? SINGLE_SLACK : SLACK;
   const root = (i: number): number => Math.sqrt(Math.abs(data[i * (size + 1)]));
   for (let i = 0; i < size; i++) {
     for (let j = 0; j < i; j++) {
       const lower = data[i * size + j];
       const upper = data[j * size + i];
-      if (Math.abs(upper - lower) > SLACK * root(i) * root(j)) {
+      if (Math.abs(upper - lower) > slack * root(i) * root(j)) {
         throw new RangeError(
           `${name} must be symmetric, got ${name}[${j}][${i}] = ${upper} ` +
             `and ${name}[${i}][${j}] = ${lower}`,
         );
       }
-      data[i * size + j] = data[j * size + i] = lower + (upper - lower) / 2;
+      // Floats stay floats, so that their rank can still be judged as such.
+      const mean = lower + (upper - lower) / 2;
+      data[i * size + j] = data[j * size + i] = single ? Math.fround(mean) : mean;
     }
   }
-  return { size, data };
+  return { size, data, single };
 }
 
 /** Factors the first `pivots` rows of a panel in place. Returns −1, or the column where it stopped. */

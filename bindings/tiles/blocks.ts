@@ -1,6 +1,6 @@
 import type { Model } from "../model/model.js";
 import { type Census, NO_ROWS } from "../model/census.js";
-import { SLACK } from "../model/symmetric.js";
+import { SINGLE_SLACK, SLACK } from "../model/symmetric.js";
 import { tabulate } from "../numbers.js";
 import { Panel } from "../wasm/panel.js";
 import { allocate, kernels, view } from "../wasm/workspace.js";
@@ -112,6 +112,7 @@ export class Blocks {
       this.pivots.at,
       stride,
       SLACK,
+      SINGLE_SLACK,
       work,
       report,
     );
