@@ -9,7 +9,7 @@ import { show } from "../errors.js";
 import { Field, toStorable } from "../field.js";
 import { contradicts, type Fingerprint, fingerprint, type Range } from "../model/fingerprint.js";
 import { Frame } from "../model/frame.js";
-import { readMetric } from "../model/metric.js";
+import { restoreMetric } from "../model/metric.js";
 import { Model, type Specification } from "../model/model.js";
 import type { StoredFrame, StoredModel, StoredSpecification } from "./schema.js";
 
@@ -33,7 +33,7 @@ export function saveSpecification({ basis, metric, missing }: Specification): St
 export function restoreSpecification(saved: Field, supplied: unknown): Specification {
   return {
     basis: chooseBasis(saved.get("basis"), supplied),
-    metric: saved.get("metric").optional((metric) => readMetric(metric.numbers())),
+    metric: saved.get("metric").optional((metric) => restoreMetric(metric.numbers())),
     missing: saved.get("missing").choice(["error", "omit"]),
   };
 }

@@ -56,7 +56,7 @@ export const ACCUMULATOR_OPTIONS = [...MODEL_OPTIONS, "outputs"];
  * forgotten. States that were built apart can be merged, and stored as bytes.
  */
 export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions> {
-  readonly #specification: Specification;
+  #specification: Specification;
   readonly #strategy: Strategy;
   readonly #fold: Fold;
   readonly #outputs: number | null;
@@ -172,7 +172,6 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     const accumulator = new Accumulator({
       basis: specification.basis,
       missing: specification.missing,
-      metric: specification.metric?.data,
       method,
       rankDeficient: stored.get("rankDeficient").value,
       rankTolerance: stored.get("rankTolerance").value,
@@ -181,10 +180,12 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
       ...Object.fromEntries(given.filter(([, value]) => value !== undefined)),
     } as O);
 
-    const own = accumulator.#specification;
-    if (String(own.metric?.data) !== String(specification.metric?.data)) {
+    const { metric } = accumulator.#specification;
+    if (metric && String(metric.data) !== String(specification.metric?.data)) {
       throw new RangeError("metric must be the stored one, or be left out");
     }
+    const own = { ...accumulator.#specification, metric: specification.metric };
+    accumulator.#specification = own;
     if (accumulator.#fold.method !== method) {
       throw new RangeError(
         `method must be the stored one, ${show(method)}, got ${show(options?.method)}`,

@@ -121,7 +121,7 @@ export class Study {
     }
     const degree =
       key === "plain"
-        ? selectDegree(x, y, { maxDegree }).degree
+        ? selectDegree(x, y, { criterion: "bic", maxDegree }).degree
         : scores.indexOf(Math.min(...scores));
     this.best = { key, degree };
     return degree;
