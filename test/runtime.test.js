@@ -25,10 +25,11 @@ const NO_COMPILING = `
     construct() { throw new WebAssembly.CompileError("disallowed by embedder"); },
   });`;
 
-test("without SIMD, or without WebAssembly, the error names the versions needed", () => {
-  const versions = /Node 20, Chrome or Edge 91, Firefox 89, Safari 16\.4/;
+test("without SIMD, WebAssembly or a compiler, the error names the versions needed", () => {
+  const versions = /Node 20, Chrome or Edge 114, Firefox 97, Safari 16\.4/;
   expect(attempt("WebAssembly.validate = () => false;")).toMatch(versions);
   expect(attempt("delete globalThis.WebAssembly;")).toMatch(versions);
+  expect(attempt(NO_COMPILING)).toMatch(versions);
 });
 
 test("where bytes may not be compiled, the error gives the way out, and that works", () => {

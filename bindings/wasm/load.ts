@@ -11,6 +11,8 @@ export type Kernels = typeof Exports;
 /** Which binary runs: 128-bit SIMD alone, or with relaxed fused multiply-adds. */
 export type Build = "simd" | "fma";
 
+const VERSIONS = "Node 20, Chrome or Edge 114, Firefox 97, Safari 16.4, or later";
+
 let compiled: WebAssembly.Module | undefined;
 
 /**
@@ -33,7 +35,7 @@ function supportedBinary(): Uint8Array<ArrayBuffer> {
   }
   throw new Error(
     "gramfit needs WebAssembly with SIMD, which this runtime lacks or has turned off. " +
-      "Use Node 20, Chrome or Edge 91, Firefox 89, Safari 16.4, or later.",
+      `Use ${VERSIONS}.`,
   );
 }
 
@@ -47,7 +49,7 @@ export function wasmModule(): WebAssembly.Module {
     throw new Error(
       "this runtime refuses to compile WebAssembly from bytes. In a page, add 'wasm-unsafe-eval' to " +
         'the script-src of its Content Security Policy. Elsewhere, import "gramfit/simd.wasm" as a ' +
-        "compiled module and pass it to setWasmModule().",
+        `compiled module and pass it to setWasmModule(). gramfit needs ${VERSIONS}.`,
       { cause },
     );
   }
