@@ -1,5 +1,5 @@
 import { linear } from "./basis/linear.js";
-import type { Column, Data, Matrix, Predictors } from "./data/types.js";
+import type { Column, Data, Matrix, Predictors, StridedArray } from "./data/types.js";
 import {
   type Arguments,
   checkFitOptions,
@@ -11,7 +11,7 @@ import {
   type Separate,
 } from "./options.js";
 import { fitLine } from "./lines/single.js";
-import { Fit } from "./result/fit.js";
+import { Fit, type Statistic } from "./result/fit.js";
 import { fitRows } from "./solve/solve.js";
 import { run } from "./solve/task.js";
 import { Reader } from "./tiles/reader.js";
@@ -19,10 +19,12 @@ import { scoped } from "./wasm/workspace.js";
 
 /** A function that fits. Its result's statistics are numbers unless separate outputs each have their own. */
 export interface Fitter {
+  /** The type of a strided array does not say whether it is a column. */
+  (x: Predictors, y: StridedArray, options?: FitOptions): Fit;
   (x: Predictors, y: Column, options?: FitOptions): Fit<number>;
   (x: Predictors, y: Data, options: FitOptions & Pooling): Fit<number>;
   (x: Predictors, y: Matrix, options?: FitOptions & Separate): Fit<Float64Array>;
-  (x: Predictors, y: Data, options?: FitOptions): Fit;
+  (x: Predictors, y: Data, options?: FitOptions): Fit<Statistic>;
 }
 
 function fitData(xName: string, x: unknown, y: unknown, options: Record<string, unknown>): Fit {

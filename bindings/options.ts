@@ -28,7 +28,8 @@ export interface ModelOptions {
   /** What to do about a row with NaN, null or undefined. `"error"` by default. */
   readonly missing?: "error" | "omit";
   /** λ ≥ 0 adds λ‖β‖², without the intercept, to the sum of squares. `"gcv"` chooses λ by generalised cross-validation. */
-  readonly ridge?: number | "gcv";
+  // In an object that is held in a variable, "gcv" has the type string.
+  readonly ridge?: number | "gcv" | (string & {});
 }
 
 /** The options that come with the rows. */

@@ -1,5 +1,5 @@
 import { runInNewContext } from "node:vm";
-import { fit } from "gramfit";
+import { categorical, fit, intervals } from "gramfit";
 import { describe, expect, test } from "vitest";
 import { expectDigits } from "./support/expect.js";
 import { column, flatMatrix, range, transpose } from "./support/numbers.js";
@@ -86,6 +86,46 @@ describe("named columns", () => {
 
   test("are not matched to unnamed ones by their order", () => {
     expect(() => fit(transpose([a, b]), y).predict({ b, a })).toThrow(/cannot be matched/);
+  });
+});
+
+describe("one row needs no array around it", () => {
+  const y = [2, 3, 7];
+  const [carb, size] = [
+    [1, 2, 3],
+    [0, 5, 1],
+  ];
+
+  test.each([
+    ["a number", fit(carb, y), 0.5],
+    ["a bigint", fit({ carb }, y), 2n],
+    [
+      "a date",
+      fit(
+        carb.map((ms) => new Date(ms)),
+        y,
+      ),
+      new Date(5),
+    ],
+    ["a level", fit(["a", "b", "a"], y, { basis: categorical() }), "a"],
+    ["a boolean", fit([true, false, true], y, { basis: categorical() }), false],
+    ["a record", fit({ carb }, y), { carb: 0.5 }],
+    ["a record with more fields", fit({ carb, size }, y), { size: 2, tags: ["a"], carb: 0.5 }],
+    ["a record with a field named rows", fit({ rows: carb }, y), { rows: 4 }],
+    ["a record with a missing value", fit({ carb }, y, { missing: "omit" }), { carb: null }],
+  ])("%s", (_, model, row) => {
+    expect(model.predict(row)).toEqual(model.predict([row]));
+    expect(intervals(model, row)).toEqual(intervals(model, [row]));
+  });
+
+  test("and has the right value, or a clear error", () => {
+    expect([...fit({ carb }, y).predict({ carb: 0.5 })]).toEqual([0.25]);
+    const model = fit({ carb, size }, y);
+    expect(() => model.predict(0.5)).toThrow("x must have 2 columns, got 1");
+    expect(() => model.predict({ carb: 0.5 })).toThrow('x has no column "size"');
+    expect(() => model.predict({ crab: 1, sise: 2 })).toThrow('x has no column "carb"');
+    expect(() => model.predict({ carb: 1, size: [2] })).toThrow("x.carb must be an array");
+    expect(() => model.predict()).toThrow("got undefined");
   });
 });
 

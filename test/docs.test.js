@@ -1,4 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import ts from "typescript";
 import { expect, test } from "vitest";
 import { runScript } from "./support/script.js";
 
@@ -15,6 +17,23 @@ const snippets = pages.flatMap((page) =>
     code,
   ]),
 );
+
+test("the snippets, and the samples of types, compile under strict", () => {
+  const files = new Map(snippets.map(([page, k, code]) => [resolve(`${page}.${k}.mts`), code]));
+  const options = {
+    strict: true,
+    noEmit: true,
+    skipLibCheck: true,
+    types: ["node"],
+    target: ts.ScriptTarget.ES2022,
+    module: ts.ModuleKind.NodeNext,
+  };
+  const host = ts.createCompilerHost(options);
+  host.readFile = (file) => files.get(resolve(file)) ?? ts.sys.readFile(file);
+  const samples = ["test/install/consumer/types.mts", "test/support/libraries.mts"];
+  const program = ts.createProgram([...files.keys(), ...samples], options, host);
+  expect(ts.formatDiagnostics(ts.getPreEmitDiagnostics(program), host)).toBe("");
+});
 
 const numbersIn = (text) => text.match(/(?<![\w.])-?\d+(\.\d+)?(e[-+]\d+)?/g) ?? [];
 

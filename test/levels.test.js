@@ -110,3 +110,43 @@ test("a refused batch adds no level, and too many are refused", () => {
   expect(() => accumulator.add(range(1e5), range(1e5))).toThrow("the limit is 4,096 terms");
   expect(accumulator.solve().terms).toEqual(["(Intercept)", "x=b"]);
 });
+
+describe("bigints beyond 2⁵³", () => {
+  const ids = [
+    -(2n ** 60n) - 1n,
+    -(2n ** 60n),
+    7n,
+    2n ** 53n,
+    2n ** 53n + 1n,
+    10n ** 18n - 1n,
+    10n ** 18n,
+  ];
+  const y = range(ids.length).map((j) => j * j + 1);
+
+  test.each([
+    ["listed", categorical({ levels: ids })],
+    ["discovered", categorical()],
+  ])("are distinct levels when %s, also once stored", async (_, basis) => {
+    const parts = ids.map((id, j) =>
+      Accumulator.deserialize(new Accumulator({ basis }).add([id], [y[j]]).serialize()),
+    );
+    for (const model of [
+      fit(ids.toReversed(), y.toReversed(), { basis }),
+      await fitParallel(BigInt64Array.from(ids), y, { basis }),
+      parts.reduceRight((all, part) => all.merge(part)).solve(),
+    ]) {
+      const stored = Fit.fromJSON(JSON.stringify(model));
+      expect(stored.terms.slice(1)).toEqual(ids.slice(1).map((id) => `x=${id}`));
+      expectClose(stored.predict(ids), y, 1e-13);
+      expect(() => stored.predict([2n ** 53n + 2n])).toThrow("must be one of the levels");
+      // This number may be what is left of either of two levels.
+      expect(() => stored.predict([2 ** 53])).toThrow("must be one of the levels");
+    }
+  });
+
+  test("match a number only if they equal it", () => {
+    const model = fit([1, 2 ** 53], [3, 5], { basis: categorical() });
+    expectClose(model.predict([1n, 2n ** 53n]), [3, 5], 1e-14);
+    expect(() => model.predict([2n ** 53n + 1n])).toThrow("must be one of the levels");
+  });
+});

@@ -81,7 +81,9 @@ export function checkLevels(levels: unknown): Level[] {
  * A constant, then an indicator for each level but the first. Any other value is an error. Without
  * `levels`, they are those that occur in the data, in sorted order.
  */
-export function categorical(options?: { readonly levels?: ArrayLike<Level> }): ScalarBasis {
+export function categorical(options?: {
+  readonly levels?: ArrayLike<Level | bigint>;
+}): ScalarBasis {
   const given = checkOptions("categorical()'s argument", options, ["levels"]).levels;
   const listed = given === undefined ? undefined : checkLevels(given);
   return new Basis("scalar", { name: "categorical", levels: listed }, (predictors) => {

@@ -1,19 +1,47 @@
 // Arrow's tables and columns, as apache-arrow and flechette both present them. Neither is imported.
+// Numbers and times are read from the buffers, because what `get` makes of them depends on the library
+// and on its options.
 
 import { show } from "../errors.js";
-import type { List } from "./table.js";
 import type { ArrowColumn, ArrowTable } from "./types.js";
+import { DAY, fromDecimal, toMilliseconds } from "./values.js";
+import { ColumnView, type Run } from "./view.js";
 
+const DICTIONARY = -1;
 const INTEGER = 2;
 const FLOAT = 3;
 const DECIMAL = 7;
+const DATE = 8;
+const TIME = 9;
+const TIMESTAMP = 10;
+const DURATION = 18;
+const RUN_END_ENCODED = 22;
 const HALF_PRECISION = 0;
+const DAYS = 0;
+
+interface Type {
+  readonly typeId: number;
+  readonly bitWidth?: number;
+  readonly precision: number;
+  readonly scale: number;
+  readonly unit: number;
+  readonly dictionary: Type;
+  readonly children: readonly { readonly type: Type }[];
+}
 
 interface Chunk {
+  readonly type: Type;
   readonly length: number;
   readonly nullCount: number;
-  readonly values: List;
+  readonly values: ArrayBufferView & ArrayLike<number | bigint>;
+  readonly dictionary: ArrowColumn;
+  readonly children: readonly Chunk[];
+  /** apache-arrow has the first of these, and flechette the second. */
+  getValid?(index: number): boolean;
+  isValid?(index: number): boolean;
 }
+
+type Decoder = (index: number) => unknown;
 
 export function isArrowTable(value: unknown): value is ArrowTable {
   const table = value as Partial<ArrowTable> | null | undefined;
@@ -25,12 +53,13 @@ export function isArrowColumn(value: unknown): value is ArrowColumn {
   return (
     typeof column?.get === "function" &&
     Array.isArray(column.data) &&
-    typeof column.length === "number"
+    typeof column.length === "number" &&
+    typeof (column.type as Type | undefined)?.typeId === "number"
   );
 }
 
 /** The table as named columns. */
-export function columnsOf(table: ArrowTable): Record<string, unknown> {
+export function arrowColumns(table: ArrowTable): Record<string, unknown> {
   const names = table.schema.fields.map(({ name }) => name);
   const repeated = names.find((name, k) => names.indexOf(name) !== k);
   if (repeated !== undefined)
@@ -38,48 +67,122 @@ export function columnsOf(table: ArrowTable): Record<string, unknown> {
   return Object.fromEntries(names.map((name) => [name, table.getChild(name)]));
 }
 
-/** A column in chunks. Those of plain numbers without nulls are read directly, and the others by the library's `get`. */
-export class Chunked {
-  readonly length: number;
+function isPlain({ typeId, precision }: Type): boolean {
+  return typeId === INTEGER || (typeId === FLOAT && precision !== HALF_PRECISION);
+}
+
+function isDated({ typeId, dictionary, children }: Type): boolean {
+  if (typeId === DICTIONARY) return isDated(dictionary);
+  if (typeId === RUN_END_ENCODED) return isDated(children[1].type);
+  return typeId === DATE || typeId === TIMESTAMP;
+}
+
+/** The position of the first of some ascending ends that lies beyond a row. */
+function firstBeyond(ends: ArrayLike<number | bigint>, count: number, row: number): number {
+  let [low, high] = [0, count - 1];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (ends[middle] > row) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+/** Reads signed little-endian integers of 32 bits, or of a multiple of 64. */
+function integers({ values }: Chunk, bits: number): (index: number) => bigint {
+  const bytes = new DataView(values.buffer, values.byteOffset, values.byteLength);
+  if (bits === 32) return (index) => BigInt(bytes.getInt32(4 * index, true));
+  if (bits === 64) return (index) => bytes.getBigInt64(8 * index, true);
+  return (index) => {
+    const first = (index * bits) / 8;
+    let at = first + bits / 8 - 8;
+    let integer = bytes.getBigInt64(at, true);
+    while (at > first) integer = (integer << 64n) | bytes.getBigUint64((at -= 8), true);
+    return integer;
+  };
+}
+
+/** Chunks share their dictionary, whose entries are each decoded once. */
+type Dictionaries = Map<ArrowColumn, Decoder>;
+
+function entriesOf(dictionary: ArrowColumn, known: Dictionaries): Decoder {
+  let entry = known.get(dictionary);
+  if (!entry) {
+    const column = new Chunked(dictionary);
+    const entries = new Array<unknown>(column.length);
+    known.set(dictionary, (entry = (key) => (entries[key] ??= column.at(key))));
+  }
+  return entry;
+}
+
+/** Reads the entries that are not null. There is none for a type that is left to the library. */
+function valuesOf(chunk: Chunk, known: Dictionaries): Decoder | null {
+  const { type, values } = chunk;
+  if (isPlain(type)) return (index) => values[index];
+  switch (type.typeId) {
+    case DECIMAL: {
+      const digits = integers(chunk, type.bitWidth ?? 128);
+      return (index) => fromDecimal(digits(index), type.scale);
+    }
+    case DATE: {
+      if (type.unit === DAYS) return (index) => Number(values[index]) * DAY;
+      const milliseconds = integers(chunk, 64);
+      return (index) => Number(milliseconds(index));
+    }
+    case TIME:
+    case TIMESTAMP:
+    case DURATION: {
+      const ticks = integers(chunk, type.bitWidth ?? 64);
+      return (index) => toMilliseconds(ticks(index), type.unit);
+    }
+    case DICTIONARY: {
+      const entry = entriesOf(chunk.dictionary, known);
+      return (index) => entry(Number(values[index]));
+    }
+    case RUN_END_ENCODED: {
+      const [ends, runs] = chunk.children;
+      const run = decoderOf(runs, known);
+      return run && ((index) => run(firstBeyond(ends.values, ends.length, index)));
+    }
+    default:
+      return null;
+  }
+}
+
+function decoderOf(chunk: Chunk, known: Dictionaries): Decoder | null {
+  const value = valuesOf(chunk, known);
+  if (!value || chunk.nullCount === 0) return value;
+  return (index) => ((chunk.getValid?.(index) ?? chunk.isValid?.(index)) ? value(index) : null);
+}
+
+/** A column in chunks. Those of plain numbers without nulls are copied whole. */
+export class Chunked extends ColumnView {
   private readonly chunks: readonly Chunk[];
+  private readonly decoders: readonly (Decoder | null)[];
   /** The row after each chunk. */
   private readonly ends: number[] = [];
-  private readonly plain: boolean;
 
   constructor(private readonly column: ArrowColumn) {
-    const { typeId, precision } = column.type as { typeId?: number; precision?: number };
-    this.length = column.length;
-    this.chunks = column.data as Chunk[];
-    this.plain = typeId === INTEGER || (typeId === FLOAT && precision !== HALF_PRECISION);
+    super(column.length, isDated(column.type as Type));
+    const dictionaries: Dictionaries = new Map();
+    this.chunks = (column.data as Chunk[]).filter(({ length }) => length > 0);
+    this.decoders = this.chunks.map((chunk) => decoderOf(chunk, dictionaries));
     for (const { length } of this.chunks) this.ends.push((this.ends.at(-1) ?? 0) + length);
   }
 
   at(row: number): unknown {
-    const value = this.column.get(row);
-    const { typeId, scale = 0 } = this.column.type as { typeId?: number; scale?: number };
-    // apache-arrow gives a decimal as the words of an integer, whose text is its digits.
-    return typeId === DECIMAL && ArrayBuffer.isView(value)
-      ? Number(`${String(value)}e${-scale}`)
-      : value;
+    const k = firstBeyond(this.ends, this.ends.length, row);
+    const decode = this.decoders[k];
+    return decode ? decode(row - this.ends[k] + this.chunks[k].length) : this.column.get(row);
   }
 
-  /** The rest of the chunk that has this row: how long it is, and where its values are if they can be read directly. */
-  runFrom(row: number): {
-    readonly length: number;
-    readonly values: List | null;
-    readonly from: number;
-  } {
-    let [low, high] = [0, this.ends.length - 1];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (this.ends[middle] > row) high = middle;
-      else low = middle + 1;
-    }
-    const { length, nullCount, values } = this.chunks[low];
-    const left = this.ends[low] - row;
+  override runFrom(row: number): Run {
+    const k = firstBeyond(this.ends, this.ends.length, row);
+    const { type, length, nullCount, values } = this.chunks[k];
+    const left = this.ends[k] - row;
     return {
       length: left,
-      values: this.plain && nullCount === 0 ? values : null,
+      values: isPlain(type) && nullCount === 0 ? values : null,
       from: length - left,
     };
   }

@@ -1,14 +1,14 @@
 // Tables whose columns may have names.
 
 import { show } from "../errors.js";
-import { Chunked } from "./arrow.js";
 import { fieldLabel, isNumeric, type List, Table } from "./table.js";
+import { ColumnView } from "./view.js";
 
 /** Separate columns: named ones, or a single plain one. */
 export class Columns extends Table {
   constructor(
     name: string,
-    private readonly columns: readonly (List | Chunked)[],
+    private readonly columns: readonly (List | ColumnView)[],
     override readonly names: readonly string[] | null,
   ) {
     super(name, columns[0].length, columns.length);
@@ -16,7 +16,7 @@ export class Columns extends Table {
 
   override copyColumn(col: number, start: number, n: number, address: number): void {
     const column = this.columns[col];
-    if (!(column instanceof Chunked)) return this.copyRun(column, start, n, address, start, col);
+    if (!(column instanceof ColumnView)) return this.copyRun(column, start, n, address, start, col);
     for (let row = start, rows; row < start + n; row += rows, address += 8 * rows) {
       const { length, values, from } = column.runFrom(row);
       rows = Math.min(length, start + n - row);
@@ -32,9 +32,14 @@ export class Columns extends Table {
       : null;
   }
 
+  override holdsDates(col: number): boolean {
+    const column = this.columns[col];
+    return (column instanceof ColumnView && column.dated) || super.holdsDates(col);
+  }
+
   cell(row: number, col: number): unknown {
     const column = this.columns[col];
-    return column instanceof Chunked ? column.at(row) : column[row];
+    return column instanceof ColumnView ? column.at(row) : column[row];
   }
 
   label(row: number, col: number): string {

@@ -5,11 +5,17 @@ import { count, list, show } from "../errors.js";
 import { checkTerms } from "../limits.js";
 import { Panel } from "../wasm/panel.js";
 import { scoped } from "../wasm/workspace.js";
-import { Chunked, columnsOf, isArrowColumn, isArrowTable } from "./arrow.js";
+import { arqueroColumns, isArqueroTable } from "./arquero.js";
+import { arrowColumns, Chunked, isArrowColumn, isArrowTable } from "./arrow.js";
 import { Columns, fieldsOf, isRecord, Records } from "./columns.js";
 import { Accessed, Flat, Nested, NestedBlocks } from "./matrices.js";
+import { isStrided, stridedColumn, stridedMatrix } from "./strided.js";
 import { fieldLabel, isList, type List, type Shape, type Table } from "./table.js";
 import type { MatrixObject } from "./types.js";
+import { describe, isLiteral, isScalar } from "./values.js";
+import { ColumnView } from "./view.js";
+
+const FLAT_FIELDS = ["data", "rows", "cols", "order"];
 
 /** The first entry that is not null or undefined: it tells a column from an array of rows. */
 function firstPresent(values: List): unknown {
@@ -40,37 +46,96 @@ export function readTable(name: string, value: unknown, expected?: Shape): Table
   return table;
 }
 
+/** Reads rows to predict at, of which a single one may come without an array around it. */
+export function readRowOrTable(name: string, value: unknown, expected: Shape): Table {
+  return readTable(name, isOneRow(value, expected) ? [value] : value, expected);
+}
+
+function isOneRow(value: unknown, { names, needed }: Shape): boolean {
+  if (isScalar(value)) return value !== null && value !== undefined;
+  if (!isRecord(value) || isContainer(value)) return false;
+  const fields = names ? namesToRead(names, needed) : isLiteral(value) ? Object.keys(value) : [];
+  return fields.some((field) => field in value) && fields.every((field) => isScalar(value[field]));
+}
+
+function isMatrixObject(value: object): value is MatrixObject {
+  const { get, rows, columns } = value as Partial<MatrixObject>;
+  return typeof get === "function" && typeof rows === "number" && typeof columns === "number";
+}
+
+/** Whether an object holds many values, so that its fields are not those of a record. */
+function isContainer(value: Record<string, unknown>): boolean {
+  return (
+    [isArrowColumn, isArrowTable, isArqueroTable, isStrided, isMatrixObject].some((is) =>
+      is(value),
+    ) ||
+    value instanceof ColumnView ||
+    (typeof value.has === "function" && typeof value.size === "number") ||
+    (isList(value.data) && typeof value.rows === "number")
+  );
+}
+
+/** Undefined if the value is no column. */
+function asColumn(name: string, value: unknown): List | ColumnView | undefined {
+  if (isList(value) || value instanceof ColumnView) return value;
+  if (isArrowColumn(value)) return new Chunked(value);
+  return isStrided(value) ? stridedColumn(name, value) : undefined;
+}
+
+/** The named columns of another library's table, or undefined if the value is none. */
+export function columnsOf(value: unknown): Record<string, unknown> | undefined {
+  if (isArrowTable(value)) return arrowColumns(value);
+  return isArqueroTable(value) ? arqueroColumns(value) : undefined;
+}
+
 function recognise(name: string, value: unknown, expected?: Shape): Table {
   if (isList(value)) {
     const first = firstPresent(value);
+    if (isScalar(first)) return new Columns(name, [value], null);
     if (isList(first)) return new Nested(name, value, first.length);
-    return isRecord(first)
-      ? readRecords(name, value as unknown[], expected)
-      : new Columns(name, [value], null);
-  }
-  if (isArrowColumn(value)) return new Columns(name, [new Chunked(value)], null);
-  if (isArrowTable(value)) value = columnsOf(value);
-  if (Object.prototype.toString.call(value) !== "[object Object]") {
+    if (isRecord(first) && !isContainer(first))
+      return readRecords(name, value as unknown[], expected);
     throw new TypeError(
-      `${name} must be an array, a typed array, an array of rows, { data, rows, cols } ` +
-        `or an object of named columns, got ${show(value)}`,
+      `${name} must be an array of numbers, of arrays or of records, but it holds ${describe(first)}`,
     );
   }
-  const fields = value as Record<string, unknown>;
-  if (
-    typeof fields.get === "function" &&
-    typeof fields.rows === "number" &&
-    typeof fields.columns === "number"
-  ) {
-    return new Accessed(name, value as MatrixObject);
+  const column = asColumn(name, value);
+  if (column) return new Columns(name, [column], null);
+  if (isStrided(value)) return stridedMatrix(name, value);
+
+  const fields = columnsOf(value) ?? (value as Record<string, unknown>);
+  if (Object.prototype.toString.call(fields) !== "[object Object]") throw unknownForm(name, value);
+  if (isMatrixObject(fields)) return new Accessed(name, fields);
+  const keys = Object.keys(fields);
+  if (typeof fields.rows === "number" || typeof fields.cols === "number") {
+    if (
+      isLiteral(fields) ||
+      (isList(fields.data) && keys.every((key) => FLAT_FIELDS.includes(key)))
+    )
+      return readFlat(name, fields);
+    throw unknownForm(name, value);
   }
-  return typeof fields.rows === "number" || typeof fields.cols === "number"
-    ? readFlat(name, fields)
-    : readNamed(
-        name,
-        fields,
-        expected?.names ? namesToRead(expected.names, expected.needed) : Object.keys(fields),
-      );
+  const names = expected?.names ? namesToRead(expected.names, expected.needed) : keys;
+  if (isLiteral(fields) || hasColumns(fields, names)) return readNamed(name, fields, names);
+  throw unknownForm(name, value);
+}
+
+/** Whether these fields of an instance are equally long columns, and not marked as its internals. */
+export function hasColumns(instance: Record<string, unknown>, names: readonly string[]): boolean {
+  const lengths = names.map((name) =>
+    Object.hasOwn(instance, name) && !/^[_$]/.test(name)
+      ? asColumn(name, instance[name])?.length
+      : undefined,
+  );
+  return lengths[0] !== undefined && lengths.every((length) => length === lengths[0]);
+}
+
+function unknownForm(name: string, value: unknown): TypeError {
+  return new TypeError(
+    `${name} must be an array, a typed array, an array of rows or of records, { data, rows, cols }, ` +
+      "{ data, shape, strides }, a table of Arrow or Arquero, a matrix of ml-matrix " +
+      `or an object of named columns, got ${describe(value)}`,
+  );
 }
 
 /** A column that is never read need not be there, so one that is takes its place. */
@@ -80,12 +145,7 @@ function namesToRead(names: readonly string[], needed?: ReadonlySet<number>): re
 }
 
 function readFlat(name: string, fields: Record<string, unknown>): Table {
-  const { data, order = "row-major" } = checkOptions(name, fields, [
-    "data",
-    "rows",
-    "cols",
-    "order",
-  ]);
+  const { data, order = "row-major" } = checkOptions(name, fields, FLAT_FIELDS);
   const rows = checkInteger(`${name}.rows`, fields.rows, 0);
   const cols = checkInteger(`${name}.cols`, fields.cols, 0);
   checkChoice(`${name}.order`, order, ["row-major", "column-major"]);
@@ -104,11 +164,11 @@ function readNamed(name: string, fields: Record<string, unknown>, names: readonl
   if (names.length === 0) throw new RangeError(`${name} must have at least one column, got {}`);
   const columns = names.map((column) => {
     if (!Object.hasOwn(fields, column)) throw noColumn(name, column, Object.keys(fields));
-    const values = fields[column];
-    if (isList(values)) return values;
-    if (isArrowColumn(values)) return new Chunked(values);
+    const given = fields[column];
+    const values = isList(given) ? given : asColumn(fieldLabel(name, column), given);
+    if (values) return values;
     throw new TypeError(
-      `${fieldLabel(name, column)} must be an array or a typed array, got ${show(values)}`,
+      `${fieldLabel(name, column)} must be an array or a typed array, got ${describe(given)}`,
     );
   });
   const uneven = columns.findIndex((values) => values.length !== columns[0].length);
@@ -155,16 +215,22 @@ export function readBlocks(name: string, value: unknown, n: number, q: number): 
         `${count(n * q * q, "number")}, got ${value.length}`,
     );
   }
-  return readTable(name, value, { cols: q * q, names: null });
+  const column = asColumn(name, value);
+  if (column?.length !== n * q * q) return readTable(name, value, { cols: q * q, names: null });
+  return reshape(new Columns(name, [column], null), n, q * q);
+}
+
+/** A single column as a matrix, row after row. */
+function reshape(column: Table, rows: number, columns: number): Table {
+  const get = (row: number, col: number): number => column.cell(row * columns + col, 0) as number;
+  return new Accessed(column.name, { rows, columns, get });
 }
 
 /** Reads a square matrix of finite numbers, in any form or as size² numbers, into row-major order. */
 export function readSquare(name: string, value: unknown): { size: number; data: Float64Array } {
   let table = readTable(name, value);
   const root = Math.sqrt(table.rows);
-  if (isPlainColumn(table) && Number.isInteger(root)) {
-    table = new Flat(name, value as List, root, root, true);
-  }
+  if (isPlainColumn(table) && Number.isInteger(root)) table = reshape(table, root, root);
   if (table.rows !== table.cols || table.rows === 0) {
     throw new RangeError(`${name} must be a square matrix, got ${table.rows}×${table.cols}`);
   }

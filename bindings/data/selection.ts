@@ -3,6 +3,7 @@ import type { Panel } from "../wasm/panel.js";
 import { heap } from "../wasm/workspace.js";
 import { Table } from "./table.js";
 import type { Level } from "./types.js";
+import { isDate, unwrap } from "./values.js";
 
 /** A column of x as a model reads it: as numbers, or as positions in a list of levels. */
 export interface Source {
@@ -12,20 +13,40 @@ export interface Source {
   readonly open?: boolean;
 }
 
-/** The level that a value stands for, or undefined if it can be none. */
+/**
+ * The level that a value stands for, or undefined if it can be none. A bigint beyond the safe integers
+ * becomes its digits, which no neighbour shares and JSON can carry.
+ */
 export function asLevel(value: unknown): Level | undefined {
   if (typeof value === "string" || typeof value === "boolean") return value;
-  const number = typeof value === "bigint" ? Number(value) : value;
+  const number = typeof value === "object" && !isDate(value) ? unwrap(value) : value;
+  if (typeof number === "bigint")
+    return Number.isSafeInteger(Number(number)) ? Number(number) : String(number);
   return Number.isFinite(number) ? (number as number) + 0 : undefined;
+}
+
+function compare<T>(a: T, b: T): number {
+  return Number(a > b) - Number(a < b);
 }
 
 /** Numbers come first and by value, also if they are written as text. Other text goes by its code units. */
 export function compareLevels(a: Level, b: Level): number {
-  const [first, second] = [a, b].map((level) =>
-    String(level).trim() === "" ? NaN : Number(level),
-  );
+  const [first, second] = [a, b].map((level) => {
+    if (typeof level === "string" && /^-?\d+$/.test(level)) return BigInt(level);
+    return String(level).trim() === "" ? NaN : Number(level);
+  });
   if (Number.isNaN(first) !== Number.isNaN(second)) return Number.isNaN(first) ? 1 : -1;
-  return first - second || Number(String(a) > String(b)) - Number(String(a) < String(b));
+  return compare(first, second) || compare(String(a), String(b));
+}
+
+/** The position of each level. One that is a large number is also found by the bigint that equals it exactly. */
+function codesOf(levels: readonly Level[]): Map<unknown, number> {
+  const codes = new Map<unknown, number>();
+  levels.forEach((level, code) => {
+    if (Number.isInteger(level)) codes.set(asLevel(BigInt(level)), code);
+  });
+  levels.forEach((level, code) => codes.set(level, code));
+  return codes;
 }
 
 /** The columns of x that a model reads, and no others. */
@@ -37,9 +58,7 @@ export class Selection extends Table {
     protected readonly sources: readonly Source[],
   ) {
     super(whole.name, whole.rows, sources.length);
-    this.codes = sources.map(
-      ({ levels }) => levels && new Map(levels.map((level, code) => [level, code])),
-    );
+    this.codes = sources.map(({ levels }) => levels && codesOf(levels));
   }
 
   /** An unknown level becomes an infinity, which is refused if its row turns out to carry weight. */
@@ -69,6 +88,10 @@ export class Selection extends Table {
 
   override get rounded(): boolean {
     return this.whole.rounded;
+  }
+
+  override holdsDates(col: number): boolean {
+    return this.whole.holdsDates(this.sources[col].column);
   }
 
   label(row: number, col: number): string {

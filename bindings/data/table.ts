@@ -1,6 +1,7 @@
 import { show } from "../errors.js";
 import type { Panel } from "../wasm/panel.js";
 import { floats, heap, kernels, scratch } from "../wasm/workspace.js";
+import { describe, isDate, unwrap } from "./values.js";
 
 export type List = ArrayLike<unknown>;
 
@@ -57,6 +58,15 @@ export abstract class Table implements Shape {
     return "a finite number";
   }
 
+  /** Whether a column's numbers are dates. Its type tells, or else its first value that is not missing. */
+  holdsDates(col: number): boolean {
+    for (let row = 0; row < this.rows; row++) {
+      const value = this.cell(row, col) ?? NaN;
+      if (!Number.isNaN(value)) return isDate(value);
+    }
+    return false;
+  }
+
   /** Copies n rows of one column to `address`. */
   copyColumn(col: number, start: number, n: number, address: number): void {
     const memory = heap;
@@ -93,10 +103,10 @@ export abstract class Table implements Shape {
 
   protected toNumber(value: unknown, row: number, col: number): number {
     if (value === null || value === undefined) return NaN;
-    if (typeof value === "number") return value;
-    if (typeof value === "bigint") return this.round(value, row, col);
-    if (Object.prototype.toString.call(value) === "[object Date]") return (value as Date).getTime();
-    throw new TypeError(`${this.label(row, col)} must be a number, got ${show(value)}`);
+    const number = unwrap(value);
+    if (typeof number === "number") return number;
+    if (typeof number === "bigint") return this.round(number, row, col);
+    throw new TypeError(`${this.label(row, col)} must be a number, got ${describe(value)}`);
   }
 
   /**

@@ -1,7 +1,7 @@
 import type { Basis } from "../basis/basis.js";
 import { checkChoice, checkOptions } from "../checks.js";
 import type { Learned } from "../coordinates/coordinates.js";
-import type { Level, Predictors } from "../data/types.js";
+import type { Level, NewRows } from "../data/types.js";
 import { show } from "../errors.js";
 import type { Model } from "../model/model.js";
 import { checkFitOptions } from "../options.js";
@@ -12,6 +12,9 @@ import { predict } from "./predict.js";
 
 /** A statistic: one number, or one for each output. */
 export type Statistic = number | Float64Array;
+
+/** Where the type does not say which of the two a statistic is, it may be used as either. */
+type Unstated = any; // eslint-disable-line @typescript-eslint/no-explicit-any
 
 /** @internal Values for each sum of squares, in the form that a model's statistics take. */
 export function asStatistic<S extends Statistic>(model: Model, values: ArrayLike<number>): S {
@@ -37,7 +40,7 @@ export interface FitJSON {
  * @typeParam S `number` if y is a plain column or the outputs are pooled by a vector basis, a metric
  * or blocks. Otherwise `Float64Array`, with an entry for each output.
  */
-export class Fit<S extends Statistic = Statistic> {
+export class Fit<S extends Statistic = Unstated> {
   /** One for each term. For a scalar basis and several outputs, m×q in row-major order. */
   declare readonly coefficients: Float64Array;
   /** Laid out like the coefficients. NaN for a dropped term, or if no degree of freedom is left. */
@@ -149,7 +152,7 @@ export class Fit<S extends Statistic = Statistic> {
    * model was fitted with `missing: "omit"`, a row with a missing value gives NaN. So does a row that
    * the data say nothing about, because it breaks a dependence among the terms that were dropped.
    */
-  predict(x: Predictors): Float64Array {
+  predict(x: NewRows): Float64Array {
     return predict(this.#solution, x);
   }
 
@@ -180,7 +183,7 @@ export class Fit<S extends Statistic = Statistic> {
    * Restores a model from what `toJSON` gave, or from that as text. A basis that has callbacks cannot
    * be stored, and must be supplied again.
    */
-  static fromJSON<S extends Statistic = Statistic>(
+  static fromJSON<S extends Statistic = Unstated>(
     json: FitJSON | string,
     options?: { readonly basis?: Basis },
   ): Fit<S> {

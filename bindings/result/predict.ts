@@ -1,5 +1,5 @@
 import { type Batch, makeBatch } from "../data/batch.js";
-import { readTable } from "../data/forms.js";
+import { readRowOrTable } from "../data/forms.js";
 import type { Model } from "../model/model.js";
 import { tabulate } from "../numbers.js";
 import type { Solution } from "../solve/report.js";
@@ -83,7 +83,7 @@ export class Predictor {
 
 /** New rows of x, with the columns that a model reads. */
 export function readNewRows(model: Model, x: unknown): Batch {
-  const batch = makeBatch(readTable("x", x, model.predictors), null);
+  const batch = makeBatch(readRowOrTable("x", x, model.predictors), null);
   return batch.x.rows > 0 ? model.select(batch) : batch;
 }
 

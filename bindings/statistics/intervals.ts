@@ -1,7 +1,7 @@
 import { checkLevel, checkOptions } from "../checks.js";
 import { makeBatch } from "../data/batch.js";
 import type { Table } from "../data/table.js";
-import type { Column, Predictors } from "../data/types.js";
+import type { Column, NewRows } from "../data/types.js";
 import { show } from "../errors.js";
 import { tabulate } from "../numbers.js";
 import { Fit } from "../result/fit.js";
@@ -33,7 +33,7 @@ export interface Intervals {
 }
 
 /** Predictions at new rows with their uncertainty, by Student's t. */
-export function intervals(model: Fit, newX: Predictors, options?: IntervalOptions): Intervals {
+export function intervals(model: Fit, newX: NewRows, options?: IntervalOptions): Intervals {
   const solution = Fit.solutionOf(model);
   const given = checkOptions("intervals()'s options", options, ["level", "weights"]);
   const level = checkLevel(given.level);

@@ -91,6 +91,61 @@ export const merged: Accumulator = new Accumulator().merge(
   Accumulator.deserialize(new Uint8Array()),
 );
 
+const plain: Fit = fit(x, x);
+export const texts: string[] = [
+  plain.rSquared.toFixed(),
+  Fit.fromJSON("{}").rSquared.toFixed(),
+  summary(plain).aic.toFixed(),
+];
+
+interface Car {
+  mpg: number;
+  length: number;
+  maker?: string;
+}
+interface Garage {
+  mpg: number[];
+  length: Float64Array;
+}
+declare const cars: Car[];
+declare const garage: Garage;
+declare const computed: string;
+const flexible = { basis: polynomial(3), ridge: "gcv" };
+
+export const declared: number[] = [
+  fit(garage, garage.mpg, flexible).rSquared,
+  fit(x, garage).rSquared[0],
+  fit(pick(cars, ["length", "maker"]), pick(garage, "mpg")).rSquared,
+  fit(pick(cars, [computed]), pick(cars, computed)).rSquared,
+  fit(pick(JSON.parse("[]"), "a"), pick(cars as object, "b")).rSquared,
+  fit([1n], x, { basis: categorical({ levels: [1n] }) }).rSquared,
+  crossValidate(garage, x, { ...flexible, folds: 2 }).meanSquaredError,
+  new Accumulator(flexible).add(garage, x).solve().rSquared,
+];
+
+export const predictions: Float64Array[] = [
+  plain.predict(0.5),
+  plain.predict("a"),
+  plain.predict(new Date()),
+  plain.predict({ carb: 0.5 }),
+  plain.predict(garage),
+  intervals(plain, cars[0]).fit,
+];
+
+// @ts-expect-error There is no such column.
+pick(cars, "mpgg");
+// @ts-expect-error Nor among several.
+pick(cars, ["length", "mpgg"]);
+// @ts-expect-error Nor among named columns.
+pick(garage, "mpgg");
+// @ts-expect-error A map is no form of data.
+fit(new Map([["a", x]]), x);
+// @ts-expect-error Nor is a promise.
+fit(Promise.resolve(garage), x);
+// @ts-expect-error Named columns of y hold no text.
+fit(x, { a: ["1"] });
+// @ts-expect-error There is no such method.
+fit(x, x, { method: "svd" });
 // @ts-expect-error Several outputs have an R² each.
 export const wrong: number = fit(x, rows).rSquared;
 // @ts-expect-error There is no such option.
