@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import {
   Accumulator,
+  categorical,
   crossValidate,
   fit,
   fitMany,
@@ -67,6 +68,12 @@ test("fitMany gives such a group no fit", () => {
   const fits = fitMany([1n, 2n, 3n, ...close], [2, 3, 7, ...steps], { offsets: [0, 3, 13] });
   expect([...fits.coefficients]).toEqual([-1, 2.5, NaN, NaN]);
   expect(fits.degenerate).toEqual([1]);
+});
+
+test("a model whose levels are rounded ids predicts for the bigints themselves", () => {
+  const ids = [EPOCH + 1n, EPOCH + 100_001n];
+  const model = fit([...ids, ...ids].map(Number), [1, 5, 3, 7], { basis: categorical() });
+  expect([...model.predict(ids)]).toEqual([2, 6]);
 });
 
 test("bigints that doubles hold are fitted exactly, however large", () => {

@@ -2,7 +2,18 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { affine, categorical, concat, fit, on, pick, polynomial, summary } from "gramfit";
+import {
+  Accumulator,
+  affine,
+  categorical,
+  concat,
+  Fit,
+  fit,
+  on,
+  pick,
+  polynomial,
+  summary,
+} from "gramfit";
 import { afterAll, describe, expect, test } from "vitest";
 import { expectDigits } from "./support/expect.js";
 import { range } from "./support/numbers.js";
@@ -53,6 +64,27 @@ test.each([
   expect(found.coefficients).toHaveLength(expected.terms.length);
   for (const field of ["coefficients", "standardErrors"])
     expectDigits(found[field], expected[field], 10);
+});
+
+test("predict knows whether the library fitted a model to dates or to numbers", () => {
+  const days = ["2020-01-01", "2020-01-02", "2020-01-04"].map((text) => new Date(text));
+  const late = new Accumulator({ missing: "omit" })
+    .add({ t: [null] }, [0])
+    .add({ t: days }, [1, 2, 4]);
+  const models = [
+    fit({ t: days }, [1, 2, 4]),
+    fit({ t: days }, [1, 2, 4], { basis: polynomial(1) }),
+    Accumulator.deserialize(late.serialize()).solve(),
+  ];
+  for (const model of models) {
+    expect(model.toJSON().dates).toEqual(["t"]);
+    writeFileSync(join(cwd, "dated.json"), JSON.stringify(Fit.fromJSON(model.toJSON())));
+    const { stdout } = gramfit("predict dated.json -", "t\n2020-01-11\n");
+    expectDigits(Number(stdout.split("\n")[1]), 11, 12);
+    expect(gramfit("predict dated.json -", "t\n2030\n").stderr).toContain("fitted to dates");
+  }
+  writeFileSync(join(cwd, "years.json"), JSON.stringify(fit({ t: [2020, 2021, 2023] }, [1, 2, 4])));
+  expect(gramfit("predict years.json -", "t\n2030-01-01\n").stderr).toContain("fitted to numbers");
 });
 
 test("it prints the summary, from standard input too, and nothing else", () => {

@@ -5,7 +5,7 @@ import type { Cells, ColumnRequest, Dialect } from "../csv/index.js";
 import { Fit } from "../index.js";
 import { fileError, named, withColumns } from "./input.js";
 
-/** `dates` lists the columns that held dates, if the command saved the model. */
+/** `dates` lists the columns that held dates, if the model says. */
 async function readModel(path: string): Promise<{ model: Fit; dates?: string[] }> {
   const bytes = await readFile(path).catch((error) =>
     Promise.reject(fileError("read", path, error)),

@@ -51,7 +51,7 @@ function codesOf(levels: readonly Level[]): Map<unknown, number> {
 
 /** The columns of x that a model reads, and no others. */
 export class Selection extends Table {
-  private readonly codes: (Map<unknown, number> | undefined)[];
+  protected readonly codes: (Map<unknown, number> | undefined)[];
 
   constructor(
     readonly whole: Table,
@@ -101,6 +101,13 @@ export class Selection extends Table {
   override expectation(col: number): string {
     const { levels } = this.sources[col];
     return levels ? `one of the levels ${list(levels)}` : super.expectation(col);
+  }
+}
+
+/** A selection for predicting. A model whose levels were large ids rounded to doubles knows the bigints that round to them. */
+export class Nearest extends Selection {
+  protected override unknown(value: unknown, col: number): number {
+    return (typeof value === "bigint" ? this.codes[col]?.get(Number(value)) : null) ?? Infinity;
   }
 }
 

@@ -3,7 +3,7 @@ import { bindModel } from "../basis/bind.js";
 import type { Callback, Input, Part } from "../basis/design.js";
 import type { Batch } from "../data/batch.js";
 import { isPlainColumn } from "../data/forms.js";
-import { Selection, type Source } from "../data/selection.js";
+import { Nearest, Selection, type Source } from "../data/selection.js";
 import type { Shape } from "../data/table.js";
 import type { Level } from "../data/types.js";
 import { count, show } from "../errors.js";
@@ -44,7 +44,7 @@ export function layoutOf(
     outputs: { cols: y?.cols ?? 0, names: y?.names ?? null },
     plain: y !== null && isPlainColumn(y),
     tied: blocks !== null || (metric !== null && penalised),
-    dates: [],
+    dates: namesOf(x, "x").filter((_, k) => x.holdsDates(k)),
   };
 }
 
@@ -191,7 +191,18 @@ export class Model {
 
   /** A batch with only the columns of x that are read. */
   select(batch: Batch): Batch {
-    return this.readsAll ? batch : { ...batch, x: new Selection(batch.x, this.sources) };
+    return this.readsAll
+      ? batch
+      : { ...batch, x: new (batch.y ? Selection : Nearest)(batch.x, this.sources) };
+  }
+
+  /** The same model, knowing that these columns hold dates too. It is this one if that is no news. */
+  withDates(names: readonly string[]): Model {
+    const known = this.layout.dates ?? [];
+    const dates = [...new Set([...known, ...names])];
+    return dates.length > known.length
+      ? new Model(this.specification, { ...this.layout, dates })
+      : this;
   }
 
   /** Whether the products of different responses' residuals matter, as they do under a metric. */

@@ -54,7 +54,11 @@ function grow(tally: Tally, model: Model): Tally {
 }
 
 export function addBatch(before: Tally, batch: Batch): Tally {
-  const model = discoverLevels(modelOf(before), batch);
+  const { sources, predictorNames } = modelOf(before);
+  const dates = sources.flatMap(({ column }) =>
+    batch.x.holdsDates(column) ? predictorNames[column] : [],
+  );
+  const model = discoverLevels(modelOf(before).withDates(dates), batch);
   const tally = grow(before, model);
   return scoped(() => {
     const reader = new Reader(model, model.select(batch));
@@ -67,7 +71,8 @@ export function addBatch(before: Tally, batch: Batch): Tally {
 export function mergeTallies(mine: Tally, theirs: Tally): Tally {
   const levelsOf = (tally: Tally): (readonly Level[])[] =>
     modelOf(tally).sources.map(({ levels = [] }) => levels);
-  const tally = grow(mine, withLevels(modelOf(mine), levelsOf(theirs)));
+  const dates = modelOf(theirs).layout.dates ?? [];
+  const tally = grow(mine, withLevels(modelOf(mine).withDates(dates), levelsOf(theirs)));
   const other = grow(theirs, withLevels(modelOf(theirs), levelsOf(mine)));
   const ranges = probeRanges(modelOf(other), joinCensuses(tally.census, other.census));
   const alignment = align(modelOf(tally), modelOf(other), ranges);
