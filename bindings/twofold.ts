@@ -35,3 +35,20 @@ export function over(a: Twofold, b: number): Twofold {
   const guess = a[0] / b;
   return sumOf(guess, minus(a, times([guess, 0], [b, 0]))[0] / b);
 }
+
+/** The sum of any doubles, with no rounding until the end, however much cancels (Shewchuk). */
+export function sumAll(values: readonly number[]): Twofold {
+  // Partial sums whose bits do not overlap, smallest first.
+  const partials: number[] = [];
+  for (let value of values) {
+    let kept = 0;
+    for (const partial of partials) {
+      const [sum, error] = sumOf(value, partial);
+      if (error !== 0) partials[kept++] = error;
+      value = sum;
+    }
+    partials.length = kept;
+    partials.push(value);
+  }
+  return partials.reduce((sum: Twofold, partial) => plus(sum, [partial, 0]), [0, 0]);
+}

@@ -98,11 +98,11 @@ test.each([
   expect(mine.serialize()).toEqual(before);
 });
 
-test("digits lost before a constant that came last show in the error estimate", () => {
+test("no digits are lost to a constant that came last in the other accumulator", () => {
   const t = range(40).map((j) => 1.7e12 + j + Math.sin(j));
   const [one, y] = [Array(20).fill(1), range(40).map((j) => Math.cos(j * j) + j / 10)];
   const merged = filled({ basis: linear() }, { one, t: t.slice(0, 20) }, y.slice(0, 20))
     .merge(filled({ basis: linear() }, { t: t.slice(20), one }, y.slice(20)))
     .solve();
-  expectDigits(merged.coefficients, fit(t, y).coefficients, -Math.log10(merged.errorEstimate));
+  expectDigits(merged.coefficients, fit(t, y).coefficients, 13);
 });

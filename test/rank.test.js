@@ -195,6 +195,12 @@ describe('"minimum-norm"', () => {
     );
   });
 
+  test("gives a tiny constant column its tiny share", () => {
+    const F = [[-(2 ** -26), 2 ** 40, 2 ** -9, 9 * 2 ** 36, 2 ** 29, -5 * 2 ** -30, -3 * 2 ** -13]];
+    const y = [1.1676041313062155];
+    expectDigits(lstsq(F, y).coefficients, exactFit(F, y, { shortest: true }).coefficients, 7);
+  });
+
   test("is not spoilt by a nearly dependent choice of leading columns", () => {
     const F = [
       [1, 1, 0, 2],

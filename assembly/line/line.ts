@@ -74,6 +74,9 @@ const MAX_CANCELLATION: f64 = 1000;
 /** Below this share of ‖y‖², a sum of squares is promised no digits, and may be taken for zero. */
 const VANISHING: f64 = 1e-42;
 
+/** The least ratio of two values in a column, for a fit that looks exact to be taken as such. */
+const FINEST_GRAIN: f64 = 1e-11;
+
 enum Trial {
   Chord,
   Solution,
@@ -121,6 +124,7 @@ function fitLine(n: usize, x: usize, y: usize, weights: usize, refine: bool, out
 
     // In an exact fit, a coefficient within its error of zero is zero, if the promise allows for that error.
     const exact = exactly && squares <= squaresError && squaresError < VANISHING * size;
+    if (exact && !(isEven(n, x, weights) && isEven(n, y, weights))) return false;
     const vanishes = exact && error * interceptVariance < VANISHING * size * share;
     let tolerance = Infinity;
     if (exact) squares = 0;
@@ -156,6 +160,18 @@ function fitLine(n: usize, x: usize, y: usize, weights: usize, refine: bool, out
     tilt = slope;
   }
   return false;
+}
+
+/** Whether no weighted value is so small beside the others that its misfit could hide in their noise. */
+function isEven(n: usize, values: usize, weights: usize): bool {
+  let least = Infinity;
+  let most: f64 = 0;
+  for (let at: usize = 0; at < n * 8; at += 8) {
+    const size = abs(load<f64>(values + at)) * (weights ? sqrt(load<f64>(weights + at)) : 1);
+    most = max(most, size);
+    if (size > 0) least = min(least, size);
+  }
+  return least >= FINEST_GRAIN * most;
 }
 
 /** height + lift − (tilt + turn)·centre, of which the large parts may cancel. */

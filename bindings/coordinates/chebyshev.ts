@@ -90,7 +90,8 @@ export abstract class Chebyshev implements Coordinates {
   steps(stage: Stage): Step[] {
     if (stage === "expansion") return this.expansion();
     const factor = Math.abs(this.mapping.axis.offset * this.mapping.gain);
-    return stage === "rounding" && factor > ONLY_ROUNDING
+    // A mapping for a single value, as a sample may give, knows no spread by which to judge the others.
+    return stage === "rounding" && (factor > ONLY_ROUNDING || this.mapping.values === 1)
       ? tabulate(this.degree, (k) => ({ target: k + 1, source: 0, factor }))
       : [];
   }

@@ -69,8 +69,8 @@ export type Factoriser = (columns: readonly number[]) => number[][];
 
 /**
  * A well-conditioned stand-in for some terms: *working* columns that span the same space, with
- * entries of order one. The first k working columns always span the first k terms, so a decision
- * to drop a column means the same for both.
+ * entries of order one. They are *nested* if the first k of them span the first k terms, so that
+ * a decision to drop a column means the same for both. Only centring on a later constant undoes that.
  *
  * Terms that are well conditioned as they are need none of the optional members.
  */
@@ -86,6 +86,9 @@ export interface Coordinates {
   /** Writes the working columns in double-double. */
   evaluateExactly(rows: number, inputs: Inputs, out: Extended): void;
 
+  /** Writes the scaled terms themselves, if doubles hold them without error. */
+  evaluateTerms?(rows: number, inputs: Inputs, out: Panel): void;
+
   /** Plain data from which the part that chose these coordinates can restore them. */
   save(): object;
 
@@ -95,6 +98,9 @@ export interface Coordinates {
 
   /** Steps that turn these working columns into the `next`, which were chosen for more rows. */
   changeTo?(next: this): Step[];
+
+  /** The nearest coordinates that are nested. */
+  nested?(): Coordinates;
 
   /** These working columns in terms of those for fewer levels, on the rows that had only those. */
   grownFrom?(earlier: this): Combination[];

@@ -108,6 +108,11 @@ export class Joined extends Composite implements Coordinates {
     });
   }
 
+  nested(): Joined {
+    const members = this.members.map((member) => member.nested?.() ?? member);
+    return new Joined(this.makers, members, this.spared);
+  }
+
   settled(factorise: Factoriser): Joined {
     const members = this.members.map(
       (member, m) =>

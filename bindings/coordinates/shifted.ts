@@ -23,7 +23,7 @@ export type Constant = "added" | "found" | "none";
 /** The axis of the constant, which maps anything to 1. */
 const ONES: Axis = { exponent: 0, scale: 0, offset: -1 };
 
-/** Terms that are the inputs themselves: each is scaled, and those after the constant are centred. */
+/** Terms that are the inputs themselves: each is scaled, and centred if there is a constant. */
 export class Shifted implements Coordinates {
   /** How many terms come before the first input. */
   private readonly lead: number;
@@ -44,7 +44,7 @@ export class Shifted implements Coordinates {
     const found =
       constant === "found" ? profiles.findIndex(({ min, max }) => min === max && min !== 0) : -1;
     const axes = profiles.map((profile, k) =>
-      k === found ? ONES : chooseAxis(profile, found >= 0 && k > found),
+      k === found ? ONES : chooseAxis(profile, found >= 0),
     );
     return new Shifted(axes, found, found >= 0 ? profiles[found].min : null);
   }
@@ -80,6 +80,15 @@ export class Shifted implements Coordinates {
     return new Shifted(axes, positions[this.constant] ?? -1, this.level);
   }
 
+  nested(): Shifted {
+    const { axes, constant, level } = this;
+    return new Shifted(
+      axes.map((axis, k) => (k < constant ? { ...axis, offset: 0 } : axis)),
+      constant,
+      level,
+    );
+  }
+
   evaluate(rows: number, inputs: Inputs, roots: number | null, out: Panel): void {
     for (let k = 0; k < this.axes.length; k++) {
       if (k === this.constant) writeOnes(rows, roots, out.address(k));
@@ -93,6 +102,11 @@ export class Shifted implements Coordinates {
       const source = inputs[k - this.lead];
       kernels.shiftExactly(rows, source, scale, offset, out.address(k), out.gap);
     });
+  }
+
+  evaluateTerms(rows: number, inputs: Inputs, out: Panel): void {
+    const axes = this.axes.map((axis) => ({ ...axis, offset: 0 }));
+    new Shifted(axes, this.constant, this.level).evaluate(rows, inputs, null, out);
   }
 
   holds(rows: number, inputs: Inputs, weights: number): boolean {
@@ -139,7 +153,7 @@ export class Shifted implements Coordinates {
       if (k !== next.constant) {
         return [rescaling(k, axis, target), ...recentring(k, constant, axis, target)];
       }
-      // The constant has moved here from an earlier column, which turned out to vary.
+      // The constant has moved here from another column, which turned out to vary.
       const cleared = { target: k, source: k, factor: 0 };
       return constant < 0 ? [] : [cleared, { target: k, source: constant, factor: 1 }];
     });

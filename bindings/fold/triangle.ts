@@ -109,18 +109,34 @@ export class Triangle {
         .reduce((sum, value, i) => sum + value * excess[b * m + i], this.corner(a, b));
   }
 
-  /** The Householder form after steps on the columns. It stays triangular if no source lies right of its target. */
+  /**
+   * The Householder form after steps on the columns. A source that lies right of its target would fill
+   * the triangle, so it is first rotated into the top row, which costs only a subdiagonal.
+   */
   afterSteps(steps: readonly Step[]): Triangle {
     const result = this.copy();
     const { data, width } = result;
     const { unknowns } = this.shape;
+    // The column that is in the top row, and up to which there is a subdiagonal.
+    let raised = 0;
+    const lower = (): void => {
+      for (let k = 0; k < raised; k++) result.annihilate(k + 1, k);
+      raised = 0;
+    };
     for (const { target, source, factor } of steps) {
+      if (target === raised && source < target) lower();
+      if (source > target && source !== raised) {
+        lower();
+        for (let row = (raised = source); row > 0; row--) result.annihilate(row, source);
+      }
       const keep = target === source ? 0 : 1;
-      for (let row = Math.min(source, unknowns - 1) * width; row >= 0; row -= width) {
+      const last = source < raised ? source + 1 : Math.min(source, unknowns - 1);
+      for (let row = last * width; row >= 0; row -= width) {
         data[row + target] = keep * data[row + target] + factor * data[row + source];
       }
       if (source >= unknowns) result.scaleCross(target, factor, unknowns);
     }
+    lower();
     // The reflectors rely on a diagonal that is not negative, and the sign of a row is free.
     for (let k = 0; k < unknowns; k++) {
       if (data[k * (width + 1)] >= 0) continue;
@@ -146,6 +162,21 @@ export class Triangle {
       data[this.index(target, target)] += factor * (before + data[this.index(source, target)]);
     }
     return result;
+  }
+
+  /** Clears an entry by a Givens rotation of its row and the one above. */
+  private annihilate(row: number, column: number): void {
+    const { data, width } = this;
+    const [above, below] = [(row - 1) * width, row * width];
+    if (data[below + column] === 0) return;
+    const length = Math.hypot(data[above + column], data[below + column]);
+    const [cosine, sine] = [data[above + column] / length, data[below + column] / length];
+    for (let j = row - 1; j < width; j++) {
+      const upper = data[above + j];
+      data[above + j] = cosine * upper + sine * data[below + j];
+      data[below + j] = cosine * data[below + j] - sine * upper;
+    }
+    data[below + column] = 0;
   }
 
   /** Scales row and column j of the symmetric part that starts at row `first`. */

@@ -55,6 +55,11 @@ export class Frame {
     return this.equations.map((_, e) => this.constantOf(e)).filter((k) => k >= 0);
   }
 
+  /** The unknowns whose errors conversion magnifies, like that of a high power of a timestamp. */
+  get magnified(): Set<number> {
+    return new Set(this.steps("expansion").map(({ source }) => source));
+  }
+
   /** The outputs that were centred and make up a response, each with its offset and its constant. */
   offsetsOf(response: number): { constant: number; offset: number }[] {
     const outputs = this.model.coupled ? tabulate(this.model.outputs, (k) => k) : [response];
@@ -77,6 +82,13 @@ export class Frame {
         );
       return this.equations[e].settled?.(own) ?? this.equations[e];
     });
+    return new Frame(this.model, equations, this.outputs, this.weightExponent);
+  }
+
+  /** The same frame with no column centred on a later constant. It is this one if the constants come first. */
+  nested(): Frame {
+    if (this.equations.every(({ constant }) => constant <= 0)) return this;
+    const equations = this.equations.map((own) => own.nested?.() ?? own);
     return new Frame(this.model, equations, this.outputs, this.weightExponent);
   }
 

@@ -5,6 +5,7 @@ import { Triangle } from "../fold/triangle.js";
 import type { Model } from "../model/model.js";
 import { joinCensuses, NO_ROWS } from "../model/census.js";
 import { emptySurvey, joinSurveys } from "../model/survey.js";
+import { type Extremes, joinExtremes } from "../solve/grain.js";
 import type { Answer, Answers, Request } from "../solve/task.js";
 
 import { Extended } from "../wasm/extended.js";
@@ -28,10 +29,19 @@ export function combinerFor(request: Exclude<Request, { kind: "sample" }>, model
     };
   }
 
+  if (request.kind === "grain") {
+    const parts: Extremes[] = [];
+    return {
+      request: { kind: "grain" },
+      add: (part: Extremes) => parts.push(part),
+      total: () => parts.reduce(joinExtremes),
+    };
+  }
+
   if (request.kind === "residuals") {
     let sums: Float64Array | undefined;
     return {
-      request: { kind: "residuals", x: request.x },
+      request: { kind: "residuals", x: request.x, gain: request.gain },
       add: (part: Float64Array) =>
         (sums = sums ? addExactly(sums, part, model.unknowns + 1) : part),
       total: () => sums as Float64Array,

@@ -30,7 +30,8 @@ export type PlainRequest =
       readonly origin: Float64Array | null;
       readonly tentative: boolean;
     }
-  | { readonly kind: "residuals"; readonly x: Float64Array };
+  | { readonly kind: "grain" }
+  | { readonly kind: "residuals"; readonly x: Float64Array; readonly gain?: number };
 
 export interface Outcome {
   /** An `Answer`, in which a triangle has become a plain object. */

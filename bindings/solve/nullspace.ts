@@ -83,26 +83,47 @@ export class NullSpace {
    * Returns how far that image may be from the least, relative to its norm.
    */
   settle(x: Extended, response: number): number {
-    const { images, image, relations } = this;
-    const total = this.multiples.slice(1);
+    const { image, relations } = this;
     for (let round = 0, previous = Infinity; ; round++) {
       this.weigh(this.system.conversion.convert(x, response, response));
-      const t = this.solve((k) => {
-        kernels.dotExactly(
-          image.high.length,
-          images.address(k),
-          image.address(0),
-          image.gap,
-          total.fill(0).at,
-        );
-        return total.get(0, 0);
-      });
+      const t = this.excess();
       const size = norm(t);
       if (!(size < previous / 2) || round === MAX_ROUNDS)
         return (size + this.tilt()) / norm(image.high.view(0)) || 0;
       previous = size;
       t.forEach((multiple, k) => x.add(response, -multiple, relations, k));
     }
+  }
+
+  /**
+   * The terms' coefficients of a settled solution. Conversion finds that of a constant by subtraction,
+   * and where its column is tiny, the noise of that can outweigh the shortest solution. No working
+   * vector can cure it, so the image itself is projected once more.
+   */
+  coefficients(x: Extended, response: number): Float64Array {
+    const { images, image } = this;
+    const weights = this.weights.view(0);
+    const converted = this.system.conversion.convert(x, response, response);
+    const coefficients = converted.high.save();
+    // A term without weight is not in the image, and could not follow the others.
+    if (weights.includes(0)) return coefficients;
+    this.weigh(converted);
+    const before = image.high.save();
+    this.excess().forEach((multiple, k) => image.add(0, -multiple, images, k));
+    return coefficients.map((value, i) =>
+      image.high.get(0, i) === before[i] ? value : image.high.get(0, i) / weights[i],
+    );
+  }
+
+  /** The multiples of the images that the present image holds, from products in double-double. */
+  private excess(): Float64Array {
+    const { images, image } = this;
+    const total = this.multiples.slice(1);
+    return this.solve((k) => {
+      const { at } = total.fill(0);
+      kernels.dotExactly(image.high.length, images.address(k), image.address(0), image.gap, at);
+      return total.get(0, 0);
+    });
   }
 
   /** How much the errors of the relations could change their products with the present image. */

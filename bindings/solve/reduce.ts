@@ -9,10 +9,11 @@ import { tabulate } from "../numbers.js";
 import type { Span } from "../tiles/reader.js";
 import { scoped } from "../wasm/workspace.js";
 
-import { factorError, PROMISE } from "./accuracy.js";
+import { factorError, PROMISE, termSize } from "./accuracy.js";
 import { backSubstitute } from "./factor.js";
 import {
   finalReduction,
+  inCallersOrder,
   type Reduction,
   settle,
   type Strategy,
@@ -37,7 +38,7 @@ export function* reduce(model: Model, rows: number, strategy: Strategy): Task<Re
     const { valid, ...sums } = yield* ask({ kind: "fold", fold, frame, ...options });
     const reduction =
       valid && tryReduction({ fold, frame, ...sums }, rankTolerance, options.origin);
-    return typeof reduction === "object" && factorError(reduction) <= PROMISE ? reduction : null;
+    return typeof reduction === "object" && isEasy(reduction, rankTolerance) ? reduction : null;
   }
 
   const whole = model.inputs.some(({ learns }) => learns) ? yield* learn(model, rows) : null;
@@ -53,10 +54,12 @@ export function* reduce(model: Model, rows: number, strategy: Strategy): Task<Re
       },
     );
     if (pilot && isPromising(pilot)) {
-      const [fold, origin] =
-        method === "qr" ? [householder, null] : [gram, originFrom(pilot, rows)];
-      const reduction = yield* firstFault(tryFold(fold, pilot.frame, { tentative: true, origin }));
-      if (reduction && isSound(reduction)) return reduction;
+      const fold = method === "qr" ? householder : gram;
+      const tryFrom = (origin: Float64Array | null): Task<Reduction | null> =>
+        firstFault(tryFold(fold, pilot.frame, { tentative: true, origin }));
+      let reduction = yield* tryFrom(fold === gram ? originFrom(pilot, rows) : null);
+      if (reduction && isMisled(reduction)) reduction = yield* tryFrom(null);
+      if (reduction && isInRange(reduction) && isCentred(reduction)) return reduction;
     }
   }
 
@@ -110,19 +113,73 @@ function* firstFault<T>(task: Task<T>): Task<T> {
   }
 }
 
+/** Whether the columns are so far from dependent that even Cholesky's method keeps the promise. */
+function isEasy(reduction: Reduction, tolerance: number): boolean {
+  return (
+    factorError({ ...reduction, method: "cholesky" }) <= PROMISE &&
+    inCallersOrder(reduction, tolerance) === reduction
+  );
+}
+
 /** A column that is zero throughout the sample, such as a rare indicator, says nothing either way. */
 function isPromising({ census, factor }: Reduction): boolean {
   return census.observations > 0 && factor.aliased.every((k) => factor.norms[k] === 0);
 }
 
 /** Whether a frame chosen from a sample kept every column clear of overflow and underflow. */
-function isSound({ triangle, factor }: Reduction): boolean {
+function isInRange({ triangle, factor }: Reduction): boolean {
   const { unknowns } = triangle.shape;
   const inRange = (norm: number, k: number): boolean => {
     const square = norm * norm + (k < unknowns ? 0 : triangle.corner(k - unknowns, k - unknowns));
-    return square > 1e-200 && square < 1e200;
+    return square > 1e-100 && square < 1e100;
   };
   return factor.aliased.length === 0 && factor.norms.every(inRange);
+}
+
+/** How many times larger a sample's origin, and its centre of y, may leave the terms that are folded. */
+const MAX_DETOUR = 8;
+const MAX_OFFSET = 64;
+
+/** For each response: its coefficients, their step from the origin, and the norm of its residual. */
+function solutions({ factor, origin }: Reduction): {
+  x: Float64Array;
+  step: Float64Array;
+  residual: number;
+}[] {
+  const { unknowns, responses } = factor.triangle.shape;
+  const steps = backSubstitute(factor);
+  return tabulate(responses, (v) => {
+    const step = steps.subarray(v * unknowns, (v + 1) * unknowns);
+    return {
+      x: origin ? step.map((value, i) => value + origin[v * unknowns + i]) : step,
+      step,
+      residual: Math.sqrt(Math.max(factor.triangle.corner(v, v), 0)),
+    };
+  });
+}
+
+/**
+ * Whether the origin was further from the solution than zero is, as when the sample saw only the far
+ * tail of a peak.
+ */
+function isMisled(reduction: Reduction): boolean {
+  return (
+    reduction.origin !== null &&
+    solutions(reduction).some(
+      ({ x, step, residual }) =>
+        !(termSize(reduction, step, 0) <= MAX_DETOUR * termSize(reduction, x, residual)),
+    )
+  );
+}
+
+/** Whether y was centred near its mean, which a sample misses if it misses the heavy rows. */
+function isCentred(reduction: Reduction): boolean {
+  const { constants } = reduction.frame;
+  return solutions(reduction).every(({ x, residual }) => {
+    const whole = termSize(reduction, x, 0);
+    for (const k of constants) x[k] = 0;
+    return whole <= MAX_OFFSET * termSize(reduction, x, residual);
+  });
 }
 
 /** How far inside the promise the forecast from a pilot must be. */

@@ -66,6 +66,21 @@ export function finalReduction(folded: Folded, { rankTolerance, ridge }: Strateg
   return reduction;
 }
 
+/**
+ * Rank is decided on the terms in the caller's order. Columns that were centred on a later constant
+ * stay so if they lead to the same decision, and are uncentred if not.
+ */
+export function inCallersOrder(reduction: Reduction, tolerance: number): Reduction {
+  const frame = reduction.frame.nested();
+  if (frame === reduction.frame) return reduction;
+  const triangle = reduction.triangle.afterSteps(reduction.frame.changeTo(frame));
+  const factor = decideRank(triangle, { frame, tolerance, maxRank: reduction.census.dimensions });
+  const same =
+    String(factor.aliased) === String(reduction.factor.aliased) &&
+    !frame.constants.some((k) => factor.aliased.includes(k));
+  return same ? reduction : { ...reduction, frame, triangle, factor };
+}
+
 /** Raises a Gram matrix's diagonal by its rounding error, so that dependent columns live to be penalised. */
 function lift(folded: Folded): Folded {
   const triangle = folded.triangle.copy();

@@ -12,11 +12,6 @@ const NEAR_NOISE = 1e12;
 /** How many passes in a row may fail to halve the error. One or two often do, and then it resumes. */
 const PATIENCE = 3;
 
-export interface Refinement extends Iterate {
-  /** What the errors were measured to be at the start. */
-  readonly initialErrors: readonly number[];
-}
-
 /**
  * Iterates x ← x + (RᵀR)⁻¹FᵀW(y − Fx), with x and the residuals in double-double, until every
  * coefficient and sum of squares is right to its last digit. Returns null if that diverges.
@@ -25,7 +20,7 @@ export interface Refinement extends Iterate {
  * Householder's R is about roundoff times the condition number. The half-way vector R⁻ᵀFᵀWr has the
  * present error E as its norm, and E² is by how much the sum of squares exceeds its minimum.
  */
-export function* refine(system: System, start: Extended): Task<Refinement | null> {
+export function* refine(system: System, start: Extended): Task<Iterate | null> {
   const { reduction, pool, r, penalty } = system;
   const { frame, factor, census } = reduction;
   const { unknowns, responses } = frame.model;
@@ -44,7 +39,6 @@ export function* refine(system: System, start: Extended): Task<Refinement | null
   const product = (a: number, b: number): number =>
     kernels.dot(lengthOf(a), steps.address(a), steps.address(b));
 
-  let initialErrors: number[] | undefined;
   let best = Infinity;
   for (let stalls = 0; ;) {
     const ofData = yield* ask({ kind: "residuals", frame, x: x.halves.save() });
@@ -61,7 +55,6 @@ export function* refine(system: System, start: Extended): Task<Refinement | null
       kernels.solveUpper(lengthOf(v), r.at, r.stride, steps.address(v));
       x.add(v, 1, steps, v);
     }
-    initialErrors ??= errors.slice(0, responses);
 
     const noise: number[] = [];
     let distance = 0;
@@ -80,23 +73,24 @@ export function* refine(system: System, start: Extended): Task<Refinement | null
     if (distance !== 0 && stalls < PATIENCE) continue;
     if (!(distance < NEAR_NOISE)) return null;
 
-    const magnified = new Set(frame.steps("expansion").map(({ source }) => source));
+    const { magnified } = frame;
     for (let v = 0; v < count; v++)
       clearVanishing(x, steps, v, noise[v], factor.norms, v < responses ? magnified : new Set());
     const negligible = pool.bound(noise.map((level) => level * level));
     const final = penalty ? yield* measureSquares(system, x) : squares;
-    if (final.every((sum, k) => sum <= negligible[k])) {
-      const isZero = (i: number): boolean => errors.every((_, v) => x.high.get(v, i) === 0);
-      system.pin([...magnified].filter(isZero));
-    }
+    const left = tabulate(responses, (v) => errors[v] * (distance === 0 ? rate : 1) + noise[v]);
     return {
       x,
       squares: final.map((sum, k) => (sum <= negligible[k] ? 0 : sum)),
-      errors: tabulate(responses, (v) => errors[v] * (distance === 0 ? rate : 1) + noise[v]),
+      squareErrors: pool.bound(
+        left.map(
+          (error, v) => error * (errors[v] + noise[v]) + 2 * noise[v] * system.residual(final, v),
+        ),
+      ),
+      errors: left,
       remainders: errors
         .slice(responses)
         .map((error, k) => Math.sqrt(Math.max(measured[responses + k] - error * error, 0))),
-      initialErrors,
     };
   }
 }
@@ -110,7 +104,7 @@ function* measureSquares({ reduction: { frame } }: System, x: Extended): Task<nu
 
 /**
  * A coefficient that is lost in the noise, and no larger than its last change, was heading for zero.
- * One that conversion magnifies, like that of a high power of a timestamp, gets no benefit of the doubt.
+ * One that conversion magnifies gets no benefit of the doubt.
  */
 function clearVanishing(
   x: Extended,

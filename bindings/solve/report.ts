@@ -6,7 +6,7 @@ import { probeRanges, type Range } from "../model/fingerprint.js";
 import type { Frame } from "../model/frame.js";
 import { norm, tabulate, timesPowerOfTwo } from "../numbers.js";
 import type { Extended } from "../wasm/extended.js";
-import { FOLD_ERROR, PROMISE } from "./accuracy.js";
+import { FOLD_ERROR } from "./accuracy.js";
 import { type Moments, momentsOf } from "./moments.js";
 import type { Iterate, System } from "./system.js";
 
@@ -79,7 +79,7 @@ export function report(
   const standardErrors = coefficients.slice();
   const unscaledErrors = coefficients.slice();
   for (let v = 0; v < responses; v++) {
-    const scaled = system.conversion.convert(x, v, v).high.view(0);
+    const scaled = system.coefficients(iterate, v);
     const sigma = system.sigma(squares, v);
     units.forEach(({ exponent, divisor }, i) => {
       const at = i * responses + v;
@@ -117,7 +117,7 @@ export function report(
     conditionNumber: factor.aliased.length < unknowns ? Math.max(1, factor.condition) : NaN,
     method: reduction.method,
     refined,
-    errorEstimate: Math.max(system.relativeError(iterate, PROMISE), doubt),
+    errorEstimate: Math.max(system.relativeError(iterate), doubt),
     census,
     ridge: system.penalty?.lambda ?? 0,
     parameters: system.parameters,

@@ -1,10 +1,22 @@
 import type { Frame } from "../model/frame.js";
 
 import type { Reader, Reading } from "../tiles/reader.js";
+import { sumAll, times } from "../twofold.js";
 import { Extended } from "../wasm/extended.js";
 import { Panel } from "../wasm/panel.js";
 import { kernels } from "../wasm/workspace.js";
 import { Pool } from "./pool.js";
+
+/** The coefficients whose residuals are wanted. */
+export interface Trial {
+  /** The halves of a working vector for each response, followed by those of any relations. */
+  readonly x: Float64Array;
+  /**
+   * If given, x is instead some vectors for each response in turn, which add up to the terms'
+   * coefficients times this power of two. The residuals are then exact, and magnified alike.
+   */
+  readonly gain?: number;
+}
 
 /**
  * A pass over the data that computes r = y − Fx, FᵀWr and rᵀWr in double-double. It evaluates the
@@ -22,20 +34,27 @@ export class Residuals {
   /** Running sums, as pairs of a high and a low part. */
   private readonly sums: Panel;
   private readonly pool: Pool;
+  private readonly x: Extended;
+  /** The scaled terms, if the trial is of them. */
+  private readonly terms: Panel | null;
 
-  /** @param x A vector for each response, followed by any relations. */
   constructor(
     private readonly reader: Reader,
     private readonly frame: Frame,
-    private readonly x: Extended,
+    private readonly trial: Trial,
   ) {
     const { model, tile } = reader;
+    this.x = Extended.from(trial.x, model.unknowns);
+    this.terms = trial.gain ? Panel.allocate(model.unknowns, tile.height) : null;
     this.design = Extended.allocate(model.columns, tile.height);
     this.outputs = Extended.allocate(model.outputs, tile.height);
     this.spare = Extended.allocate(model.equations.length, tile.height);
     this.mixed = Extended.allocate(1, tile.height);
     this.weighted = Extended.allocate(1, tile.height);
-    this.sums = Panel.allocate(x.high.count, 2 * (model.unknowns + 1));
+    this.sums = Panel.allocate(
+      this.terms ? model.responses : this.x.high.count,
+      2 * (model.unknowns + 1),
+    );
     this.pool = new Pool(frame);
   }
 
@@ -51,7 +70,8 @@ export class Residuals {
       for (let v = 0; v < count; v++) {
         if (v >= responses) this.spare.halves.fill(0);
         const r = v >= responses ? this.spare : coupled ? this.outputs : this.outputs.slice(v, 1);
-        this.subtractFit(rows, v, r);
+        if (this.terms) this.subtractTerms(rows, v, this.terms);
+        else this.subtractFit(rows, v, r);
         this.correlate(rows, v, r);
       }
       if (this.pool.metric) this.poolSquares(rows, this.pool.metric);
@@ -75,6 +95,7 @@ export class Residuals {
     reader.model.equations.forEach(({ column, size }, e) => {
       const columns = this.design.slice(column, size);
       frame.equations[e].evaluateExactly(rows, reader.inputs[e], columns);
+      if (this.terms) frame.equations[e].evaluateTerms?.(rows, reader.inputs[e], this.terms);
       reader.blocks?.mask(e, columns.halves);
     });
     frame.outputs.forEach(({ scale, offset }, k) => {
@@ -100,6 +121,21 @@ export class Residuals {
         kernels.axpyExactly(rows, -high, -low, design.address(column + k), r.address(e), r.gap);
       }
     });
+  }
+
+  /** Response v's residuals, rounded only once they have cancelled. */
+  private subtractTerms(rows: number, v: number, terms: Panel): void {
+    const { reader, frame } = this;
+    const { x, gain = 1 } = this.trial;
+    const length = x.length / reader.model.responses;
+    const parts = x.subarray(v * length, (v + 1) * length);
+    for (let i = 0; i < rows; i++) {
+      const addends = [reader.tile.y.get(v, i) * frame.outputs[v].scale * gain];
+      parts.forEach((part, at) => {
+        if (part !== 0) addends.push(...times([-part, 0], [terms.get(at % terms.count, i), 0]));
+      });
+      this.outputs.set(v, i, sumAll(addends));
+    }
   }
 
   private correlate(rows: number, v: number, r: Extended): void {

@@ -10,15 +10,25 @@ import { scaledNullVectors } from "./null-vectors.js";
 import { aliasedNorm, NullSpace, reportedNorm } from "./nullspace.js";
 import { overwhelmed, Penalty } from "./penalty.js";
 import { isSmall, reduce } from "./reduce.js";
-import { choleskyRefusal, type Reduction, settle, type Strategy } from "./reduction.js";
+import {
+  choleskyRefusal,
+  inCallersOrder,
+  type Reduction,
+  settle,
+  type Strategy,
+} from "./reduction.js";
 import { refine } from "./refine.js";
 import { explain, report, type Solution } from "./report.js";
+import { resolve } from "./resolve.js";
 import { inputError } from "./rounded-input.js";
 import { type Iterate, System } from "./system.js";
 import type { Task } from "./task.js";
 
 /** What a forced Cholesky solve must deliver, and the shortest of several solutions too. */
 const SIX_DIGITS = 1e-6;
+
+/** The relative error of a fit that is refined to the last digits. */
+const LAST_DIGITS = 1e-15;
 
 /** For those six digits, a term smaller than this share of y is compared with that share. */
 const MINOR_TERM = 1e-3;
@@ -42,7 +52,8 @@ export function* fitRows(model: Model, rows: number, strategy: Strategy): Task<S
 
 /** From a reduction to the answer. It asks for no pass unless the data are `readable`. */
 export function solve(reduction: Reduction, strategy: Strategy, readable: boolean): Task<Solution> {
-  return scopedSteps(solveSettled({ ...reduction, frame: settle(reduction) }, strategy, readable));
+  const ordered = inCallersOrder(reduction, strategy.rankTolerance);
+  return scopedSteps(solveSettled({ ...ordered, frame: settle(ordered) }, strategy, readable));
 }
 
 /**
@@ -118,13 +129,13 @@ function* attempt(
   const iterate = yield* bestIterate(system, strategy, readable, moves);
   if (!iterate) return null;
   const { explained, constants } = explain(system, iterate.x);
-  const doubt = moves ? choose(system, iterate, shortest) : 0;
-  return report(system, iterate, {
+  const chosen = moves ? choose(system, iterate, shortest) : null;
+  return report(system, chosen ? { ...iterate, terms: chosen.terms } : iterate, {
     explained,
     constants,
     refined: iterate.refined,
     dropped: shortest ? [] : aliased,
-    doubt: Math.max(doubt, inputError(system, iterate)),
+    doubt: Math.max(chosen?.doubt ?? 0, inputError(system, iterate)),
     // The shortest and the penalised solution are chosen on purpose, and so are their predictions.
     nullVectors:
       shortest || strategy.ridge !== 0 ? new Float64Array() : scaledNullVectors(reduction),
@@ -132,15 +143,6 @@ function* attempt(
 }
 
 type Outcome = Iterate & { readonly refined: boolean };
-
-function outcome(
-  { x, remainders }: Iterate,
-  errors: readonly number[],
-  squares: readonly number[],
-  refined: boolean,
-): Outcome {
-  return { x, remainders, errors, squares, refined };
-}
 
 /** The triangle's own solution, checked against the data or refined as the strategy and the errors demand. */
 function* bestIterate(
@@ -156,40 +158,48 @@ function* bestIterate(
 
   // Rounding the factor of a block disturbs its weights by as much as its smallest pivot is small.
   const growth = 1 / census.smallestPivot;
-  const predicted = outcome(
-    first,
-    first.errors.map((error) => error * growth),
-    first.squares,
-    false,
-  );
+  const predicted = {
+    ...first,
+    errors: first.errors.map((error) => error * growth),
+    squareErrors: first.squareErrors.map((error) => error * growth),
+    refined: false,
+  };
   if (!readable) return unacceptable(first) ? null : predicted;
 
   const squaresHold =
     census.singular === 0 &&
-    first.squares.every((sum, k) => first.squareErrors[k] * growth <= PROMISE * sum);
+    first.squares.every((sum, k) => predicted.squareErrors[k] <= PROMISE * sum);
+  const small = isSmall(frame.model, census.observations);
   const refined =
     strategy.refine === "auto"
-      ? isSmall(frame.model, census.observations) ||
-        withRelations ||
-        !squaresHold ||
-        !(system.relativeError(predicted, PROMISE) <= PROMISE)
+      ? small || withRelations || !squaresHold || !(system.relativeError(predicted) <= PROMISE)
       : strategy.refine;
   if (!refined && squaresHold && !unacceptable(predicted)) return predicted;
 
   const better = yield* refine(system, first.x);
   if (!better) return null;
+  const toLastDigits = refined && (small || strategy.refine === true);
+  const best = yield* resolve(system, better, toLastDigits ? LAST_DIGITS : PROMISE);
   // Without refinement only the coefficients stay as they are: what is said of them must still be true.
-  const iterate = outcome(
-    refined ? better : first,
-    refined ? better.errors : better.initialErrors,
-    better.squares,
-    refined,
-  );
+  const iterate = refined
+    ? { ...best, refined }
+    : {
+        ...first,
+        squares: best.squares,
+        errors: better.errors.map((error, v) => error + system.distance(first.x, better.x, v)),
+        exact: best.exact,
+        reference: withRelations ? undefined : best,
+        refined,
+      };
   return unacceptable(iterate) ? null : iterate;
 }
 
-/** Moves to the shortest solution, or else to the one without the dependent terms. Returns its relative error. */
-function choose(system: System, iterate: Outcome, shortest: boolean): number {
+/** Moves to the shortest solution, or else to the one without the dependent terms. `doubt` is its relative error. */
+function choose(
+  system: System,
+  iterate: Outcome,
+  shortest: boolean,
+): { doubt: number; terms: Float64Array[] } {
   const { x, squares } = iterate;
   const { frame, factor } = system.reduction;
   const space = new NullSpace(
@@ -209,7 +219,7 @@ function choose(system: System, iterate: Outcome, shortest: boolean): number {
   system.measureFactors(shortest ? [] : factor.aliased);
 
   const doubt = shortest ? doubts.reduce((most, doubt) => Math.max(most, doubt)) : 0;
-  if (doubt <= SIX_DIGITS) return doubt;
+  if (doubt <= SIX_DIGITS) return { doubt, terms: doubts.map((_, v) => space.coefficients(x, v)) };
   throw new NumericalError(
     "the terms differ so much in size that the shortest solution cannot be told to 6 digits. " +
       'Centre and scale x, or use rankDeficient "drop".',

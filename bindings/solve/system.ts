@@ -2,12 +2,15 @@ import { norm, ROUNDOFF, tabulate } from "../numbers.js";
 import { Extended } from "../wasm/extended.js";
 import { Panel } from "../wasm/panel.js";
 import { kernels } from "../wasm/workspace.js";
-import { type Errors, predictErrors, termSize } from "./accuracy.js";
+import { type Errors, factorError, predictErrors, termSize } from "./accuracy.js";
 import { Conversion } from "./conversion.js";
 import { backSubstitute } from "./factor.js";
 import type { Penalty } from "./penalty.js";
 import { Pool } from "./pool.js";
 import type { Reduction } from "./reduction.js";
+
+/** A coefficient that is exactly zero is compared with one whose term is this share of y. */
+const ZERO_TERM = 1e-10;
 
 /** A solution in working coordinates, and what is known of its quality. */
 export interface Iterate {
@@ -15,10 +18,18 @@ export interface Iterate {
   readonly x: Extended;
   /** The pool's residual sums of squares. */
   readonly squares: readonly number[];
+  /** A bound on the error of each. */
+  readonly squareErrors: readonly number[];
   /** For each response, the error E in its fitted values. */
   readonly errors: readonly number[];
   /** For each relation, the norm of what it leaves. */
   readonly remainders: readonly number[];
+  /** For each response, the terms' coefficients, if they are known better than x can hold them. */
+  readonly terms?: readonly Float64Array[];
+  /** For each response, whether its fit is known to be exact, so that what looks like zero is zero. */
+  readonly exact?: readonly boolean[];
+  /** A better solution, which tells how large the coefficients really are. */
+  readonly reference?: Iterate;
 }
 
 /** A reduction in the workspace, with the means to judge solutions of it. It lasts for one scope. */
@@ -69,16 +80,21 @@ export class System {
     for (const k of dropped) this.sensitivities[k] = this.deviations[k] = 0;
   }
 
-  /** Takes some working coefficients to be exactly zero, so that they pass no error on to the terms. */
-  pin(vanished: readonly number[]): void {
+  /** Takes the high powers that vanish in an exact fit to be zero, so that they pass no error on to the terms. */
+  pinVanished(x: Extended): void {
     const { inverse } = this;
+    const { frame } = this.reduction;
+    const vanished = [...frame.magnified].filter((k) =>
+      tabulate(x.high.count, (v) => x.high.get(v, k)).every((value) => value === 0),
+    );
+    if (vanished.length === 0) return;
     const rest = Panel.from(inverse.save(), inverse.count, inverse.length);
     for (const k of vanished) rest.view(k).fill(0);
     this.sensitivities = this.conversion.deviations(rest);
   }
 
-  /** The solution that the triangle gives, and a bound on the error of each of its sums of squares. */
-  firstIterate(withRelations: boolean): Iterate & { readonly squareErrors: readonly number[] } {
+  /** The solution that the triangle gives. */
+  firstIterate(withRelations: boolean): Iterate {
     const { reduction, pool, penalty } = this;
     const { factor, origin, frame } = reduction;
     const { unknowns, responses } = frame.model;
@@ -124,6 +140,14 @@ export class System {
     return fitted;
   }
 
+  /** How far apart two solutions for response v are in their fitted values. */
+  distance(a: Extended, b: Extended, v: number): number {
+    const difference = Extended.allocate(1, a.high.length);
+    difference.copy(0, a, v);
+    difference.add(0, -1, b, v);
+    return norm(this.fitted(difference, 0)) * (1 + factorError(this.reduction));
+  }
+
   /** The size of the terms that cancel in the residual of vector v. */
   size(x: Extended, v: number, residual: number): number {
     return termSize(this.reduction, x.high.view(v), Math.hypot(norm(this.fitted(x, v)), residual));
@@ -148,34 +172,42 @@ export class System {
     return Math.sqrt(squares[pool.sumOf(v)] / degreesOfFreedom) * pool.deviations[v];
   }
 
-  /**
-   * The error E that could make some coefficient of response v wrong by its whole size. A
-   * coefficient's size is taken to be at least `sigma` unscaled standard errors, and at least what
-   * it takes for its term to reach a norm of `least`.
-   */
-  tolerance(x: Extended, v: number, sigma = 0, least = 0): number {
-    const { norms, deviations } = this;
-    const coefficients = this.conversion.convert(x, v, v).high.view(0);
-    return this.sensitivities.reduce((tolerance, sensitivity, i) => {
-      if (!(sensitivity > 0)) return tolerance;
-      const size = Math.max(Math.abs(coefficients[i]), least / norms[i] || 0);
-      return Math.min(tolerance, Math.max(size, sigma * deviations[i]) / sensitivity);
-    }, Infinity);
+  /** The scaled terms' coefficients for response v. They last until the next conversion. */
+  coefficients({ x, terms }: Pick<Iterate, "x" | "terms">, v: number): Float64Array {
+    return terms?.[v] ?? this.conversion.convert(x, v, v).high.view(0);
+  }
+
+  /** The error E that could make some coefficient of response v wrong by its whole size. */
+  tolerance(x: Extended, v: number): number {
+    const coefficients = this.coefficients({ x }, v);
+    return this.sensitivities.reduce(
+      (least, sensitivity, i) =>
+        sensitivity > 0 ? Math.min(least, Math.abs(coefficients[i]) / sensitivity) : least,
+      Infinity,
+    );
   }
 
   /**
-   * The largest error of any coefficient, relative to the larger of its size and its standard error.
-   * A coefficient whose term is below `negligible`·‖y‖ is compared with that instead.
+   * A bound on the error of any coefficient, relative to the larger of its true size and its true
+   * standard error. Those are taken at the least that they could be, so the bound is infinite if both
+   * could be next to nothing. A term below `minor`·‖y‖ is compared with that instead.
    */
-  relativeError({ x, squares, errors }: Iterate, negligible: number): number {
-    return errors.reduce((worst, error, v) => {
+  relativeError(iterate: Iterate, minor = 0): number {
+    const { norms, deviations, sensitivities } = this;
+    const known = iterate.reference ?? iterate;
+    const { x, squares, squareErrors } = known;
+    const leastSquares = squares.map((sum, k) => Math.max(sum - squareErrors[k], 0));
+    return iterate.errors.reduce((worst, error, v) => {
       if (error === 0) return worst;
-
       const y = norm([norm(this.fitted(x, v)), this.residual(squares, v), this.centreOf(v)]);
-      return Math.max(
-        worst,
-        error / this.tolerance(x, v, this.sigma(squares, v) || 0, negligible * y),
-      );
+      const sigma = this.sigma(leastSquares, v) || 0;
+      return this.coefficients(known, v).reduce((worst, coefficient, i) => {
+        if (!(sensitivities[i] > 0 && norms[i] > 0)) return worst;
+        const least = Math.abs(coefficient) - known.errors[v] * sensitivities[i];
+        const share = least <= 0 && known.exact?.[v] ? Math.max(minor, ZERO_TERM) : minor;
+        const size = Math.max(least, sigma * deviations[i], (share * y) / norms[i]);
+        return Math.max(worst, error / (size / sensitivities[i]));
+      }, worst);
     }, ROUNDOFF);
   }
 }

@@ -10,20 +10,22 @@ import type { Frame } from "../model/frame.js";
 import type { Survey } from "../model/survey.js";
 import type { Reader, Reading } from "../tiles/reader.js";
 import { sampleValues, survey } from "../tiles/survey.js";
-import { Extended } from "../wasm/extended.js";
 import { scoped } from "../wasm/workspace.js";
-import { Residuals } from "./residuals.js";
+import { type Extremes, measureExtremes } from "./grain.js";
+import { Residuals, type Trial } from "./residuals.js";
 
 export type Request =
   | (Reading & { readonly kind: "survey" })
   | (Reading & { readonly kind: "sample" })
   | (PassOptions & { readonly kind: "fold"; readonly fold: Fold; readonly frame: Frame })
-  | (Reading & { readonly kind: "residuals"; readonly frame: Frame; readonly x: Float64Array });
+  | (Reading & { readonly kind: "grain"; readonly frame: Frame })
+  | (Reading & Trial & { readonly kind: "residuals"; readonly frame: Frame });
 
 export interface Answers {
   readonly survey: Survey;
   readonly sample: Float64Array[][];
   readonly fold: Pass & { readonly triangle: Triangle };
+  readonly grain: Extremes;
   /** See `Residuals.measure`. */
   readonly residuals: Float64Array;
 }
@@ -41,10 +43,9 @@ export function answer(request: Request, reader: Reader): Answer {
   return scoped(() => {
     if (request.kind === "survey") return survey(reader, request);
     if (request.kind === "sample") return sampleValues(reader, request);
-    if (request.kind === "residuals") {
-      const x = Extended.from(request.x, reader.model.unknowns);
-      return new Residuals(reader, request.frame, x).measure(request);
-    }
+    if (request.kind === "grain") return measureExtremes(reader, request);
+    if (request.kind === "residuals")
+      return new Residuals(reader, request.frame, request).measure(request);
     const { cascade, census, valid } = foldBatch(
       Cascade.empty(request.fold, request.frame),
       reader,

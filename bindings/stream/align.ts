@@ -34,8 +34,6 @@ export interface Alignment {
   survey(theirs: Survey): Survey;
   /** Their rows, in a frame of mine that suits them. */
   triangle(theirs: Cascade, frame: Frame): Triangle;
-  /** How much cancels on the way, in columns that come before their constant and after mine. */
-  cancellation(theirs: Frame, mine: Frame): number;
 }
 
 /** @param ranges Where to probe their callbacks. */
@@ -72,16 +70,6 @@ export function align(mine: Model, theirs: Model, ranges: readonly Range[]): Ali
       inputs: mine.direct ? [xs.map((k) => inputs[0][k])] : inputs,
       outputs: ys.map((k) => outputs[k]),
     }),
-    cancellation: (from, to) =>
-      to
-        .steps("uncentring")
-        .reduce(
-          (most, { source, factor }) =>
-            mine.direct && terms[source] < from.constantOf(0)
-              ? Math.max(most, Math.abs(factor))
-              : most,
-          1,
-        ),
     triangle(cascade, frame) {
       // My frame, laid out in their order.
       const equations = frame.equations.map((own) =>

@@ -8,6 +8,7 @@ import { Frame } from "../model/frame.js";
 import type { Model } from "../model/model.js";
 import { type Census, joinCensuses, NO_ROWS } from "../model/census.js";
 import { emptySurvey, joinSurveys, type Survey } from "../model/survey.js";
+import { ROUNDOFF, tabulate } from "../numbers.js";
 import { frameFor } from "../storage/model.js";
 import { discoverLevels, withLevels } from "../tiles/levels.js";
 import { Reader } from "../tiles/reader.js";
@@ -44,6 +45,33 @@ function widen(tally: Tally, more: Survey): Omit<Tally, "census"> {
   return { survey, cascade: tally.cascade.moveTo(Frame.choose(modelOf(tally), survey)) };
 }
 
+/**
+ * A state of version 1 has not centred the columns before its constant. Doing so now does not bring
+ * back the digits that were lost, so the census keeps count of them for the error estimate.
+ */
+function centred(tally: Tally): Tally {
+  const { fold, frame } = tally.cascade;
+  if (frame.nested() === frame) return tally;
+  const next = Frame.choose(frame.model, tally.survey);
+  const shifts = frame.changeTo(next).filter(({ target, source }) => source > target);
+  if (shifts.length === 0) return tally;
+
+  const cascade = tally.cascade.moveTo(next);
+  const triangle = cascade.total();
+  // Gram sums lose the square of what Householder's columns do.
+  const [sizes, power] =
+    fold.method === "qr"
+      ? [triangle.columnNorms(), 1]
+      : [tabulate(triangle.width, (k) => Math.abs(triangle.data[triangle.index(k, k)])), 2];
+  const left = shifts.reduce(
+    (least, { target, source, factor }) =>
+      Math.min(least, sizes[target] / (Math.abs(factor) ** power * sizes[source])),
+    1,
+  );
+  const smallestPivot = tally.census.smallestPivot * Math.max(left, ROUNDOFF);
+  return { ...tally, cascade, census: { ...tally.census, smallestPivot } };
+}
+
 /** The same rows under the same model with more levels. */
 function grow(tally: Tally, model: Model): Tally {
   const { fold, frame: earlier } = tally.cascade;
@@ -59,7 +87,7 @@ export function addBatch(before: Tally, batch: Batch): Tally {
     batch.x.holdsDates(column) ? predictorNames[column] : [],
   );
   const model = discoverLevels(modelOf(before).withDates(dates), batch);
-  const tally = grow(before, model);
+  const tally = grow(centred(before), model);
   return scoped(() => {
     const reader = new Reader(model, model.select(batch));
     const wide = widen(tally, surveyBatch(reader));
@@ -72,17 +100,15 @@ export function mergeTallies(mine: Tally, theirs: Tally): Tally {
   const levelsOf = (tally: Tally): (readonly Level[])[] =>
     modelOf(tally).sources.map(({ levels = [] }) => levels);
   const dates = modelOf(theirs).layout.dates ?? [];
-  const tally = grow(mine, withLevels(modelOf(mine).withDates(dates), levelsOf(theirs)));
-  const other = grow(theirs, withLevels(modelOf(theirs), levelsOf(mine)));
+  const tally = grow(centred(mine), withLevels(modelOf(mine).withDates(dates), levelsOf(theirs)));
+  const other = grow(centred(theirs), withLevels(modelOf(theirs), levelsOf(mine)));
   const ranges = probeRanges(modelOf(other), joinCensuses(tally.census, other.census));
   const alignment = align(modelOf(tally), modelOf(other), ranges);
   const { survey, cascade } = widen(tally, alignment.survey(other.survey));
   const triangle = alignment.triangle(other.cascade, cascade.frame);
-  const smallestPivot =
-    other.census.smallestPivot / alignment.cancellation(other.cascade.frame, cascade.frame);
   return {
     survey,
     cascade: cascade.include(triangle),
-    census: joinCensuses(tally.census, { ...other.census, smallestPivot }),
+    census: joinCensuses(tally.census, other.census),
   };
 }

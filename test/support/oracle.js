@@ -113,7 +113,7 @@ export function exactResidual(F, x, y) {
 /** The error of each coefficient, as a multiple of the size that the accuracy promise refers to. */
 export function promisedErrors(coefficients, truth) {
   return truth.coefficients.map((value, i) => {
-    const floor = 1e-10 * (truth.responseNorm / truth.columnNorms[i]);
+    const floor = value === 0 ? 1e-10 * (truth.responseNorm / truth.columnNorms[i]) : 0;
     const size = Math.max(Math.abs(value), truth.standardErrors[i] || 0, floor);
     return coefficients[i] === value ? 0 : Math.abs(coefficients[i] - value) / size;
   });
