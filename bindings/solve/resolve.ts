@@ -26,6 +26,8 @@ const DEEPEST = 1e-150;
 export function* resolve(system: System, refined: Iterate, goal: number): Task<Iterate> {
   const { frame } = system.reduction;
   const { x, squares, errors } = refined;
+  if (!squares.includes(0) && system.relativeError(refined) <= goal) return refined;
+
   const grain = squares.includes(0) ? grainOf(yield* ask({ kind: "grain", frame })) : 0;
   // A large row misses by its rounding, or by the small terms that were lost in it. The fit follows
   // that row, and passes the miss on to the small rows in proportion to their size.
@@ -33,7 +35,7 @@ export function* resolve(system: System, refined: Iterate, goal: number): Task<I
   const limits = errors.map((_, v) => finest * (system.size(x, v, 0) + system.centreOf(v)));
   const exact = errors.map((error, v) => system.residual(squares, v) === 0 && error <= limits[v]);
   if (exact.every(Boolean)) system.pinVanished(x);
-  const iterate = { ...refined, exact };
+  const iterate = { exact, ...refined };
 
   const possible =
     x.high.count === errors.length &&
