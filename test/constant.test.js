@@ -1,11 +1,26 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
-import { Accumulator, crossValidate, custom, Fit, fit, linear } from "gramfit";
-import { expect, test } from "vitest";
+import {
+  Accumulator,
+  bspline,
+  categorical,
+  concat,
+  crossValidate,
+  custom,
+  Fit,
+  fit,
+  fourier,
+  linear,
+  on,
+  polynomial,
+  tensor,
+} from "gramfit";
+import { describe, expect, test } from "vitest";
 import { expectDigits } from "./support/expect.js";
 import { range, transpose, worst } from "./support/numbers.js";
 import { exactFit, promisedErrors } from "./support/oracle.js";
 import { Random } from "./support/random.js";
+import { batchesOf, expectSameFit } from "./support/streams.js";
 
 const basis = linear();
 const t = range(5).map((i) => 1.7e12 + i);
@@ -24,6 +39,55 @@ test.each(["qr", "cholesky"])("a constant may follow a timestamp, by %s", (metho
   expectAccurate(new Accumulator({ basis, method }).add(F, y).solve(), truth);
   const callbacks = custom([([value]) => value, () => 1]);
   expectAccurate(new Accumulator({ basis: callbacks, method }).add(t, y).solve(), truth);
+});
+
+describe.each([
+  ["a factor", () => on("g", categorical())],
+  ["a spline", () => on("u", bspline({ knots: [1], domain: [0, 2], degree: 1 }))],
+  ["a polynomial", () => on("u", polynomial(2))],
+])("a timestamp may come before %s in concat", (_, later) => {
+  const random = new Random(1);
+  const x = {
+    t: range(30).map((j) => 1.7e12 + j),
+    g: range(30).map((j) => "cab"[j % 3]),
+    u: range(30).map(() => random.uniform(0, 2)),
+  };
+  const y = x.t.map((_, j) => j + random.normal());
+  const early = concat(on("t", linear()), later());
+
+  test.each([
+    ["alone", early],
+    ["within concat", concat(concat(on("t", linear())), later())],
+    ["within tensor", tensor(on("u", fourier({ period: 1, harmonics: 1 })), early)],
+  ])("%s", (_, basis) => {
+    const stream = new Accumulator({ basis });
+    for (const batch of batchesOf({ ...x, y }, () => 2)) stream.add(batch, batch.y);
+    const restored = Accumulator.deserialize(stream.serialize());
+    for (const result of [restored.solve(), fit(x, y, { basis, method: "qr" })])
+      expectSameFit(result, { x, y }, { basis }, 1e-10);
+  });
+
+  test("and is kept in place of the constant if it is constant itself", () => {
+    const result = fit({ ...x, t: x.t.map(() => 5) }, y, { basis: early });
+    expect(result.aliased).toHaveLength(1);
+    expect(result.aliased[0]).toBeGreaterThan(0);
+    expectDigits(
+      result.residualSumOfSquares,
+      fit(x, y, { basis: later() }).residualSumOfSquares,
+      13,
+    );
+  });
+});
+
+test("a model and a state of version 1 open with terms before the constant of a concat", () => {
+  const x = { t: [1001, 1002, 1004, 1007, 1008], g: [..."abaab"] };
+  const expected = fit(x, y, { basis: concat(on("t", linear()), on("g", categorical())) });
+  const state = Accumulator.deserialize(readFileSync("test/stored/accumulator-1-concat.bin"));
+  const model = Fit.fromJSON(readFileSync("test/stored/fit-1-concat.json", "utf8"));
+  for (const opened of [model, state.solve(), state.add(x, y).solve()]) {
+    expectDigits(opened.coefficients, expected.coefficients, 11);
+    expectDigits(opened.predict(x), expected.predict(x), 11);
+  }
 });
 
 test("the place of the constant matters to no batch, merge or stored state", () => {

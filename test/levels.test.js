@@ -147,6 +147,7 @@ describe("bigints beyond 2⁵³", () => {
   test("match a number only if they equal it", () => {
     const model = fit([1, 2 ** 53], [3, 5], { basis: categorical() });
     expectClose(model.predict([1n, 2n ** 53n]), [3, 5], 1e-14);
-    expect(() => model.predict([2n ** 53n + 1n])).toThrow("must be one of the levels");
+    const basis = categorical({ levels: [1, 2 ** 53] });
+    expect(() => fit([1n, 2n ** 53n + 1n], [3, 5], { basis })).toThrow("must be one of the levels");
   });
 });

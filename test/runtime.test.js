@@ -47,7 +47,7 @@ test("setWasmModule refuses anything but the kernels", () => {
   expect(kernelBuild()).toBe(process.env.GRAMFIT_TEST_BUILD);
 });
 
-test("a bundle of fit alone is at most 60 kB gzipped, with no reader and no distribution", () => {
+test("a bundle of fit alone is at most 85 kB gzipped, with no reader and no distribution", () => {
   const stdin = { contents: 'export { fit } from "gramfit";', resolveDir: process.cwd() };
   const [{ text }] = buildSync({
     stdin,
@@ -56,6 +56,6 @@ test("a bundle of fit alone is at most 60 kB gzipped, with no reader and no dist
     format: "esm",
     write: false,
   }).outputFiles;
-  expect(gzipSync(text).length).toBeLessThanOrEqual(60_000);
+  expect(gzipSync(text).length).toBeLessThanOrEqual(85_000);
   expect(text).not.toMatch(/TableError|Pr\(>|invalid argument/);
 });

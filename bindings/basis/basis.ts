@@ -15,8 +15,8 @@ export interface Description {
 export interface Setting {
   readonly outputs: readonly string[];
   /**
-   * What a basis with no constant of its own does about one. It is `"added"` where an earlier basis
-   * has one: a column of ones then comes first, to centre the others, and is merged with the earlier.
+   * What a basis with no constant of its own does about one. It is `"added"` where another basis
+   * has one: a column of ones then comes first, to centre the others, and is merged with that.
    */
   readonly constant: Constant;
   /** Whether a penalty will settle the terms that the data do not. */

@@ -51,12 +51,10 @@ export function concat(...bases: readonly ScalarBasis[]): ScalarBasis {
       basis.bind(predictors, { ...setting, constant });
     // A column that happens to be constant is looked for only if no basis has one.
     const first = bases.findIndex((basis) => bind(basis, setting.constant).parts[0].constant >= 0);
-    const before = first < 0 || setting.constant === "added" ? setting.constant : "none";
-    const designs = bases.map((basis, k) =>
-      bind(basis, first >= 0 && k > first ? "added" : before),
-    );
+    const own = first < 0 || setting.constant === "added" ? setting.constant : "none";
+    const designs = bases.map((basis, k) => bind(basis, first < 0 || k === first ? own : "added"));
     const parts = designs.map(({ parts }) => parts[0]);
-    const spared = parts.map(({ constant }, k) => (k > first ? constant : -1));
+    const spared = parts.map(({ constant }, k) => (k === first ? -1 : constant));
     const terms = designs.flatMap(({ terms }, k) => terms.filter((_, at) => at !== spared[k]));
     checkTerms(terms.length);
     return scalarDesign(terms, {
@@ -65,7 +63,12 @@ export function concat(...bases: readonly ScalarBasis[]): ScalarBasis {
       constant:
         first < 0
           ? -1
-          : parts.slice(0, first).reduce((at, { size }) => at + size, parts[first].constant),
+          : parts
+              .slice(0, first)
+              .reduce(
+                (at, { size }, k) => at + size - Number(spared[k] >= 0),
+                parts[first].constant,
+              ),
       ...compose(parts, (members) => new Joined(parts, members, spared)),
     });
   });

@@ -99,8 +99,8 @@ export interface Coordinates {
   /** Steps that turn these working columns into the `next`, which were chosen for more rows. */
   changeTo?(next: this): Step[];
 
-  /** The nearest coordinates that are nested. */
-  nested?(): Coordinates;
+  /** The nearest coordinates that are nested. They are `early` if they borrow a column of ones that comes later. */
+  nested?(early: boolean): Coordinates;
 
   /** These working columns in terms of those for fewer levels, on the rows that had only those. */
   grownFrom?(earlier: this): Combination[];

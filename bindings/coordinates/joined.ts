@@ -16,13 +16,13 @@ import {
   unitOf,
 } from "./coordinates.js";
 
-/** Members side by side. A member may go without its column of ones, and use an earlier member's. */
+/** Members side by side. A member may go without its column of ones, and use another member's. */
 export class Joined extends Composite implements Coordinates {
   readonly size: number;
   readonly constant: number = -1;
   /** Where each member's columns lie, with −1 for one that is left out. */
   private readonly own: number[][];
-  /** The same with the earlier column of ones in its place. */
+  /** The same with the shared column of ones in its place. */
   private readonly borrowed: number[][];
   /** The member and the column behind each position. */
   private readonly origins: [Coordinates, number][] = [];
@@ -37,7 +37,7 @@ export class Joined extends Composite implements Coordinates {
     this.own = members.map((member, m) =>
       tabulate(member.size, (k) => (k === spared[m] ? -1 : this.origins.push([member, k]) - 1)),
     );
-    const first = members.findIndex(({ constant }) => constant >= 0);
+    const first = members.findIndex(({ constant }, m) => constant >= 0 && spared[m] < 0);
     if (first >= 0) this.constant = this.own[first][members[first].constant];
     this.borrowed = this.own.map((positions) =>
       positions.map((at) => (at < 0 ? this.constant : at)),
@@ -108,8 +108,11 @@ export class Joined extends Composite implements Coordinates {
     });
   }
 
-  nested(): Joined {
-    const members = this.members.map((member) => member.nested?.() ?? member);
+  nested(early: boolean): Joined {
+    const members = this.members.map((member, m) => {
+      const before = this.spared[m] >= 0 && this.own[m].some((at) => at >= 0 && at < this.constant);
+      return member.nested?.(early || before) ?? member;
+    });
     return new Joined(this.makers, members, this.spared);
   }
 

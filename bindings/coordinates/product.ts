@@ -137,6 +137,11 @@ export class Product extends Composite implements Coordinates {
     return { exponent: exponents.reduce((sum, exponent) => sum + exponent, 0), divisor: 1 };
   }
 
+  nested(): Product {
+    const members = this.members.map((member) => member.nested?.(false) ?? member);
+    return new Product(this.makers, members, this.products);
+  }
+
   settled(factorise: Factoriser): Product {
     const members = this.members.map((member, m) => {
       // A member's own columns are its products with the others' ones.

@@ -55,6 +55,9 @@ export class Shifted implements Coordinates {
   }
 
   static restore(saved: Field, size: number, kind: Constant): Shifted {
+    // In version 1, terms that came before the constant of a `concat` did not borrow it.
+    if (kind === "added" && saved.get("constant").value === -1)
+      return new Shifted([ONES, ...Shifted.restore(saved, size - 1, "none").axes], 0, null);
     const [least, most] = { added: [0, 0], found: [-1, size - 1], none: [-1, -1] }[kind];
     const constant = saved.get("constant").integer(least, most);
     const level = kind === "found" && constant >= 0 ? saved.get("level").finite() : null;
@@ -80,10 +83,12 @@ export class Shifted implements Coordinates {
     return new Shifted(axes, positions[this.constant] ?? -1, this.level);
   }
 
-  nested(): Shifted {
+  nested(early: boolean): Shifted {
     const { axes, constant, level } = this;
     return new Shifted(
-      axes.map((axis, k) => (k < constant ? { ...axis, offset: 0 } : axis)),
+      axes.map((axis, k) =>
+        k < constant || (early && k > constant) ? { ...axis, offset: 0 } : axis,
+      ),
       constant,
       level,
     );

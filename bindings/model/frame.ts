@@ -88,7 +88,7 @@ export class Frame {
   /** The same frame with no column centred on a later constant. It is this one if the constants come first. */
   nested(): Frame {
     if (this.equations.every(({ constant }) => constant <= 0)) return this;
-    const equations = this.equations.map((own) => own.nested?.() ?? own);
+    const equations = this.equations.map((own) => own.nested?.(false) ?? own);
     return new Frame(this.model, equations, this.outputs, this.weightExponent);
   }
 

@@ -118,7 +118,7 @@ export function crossValidate(
         { fold: householder, frame, triangle, census: rest },
         strategy,
       );
-      return run(solve(training, strategy, false));
+      return inFrame(frame, run(solve(training, strategy, false)));
     } catch (error) {
       throw error instanceof NumericalError
         ? new NumericalError(`without fold ${fold}, ${error.message}`, error.column)
@@ -158,6 +158,26 @@ export function crossValidate(
   };
 }
 
+type Trained = Pick<Solution, "working" | "nullVectors" | "covarianceFactor">;
+
+/** A solution's vectors for the columns of the frame that it started from, which deciding the rank may have left. */
+function inFrame(frame: Frame, solution: Solution): Trained {
+  const m = frame.model.unknowns;
+  const steps = frame.changeTo(solution.frame).reverse();
+  const convert = (vectors: Float64Array): Float64Array => {
+    for (let at = 0; at < vectors.length; at += m) {
+      for (const { target, source, factor } of steps)
+        vectors[at + source] += factor * vectors[at + target];
+    }
+    return vectors;
+  };
+  return {
+    working: convert(solution.working),
+    nullVectors: convert(solution.nullVectors),
+    covarianceFactor: convert(solution.covarianceFactor),
+  };
+}
+
 interface Dealt extends Pick<Dealer, "sizes" | "dimensions"> {
   readonly pass: Pass;
   readonly triangles: readonly Triangle[];
@@ -178,7 +198,7 @@ function setAside(
   frame: Frame,
   reader: Reader,
   partition: Partition,
-  fits: readonly (Solution | null)[],
+  fits: readonly (Trained | null)[],
 ): Partition {
   const { tile, model, batch } = reader;
   const vectors = (values: Float64Array): Panel =>

@@ -37,9 +37,8 @@ export function inputError(system: System, iterate: Iterate): number {
       ofSquares = Math.max(ofSquares, (2 * moved) / residual);
     return error + moved + share * factor.inverseNorm * residual;
   });
-  const error = system.relativeError({ ...iterate, errors }, PROMISE);
-  if (error - system.relativeError(iterate, PROMISE) <= PROMISE && ofSquares <= PROMISE)
-    return error;
+  const error = system.relativeError({ ...iterate, errors, reference: undefined });
+  if (error - system.relativeError(iterate) <= PROMISE && ofSquares <= PROMISE) return error;
 
   const { argument, name, rounding } = rounded[shares.indexOf(share)] ?? rounded[0];
   throw new NumericalError(
