@@ -76,6 +76,21 @@ test("a model whose levels are rounded ids predicts for the bigints themselves",
   expect([...model.predict(ids)]).toEqual([2, 6]);
 });
 
+test("a year of daily nanosecond timestamps is fitted", () => {
+  const t = range(365).map((j) => 86_400_000_000_123n * BigInt(j));
+  const y = t.map((_, j) => j + 0.01 * Math.sin(j * j));
+  const result = fit(
+    t.map((value) => EPOCH + value),
+    y,
+  );
+  const truth = exactFit(
+    t.map((n) => [1, { n: EPOCH + n, e: 0 }]),
+    y,
+  );
+  expectDigits(result.coefficients, truth.coefficients, 10);
+  expectResidual(result.residualStandardDeviation, truth);
+});
+
 test("bigints that doubles hold are fitted exactly, however large", () => {
   const t = steps.map((j) => EPOCH + 102_400n * BigInt(j));
   expect(fit(t, steps).coefficients[1]).toBe(1 / 102_400);

@@ -166,6 +166,32 @@ test("rows get their values if and only if they obey the dependences to rounding
   );
 });
 
+test.each([1.7e9, 1.7e12])(
+  "dropping a power of a time near %s leaves the fitted values alone",
+  (origin) => {
+    const ms = range(20).map((j) => origin + j);
+    const [x, y] = [{ s: ms.map((t) => t / 1000), ms }, ms.map((_, j) => j + Math.sin(j * j))];
+    const model = stored(fit(x, y, { basis: concat(on("s", linear()), on("ms", polynomial(2))) }));
+    const expected = fit(ms, y, { basis: polynomial(2) });
+    expect(model.aliased).toEqual([2]);
+    for (const field of ["fit", "standardErrors"])
+      expectClose(intervals(model, x)[field], intervals(expected, ms)[field], 1e-4);
+    expectDigits(
+      sum([...diagnose(model, x, y).residuals].map((r) => r * r)),
+      model.residualSumOfSquares,
+      9,
+    );
+  },
+);
+
+test.each([1e20, 9.969209968386869e36])(
+  "a fill value of %s leaves the predictions for other rows alone",
+  (fill) => {
+    const model = fit([1, 2, 3, 4, fill], [12.1, 13.9, 16.2, 17.8, fill]);
+    expectDigits(stored(model).predict([1, 4, fill]), [13.5, 16.5, fill], 14);
+  },
+);
+
 test("every fitted row gets its value under a loose rank tolerance", () => {
   const a = range(1000).map((j) => Math.sin(j));
   const x = { a, b: a.map((value, j) => value + (j === 77 ? 1e-4 : 0)) };

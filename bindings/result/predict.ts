@@ -2,7 +2,7 @@ import { type Batch, makeBatch } from "../data/batch.js";
 import { readRowOrTable } from "../data/forms.js";
 import type { Model } from "../model/model.js";
 import { tabulate } from "../numbers.js";
-import type { Solution } from "../solve/report.js";
+import { type Solution, varianceFactor } from "../solve/report.js";
 import { Reader } from "../tiles/reader.js";
 import { Panel } from "../wasm/panel.js";
 import { heap, kernels, scoped } from "../wasm/workspace.js";
@@ -19,6 +19,7 @@ export class Predictor {
   private readonly values: number;
   /** For each equation, if some rows cannot be estimated. */
   private readonly spaces: readonly RowSpace[];
+  private readonly uncentred: readonly (number[] | null)[];
   private inestimable: readonly number[] = [];
 
   constructor(
@@ -34,13 +35,14 @@ export class Predictor {
       const working = solution.working.subarray(model.responseOf(output) * model.unknowns);
       this.coefficients.view(output).set(model.ownOf(output, working));
     }
-    const { nullVectors, covarianceFactor } = solution;
+    this.uncentred = tabulate(model.outputs, (output) => uncentredTerms(solution, output));
+    const { nullVectors } = solution;
     this.spaces = tabulate(
       nullVectors.length > 0 ? model.equations.length : 0,
       (e) =>
         new RowSpace(
           model.ownOfEach(e, nullVectors),
-          model.ownOfEach(e, covarianceFactor),
+          model.ownOfEach(e, varianceFactor(solution)),
           tile.height,
         ),
     );
@@ -63,6 +65,13 @@ export class Predictor {
         coordinates.depart?.(rows, reader.inputs[e], design);
         this.inestimable = this.spaces[e]?.outside(rows, design) ?? [];
       }
+      const terms = this.uncentred[output];
+      if (terms) {
+        const lead = terms.length - reader.inputs[e].length;
+        reader.tile.fill(values, lead > 0 ? terms[0] : 0);
+        reader.inputs[e].forEach((x, k) => kernels.axpy(rows, terms[lead + k], x, values));
+        return visit(output, values);
+      }
       // The output's centre rides on the column of ones.
       if (coordinates.constant < 0) reader.tile.fill(values, 0);
       else kernels.shift(rows, design.address(coordinates.constant), offset, 0, values);
@@ -79,6 +88,35 @@ export class Predictor {
       visit(output, values);
     });
   }
+}
+
+/** An intercept below this share of the centre of y would lose half its digits to it. */
+const SWAMPED = 1e-8;
+
+/**
+ * An output's reported coefficients, if they predict better than the working ones. That is so for plain
+ * columns whose centre a few huge rows have pulled far from the rest, and whose terms do not cancel there.
+ */
+function uncentredTerms(
+  { frame, coefficients, working }: Solution,
+  output: number,
+): number[] | null {
+  const { model } = frame;
+  const [{ constant }] = frame.equations;
+  if (model.coupled || !model.equations[0].plain || constant < 0) return null;
+  const m = model.unknowns;
+  const own = working.subarray(output * m, (output + 1) * m);
+  const shares = frame.steps("uncentring").map(({ source, factor }) => factor * own[source]);
+  const centre = frame.outputs[output].offset + own[constant];
+  const intercept = shares.reduce((sum, share) => sum + share, centre);
+  const size = shares.reduce((sum, share) => sum + Math.abs(share), 0);
+  if (!(Math.abs(intercept) < SWAMPED * Math.abs(centre) && size <= 4 * Math.abs(centre)))
+    return null;
+  const terms = tabulate(m, (k) => coefficients[k * model.outputs + output]);
+  const underflowed = terms.some(
+    (term, k) => k !== constant && own[k] !== 0 && Math.abs(term) < 1e-300,
+  );
+  return underflowed ? null : terms;
 }
 
 /** New rows of x, with the columns that a model reads. */

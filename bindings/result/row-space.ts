@@ -43,14 +43,15 @@ export class RowSpace {
     const own = design.slice(0, k.length);
     rowProducts(rows, own, own, upper.at);
 
-    const exceeds = (i: number, bound: number): boolean => !(departure.get(0, i) <= bound);
-    const isOpen = (i: number): boolean => !exceeds(i, this.reach * upper.get(0, i));
-    let suspects = Array.from({ length: rows }, (_, i) => i);
+    // The first column of K is enough for most rows.
+    const [departures, lowers, uppers] = [departure, lower, upper].map((sum) => sum.view(0, rows));
     for (let j = 0; ; j++) {
-      suspects = suspects.filter((i) => exceeds(i, lower.get(0, i)));
-      if (j === k.count || !suspects.some(isOpen)) return suspects;
       kernels.combine(rows, k.length, design.at, design.stride, k.address(j), 1, product.at);
       addSquare(lower);
+      const suspects: number[] = [];
+      for (let i = 0; i < rows; i++) if (!(departures[i] <= lowers[i])) suspects.push(i);
+      const isOpen = (i: number): boolean => departures[i] <= this.reach * uppers[i];
+      if (j === k.count - 1 || !suspects.some(isOpen)) return suspects;
     }
   }
 }

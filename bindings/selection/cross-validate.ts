@@ -22,7 +22,7 @@ import { RowSpace } from "../result/row-space.js";
 import { Pool } from "../solve/pool.js";
 import { reduce } from "../solve/reduce.js";
 import { finalReduction, type Strategy } from "../solve/reduction.js";
-import type { Solution } from "../solve/report.js";
+import { type Solution, varianceFactor } from "../solve/report.js";
 import { solve } from "../solve/solve.js";
 import { answer, run } from "../solve/task.js";
 import { Reader } from "../tiles/reader.js";
@@ -174,7 +174,7 @@ function inFrame(frame: Frame, solution: Solution): Trained {
   return {
     working: convert(solution.working),
     nullVectors: convert(solution.nullVectors),
-    covarianceFactor: convert(solution.covarianceFactor),
+    covarianceFactor: convert(varianceFactor(solution)),
   };
 }
 

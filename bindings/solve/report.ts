@@ -20,7 +20,7 @@ export interface Solution {
   readonly unscaledErrors: Float64Array;
   /** The columns of K, one after another, where K Kᵀ is the unscaled covariance of the working coefficients. */
   readonly covarianceFactor: Float64Array;
-  /** The same for (FᵀWF + λP)⁻¹, if there is a penalty. */
+  /** The same for the hat matrix, if that differs: (FᵀWF + λP)⁻¹, or the factor before terms were dropped. */
   readonly hatFactor: Float64Array | null;
   /** What tells the rows that cannot be estimated: see `scaledNullVectors`. Empty if every row gets a value. */
   readonly nullVectors: Float64Array;
@@ -46,6 +46,11 @@ export interface Solution {
   readonly rSquared: Float64Array;
   /** 1 − R², to its own relative accuracy. */
   readonly unexplained: Float64Array;
+}
+
+/** The K for which ‖Kᵀa‖² is the unscaled variance of the fitted value at a working row a. */
+export function varianceFactor({ ridge, hatFactor, covarianceFactor }: Solution): Float64Array {
+  return (ridge === 0 && hatFactor) || covarianceFactor;
 }
 
 export interface Explanation {

@@ -19,8 +19,8 @@ function perturbation(frame: Frame, { argument, profile, rounding }: ColumnRecor
 
 /**
  * A bound on the relative error that this leaves in the coefficients. It throws if that, or the one
- * for the residuals, would break the promise. The bounds are for the worst case, since the errors of
- * evenly spaced timestamps are periodic and need not average out.
+ * for the residuals, would break the promise. The first is for the worst case, since the errors of
+ * evenly spaced timestamps are periodic. The second takes them to be independent of the residuals.
  */
 export function inputError(system: System, iterate: Iterate): number {
   const { frame, census, factor } = system.reduction;
@@ -33,8 +33,8 @@ export function inputError(system: System, iterate: Iterate): number {
   const errors = iterate.errors.map((error, v) => {
     const residual = system.residual(iterate.squares, v);
     const moved = share * system.size(iterate.x, v, residual);
-    if (system.degreesOfFreedom > 0 && moved !== 0)
-      ofSquares = Math.max(ofSquares, (2 * moved) / residual);
+    const ratio = system.degreesOfFreedom > 0 && moved !== 0 ? moved / residual : 0;
+    ofSquares = Math.max(ofSquares, ratio * (2 / Math.sqrt(census.dimensions) + ratio));
     return error + moved + share * factor.inverseNorm * residual;
   });
   const error = system.relativeError({ ...iterate, errors, reference: undefined });

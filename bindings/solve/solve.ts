@@ -129,8 +129,15 @@ function* attempt(
   const iterate = yield* bestIterate(system, strategy, readable, moves);
   if (!iterate) return null;
   const { explained, constants } = explain(system, iterate.x);
+  // A dependence holds only to rounding, so moving along it spoils the fitted values. That is the price
+  // of the shortest solution. But dropping a term only changes how the same fit is reported.
+  const unmoved = moves &&
+    !shortest && {
+      working: iterate.x.high.slice(0, reduction.frame.model.responses).save(),
+      hatFactor: system.inverse.save(),
+    };
   const chosen = moves ? choose(system, iterate, shortest) : null;
-  return report(system, chosen ? { ...iterate, terms: chosen.terms } : iterate, {
+  const solution = report(system, chosen ? { ...iterate, terms: chosen.terms } : iterate, {
     explained,
     constants,
     refined: iterate.refined,
@@ -140,6 +147,7 @@ function* attempt(
     nullVectors:
       shortest || strategy.ridge !== 0 ? new Float64Array() : scaledNullVectors(reduction),
   });
+  return unmoved ? { ...solution, ...unmoved } : solution;
 }
 
 type Outcome = Iterate & { readonly refined: boolean };

@@ -110,9 +110,11 @@ export class Influence {
 
   /** The root of the sum of each coefficient's squared moves. */
   robustErrors(): Float64Array {
-    const { frame, standardErrors } = this.solution;
+    const { frame, standardErrors, ridge, covarianceFactor } = this.solution;
     const { unknowns: m, responses } = frame.model;
-    const { deviations, directions } = new Conversion(frame).dispersion(this.factor);
+    const { deviations, directions } = new Conversion(frame).dispersion(
+      ridge > 0 ? this.factor : Panel.from(covarianceFactor, m, m),
+    );
 
     const units = frame.units();
     return standardErrors.map((ordinary, at) => {

@@ -6,7 +6,7 @@ import { show } from "../errors.js";
 import { tabulate } from "../numbers.js";
 import { Fit } from "../result/fit.js";
 import { Predictor, readNewRows } from "../result/predict.js";
-import type { Solution } from "../solve/report.js";
+import { type Solution, varianceFactor } from "../solve/report.js";
 import { Reader } from "../tiles/reader.js";
 import { addProduct, Panel, rowProducts } from "../wasm/panel.js";
 import { scoped } from "../wasm/workspace.js";
@@ -89,7 +89,7 @@ function evaluate(solution: Solution, x: Table): { fit: Float64Array; variances:
     const { design } = predictor;
     const z = Panel.allocate(unknowns, tile.height);
     const sum = Panel.allocate(1, tile.height).at;
-    const factors = model.equations.map((_, e) => model.ownOfEach(e, solution.covarianceFactor));
+    const factors = model.equations.map((_, e) => model.ownOfEach(e, varianceFactor(solution)));
     reader.each((rows) =>
       predictor.each(rows, (output, values) => {
         // Separable outputs have their design, and so this sum, in common.

@@ -78,7 +78,10 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     coefficients: saved.get("coefficients").numbers(m * responses),
     standardErrors: saved.get("standardErrors").statistics(m * responses),
     unscaledErrors: saved.get("unscaledErrors").statistics(m * responses),
-    covarianceFactor: saved.get("covarianceFactor").numbers(m * m),
+    // Reporting dependent terms in extreme units can overflow it, and leave the fit itself sound.
+    covarianceFactor: saved
+      .get("covarianceFactor")
+      [aliased.length > 0 ? "statistics" : "numbers"](m * m),
     hatFactor: saved.get("hatFactor").optional((factor) => factor.numbers(m * m)),
     // Version 1 did not record what it could not estimate, and so gives every row a value.
     nullVectors:
