@@ -21,7 +21,7 @@ const TARGETS = ["simd", "fma"];
 const ENTRIES = {
   index: "bindings/index.ts",
   "linalg/index": "bindings/linalg/index.ts",
-  "csv/index": "bindings/csv/index.ts",
+  "files/csv/index": "bindings/files/csv/index.ts",
   "parallel/node": "bindings/parallel/node.ts",
   "parallel/web": "bindings/parallel/web.ts",
 };

@@ -1,5 +1,5 @@
 import { stat, writeFile } from "node:fs/promises";
-import type { ColumnRequest, Dialect } from "../csv/index.js";
+import type { ColumnRequest, Dialect } from "../files/csv/index.js";
 import {
   Accumulator,
   categorical,

@@ -6,7 +6,7 @@ import {
   type Dialect,
   openTable,
   type TextTable,
-} from "../csv/index.js";
+} from "../files/csv/index.js";
 
 /** What the system said, in words. */
 export function fileError(verb: string, path: string, error: unknown): Error {

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { version } from "./generated/version.js";
-import { TableError } from "../csv/index.js";
+import { TableError } from "../files/csv/index.js";
 import { fitFile } from "./fit.js";
 import { predictFile } from "./predict.js";
 

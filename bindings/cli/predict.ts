@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import Papa from "papaparse";
-import type { Cells, ColumnRequest, Dialect } from "../csv/index.js";
+import type { Cells, ColumnRequest, Dialect } from "../files/csv/index.js";
 import { Fit } from "../index.js";
 import { fileError, named, withColumns } from "./input.js";
 

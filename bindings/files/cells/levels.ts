@@ -1,7 +1,7 @@
-import type { Level } from "../index.js";
-import type { Dialect } from "./dialect.js";
-import { quote, TableError } from "./errors.js";
-import { tidy } from "./cells.js";
+import type { Level } from "../../index.js";
+import type { Dialect } from "../dialect.js";
+import { quote, TableError } from "../errors.js";
+import { tidy } from "./tidy.js";
 import { isMissing } from "./numbers.js";
 
 const MAX_LEVELS = 1000;

@@ -1,10 +1,11 @@
-// Finds the delimiter and the header in the first rows of a file, and the columns in the header.
+// Finds the delimiter and the header in the first rows of a file.
 
-import { isBlank, tidy } from "./cells.js";
-import { looksLikeDate } from "./dates.js";
-import { quote, TableError } from "./errors.js";
-import { isMissing, looksLikeNumber } from "./numbers.js";
-import { linesIn, parse } from "./rows.js";
+import { isBlank, tidy } from "../cells/tidy.js";
+import { looksLikeDate } from "../cells/dates.js";
+import { TableError } from "../errors.js";
+import { loosely } from "../names.js";
+import { isMissing, looksLikeNumber } from "../cells/numbers.js";
+import { linesIn, parse, type Syntax } from "./split.js";
 
 /** In order of preference. A comma is the likeliest to be inside a value. */
 const DELIMITERS = ["\t", ";", ",", "|"];
@@ -13,7 +14,7 @@ const DELIMITERS = ["\t", ";", ",", "|"];
 const MAX_PREAMBLE = 50;
 
 export interface Header {
-  readonly delimiter: string;
+  readonly syntax: Syntax;
   readonly names: readonly string[];
   /** How many lines end with the header. */
   readonly lines: number;
@@ -22,13 +23,6 @@ export interface Header {
   /** The first rows below it. */
   readonly sample: readonly (readonly string[])[];
 }
-
-const loosely = (name: string): string =>
-  name
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/[\s_]+/g, " ")
-    .trim();
 
 type Rows = readonly (readonly string[])[];
 
@@ -47,7 +41,11 @@ export function findHeader(
   let best:
     { delimiter: string; rows: Rows; row: number; matches: number; score: number } | undefined;
   for (const candidate of delimiter === undefined ? DELIMITERS : [delimiter]) {
-    const rows = parse(head.replace(QUOTED_TITLE, ""), candidate, final).data;
+    const rows = parse(
+      head.replace(QUOTED_TITLE, ""),
+      { delimiter: candidate, quotes: true },
+      final,
+    ).data;
     const width = widthOf(rows);
     const filled = rows.map((row) => row.filter((cell) => cell.trim() !== "").length);
     const usual = commonest(filled.filter(Boolean));
@@ -85,7 +83,7 @@ export function findHeader(
   const names = rows[row].map(tidy);
   const sample = rows.slice(row + 1).filter((cells) => !isBlank(cells));
   return {
-    delimiter: best.delimiter,
+    syntax: { delimiter: best.delimiter, quotes: true },
     names,
     lines: linesIn(rows.slice(0, row + 1)),
     width: Math.max(widthOf(rows), names.length),
@@ -126,21 +124,4 @@ function commonest(values: readonly number[]): number {
   const counts = new Map<number, number>();
   for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
   return [...counts].reduce((best, entry) => (entry[1] >= best[1] ? entry : best), [0, 0])[0];
-}
-
-/** The position of a column. If no name is just the same, letter case, spaces and underscores do not count. */
-export function findColumn(names: readonly string[], name: string): number {
-  const where = (same: (other: string) => boolean): number[] =>
-    names.flatMap((other, k) => (same(other) ? k : []));
-  const exact = where((other) => other === name);
-  const found = exact.length > 0 ? exact : where((other) => loosely(other) === loosely(name));
-  if (found.length === 1) return found[0];
-  if (found.length > 1)
-    throw new TableError(
-      `${quote(name)} could be column ${found.map((k) => k + 1).join(" or ")}. Give them different names.`,
-    );
-  const shown = names.filter(Boolean);
-  throw new TableError(
-    `there is no column ${quote(name)}. The columns are ${shown.slice(0, 200).map(quote).join(", ")}${shown.length > 200 ? " …" : ""}`,
-  );
 }

@@ -1,7 +1,12 @@
 import { readDate } from "./dates.js";
-import type { Dialect } from "./dialect.js";
-import { type Remedy, TableError } from "./errors.js";
-import { tidy } from "./cells.js";
+import type { Dialect } from "../dialect.js";
+import { type Remedy, TableError } from "../errors.js";
+import { tidy } from "./tidy.js";
+
+/** How a column is written, as plain data that JSON can carry. */
+export interface Convention {
+  readonly dates: boolean;
+}
 
 const PLAIN = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 const COULD_BE_GROUPED = /^[+-]?[1-9]\d{0,2}(\.\d{3})+$/;

@@ -1,5 +1,5 @@
-import type { Dialect } from "./dialect.js";
-import { TableError } from "./errors.js";
+import type { Dialect } from "../dialect.js";
+import { TableError } from "../errors.js";
 
 const TIME = String.raw`(?:[T ,]+(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(Z|UTC|[AP]M|[+-]\d\d(?::?\d\d)?)?)?$`;
 const YEAR_FIRST = new RegExp(String.raw`^(\d{4})[-/](\d\d?)(?:[-/](\d\d?))?${TIME}`);

@@ -1,0 +1,48 @@
+// What a file of any format offers once it is open.
+
+import type { Level } from "../index.js";
+import type { Convention } from "./cells/numbers.js";
+import type { Dialect } from "./dialect.js";
+
+export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+
+/** A column to be read. */
+export interface ColumnRequest {
+  readonly name: string;
+  /** `"number"` includes dates, as epoch milliseconds. A weight may not be negative. Text is left as it is. */
+  readonly kind: "number" | "weight" | "level" | "text";
+  /** The only levels that may occur. */
+  readonly levels?: readonly Level[];
+  /** Whether it must hold dates, or must not. */
+  readonly dates?: boolean;
+  /** How the same column was written in an earlier file. It settles what this one leaves in doubt. */
+  readonly convention?: Convention;
+}
+
+/** Some rows, with an array for each column requested. A missing number is NaN, and a missing level null. */
+export type Cells = (Float64Array | (Level | null)[])[];
+
+export interface TableOptions extends Dialect {
+  /** Names that the header should have, which help to find it. */
+  readonly expect?: readonly string[];
+}
+
+export interface ReadOptions {
+  /** Whether an empty row is passed over, as it is by default, or read as a row of missing values. */
+  readonly emptyRows?: "skip" | "keep";
+}
+
+/** A file whose columns are known. Its rows can be read once. */
+export interface Table {
+  readonly names: readonly string[];
+  /** The columns that look like numbers or dates. */
+  readonly numeric: readonly string[];
+  /** The columns that have turned out to hold dates, once they have been read. */
+  readonly dates: readonly string[];
+  /** How each column of numbers or dates turned out to be written, once it has been read. */
+  readonly conventions: ReadonlyMap<string, Convention>;
+  /** The source is closed when this ends, fails or is left early. */
+  read(requests: readonly ColumnRequest[], options?: ReadOptions): AsyncIterable<Cells>;
+  /** Closes the source of a table that will not be read. */
+  close(): Promise<void>;
+}
