@@ -16,7 +16,7 @@ import { checkFitOptions, FIT_OPTIONS, type FitOptions, pose, readArguments } fr
 import type { Strategy } from "./solve/reduction.js";
 import type { Solution } from "./solve/report.js";
 import { fitRows } from "./solve/solve.js";
-import { answer, run } from "./solve/task.js";
+import { type Request, type Result, run, runPass } from "./passes/pass.js";
 import { Reader, type Span } from "./tiles/reader.js";
 import { allocate, heap, scoped } from "./wasm/workspace.js";
 
@@ -139,11 +139,13 @@ function solveGroup(
   start: number,
   end: number,
 ): Solution | null {
-  const within: typeof answer = ({ spans = [[0, end - start]], ...request }, reader) =>
-    answer(
-      { ...request, spans: spans.map(([from, to]): Span => [start + from, start + to]) },
-      reader,
-    );
+  const within = ({ reading, ...request }: Request, reader: Reader): Result => {
+    const spans = (reading.spans ?? [[0, end - start]]).map(([from, to]): Span => [
+      start + from,
+      start + to,
+    ]);
+    return runPass({ ...request, reading: { ...reading, spans } }, reader);
+  };
   try {
     return scoped(() =>
       run(fitRows(model, end - start, strategy), new Reader(model, batch, end - start), within),

@@ -13,7 +13,7 @@ import {
 import { fitLine } from "./lines/single.js";
 import { Fit, type Statistic } from "./result/fit.js";
 import { fitRows } from "./solve/solve.js";
-import { run } from "./solve/task.js";
+import { run } from "./passes/pass.js";
 import { Reader } from "./tiles/reader.js";
 import { scoped } from "./wasm/workspace.js";
 

@@ -2,12 +2,8 @@ export { fit, lstsq, type Fitter } from "./fit.js";
 export { fitMany, type Fits, type ManyOptions } from "./fit-many.js";
 export { pick } from "./data/pick.js";
 export { Accumulator, type AccumulatorOptions } from "./stream/accumulator.js";
-export {
-  fitStream,
-  type StreamBatch,
-  type StreamOptions,
-  type StreamProgress,
-} from "./stream/fit-stream.js";
+export { fitStream, type StreamBatch, type StreamOptions } from "./stream/fit-stream.js";
+export type { StreamProgress } from "./stream/batches.js";
 export { Fit, type FitJSON, type FitPredictor, type Statistic } from "./result/fit.js";
 
 export type { Basis, ScalarBasis, VectorBasis } from "./basis/basis.js";

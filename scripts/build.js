@@ -56,6 +56,12 @@ function buildKernels() {
 }
 
 async function buildWorker() {
+  // A worker knows every pass, without any list to be kept by hand.
+  const modules = readdirSync("bindings/passes").filter((file) => file.endsWith(".ts"));
+  write(
+    "bindings/passes/generated/all.ts",
+    modules.map((file) => `export * from "../${file.replace(/ts$/, "js")}";\n`).join(""),
+  );
   const { output } = await build({
     input: "bindings/parallel/worker.ts",
     // A worker is handed the compiled kernels, and needs no bytes of its own.

@@ -113,3 +113,49 @@ test("a source's own error arrives unchanged", async () => {
   }
   await expect(fitStream(failing())).rejects.toBe(error);
 });
+
+describe("a function that gives the batches", () => {
+  const counted = (batches) => {
+    const open = () => (open.calls++, batches);
+    open.calls = 0;
+    return open;
+  };
+
+  test.each(Object.keys(PROBLEMS))("gives the digits of fit: %s", async (name) => {
+    const random = new Random(1);
+    const { data, options } = PROBLEMS[name](random, 200);
+    const { x, y, ...weighting } = data;
+    const batches = batchesOf(data, () => random.integer(1, 40));
+    const result = await fitStream(() => batches, options);
+    expect(result.refined).toBe(true);
+    expectDigits(result.coefficients, fit(x, y, { ...options, ...weighting }).coefficients, 15);
+  });
+
+  test("is called once for easy data, and again for an exact fit", async () => {
+    const random = new Random(2);
+    const x = range(20_000).map(() => random.integer(-999, 999));
+    const source = (f) => counted(batchesOf({ x, y: x.map(f) }, () => 3000));
+    const [noisy, exact] = [source((t) => 5 + t + 100 * random.normal()), source((t) => 3 * t)];
+    await fitStream(noisy);
+    expect(noisy.calls).toBe(1);
+    expect([...(await fitStream(exact)).coefficients]).toEqual([0, 3]);
+    expect(exact.calls).toBeGreaterThan(1);
+  });
+
+  test.each([300, 20_000])("lets a spline choose its knots from %i rows, beside levels that come late", async (n) => {
+    const random = new Random(n);
+    const x = range(n).map((j) => ({ t: random.normal(), g: j > 0.9 * n ? "a" : "bc"[j % 2] }));
+    const y = x.map(({ t }) => Math.sin(t) + random.normal());
+    const basis = concat(on("t", bspline({ knots: 4 })), on("g", categorical()));
+    const result = await fitStream(() => batchesOf({ x, y }, () => 77), { basis, refine: true });
+    const expected = fit(x, y, { basis, refine: true });
+    expect(result.learned).toEqual(expected.learned);
+    expectDigits(result.coefficients, expected.coefficients, 15);
+  });
+
+  test("must give the same rows each time", async () => {
+    const once = [{ x: [1, 2, 3], y: [2, 3, 7] }].values();
+    await expect(fitStream(() => once)).rejects.toThrow("gave 3 rows and then 0");
+    await expect(fitStream(() => [])).rejects.toThrow("at least 1 row");
+  });
+});

@@ -4,11 +4,10 @@ import { Shifted } from "../coordinates/shifted.js";
 import { checkNotEmpty, makeBatch } from "../data/batch.js";
 import { readTable } from "../data/forms.js";
 import type { Column, Data } from "../data/types.js";
-import { Cascade } from "../fold/cascade.js";
-import { gram as gramFold } from "../fold/folds.js";
-import { foldBatch } from "../fold/pass.js";
 import { Frame } from "../model/frame.js";
 import { tabulate } from "../numbers.js";
+import { factorPass, triangleOf } from "../passes/factor.js";
+import { runPass } from "../passes/pass.js";
 import { Reader } from "../tiles/reader.js";
 import { scoped } from "../wasm/workspace.js";
 import { plainModel } from "./plain.js";
@@ -35,9 +34,9 @@ export function gram(F: Data, options?: unknown): Gram {
 
   const unchanged = (count: number): Axis[] => tabulate(count, () => makeAxis(0, 0));
   const frame = new Frame(model, [new Shifted(unchanged(m), -1, null)], unchanged(q), 0);
-  const sums = scoped(() =>
-    foldBatch(Cascade.empty(gramFold, frame), new Reader(model, batch)).cascade.total(),
-  );
+  const request = { pass: factorPass, args: { frame, method: "cholesky" as const }, reading: {} };
+  const { state } = scoped(() => runPass(request, new Reader(model, batch)));
+  const sums = triangleOf(frame, state as Float64Array);
   const block = (first: number, columns: number): Float64Array =>
     new Float64Array(m * columns).map(
       (_, at) => sums.data[sums.index(Math.floor(at / columns), first + (at % columns))],

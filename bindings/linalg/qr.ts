@@ -12,9 +12,9 @@ import { RANK_TOLERANCE } from "../limits.js";
 import { reduce } from "../solve/reduce.js";
 import type { Reduction, Strategy } from "../solve/reduction.js";
 import { solve } from "../solve/solve.js";
-import { run } from "../solve/task.js";
+import { ask, run } from "../passes/pass.js";
 import { Reader } from "../tiles/reader.js";
-import { survey } from "../tiles/survey.js";
+import { surveyPass } from "../passes/survey.js";
 import { scoped } from "../wasm/workspace.js";
 import { plainModel } from "./plain.js";
 
@@ -67,7 +67,9 @@ function solveWith(reduction: Reduction, F: Table, y: Data): Float64Array {
   const model = plainModel(batch);
   const { coefficients, aliased } = scoped(() => {
     const reader = new Reader(model, batch);
-    const axes = survey(reader).outputs.map((profile) => chooseAxis(profile, false));
+    const axes = run(ask(surveyPass, null), reader).state.outputs.map((profile) =>
+      chooseAxis(profile, false),
+    );
     const { equations, weightExponent } = reduction.frame;
     const frame = new Frame(model, equations, axes, weightExponent);
     return run(solve(withResponses(reduction, frame), STRATEGY, true), reader);

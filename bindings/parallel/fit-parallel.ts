@@ -5,7 +5,8 @@ import { checkFitOptions, FIT_OPTIONS, pose, readArguments } from "../options.js
 import { Fit } from "../result/fit.js";
 import { fitRows } from "../solve/solve.js";
 import { readWaiting, unlessAborted, type WaitingOptions } from "../waiting.js";
-import { type Desk, withDesk } from "./desks.js";
+import { runAsync, type Task } from "../passes/pass.js";
+import type { Solution } from "../solve/report.js";
 import { Passes } from "./passes.js";
 import type { Pool } from "./pool.js";
 
@@ -59,16 +60,8 @@ export async function fitWithPool(
   const report = (rows: number, pass: number): void => onProgress?.({ pass, rows, totalRows });
   const passes = new Passes(pool, model, batch, { threads, signal, report });
 
-  const drive = async (desk: Desk): Promise<Fit> => {
-    const task = fitRows(model, totalRows, strategy);
-    let step = desk(() => task.next());
-    while (!step.done) {
-      step = await passes.answer(step.value).then(
-        (answer) => desk(() => task.next(answer)),
-        (error: unknown) => desk(() => task.throw(error)),
-      );
-    }
-    return Fit.of(step.value);
-  };
-  return unlessAborted(signal, () => withDesk(drive));
+  const task = (): Task<Solution> => fitRows(model, totalRows, strategy);
+  return Fit.of(
+    await unlessAborted(signal, () => runAsync(task, (request) => passes.answer(request))),
+  );
 }

@@ -8,7 +8,7 @@ import { Panel } from "../wasm/panel.js";
 import { scoped } from "../wasm/workspace.js";
 import type { Job, Slice } from "./protocol.js";
 
-export type Parcel = Omit<Job, "setting" | "request">;
+export type Parcel = Omit<Job, "order">;
 
 /** A page that is not isolated can come by shared memory, but may not send it. */
 function isShared({ buffer }: Float64Array): boolean {

@@ -1,14 +1,12 @@
 import { type Batch, isRounded } from "../data/batch.js";
 import { WorkerError } from "../errors.js";
-import { toStorable } from "../field.js";
-import type { Census } from "../model/census.js";
 import type { Model } from "../model/model.js";
-import { type Answer, answer, type Request } from "../solve/task.js";
-import { saveFrame, saveModel } from "../storage/model.js";
+import { Merger, type Request, type Result, runPass } from "../passes/pass.js";
+import { surveyPass } from "../passes/survey.js";
 import { Reader, type Span } from "../tiles/reader.js";
 import { nextTurn, type Signal, unlessAborted } from "../waiting.js";
 import { scoped } from "../wasm/workspace.js";
-import { type Combiner, combinerFor } from "./combine.js";
+import { encodeRequest, type Order } from "./order.js";
 import { columnsIn, makeParcel } from "./parcel.js";
 import type { Pool, Thread } from "./pool.js";
 
@@ -60,41 +58,39 @@ export class Passes {
     }
   }
 
-  answer(request: Request): Promise<Answer> {
-    // A request for certain rows is for a small sample, which is not worth sending anywhere.
+  answer(request: Request): Promise<Result> {
     return unlessAborted(this.schedule.signal, async () => {
-      if (request.spans || request.kind === "sample") return this.answerHere(request);
-      const frame = "frame" in request ? saveFrame(request.frame) : null;
-      const setting = JSON.stringify(toStorable({ model: saveModel(this.model), frame }));
-      const answer = await this.share(combinerFor(request, this.model), setting);
-      return "census" in answer && isRounded(this.batch)
-        ? { ...answer, census: this.count() }
-        : answer;
+      // A request for certain rows is for a small sample, which is not worth sending anywhere.
+      if (request.reading.spans) return this.answerHere(request);
+      const result = await this.share(request);
+      // Workers are sent doubles, so only this thread knows what rounding any bigints cost.
+      return isRounded(this.batch) ? { ...result, census: this.survey().census } : result;
     });
   }
 
-  /** Workers are sent doubles, so only this thread knows what rounding any bigints cost. */
-  private count(): Census {
-    return scoped(() => new Reader(this.model, this.batch).each(() => {}));
+  private answerHere(request: Request): Result {
+    return scoped(() => runPass(request, new Reader(this.model, this.batch)));
   }
 
-  private answerHere(request: Request): Answer {
-    return scoped(() => answer(request, new Reader(this.model, this.batch)));
+  private survey(spans?: Span[]): Result {
+    return this.answerHere({ pass: surveyPass, args: null, reading: { spans } });
   }
 
-  private async share(combiner: Combiner, setting: string): Promise<Answer> {
+  private async share(request: Request): Promise<Result> {
+    const order = encodeRequest(request, this.model);
+    const merger = new Merger(request);
     const { signal, threads, report } = this.schedule;
     const pass = ++this.pass;
     const workers = this.pool.take(Math.min(threads, this.spans.length));
     const lanes = Array<Thread[]>(DEPTH).fill(workers).flat();
-    const results = new Map<number, Promise<unknown>>();
+    const results = new Map<number, Promise<Result>>();
     let started = 0;
     let ended = false;
 
     // Each lane takes the next part as soon as it is free, and stops at its first failure.
     const proceed = (thread: Thread): void => {
       if (ended || signal?.aborted || started === this.spans.length) return;
-      const result = this.work(thread, setting, combiner, started);
+      const result = this.work(thread, order, started);
       results.set(started++, result);
       result.then(
         () => proceed(thread),
@@ -113,21 +109,16 @@ export class Passes {
         const result = await results.get(part)?.catch((error) => this.explain(error, part));
         results.delete(part);
         if (signal?.aborted) throw signal.reason;
-        combiner.add(result);
+        merger.add(result as Result);
         report(this.spans[part][1], pass);
       }
-      return combiner.total();
+      return merger.total();
     } finally {
       ended = true;
     }
   }
 
-  private async work(
-    thread: Thread,
-    setting: string,
-    { request }: Combiner,
-    part: number,
-  ): Promise<unknown> {
+  private async work(thread: Thread, order: Order, part: number): Promise<Result> {
     const [start, end] = this.spans[part];
     const parcel = makeParcel(
       this.batch,
@@ -135,9 +126,9 @@ export class Passes {
       end - start,
       this.buffers.pop() ?? new ArrayBuffer(0),
     );
-    const outcome = await thread.work({ setting, request, ...parcel }, this.patience());
+    const outcome = await thread.work({ order, ...parcel }, this.patience());
     this.buffers.push(outcome.buffer);
-    return outcome.answer;
+    return outcome.result;
   }
 
   /**
@@ -145,8 +136,7 @@ export class Passes {
    * meets the same fault, and describes it properly.
    */
   private explain(error: unknown, part: number): never {
-    if (!(error instanceof WorkerError))
-      this.answerHere({ kind: "survey", spans: [this.spans[part]] });
+    if (!(error instanceof WorkerError)) this.survey([this.spans[part]]);
     throw error;
   }
 

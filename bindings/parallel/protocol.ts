@@ -1,5 +1,8 @@
 // What passes between the calling thread and its workers. All of it survives structured cloning.
 
+import type { Result } from "../passes/pass.js";
+import type { Order } from "./order.js";
+
 /** Some rows of a table: one row-major run of numbers, or a run for each column. */
 export interface Slice {
   readonly cols: number;
@@ -8,9 +11,7 @@ export interface Slice {
 
 /** One pass over one part of the rows. */
 export interface Job {
-  /** The stored model and the frame, if the request has one, as JSON. Text is quick to send and to compare. */
-  readonly setting: string;
-  readonly request: PlainRequest;
+  readonly order: Order;
   readonly rows: number;
   /** Whether x has only the columns that the model reads. */
   readonly selected: boolean;
@@ -22,20 +23,8 @@ export interface Job {
   readonly buffer: ArrayBuffer;
 }
 
-export type PlainRequest =
-  | { readonly kind: "survey" }
-  | {
-      readonly kind: "fold";
-      readonly method: "qr" | "cholesky";
-      readonly origin: Float64Array | null;
-      readonly tentative: boolean;
-    }
-  | { readonly kind: "grain" }
-  | { readonly kind: "residuals"; readonly x: Float64Array; readonly gain?: number };
-
 export interface Outcome {
-  /** An `Answer`, in which a triangle has become a plain object. */
-  readonly answer: unknown;
+  readonly result: Result;
   readonly buffer: ArrayBuffer;
 }
 

@@ -3,7 +3,8 @@ import { isList } from "../data/table.js";
 import type { Column, Data, Matrix, Predictors } from "../data/types.js";
 import { count, NumericalError, show } from "../errors.js";
 import { householder, merge } from "../fold/folds.js";
-import { feedBatch, type Pass, type PassOptions } from "../fold/pass.js";
+import type { Census } from "../model/census.js";
+import { factorPass, feed, type Feeding } from "../passes/factor.js";
 import type { Triangle } from "../fold/triangle.js";
 import { checkState } from "../limits.js";
 import type { Frame } from "../model/frame.js";
@@ -19,13 +20,13 @@ import {
 } from "../options.js";
 import { asStatistic, type Statistic } from "../result/fit.js";
 import { RowSpace } from "../result/row-space.js";
-import { Pool } from "../solve/pool.js";
+import { Pool } from "../model/pool.js";
 import { reduce } from "../solve/reduce.js";
 import { finalReduction, type Strategy } from "../solve/reduction.js";
 import { type Solution, varianceFactor } from "../solve/report.js";
 import { solve } from "../solve/solve.js";
-import { answer, run } from "../solve/task.js";
-import { Reader } from "../tiles/reader.js";
+import { type Request, type Result, run, runPass } from "../passes/pass.js";
+import { Reader, type Reading } from "../tiles/reader.js";
 import { Whitener } from "../tiles/whiten.js";
 import { Panel } from "../wasm/panel.js";
 import { allocate, integers, scoped } from "../wasm/workspace.js";
@@ -90,10 +91,11 @@ export function crossValidate(
 
   // The solver chooses a frame as for any fit, but its pass over all the rows is dealt out on the way.
   let dealt!: Dealt;
-  const respond: typeof answer = (request, reader) => {
-    if (request.kind !== "fold" || request.spans) return answer(request, reader);
-    dealt = deal(request.frame, reader, partition, request);
-    return { ...dealt.pass, triangle: dealt.triangles.reduce(together) };
+  const respond = (request: Request, reader: Reader): Result => {
+    if (request.pass !== factorPass || request.reading.spans) return runPass(request, reader);
+    dealt = deal(reader, partition, request.args as Feeding, request.reading);
+    const state = dealt.valid ? dealt.triangles.reduce(together).data : null;
+    return { state, census: dealt.census };
   };
   const whole = scoped(() =>
     run(reduce(model, batch.x.rows, strategy), new Reader(model, batch), respond),
@@ -134,7 +136,7 @@ export function crossValidate(
   const scored = doubtful.some(Boolean)
     ? scoped(() => {
         const reader = new Reader(model, batch);
-        return deal(frame, reader, setAside(frame, reader, partition, doubtful));
+        return deal(reader, setAside(frame, reader, partition, doubtful), { frame });
       })
     : dealt;
   const inestimable = scored.sizes[partition.folds] ?? 0;
@@ -179,17 +181,25 @@ function inFrame(frame: Frame, solution: Solution): Trained {
 }
 
 interface Dealt extends Pick<Dealer, "sizes" | "dimensions"> {
-  readonly pass: Pass;
+  readonly census: Census;
+  readonly valid: boolean;
   readonly triangles: readonly Triangle[];
 }
 
 /** One pass that reduces each fold to a triangle. */
-function deal(frame: Frame, reader: Reader, partition: Partition, options?: PassOptions): Dealt {
+function deal(reader: Reader, partition: Partition, feeding: Feeding, reading?: Reading): Dealt {
   return scoped(() => {
-    const dealer = new Dealer(frame, reader, partition);
-    const pass = feedBatch(frame, reader, (rows, panel) => dealer.take(rows, panel), options);
+    const dealer = new Dealer(feeding.frame, reader, partition);
+    const { visit, finish } = feed(reader, feeding, (rows, panel) => dealer.take(rows, panel));
+    const census = reader.each(visit, reading);
     const triangles = dealer.triangles();
-    return { pass, triangles, sizes: dealer.sizes, dimensions: dealer.dimensions };
+    return {
+      census,
+      valid: finish(),
+      triangles,
+      sizes: dealer.sizes,
+      dimensions: dealer.dimensions,
+    };
   });
 }
 

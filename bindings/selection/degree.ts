@@ -18,11 +18,11 @@ import {
   WEIGHT_OPTIONS,
 } from "../options.js";
 import { Fit, type Statistic } from "../result/fit.js";
-import { Pool } from "../solve/pool.js";
+import { Pool } from "../model/pool.js";
 import { reduce } from "../solve/reduce.js";
 import { finalReduction, type Reduction } from "../solve/reduction.js";
 import { solve } from "../solve/solve.js";
-import { run } from "../solve/task.js";
+import { run } from "../passes/pass.js";
 import { criteria, membersOf } from "../statistics/criteria.js";
 import { frameFor } from "../storage/model.js";
 import { Reader } from "../tiles/reader.js";

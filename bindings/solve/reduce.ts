@@ -1,18 +1,21 @@
 // Chooses how to reduce data that can be read more than once.
 
 import { type Fold, gram, householder } from "../fold/folds.js";
-import type { PassOptions } from "../fold/pass.js";
 import { Frame } from "../model/frame.js";
 import type { Model } from "../model/model.js";
 import type { Survey } from "../model/survey.js";
 import { tabulate } from "../numbers.js";
-import type { Span } from "../tiles/reader.js";
+import { factorPass, type Feeding, triangleOf } from "../passes/factor.js";
+import { samplePass } from "../passes/sample.js";
+import { surveyPass } from "../passes/survey.js";
+import type { Reading, Span } from "../tiles/reader.js";
 import { scoped } from "../wasm/workspace.js";
 
 import { factorError, PROMISE, termSize } from "./accuracy.js";
 import { backSubstitute } from "./factor.js";
 import {
   finalReduction,
+  type Folded,
   inCallersOrder,
   type Reduction,
   settle,
@@ -20,7 +23,7 @@ import {
   tryReduction,
 } from "./reduction.js";
 import { System } from "./system.js";
-import { ask, type Task } from "./task.js";
+import { ask, type Task } from "../passes/pass.js";
 
 /** Whether a design has so few entries that the most careful treatment costs next to nothing. */
 export function isSmall(model: Model, rows: number): boolean {
@@ -34,11 +37,12 @@ export function isSmall(model: Model, rows: number): boolean {
  */
 export function* reduce(model: Model, rows: number, strategy: Strategy): Task<Reduction> {
   const { method, rankTolerance } = strategy;
-  function* tryFold(fold: Fold, frame: Frame, options: PassOptions = {}): Task<Reduction | null> {
-    const { valid, ...sums } = yield* ask({ kind: "fold", fold, frame, ...options });
-    const reduction =
-      valid && tryReduction({ fold, frame, ...sums }, rankTolerance, options.origin);
-    return typeof reduction === "object" && isEasy(reduction, rankTolerance) ? reduction : null;
+  function* tryFold(fold: Fold, feeding: Feeding, reading?: Reading): Task<Reduction | null> {
+    const folded = yield* foldRows(fold, feeding, reading);
+    const reduction = folded && tryReduction(folded, rankTolerance, feeding.origin);
+    return reduction && typeof reduction === "object" && isEasy(reduction, rankTolerance)
+      ? reduction
+      : null;
   }
 
   const whole = model.inputs.some(({ learns }) => learns) ? yield* learn(model, rows) : null;
@@ -46,31 +50,36 @@ export function* reduce(model: Model, rows: number, strategy: Strategy): Task<Re
   const piloted = rows >= 6 * sampleRows;
   if (piloted) {
     const spans = sample(rows, sampleRows, 32);
-    const pilot = yield* tryFold(
-      gram,
-      Frame.choose(model, whole ?? (yield* firstFault(ask({ kind: "survey", spans })))),
-      {
-        spans,
-      },
-    );
+    const frame = Frame.choose(model, whole ?? (yield* firstFault(surveyRows({ spans }))));
+    const pilot = yield* tryFold(gram, { frame }, { spans });
     if (pilot && isPromising(pilot)) {
       const fold = method === "qr" ? householder : gram;
       const tryFrom = (origin: Float64Array | null): Task<Reduction | null> =>
-        firstFault(tryFold(fold, pilot.frame, { tentative: true, origin }));
+        firstFault(tryFold(fold, { frame, origin, sampled: true }, { tentative: true }));
       let reduction = yield* tryFrom(fold === gram ? originFrom(pilot, rows) : null);
       if (reduction && isMisled(reduction)) reduction = yield* tryFrom(null);
       if (reduction && isInRange(reduction) && isCentred(reduction)) return reduction;
     }
   }
 
-  const frame = Frame.choose(model, whole ?? (yield* ask({ kind: "survey" })));
+  const frame = Frame.choose(model, whole ?? (yield* surveyRows()));
   if (method === "auto" && !piloted && !isSmall(model, rows) && rows >= 2 * model.unknowns) {
-    const reduction = yield* tryFold(gram, frame);
+    const reduction = yield* tryFold(gram, { frame });
     if (reduction?.factor.aliased.length === 0) return reduction;
   }
   const fold = method === "cholesky" ? gram : householder;
-  const sums = yield* ask({ kind: "fold", fold, frame });
-  return finalReduction({ fold, frame, ...sums }, strategy);
+  return finalReduction((yield* foldRows(fold, { frame })) as Folded, strategy);
+}
+
+function* surveyRows(reading?: Reading): Task<Survey> {
+  return (yield* ask(surveyPass, null, reading)).state;
+}
+
+/** Null if a sampled frame did not hold. */
+function* foldRows(fold: Fold, feeding: Feeding, reading?: Reading): Task<Folded | null> {
+  const { frame } = feeding;
+  const { state, census } = yield* ask(factorPass, { ...feeding, method: fold.method }, reading);
+  return state && { fold, frame, triangle: triangleOf(frame, state), census };
 }
 
 /** Quantiles come from a sample beyond about this many rows, so that memory does not grow with n. */
@@ -78,17 +87,17 @@ const QUANTILE_ROWS = 2 ** 17;
 
 /** A survey of all the rows, with samples for the bases that want quantiles. */
 function* learn(model: Model, rows: number): Task<Survey> {
-  const survey = yield* ask({ kind: "survey" });
+  const survey = yield* surveyRows();
   if (!model.inputs.some(({ learns }) => learns === "quantiles")) return survey;
-  let samples: Float64Array[][] = [];
+  let samples: number[][][] = [];
   // Rows without weight do not count, so a sample that meets too many of them is widened.
   for (let size = QUANTILE_ROWS / 2, found = 0; found < QUANTILE_ROWS / 4; size *= 4) {
     const spans: Span[] = rows > 2 * size ? sample(rows, size, 2048) : [[0, rows]];
-    samples = yield* ask({ kind: "sample", spans });
+    samples = (yield* ask(samplePass, null, { spans })).state;
     found = rows > 2 * size ? Math.max(...samples.flat().map(({ length }) => length)) : Infinity;
   }
   const inputs = survey.inputs.map((profiles, e) =>
-    profiles.map((profile, k) => ({ ...profile, sample: samples[e][k] })),
+    profiles.map((profile, k) => ({ ...profile, sample: Float64Array.from(samples[e][k]).sort() })),
   );
   return { ...survey, inputs };
 }
@@ -108,7 +117,7 @@ function* firstFault<T>(task: Task<T>): Task<T> {
   try {
     return yield* task;
   } catch (error) {
-    if (error instanceof RangeError || error instanceof TypeError) yield* ask({ kind: "survey" });
+    if (error instanceof RangeError || error instanceof TypeError) yield* surveyRows();
     throw error;
   }
 }

@@ -3,7 +3,8 @@ import { ROUNDOFF, tabulate } from "../numbers.js";
 import { Extended } from "../wasm/extended.js";
 import { kernels } from "../wasm/workspace.js";
 import { factorError, NOISE } from "./accuracy.js";
-import { ask, type Task } from "./task.js";
+import { ask, type Task } from "../passes/pass.js";
+import { residualsPass } from "../passes/residuals.js";
 import type { Iterate, System } from "./system.js";
 
 /** An iteration that stalls within this factor of the noise has still beaten double precision. */
@@ -41,7 +42,7 @@ export function* refine(system: System, start: Extended): Task<Iterate | null> {
 
   let best = Infinity;
   for (let stalls = 0; ;) {
-    const ofData = yield* ask({ kind: "residuals", frame, x: x.halves.save() });
+    const { state: ofData } = yield* ask(residualsPass, { frame, x: x.halves.save() });
     const sums = penalty?.addTo(ofData, x) ?? ofData;
     const highs = tabulate(count, (v) => sums.subarray(2 * v * (unknowns + 1)));
     const measured = highs.map((high) => high[unknowns]);
@@ -98,7 +99,10 @@ export function* refine(system: System, start: Extended): Task<Iterate | null> {
 /** The residual sums of squares of the data alone. */
 function* measureSquares({ reduction: { frame } }: System, x: Extended): Task<number[]> {
   const { unknowns, responses } = frame.model;
-  const sums = yield* ask({ kind: "residuals", frame, x: x.slice(0, responses).halves.save() });
+  const { state: sums } = yield* ask(residualsPass, {
+    frame,
+    x: x.slice(0, responses).halves.save(),
+  });
   return tabulate(responses, (v) => sums[2 * v * (unknowns + 1) + unknowns]);
 }
 

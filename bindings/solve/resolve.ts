@@ -6,9 +6,10 @@ import { sumAll } from "../twofold.js";
 import { Extended } from "../wasm/extended.js";
 import { kernels } from "../wasm/workspace.js";
 import { factorError, NOISE } from "./accuracy.js";
-import { grainOf } from "./grain.js";
+import { extremesPass } from "../passes/extremes.js";
+import { residualsPass } from "../passes/residuals.js";
 import type { Iterate, System } from "./system.js";
-import { ask, type Task } from "./task.js";
+import { ask, type Task } from "../passes/pass.js";
 
 /** How far below any misfit that the data could hold a residual must be, for the fit to count as exact. */
 const MARGIN = 100;
@@ -28,7 +29,7 @@ export function* resolve(system: System, refined: Iterate, goal: number): Task<I
   const { x, squares, errors } = refined;
   if (!squares.includes(0) && system.relativeError(refined) <= goal) return refined;
 
-  const grain = squares.includes(0) ? grainOf(yield* ask({ kind: "grain", frame })) : 0;
+  const grain = squares.includes(0) ? yield* measureGrain() : 0;
   // A large row misses by its rounding, or by the small terms that were lost in it. The fit follows
   // that row, and passes the miss on to the small rows in proportion to their size.
   const finest = (grain * Math.min(ROUNDOFF, grain)) / MARGIN;
@@ -46,6 +47,12 @@ export function* resolve(system: System, refined: Iterate, goal: number): Task<I
   return possible && (hidden || system.relativeError(iterate) > goal)
     ? yield* deepen(system, iterate, limits)
     : iterate;
+}
+
+/** The smallest ratio of two values in one column. */
+function* measureGrain(): Task<number> {
+  const { state } = yield* ask(extremesPass, null);
+  return state.reduce((grain, [least, most]) => Math.min(grain, least / most || 0), 1);
 }
 
 /**
@@ -69,7 +76,7 @@ function* deepen(system: System, start: Iterate, limits: readonly number[]): Tas
 
   for (let best = start, previous = limits.map(() => Infinity); ;) {
     const x = Float64Array.from(parts.flat().flatMap((part) => [...part]));
-    const sums = yield* ask({ kind: "residuals", frame, x, gain });
+    const { state: sums } = yield* ask(residualsPass, { frame, x, gain });
     const found = parts.map((own, v) => {
       const high = sums.subarray(2 * v * (unknowns + 1));
       step.assign(0, high.subarray(0, unknowns));

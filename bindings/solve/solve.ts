@@ -22,7 +22,7 @@ import { explain, report, type Solution } from "./report.js";
 import { resolve } from "./resolve.js";
 import { inputError } from "./rounded-input.js";
 import { type Iterate, System } from "./system.js";
-import type { Task } from "./task.js";
+import type { Task } from "../passes/pass.js";
 
 /** What a forced Cholesky solve must deliver, and the shortest of several solutions too. */
 const SIX_DIGITS = 1e-6;

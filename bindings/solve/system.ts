@@ -6,7 +6,7 @@ import { type Errors, factorError, predictErrors, termSize } from "./accuracy.js
 import { Conversion } from "./conversion.js";
 import { backSubstitute } from "./factor.js";
 import type { Penalty } from "./penalty.js";
-import { Pool } from "./pool.js";
+import { Pool } from "../model/pool.js";
 import type { Reduction } from "./reduction.js";
 
 /** A coefficient that is exactly zero is compared with one whose term is this share of y. */

@@ -2,7 +2,7 @@ import { addFits } from "../fold/triangle.js";
 import { norm, tabulate, timesPowerOfTwo } from "../numbers.js";
 import { FOLD_ERROR } from "../solve/accuracy.js";
 import { Conversion } from "../solve/conversion.js";
-import { Pool } from "../solve/pool.js";
+import { Pool } from "../model/pool.js";
 import type { Solution } from "../solve/report.js";
 import type { Reader } from "../tiles/reader.js";
 import { Whitener } from "../tiles/whiten.js";

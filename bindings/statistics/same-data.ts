@@ -3,7 +3,7 @@ import type { Census } from "../model/census.js";
 import { norm, timesPowerOfTwo } from "../numbers.js";
 import { FOLD_ERROR, PROMISE } from "../solve/accuracy.js";
 import { addMoments, type Moments, zeroMoments } from "../solve/moments.js";
-import { Pool } from "../solve/pool.js";
+import { Pool } from "../model/pool.js";
 import type { Solution } from "../solve/report.js";
 import type { Panel } from "../wasm/panel.js";
 import { kernels } from "../wasm/workspace.js";

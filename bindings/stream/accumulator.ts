@@ -1,11 +1,10 @@
 import { checkInteger, checkOptions } from "../checks.js";
-import { checkNotEmpty, makeBatch } from "../data/batch.js";
-import { readTable } from "../data/forms.js";
+import { checkNotEmpty } from "../data/batch.js";
 import type { Column, Data, Predictors, WeightBlocks } from "../data/types.js";
-import { count, show } from "../errors.js";
+import { show } from "../errors.js";
 import { type Fold, FOLDS } from "../fold/folds.js";
 import { probeRanges } from "../model/fingerprint.js";
-import { type Layout, layoutOf, Model, type Specification } from "../model/model.js";
+import { type Layout, layoutOf, type Model, type Specification } from "../model/model.js";
 import {
   checkFitOptions,
   MODEL_OPTIONS,
@@ -17,9 +16,8 @@ import {
   type WeightOptions,
 } from "../options.js";
 import { Fit } from "../result/fit.js";
-import { finalReduction, type Strategy } from "../solve/reduction.js";
-import { solve } from "../solve/solve.js";
-import { run } from "../solve/task.js";
+import type { Strategy } from "../solve/reduction.js";
+import { run } from "../passes/pass.js";
 import { pack, unpack } from "../storage/container.js";
 import {
   restoreModel,
@@ -29,7 +27,16 @@ import {
 } from "../storage/model.js";
 import { checkSameSpecification, differentModels } from "./align.js";
 import { restoreTally, saveTally } from "./state.js";
-import { addBatch, emptyTally, mergeTallies, modelOf, type Tally } from "./tally.js";
+import {
+  addBatch,
+  emptyTally,
+  mergeTallies,
+  modelFor,
+  modelOf,
+  readBatch,
+  solveTally,
+  type Tally,
+} from "./tally.js";
 
 export interface AccumulatorOptions extends ModelOptions {
   /** How many columns y has. It is checked, and tells the type of the statistics. */
@@ -51,6 +58,11 @@ export type OutputsFor<O> = O extends Pooling | { readonly outputs: number } ? D
 /** @internal */
 export const ACCUMULATOR_OPTIONS = [...MODEL_OPTIONS, "outputs"];
 
+/** @internal */
+export function readOutputs({ outputs }: Record<string, unknown>): number | null {
+  return outputs === undefined ? null : checkInteger("outputs", outputs, 1);
+}
+
 /**
  * Fits rows that arrive in batches. Each is folded into a state of O(m(m + q)) numbers and
  * forgotten. States that were built apart can be merged, and stored as bytes.
@@ -66,12 +78,14 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   constructor(options?: O) {
     const given = checkFitOptions(options, ACCUMULATOR_OPTIONS);
     if (given.refine === true) {
-      throw new RangeError("refine: true needs to read the data again, which only fit() can do");
+      throw new RangeError(
+        "refine: true needs to read the data again, which only fit(), or fitStream() with a function, can do",
+      );
     }
     this.#specification = readSpecification(given);
     this.#strategy = { ...readStrategy(given), refine: false };
     this.#fold = this.#strategy.method === "cholesky" ? FOLDS.cholesky : FOLDS.qr;
-    this.#outputs = given.outputs === undefined ? null : checkInteger("outputs", given.outputs, 1);
+    this.#outputs = readOutputs(given);
   }
 
   /** Takes in some rows. The first batch fixes the columns. A batch that is refused changes nothing. */
@@ -95,11 +109,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   take(x: unknown, y: unknown, options: unknown): number {
     const before = this.#tally;
     const model = before ? modelOf(before) : undefined;
-    const batch = makeBatch(
-      readTable("x", x, model?.predictors),
-      readTable("y", y, model?.layout.outputs),
-      checkOptions("add()'s options", options, WEIGHT_OPTIONS),
-    );
+    const batch = readBatch(model, x, y, checkOptions("add()'s options", options, WEIGHT_OPTIONS));
     if (batch.x.rows === 0) return 0;
     const after = addBatch(
       before ?? this.#begin(layoutOf(checkNotEmpty(batch), this.#specification)),
@@ -132,10 +142,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   /** The fit to the rows so far. More can be added afterwards. */
   solve(): Fit<StatisticFor<O>> {
     if (!this.#tally) throw new RangeError("a fit needs at least 1 row, but none has been added");
-    const { cascade, census } = this.#tally;
-    const folded = { fold: this.#fold, frame: cascade.frame, triangle: cascade.total(), census };
-    const reduction = finalReduction(folded, this.#strategy);
-    return Fit.of(run(solve(reduction, this.#strategy, false)));
+    return Fit.of(run(solveTally(this.#tally, this.#strategy, false)));
   }
 
   /** The options and the state, as bytes. Their format is described in docs/formats.md. */
@@ -203,19 +210,6 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   }
 
   #modelFor(layout: Layout): Model {
-    const { basis, metric, penalised } = this.#specification;
-    if (metric && penalised && basis.kind === "scalar" && !layout.tied) {
-      throw new RangeError(
-        "under a metric, ridge changes what is accumulated, so it must be given from the first row",
-      );
-    }
-    const outputs = this.#outputs;
-    if (outputs === null) return new Model(this.#specification, layout);
-    if (outputs !== layout.outputs.cols) {
-      throw new RangeError(
-        `y must have ${count(outputs, "column")}, as outputs says, got ${layout.outputs.cols}`,
-      );
-    }
-    return new Model(this.#specification, { ...layout, plain: outputs === 1 });
+    return modelFor(this.#specification, layout, this.#outputs);
   }
 }

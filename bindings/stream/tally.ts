@@ -1,18 +1,24 @@
-import type { Batch } from "../data/batch.js";
+import { type Batch, makeBatch } from "../data/batch.js";
+import { readTable } from "../data/forms.js";
+import { count } from "../errors.js";
 import type { Level } from "../data/types.js";
 import { Cascade } from "../fold/cascade.js";
 import type { Fold } from "../fold/folds.js";
-import { foldBatch } from "../fold/pass.js";
 import { probeRanges } from "../model/fingerprint.js";
 import { Frame } from "../model/frame.js";
-import type { Model } from "../model/model.js";
+import { type Layout, Model, type Specification } from "../model/model.js";
 import { type Census, joinCensuses, NO_ROWS } from "../model/census.js";
 import { emptySurvey, joinSurveys, type Survey } from "../model/survey.js";
 import { ROUNDOFF, tabulate } from "../numbers.js";
 import { frameFor } from "../storage/model.js";
 import { discoverLevels, withLevels } from "../tiles/levels.js";
 import { Reader } from "../tiles/reader.js";
-import { survey as surveyBatch } from "../tiles/survey.js";
+import { feed } from "../passes/factor.js";
+import { runPass, type Task } from "../passes/pass.js";
+import { surveyPass } from "../passes/survey.js";
+import { finalReduction, type Strategy } from "../solve/reduction.js";
+import type { Solution } from "../solve/report.js";
+import { solve } from "../solve/solve.js";
 import { scoped } from "../wasm/workspace.js";
 import { align } from "./align.js";
 
@@ -81,19 +87,76 @@ function grow(tally: Tally, model: Model): Tally {
   return { ...tally, cascade: Cascade.empty(fold, frame).include(triangle) };
 }
 
-export function addBatch(before: Tally, batch: Batch): Tally {
-  const { sources, predictorNames } = modelOf(before);
-  const dates = sources.flatMap(({ column }) =>
-    batch.x.holdsDates(column) ? predictorNames[column] : [],
+/** Reads a batch, whose columns must match those of the model if there is one yet. */
+export function readBatch(
+  model: Model | undefined,
+  x: unknown,
+  y: unknown,
+  weighting: object,
+): Batch {
+  return makeBatch(
+    readTable("x", x, model?.predictors),
+    readTable("y", y, model?.layout.outputs),
+    weighting,
   );
-  const model = discoverLevels(modelOf(before).withDates(dates), batch);
+}
+
+/** The model that a first batch poses. `outputs` is how many columns y was said to have. */
+export function modelFor(
+  specification: Specification,
+  layout: Layout,
+  outputs: number | null,
+): Model {
+  const { basis, metric, penalised } = specification;
+  if (metric && penalised && basis.kind === "scalar" && !layout.tied) {
+    throw new RangeError(
+      "under a metric, ridge changes what is accumulated, so it must be given from the first row",
+    );
+  }
+  if (outputs === null) return new Model(specification, layout);
+  if (outputs !== layout.outputs.cols) {
+    throw new RangeError(
+      `y must have ${count(outputs, "column")}, as outputs says, got ${layout.outputs.cols}`,
+    );
+  }
+  return new Model(specification, { ...layout, plain: outputs === 1 });
+}
+
+/** The model with any levels and dates that are new in a batch. */
+export function widenModel(model: Model, batch: Batch): Model {
+  const dates = model.sources.flatMap(({ column }) =>
+    batch.x.holdsDates(column) ? model.predictorNames[column] : [],
+  );
+  return discoverLevels(model.withDates(dates), batch);
+}
+
+export function addBatch(before: Tally, batch: Batch): Tally {
+  const model = widenModel(modelOf(before), batch);
   const tally = grow(centred(before), model);
   return scoped(() => {
     const reader = new Reader(model, model.select(batch));
-    const wide = widen(tally, surveyBatch(reader));
-    const { cascade, census } = foldBatch(wide.cascade, reader);
-    return { survey: wide.survey, cascade, census: joinCensuses(tally.census, census) };
+    const { survey, cascade } = widen(
+      tally,
+      runPass({ pass: surveyPass, args: null, reading: {} }, reader).state,
+    );
+    const { sink, close } = cascade.open();
+    const census = reader.each(feed(reader, cascade, sink).visit);
+    return { survey, cascade: close(), census: joinCensuses(tally.census, census) };
   });
+}
+
+/** It asks for no pass unless the rows are `readable`. */
+export function solveTally(
+  { cascade, census }: Tally,
+  strategy: Strategy,
+  readable: boolean,
+): Task<Solution> {
+  const { fold, frame } = cascade;
+  return solve(
+    finalReduction({ fold, frame, triangle: cascade.total(), census }, strategy),
+    strategy,
+    readable,
+  );
 }
 
 export function mergeTallies(mine: Tally, theirs: Tally): Tally {

@@ -1,4 +1,4 @@
-import type { Frame } from "../model/frame.js";
+import type { Frame } from "./frame.js";
 import { tabulate, timesPowerOfTwo } from "../numbers.js";
 
 /**

@@ -1,4 +1,4 @@
-import { separateWorkspace } from "../wasm/workspace.js";
+import { separateWorkspace } from "./workspace.js";
 
 /** Runs work in a workspace whose contents last from call to call. */
 export type Desk = ReturnType<typeof separateWorkspace>;

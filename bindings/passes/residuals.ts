@@ -1,14 +1,15 @@
 import type { Frame } from "../model/frame.js";
-
-import type { Reader, Reading } from "../tiles/reader.js";
+import { Pool } from "../model/pool.js";
+import type { Reader } from "../tiles/reader.js";
 import { sumAll, times } from "../twofold.js";
 import { Extended } from "../wasm/extended.js";
 import { Panel } from "../wasm/panel.js";
-import { kernels } from "../wasm/workspace.js";
-import { Pool } from "./pool.js";
+import { kernels, scoped } from "../wasm/workspace.js";
+import type { Pass, Visitor } from "./pass.js";
 
 /** The coefficients whose residuals are wanted. */
 export interface Trial {
+  readonly frame: Frame;
   /** The halves of a working vector for each response, followed by those of any relations. */
   readonly x: Float64Array;
   /**
@@ -19,11 +20,28 @@ export interface Trial {
 }
 
 /**
- * A pass over the data that computes r = y − Fx, FᵀWr and rᵀWr in double-double. It evaluates the
- * basis in double-double too, and applies W as the caller gave it, with no square root. So it
- * measures x against the caller's problem, not against a rounded neighbour of it.
+ * Computes r = y − Fx, FᵀWr and rᵀWr in double-double. It evaluates the basis in double-double too,
+ * and applies W as the caller gave it, with no square root. So it measures x against the caller's
+ * problem, not against a rounded neighbour of it.
+ *
+ * For each vector of x, the state has FᵀWr followed by rᵀWr, as the halves of a double-double vector.
+ * Under a metric, the first response's rᵀWr is the pooled sum.
  */
-export class Residuals {
+export const residualsPass: Pass<Trial, Float64Array> = {
+  name: "residuals",
+  start: (reader, trial) => new Residuals(reader, trial),
+  merge: (first, second, { frame }) =>
+    scoped(() => {
+      const [sum, term] = [first, second].map((halves) =>
+        Extended.from(halves, frame.model.unknowns + 1),
+      );
+      for (let k = 0; k < sum.high.count; k++) sum.add(k, 1, term, k);
+      return sum.halves.save();
+    }),
+};
+
+class Residuals implements Visitor<Float64Array> {
+  private readonly frame: Frame;
   private readonly design: Extended;
   /** Each output's y, which becomes its residual. */
   private readonly outputs: Extended;
@@ -40,10 +58,10 @@ export class Residuals {
 
   constructor(
     private readonly reader: Reader,
-    private readonly frame: Frame,
     private readonly trial: Trial,
   ) {
     const { model, tile } = reader;
+    const frame = (this.frame = trial.frame);
     this.x = Extended.from(trial.x, model.unknowns);
     this.terms = trial.gain ? Panel.allocate(model.unknowns, tile.height) : null;
     this.design = Extended.allocate(model.columns, tile.height);
@@ -58,24 +76,23 @@ export class Residuals {
     this.pool = new Pool(frame);
   }
 
-  /**
-   * For each vector of x, FᵀWr followed by rᵀWr, as the halves of a double-double vector. Under a
-   * metric, the first response's rᵀWr is the pooled sum.
-   */
-  measure(reading: Reading): Float64Array {
-    const { responses, coupled, unknowns } = this.reader.model;
+  visit(rows: number): void {
+    const { responses, coupled } = this.reader.model;
     const { count } = this.sums;
-    this.reader.each((rows) => {
-      this.evaluate(rows);
-      for (let v = 0; v < count; v++) {
-        if (v >= responses) this.spare.halves.fill(0);
-        const r = v >= responses ? this.spare : coupled ? this.outputs : this.outputs.slice(v, 1);
-        if (this.terms) this.subtractTerms(rows, v, this.terms);
-        else this.subtractFit(rows, v, r);
-        this.correlate(rows, v, r);
-      }
-      if (this.pool.metric) this.poolSquares(rows, this.pool.metric);
-    }, reading);
+    this.evaluate(rows);
+    for (let v = 0; v < count; v++) {
+      if (v >= responses) this.spare.halves.fill(0);
+      const r = v >= responses ? this.spare : coupled ? this.outputs : this.outputs.slice(v, 1);
+      if (this.terms) this.subtractTerms(rows, v, this.terms);
+      else this.subtractFit(rows, v, r);
+      this.correlate(rows, v, r);
+    }
+    if (this.pool.metric) this.poolSquares(rows, this.pool.metric);
+  }
+
+  finish(): Float64Array {
+    const { unknowns } = this.reader.model;
+    const { count } = this.sums;
     const result = Extended.allocate(count, unknowns + 1);
     for (let v = 0; v < count; v++) {
       for (let i = 0; i <= unknowns; i++) {
