@@ -22,6 +22,8 @@ const ENTRIES = {
   index: "bindings/index.ts",
   "linalg/index": "bindings/linalg/index.ts",
   "files/csv/index": "bindings/files/csv/index.ts",
+  "files/node": "bindings/files/node.ts",
+  "files/web": "bindings/files/web.ts",
   "parallel/node": "bindings/parallel/node.ts",
   "parallel/web": "bindings/parallel/web.ts",
 };

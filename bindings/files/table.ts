@@ -19,12 +19,29 @@ export interface ColumnRequest {
   readonly convention?: Convention;
 }
 
-/** Some rows, with an array for each column requested. A missing number is NaN, and a missing level null. */
-export type Cells = (Float64Array | (Level | null)[])[];
+/**
+ * Some rows, with an array for each column requested. A missing number is NaN, and a missing level null.
+ * Where a batch has integers that a double would round, that column comes as bigints, with null for a missing one.
+ */
+export type Cells = (Float64Array | (bigint | null)[] | (Level | null)[])[];
 
 export interface TableOptions extends Dialect {
   /** Names that the header should have, which help to find it. */
   readonly expect?: readonly string[];
+}
+
+export interface Progress {
+  /** How far the reading has got, in the files as they are stored. */
+  readonly bytes: number;
+  /** Unknown if a source is a stream or a pipe. */
+  readonly totalBytes: number | undefined;
+}
+
+export interface FileOptions extends TableOptions {
+  /** A workbook's sheet, by its name or by its position from 1. */
+  readonly sheet?: string | number;
+  /** Reading waits for a promise that it returns, and stops if it throws. */
+  readonly onProgress?: (progress: Progress) => unknown;
 }
 
 export interface ReadOptions {

@@ -1,0 +1,33 @@
+import { openTable } from "./csv/open.js";
+import { openSources, sizeOfSources } from "./open.js";
+import type { Platform } from "./platform.js";
+import type { FileSource } from "./source.js";
+import type { FileOptions, Table } from "./table.js";
+
+export * from "./index.js";
+
+function refusePath(): never {
+  throw new TypeError("a path can be opened only in Node. Pass a File, a Blob or bytes.");
+}
+
+const platform: Platform = {
+  openPath: refusePath,
+  sizeOfPath: refusePath,
+  async *gunzip(chunks) {
+    yield* (await import("./formats/gzip.js")).gunzip(chunks);
+  },
+  openText: openTable,
+};
+
+/** Opens one or more files as one table. Each one's format is known by its content. */
+export function openFiles(
+  sources: FileSource | readonly FileSource[],
+  options: FileOptions = {},
+): Promise<Table> {
+  return openSources(platform, sources, options);
+}
+
+/** @internal Whether all of them can be opened a second time. */
+export async function isRereadable(sources: FileSource | readonly FileSource[]): Promise<boolean> {
+  return (await sizeOfSources(platform, sources)) !== undefined;
+}
