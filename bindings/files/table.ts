@@ -23,7 +23,7 @@ export interface ColumnRequest {
  * Some rows, with an array for each column requested. A missing number is NaN, and a missing level null.
  * Where a batch has integers that a double would round, that column comes as bigints, with null for a missing one.
  */
-export type Cells = (Float64Array | (bigint | null)[] | (Level | null)[])[];
+export type Cells = (Float64Array | (Level | bigint | null)[])[];
 
 export interface TableOptions extends Dialect {
   /** Names that the header should have, which help to find it. */
