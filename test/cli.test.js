@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import {
@@ -9,11 +9,13 @@ import {
   concat,
   Fit,
   fit,
+  intervals,
   on,
   pick,
   polynomial,
   summary,
 } from "gramfit";
+import Papa from "papaparse";
 import { afterAll, describe, expect, test } from "vitest";
 import { expectDigits } from "./support/expect.js";
 import { range } from "./support/numbers.js";
@@ -25,6 +27,8 @@ afterAll(() => rmSync(cwd, { recursive: true }));
 const command = resolve("dist/esm/cli.js");
 const gramfit = (args, input) =>
   spawnSync(process.execPath, [command, ...args.split(" ")], { cwd, input, encoding: "utf8" });
+const shell = (line) =>
+  spawnSync("sh", ["-c", `gramfit() { "${process.execPath}" "${command}" "$@"; }; ${line}`], { cwd, encoding: "utf8" });
 const json = (args, input) => JSON.parse(gramfit(`${args} --json`, input).stdout);
 
 // Enough rows for many batches. The level that sorts first comes last.
@@ -154,6 +158,72 @@ describe("a saved model", () => {
     );
     expect(readFileSync(join(cwd, "data.csv"), "utf8")).toBe(text);
   });
+
+  test.each([
+    ["gramfit - --y u --x a --save data.csv < data.csv", "that standard input reads"],
+    ["gramfit /dev/stdin --y u --x a --save data.csv < data.csv", "would overwrite the data"],
+    ["cat data.csv | gramfit - --y u --x a --save data.csv", "may be the data in the pipe"],
+    ["ln -sf data.csv link; gramfit model.json data.csv --y u --x a --save link", "would overwrite the data"],
+    ["gramfit predict model.json data.csv >> data.csv", "would be written into data.csv"],
+  ])("%s leaves the data as they were", (line, message) => {
+    expect(shell(line)).toMatchObject({ status: 1, stderr: expect.stringContaining(message) });
+    expect(readFileSync(join(cwd, "data.csv"), "utf8")).toBe(text);
+  });
+
+  test("stays whole if its successor cannot be written, and the new fit is still printed", () => {
+    const save = "cat data.csv | gramfit - --y u,v --x a,b --degree 5 --save kept.json";
+    expect([shell(save).status, shell(save).status]).toEqual([0, 0]);
+    const before = readFileSync(join(cwd, "kept.json"), "utf8");
+    const { status, stdout, stderr } = shell(`trap "" XFSZ; ulimit -f 4; ${save} --ridge 1`);
+    expect([status, stdout.includes("(Intercept)"), stderr.includes("cannot write kept.json")]).toEqual([1, true, true]);
+    expect(readFileSync(join(cwd, "kept.json"), "utf8")).toBe(before);
+    expect(readdirSync(cwd).filter((name) => name.startsWith("kept"))).toEqual(["kept.json"]);
+  });
+});
+
+describe("predict", () => {
+  const rowsOf = (args, input) => Papa.parse(gramfit(`predict ${args}`, input).stdout.trimEnd(), { delimiter: "," }).data;
+  const last = (args, input) => Number(rowsOf(args, input).at(-1).at(-1));
+  gramfit("- --y y --x x --save line.json", "x,y\n1,2\n2,3\n3,7\n");
+
+  test("gives a line for an empty row too", () => {
+    expect(gramfit("predict line.json -", 'x\n1.0\n""\n3.0\n').stdout).toBe("y\n1.5\nNA\n6.5\n");
+    expect(gramfit("predict line.json -", "id,x\na,1\n,\nTotal,3\n").stdout).toBe("y\n1.5\nNA\n6.5\n");
+  });
+
+  test("keeps columns as text, and lets none become a formula", () => {
+    const input = 'id,x,note\n007,1,"a, b"\n-5,,"=1+1\nx"\nNA,3,-1+2\n';
+    expect(rowsOf("line.json - --keep id,note", input)).toEqual([
+      ["id", "note", "y"],
+      ["007", "a, b", "1.5"],
+      ["-5", "'=1+1\nx", "NA"],
+      ["NA", "'-1+2", "6.5"],
+    ]);
+    writeFileSync(join(cwd, "odd.json"), JSON.stringify(fit({ x: [1, 2] }, { "=1+1\nz": [1, 2] })));
+    expect(rowsOf("odd.json -", "x\n1\n")[0]).toEqual(["'=1+1\nz"]);
+  });
+
+  test("adds the library's intervals", () => {
+    const [header, row, missing] = rowsOf("line.json - --intervals --level 0.9", "x\n4\nNA\n");
+    const { standardErrors: _, ...expected } = intervals(fit([1, 2, 3], [2, 3, 7]), [4], { level: 0.9 });
+    expect(header.join()).toBe("y,y_confidence_lower,y_confidence_upper,y_prediction_lower,y_prediction_upper");
+    expectDigits(row.map(Number), Object.values(expected).map(([value]) => value), 13);
+    expect(missing).toEqual(Array(5).fill("NA"));
+  });
+
+  test("reads a file as the fit did", () => {
+    writeFileSync(join(cwd, "marks.csv"), "x:y\nx:y\n1.000,5:1\n2.000,5:2\n?:9\n3.000,5:3\n");
+    gramfit("marks.csv --y y --x x --delimiter : --skip 1 --decimal , --thousands . --na ? --save marks.json");
+    expectDigits(last("marks.json marks.csv"), 3, 13);
+    writeFileSync(join(cwd, "stock.csv"), "id;x\na;?\nb;4.000\n");
+    expectDigits(last("marks.json stock.csv"), 3.9995, 13);
+    expectDigits(last("marks.json stock.csv --decimal ."), 0.0035, 11);
+
+    gramfit("- --y y --x t --save days.json", "t,y\n01/01/2024,1\n02/01/2024,2\n13/01/2024,13\n");
+    expectDigits(last("days.json -", "t\n01/02/2024\n"), 32, 12);
+    gramfit("- --y y --factor c --na-level keep --save lands.json", "c,y\nNA,1\nZA,5\nNA,3\n");
+    expect(last("lands.json -", "c\nNA\n")).toBe(2);
+  });
 });
 
 test.each([
@@ -201,6 +271,16 @@ const reference = process.env.GRAMFIT_REFERENCE;
 
 describe.skipIf(!reference)("real files (skipped unless GRAMFIT_REFERENCE is set)", () => {
   const fitFile = (name, args) => json(`- ${args}`, readFileSync(join(reference, "data", name)));
+
+  test.each([1, 2, 3, 4, 5])("Wampler%i has the digits of fit, held in memory or read again", (k) => {
+    const set = JSON.parse(readFileSync(join(reference, `nist/Wampler${k}.json`), "utf8"));
+    const [x, y] = [set.x.flat().map(Number), set.y.map(Number)];
+    writeFileSync(join(cwd, "nist.csv"), `x,y\n${x.map((value, j) => `${value},${y[j]}\n`).join("")}`);
+    for (const memory of ["", " --memory 0"]) {
+      const { coefficients } = json(`nist.csv --y y --x x --degree 5${memory}`);
+      expectDigits(coefficients, fit(x, y, { basis: polynomial(5) }).coefficients, 15);
+    }
+  });
 
   test("diamonds give R's coefficients", () => {
     const { coefficients } = fitFile("diamonds.csv", "--y price --x carat,depth,table");

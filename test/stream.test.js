@@ -1,7 +1,8 @@
 import { Readable } from "node:stream";
-import { fitStream } from "gramfit";
+import { bspline, categorical, concat, fit, fitStream, on } from "gramfit";
 import { describe, expect, test } from "vitest";
 import { expectDigits } from "./support/expect.js";
+import { range } from "./support/numbers.js";
 import { Random } from "./support/random.js";
 import { batchesOf, expectSameFit, PROBLEMS } from "./support/streams.js";
 

@@ -1,77 +1,119 @@
-import { once } from "node:events";
-import { readFile } from "node:fs/promises";
 import Papa from "papaparse";
-import type { Cells, ColumnRequest, Dialect } from "../files/csv/index.js";
-import { Fit } from "../index.js";
-import { fileError, named, withColumns } from "./input.js";
+import { named } from "../files/fit.js";
+import { findColumn } from "../files/names.js";
+import {
+  type Cells,
+  type ColumnRequest,
+  type FileOptions,
+  isRereadable,
+  openFiles,
+  type Table,
+  TableError,
+} from "../files/node.js";
+import { type Fit, intervals } from "../index.js";
+import { type FileFlags, sourcesOf, withProgress } from "./input.js";
+import { readModel } from "./model.js";
+import { checkOutputs, print } from "./output.js";
 
-/** `dates` lists the columns that held dates, if the model says. */
-async function readModel(path: string): Promise<{ model: Fit; dates?: string[] }> {
-  const bytes = await readFile(path).catch((error) =>
-    Promise.reject(fileError("read", path, error)),
-  );
-  try {
-    const json = JSON.parse(new TextDecoder().decode(bytes));
-    return { model: Fit.fromJSON(json), dates: json.dates };
-  } catch (error) {
-    const reason = error instanceof SyntaxError ? "it is not JSON" : (error as Error).message;
-    throw new Error(`${path} is not a model that --save wrote: ${reason}`, { cause: error });
-  }
+export interface PredictFlags extends FileFlags {
+  readonly keep?: string[];
+  readonly intervals?: boolean;
+  readonly level?: number;
 }
 
-async function print(text: string): Promise<void> {
-  if (!process.stdout.write(text)) await once(process.stdout, "drain");
+/** What a spreadsheet would take for a formula. A signed number is none. */
+const FORMULA = /^(?![+-]\.?\d[\d.,]*(?:e[+-]?\d+)?$)[=+\-@\t\r]/i;
+
+function csv(rows: readonly (readonly string[])[]): string {
+  return rows.length > 0 ? `${Papa.unparse(rows as string[][], { escapeFormulae: FORMULA, newline: "\n" })}\n` : "";
 }
 
-/** A line for each row, with NA where a predictor is missing or the model cannot say. */
-function linesFor(model: Fit, columns: Cells): string {
-  const q = model.outputs.length;
+const BOUNDS = {
+  confidenceLower: "_confidence_lower",
+  confidenceUpper: "_confidence_upper",
+  predictionLower: "_prediction_lower",
+  predictionUpper: "_prediction_upper",
+} as const;
+
+/** The n×q arrays to print, each with the ending of its columns' names. */
+function evaluate(fit: Fit, columns: Cells, flags: PredictFlags): [string, Float64Array][] {
+  const x = named(fit.predictors.map(({ name }) => name), columns);
+  if (!flags.intervals) return [["", fit.predict(x)]];
+  const found = intervals(fit, x, { level: flags.level });
+  const bounds = Object.entries(BOUNDS).flatMap(([field, ending]): [string, Float64Array][] => {
+    const values = found[field as keyof typeof BOUNDS];
+    return values ? [[ending, values]] : [];
+  });
+  return [["", found.fit], ...bounds];
+}
+
+/** A row for each row, with NA where a predictor is missing or the model cannot say. */
+function rowsFor(fit: Fit, columns: Cells, kept: Cells, flags: PredictFlags): string[][] {
+  const q = fit.outputs.length;
   const complete = Array.from(columns[0], (_, i) =>
     columns.every((column) => column[i] !== null && !Number.isNaN(column[i])),
   );
-  const present = columns.map(
-    (column) => Array.from<unknown>(column).filter((_, i) => complete[i]) as number[],
-  );
-  const values = model.predict(
-    named(
-      model.predictors.map(({ name }) => name),
-      present,
-    ),
-  );
-  let at = 0;
-  return complete
-    .map(
-      (has) =>
-        `${has ? Array.from(values.subarray(at, (at += q)), (value) => (Number.isNaN(value) ? "NA" : value)).join() : Array(q).fill("NA").join()}\n`,
-    )
-    .join("");
+  const present = columns.map((column) => column.filter((_, i) => complete[i]));
+  const arrays = evaluate(fit, present, flags).map(([, values]) => values);
+  let next = 0;
+  return complete.map((has, i) => {
+    const row = kept.map((column) => String(column[i] ?? ""));
+    for (let output = 0; output < q; output++) {
+      for (const values of arrays) {
+        const value = has ? values[next * q + output] : NaN;
+        row.push(Number.isNaN(value) ? "NA" : String(value));
+      }
+    }
+    if (has) next++;
+    return row;
+  });
 }
 
-export async function predictFile(
-  modelPath: string,
-  path: string,
-  dialect: Dialect,
-): Promise<void> {
-  const { model, dates } = await readModel(modelPath);
-  const requests = model.predictors.map(({ name, levels }): ColumnRequest => ({
-    name,
-    kind: levels ? "level" : "number",
-    levels,
-    dates: dates?.includes(name),
-  }));
-  if (requests.length === 0) throw new Error(`the model in ${modelPath} has no predictors`);
-  // A spreadsheet must not take a name for a formula.
-  let header = `${Papa.unparse([model.outputs], { escapeFormulae: true })}\n`;
-  await withColumns(
-    path,
-    requests,
-    { totals: "keep", ...dialect, progress: !process.stdout.isTTY },
-    async (batches) => {
-      for await (const columns of batches) {
-        await print(header + linesFor(model, columns));
-        header = "";
-      }
-    },
-  );
+/** The table is looked for where the fit's was, and then as in any file. Standard input allows only one try. */
+async function openAsFitted(paths: readonly string[], layout: FileFlags, options: FileOptions): Promise<Table> {
+  const sources = sourcesOf(paths);
+  if (Object.keys(layout).length > 0 && (await isRereadable(sources))) {
+    let table: Table | undefined;
+    try {
+      table = await openFiles(sources, { ...layout, ...options });
+      for (const name of options.expect ?? []) findColumn(table.names, name);
+      return table;
+    } catch (error) {
+      await table?.close();
+      if (!(error instanceof TableError)) throw error;
+    }
+  }
+  return openFiles(sources, options);
+}
+
+export async function predictFiles(modelPath: string, paths: string[], flags: PredictFlags): Promise<void> {
+  const { keep = [] } = flags;
+  await checkOutputs([modelPath, ...paths]);
+  const { fit, dates, meaning, layout, conventions } = await readModel(modelPath);
+  const p = fit.predictors.length;
+  if (p === 0) throw new Error(`the model in ${modelPath} has no predictors`);
+  const requests: ColumnRequest[] = [
+    ...fit.predictors.map(({ name, levels }) => ({
+      name,
+      kind: levels ? ("level" as const) : ("number" as const),
+      levels,
+      dates: dates?.includes(name),
+      convention: conventions.get(name),
+    })),
+    ...keep.map((name) => ({ name, kind: "text" as const })),
+  ];
+
+  const endings = evaluate(fit, fit.predictors.map(() => []), flags).map(([ending]) => ending);
+  // The header waits for the first rows, so that a file which is refused at once prints nothing.
+  let header = csv([[...keep, ...fit.outputs.flatMap((name) => endings.map((ending) => name + ending))]]);
+  // The two marks in a number are one choice, so stating either replaces both.
+  const marks = flags.decimal || flags.thousands ? { decimal: undefined, thousands: undefined } : {};
+  await withProgress({ totals: "keep", ...meaning, ...marks, ...flags }, !process.stdout.isTTY, async (options) => {
+    const table = await openAsFitted(paths, layout, { ...options, expect: requests.map(({ name }) => name) });
+    for await (const columns of table.read(requests, { emptyRows: "keep" })) {
+      await print(header + csv(rowsFor(fit, columns.slice(0, p), columns.slice(p), flags)));
+      header = "";
+    }
+  });
   await print(header);
 }
