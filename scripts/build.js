@@ -85,6 +85,8 @@ async function buildBundles() {
   for (const format of ["esm", "cjs"]) {
     const { output } = await build({
       input: format === "esm" ? { ...ENTRIES, cli: "bindings/cli/main.ts" } : ENTRIES,
+      // Or the CommonJS build would get those libraries' Node versions, which a page cannot load.
+      platform: "browser",
       external: [/^node:/, ...Object.keys(dependencies)],
       output: {
         format,

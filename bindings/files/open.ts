@@ -1,5 +1,7 @@
+import { JoinedTable } from "./joined.js";
 import type { Platform } from "./platform.js";
-import { type FileSource, listSources, openObject, seekableOf } from "./source.js";
+import { Sequence } from "./sequence.js";
+import { abandon, type FileSource, listSources, seekableOf } from "./source.js";
 import type { FileOptions, Table } from "./table.js";
 
 /** Undefined if any is a stream or a pipe. */
@@ -21,15 +23,20 @@ export async function openSources(
   sources: FileSource | readonly FileSource[],
   options: FileOptions,
 ): Promise<Table> {
-  const [source, ...others] = listSources(sources);
-  if (others.length > 0) throw new RangeError("only one file can be opened");
-  const file = typeof source === "string" ? await platform.openPath(source) : openObject(source);
-  async function* chunks(): AsyncGenerator<Uint8Array, void> {
-    try {
-      yield* file.chunks;
-    } finally {
-      await file.close();
-    }
+  const list = listSources(sources);
+  // A path that is mistyped fails now, and not after the files before it have been read.
+  const totalBytes = await sizeOfSources(platform, list).catch(async (error) => {
+    await Promise.all(list.map(abandon));
+    throw error;
+  });
+  const files = new Sequence(platform, list, totalBytes, options.onProgress);
+  try {
+    if (options.na !== undefined && !Array.isArray(options.na))
+      throw new TypeError("na must be an array of strings");
+    return new JoinedTable(files, (await files.next(options)) as Table, options);
+  } catch (error) {
+    const explained = files.explain(error);
+    await files.close();
+    throw explained;
   }
-  return platform.openText(chunks(), options);
 }

@@ -32,8 +32,7 @@ export async function openPath(path: string): Promise<OpenFile> {
   const file = await open(path).catch(unreadable(path));
   async function* stream(): AsyncGenerator<Uint8Array, void> {
     try {
-      // A stream that is left early closes its file. Its first chunk is all that a seeking format takes.
-      yield* file.createReadStream({ autoClose: false, start: size === undefined ? undefined : 0 });
+      yield* file.createReadStream({ autoClose: false });
     } catch (error) {
       unreadable(path)(error);
     }

@@ -2,8 +2,14 @@
 
 import type { Bytes } from "./table.js";
 
+/** What is needed of a `Blob` or a `File`, for programs that are compiled without the types of the DOM. */
+export interface BlobLike {
+  readonly size: number;
+  slice(start: number, end: number): { arrayBuffer(): Promise<ArrayBuffer> };
+}
+
 /** A path, which needs Node; a file in memory or chosen in a page; or a stream, which can be read only once. */
-export type FileSource = string | Blob | Uint8Array | Bytes;
+export type FileSource = string | BlobLike | Uint8Array | Bytes;
 
 /** @internal A source that is open. */
 export interface OpenFile {
@@ -25,7 +31,7 @@ const CHUNK = 2 ** 16;
 
 // `instanceof` fails across realms.
 const isBytes = (source: unknown): source is Uint8Array => ArrayBuffer.isView(source);
-const isBlob = (source: unknown): source is Blob =>
+const isBlob = (source: unknown): source is BlobLike =>
   typeof (source as Blob | undefined)?.arrayBuffer === "function" && "size" in (source as Blob);
 
 /** @internal An array of chunks is taken for an array of files. */
@@ -40,12 +46,16 @@ export function listSources(sources: FileSource | readonly FileSource[]): readon
   return list;
 }
 
+/** @internal */
+export function seekBytes({ buffer, byteOffset, byteLength }: Uint8Array): Seekable {
+  // A plain array, because a Buffer's `slice` does not copy.
+  const bytes = new Uint8Array(buffer, byteOffset, byteLength);
+  return { size: byteLength, read: async (start, end) => bytes.subarray(start, end) };
+}
+
 /** @internal Undefined for a stream. */
 export function seekableOf(source: Exclude<FileSource, string>): Seekable | undefined {
-  if (isBytes(source)) {
-    const bytes = new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
-    return { size: bytes.length, read: async (start, end) => bytes.subarray(start, end) };
-  }
+  if (isBytes(source)) return seekBytes(source);
   if (!isBlob(source)) return undefined;
   return {
     size: source.size,
@@ -67,14 +77,24 @@ export function openObject(source: Exclude<FileSource, string>): OpenFile {
     }
   }
   const chunks = read();
-  return { chunks, seekable, close: async () => void (await chunks.return()) };
+  async function close(): Promise<void> {
+    // A read that is waiting for the stream would hold up the rest.
+    destroy(source);
+    await chunks.return();
+  }
+  return { chunks, seekable, close };
+}
+
+/** Whether it was a stream of Node's, whose iterator cannot end it before a read or during one. */
+function destroy(source: object): boolean {
+  const can = "destroy" in source && typeof source.destroy === "function";
+  if (can) (source.destroy as () => void)();
+  return can;
 }
 
 /** @internal Closes a stream that was never reached. */
 export async function abandon(source: FileSource): Promise<void> {
-  if (typeof source === "string" || seekableOf(source)) return;
-  // The iterator of a Node stream does nothing when it is ended before it has started.
-  if ("destroy" in source && typeof source.destroy === "function") source.destroy();
-  else if (Symbol.asyncIterator in source) await source[Symbol.asyncIterator]().return?.();
+  if (typeof source === "string" || seekableOf(source) || destroy(source)) return;
+  if (Symbol.asyncIterator in source) await source[Symbol.asyncIterator]().return?.();
   else (source as Iterable<Uint8Array>)[Symbol.iterator]().return?.();
 }

@@ -21,7 +21,7 @@ export interface ColumnRequest {
 
 /**
  * Some rows, with an array for each column requested. A missing number is NaN, and a missing level null.
- * Where a batch has integers that a double would round, that column comes as bigints, with null for a missing one.
+ * Where a batch has integers that a double would round, that column is an array that holds them as bigints, with null for a missing number.
  */
 export type Cells = (Float64Array | (Level | bigint | null)[])[];
 

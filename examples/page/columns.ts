@@ -1,18 +1,27 @@
-import { type Dialect, openTable } from "gramfit/csv";
+import { type Cells, type FileOptions, openFiles, type Table } from "gramfit/files";
 import type { Job } from "./job.js";
+import type { Reading } from "./protocol.js";
 
-const CHUNK = 2 ** 17;
-
-async function* bytesOf(file: Blob, job: Job): AsyncGenerator<Uint8Array> {
-  for (let at = 0; at < file.size; at += CHUNK) {
-    await job.step("Reading the file", at / file.size);
-    yield new Uint8Array(await file.slice(at, at + CHUNK).arrayBuffer());
-  }
+function open(file: Blob, options: FileOptions, job: Job): Promise<Table> {
+  return openFiles(file, {
+    ...options,
+    onProgress: ({ bytes }) => job.step("Reading the file", bytes / file.size),
+  });
 }
 
-export async function numericColumns(file: Blob, dialect: Dialect, job: Job): Promise<string[]> {
-  return (await openTable(bytesOf(file, job), dialect)).numeric;
+export async function numericColumns(
+  file: Blob,
+  reading: Reading,
+  job: Job,
+): Promise<readonly string[]> {
+  const table = await open(file, reading, job);
+  await table.close();
+  return table.numeric;
 }
+
+/** The page plots doubles, so an integer too long for one is rounded. */
+const toDoubles = (column: Cells[number]): Float64Array =>
+  Array.isArray(column) ? Float64Array.from(column, (value) => Number(value ?? NaN)) : column;
 
 /** The complete rows of two columns. */
 export interface Points {
@@ -25,14 +34,14 @@ export interface Points {
 
 export async function readPoints(
   file: Blob,
-  dialect: Dialect,
+  reading: Reading,
   names: readonly [string, string],
   job: Job,
 ): Promise<Points> {
-  const table = await openTable(bytesOf(file, job), { ...dialect, expect: names });
+  const table = await open(file, { ...reading, expect: names }, job);
   const batches: Float64Array[][] = [];
   for await (const columns of table.read(names.map((name) => ({ name, kind: "number" }))))
-    batches.push(columns as Float64Array[]);
+    batches.push(columns.map(toDoubles));
 
   const rows = batches.reduce((sum, [{ length }]) => sum + length, 0);
   const [x, y] = [new Float64Array(rows), new Float64Array(rows)];

@@ -1,13 +1,14 @@
 // The controls. They ask the worker for one thing at a time, and show what comes back.
 
 import { createBirpc } from "birpc";
-import type { Dialect, Remedy } from "gramfit/csv";
+import type { Remedy } from "gramfit/files";
 import { drawPlots } from "./plots.js";
 import {
   type Choice,
   type Failure,
   MAX_DEGREE,
   type PageCalls,
+  type Reading,
   type Result,
   type WorkerCalls,
 } from "./protocol.js";
@@ -43,7 +44,7 @@ const worker = createBirpc<WorkerCalls, PageCalls>(
   },
 );
 
-let source: { blob: Blob; dialect: Dialect; preset?: Sample } | undefined;
+let source: { blob: Blob; reading: Reading; preset?: Sample } | undefined;
 let shown: { choice: Choice; result: Result } | undefined;
 /** The latest request, until it has been answered. */
 let running: Promise<unknown> | null = null;
@@ -68,20 +69,20 @@ function settle(message: string): void {
 }
 
 /** A way of writing numbers replaces the earlier one whole. Words for a missing value add up. */
-function amend(dialect: Dialect, { na, skip, ...options }: Remedy["options"]): Dialect {
+function amend(reading: Reading, { na, skip, ...options }: Remedy["options"]): Reading {
   return {
-    ...dialect,
+    ...reading,
     ...((options.decimal ?? options.thousands) && { decimal: undefined, thousands: undefined }),
-    ...(options as Dialect),
+    ...(options as Reading),
     ...(skip && { skip: Number(skip) }),
-    ...(na && { na: [...(dialect.na ?? []), na] }),
+    ...(na && { na: [...(reading.na ?? []), na] }),
   };
 }
 
 function complain({ message, remedies }: Failure): void {
   const buttons = remedies.map(({ options, when }) => {
     const retry = (): unknown =>
-      source && open({ ...source, dialect: amend(source.dialect, options) }, true);
+      source && open({ ...source, reading: amend(source.reading, options) }, true);
     return Object.assign(document.createElement("button"), {
       type: "button",
       textContent: `Read it as if ${when}`,
@@ -101,7 +102,7 @@ async function open(next: NonNullable<typeof source>, keepColumns = false): Prom
   element("credit").textContent = next.preset
     ? `Data from ${next.preset.credit}, through vega-datasets.`
     : "";
-  const opened = await ask(worker.open(next.blob, next.dialect));
+  const opened = await ask(worker.open(next.blob, next.reading));
   if (!opened) return;
   const { columns } = opened;
   if (columns.length < 2)
@@ -169,7 +170,7 @@ function redraw(): void {
 function openFile(blob: File | undefined): void {
   if (!blob) return;
   sample.value = "";
-  void open({ blob, dialect: {} });
+  void open({ blob, reading: {} });
 }
 
 async function openSample(): Promise<void> {
@@ -177,7 +178,7 @@ async function openSample(): Promise<void> {
   if (!preset) return;
   file.value = "";
   const blob = await (await fetch(preset.url)).blob();
-  if (sample.value === preset.title) await open({ blob, dialect: {}, preset });
+  if (sample.value === preset.title) await open({ blob, reading: {}, preset });
 }
 
 sample.append(

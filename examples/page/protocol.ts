@@ -1,8 +1,11 @@
 // What passes between the page and its worker.
 
-import type { Dialect, Remedy } from "gramfit/csv";
+import type { Dialect, FileOptions, Remedy } from "gramfit/files";
 
 export const MAX_DEGREE = 15;
+
+/** What the visitor has said about how to read the file. */
+export type Reading = Dialect & Pick<FileOptions, "sheet">;
 
 export interface Choice {
   readonly x: string;
@@ -63,7 +66,7 @@ export interface Failure {
 
 /** Each call ends the one before, which then gives null. */
 export interface WorkerCalls {
-  open(file: Blob, dialect: Dialect): Promise<{ columns: string[] } | Failure | null>;
+  open(file: Blob, reading: Reading): Promise<{ columns: readonly string[] } | Failure | null>;
   fit(choice: Choice): Promise<Result | Failure | null>;
   race(choice: Choice): Promise<Race | Failure | null>;
   cancel(): void;

@@ -1,14 +1,14 @@
 // Holds the data, and does everything that takes time.
 
 import { createBirpc } from "birpc";
-import { type Dialect, TableError } from "gramfit/csv";
+import { TableError } from "gramfit/files";
 import { numericColumns, readPoints } from "./columns.js";
 import { type Job, startJob } from "./job.js";
 import { Study } from "./model.js";
-import type { Choice, Failure, PageCalls, WorkerCalls } from "./protocol.js";
+import type { Choice, Failure, PageCalls, Reading, WorkerCalls } from "./protocol.js";
 import { race } from "./race.js";
 
-let source: { file: Blob; dialect: Dialect } = { file: new Blob(), dialect: {} };
+let source: { file: Blob; reading: Reading } = { file: new Blob(), reading: {} };
 let loaded: { x: string; y: string; study: Study } | undefined;
 let controller = new AbortController();
 
@@ -30,16 +30,16 @@ async function perform<T>(work: (job: Job) => Promise<T>): Promise<T | Failure |
 
 async function studyOf({ x, y }: Choice, job: Job): Promise<Study> {
   if (loaded?.x === x && loaded.y === y) return loaded.study;
-  const points = await readPoints(source.file, source.dialect, [x, y], job);
+  const points = await readPoints(source.file, source.reading, [x, y], job);
   job.signal.throwIfAborted();
   return (loaded = { x, y, study: new Study(points) }).study;
 }
 
 const page = createBirpc<PageCalls, WorkerCalls>(
   {
-    open(file, dialect) {
-      [source, loaded] = [{ file, dialect }, undefined];
-      return perform(async (job) => ({ columns: await numericColumns(file, dialect, job) }));
+    open(file, reading) {
+      [source, loaded] = [{ file, reading }, undefined];
+      return perform(async (job) => ({ columns: await numericColumns(file, reading, job) }));
     },
     fit: (choice) => perform(async (job) => (await studyOf(choice, job)).fit(choice, job)),
     race: (choice) =>

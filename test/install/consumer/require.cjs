@@ -1,5 +1,6 @@
 const assert = require("node:assert/strict");
 const { fit, NumericalError } = require("gramfit");
+const { openFiles } = require("gramfit/files");
 const { cholesky } = require("gramfit/linalg");
 const { fitParallel } = require("gramfit/parallel");
 
@@ -8,3 +9,4 @@ assert.throws(() => cholesky([[-1]]), NumericalError);
 fitParallel([1, 2, 3], [2, 3, 7]).then(({ coefficients }) =>
   assert.deepEqual([...coefficients], [-1, 2.5]),
 );
+openFiles(Buffer.from('{"x":1,"y":2}')).then(({ names }) => assert.deepEqual(names, ["x", "y"]));

@@ -21,6 +21,7 @@ import {
 } from "gramfit";
 import { cholesky, gram, qr } from "gramfit/linalg";
 import { openTable } from "gramfit/csv";
+import { openFiles } from "gramfit/files";
 import { fitParallel } from "gramfit/parallel";
 
 const x = [1, 2, 3];
@@ -86,6 +87,11 @@ export const many: Float64Array = fitMany(x, x, { offsets: [0, 3] }).coefficient
 export const names: Promise<readonly string[]> = openTable([new Uint8Array()]).then(
   (table) => table.names,
 );
+
+export const numeric: Promise<readonly string[]> = openFiles(["a.csv", new Uint8Array()], {
+  sheet: 2,
+  onProgress: ({ bytes }) => bytes,
+}).then((table) => table.numeric);
 
 export const merged: Accumulator = new Accumulator().merge(
   Accumulator.deserialize(new Uint8Array()),

@@ -1,0 +1,66 @@
+// What Parquet and Arrow have in common: a schema, and columns that come in pieces.
+
+import { quote, TableError } from "../errors.js";
+import { findColumn } from "../names.js";
+import { NESTED, rowsAfter, type TypedFile, type ValueType } from "./typed.js";
+import { type Decode, decodeAll } from "./values.js";
+
+export interface Field {
+  readonly name: string;
+  /** Undefined if it cannot be read. */
+  readonly type?: ValueType;
+  readonly decode?: Decode;
+}
+
+/** Some rows of one column. */
+export type Piece = ArrayLike<unknown> & {
+  slice(start: number, end: number): ArrayLike<unknown>;
+  subarray?(start: number, end: number): ArrayLike<unknown>;
+};
+
+/** Few enough that a batch is still in the cache when it is fitted. */
+const BATCH = 2 ** 14;
+
+/** @param groups Gives consecutive rows of some fields, as the pieces of each. */
+export function fileOf(
+  fields: readonly Field[],
+  groups: (positions: readonly number[]) => AsyncIterable<Piece[][]>,
+): TypedFile {
+  const names = fields.map(({ name }) => name);
+  return {
+    names,
+    numeric: fields.flatMap(({ name, type }) => (type && type !== "any" ? name : [])),
+    typeOf(name) {
+      const { type } = fields[findColumn(names, name)];
+      if (!type) throw new TableError(`column ${quote(name)} ${NESTED}`);
+      return type;
+    },
+    async *batches(wanted) {
+      if (wanted.length === 0) return;
+      const positions = wanted.map((name) => findColumn(names, name));
+      let rows = 0;
+      for await (const group of groups(positions)) {
+        for (const stored of align(group)) {
+          const columns = stored.map((piece, k) => decodeAll(piece, fields[positions[k]].decode));
+          yield { columns, place: rowsAfter(rows) };
+          rows += stored[0].length;
+        }
+      }
+    },
+  };
+}
+
+/** Cuts all columns wherever one has a break. */
+function* align(group: readonly Piece[][]): Generator<ArrayLike<unknown>[], void> {
+  const cursors = group.map((all) => ({ pieces: all.filter(({ length }) => length > 0), at: 0 }));
+  while (cursors[0].pieces.length > 0) {
+    const rows = Math.min(BATCH, ...cursors.map(({ pieces, at }) => pieces[0].length - at));
+    yield cursors.map((cursor) => {
+      const [piece] = cursor.pieces;
+      const [start, end] = [cursor.at, cursor.at + rows];
+      cursor.at = end % piece.length;
+      if (cursor.at === 0) cursor.pieces.shift();
+      return piece.subarray?.(start, end) ?? piece.slice(start, end);
+    });
+  }
+}

@@ -1,0 +1,131 @@
+// Any number of files as one table.
+
+import { ColumnReaders, type TextRows } from "./cells/columns.js";
+import type { Convention } from "./cells/numbers.js";
+import { quote, TableError } from "./errors.js";
+import { rowsAfter } from "./formats/typed.js";
+import type { Sequence } from "./sequence.js";
+import type { Cells, ColumnRequest, FileOptions, ReadOptions, Table } from "./table.js";
+
+interface Leveled extends TextRows {
+  readonly cells: Cells;
+}
+
+/** Reads each file's levels once more, as one column, so that slips and the limit are judged across the files. */
+class SharedLevels {
+  private readonly columns: readonly number[];
+  private readonly readers: ColumnReaders<Leveled>;
+
+  constructor(requests: readonly ColumnRequest[], options: FileOptions) {
+    this.columns = requests.flatMap(({ kind, levels }, k) =>
+      kind === "level" && !levels ? k : [],
+    );
+    this.readers = new ColumnReaders(
+      this.columns.map((k, position) => ({ ...requests[k], position })),
+      options,
+      { names: this.columns.map((k) => requests[k].name), sample: [] },
+    );
+  }
+
+  take(cells: Cells, before: number): Cells[] {
+    if (this.columns.length === 0) return [cells];
+    const rows = Array.from(cells[0], (_, i) => this.columns.map((k) => String(cells[k][i] ?? "")));
+    return this.readers.take({ rows, cells, place: rowsAfter(before) }).map(this.join);
+  }
+
+  finish(): Cells[] {
+    return this.readers.finish().map(this.join);
+  }
+
+  private readonly join = ([{ cells }, levels]: [Leveled, Cells]): Cells =>
+    cells.map((column, k) => levels[this.columns.indexOf(k)] ?? column);
+}
+
+const hasValue = (column: Cells[number]): boolean =>
+  column.some((value) => value !== null && !Number.isNaN(value));
+
+/** Its names are those of the first file. */
+export class JoinedTable implements Table {
+  readonly names: readonly string[];
+  readonly numeric: readonly string[];
+  readonly conventions = new Map<string, Convention>();
+  /** The first file in which each column had a value. */
+  private readonly settledBy = new Map<string, string>();
+  private used = false;
+
+  constructor(
+    private readonly files: Sequence,
+    private readonly first: Table,
+    private readonly options: FileOptions,
+  ) {
+    ({ names: this.names, numeric: this.numeric } = first);
+  }
+
+  get dates(): string[] {
+    return [...this.conventions].flatMap(([name, { dates }]) => (dates ? name : []));
+  }
+
+  async *read(
+    requests: readonly ColumnRequest[],
+    options?: ReadOptions,
+  ): AsyncGenerator<Cells, void> {
+    if (this.used) throw new Error("a table can be read only once. Open it again.");
+    this.used = true;
+    const { files } = this;
+    const later = { expect: requests.map(({ name }) => name), ...this.options };
+    try {
+      const levels = new SharedLevels(files.length > 1 ? requests : [], this.options);
+      for (let table: Table | undefined = this.first; table; table = await files.next(later)) {
+        const filled = new Set<string>();
+        let rows = 0;
+        for await (const cells of table.read(requests.map(this.withConvention), options)) {
+          for (const [k, { name }] of requests.entries())
+            if (!filled.has(name) && hasValue(cells[k])) filled.add(name);
+          yield* levels.take(cells, rows);
+          rows += cells[0]?.length ?? 0;
+        }
+        this.learn(table, filled);
+        await files.finishFile();
+      }
+      yield* levels.finish();
+    } catch (error) {
+      throw files.explain(error);
+    } finally {
+      await files.close();
+    }
+  }
+
+  close(): Promise<void> {
+    this.used = true;
+    return this.files.close();
+  }
+
+  private readonly withConvention = (request: ColumnRequest): ColumnRequest =>
+    this.settledBy.has(request.name)
+      ? {
+          ...request,
+          convention: {
+            ...request.convention,
+            ...this.conventions.get(request.name),
+          } as Convention,
+        }
+      : request;
+
+  /** A column without a value says nothing about how it is written. */
+  private learn({ conventions }: Table, filled: ReadonlySet<string>): void {
+    for (const [name, convention] of conventions) {
+      const [earlier, file] = [this.conventions.get(name), this.settledBy.get(name)];
+      if (file === undefined) {
+        this.conventions.set(name, convention);
+        if (filled.has(name)) this.settledBy.set(name, this.files.name);
+      } else if (filled.has(name)) {
+        const [here, there] = convention.dates ? ["dates", "numbers"] : ["numbers", "dates"];
+        if (convention.dates !== earlier?.dates)
+          throw new TableError(
+            `column ${quote(name)} holds ${here}, but in ${file} it holds ${there}`,
+          );
+        this.conventions.set(name, { ...earlier, ...convention });
+      }
+    }
+  }
+}
