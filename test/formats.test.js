@@ -185,6 +185,19 @@ describe("typed values", () => {
     await expect(read(await parquet(`SELECT ${value} AS x`), { x: kind })).rejects.toThrow(message);
   });
 
+  test.each(["uncompressed", "snappy"])(
+    "%s pages of plain doubles are read in place",
+    async (codec) => {
+      const query = "SELECT sqrt(i) AS x, nullif(sqrt(i), 50) AS y FROM range(5000) AS r(i)";
+      const data = readFileSync(await copyTo(query, `FORMAT parquet, COMPRESSION ${codec}`));
+      const original = Buffer.from(data);
+      const { x, y } = await read(data, { x: "number", y: "number" });
+      expect(x).toEqual(clean.i.map(Math.sqrt));
+      expect(y).toEqual(x.with(2500, NaN));
+      expect(data.equals(original)).toBe(true);
+    },
+  );
+
   test("Arrow streams that are joined are read to the end", async () => {
     const [a, b] = [ipc({ k: ["a"] }), ipc({ k: ["b"] })];
     expect((await read(Buffer.concat([a, b]), { k: "level" })).k).toEqual(["a", "b"]);

@@ -4,9 +4,12 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { tableFromArrays, tableToIPC } from "@uwdata/flechette";
 import { fit, polynomial } from "gramfit";
 import * as vite from "vite";
 import { launch, serve } from "../support/browser.js";
+import { parquet, workbook } from "../support/files.js";
 import { correctDigits, range } from "../support/numbers.js";
 import { root, scratchFolder } from "../support/package.js";
 import { Random } from "../support/random.js";
@@ -113,6 +116,23 @@ test("a dropped file keeps its names as text, and its doubts are put to the visi
   );
   assert.equal(await page.locator("img").count(), 0);
   assert.match(await page.locator("#quality").textContent(), /left out for a missing value: 1/);
+});
+
+test("it opens every format, and asks which sheet of a workbook is meant", async (context) => {
+  const page = await open(context);
+  const rows = (count) => range(count).map((x) => [x, x * x]);
+  const choose = (name, data) => page.getByLabel("Your file").setInputFiles(file(name, data));
+  await choose("a.gz", Buffer.concat(["x,y\n", rows(21).join("\n")].map((text) => gzipSync(text))));
+  await fitted(page, 21);
+  await choose("a.parquet", await parquet("SELECT i AS x, i * i AS y FROM range(22) AS r(i)"));
+  await fitted(page, 22);
+  await choose("a.arrow", tableToIPC(tableFromArrays({ x: range(23), y: range(23) }), {}));
+  await fitted(page, 23);
+  await choose("a.json", JSON.stringify(rows(24).map(([x, y]) => ({ x, y }))));
+  await fitted(page, 24);
+  await choose("a.xlsx", workbook({ A: [["x", "y"], ...rows(9)], B: [["x", "y"], ...rows(25)] }));
+  await page.getByRole("button", { name: 'the data are in "B"' }).click();
+  await fitted(page, 25);
 });
 
 test("it works by keyboard at the width of a phone, with every basis and the race", async (context) => {

@@ -8,10 +8,10 @@ import {
   Type,
 } from "@uwdata/flechette";
 import { decompressZstd } from "hyparquet-compressors";
-import lz4 from "lz4js";
 import { TableError } from "../errors.js";
 import { type Content, damaged, enforce, seek } from "./content.js";
 import { BATCH_LIMIT, fileMessages, selfContained, streamMessages } from "./ipc.js";
+import { decompressFrame } from "./lz4.js";
 import { type Field, fileOf, type Piece } from "./schema.js";
 import type { TypedFile } from "./typed.js";
 import { decimal, milliseconds } from "./values.js";
@@ -49,7 +49,7 @@ function meaningOf(type: DataType): Omit<Field, "name"> {
 function decodeBatch(messages: Uint8Array[]): ArrowTable {
   let unpacked = 0;
   const codecs = [
-    [CompressionType.LZ4_FRAME, lz4.decompress],
+    [CompressionType.LZ4_FRAME, decompressFrame],
     [
       CompressionType.ZSTD,
       (bytes: Uint8Array, length: number) => decompressZstd(bytes, new Uint8Array(length)),

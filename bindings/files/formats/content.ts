@@ -23,6 +23,9 @@ export function enforce({ what, bytes, advice }: Limit, size: number): void {
     throw new TableError(`${what} is held in memory, and may have ${bytes / 1e6} MB. ${advice}`);
 }
 
+export const viewOf = (bytes: Uint8Array): DataView =>
+  new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+
 export function concat(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
   const whole = new Uint8Array(parts.reduce((size, { length }) => size + length, 0));
   parts.reduce((at, part) => (whole.set(part, at), at + part.length), 0);

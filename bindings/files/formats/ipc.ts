@@ -1,7 +1,7 @@
 // Cuts Arrow IPC into its messages, so that they can be decoded one at a time.
 
 import type { Seekable } from "../source.js";
-import { ByteReader, concat, type Content, enforce, type Limit } from "./content.js";
+import { ByteReader, concat, type Content, enforce, type Limit, viewOf } from "./content.js";
 
 export const BATCH_LIMIT: Limit = {
   what: "a batch of Arrow rows",
@@ -12,9 +12,6 @@ export const BATCH_LIMIT: Limit = {
 const [SCHEMA, DICTIONARY] = [1, 2];
 const CONTINUATION = -1;
 const MAGIC = "ARROW1";
-
-const viewOf = (bytes: Uint8Array): DataView =>
-  new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
 /** A table of FlatBuffers. Its fields are numbered from 0, and one that is absent is zero. */
 class FlatTable {

@@ -1,15 +1,12 @@
 import {
-  type AsyncBuffer,
-  type FileMetaData,
   parquetMetadataAsync,
-  parquetRead,
   parquetSchema,
   type RowGroup,
   type SchemaElement,
   type SchemaTree,
 } from "hyparquet";
-import { compressors } from "hyparquet-compressors";
 import { type Content, damaged, seek } from "./content.js";
+import { pages } from "./pages.js";
 import { type Field, fileOf, type Piece } from "./schema.js";
 import type { TypedFile } from "./typed.js";
 import { decimal, milliseconds } from "./values.js";
@@ -17,8 +14,8 @@ import { decimal, milliseconds } from "./values.js";
 const DAY = 86_400_000;
 const POWERS: Record<string, number> = { MILLIS: 1, MICROS: 2, NANOS: 3 };
 
-/** For INT96, the timestamp of older writers. */
-const parsers = { timestampFromNanoseconds: milliseconds(POWERS.NANOS) };
+/** A row group of up to so many bytes is fetched while the one before it is decoded. */
+const READ_AHEAD = 64e6;
 
 /** A big-endian integer in two's complement. */
 function toBigint(bytes: Uint8Array): bigint {
@@ -57,54 +54,40 @@ function fieldOf({ element, children }: SchemaTree): Field {
   return { name, ...meaning };
 }
 
-async function readGroup(
-  file: AsyncBuffer,
-  metadata: FileMetaData,
-  group: RowGroup,
-  names: readonly string[],
-): Promise<Piece[][]> {
-  const pieces = new Map(names.map((name) => [name, [] as Piece[]]));
-  await parquetRead({
-    file,
-    // Shown all the groups, it would plan over all of them for each.
-    metadata: { ...metadata, row_groups: [group], num_rows: group.num_rows },
-    columns: [...pieces.keys()],
-    compressors,
-    // Or the bytes of a decimal would be taken for text.
-    utf8: false,
-    parsers,
-    onChunk: ({ columnName, columnData }) => pieces.get(columnName)?.push(columnData),
-  });
-  return names.map((name) => {
-    const column = pieces.get(name) ?? [];
-    if (column.reduce((rows, { length }) => rows + length, 0) !== Number(group.num_rows))
-      throw new Error("a column does not have as many values as there are rows");
-    return column;
-  });
-}
-
 export async function openParquet(content: Content): Promise<TypedFile> {
   const { size, read } = await seek(content, "Parquet");
-  const file: AsyncBuffer = {
-    byteLength: size,
-    async slice(start, end = size) {
-      const bytes = await read(start, end);
-      const whole = bytes.length === bytes.buffer.byteLength;
-      return (whole ? bytes : bytes.slice()).buffer as ArrayBuffer;
-    },
-  };
+  const slice = async (start: number, end = size): Promise<ArrayBuffer> =>
+    (await read(start, end)).slice().buffer;
   const fail = (error: unknown): never => {
     throw damaged("Parquet file", error);
   };
-  const [metadata, fields] = await parquetMetadataAsync(file)
-    .then((metadata) => [metadata, parquetSchema(metadata).children.map(fieldOf)] as const)
+  const [metadata, root] = await parquetMetadataAsync({ byteLength: size, slice })
+    .then((metadata) => [metadata, parquetSchema(metadata)] as const)
     .catch(fail);
+  const fields = root.children.map(fieldOf);
+
+  async function fetchColumn(group: RowGroup, position: number): Promise<Iterable<Piece>> {
+    const chunk = group.columns.find(
+      ({ meta_data }) => meta_data?.path_in_schema[0] === fields[position].name,
+    )?.meta_data;
+    if (!chunk) throw new Error("a row group lacks a column");
+    const start = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
+    const bytes = await read(start, start + Number(chunk.total_compressed_size));
+    return pages(bytes, chunk, [root, root.children[position]], Number(group.num_rows));
+  }
 
   return fileOf(fields, async function* (positions) {
-    const names = positions.map((k) => fields[k].name);
     const groups = metadata.row_groups.filter(({ num_rows }) => num_rows > 0);
+    const fetchGroup = (group: RowGroup): Promise<Iterable<Piece>[]> =>
+      Promise.all(positions.map((position) => fetchColumn(group, position)));
+    let ahead: Promise<Iterable<Piece>[]> | undefined;
     for (const [k, group] of groups.entries()) {
-      yield await readGroup(file, metadata, group, names).catch(fail);
+      const columns = await (ahead ?? fetchGroup(group)).catch(fail);
+      const next = groups.at(k + 1);
+      ahead = next && next.total_byte_size < READ_AHEAD ? fetchGroup(next) : undefined;
+      // Its fault is reported when its turn comes, if that ever does.
+      ahead?.catch(() => {});
+      yield columns;
       await content.report((k + 1) / groups.length);
     }
   });

@@ -24,7 +24,7 @@ const BATCH = 2 ** 14;
 /** @param groups Gives consecutive rows of some fields, as the pieces of each. */
 export function fileOf(
   fields: readonly Field[],
-  groups: (positions: readonly number[]) => AsyncIterable<Piece[][]>,
+  groups: (positions: readonly number[]) => AsyncIterable<Iterable<Piece>[]>,
 ): TypedFile {
   const names = fields.map(({ name }) => name);
   return {
@@ -51,16 +51,25 @@ export function fileOf(
 }
 
 /** Cuts all columns wherever one has a break. */
-function* align(group: readonly Piece[][]): Generator<ArrayLike<unknown>[], void> {
-  const cursors = group.map((all) => ({ pieces: all.filter(({ length }) => length > 0), at: 0 }));
-  while (cursors[0].pieces.length > 0) {
-    const rows = Math.min(BATCH, ...cursors.map(({ pieces, at }) => pieces[0].length - at));
+function* align(group: readonly Iterable<Piece>[]): Generator<ArrayLike<unknown>[], void> {
+  const cursors = group.map((pieces) => ({
+    pieces: pieces[Symbol.iterator](),
+    piece: [] as Piece,
+    at: 0,
+  }));
+  for (;;) {
+    for (const cursor of cursors) {
+      while (cursor.at === cursor.piece.length) {
+        const next = cursor.pieces.next();
+        if (next.done) return;
+        [cursor.piece, cursor.at] = [next.value, 0];
+      }
+    }
+    const rows = Math.min(BATCH, ...cursors.map(({ piece, at }) => piece.length - at));
     yield cursors.map((cursor) => {
-      const [piece] = cursor.pieces;
-      const [start, end] = [cursor.at, cursor.at + rows];
-      cursor.at = end % piece.length;
-      if (cursor.at === 0) cursor.pieces.shift();
-      return piece.subarray?.(start, end) ?? piece.slice(start, end);
+      const { piece, at } = cursor;
+      cursor.at += rows;
+      return piece.subarray?.(at, at + rows) ?? piece.slice(at, at + rows);
     });
   }
 }

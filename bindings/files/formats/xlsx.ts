@@ -4,7 +4,7 @@ import CRC32 from "crc-32";
 import { strFromU8, strToU8, unzipSync, zipSync } from "fflate";
 import readWorkbook from "read-excel-file/universal";
 import { TableError } from "../errors.js";
-import { type Content, damaged, enforce, hold } from "./content.js";
+import { type Content, damaged, enforce, hold, viewOf } from "./content.js";
 
 export interface Sheet {
   readonly name: string;
@@ -23,7 +23,7 @@ const DIRECTORY_ENTRY = 0x02014b50;
 
 /** The checksums in a zip's directory, which fflate does not verify. */
 function checksums(zip: Uint8Array): Set<number> {
-  const view = new DataView(zip.buffer, zip.byteOffset, zip.length);
+  const view = viewOf(zip);
   const sums = new Set<number>();
   for (let at = 0; at + 20 <= zip.length; at++)
     if (view.getUint32(at, true) === DIRECTORY_ENTRY) sums.add(view.getInt32(at + 16, true));
