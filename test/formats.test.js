@@ -175,6 +175,7 @@ describe("typed values", () => {
 
   test.each([
     ["unnest([1, 'inf'::DOUBLE])", "number", 'row 2, column "x": "Infinity" is not finite'],
+    ["unnest([1, 2, 3, 4, 5, 6, '-inf'::DOUBLE, 8, 9])", "number", "row 7, column"],
     ["'infinity'::DATE", "number", 'row 1, column "x": "Infinity" is not finite'],
     ["unnest([1, 0, -2])", "weight", 'row 3, column "x": "-2" is negative'],
     ["unnest(['1.5', 'abc'])", "number", 'row 2, column "x": "abc" is not a number'],
