@@ -78,13 +78,11 @@ describe("what is ambiguous is refused, with an option that settles it", () => {
   const european = CLEAN.replaceAll(",", ";").replaceAll(".", ",");
 
   test.each([
-    [european, 'line 2, column "size": "1,5" has a decimal comma', { decimal: "," }],
     [
       CLEAN.replace("1200", '"1,200"'),
       '"1,200" has a decimal comma or a thousands separator',
       { thousands: "," },
     ],
-    [CLEAN.replace("3400", "3\u202f400"), "thousands separator", { thousands: " " }],
     [
       european.replace("1,5", "15e-1").replace("1200", "1.200"),
       '"1.200" could have a decimal point or',

@@ -1,41 +1,74 @@
-import type { Dialect } from "../dialect.js";
+// The ways in which one date can be written.
+
 import { TableError } from "../errors.js";
 
-const TIME = String.raw`(?:[T ,]+(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(Z|UTC|[AP]M|[+-]\d\d(?::?\d\d)?)?)?$`;
-const YEAR_FIRST = new RegExp(String.raw`^(\d{4})[-/](\d\d?)(?:[-/](\d\d?))?${TIME}`);
-const YEAR_LAST = new RegExp(String.raw`^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)${TIME}`);
-
-export const looksLikeDate = (text: string): boolean =>
-  YEAR_FIRST.test(text) || YEAR_LAST.test(text);
-
-/** The epoch milliseconds of a date, in UTC unless it names a zone. Undefined if the text is no date. */
-export function readDate(text: string, order: Dialect["dates"]): number | undefined {
-  const iso = YEAR_FIRST.exec(text);
-  const parts = iso ?? YEAR_LAST.exec(text);
-  if (!parts) return undefined;
-  if (!iso && parts[3].length < 4) throw new TableError("has no century. Write the year in full.");
-  if (!iso && !order) {
-    throw new TableError("is a date that does not say whether its day or its month comes first", [
-      { options: { dates: "dmy" }, when: "the day comes first" },
-      { options: { dates: "mdy" }, when: "the month comes first" },
-    ]);
-  }
-  const [year, month, day] = (iso ? [1, 2, 3] : order === "dmy" ? [3, 2, 1] : [3, 1, 2]).map((k) =>
-    Number(parts[k] ?? 1),
+const MAX_LENGTH = 80;
+const MONTHS =
+  "january february march april may june july august september october november december".split(
+    " ",
   );
-  const [clock, minute, second] = [4, 5, 6].map((k) => Number(parts[k] ?? 0));
-  const hour = parts[7]?.endsWith("M") ? (clock % 12) + (parts[7] === "PM" ? 12 : 0) : clock;
-  const date = new Date(0);
-  date.setUTCFullYear(year, month - 1, day);
-  if (date.getUTCMonth() !== month - 1 || hour > 23 || minute > 59 || second >= 61) {
-    const other = {
-      options: { dates: order === "dmy" ? "mdy" : "dmy" },
-      when: `the ${order === "dmy" ? "month" : "day"} comes first`,
-    };
-    throw new TableError("is not a date that exists", !iso && month > 12 ? [other] : []);
-  }
 
-  const [, sign, hours = 0, minutes = 0] = /([+-])(\d\d):?(\d\d)?/.exec(parts[7] ?? "") ?? [];
+const TIME = String.raw`(?:[T ,]+(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(Z|UTC|GMT|[AP]M|[+-]\d\d(?::?\d\d)?)?)?$`;
+const WEEKDAY = String.raw`(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?`;
+const DAY = String.raw`(\d\d?)(?:st|nd|rd|th)?`;
+const MONTH = String.raw`([a-z]{3,9})\.?`;
+const YEAR = String.raw`(\d{4}|\d\d)`;
+
+/** Each form, with the groups that hold its year, month and day. */
+const FORMS = (
+  [
+    [String.raw`(\d{4})[-/](\d\d?|[a-z]{3,9})(?:[-/](\d\d?))?`, 1, 2, 3],
+    [String.raw`(\d\d?)[-/.](\d\d?)[-/.]${YEAR}`, 3, 2, 1],
+    [String.raw`${WEEKDAY}(?:${DAY}[-/. ]{0,2})?${MONTH}[-/, ]{0,2}(\d{4})`, 3, 2, 1],
+    [String.raw`${DAY}[-/ ]?${MONTH}[-/ ]?(\d\d)`, 3, 2, 1],
+    [String.raw`${WEEKDAY}${MONTH}[-/ ]{1,2}${DAY}[-/, ]{1,2}${YEAR}`, 3, 1, 2],
+  ] as const
+).map(([form, ...groups]) => ({ pattern: new RegExp(`^${form}${TIME}`, "i"), groups }));
+
+/** A date as it is written. It may not exist. */
+export interface WrittenDate {
+  readonly year: string;
+  readonly month: number;
+  readonly day: number;
+  /** Whether the month and the day may be the other way round, as in 03/04/2025. */
+  readonly swappable: boolean;
+  /** The hour, minute, second and zone. */
+  readonly time: readonly (string | undefined)[];
+}
+
+export function parseDate(text: string): WrittenDate | undefined {
+  if (text.length > MAX_LENGTH) return undefined;
+  for (const form of FORMS) {
+    const parts = form.pattern.exec(text);
+    if (!parts) continue;
+    const [year, name, day = 1] = form.groups.map((k) => parts[k]);
+    const month = name.length > 2 ? monthOf(name.toLowerCase()) : Number(name);
+    if (Number.isNaN(month)) return undefined;
+    return { year, month, day: Number(day), swappable: form === FORMS[1], time: parts.slice(4) };
+  }
+  return undefined;
+}
+
+const monthOf = (name: string): number =>
+  MONTHS.findIndex((month) => month.startsWith(name)) + 1 || NaN;
+
+export const looksLikeDate = (text: string): boolean => parseDate(text) !== undefined;
+
+/** Epoch milliseconds, in UTC unless the date names a zone. */
+export function epochOf(written: WrittenDate, swap: boolean): number {
+  const { year, time } = written;
+  if (year.length < 4) throw new TableError("has no century. Write the year in full.");
+  const [month, day] = swap ? [written.day, written.month] : [written.month, written.day];
+  const [clock, minute, second] = [0, 1, 2].map((k) => Number(time[k] ?? 0));
+  const suffix = time[3]?.toUpperCase() ?? "";
+  const hour = suffix.endsWith("M") ? (clock % 12) + (suffix === "PM" ? 12 : 0) : clock;
+  const date = new Date(0);
+  date.setUTCFullYear(Number(year), month - 1, day);
+  const lastHour = minute + second === 0 ? 24 : 23;
+  if (date.getUTCMonth() !== month - 1 || clock > lastHour || minute > 59 || second >= 61)
+    throw new TableError("is not a date that exists");
+
+  const [, sign, hours = 0, minutes = 0] = /([+-])(\d\d):?(\d\d)?/.exec(suffix) ?? [];
   const zone = (sign === "-" ? -1 : 1) * (60 * Number(hours) + Number(minutes));
   return date.getTime() + 60_000 * (60 * hour + minute - zone) + 1000 * second;
 }

@@ -1,14 +1,19 @@
 import type { Level } from "../../index.js";
 import type { Dialect } from "../dialect.js";
 import { quote, TableError } from "../errors.js";
-import { tidy } from "./tidy.js";
+import { intact, tidy } from "./tidy.js";
 import { isMissing } from "./numbers.js";
 
 const MAX_LEVELS = 1000;
+const MAX_TOTAL_LEVELS = 4096;
+
+/** Normalizing takes quadratic time on a long run of accents, so long text is left as it is. */
+const normalize = (text: string, form: string): string =>
+  text.length > 1000 ? text : text.normalize(form);
 
 /** What levels have in common if one may be a slip for the other. */
 function likeness(text: string): string {
-  const plain = text.normalize("NFKC").toLowerCase().replace(/\.$/, "");
+  const plain = normalize(text, "NFKC").toLowerCase().replace(/\.$/, "");
   return /^-?\d{1,15}\.\d+$/.test(plain) ? String(Number(plain)) : plain;
 }
 
@@ -16,21 +21,44 @@ function likeness(text: string): string {
 export class LevelReader {
   private readonly byText = new Map<string, Level>();
   private readonly byLikeness = new Map<string, Level>();
+  private readonly keepsNA: boolean;
+  private droppedNA = false;
 
-  /** @param known The only levels that may occur, if a model has fixed them. */
+  /**
+   * @param total How many levels this and the table's other factors have met.
+   * @param known The only levels that may occur, if a model has fixed them.
+   */
   constructor(
     private readonly dialect: Dialect,
+    private readonly total: { levels: number },
     private readonly known?: readonly Level[],
   ) {
-    for (const level of known ?? []) this.remember(String(level), level);
+    this.keepsNA = dialect.naLevel ? dialect.naLevel === "keep" : (known?.includes("NA") ?? false);
+    for (const level of known ?? [])
+      if (level !== "NA" || this.keepsNA) this.remember(String(level), level);
+  }
+
+  /** Throws if NA was taken for a missing value among levels that are mostly codes like it. */
+  finish(): void {
+    const { naLevel, na } = this.dialect;
+    if (!this.droppedNA || this.known || naLevel || na?.includes("NA")) return;
+    const codes = [...this.byText.keys()].filter((text) => /^[A-Z]{2}$/.test(text));
+    if (codes.length <= this.byText.size / 2) return;
+    throw new TableError(`could be a missing value or a code like ${quote(codes[0])}`, [
+      { options: { naLevel: "keep" }, when: "it is a level" },
+      { options: { naLevel: "missing" }, when: "it means a missing value" },
+    ]);
   }
 
   /** Null for a missing value. */
   read(cell: string): Level | null {
     const seen = this.byText.get(cell);
     if (seen !== undefined) return seen;
-    const text = tidy(cell).normalize();
-    return isMissing(text, this.dialect) ? null : (this.byText.get(text) ?? this.meet(text));
+    const text = normalize(tidy(cell), "NFC");
+    if (text === "NA" ? this.keepsNA : !isMissing(text, this.dialect))
+      return this.byText.get(text) ?? this.meet(intact(text, this.dialect));
+    this.droppedNA ||= text === "NA";
+    return null;
   }
 
   private meet(text: string): Level {
@@ -58,6 +86,10 @@ export class LevelReader {
     if (this.byText.size === MAX_LEVELS)
       throw new TableError(
         `takes this factor past the limit of ${MAX_LEVELS.toLocaleString("en")} levels`,
+      );
+    if (++this.total.levels > MAX_TOTAL_LEVELS)
+      throw new TableError(
+        `takes the factors past the limit of ${MAX_TOTAL_LEVELS.toLocaleString("en")} levels in all`,
       );
     // A copy, because a slice would keep its whole block of text alive.
     const level = [...text].join("");
