@@ -1,13 +1,28 @@
-import { quote, TableError } from "./errors.js";
+import { quote, type Remedy, TableError } from "./errors.js";
 
 export const loosely = (name: string): string =>
   name
     .normalize("NFKC")
     .toLowerCase()
     .replace(/[\s_]+/g, " ")
-    .trim();
+    .trim()
+    .replace(/^#+ ?(?=[^#])/, "");
 
-/** The position of a column. If no name is just the same, letter case, spaces and underscores do not count. */
+/** Whether a name could be the position of one of so many columns, counted from 1. */
+export const isPosition = (name: string, columns: number): boolean =>
+  /^[1-9]\d*$/.test(name) && Number(name) <= columns;
+
+export const BY_POSITION: Remedy = {
+  options: { header: "none" },
+  when: "the file has no header, to name its columns 1, 2 and so on",
+};
+
+const OLDER_ENCODING: Remedy = {
+  options: { encoding: "windows-1252" },
+  when: "it is a CSV from an older Excel",
+};
+
+/** The position of a column. If no name is just the same, letter case, spaces, underscores and a leading # do not count. */
 export function findColumn(names: readonly string[], name: string): number {
   const where = (same: (other: string) => boolean): number[] =>
     names.flatMap((other, k) => (same(other) ? k : []));
@@ -21,5 +36,9 @@ export function findColumn(names: readonly string[], name: string): number {
   const shown = names.filter(Boolean);
   throw new TableError(
     `there is no column ${quote(name)}. The columns are ${shown.slice(0, 200).map(quote).join(", ")}${shown.length > 200 ? " …" : ""}`,
+    [
+      ...(names.some((other) => other.includes("\ufffd")) ? [OLDER_ENCODING] : []),
+      ...(isPosition(name, names.length) ? [BY_POSITION] : []),
+    ],
   );
 }

@@ -3,125 +3,386 @@
 import { isBlank, tidy } from "../cells/tidy.js";
 import { looksLikeDate } from "../cells/dates.js";
 import { TableError } from "../errors.js";
-import { loosely } from "../names.js";
+import { BY_POSITION, isPosition, loosely } from "../names.js";
 import { isMissing, looksLikeNumber } from "../cells/numbers.js";
+import type { TableOptions } from "../table.js";
 import { linesIn, parse, type Syntax } from "./split.js";
+import { isUnits } from "./units.js";
 
-/** In order of preference. A comma is the likeliest to be inside a value. */
-const DELIMITERS = ["\t", ";", ",", "|"];
+/** In order of preference. A comma or a space is the likeliest to be inside a value. */
+const DELIMITERS = ["\t", ";", ",", "|", " "];
 
-/** How many rows may stand above the header. */
+/** How many rows of titles may stand above the header, and how many of units below it. */
 const MAX_PREAMBLE = 50;
+const MAX_UNITS = 2;
 
-export interface Header {
-  readonly syntax: Syntax;
+/** So many columns are enough to tell data from other rows, and no value is longer than so many characters. */
+const JUDGED_COLUMNS = 200;
+const MAX_VALUE = 100;
+
+type Row = readonly string[];
+type Rows = readonly Row[];
+
+/** The header among rows of any format. */
+export interface HeaderRow {
   readonly names: readonly string[];
-  /** How many lines end with the header. */
+  /** The header and its rows of units, as they stand in the file. Empty if there is no header. */
+  readonly heading: string[][];
+  /** How many rows end with the heading. */
+  readonly end: number;
+  /** The first rows below it. */
+  readonly sample: Rows;
+}
+
+export interface Header extends Omit<HeaderRow, "end"> {
+  readonly syntax: Syntax;
+  /** How many lines end with the heading. */
   readonly lines: number;
   /** The most cells that a row may have. It exceeds the names where rows end with a delimiter. */
   readonly width: number;
-  /** The first rows below it. */
-  readonly sample: readonly (readonly string[])[];
+  /** Whether the rows have a first cell that the header does not name. Its name is then "". */
+  readonly rowNames: boolean;
 }
 
-type Rows = readonly (readonly string[])[];
+/** A cell that starts with # opens no comment if it is a row's number, or a word before a number: `#N/A,3`. */
+export const isComment = (line: string): boolean =>
+  /^\s*#(?!\d+[,;\t|]|[^\s,;|]+[,;\t|][-+.]?\d)/.test(line);
 
-/** A title such as `"Report" for 2025` would open a quote that swallows the header. */
-const QUOTED_TITLE = /^"[^"\n]+" *[^\s",;|].*$/gm;
+/** A title such as `"Report" for 2025`. */
+const QUOTED_TITLE = /^"[^"]+" *[^\s",;|]/;
 
-/** The row that has most of the names expected. If none has any, the last before the numbers begin. */
+/**
+ * @param head The first lines, with their line ends.
+ * @param above How many lines of the file come before them.
+ */
 export function findHeader(
-  head: string,
+  head: readonly string[],
   final: boolean,
-  expected: readonly string[],
-  delimiter?: string,
-  skip?: number,
+  options: TableOptions,
+  above: number,
 ): Header {
-  const wanted = expected.map(loosely);
-  let best:
-    { delimiter: string; rows: Rows; row: number; matches: number; score: number } | undefined;
-  for (const candidate of delimiter === undefined ? DELIMITERS : [delimiter]) {
-    const rows = parse(
-      head.replace(QUOTED_TITLE, ""),
-      { delimiter: candidate, quotes: true },
-      final,
-    ).data;
-    const width = widthOf(rows);
-    const filled = rows.map((row) => row.filter((cell) => cell.trim() !== "").length);
-    const usual = commonest(filled.filter(Boolean));
-    for (let row = 0; row < Math.min(rows.length, skip === undefined ? MAX_PREAMBLE : 1); row++) {
-      if (filled[row] === 0) continue;
-      const known = new Set(rows[row].map((cell) => loosely(tidy(cell))));
-      const matches = wanted.filter((name) => known.has(name)).length;
-      // Among equals, one that is as full as the data beats a title, and then one that more rows agree with.
-      const agreeing = rows
-        .slice(row + 1)
-        .filter(({ length }) => length === rows[row].length || length === width).length;
-      const score =
-        4 * matches +
-        (rows[row].length > 1
-          ? 2 * Number(filled[row] >= usual - 1 && filled[row] > 1) + agreeing / rows.length
-          : 0);
-      if (!best || score > best.score) best = { delimiter: candidate, rows, row, matches, score };
+  const searches = (options.delimiter === undefined ? DELIMITERS : [options.delimiter]).map(
+    (delimiter) => {
+      const syntax = { delimiter, quotes: options.quotes !== "none" };
+      // A quote in prose must not swallow the lines below it.
+      const lines = head.map((line) =>
+        (isComment(line) || QUOTED_TITLE.test(line)) && parse(line, syntax, true).errors.length > 0
+          ? line.replaceAll('"', "'")
+          : line,
+      );
+      const rows = parse(lines.join(""), syntax, final).data;
+      return { syntax, rows, search: new Search(rows, options, delimiter === " ") };
+    },
+  );
+  const { syntax, rows, search } = searches.reduce((best, next) =>
+    next.search.score > best.search.score ? next : best,
+  );
+  const linesAbove = (row: number): number => linesIn(rows.slice(0, row));
+  const { end, ...found } = search.result((row) => above + linesAbove(row));
+  const lines = linesAbove(end);
+  const first = head.slice(lines).find((line) => line.trim() !== "") ?? "";
+  const rowNames = hasRowNames(found, syntax, first, above + lines);
+  const names = rowNames ? ["", ...found.names] : found.names;
+  const width = Math.max(widthOf(found.sample), names.length);
+  return { ...found, syntax, names, lines, width, rowNames };
+}
+
+/**
+ * The header among the first rows of a table that is already split.
+ * @param rows They start after the `skip` rows that the options leave out.
+ */
+export function findHeaderRow(rows: Rows, options: TableOptions = {}): HeaderRow {
+  return new Search(rows, options, false).result((row) => (options.skip ?? 0) + row);
+}
+
+/** The search for the header in one way of splitting the rows. */
+class Search {
+  /** How well the best row would do as the header. */
+  readonly score: number = -Infinity;
+  private readonly best?: number;
+  /** The rows that are neither blank nor comments, and how many cells they usually have and fill. */
+  private readonly body: Rows;
+  private readonly width: number;
+  private readonly filled: number;
+  /** Whether the names expected could all be positions. */
+  private readonly positional: boolean;
+  private readonly wanted: readonly string[];
+  private numericColumns?: number[];
+
+  /** @param aligned Whether the rows were split at spaces, as any prose can be. */
+  constructor(
+    private readonly rows: Rows,
+    private readonly options: TableOptions,
+    private readonly aligned: boolean,
+  ) {
+    this.body = rows.filter(isContent);
+    this.width = widthOf(this.body);
+    this.filled = commonest(this.body.map(filledIn));
+    this.wanted = (options.expect ?? []).map(loosely);
+    this.positional =
+      this.wanted.length > 0 && this.wanted.every((name) => isPosition(name, this.width));
+
+    const opening = Math.max(rows.findIndex(isContent), 0);
+    const searching = options.skip === undefined || options.header === "none";
+    for (let row = 0; row < Math.min(rows.length, searching ? opening + MAX_PREAMBLE : 1); row++) {
+      const score = this.rate(row);
+      if (score > this.score) [this.best, this.score] = [row, score];
     }
   }
-  if (!best)
-    throw new TableError(
-      head.trim() === ""
-        ? `the file is empty${skip ? " after the lines skipped" : ""}`
-        : "the file has no header among its first lines",
-    );
 
-  const { rows } = best;
-  const row =
-    best.matches > 0 || skip !== undefined ? best.row : (lastBeforeNumbers(rows) ?? best.row);
-  if (row < 0) {
-    throw new TableError("the file needs a header, but it starts with numbers", [
-      { options: { skip: "0" }, when: "those are the names" },
-    ]);
+  /** @param linesAbove How many lines of the file come before a row. */
+  result(linesAbove: (row: number) => number): HeaderRow {
+    const { rows, best, options } = this;
+    if (best === undefined) {
+      throw new TableError(
+        rows.every(isBlank)
+          ? `the file is empty${options.skip ? " after the lines skipped" : ""}`
+          : "the file has no header among its first lines",
+      );
+    }
+    const first = this.belowTitles();
+    if (options.header === "none") return this.byPosition(first);
+    if (options.skip !== undefined) return this.headedBy(best);
+
+    const skipTo = (row: number): { skip: string } => ({ skip: String(linesAbove(row)) });
+    const namesOrData = (message: string): TableError =>
+      new TableError(message, [
+        BY_POSITION,
+        { options: skipTo(first), when: `line ${linesAbove(first) + 1} has the names` },
+      ]);
+    if (this.positional) {
+      // A frame with no names is written by pandas under 0, 1, 2 and so on.
+      const counts = rows[first].every((cell, k) => cell === String(k));
+      if (counts || this.matches(first) === this.wanted.length)
+        throw namesOrData(`line ${linesAbove(first) + 1} could be the header or a row of data`);
+      return textsOf(rows[first]).every(isValue) ? this.byPosition(first) : this.headedBy(first);
+    }
+
+    const row = this.matches(best) > 0 ? best : (this.aboveNumbers() ?? best);
+    if (row < 0) throw namesOrData("the file needs a header, but it starts with numbers");
+    for (const header of [row, this.widerHeader(row)]) {
+      const lost = header < 0 ? -1 : this.dataAbove(header);
+      if (lost < 0) continue;
+      throw new TableError(
+        `line ${linesAbove(lost) + 1} looks like data, but stands above the header on line ${linesAbove(header) + 1}. Tables with different headers belong in separate files.`,
+        [{ options: skipTo(header), when: "the lines above that header are to be left out" }],
+      );
+    }
+    return this.headedBy(row);
   }
-  const names = rows[row].map(tidy);
-  const sample = rows.slice(row + 1).filter((cells) => !isBlank(cells));
-  return {
-    syntax: { delimiter: best.delimiter, quotes: true },
-    names,
-    lines: linesIn(rows.slice(0, row + 1)),
-    width: Math.max(widthOf(rows), names.length),
-    sample,
-  };
+
+  /** A later row with the names expected, and more cells. −1 if there is none. */
+  private widerHeader(row: number): number {
+    const [filled, matches] = [filledIn(this.rows[row]), Math.max(this.matches(row), 1)];
+    return this.rows.findIndex(
+      (cells, k) =>
+        k > row && isContent(cells) && filledIn(cells) > filled && this.matches(k) >= matches,
+    );
+  }
+
+  /** Names that are expected count most, then being as full as the data, then how many rows agree in width. */
+  private rate(row: number): number {
+    const cells = this.cells(row);
+    if (isBlank(cells) || !this.mayHead(row)) return -Infinity;
+    const { rows, width, aligned } = this;
+    const filled = filledIn(cells);
+    const agreeing = rows
+      .slice(row + 1)
+      .filter(isContent)
+      .filter(({ length }) => length === cells.length || length === width).length;
+    const shape = 2 * Number(filled >= this.filled - 1 && filled > 1) + agreeing / rows.length;
+    const prose = aligned && (width < 2 || (cells.length !== width && cells.length !== width - 1));
+    const matches = prose || this.positional ? 0 : this.matches(row);
+    const doubts = Number(aligned) + Number(!isContent(rows[row]));
+    return 4 * matches + (cells.length > 1 && width > 1 && !prose ? shape : 0) - 0.9 * doubts;
+  }
+
+  /** A comment can be the header only if it is as wide as the data, and no comment but units or a rule follows. */
+  private mayHead(row: number): boolean {
+    const { rows, options } = this;
+    if (isContent(rows[row]) || (options.skip !== undefined && options.header !== "none"))
+      return true;
+    const cells = this.cells(row);
+    if (this.width > 0 && cells.length !== this.width && filledIn(cells) !== this.filled)
+      return false;
+    for (let next = row + 1; next < rows.length && !isContent(rows[next]); next++)
+      if (hasLetters(rows[next]) && !isUnits(this.cells(next), this.numeric)) return false;
+    return hasLetters(cells);
+  }
+
+  /** A row without the mark of `# year mean`. In a row that `skip` points at, the mark may name a column. */
+  private cells(row: number): Row {
+    const cells = this.rows[row];
+    const named = this.options.skip !== undefined && cells.length === this.width;
+    return this.aligned && /^#+$/.test(cells[0]) && !named ? cells.slice(1) : cells;
+  }
+
+  private matches(row: number, names = this.wanted): number {
+    if (names.length === 0) return 0;
+    const known = new Set([...new Set(this.cells(row))].map((cell) => loosely(tidy(cell))));
+    return names.filter((name) => known.has(name)).length;
+  }
+
+  private get numeric(): number[] {
+    if (this.numericColumns) return this.numericColumns;
+    const later = this.body.slice(this.body.length >> 1);
+    const rows = later.filter((row) => textsOf(row).some(isValue));
+    return (this.numericColumns = positions(Math.min(this.width, JUDGED_COLUMNS)).filter((k) =>
+      isNumeric(rows, k),
+    ));
+  }
+
+  /** What a row has where numbers belong. */
+  private present(row: Row): string[] {
+    return textsOf(this.numeric.map((k) => row[k] ?? ""));
+  }
+
+  private isData(row: Row): boolean {
+    const texts = this.present(row);
+    return isContent(row) && texts.length > this.numeric.length / 2 && texts.every(isValue);
+  }
+
+  /** The first row that has the width of the data, or a value in its place. */
+  private belowTitles(): number {
+    const { rows, width, options } = this;
+    const isTitle = (row: Row): boolean =>
+      options.skip === undefined &&
+      (row.length !== width || filledIn(row) < Math.min(2, this.filled)) &&
+      !this.present(row).some(isValue);
+    return Math.max(
+      rows.findIndex((row) => isContent(row) && !isTitle(row)),
+      0,
+    );
+  }
+
+  /** The last row of names before the data begin: −1 if there is none, and undefined if they never do. */
+  private aboveNumbers(): number | undefined {
+    const { rows } = this;
+    let row = rows.findIndex((cells) => this.isData(cells));
+    if (row < 0) return undefined;
+    while (row >= 0 && (this.present(this.cells(row)).every(isValue) || !this.mayHead(row))) row--;
+    const hasNamesAbove = (row: number): boolean =>
+      row > 0 && this.mayHead(row - 1) && this.cells(row - 1).length === this.cells(row).length;
+    for (let k = 0; k < MAX_UNITS && hasNamesAbove(row); k++)
+      if (isUnits(this.cells(row), this.numeric)) row--;
+    return row;
+  }
+
+  /** A row of data that a header would leave behind, below a like header or among other such rows. −1 if there is none. */
+  private dataAbove(header: number): number {
+    const above = this.rows.slice(0, header);
+    if (above.length === 0) return -1;
+    const names = [...new Set(this.cells(header))].map((cell) => loosely(tidy(cell)));
+    const enough = Math.max(this.matches(header), 1);
+    const earlier = above.findIndex(
+      (row, k) =>
+        isContent(row) &&
+        (this.matches(k) >= enough ||
+          this.matches(k, names.filter(Boolean)) >= Math.min(2, filledIn(row))),
+    );
+    const underEarlier = (row: Row): boolean =>
+      above[earlier].some(
+        (name, j) => names.includes(loosely(name)) && isValue(tidy(row[j] ?? "")),
+      );
+    const headed = above.findIndex(
+      (row, k) => earlier >= 0 && k > earlier && isContent(row) && underEarlier(row),
+    );
+    const bare = above.filter((row) => row.length === this.width && this.isData(row));
+    return headed < 0 && bare.length > 1 && this.numeric.length > 1
+      ? above.indexOf(bare[0])
+      : headed;
+  }
+
+  private headedBy(row: number): HeaderRow {
+    const { rows } = this;
+    let end = row + 1;
+    while (end < rows.length && end <= row + MAX_UNITS && isUnits(this.cells(end), this.numeric))
+      end++;
+    return {
+      names: this.cells(row).map(tidy),
+      heading: rows.slice(row, end).map((cells) => [...cells]),
+      end,
+      sample: rows.slice(end).filter(isContent),
+    };
+  }
+
+  private byPosition(end: number): HeaderRow {
+    const sample = this.rows.slice(end).filter(isContent);
+    return {
+      names: positions(widthOf(sample)).map((k) => String(k + 1)),
+      heading: [],
+      end,
+      sample,
+    };
+  }
+}
+
+/**
+ * Whether rows that have one cell more than the header start with their names, as R's do. The cell may instead
+ * come of a last delimiter, a decimal comma or a forgotten name, so the first cells must look like names.
+ * @param first The first line of data, which shows what was quoted.
+ * @param above How many lines of the file come before the data.
+ */
+function hasRowNames(
+  { names, sample }: Omit<HeaderRow, "end">,
+  { delimiter }: Syntax,
+  first: string,
+  above: number,
+): boolean {
+  if (widthOf(sample) !== names.length + 1) return false;
+  const rows = sample.filter(({ length }) => length === names.length + 1);
+  const labels = rows.map(([label]) => tidy(label));
+  const counting = labels.every((label, k) => label === String(k + 1));
+  const [raw = []] = parse(first, { delimiter, quotes: false }, true).data;
+  const quoted = raw[0].startsWith('"') && raw.some((cell) => cell === "NA" || isValue(cell));
+  // Joined files count from 1 again.
+  const distinct = new Set(labels).size === labels.length || labels[0] === "1";
+
+  if (rows.some((row) => row[names.length].trim() !== "")) {
+    if (quoted) return distinct;
+    if (names.length < 2) return false;
+    return counting ? delimiter !== "," : distinct && !labels.some(isValue);
+  }
+  if (!quoted || !distinct || counting) return quoted && counting;
+  throw new TableError(
+    `line ${above + 1} has one field more than the header: it starts with a row name, or ends with a delimiter. Give the header an empty name at that end.`,
+    [
+      {
+        options: { header: "none", skip: String(above) },
+        when: "the columns are to be named 1, 2 and so on",
+      },
+    ],
+  );
 }
 
 /** Whether most values in a column are numbers or dates. Undefined if it has none. */
 export function isNumeric(rows: Rows, column: number): boolean | undefined {
-  const values = rows.map((row) => tidy(row[column] ?? "")).filter((text) => !isMissing(text, {}));
+  const values = rows.flatMap((row) => textsOf([row[column] ?? ""]));
   return values.length > 0 ? values.filter(isValue).length > values.length / 2 : undefined;
 }
 
-const isValue = (text: string): boolean => looksLikeNumber(text) || looksLikeDate(text);
+const isValue = (text: string): boolean =>
+  text.length <= MAX_VALUE &&
+  /\p{Nd}/u.test(text) &&
+  (looksLikeNumber(text) || looksLikeDate(text));
 
-/** −1 if no row of text comes before the first with numbers wherever numbers belong. Undefined if there is no such row. */
-function lastBeforeNumbers(rows: Rows): number | undefined {
-  const later = rows.slice(rows.length >> 1);
-  const columns = Array.from({ length: widthOf(rows) }, (_, k) => k).filter((k) =>
-    isNumeric(later, k),
-  );
-  const present = (row: readonly string[]): string[] =>
-    columns.map((k) => tidy(row[k] ?? "")).filter((text) => !isMissing(text, {}));
-  const first = rows.findIndex(
-    (row) => present(row).length > columns.length / 2 && present(row).every(isValue),
-  );
-  if (first < 0) return undefined;
-  let row = first - 1;
-  while (row >= 0 && present(rows[row]).every(isValue)) row--;
-  return row;
-}
+/** The cells that are not missing, as far as they are judged. */
+const textsOf = (row: Row): string[] =>
+  row
+    .slice(0, JUDGED_COLUMNS)
+    .map(tidy)
+    .filter((text) => !isMissing(text, {}));
 
-function widthOf(rows: Rows): number {
-  return commonest(rows.filter((row) => !isBlank(row)).map(({ length }) => length));
-}
+const isContent = (row: Row): boolean => !isBlank(row) && !isComment(`${row[0]},${row[1] ?? ""}`);
 
+const hasLetters = (row: Row): boolean => row.some((cell) => /\p{L}/u.test(cell));
+const filledIn = (row: Row): number => row.filter((cell) => cell.trim() !== "").length;
+const positions = (length: number): number[] => Array.from({ length }, (_, k) => k);
+const widthOf = (rows: Rows): number => commonest(rows.map(({ length }) => length));
+
+/** The greatest, among equally common values. */
 function commonest(values: readonly number[]): number {
   const counts = new Map<number, number>();
   for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
-  return [...counts].reduce((best, entry) => (entry[1] >= best[1] ? entry : best), [0, 0])[0];
+  return [...counts].sort((a, b) => b[1] - a[1] || b[0] - a[0])[0]?.[0] ?? 0;
 }
