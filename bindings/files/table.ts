@@ -2,6 +2,7 @@
 
 import type { Level } from "../index.js";
 import type { Convention } from "./cells/numbers.js";
+import type { Threads } from "./csv/ahead.js";
 import type { Dialect } from "./dialect.js";
 
 export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
@@ -28,6 +29,8 @@ export type Cells = (Float64Array | (Level | bigint | null)[])[];
 export interface TableOptions extends Dialect {
   /** Names that the header should have, which help to find it. */
   readonly expect?: readonly string[];
+  /** @internal Other threads, for a large text file. */
+  readonly threads?: Threads;
 }
 
 export interface Progress {
