@@ -79,6 +79,18 @@ async function buildWorker() {
   write("bindings/parallel/generated/source.ts", constant("source", output[0].code));
 }
 
+/** As text with papaparse in it, so that it starts from any bundle. */
+async function buildCsvWorker() {
+  const { output } = await build({
+    input: "bindings/files/csv/worker.ts",
+    platform: "node",
+    output: { format: "cjs", minify: true },
+    write: false,
+  });
+  write("bindings/files/generated/csv-worker.ts", constant("source", output[0].code));
+  return output[0].moduleIds;
+}
+
 /** The engine's libraries are bundled in, so that a page can load the package with no import map. Returns their files. */
 async function buildBundles() {
   const files = [];
@@ -128,4 +140,4 @@ for (const folder of ["build", "dist"]) rmSync(folder, { recursive: true, force:
 buildKernels();
 write("bindings/cli/generated/version.ts", constant("version", version));
 await buildWorker();
-writeNotices(await buildBundles());
+writeNotices([...(await buildCsvWorker()), ...(await buildBundles())]);
