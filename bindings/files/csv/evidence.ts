@@ -20,6 +20,9 @@ export interface Sum {
 /** A label that breaks the pattern of its column, one that is merely new, and none. */
 export const LABEL = { odd: 4, fresh: 1, none: -2 };
 
+export const isNear = ({ value, sum }: Sum): boolean =>
+  8 * Math.abs(value - sum) <= Math.abs(value);
+
 /** The last decimal place that some values use, and their greatest common divisor. */
 function resolution(values: readonly number[]): { unit: number; step: number } {
   const isWhole = (x: number): boolean => Math.abs(x - Math.round(x)) <= 1e-13 * Math.abs(x);
@@ -38,7 +41,7 @@ function judge(column: Sum): number | "neutral" | "inside" | "outside" {
   const [size, gap] = [Math.abs(value), Math.abs(value - sum)];
   // Rounding errors of up to half a unit add like a random walk.
   const slack = unit * Math.min(terms / 2, 0.5 + Math.sqrt(terms)) + 1e-12 * size;
-  if (gap <= Math.min(slack * (1 + 1e-9), size / 8)) {
+  if (gap <= slack && isNear(column)) {
     // One value in so many would hit the sum, and fewer still lie that far beyond the others.
     const beyond = Math.max(1, size / (Math.max(-least, most) || size));
     const bits = Math.log2((beyond * size) / (step + 2 * gap));

@@ -4,7 +4,7 @@ import type { PlacedRequest } from "../cells/columns.js";
 import { tidy } from "../cells/tidy.js";
 import { TableError } from "../errors.js";
 import type { Cells } from "../table.js";
-import { arithmetic, LABEL, labelling, type Sum, wordsOf } from "./evidence.js";
+import { arithmetic, isNear, LABEL, labelling, type Sum, wordsOf } from "./evidence.js";
 import type { Row } from "./rows.js";
 import type { DataRows } from "./sieve.js";
 
@@ -12,13 +12,15 @@ const TOTAL = /^\s*((grand |sub-?)?totals?|sum):?\s*$/i;
 
 /** The bits of evidence that make a row one of totals. */
 const ENOUGH = 9;
-/** The bits for a label that earlier totals had, and for standing at an end of the file or elsewhere. */
+/** The bits for a label that earlier totals had, and for standing last or elsewhere. */
 const [KNOWN_LABEL, AT_END, AMID] = [9, 2, -1];
 
 /** So many of the first rows show what data looks like. */
 const SAMPLE = 32;
 /** So many are held back, in case the first is the total of the rest. */
 const HELD = 1000;
+/** So many are searched at once, since a find in one column wastes the search of the others. */
+const STRIDE = 256;
 /** The most subtotals that a total of them, other than the grand total, can cover. */
 const MAX_MARKS = 200;
 
@@ -37,6 +39,9 @@ export function totalsDoubt(place: string): TableError {
 /** Some rows, and their values. */
 export type Batch = readonly [DataRows, Cells];
 
+/** A column's sum and count above the first row. */
+const START: readonly number[] = [0, 0];
+
 /** The running statistics of a column's data. */
 class Column {
   sum = 0;
@@ -52,13 +57,15 @@ class Column {
     readonly first: number,
   ) {}
 
-  /** The first row from `start` on that is near the sum of all above it, or of those since `base`. */
-  nextCandidate(values: Float64Array, start: number, end: number, base: number): number {
+  /** The first row from `start` on that is near the sum of all above it, or of those since a mark. */
+  nextCandidate(values: Float64Array, start: number, end: number, [base, terms] = START): number {
+    // A sum of n terms outgrows their rounding errors by √n.
+    const closeness = Math.max(8, Math.sqrt(this.terms - terms));
     let { sum } = this;
     for (let i = start; i < end; i++) {
       const value = values[i];
       const gap = Math.min(Math.abs(value - sum), Math.abs(value - sum + base));
-      if (8 * gap <= Math.abs(value) && value !== 0) return i;
+      if (closeness * gap <= Math.abs(value) && value !== 0) return i;
       if (value === value) sum += value;
     }
     return end;
@@ -80,15 +87,17 @@ class Column {
   }
 
   /** A value beside the data since a mark. */
-  since(value: number, [sum, terms]: readonly number[] = [0, 0]): Sum {
-    const first = Number.isNaN(this.first) ? [] : [this.first];
+  since(value: number, [sum, terms] = START): Sum {
+    const { position, first, least, most, above, sample } = this;
     return {
-      ...this,
+      position,
+      above,
+      sample,
       value,
       sum: this.sum - sum,
       terms: this.terms - terms,
-      least: Math.min(this.least, ...first),
-      most: Math.max(this.most, ...first),
+      least: first < least ? first : least,
+      most: first > most ? first : most,
     };
   }
 
@@ -183,9 +192,9 @@ export class Totals {
       const { rows, sums } = this.marks[this.marks.length - 1];
       // Right after a total may come the total of several.
       const adjoining = rows === this.rows;
-      const limit = Math.min(length, start + 256);
+      const limit = Math.min(length, start + STRIDE);
       const i = this.columns.reduce(
-        (end, column, c) => column.nextCandidate(values[c], start, end, sums[c]?.[0] ?? 0),
+        (end, column, c) => column.nextCandidate(values[c], start, end, sums[c]),
         adjoining ? start : limit,
       );
       add(start, i);
@@ -211,9 +220,9 @@ export class Totals {
       const terms = this.rows - mark.rows;
       if (terms < (words.size > 0 ? 1 : 2)) continue;
       const sums = columns.map((column, c) => column.since(values[c], mark.sums[c]));
-      if (!sums.some(({ value, sum }) => 8 * Math.abs(value - sum) <= Math.abs(value))) continue;
-      // The more rows, the more chances of a coincidence.
-      const prior = (last ? AT_END : AMID) - Math.log2(Math.max(1, terms / 3));
+      if (!sums.some(isNear)) continue;
+      // The more rows, the more chances of a coincidence. But only one row is the last.
+      const prior = last ? AT_END : AMID - Math.log2(Math.max(1, terms / 3));
       const few = mark.rows === 0 && this.rows < SAMPLE;
       const most = words.size > 0 ? KNOWN_LABEL : LABEL.odd;
       if (!few && arithmetic(sums).bits + prior + most < ENOUGH) continue;
