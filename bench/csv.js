@@ -1,13 +1,11 @@
 // npm run bench:csv [megabytes]: the command on CSV files of 1 GB, beside only parsing their numbers.
 
-import { execFileSync } from "node:child_process";
 import { appendFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { correctDigits, range } from "../test/support/numbers.js";
-import { root, scratchFolder } from "../test/support/package.js";
+import { range } from "../test/support/numbers.js";
+import { scratchFolder } from "../test/support/package.js";
 import { Random } from "../test/support/random.js";
-import { median } from "./race.js";
-import { describeMachine, printTable } from "./report.js";
+import { raceProcesses } from "./processes.js";
 
 const SIZE = 1e6 * Number(process.argv[2] ?? 1000);
 const file = join(scratchFolder(), "large.csv");
@@ -50,52 +48,23 @@ function write({ header, row }) {
   while (statSync(file).size < SIZE) appendFileSync(file, text);
 }
 
-// The fastest way that we found: blocks of rows, with + in place of dynamicTyping.
+// The fastest way that we found: blocks of rows, with + in place of dynamicTyping, and not its "fast mode".
 const PARSE = `
   let sum = 0;
   require("papaparse").parse(require("node:fs").createReadStream(process.argv[1], "utf8"), {
     delimiter: ",",
+    fastMode: false,
     chunk({ data }) {
       for (const row of data) for (let k = 0; k < row.length; k++) sum += +row[k] || 0;
     },
     complete: () => console.log(JSON.stringify({ sum })),
   });`;
-const REPORT =
-  "data:text/javascript,process.on('exit', () => console.log(process.resourceUsage().maxRSS))";
 
-function run(args) {
-  const start = performance.now();
-  const [result, kilobytes] = execFileSync(process.execPath, ["--import", REPORT, ...args], {
-    cwd: root,
-    encoding: "utf8",
-  }).split("\n");
-  return {
-    seconds: (performance.now() - start) / 1000,
-    megabytes: kilobytes * 1.024e-3,
-    ...JSON.parse(result),
-  };
-}
-
-console.log(describeMachine());
 for (const [title, kind] of Object.entries(FILES)) {
   write(kind);
-  const runs = {
+  raceProcesses(`${(statSync(file).size / 1e9).toFixed(2)} GB, ${title}`, kind.solution, {
     "papaparse alone": ["-e", PARSE, file],
     gramfit: ["dist/esm/cli.js", file, "--y", "y", ...kind.flags, "--json"],
-  };
-  const rounds = range(3).map(() => Object.values(runs).map(run));
-  const seconds = [0, 1].map((k) => median(rounds.map((round) => round[k].seconds)));
-  const size = `${(statSync(file).size / 1e9).toFixed(2)} GB`;
-  console.log();
-  printTable([
-    [`${size}, ${title}`, "seconds", "speed", "peak memory, MB", "correct digits"],
-    ...Object.keys(runs).map((name, k) => [
-      name,
-      seconds[k].toFixed(1),
-      `${((100 * seconds[0]) / seconds[k]).toFixed(0)}%`,
-      Math.max(...rounds.map((round) => round[k].megabytes)).toFixed(0),
-      k === 0 ? "" : correctDigits(rounds[0][k].coefficients, kind.solution).toFixed(1),
-    ]),
-  ]);
+  });
   rmSync(file);
 }

@@ -115,7 +115,7 @@ test("outputs is checked, and decides the form of the statistics", () => {
 
 test("it says what it cannot do", () => {
   expect(() => new Accumulator().add([], []).solve()).toThrow("none has been added");
-  expect(() => new Accumulator({ refine: true })).toThrow("only fit() can do");
+  expect(() => new Accumulator({ refine: true })).toThrow("needs to read the data again");
   expect(() => new Accumulator({ weights: [1] })).toThrow('unknown option "weights"');
 });
 

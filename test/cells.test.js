@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { ColumnReaders } from "../bindings/files/cells/columns.ts";
 import { looksLikeDate } from "../bindings/files/cells/dates.ts";
@@ -198,4 +199,16 @@ test.each(["1", "1,", "1 ", '" ', "\u0301\u0316"])("a huge cell of %j is no numb
   const cell = ` 1${piece.repeat(500_000)}x`;
   expect(read(["1.5", cell])).toMatch(/is not a number or an ISO date$/);
   expect(read([cell], { kind: "level" })).toHaveLength(1);
+});
+
+test("ISO dates are read as Date.parse reads them, in any year", async () => {
+  const instants = fc.sample(
+    fc.date({ min: new Date("0100-01-01"), max: new Date("9999-12-31"), noInvalidDate: true }),
+    3000,
+  );
+  const texts = instants.map((date, k) => date.toISOString().slice(0, [10, 19, 24][k % 3]));
+  const table = await openTable([Buffer.from(`t\n${texts.join("\n")}\n`)], { expect: ["t"] });
+  const values = [];
+  for await (const [column] of table.read([{ name: "t", kind: "number" }])) values.push(...column);
+  expect(values).toEqual(texts.map((text) => Date.parse(text.length === 19 ? `${text}Z` : text)));
 });

@@ -41,6 +41,7 @@ const eachLine = (change) =>
 
 test.each([
   ["as it is", CLEAN],
+  ["UTF-16", Buffer.from(`\ufeff${CLEAN}`, "utf16le")],
   ["a byte-order mark and CRLF", `\ufeff${CLEAN.replaceAll("\n", "\r\n")}`],
   [
     "mixed line ends, and none at the end",
@@ -96,7 +97,6 @@ describe("what is ambiguous is refused, with an option that settles it", () => {
     ],
     [CLEAN.replace("NA", "n/a"), '"n/a" is not a number', { na: ["n/a"] }],
     [Buffer.from(CLEAN, "latin1"), "not text in utf-8", { encoding: "windows-1252" }],
-    [Buffer.from(`\ufeff${CLEAN}`, "utf16le"), "not text in utf-8", { encoding: "utf-16le" }],
   ])("case %#", async (text, message, options) => {
     const refusal = await read(text);
     expect(refusal).toContain(message);

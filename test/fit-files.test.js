@@ -15,20 +15,33 @@ const files = [rows.slice(0, 5000), rows.slice(5000)].map((own) => new Blob([csv
 
 const BASES = {
   "an exact polynomial": on("t", polynomial(3)),
-  "a spline that chooses its knots": concat(on("t", bspline({ degree: 2, knots: 5 })), on("g", categorical())),
+  "a spline that chooses its knots": concat(
+    on("t", bspline({ degree: 2, knots: 5 })),
+    on("g", categorical()),
+  ),
   callbacks: on("t", custom([() => 1, ([t]) => Math.log(t)])),
 };
 
-test.each(Object.keys(BASES).flatMap((name) => [undefined, 100_000].map((memory) => [name, memory])))(
-  "files get the digits of fit for %s, with memory %s",
-  async (name, memory) => {
-    const options = { basis: BASES[name], refine: true };
-    const result = await fitFiles(files, { y: "y", x: "t", factors: "g", weights: "w", memory, ...options });
-    const expected = fit(rows, pick(rows, "y"), { weights: pick(rows, "w"), ...options });
-    expect(result).toMatchObject({ terms: expected.terms, outputs: ["y"], learned: expected.learned });
-    expectDigits(result.coefficients, expected.coefficients, 15);
-  },
-);
+test.each(
+  Object.keys(BASES).flatMap((name) => [undefined, 100_000].map((memory) => [name, memory])),
+)("files get the digits of fit for %s, with memory %s", async (name, memory) => {
+  const options = { basis: BASES[name], refine: true };
+  const result = await fitFiles(files, {
+    y: "y",
+    x: "t",
+    factors: "g",
+    weights: "w",
+    memory,
+    ...options,
+  });
+  const expected = fit(rows, pick(rows, "y"), { weights: pick(rows, "w"), ...options });
+  expect(result).toMatchObject({
+    terms: expected.terms,
+    outputs: ["y"],
+    learned: expected.learned,
+  });
+  expectDigits(result.coefficients, expected.coefficients, 15);
+});
 
 test("a file is read once if it fits in memory, and again if not", async () => {
   const readings = async (memory) => {
@@ -45,7 +58,10 @@ test("a stream is refined only while it is small", async () => {
   const stream = (own) => [Buffer.from(csv(own))].values();
   const options = { y: "y", x: "t", factors: "g", memory: 10_000 };
   expect((await fitFiles(stream(rows.slice(0, 50)), options)).refined).toBe(true);
-  expect(await fitFiles(stream(rows), options)).toMatchObject({ refined: false, observations: 12_000 });
+  expect(await fitFiles(stream(rows), options)).toMatchObject({
+    refined: false,
+    observations: 12_000,
+  });
 });
 
 test("the model remembers its dates", async () => {

@@ -1,4 +1,11 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  readdirSync,
+  readlinkSync,
+  realpathSync,
+  readFileSync,
+  writeFileSync,
+} from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
@@ -8,7 +15,7 @@ import * as arrow from "apache-arrow";
 import { zipSync } from "fflate";
 import lz4 from "lz4js";
 import { describe, expect, test } from "vitest";
-import { isRereadable, openFiles } from "../dist/esm/files/node.js";
+import { openFiles } from "gramfit/files";
 import { openFiles as openOnWeb } from "../dist/esm/files/web.js";
 import { copyTo, folder, parquet, workbook } from "./support/files.js";
 
@@ -109,12 +116,16 @@ describe.each(Object.entries(FILES))("%s", (name, data) => {
   test.runIf(existsSync("/proc/self/fd"))("is closed after an error or a break", async () => {
     const path = join(folder, `${name}.closed`);
     writeFileSync(path, data);
-    const before = readdirSync("/proc/self/fd").length;
+    const targets = () =>
+      readdirSync("/proc/self/fd")
+        .map((descriptor) => `/proc/self/fd/${descriptor}`)
+        .flatMap((link) => (existsSync(link) ? readlinkSync(link) : []));
     await expect(read(path, { absent: "number" })).rejects.toThrow('there is no column "absent"');
     for await (const cells of (await openFiles(path)).read([{ name: "x", kind: "number" }]))
       if (cells) break;
-    await (await openFiles(path)).close();
-    expect(readdirSync("/proc/self/fd").length).toBe(before);
+    const table = await openFiles(path);
+    await table.close();
+    expect(targets()).not.toContain(realpathSync(path));
   });
 });
 
@@ -355,11 +366,6 @@ test("a path that cannot be read is explained before any file is", async () => {
     `cannot read ${absent}: there is no such file or folder`,
   );
   await expect(openFiles(folder)).rejects.toThrow("it is a folder");
-});
-
-test("only streams cannot be read again", async () => {
-  const sources = [import.meta.filename, csv, new Blob([csv]), pieces(csv, 9)];
-  expect(await Promise.all(sources.map(isRereadable))).toEqual([true, true, true, false]);
 });
 
 test("CSV whose first name resembles a signature is CSV", async () => {

@@ -143,16 +143,19 @@ describe("a function that gives the batches", () => {
     expect(exact.calls).toBeGreaterThan(1);
   });
 
-  test.each([300, 20_000])("lets a spline choose its knots from %i rows, beside levels that come late", async (n) => {
-    const random = new Random(n);
-    const x = range(n).map((j) => ({ t: random.normal(), g: j > 0.9 * n ? "a" : "bc"[j % 2] }));
-    const y = x.map(({ t }) => Math.sin(t) + random.normal());
-    const basis = concat(on("t", bspline({ knots: 4 })), on("g", categorical()));
-    const result = await fitStream(() => batchesOf({ x, y }, () => 77), { basis, refine: true });
-    const expected = fit(x, y, { basis, refine: true });
-    expect(result.learned).toEqual(expected.learned);
-    expectDigits(result.coefficients, expected.coefficients, 15);
-  });
+  test.each([300, 20_000])(
+    "lets a spline choose its knots from %i rows, beside levels that come late",
+    async (n) => {
+      const random = new Random(n);
+      const x = range(n).map((j) => ({ t: random.normal(), g: j > 0.9 * n ? "a" : "bc"[j % 2] }));
+      const y = x.map(({ t }) => Math.sin(t) + random.normal());
+      const basis = concat(on("t", bspline({ knots: 4 })), on("g", categorical()));
+      const result = await fitStream(() => batchesOf({ x, y }, () => 77), { basis, refine: true });
+      const expected = fit(x, y, { basis, refine: true });
+      expect(result.learned).toEqual(expected.learned);
+      expectDigits(result.coefficients, expected.coefficients, 15);
+    },
+  );
 
   test("must give the same rows each time", async () => {
     const once = [{ x: [1, 2, 3], y: [2, 3, 7] }].values();

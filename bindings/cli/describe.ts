@@ -8,7 +8,12 @@ export function format(model: Fit, conventions: ReadonlyMap<string, Convention>)
     ...model.predictors.flatMap(({ name, levels }) =>
       levels ? `Reference level of ${name}: ${JSON.stringify(levels[0])}` : [],
     ),
-    ...[...conventions].flatMap(([name, { dates }]) => dates ? `Dates in ${name} count as milliseconds since 1970, in UTC` : []),
+    ...[...conventions].flatMap(([name, { unit }]) =>
+      unit ? `${name} is in ${JSON.stringify(unit)}` : [],
+    ),
+    ...[...conventions].flatMap(([name, { dates }]) =>
+      dates ? `Dates in ${name} count as milliseconds since 1970, in UTC` : [],
+    ),
   ];
   return [String(summary(model)), ...notes].join("\n");
 }

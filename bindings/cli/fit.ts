@@ -25,7 +25,9 @@ export async function fitCommand(paths: string[], flags: FitFlags): Promise<void
   const x = [...new Set(flags.x)].filter((name) => !factors.includes(name));
   if (!y) throw new Error("say what to explain with --y COLUMN. See gramfit --help.");
   if (x.length + factors.length === 0)
-    throw new Error("name the predictors with --x COLUMNS or --factor COLUMNS. See gramfit --help.");
+    throw new Error(
+      "name the predictors with --x COLUMNS or --factor COLUMNS. See gramfit --help.",
+    );
   await checkOutputs(paths, save);
 
   const basis = withFactors(x, degree === 1 ? affine() : polynomial(degree), factors);

@@ -6,7 +6,8 @@ export interface FileFlags extends Dialect {
 }
 
 export function sourcesOf(paths: readonly string[]): FileSource[] {
-  if (paths.filter((path) => path === "-").length > 1) throw new Error("standard input can be read only once");
+  if (paths.filter((path) => path === "-").length > 1)
+    throw new Error("standard input can be read only once");
   return paths.map((path) => (path === "-" ? process.stdin : path));
 }
 

@@ -38,7 +38,8 @@ function level(value: string): number {
 const choice = (flags: string, description: string, choices: string[]): Option =>
   new Option(flags, description).choices(choices);
 
-const FILES = "CSV or TSV, Parquet, Arrow, .xlsx, JSON or NDJSON, gzipped or not, or - for standard input";
+const FILES =
+  "CSV or TSV, Parquet, Arrow, .xlsx, JSON or NDJSON, gzipped or not, or - for standard input";
 
 function ridge(value: string): number | "gcv" {
   if (value.toLowerCase() === "gcv") return "gcv";
@@ -58,9 +59,16 @@ function withDialect(command: Command): Command {
     .option("--delimiter <mark>", "between fields (default: found from the first rows)", character)
     .option("--skip <lines>", "lines above the header (default: found from the first rows)", count)
     .option("--encoding <label>", "such as windows-1252 (default: utf-8)")
-    .option("--sheet <name>", "of a workbook (default: the first)")
-    .addOption(choice("--header <none>", "the file has none, so the columns are 1, 2 and so on", ["none"]))
-    .addOption(choice("--quotes <action>", "whether they mean nothing, or may hold whole rows", ["none", "trust"]))
+    .option("--sheet <name>", "of a workbook (default: the one with the columns named)")
+    .addOption(
+      choice("--header <none>", "the file has none, so the columns are 1, 2 and so on", ["none"]),
+    )
+    .addOption(
+      choice("--quotes <action>", "whether they mean nothing, or may hold whole rows", [
+        "none",
+        "trust",
+      ]),
+    )
     .addOption(choice("--decimal <mark>", "the decimal mark", [".", ","]))
     .option("--thousands <mark>", "the mark between groups of three digits", character)
     .addOption(choice("--dates <order>", "the order in a date like 03/04/2025", ["dmy", "mdy"]))
@@ -69,10 +77,21 @@ function withDialect(command: Command): Command {
       "another way of writing a missing value; may be repeated",
       (text, earlier: string[] = []) => [...earlier, text],
     )
-    .addOption(choice("--na-level <action>", "for NA in a factor, which may be Namibia", ["keep", "missing"]))
+    .addOption(
+      choice("--na-level <action>", "for NA in a factor, which may be Namibia", [
+        "keep",
+        "missing",
+      ]),
+    )
     .addOption(choice("--totals <action>", "for rows of totals", ["skip", "keep"]))
     .addOption(choice("--last-row <action>", "for one that looks cut off", ["skip", "keep"]))
-    .addOption(choice("--similar-levels <action>", "for levels that differ only in case or spelling of a number", ["merge", "keep"]));
+    .addOption(
+      choice(
+        "--similar-levels <action>",
+        "for levels that differ only in case or spelling of a number",
+        ["merge", "keep"],
+      ),
+    );
 }
 
 const program = new Command("gramfit")
@@ -86,14 +105,16 @@ const program = new Command("gramfit")
 withDialect(
   program
     .command("predict")
-    .description(
-      "apply a saved model, and print a CSV row of predictions for each row",
-    )
+    .description("apply a saved model, and print a CSV row of predictions for each row")
     .argument("<model>", "a file that --save wrote")
     .argument("<files...>", FILES)
     .option("--keep <columns>", "columns to copy in front of the predictions", names)
     .option("--intervals", "add confidence and prediction bounds")
-    .addOption(new Option("--level <share>", "of those bounds (default: 0.95)").argParser(level).implies({ intervals: true })),
+    .addOption(
+      new Option("--level <share>", "of those bounds (default: 0.95)")
+        .argParser(level)
+        .implies({ intervals: true }),
+    ),
 ).action(predictFiles);
 
 withDialect(
@@ -110,7 +131,11 @@ withDialect(
     .option("--degree <n>", "all products of the --x columns up to this degree (default: 1)", count)
     .option("--weights <column>", "a precision weight for each row")
     .option("--ridge <λ|gcv>", "a penalty on the coefficients, or gcv to choose one", ridge)
-    .option("--memory <MiB>", "how much of the used columns to hold, to spare a second reading (default: 64)", count)
+    .option(
+      "--memory <MiB>",
+      "how much of the used columns to hold, to spare a second reading (default: 64)",
+      count,
+    )
     .optionsGroup("The result:")
     .option("--json", "print one JSON object in place of the table")
     .option("--save <file>", "also write the model, for gramfit predict"),

@@ -7,7 +7,17 @@ import { Fit } from "../index.js";
 import type { FileFlags } from "./input.js";
 
 /** The flags that say what cells mean. Those that leave rows out are not kept, as predictions must line up. */
-const MEANING = ["encoding", "quotes", "header", "decimal", "thousands", "dates", "na", "naLevel", "similarLevels"] as const;
+const MEANING = [
+  "encoding",
+  "quotes",
+  "header",
+  "decimal",
+  "thousands",
+  "dates",
+  "na",
+  "naLevel",
+  "similarLevels",
+] as const;
 
 /** The flags that say where the table is. */
 const LAYOUT = ["delimiter", "skip", "sheet"] as const;
@@ -22,22 +32,36 @@ export interface SavedModel {
 }
 
 function only(flags: FileFlags, keys: readonly (keyof FileFlags)[]): FileFlags {
-  return Object.fromEntries(keys.flatMap((key) => (flags[key] === undefined ? [] : [[key, flags[key]]])));
+  return Object.fromEntries(
+    keys.flatMap((key) => (flags[key] === undefined ? [] : [[key, flags[key]]])),
+  );
 }
 
-export function modelText(fit: Fit, flags: FileFlags, conventions: SavedModel["conventions"]): string {
+export function modelText(
+  fit: Fit,
+  flags: FileFlags,
+  conventions: SavedModel["conventions"],
+): string {
   const reading = { flags: only(flags, [...MEANING, ...LAYOUT]), conventions: [...conventions] };
   return `${JSON.stringify({ ...fit.toJSON(), reading })}\n`;
 }
 
 export async function readModel(path: string): Promise<SavedModel> {
-  const bytes = await readFile(path).catch((error) => Promise.reject(fileError("read", path, error)));
+  const bytes = await readFile(path).catch((error) =>
+    Promise.reject(fileError("read", path, error)),
+  );
   try {
     const json = JSON.parse(new TextDecoder().decode(bytes));
     const fit = Fit.fromJSON(json);
     const { flags = {}, conventions } = json.reading ?? {};
     const [meaning, layout] = [only(flags, MEANING), only(flags, LAYOUT)];
-    return { fit, dates: json.dates ?? undefined, meaning, layout, conventions: new Map(conventions) };
+    return {
+      fit,
+      dates: json.dates ?? undefined,
+      meaning,
+      layout,
+      conventions: new Map(conventions),
+    };
   } catch (error) {
     const reason = error instanceof SyntaxError ? "it is not JSON" : (error as Error).message;
     throw new Error(`${path} is not a model that --save wrote: ${reason}`, { cause: error });

@@ -11,7 +11,9 @@ const STDOUT = 1;
 
 async function statOf(file: string | number): Promise<BigIntStats | null> {
   try {
-    return typeof file === "number" ? fstatSync(file, { bigint: true }) : await stat(file, { bigint: true });
+    return typeof file === "number"
+      ? fstatSync(file, { bigint: true })
+      : await stat(file, { bigint: true });
   } catch {
     // Whatever reads or writes it will say what is wrong.
     return null;

@@ -5,11 +5,12 @@ import {
   type Cells,
   type ColumnRequest,
   type FileOptions,
-  isRereadable,
   openFiles,
   type Table,
   TableError,
 } from "../files/node.js";
+import { platform } from "../files/node-platform.js";
+import { sizeOfSources } from "../files/open.js";
 import { type Fit, intervals } from "../index.js";
 import { type FileFlags, sourcesOf, withProgress } from "./input.js";
 import { readModel } from "./model.js";
@@ -25,7 +26,9 @@ export interface PredictFlags extends FileFlags {
 const FORMULA = /^(?![+-]\.?\d[\d.,]*(?:e[+-]?\d+)?$)[=+\-@\t\r]/i;
 
 function csv(rows: readonly (readonly string[])[]): string {
-  return rows.length > 0 ? `${Papa.unparse(rows as string[][], { escapeFormulae: FORMULA, newline: "\n" })}\n` : "";
+  return rows.length > 0
+    ? `${Papa.unparse(rows as string[][], { escapeFormulae: FORMULA, newline: "\n" })}\n`
+    : "";
 }
 
 const BOUNDS = {
@@ -37,7 +40,10 @@ const BOUNDS = {
 
 /** The n×q arrays to print, each with the ending of its columns' names. */
 function evaluate(fit: Fit, columns: Cells, flags: PredictFlags): [string, Float64Array][] {
-  const x = named(fit.predictors.map(({ name }) => name), columns);
+  const x = named(
+    fit.predictors.map(({ name }) => name),
+    columns,
+  );
   if (!flags.intervals) return [["", fit.predict(x)]];
   const found = intervals(fit, x, { level: flags.level });
   const bounds = Object.entries(BOUNDS).flatMap(([field, ending]): [string, Float64Array][] => {
@@ -70,9 +76,13 @@ function rowsFor(fit: Fit, columns: Cells, kept: Cells, flags: PredictFlags): st
 }
 
 /** The table is looked for where the fit's was, and then as in any file. Standard input allows only one try. */
-async function openAsFitted(paths: readonly string[], layout: FileFlags, options: FileOptions): Promise<Table> {
+async function openAsFitted(
+  paths: readonly string[],
+  layout: FileFlags,
+  options: FileOptions,
+): Promise<Table> {
   const sources = sourcesOf(paths);
-  if (Object.keys(layout).length > 0 && (await isRereadable(sources))) {
+  if (Object.keys(layout).length > 0 && (await sizeOfSources(platform, sources)) !== undefined) {
     let table: Table | undefined;
     try {
       table = await openFiles(sources, { ...layout, ...options });
@@ -86,7 +96,11 @@ async function openAsFitted(paths: readonly string[], layout: FileFlags, options
   return openFiles(sources, options);
 }
 
-export async function predictFiles(modelPath: string, paths: string[], flags: PredictFlags): Promise<void> {
+export async function predictFiles(
+  modelPath: string,
+  paths: string[],
+  flags: PredictFlags,
+): Promise<void> {
   const { keep = [] } = flags;
   await checkOutputs([modelPath, ...paths]);
   const { fit, dates, meaning, layout, conventions } = await readModel(modelPath);
@@ -103,17 +117,31 @@ export async function predictFiles(modelPath: string, paths: string[], flags: Pr
     ...keep.map((name) => ({ name, kind: "text" as const })),
   ];
 
-  const endings = evaluate(fit, fit.predictors.map(() => []), flags).map(([ending]) => ending);
+  const endings = evaluate(
+    fit,
+    fit.predictors.map(() => []),
+    flags,
+  ).map(([ending]) => ending);
   // The header waits for the first rows, so that a file which is refused at once prints nothing.
-  let header = csv([[...keep, ...fit.outputs.flatMap((name) => endings.map((ending) => name + ending))]]);
+  let header = csv([
+    [...keep, ...fit.outputs.flatMap((name) => endings.map((ending) => name + ending))],
+  ]);
   // The two marks in a number are one choice, so stating either replaces both.
-  const marks = flags.decimal || flags.thousands ? { decimal: undefined, thousands: undefined } : {};
-  await withProgress({ totals: "keep", ...meaning, ...marks, ...flags }, !process.stdout.isTTY, async (options) => {
-    const table = await openAsFitted(paths, layout, { ...options, expect: requests.map(({ name }) => name) });
-    for await (const columns of table.read(requests, { emptyRows: "keep" })) {
-      await print(header + csv(rowsFor(fit, columns.slice(0, p), columns.slice(p), flags)));
-      header = "";
-    }
-  });
+  const marks =
+    flags.decimal || flags.thousands ? { decimal: undefined, thousands: undefined } : {};
+  await withProgress(
+    { totals: "keep", ...meaning, ...marks, ...flags },
+    !process.stdout.isTTY,
+    async (options) => {
+      const table = await openAsFitted(paths, layout, {
+        ...options,
+        expect: requests.map(({ name }) => name),
+      });
+      for await (const columns of table.read(requests, { emptyRows: "keep" })) {
+        await print(header + csv(rowsFor(fit, columns.slice(0, p), columns.slice(p), flags)));
+        header = "";
+      }
+    },
+  );
   await print(header);
 }

@@ -48,7 +48,11 @@ export function named<T>(names: readonly string[], columns: readonly T[]): Recor
 }
 
 /** @internal A basis for some numbers, and an offset for each level of some factors. */
-export function withFactors(x: readonly string[], basis: Basis<"scalar">, factors: readonly string[]): Basis {
+export function withFactors(
+  x: readonly string[],
+  basis: Basis<"scalar">,
+  factors: readonly string[],
+): Basis {
   return concat(on(x, basis), ...factors.map((name) => on(name, categorical())));
 }
 
@@ -58,8 +62,18 @@ export async function fitSources(
   sources: FileSource | readonly FileSource[],
   options: FileFitOptions,
 ): Promise<{ fit: Fit; conventions: ReadonlyMap<string, Convention> }> {
-  const { y: outputs, x: numbers, factors: categories, weights, memory = MEMORY, read, ...given } = options;
-  const [y, either, factors] = [outputs, numbers, categories].map((names) => [...new Set([names ?? []].flat())]);
+  const {
+    y: outputs,
+    x: numbers,
+    factors: categories,
+    weights,
+    memory = MEMORY,
+    read,
+    ...given
+  } = options;
+  const [y, either, factors] = [outputs, numbers, categories].map((names) => [
+    ...new Set([names ?? []].flat()),
+  ]);
   const x = either.filter((name) => !factors.includes(name));
   if (y.length === 0 || x.length + factors.length === 0)
     throw new TypeError("name the columns to fit in the options y, and x or factors");
@@ -88,7 +102,10 @@ export async function fitSources(
   let dates: readonly string[] = [];
   async function* batches(): AsyncGenerator<StreamBatch> {
     if (conventions && held) return yield* held;
-    const table = await openSources(platform, sources, { ...read, expect: requests.map(({ name }) => name) });
+    const table = await openSources(platform, sources, {
+      ...read,
+      expect: requests.map(({ name }) => name),
+    });
     let rows = 0;
     for await (const cells of table.read(requests)) {
       const batch = batchOf(cells);
@@ -103,7 +120,9 @@ export async function fitSources(
 
   const solve = (source: Parameters<typeof fitStream>[0]): Promise<Fit> =>
     // The batches are not the caller's, so the number of the one at fault would mean nothing.
-    fitStream(source, model).catch((error: Error) => Promise.reject(/^batch \d/.test(error.message) ? error.cause : error));
+    fitStream(source, model).catch((error: Error) =>
+      Promise.reject(/^batch \d/.test(error.message) ? error.cause : error),
+    );
   let fit = await solve(rereadable ? batches : batches());
   if (!rereadable && held) fit = await solve(batches);
   // The engine was given dates as milliseconds.

@@ -32,7 +32,7 @@ export async function openPath(path: string): Promise<OpenFile> {
   const file = await open(path).catch(unreadable(path));
   async function* stream(): AsyncGenerator<Uint8Array, void> {
     try {
-      yield* file.createReadStream({ autoClose: false });
+      yield* file.createReadStream({ autoClose: false, highWaterMark: 2 ** 19 });
     } catch (error) {
       unreadable(path)(error);
     }

@@ -1,5 +1,7 @@
+import type { Fit } from "../index.js";
 import { openTable } from "./csv/open.js";
-import { openSources, sizeOfSources } from "./open.js";
+import { type FileFitOptions, fitSources } from "./fit.js";
+import { openSources } from "./open.js";
 import type { Platform } from "./platform.js";
 import type { FileSource } from "./source.js";
 import type { FileOptions, Table } from "./table.js";
@@ -27,7 +29,10 @@ export function openFiles(
   return openSources(platform, sources, options);
 }
 
-/** @internal Whether all of them can be opened a second time. */
-export async function isRereadable(sources: FileSource | readonly FileSource[]): Promise<boolean> {
-  return (await sizeOfSources(platform, sources)) !== undefined;
+/** Fits columns of one or more files. Unless they can be read only once, that has the accuracy and the bases of `fit`. */
+export async function fitFiles(
+  sources: FileSource | readonly FileSource[],
+  options: FileFitOptions,
+): Promise<Fit> {
+  return (await fitSources(platform, sources, options)).fit;
 }

@@ -71,7 +71,7 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     .get("aliased")
     .list()
     .map((entry) => entry.integer(0, m - 1));
-  const nullVectors = saved.get("nullVectors");
+  const [covariance, nullVectors] = [saved.get("covarianceFactor"), saved.get("nullVectors")];
   return {
     frame: restoreFrame(saved.get("frame"), model),
     working: saved.get("working").numbers(m * responses),
@@ -79,9 +79,7 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     standardErrors: saved.get("standardErrors").statistics(m * responses),
     unscaledErrors: saved.get("unscaledErrors").statistics(m * responses),
     // Reporting dependent terms in extreme units can overflow it, and leave the fit itself sound.
-    covarianceFactor: saved
-      .get("covarianceFactor")
-      [aliased.length > 0 ? "statistics" : "numbers"](m * m),
+    covarianceFactor: aliased.length > 0 ? covariance.statistics(m * m) : covariance.numbers(m * m),
     hatFactor: saved.get("hatFactor").optional((factor) => factor.numbers(m * m)),
     // Version 1 did not record what it could not estimate, and so gives every row a value.
     nullVectors:

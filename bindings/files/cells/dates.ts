@@ -72,3 +72,25 @@ export function epochOf(written: WrittenDate, swap: boolean): number {
   const zone = (sign === "-" ? -1 : 1) * (60 * Number(hours) + Number(minutes));
   return date.getTime() + 60_000 * (60 * hour + minute - zone) + 1000 * second;
 }
+
+const PLAIN_ISO = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:[0-5]\d:[0-5]\d(?:\.\d{3})?Z?)?$/;
+const MONTH_DAYS = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+
+/** What `epochOf` gives, with no allocation, for the ISO dates that programs write. Otherwise NaN. */
+export function epochOfPlain(text: string): number {
+  if (!PLAIN_ISO.test(text)) return NaN;
+  const [month, day] = [pairAt(text, 5), pairAt(text, 8)];
+  if (!(day >= 1 && day <= MONTH_DAYS[month - 1])) return NaN;
+  // Years that start in March end with their leap day.
+  const year = 100 * pairAt(text, 0) + pairAt(text, 2) - (month < 3 ? 1 : 0);
+  const leaps = Math.floor(year / 4) - Math.floor(year / 100) + Math.floor(year / 400);
+  const days = 365 * year + leaps + Math.floor((153 * ((month + 9) % 12) + 2) / 5) + day - 719_469;
+  if (text.length === 10) return 86_400_000 * days;
+  const hour = pairAt(text, 11);
+  if (hour > 23) return NaN;
+  const fraction = text.length > 20 ? 10 * pairAt(text, 20) + text.charCodeAt(22) - 48 : 0;
+  return 60_000 * (1440 * days + 60 * hour + pairAt(text, 14)) + 1000 * pairAt(text, 17) + fraction;
+}
+
+const pairAt = (text: string, at: number): number =>
+  10 * text.charCodeAt(at) + text.charCodeAt(at + 1) - 11 * 48;

@@ -2,7 +2,7 @@
 
 import type { Dialect } from "../dialect.js";
 import { quote, type Remedy, TableError } from "../errors.js";
-import { epochOf, parseDate, type WrittenDate } from "./dates.js";
+import { epochOf, epochOfPlain, parseDate, type WrittenDate } from "./dates.js";
 import { type Mark, type Numeral, parseNumeral } from "./numerals.js";
 import { intact, tidy } from "./tidy.js";
 
@@ -166,6 +166,9 @@ export class NumberReader {
     if (this.quick) {
       const value = this.readPlain(cell);
       if (this.bare ? value - value === 0 : value === 0) return value;
+    } else if (this.convention.dates && !isMissing(cell, this.dialect)) {
+      const value = epochOfPlain(cell);
+      if (value === value) return value;
     }
     const text = tidy(cell);
     if (text !== cell) return this.read(text);

@@ -87,14 +87,6 @@ export function findHeader(
   return { ...found, syntax, names, lines, width, rowNames };
 }
 
-/**
- * The header among the first rows of a table that is already split.
- * @param rows They start after the `skip` rows that the options leave out.
- */
-export function findHeaderRow(rows: Rows, options: TableOptions = {}): HeaderRow {
-  return new Search(rows, options, false).result((row) => (options.skip ?? 0) + row);
-}
-
 /** The search for the header in one way of splitting the rows. */
 class Search {
   /** How well the best row would do as the header. */

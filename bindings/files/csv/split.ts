@@ -19,7 +19,7 @@ export interface Parsed {
 export function parse(text: string, { delimiter, quotes }: Syntax, final: boolean): Parsed {
   if (delimiter === " ") return parseAligned(text, quotes, final);
   // Papa's fast mode is the one that knows no quotes.
-  const parser = new Papa.Parser({ delimiter, newline: "\n", fastMode: quotes ? undefined : true });
+  const parser = new Papa.Parser({ delimiter, newline: "\n", fastMode: !quotes });
   return parser.parse(text, 0, !final) as Parsed;
 }
 
