@@ -8,7 +8,7 @@ import { raceProcesses } from "./processes.js";
 const draw = (salt) => `((hash(i // 2, ${salt}) % 2000000000000)::BIGINT - 1e12) / 2 ** 30`;
 const file = await copyTo(
   `SELECT 1 + 2 * a - 3 * b + 4 * c + (1 - 2 * (i % 2)) * noise AS y, a, b, c
-   FROM (SELECT i, ${draw(1)} AS a, ${draw(2)} AS b, ${draw(3)} AS c, ${draw(4)} AS noise FROM range(42000000) AS r(i))`,
+   FROM (SELECT i, ${draw(1)} AS a, ${draw(2)} AS b, ${draw(3)} AS c, ${draw(4)} AS noise FROM range(${42_000 * Number(process.argv[2] ?? 1000)}) AS r(i))`,
   "FORMAT parquet, COMPRESSION snappy",
 );
 

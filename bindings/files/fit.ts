@@ -96,7 +96,12 @@ export async function fitSources(
   });
 
   const rereadable = (await sizeOfSources(platform, sources)) !== undefined;
-  let room = rereadable ? memory : Math.min(memory, PIPE_MEMORY);
+  const room = rereadable ? memory : Math.min(memory, PIPE_MEMORY);
+  let [used, share] = [0, 1];
+  const onProgress: FileOptions["onProgress"] = (progress) => {
+    share = progress.totalBytes ? progress.bytes / progress.totalBytes : 1;
+    return read?.onProgress?.(progress);
+  };
   let held: StreamBatch[] | null = [];
   let conventions: ReadonlyMap<string, Convention> | undefined;
   let dates: readonly string[] = [];
@@ -104,13 +109,15 @@ export async function fitSources(
     if (conventions && held) return yield* held;
     const table = await openSources(platform, sources, {
       ...read,
+      onProgress,
       expect: requests.map(({ name }) => name),
     });
     let rows = 0;
     for await (const cells of table.read(requests)) {
       const batch = batchOf(cells);
       rows += cells[0].length;
-      if ((room -= 8 * cells.length * cells[0].length) < 0) held = null;
+      // Columns that are clearly not going to fit are let go at once.
+      if ((used += 8 * cells.length * cells[0].length) > room * Math.min(1, 2 * share)) held = null;
       held?.push(batch);
       yield batch;
     }
