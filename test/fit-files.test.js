@@ -64,6 +64,17 @@ test("a stream is refined only while it is small", async () => {
   });
 });
 
+test("too many levels are refused before any row is fitted, even if they come last", async () => {
+  const text = `t,g,y\n${range(60_000)
+    .map((j) => `${j},g${Math.floor(j / 50)},${j % 7}\n`)
+    .join("")}`;
+  let calls = 0;
+  const basis = concat(on("g", categorical()), on("t", custom([([t]) => (calls++, t)])));
+  const call = fitFiles(Buffer.from(text), { y: "y", x: "t", factors: "g", basis });
+  await expect(call).rejects.toThrow("1,000 levels");
+  expect(calls).toBe(0);
+});
+
 test("the model remembers its dates", async () => {
   const file = Buffer.from("day,y\n2024-01-01,1\n2024-01-02,2\n2024-01-04,4\n");
   const model = await fitFiles(file, { y: "y", x: "day" });
