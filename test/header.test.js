@@ -49,6 +49,7 @@ describe.each([
   ["write.csv", '"","x","y" / "1",10,2 / "2",20,4 / "3",40,8'],
   ["row names that are words", "x,y / a,10,2 / b,20,4 / c,40,8"],
   ["row names and an empty last column", '"x","y","z" / "1",10,2, / "2",20,4, / "3",40,8,'],
+  ["an index in rows that end in a delimiter", "id,x,y / 1,10,2, / 2,20,4, / 3,40,8,"],
   ["rows that end in a delimiter", "x,y / 10,2, / 20,4, / 40,8,"],
   ["quoted rows that end in a delimiter", '"x","y" / "10","2", / "20","4", / "40","8",'],
   ["UTF-16LE", utf16],
@@ -99,6 +100,13 @@ test.each(["x,y / 1,2", "1,2,3 / 4,5,6"])("%s does not vanish above a header", a
   const text = `${start} / x,y,z / 10,2,0 / 20,4,0 / 40,8,0`;
   expect(await read(text)).toMatch(/above the header on line 3.*"skip":"2"/);
   expect(await read(text, { skip: 2 })).toEqual(VALUES);
+});
+
+test("first cells that count, beside an empty last field, are questioned", async () => {
+  const text = "x,y,z / 1,10,2, / 2,20,4, / 3,40,8,";
+  expect(await read(text)).toMatch(/starts with a row name.*"header":"none","skip":"1"/);
+  expect(await read(text, { header: "none", skip: 1 }, ["2", "3"])).toEqual(VALUES);
+  expect(await read(`,${text}`)).toEqual(VALUES);
 });
 
 describe("without a header", () => {

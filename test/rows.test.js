@@ -85,6 +85,15 @@ describe("totals", () => {
     expect(await ys(file(lines), { totals: "skip" })).toEqual(data);
   });
 
+  test("the means below a total go with it, and other summaries are questioned", async () => {
+    const text = (last) => file(`k,x,y / a,1,2 / b,2,5 / c,3,7 / d,6,14 / ${last}`);
+    const skip = { totals: "skip" };
+    for (const total of ["Total", "Summe"])
+      expect(await ys(text(`${total},12,28 / Average,3,7`), skip)).toEqual([2, 5, 7, 14]);
+    expect(await ys(text("Total,12,28 / Max,6,14"), skip)).toContain("line 7 follows a total");
+    expect(await ys(text("Average,4,9"), skip)).toEqual([2, 5, 7, 14, 9]);
+  });
+
   test("can be kept, and are found from one column", async () => {
     const text = file("k,x,y / a,1,3 / b,2,5 / c,3,7 / All,6,15");
     expect(await ys(text, { totals: "keep" })).toEqual([3, 5, 7, 15]);
@@ -174,6 +183,20 @@ describe("joined files and comments", () => {
     expect(await ys(file(lines))).toEqual([7, 5]);
   });
 
+  test("a first cell that is not read may start with #", async () => {
+    expect(await ys(file("id,x,y / # 1,1,2 / # 2,2,5 / 3,3,6 / 4,4,9 / 5,7,14"))).toEqual([
+      2, 5, 6, 9, 14,
+    ]);
+    const text = file(`${"#a,u,1,2 / ".repeat(30)}#b,u,2,5 / c,v,3,6 / d,v,4,9`);
+    expect(await ys(text, { header: "none" }, "3,4")).toEqual([...Array(30).fill(2), 5, 6, 9]);
+  });
+
+  test("a column far along a wide file tells data from comments", async () => {
+    const pad = range(300).join();
+    const text = file(`id,${pad},x,y / # a,${pad},1,7 / # b,${pad},no,no / c,${pad},2,5`);
+    expect(await ys(text)).toEqual([7, 5]);
+  });
+
   test("a spreadsheet's failed cell is no comment", async () => {
     expect(await read(file("x,y / 1,7 / #N/A,5"))).toContain('line 3, column "x": "#N/A"');
   });
@@ -194,6 +217,18 @@ describe("empty rows", () => {
       ["a", null, "c"],
       ["b", "", "d"],
     ]);
+  });
+
+  test.each([
+    ['"" / 1 / 2', "1", [NaN, 1, 2]],
+    [",a / 1,b / 2,c", "1", [NaN, 1, 2]],
+    [", / 1,3 / 2,4", "1", [NaN, 1, 2]],
+    ["id,x / # 1, / # 2,3", "x", [NaN, 3]],
+    ["x,w / ,m / 1,3 / 2,4 / 3,5", "x", [NaN, 1, 2, 3]],
+    ["g / kg / g / kg", "g:level", ["kg", "g", "kg"]],
+  ])("no row of %s is lost", async (lines, name, values) => {
+    const header = name === "1" ? "none" : undefined;
+    expect(await ys(file(lines), { ...keep, header }, name)).toEqual(values);
   });
 
   test("text alone can be read", async () => {

@@ -33,6 +33,10 @@ function resolution(values: readonly number[]): { unit: number; step: number } {
   return { unit: 1 / scale, step: step / scale };
 }
 
+/** Whether a value is the mean, up to its own rounding. */
+export const isMean = ({ value, sum, terms }: Sum): boolean =>
+  Math.abs(value - sum / terms) <= resolution([value]).unit / 2 + 1e-12 * Math.abs(value);
+
 /** The bits for a value that is the sum, up to rounding. Otherwise, what it is. */
 function judge(column: Sum): number | "neutral" | "inside" | "outside" {
   const { value, sum, terms, least, most, above, sample } = column;

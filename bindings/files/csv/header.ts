@@ -17,7 +17,7 @@ const MAX_PREAMBLE = 50;
 const MAX_UNITS = 2;
 
 /** So many columns are enough to tell data from other rows, and no value is longer than so many characters. */
-const JUDGED_COLUMNS = 200;
+export const JUDGED_COLUMNS = 200;
 const MAX_VALUE = 100;
 
 type Row = readonly string[];
@@ -44,9 +44,12 @@ export interface Header extends Omit<HeaderRow, "end"> {
   readonly rowNames: boolean;
 }
 
-/** A cell that starts with # opens no comment if it is a row's number, or a word before a number: `#N/A,3`. */
+/** A cell that starts with # opens no comment if it is a row's number, or a word in a row with a number: `#N/A,3`. */
 export const isComment = (line: string): boolean =>
-  /^\s*#(?!\d+[,;\t|]|[^\s,;|]+[,;\t|][-+.]?\d)/.test(line);
+  /^\s*#(?!\d+[,;\t|]| \d+[,;\t|]\S|[^\s,;|]+[,;\t|](.*[,;\t|])?[-+.]?\d)/.test(line);
+
+/** The name of a column that may well count the rows. */
+const INDEX = /^(#|i|n|n[or]\.?|num(ber)?|idx|index|row|obs|(.*[\W_])?id)$/i;
 
 /** A title such as `"Report" for 2025`. */
 const QUOTED_TITLE = /^"[^"]+" *[^\s",;|]/;
@@ -107,14 +110,14 @@ class Search {
     private readonly options: TableOptions,
     private readonly aligned: boolean,
   ) {
-    this.body = rows.filter(isContent);
+    this.body = rows.filter(this.isContent);
     this.width = widthOf(this.body);
     this.filled = commonest(this.body.map(filledIn));
     this.wanted = (options.expect ?? []).map(loosely);
     this.positional =
       this.wanted.length > 0 && this.wanted.every((name) => isPosition(name, this.width));
 
-    const opening = Math.max(rows.findIndex(isContent), 0);
+    const opening = Math.max(rows.findIndex(this.isContent), 0);
     const searching = options.skip === undefined || options.header === "none";
     for (let row = 0; row < Math.min(rows.length, searching ? opening + MAX_PREAMBLE : 1); row++) {
       const score = this.rate(row);
@@ -163,12 +166,17 @@ class Search {
     return this.headedBy(row);
   }
 
+  /** Neither blank nor a comment. Between spaces, a number far along the line may be part of prose. */
+  private readonly isContent = (row: Row): boolean =>
+    !isBlank(row) &&
+    !(row[0].includes("#") && isComment(`${(this.aligned ? row.slice(0, 2) : row).join()},`));
+
   /** A later row with the names expected, and more cells. −1 if there is none. */
   private widerHeader(row: number): number {
     const [filled, matches] = [filledIn(this.rows[row]), Math.max(this.matches(row), 1)];
     return this.rows.findIndex(
       (cells, k) =>
-        k > row && isContent(cells) && filledIn(cells) > filled && this.matches(k) >= matches,
+        k > row && this.isContent(cells) && filledIn(cells) > filled && this.matches(k) >= matches,
     );
   }
 
@@ -180,24 +188,24 @@ class Search {
     const filled = filledIn(cells);
     const agreeing = rows
       .slice(row + 1)
-      .filter(isContent)
+      .filter(this.isContent)
       .filter(({ length }) => length === cells.length || length === width).length;
     const shape = 2 * Number(filled >= this.filled - 1 && filled > 1) + agreeing / rows.length;
     const prose = aligned && (width < 2 || (cells.length !== width && cells.length !== width - 1));
     const matches = prose || this.positional ? 0 : this.matches(row);
-    const doubts = Number(aligned) + Number(!isContent(rows[row]));
+    const doubts = Number(aligned) + Number(!this.isContent(rows[row]));
     return 4 * matches + (cells.length > 1 && width > 1 && !prose ? shape : 0) - 0.9 * doubts;
   }
 
   /** A comment can be the header only if it is as wide as the data, and no comment but units or a rule follows. */
   private mayHead(row: number): boolean {
     const { rows, options } = this;
-    if (isContent(rows[row]) || (options.skip !== undefined && options.header !== "none"))
+    if (this.isContent(rows[row]) || (options.skip !== undefined && options.header !== "none"))
       return true;
     const cells = this.cells(row);
     if (this.width > 0 && cells.length !== this.width && filledIn(cells) !== this.filled)
       return false;
-    for (let next = row + 1; next < rows.length && !isContent(rows[next]); next++)
+    for (let next = row + 1; next < rows.length && !this.isContent(rows[next]); next++)
       if (hasLetters(rows[next]) && !isUnits(this.cells(next), this.numeric)) return false;
     return hasLetters(cells);
   }
@@ -231,18 +239,21 @@ class Search {
 
   private isData(row: Row): boolean {
     const texts = this.present(row);
-    return isContent(row) && texts.length > this.numeric.length / 2 && texts.every(isValue);
+    return this.isContent(row) && texts.length > this.numeric.length / 2 && texts.every(isValue);
   }
 
   /** The first row that has the width of the data, or a value in its place. */
   private belowTitles(): number {
     const { rows, width, options } = this;
+    // Where no names follow, a row with empty cells is a row like any other.
+    const isWhole = (row: Row): boolean =>
+      options.header === "none" && row.length === width && (isBlank(row) || this.isContent(row));
     const isTitle = (row: Row): boolean =>
       options.skip === undefined &&
       (row.length !== width || filledIn(row) < Math.min(2, this.filled)) &&
       !this.present(row).some(isValue);
     return Math.max(
-      rows.findIndex((row) => isContent(row) && !isTitle(row)),
+      rows.findIndex((row) => isWhole(row) || (this.isContent(row) && !isTitle(row))),
       0,
     );
   }
@@ -268,7 +279,7 @@ class Search {
     const enough = Math.max(this.matches(header), 1);
     const earlier = above.findIndex(
       (row, k) =>
-        isContent(row) &&
+        this.isContent(row) &&
         (this.matches(k) >= enough ||
           this.matches(k, names.filter(Boolean)) >= Math.min(2, filledIn(row))),
     );
@@ -277,7 +288,7 @@ class Search {
         (name, j) => names.includes(loosely(name)) && isValue(tidy(row[j] ?? "")),
       );
     const headed = above.findIndex(
-      (row, k) => earlier >= 0 && k > earlier && isContent(row) && underEarlier(row),
+      (row, k) => earlier >= 0 && k > earlier && this.isContent(row) && underEarlier(row),
     );
     const bare = above.filter((row) => row.length === this.width && this.isData(row));
     return headed < 0 && bare.length > 1 && this.numeric.length > 1
@@ -285,21 +296,32 @@ class Search {
       : headed;
   }
 
+  /** Not if the next row would be good data as far as it is read: other columns must not cost a row. */
+  private mayHaveUnits(header: number): boolean {
+    const read = this.cells(header).flatMap((name, k) =>
+      this.wanted.includes(loosely(tidy(name))) ? k : [],
+    );
+    if (read.length === 0 || header + 1 === this.rows.length) return true;
+    const [next, later] = [this.cells(header + 1), this.body.slice(this.body.length >> 1)];
+    const data = later.filter((row) => textsOf(row).some(isValue));
+    return read.some((k) => textsOf([next[k] ?? ""]).length > 0 && isNumeric(data, k) !== false);
+  }
+
   private headedBy(row: number): HeaderRow {
     const { rows } = this;
     let end = row + 1;
-    while (end < rows.length && end <= row + MAX_UNITS && isUnits(this.cells(end), this.numeric))
-      end++;
+    const last = this.mayHaveUnits(row) ? row + MAX_UNITS : row;
+    while (end < rows.length && end <= last && isUnits(this.cells(end), this.numeric)) end++;
     return {
       names: this.cells(row).map(tidy),
       heading: rows.slice(row, end).map((cells) => [...cells]),
       end,
-      sample: rows.slice(end).filter(isContent),
+      sample: rows.slice(end).filter(this.isContent),
     };
   }
 
   private byPosition(end: number): HeaderRow {
-    const sample = this.rows.slice(end).filter(isContent);
+    const sample = this.rows.slice(end).filter(this.isContent);
     return {
       names: positions(widthOf(sample)).map((k) => String(k + 1)),
       heading: [],
@@ -335,7 +357,9 @@ function hasRowNames(
     if (names.length < 2) return false;
     return counting ? delimiter !== "," : distinct && !labels.some(isValue);
   }
-  if (!quoted || !distinct || counting) return quoted && counting;
+  if (quoted && counting) return true;
+  const doubtful = quoted ? distinct : counting && names.length > 1 && !INDEX.test(names[0]);
+  if (!doubtful) return false;
   throw new TableError(
     `line ${above + 1} has one field more than the header: it starts with a row name, or ends with a delimiter. Give the header an empty name at that end.`,
     [
@@ -364,8 +388,6 @@ const textsOf = (row: Row): string[] =>
     .slice(0, JUDGED_COLUMNS)
     .map(tidy)
     .filter((text) => !isMissing(text, {}));
-
-const isContent = (row: Row): boolean => !isBlank(row) && !isComment(`${row[0]},${row[1] ?? ""}`);
 
 const hasLetters = (row: Row): boolean => row.some((cell) => /\p{L}/u.test(cell));
 const filledIn = (row: Row): number => row.filter((cell) => cell.trim() !== "").length;

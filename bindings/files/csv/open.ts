@@ -39,7 +39,9 @@ async function readHead(reader: LineReader, { skip, header }: TableOptions): Pro
   const searching = skip === undefined || header === "none";
   for (let size = 0; !reader.done && lines.length < HEAD_LINES && size < MAX_HEAD;) {
     const line = await reader.next();
-    if (searching && lines.length === 0 && (isComment(line) || line.trim() === "")) {
+    // With no header, an opening blank line may be a row.
+    const spacer = line.trim() === "" && (header !== "none" || comments.length > 0);
+    if (searching && lines.length === 0 && (isComment(line) || spacer)) {
       if (comments.push(line) > KEPT_COMMENTS) comments.shift();
     } else {
       lines.push(line);

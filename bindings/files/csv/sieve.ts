@@ -8,7 +8,7 @@ import type { Dialect } from "../dialect.js";
 import { quote, TableError } from "../errors.js";
 import { loosely } from "../names.js";
 import type { ReadOptions } from "../table.js";
-import { type Header, isNumeric } from "./header.js";
+import { type Header, isNumeric, JUDGED_COLUMNS } from "./header.js";
 import { type Block, NO_QUOTES, type Row } from "./rows.js";
 import { parse } from "./split.js";
 import { isLabelledTotal, totalsDoubt } from "./totals.js";
@@ -21,7 +21,7 @@ export interface Plan extends ReadOptions {
 }
 
 export interface DataRows extends TextRows {
-  /** For a lone row with words where numbers belong, the row as written. `rows` has it without them. */
+  /** For a lone row with words where numbers belong, or the label of a total, the row as written. `rows` has it without them. */
   readonly worded?: Row;
 }
 
@@ -43,8 +43,7 @@ const spelling = (row: Row): string =>
 export class Sieve {
   /** The columns to be read as numbers. */
   private readonly used: readonly number[];
-  /** Those, and the others that hold numbers. */
-  private readonly numeric: readonly number[];
+  private numericColumns?: readonly number[];
   /** The header and the units, which joined files repeat. */
   private readonly heading: ReadonlySet<string>;
   /** Their first cells. */
@@ -57,13 +56,9 @@ export class Sieve {
   private readonly full: number;
 
   constructor(private readonly plan: Plan) {
-    const { names, heading, sample } = plan.header;
-    const plain = sample.filter((row) => !row[0].startsWith("#"));
+    const { names, heading } = plan.header;
     this.used = plan.requests.flatMap(({ kind, position }) =>
       kind === "number" || kind === "weight" ? position : [],
-    );
-    this.numeric = [...names.keys()].filter(
-      (k) => this.used.includes(k) || isNumeric(k === 0 ? plain : sample, k),
     );
     this.heading = new Set(heading.map(spelling));
     this.titles = names.filter((name) => /\p{L}/u.test(name)).map(loosely);
@@ -88,14 +83,26 @@ export class Sieve {
       if (folded) this.checkQuotes(block, k);
       if (this.isPlain(row)) kept.push(k);
       else if (!this.isData(block, k)) continue;
-      else if (totals === "keep" || !this.used.some((j) => this.isWord(row[j]))) kept.push(k);
+      else if (totals === "keep") kept.push(k);
+      else if (!isLabelledTotal(row) && !this.used.some((j) => this.isWord(row[j]))) kept.push(k);
       else {
-        const bare = row.map((cell, j) => (this.used.includes(j) && this.isWord(cell) ? "" : cell));
+        const total = isLabelledTotal(row);
+        const bare = row.map((cell, j) =>
+          total || (this.used.includes(j) && this.isWord(cell)) ? "" : cell,
+        );
         runs.push(run(kept), { ...run([k]), rows: [bare], worded: row });
         kept = [];
       }
     }
     return [...runs, run(kept)].filter(({ rows }) => rows.length > 0);
+  }
+
+  /** The columns used, and others that hold numbers. Few files have a row that needs them. */
+  private get numeric(): readonly number[] {
+    const { names, sample } = this.plan.header;
+    return (this.numericColumns ??= [...names.keys()].filter(
+      (k) => this.used.includes(k) || (k < JUDGED_COLUMNS && isNumeric(sample, k)),
+    ));
   }
 
   /** A quick test that nearly all rows of data pass, and nothing else does. */
@@ -124,7 +131,9 @@ export class Sieve {
       this.used.length === 0 ||
       this.openers.includes(tidy(row[0])) ||
       this.used.some((j) => /\p{L}/u.test(row[j] ?? "") && row[j] !== "NA");
-    if (headlike && this.heading.has(spelling(row))) return false;
+    // A lone cell of text may be a level that is spelt like its column.
+    const level = names.length === 1 && this.used.length === 0;
+    if (headlike && !level && this.heading.has(spelling(row))) return false;
     if (this.isComment(row)) return false;
     if (headlike && this.isHeader(row))
       throw new TableError(
@@ -144,7 +153,8 @@ export class Sieve {
       );
     }
     if (dialect.totals !== "keep" && isLabelledTotal(row)) {
-      if (dialect.totals === "skip") return false;
+      // The search for totals leaves it out, since it must know where totals stand.
+      if (dialect.totals === "skip") return this.used.length > 0;
       throw totalsDoubt(`line ${line()}`);
     }
     if (row.length >= this.full) return true;
@@ -180,19 +190,24 @@ export class Sieve {
     if (row.length > width) return true;
     const tight = /^#+[^\s#]/.test(first);
     const shaped = this.holdsValues(row, 1);
-    if (this.numeric.includes(0)) return !(shaped && (tight || /^##+$/.test(first)));
+    if (this.used.includes(0)) return !(shaped && (tight || /^##+$/.test(first)));
     if (tight) return !shaped && row.length < this.full;
     // Prose has a space after a comma.
     const prose = row[1]?.startsWith(" ") && !sample[0]?.[1]?.startsWith(" ");
-    return prose || !shaped || row.length < this.full;
+    const empty = /^#+ \S+$/.test(first) && this.numberCells(row, 1).length === 0;
+    return prose || !(shaped || empty) || row.length < this.full;
   }
 
   /** Whether the columns of numbers, from some column on, hold at least one number and no text. */
   private holdsValues(row: Row, from = 0): boolean {
-    const texts = this.numeric
+    const texts = this.numberCells(row, from);
+    return texts.length > 0 && texts.every(isValue);
+  }
+
+  private numberCells(row: Row, from: number): string[] {
+    return this.numeric
       .map((j) => (j < from ? "" : tidy(row[j] ?? "")))
       .filter((text) => !isMissing(text, this.plan.dialect));
-    return texts.length > 0 && texts.every(isValue);
   }
 
   /** A note of several lines leaves at most one that looks like a row. A stray quote leaves more. */

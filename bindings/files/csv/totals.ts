@@ -2,13 +2,15 @@
 
 import type { PlacedRequest } from "../cells/columns.js";
 import { tidy } from "../cells/tidy.js";
-import { TableError } from "../errors.js";
+import { quote, TableError } from "../errors.js";
 import type { Cells } from "../table.js";
-import { arithmetic, isNear, LABEL, labelling, type Sum, wordsOf } from "./evidence.js";
+import { arithmetic, isMean, isNear, LABEL, labelling, type Sum, wordsOf } from "./evidence.js";
 import type { Row } from "./rows.js";
 import type { DataRows } from "./sieve.js";
 
 const TOTAL = /^\s*((grand |sub-?)?totals?|sum):?\s*$/i;
+const STATISTIC =
+  /^(average|avg|mean|median|min(imum)?|max(imum)?|count|sd|st\.?d\.? ?(ev|dev)?)[.:]?$/i;
 
 /** The bits of evidence that make a row one of totals. */
 const ENOUGH = 9;
@@ -24,10 +26,10 @@ const STRIDE = 256;
 /** The most subtotals that a total of them, other than the grand total, can cover. */
 const MAX_MARKS = 200;
 
-export function isLabelledTotal(row: Row): boolean {
-  const label = row[0].charCodeAt(0) > 34 ? row[0] : (row.map(tidy).find(Boolean) ?? "");
-  return TOTAL.test(label);
-}
+const labelOf = (row: Row): string =>
+  row[0].charCodeAt(0) > 34 ? row[0] : (row.map(tidy).find(Boolean) ?? "");
+
+export const isLabelledTotal = (row: Row): boolean => TOTAL.test(labelOf(row));
 
 export function totalsDoubt(place: string): TableError {
   return new TableError(`${place} looks like a row of totals`, [
@@ -126,6 +128,8 @@ export class Totals {
   /** What set the labels of earlier totals apart. */
   private readonly words = new Set<string>();
   private rows = 0;
+  /** The rows of data above the latest total. */
+  private totalled = -1;
   private opening = "";
   /** The latest batch waits, since it may hold the last row. */
   private waiting?: Batch;
@@ -172,6 +176,10 @@ export class Totals {
   }
 
   private scan([text, cells]: Batch, last: boolean): Cells {
+    if (text.worded && isLabelledTotal(text.worded)) {
+      this.mark();
+      return without(cells, new Set([0]));
+    }
     const values = this.numeric.map((k) => cells[k] as Float64Array);
     const { length } = values[0];
     if (this.rows === 0) {
@@ -201,7 +209,8 @@ export class Totals {
       start = i;
       if (i === limit) continue;
       const row = values.map((column) => column[i]);
-      if (!this.isTotal(row, text, i, last && i === length - 1)) add(i, i + 1);
+      if (this.isAverage(row, text, i)) totals.add(i);
+      else if (!this.isTotal(row, text, i, last && i === length - 1)) add(i, i + 1);
       else if (this.skip) totals.add(i);
       else throw totalsDoubt(text.place(i));
       start++;
@@ -209,6 +218,29 @@ export class Totals {
     if (totals.size > 0) return without(cells, totals);
     if (text.worded) this.refuse({ ...text, rows: [text.worded] });
     return cells;
+  }
+
+  private mark(): void {
+    const { marks, columns, rows } = this;
+    this.totalled = rows;
+    marks.push({ rows, sums: columns.map(({ sum, terms }) => [sum, terms]) });
+    if (marks.length > MAX_MARKS) marks.splice(1, 1);
+  }
+
+  /** Whether a row right after a total gives the means. Its label alone may be a level, so it raises a question. */
+  private isAverage(values: readonly number[], text: DataRows, i: number): boolean {
+    if (this.totalled !== this.rows) return false;
+    const label = tidy(labelOf(text.worded ?? text.rows[i]));
+    if (!STATISTIC.test(label) || this.sample.some((row) => tidy(labelOf(row)) === label))
+      return false;
+    const averages = ({ sums }: Mark): boolean =>
+      this.columns.every(
+        (column, c) => Number.isNaN(values[c]) || isMean(column.since(values[c], sums[c])),
+      );
+    if (this.marks.some(averages)) return true;
+    throw new TableError(
+      `${text.place(i)} follows a total, and ${quote(label)} looks like another summary. Delete it if it is one, or else the total.`,
+    );
   }
 
   /** Marks the place if it is. */
@@ -238,8 +270,7 @@ export class Totals {
       const common = [...sample, text.rows[i - 1] ?? []].flatMap((data) => wordsOf(data, first));
       if (words.size < MAX_MARKS)
         for (const word of own) if (!common.includes(word)) words.add(word);
-      marks.push({ rows: this.rows, sums: columns.map(({ sum, terms }) => [sum, terms]) });
-      if (marks.length > MAX_MARKS) marks.splice(1, 1);
+      this.mark();
       return true;
     }
     return false;
