@@ -20,6 +20,8 @@ const MAX_UNITS = 2;
 export const JUDGED_COLUMNS = 200;
 const MAX_VALUE = 100;
 
+const PLAIN_NUMBER = /^-?\d{1,20}(\.\d{1,20})?$/;
+
 type Row = readonly string[];
 type Rows = readonly Row[];
 
@@ -373,8 +375,17 @@ function hasRowNames(
 
 /** Whether most values in a column are numbers or dates. Undefined if it has none. */
 export function isNumeric(rows: Rows, column: number): boolean | undefined {
-  const values = rows.flatMap((row) => textsOf([row[column] ?? ""]));
-  return values.length > 0 ? values.filter(isValue).length > values.length / 2 : undefined;
+  let [filled, values] = [0, 0];
+  for (const row of rows) {
+    const cell = row[column] ?? "";
+    // A wide file has a million cells to judge, and nearly all are plain.
+    const plain = PLAIN_NUMBER.test(cell);
+    if (!plain && isMissing(tidy(cell), {})) continue;
+    filled++;
+    if (plain || isValue(tidy(cell))) values++;
+    if (values > rows.length / 2) return true;
+  }
+  return filled > 0 ? values > filled / 2 : undefined;
 }
 
 const isValue = (text: string): boolean =>
