@@ -28,6 +28,14 @@ const ENTRIES = {
   "parallel/web": "bindings/parallel/web.ts",
 };
 
+/** These are run and never imported, so one format is enough. */
+const PROGRAMS = {
+  cli: "bindings/cli/main.ts",
+  "files/gramfit-parquet-worker": "bindings/files/formats/parquet-worker.ts",
+};
+
+const CJS_URL = 'require("node:url").pathToFileURL(__filename).href';
+
 function run(tool, ...args) {
   execFileSync(process.execPath, [require.resolve(tool), ...args], { stdio: "inherit" });
 }
@@ -96,7 +104,8 @@ async function buildBundles() {
   const files = [];
   for (const format of ["esm", "cjs"]) {
     const { output } = await build({
-      input: format === "esm" ? { ...ENTRIES, cli: "bindings/cli/main.ts" } : ENTRIES,
+      input: format === "esm" ? { ...ENTRIES, ...PROGRAMS } : ENTRIES,
+      transform: { define: format === "cjs" ? { "import.meta.url": CJS_URL } : {} },
       // Or the CommonJS build would get those libraries' Node versions, which a page cannot load.
       platform: "browser",
       external: [/^node:/, ...Object.keys(dependencies)],

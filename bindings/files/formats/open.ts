@@ -8,7 +8,6 @@ import { detect, HEAD } from "./detect.js";
 import { type TypedFile, TypedTable } from "./typed.js";
 
 const TYPED: Record<string, (content: Content) => Promise<TypedFile>> = {
-  parquet: async (content) => (await import("./parquet.js")).openParquet(content),
   arrowFile: async (content) => (await import("./arrow.js")).openArrowFile(content),
   arrowStream: async (content) => (await import("./arrow.js")).openArrowStream(content),
   array: async (content) => (await import("./records.js")).openArray(content),
@@ -29,6 +28,10 @@ export async function openContent(
   if (format === undefined) return platform.openText(content.chunks, options);
   if (format === "zip")
     return (await import("./workbook.js")).openWorkbook(content, options, platform.openText);
+  if (format === "parquet") {
+    const file = await (await import("./parquet.js")).openParquet(content, platform);
+    return Object.assign(new TypedTable(file, options), { close: file.close });
+  }
   if (format !== "gzip") return new TypedTable(await TYPED[format](content), options);
 
   if (unpacked) throw new TableError("the file is compressed twice. Unpack it first.");

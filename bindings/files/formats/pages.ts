@@ -25,13 +25,21 @@ function doublesOf(page: Uint8Array, count: number): Float64Array {
   );
 }
 
-/** @param schemaPath The root of the schema, and the column. */
+/** One column of a row group, as the file holds it. */
+export interface StoredColumn {
+  readonly bytes: Uint8Array;
+  readonly chunk: ColumnMetaData;
+  /** Among the children of the schema's root. */
+  readonly position: number;
+  readonly rows: number;
+}
+
 export function* pages(
-  bytes: Uint8Array,
-  { type, codec, statistics, path_in_schema: pathInSchema }: ColumnMetaData,
-  schemaPath: SchemaTree[],
-  rows: number,
+  root: SchemaTree,
+  { bytes, chunk, position, rows }: StoredColumn,
 ): Generator<Piece, void> {
+  const { type, codec, statistics, path_in_schema: pathInSchema } = chunk;
+  const schemaPath = [root, root.children[position]];
   const { element } = schemaPath[1];
   // Without `utf8: false`, the bytes of a decimal would be taken for text.
   const decoder = {

@@ -1,21 +1,19 @@
 import {
   parquetMetadataAsync,
   parquetSchema,
-  type RowGroup,
   type SchemaElement,
   type SchemaTree,
 } from "hyparquet";
+import type { Platform } from "../platform.js";
+import type { Table } from "../table.js";
 import { type Content, damaged, seek } from "./content.js";
-import { pages } from "./pages.js";
-import { type Field, fileOf, type Piece } from "./schema.js";
+import { RowGroups } from "./row-groups.js";
+import { type Field, fileOf } from "./schema.js";
 import type { TypedFile } from "./typed.js";
 import { decimal, milliseconds } from "./values.js";
 
 const DAY = 86_400_000;
 const POWERS: Record<string, number> = { MILLIS: 1, MICROS: 2, NANOS: 3 };
-
-/** A row group of up to so many bytes is fetched while the one before it is decoded. */
-const READ_AHEAD = 64e6;
 
 /** A big-endian integer in two's complement. */
 function toBigint(bytes: Uint8Array): bigint {
@@ -54,8 +52,12 @@ function fieldOf({ element, children }: SchemaTree): Field {
   return { name, ...meaning };
 }
 
-export async function openParquet(content: Content): Promise<TypedFile> {
-  const { size, read } = await seek(content, "Parquet");
+export async function openParquet(
+  content: Content,
+  platform: Platform,
+): Promise<TypedFile & Pick<Table, "close">> {
+  const file = await seek(content, "Parquet");
+  const { size, read } = file;
   const slice = async (start: number, end = size): Promise<ArrayBuffer> =>
     (await read(start, end)).slice().buffer;
   const fail = (error: unknown): never => {
@@ -66,29 +68,25 @@ export async function openParquet(content: Content): Promise<TypedFile> {
     .catch(fail);
   const fields = root.children.map(fieldOf);
 
-  async function fetchColumn(group: RowGroup, position: number): Promise<Iterable<Piece>> {
-    const chunk = group.columns.find(
-      ({ meta_data }) => meta_data?.path_in_schema[0] === fields[position].name,
-    )?.meta_data;
-    if (!chunk) throw new Error("a row group lacks a column");
-    const start = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
-    const bytes = await read(start, start + Number(chunk.total_compressed_size));
-    return pages(bytes, chunk, [root, root.children[position]], Number(group.num_rows));
-  }
+  const groups = metadata.row_groups.filter(({ num_rows }) => num_rows > 0);
+  const readers = new Set<RowGroups>();
 
-  return fileOf(fields, async function* (positions) {
-    const groups = metadata.row_groups.filter(({ num_rows }) => num_rows > 0);
-    const fetchGroup = (group: RowGroup): Promise<Iterable<Piece>[]> =>
-      Promise.all(positions.map((position) => fetchColumn(group, position)));
-    let ahead: Promise<Iterable<Piece>[]> | undefined;
-    for (const [k, group] of groups.entries()) {
-      const columns = await (ahead ?? fetchGroup(group)).catch(fail);
-      const next = groups.at(k + 1);
-      ahead = next && next.total_byte_size < READ_AHEAD ? fetchGroup(next) : undefined;
-      // Its fault is reported when its turn comes, if that ever does.
-      ahead?.catch(() => {});
-      yield columns;
-      await content.report((k + 1) / groups.length);
+  const typed = fileOf(fields, async function* (positions) {
+    const reader = new RowGroups(file, root, positions);
+    readers.add(reader);
+    try {
+      const fetched = reader.read(groups, platform);
+      for (let k = 1, next; !(next = await fetched.next().catch(fail)).done; k++) {
+        yield next.value;
+        await content.report(k / groups.length);
+      }
+    } finally {
+      readers.delete(reader);
+      await reader.close();
     }
   });
+  return {
+    ...typed,
+    close: async () => void (await Promise.all([...readers].map((reader) => reader.close()))),
+  };
 }
