@@ -25,7 +25,7 @@ export const platform: Platform = {
     const url = import.meta.url as string | undefined;
     const program = url?.startsWith("file:") && join(fileURLToPath(url), PARQUET_WORKER);
     if (!program || !existsSync(program)) return undefined;
-    // A small nursery is swept often, which frees the bytes that were decoded.
+    // V8 would otherwise let garbage grow with the machine's memory.
     return startTeam(program, { workerData, resourceLimits: { maxYoungGenerationSizeMb: 4 } });
   },
 };

@@ -7,17 +7,14 @@ import type { Team } from "../team.js";
 import { pages, type StoredColumn } from "./pages.js";
 import type { Piece } from "./schema.js";
 
-/** A row group of up to so many bytes is fetched while the one before it is decoded. */
-const READ_AHEAD = 64e6;
+/** Row groups of up to so many bytes in all are fetched before their turn. */
+const READ_AHEAD = 16e6;
 
 /** A team takes about as long to start as it saves on so many values. */
 const LARGE = 2 ** 23;
 
 /** The values in a row group that is worth a message, and in one that can be held decoded. */
 const [FEWEST, MOST] = [2 ** 14, 2 ** 22];
-
-/** A team has about so many values in hand. */
-const DEPTH = 2 ** 21;
 
 export class RowGroups {
   private team?: Team<StoredColumn, Piece[]>;
@@ -77,7 +74,7 @@ export class RowGroups {
     const bytes = Number(group.total_byte_size);
     if (!(bytes < READ_AHEAD)) return 0;
     if (!this.team || !this.suits(group)) return 1;
-    return Math.max(1, Math.floor(Math.min(DEPTH / this.valuesIn(group), READ_AHEAD / bytes)));
+    return Math.max(1, Math.floor(READ_AHEAD / Math.max(bytes, 8 * this.valuesIn(group))));
   }
 
   private fetchGroup(group: RowGroup): Promise<Iterable<Piece>[]> {
