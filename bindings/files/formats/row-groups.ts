@@ -17,6 +17,8 @@ const LARGE = 2 ** 23;
 const [FEWEST, MOST] = [2 ** 14, 2 ** 22];
 
 export class RowGroups {
+  /** The groups ahead of their turn, in order. */
+  private readonly fetched: Promise<Iterable<Piece>[]>[] = [];
   private team?: Team<StoredColumn, Piece[]>;
   /** The columns that are sent to the team. One that it has failed at is not sent again. */
   private readonly shared: Set<number>;
@@ -41,7 +43,7 @@ export class RowGroups {
       0,
     );
     if (rows * this.shared.size >= LARGE) this.team = decoders?.(this.root);
-    const fetched: Promise<Iterable<Piece>[]>[] = [];
+    const { fetched } = this;
     for (const [k, group] of groups.entries()) {
       const columns = await (fetched.shift() ?? this.fetchGroup(group));
       for (
@@ -59,6 +61,8 @@ export class RowGroups {
 
   async close(): Promise<void> {
     await this.team?.close();
+    // A file stays open while it is being read.
+    await Promise.allSettled(this.fetched);
   }
 
   private valuesIn(group: RowGroup): number {
