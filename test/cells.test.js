@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { openFiles } from "gramfit/files";
 import { ColumnReaders } from "../bindings/files/cells/columns.ts";
 import { looksLikeDate } from "../bindings/files/cells/dates.ts";
 import { looksLikeNumber } from "../bindings/files/cells/numbers.ts";
@@ -42,6 +43,8 @@ describe("a column that shows how it is written needs no option", () => {
   test.each([
     ["1.234|2.500|17.000", [1.234, 2.5, 17]],
     ["1.234|2|99.125|100", [1.234, 2, 99.125, 100]],
+    ["1.234|5|7.125|10", [1.234, 5, 7.125, 10]],
+    ["1.234|1200", [1.234, 1200]],
     ["0|1.500|-999|2.250", [0, 1.5, -999, 2.25]],
     ["5|1.500|0.250", [5, 1.5, 0.25]],
     ["5|1.500e3|0|0", [5, 1500, 0, 0]],
@@ -84,6 +87,8 @@ describe("a column that shows how it is written needs no option", () => {
 test.each([
   ["5|995|1.000|1.500", `row 3, column "c0": "1.000" ${POINTS}`],
   ["1.234|950", POINTS],
+  ["5|10|1.005|1.505", POINTS],
+  ["12.345|250", POINTS],
   ["1.500 €", POINTS],
   ["1.234|3,5", POINTS],
   ["950|1,200", '{"decimal":","} {"thousands":","}'],
@@ -207,7 +212,7 @@ test("ISO dates are read as Date.parse reads them, in any year", async () => {
     3000,
   );
   const texts = instants.map((date, k) => date.toISOString().slice(0, [10, 19, 24][k % 3]));
-  const table = await openTable([Buffer.from(`t\n${texts.join("\n")}\n`)], { expect: ["t"] });
+  const table = await openFiles([Buffer.from(`t\n${texts.join("\n")}\n`)], { expect: ["t"] });
   const values = [];
   for await (const [column] of table.read([{ name: "t", kind: "number" }])) values.push(...column);
   expect(values).toEqual(texts.map((text) => Date.parse(text.length === 19 ? `${text}Z` : text)));

@@ -352,6 +352,62 @@ describe("several files", () => {
     );
   });
 
+  /** Reads files a, b and c, whose cells are parted by bars. */
+  const readColumn = (texts, options) =>
+    read(
+      texts.map((text, k) =>
+        file(
+          "abc"[k],
+          `x\ty\n${text
+            .split("|")
+            .map((y, i) => `${i}\t${y}\n`)
+            .join("")}`,
+        ),
+      ),
+      { y: "number" },
+      options,
+    );
+
+  test.each([
+    [["950|980", "1.020|1.050"], 'column "y" of b could have a decimal point'],
+    [["1.020|1.050", "950|980"], 'column "y" of a could have a decimal point'],
+    [["1.125", "5|1.500"], "could have a decimal point"],
+    [["1.125|2.255", "3.375,5"], "commas in b, but was read with decimal points in a"],
+    [["1.5", "2,5", "1.125"], "commas in b, but was read with decimal points in c"],
+    [["13/01/2024", "02/03/2024", "01/13/2024"], "month first in c, but was read with the day"],
+    [["13/01/2024", "01/13/2024", "02/03/2024"], "does not say whether its day"],
+    [["1", "2 kg"], 'b: column "y" has "kg" beside its numbers, but in a it has nothing'],
+    [["2%", "0.5"], 'has nothing beside its numbers, but in a it has "%"'],
+  ])("%j are judged as one column", async (texts, message) => {
+    await expect(readColumn(texts)).rejects.toThrow(message);
+  });
+
+  test.each([
+    [
+      ["1.5", "2,5"],
+      [1.5, 2.5],
+    ],
+    [
+      ["1.125", "2.250"],
+      [1.125, 2.25],
+    ],
+    [
+      ["950", "1.020", "0.5"],
+      [950, 1.02, 0.5],
+    ],
+    [
+      ["3.375,5", "1.125"],
+      [3375.5, 1125],
+    ],
+    [["1.125", "3.375,5"], [1125, 3375.5], { decimal: ",", thousands: "." }],
+    [
+      ["13/01/2024", "01/14/2024"],
+      [Date.UTC(2024, 0, 13), Date.UTC(2024, 0, 14)],
+    ],
+  ])("%j are read as %j", async (texts, values, options) => {
+    expect((await readColumn(texts, options)).y).toEqual(values);
+  });
+
   test("streams are closed after a fault, whether they were reached or not", async () => {
     const streams = [new PassThrough(), new PassThrough()];
     streams[0].write(gzipSync(lines([{ x: "abc" }, ...records])));

@@ -2,7 +2,7 @@
 
 import { ColumnReaders, type TextRows } from "./cells/columns.js";
 import type { Convention } from "./cells/numbers.js";
-import { quote, TableError } from "./errors.js";
+import { ConventionPool } from "./cells/pool.js";
 import { rowsAfter } from "./formats/typed.js";
 import type { Sequence } from "./sequence.js";
 import type { Cells, ColumnRequest, FileOptions, ReadOptions, Table } from "./table.js";
@@ -49,8 +49,8 @@ export class JoinedTable implements Table {
   readonly names: readonly string[];
   readonly numeric: readonly string[];
   readonly conventions = new Map<string, Convention>();
-  /** The first file in which each column had a value. */
-  private readonly settledBy = new Map<string, string>();
+  /** Each column that has had a value. */
+  private readonly pools = new Map<string, ConventionPool>();
   private used = false;
 
   constructor(
@@ -87,6 +87,9 @@ export class JoinedTable implements Table {
         this.learn(table, filled);
         await files.finishFile();
       }
+      const pools = [...this.pools.values()];
+      const commasLikely = pools.some((pool) => pool.hasDecimalCommas);
+      for (const pool of pools) pool.finish(commasLikely);
       yield* levels.finish();
     } catch (error) {
       throw files.explain(error);
@@ -100,32 +103,23 @@ export class JoinedTable implements Table {
     return this.files.close();
   }
 
-  private readonly withConvention = (request: ColumnRequest): ColumnRequest =>
-    this.settledBy.has(request.name)
-      ? {
-          ...request,
-          convention: {
-            ...request.convention,
-            ...this.conventions.get(request.name),
-          } as Convention,
-        }
+  private readonly withConvention = (request: ColumnRequest): ColumnRequest => {
+    const proof = this.pools.get(request.name)?.proof;
+    return proof
+      ? { ...request, convention: { ...request.convention, ...proof } as Convention }
       : request;
+  };
 
   /** A column without a value says nothing about how it is written. */
   private learn({ conventions }: Table, filled: ReadonlySet<string>): void {
+    const file = this.files.name;
     for (const [name, convention] of conventions) {
-      const [earlier, file] = [this.conventions.get(name), this.settledBy.get(name)];
-      if (file === undefined) {
-        this.conventions.set(name, convention);
-        if (filled.has(name)) this.settledBy.set(name, this.files.name);
-      } else if (filled.has(name)) {
-        const [here, there] = convention.dates ? ["dates", "numbers"] : ["numbers", "dates"];
-        if (convention.dates !== earlier?.dates)
-          throw new TableError(
-            `column ${quote(name)} holds ${here}, but in ${file} it holds ${there}`,
-          );
-        this.conventions.set(name, { ...earlier, ...convention });
+      let pool = this.pools.get(name);
+      if (filled.has(name)) {
+        this.pools.set(name, (pool ??= new ConventionPool(name, file, convention.dates)));
+        pool.add(file, convention);
       }
+      this.conventions.set(name, pool?.convention ?? convention);
     }
   }
 }

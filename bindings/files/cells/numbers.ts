@@ -36,6 +36,11 @@ const COMMA = 64;
 const SWAPPABLE = 128;
 /** Pointed cells have been handed on as decimals, without proof. */
 const ASSUMED = 256;
+/** A doubt was settled by another file's convention. */
+const BORROWED = 512;
+/** Where the four bits start that hold the magnitudes of whole numbers, and of pointed cells. */
+const WHOLE_MAGNITUDES = 10;
+const POINTED_MAGNITUDES = 14;
 
 const POINT_DECIMAL = { options: { decimal: "." }, when: "the point is the decimal mark" };
 const COMMA_DECIMAL = { options: { decimal: "," }, when: "the comma is the decimal mark" };
@@ -48,6 +53,8 @@ const ORDERS = {
   dmy: { options: { dates: "dmy" }, when: "the day comes first" },
   mdy: { options: { dates: "mdy" }, when: "the month comes first" },
 };
+/** The remedy that imposes each decimal mark or order on a column. */
+export const READINGS = { ".": POINT_DECIMAL, ",": POINT_GROUPS, ...ORDERS };
 const QUESTIONS: Record<number, [string, Remedy[]]> = {
   [POINTED]: ["could have a decimal point or a thousands separator", [POINT_GROUPS, POINT_DECIMAL]],
   [COMMA]: ["has a decimal comma or a thousands separator", [COMMA_DECIMAL, COMMA_GROUPS]],
@@ -75,16 +82,50 @@ export function looksLikeNumber(text: string): boolean {
 export const hasDecimalComma = (text: string): boolean =>
   text.includes(",") && Number.isNaN(parseNumeral(text)?.values["."]);
 
+/** One of four bits. They are coarse, so that a convention soon stops changing. */
+const magnitude = (size: number): number => (size < 5 ? 1 : size < 10 ? 2 : size < 100 ? 4 : 8);
+
 /** Zero, and the −99 that stands for no value, are written bare even among fixed decimals. */
 function integerShape(value: number): number {
   if (value === 0 || value === -9 || value === -99 || value === -999 || value === -9999)
     return NUMBER;
-  return NUMBER | INTEGER | (Math.abs(value) > 100 && Math.abs(value) < 1000 ? HUNDREDS : 0);
+  const size = Math.abs(value);
+  // A bare 1200 has no thousands separator, so it must not count as lying above the pointed cells.
+  const shape = NUMBER | INTEGER | ((size < 1000 ? magnitude(size) : 1) << WHOLE_MAGNITUDES);
+  return size > 100 && size < 1000 ? shape | HUNDREDS : shape;
 }
 
 /** @param size What the cell is without its point: from 1000 to 999999. */
 const pointedShape = (size: number): number =>
-  NUMBER | POINTED | ((size | 0) % 10 === 0 ? PADDED : 0) | (size < 10_000 ? SMALL : 0);
+  NUMBER |
+  POINTED |
+  ((size | 0) % 10 === 0 ? PADDED : 0) |
+  (size < 10_000 ? SMALL : 0) |
+  (magnitude(size / 1000) << POINTED_MAGNITUDES);
+
+/**
+ * Whatever writes 1.500 for 1.5 writes 5.000 for 5. Decimals do not leap from 950 to 1.234 with never a
+ * shorter fraction, nor are all their large values whole and all their small ones not. And few prices but
+ * those in dollars have three decimals after a point.
+ */
+export function looksGrouped({ shapes = 0, unit = "" }: Convention): boolean {
+  const has = (wanted: number): boolean => (shapes & wanted) === wanted;
+  const wholes = (shapes >> WHOLE_MAGNITUDES) & 15;
+  const leastWhole = wholes & -wholes;
+  return (
+    has(INTEGER | PADDED) ||
+    has(HUNDREDS | SMALL) ||
+    leastWhole > shapes >> POINTED_MAGNITUDES ||
+    /(?![$£])\p{Sc}/u.test(unit)
+  );
+}
+
+/** How a finished column came by its decimal mark or order. An option counts as proof. */
+export const basisOf = ({ shapes = 0 }: Convention): "proved" | "borrowed" | "assumed" =>
+  shapes & BORROWED ? "borrowed" : shapes & ASSUMED ? "assumed" : "proved";
+
+/** A unit, for a message. */
+export const besideNumber = (unit: string): string => (unit ? quote(unit) : "nothing");
 
 /**
  * Reads the cells of one column as numbers or as dates. Its errors continue a sentence that starts with the cell.
@@ -136,29 +177,22 @@ export class NumberReader {
    */
   decide(commasLikely: boolean, final: boolean): void {
     const { order, decimal, grouped } = this.earlier ?? {};
+    const shapes = this.shapes | BORROWED;
     if (this.doubt === SWAPPABLE) {
-      if (order === "dmy" || order === "mdy") this.learn({ order });
+      if (order === "dmy" || order === "mdy") this.learn({ order, shapes });
     } else if (this.doubt && (decimal === "." || decimal === ",")) {
       if (decimal === (this.convention.decimal ?? decimal))
-        this.learn({ decimal, grouped: grouped === true || undefined });
+        this.learn({ decimal, grouped: grouped === true || undefined, shapes });
     }
     if (!this.doubt) return;
-    if (this.doubt !== POINTED || this.convention.decimal || commasLikely || this.looksGrouped())
+    if (
+      this.doubt !== POINTED ||
+      this.convention.decimal ||
+      commasLikely ||
+      looksGrouped(this.convention)
+    )
       throw new TableError(...QUESTIONS[this.doubt]);
-    this.learn(final ? { decimal: "." } : { shapes: this.shapes | ASSUMED });
-  }
-
-  /**
-   * Whatever writes 1.500 for 1.5 writes 5.000 for 5. Decimals do not leap from 950 to 1.234 with never a
-   * shorter fraction. And few prices but those in dollars have three decimals after a point.
-   */
-  private looksGrouped(): boolean {
-    const has = (shapes: number): boolean => (this.shapes & shapes) === shapes;
-    return (
-      has(INTEGER | PADDED) ||
-      has(HUNDREDS | SMALL) ||
-      /(?![$£])\p{Sc}/u.test(this.convention.unit ?? "")
-    );
+    this.learn({ decimal: final ? "." : undefined, shapes: this.shapes | ASSUMED });
   }
 
   /** NaN for a missing value. */
@@ -238,7 +272,7 @@ export class NumberReader {
   private learnDecimal(decimal: Mark, grouped: boolean): void {
     const assumed = this.shapes & ASSUMED && this.doubt === POINTED;
     if (decimal === (this.convention.decimal ?? (assumed ? "." : decimal)))
-      return this.learn(grouped ? { decimal, grouped } : { decimal });
+      return this.learn({ decimal, grouped: grouped || undefined, shapes: this.shapes & ~ASSUMED });
     const [own, other] = decimal === "." ? ["point", "comma"] : ["comma", "point"];
     const has = `is written for a decimal ${own}`;
     if (this.dialect.decimal ?? this.dialect.thousands)
@@ -254,10 +288,9 @@ export class NumberReader {
   private learnUnit(unit: string, text: string): void {
     const { unit: known = unit } = this.convention;
     const fitted = this.earlier?.unit;
-    const name = (mark: string): string => (mark ? quote(mark) : "nothing");
     const clash = (others: string, mark: string): TableError =>
       new TableError(
-        `has ${name(unit)} beside its number, but ${others} ${name(mark)}. Give every value the same unit or mark, or none.`,
+        `has ${besideNumber(unit)} beside its number, but ${others} ${besideNumber(mark)}. Give every value the same unit or mark, or none.`,
         unit ? [{ ...missing(text), when: "its row may be left out" }] : [],
       );
     if (unit !== known) throw clash("earlier values have", known);
