@@ -47,7 +47,6 @@ const hasValue = (column: Cells[number]): boolean =>
 /** Its names are those of the first file. */
 export class JoinedTable implements Table {
   readonly names: readonly string[];
-  readonly numeric: readonly string[];
   readonly conventions = new Map<string, Convention>();
   /** Each column that has had a value. */
   private readonly pools = new Map<string, ConventionPool>();
@@ -58,7 +57,11 @@ export class JoinedTable implements Table {
     private readonly first: Table,
     private readonly options: FileOptions,
   ) {
-    ({ names: this.names, numeric: this.numeric } = first);
+    this.names = first.names;
+  }
+
+  get numeric(): readonly string[] {
+    return this.first.numeric;
   }
 
   get dates(): string[] {

@@ -3,6 +3,8 @@
 import { open, stat } from "node:fs/promises";
 import type { OpenFile } from "./source.js";
 
+const CHUNK = 2 ** 19;
+
 const REASONS: Record<string, string> = {
   ENOENT: "there is no such file or folder",
   EISDIR: "it is a folder",
@@ -31,10 +33,12 @@ export async function openPath(path: string): Promise<OpenFile> {
   const size = await sizeOfPath(path);
   const file = await open(path).catch(unreadable(path));
   async function* stream(): AsyncGenerator<Uint8Array, void> {
-    try {
-      yield* file.createReadStream({ autoClose: false, highWaterMark: 2 ** 19 });
-    } catch (error) {
-      unreadable(path)(error);
+    for (;;) {
+      const { buffer, bytesRead } = await file
+        .read(Buffer.allocUnsafe(CHUNK), 0, CHUNK, null)
+        .catch(unreadable(path));
+      if (bytesRead === 0) return;
+      yield buffer.subarray(0, bytesRead);
     }
   }
   async function read(start: number, end: number): Promise<Uint8Array> {
