@@ -3,6 +3,39 @@ import { defineConfig } from "eslint/config";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
+// Lowest first. Each imports only from itself and from those before it.
+const LAYERS = [
+  "core",
+  "linalg",
+  "data",
+  "design",
+  "passes",
+  "solvers",
+  "inference",
+  "runtime",
+  "api",
+];
+
+const forbid = (files, ...patterns) => ({
+  files,
+  rules: { "no-restricted-imports": ["error", { patterns }] },
+});
+const within = (folders) => `^(\\.\\./)+(${folders.join("|")})/`;
+
+const layering = [
+  ...LAYERS.map((layer, k) =>
+    forbid([`bindings/${layer}/**`], {
+      regex: `${within([...LAYERS.slice(k + 1), "files", "cli"])}|^(\\.\\./)+index\\.js$`,
+      message: "A layer imports only from those below it. See docs/architecture.md.",
+    }),
+  ),
+  forbid(["bindings/cli/**"], { regex: within(LAYERS), message: "Use the public API." }),
+  forbid(["bindings/files/**"], {
+    regex: within([...LAYERS, "cli"]),
+    message: "Use the public API.",
+  }),
+];
+
 export default defineConfig(
   { ignores: ["build", "dist", "bindings/*/generated"] },
   js.configs.recommended,
@@ -16,6 +49,7 @@ export default defineConfig(
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
     },
   },
+  ...layering,
   // AssemblyScript inlines static methods, so its helpers are classes of nothing else.
   { files: ["assembly/**"], rules: { "@typescript-eslint/no-extraneous-class": "off" } },
 );

@@ -9,35 +9,29 @@
 export { axpy, combine, dot, rescale } from "./vector";
 
 export { allFinite, allPositive, compact, transpose, widen } from "./tile/pack";
-export { assignFolds, deal } from "./tile/deal";
-export { heaviest, profile } from "./tile/profile";
+export { assignFolds, partitionRows } from "./tile/partition";
+export { heaviest, columnStatistics } from "./tile/statistics";
 export { factorBlocks } from "./tile/blocks";
 export { maskWeightless, multiply, rootWeights, sumProducts, sumWeights } from "./tile/whiten";
 
-export { shift, shiftExactly, shiftWeighted } from "./basis/shift";
-export { chebyshev, chebyshevExactly } from "./basis/chebyshev";
-export { fourier, fourierExactly } from "./basis/fourier";
-export { bspline, bsplineExactly } from "./basis/bspline";
+export { shift, shiftDD, shiftWeighted } from "./basis/shift";
+export { chebyshev, chebyshevDD } from "./basis/chebyshev";
+export { fourier, fourierDD } from "./basis/fourier";
+export { bspline, bsplineDD } from "./basis/bspline";
 export { indicators } from "./basis/categorical";
 
-export { gramFold, squaresFold } from "./fold/gram";
-export { householderFold } from "./fold/householder";
+export { gramUpdate, squaresUpdate } from "./linalg/gram";
+export { householderUpdate } from "./linalg/householder";
 
-export { cholesky } from "./solve/cholesky";
-export { solveUpper, solveUpperTransposed } from "./solve/triangular";
-export { spectralNorm } from "./solve/norm";
-export { orthogonaliseRows } from "./solve/jacobi";
-export { leaveOut } from "./solve/deletion";
+export { cholesky } from "./linalg/cholesky";
+export { solveUpper, solveUpperTransposed } from "./linalg/triangular";
+export { spectralNorm } from "./linalg/norm";
+export { orthogonaliseRows } from "./linalg/jacobi";
+export { leaveOut } from "./linalg/deletion";
 
 export { fitLines } from "./line/line";
 
-export {
-  axpyExactly,
-  dotExactly,
-  multiplyExactly,
-  transformExactly,
-  weighExactly,
-} from "./extended/vector";
+export { axpyDD, dotDD, multiplyDD, transformDD, weighDD } from "./double-double/vector";
 
 /** Whether this is the build with relaxed multiply-adds. */
 export function fused(): bool {

@@ -1,35 +1,36 @@
-export { fit, lstsq, type Fitter } from "./fit.js";
-export { fitMany, type Fits, type ManyOptions } from "./fit-many.js";
-export { pick } from "./data/pick.js";
-export { Accumulator, type AccumulatorOptions } from "./stream/accumulator.js";
-export { fitStream, type StreamBatch, type StreamOptions } from "./stream/fit-stream.js";
-export type { StreamProgress } from "./stream/batches.js";
-export { Fit, type FitJSON, type FitPredictor, type Statistic } from "./result/fit.js";
+export { fit, lstsq, type Fitter } from "./api/fit.js";
+export { fitMany, type Fits, type ManyOptions } from "./api/fit-many.js";
+export { pick } from "./api/pick.js";
+export { Accumulator, type AccumulatorOptions } from "./api/accumulator.js";
+export { fitStream, type StreamBatch, type StreamOptions } from "./api/fit-stream.js";
+export type { StreamProgress } from "./runtime/streams/batches.js";
+export { Fit, type FitJSON, type FitPredictor } from "./api/result.js";
+export type { Statistic } from "./inference/statistic.js";
 
-export type { Basis, ScalarBasis, VectorBasis } from "./basis/basis.js";
-export { affine, linear } from "./basis/linear.js";
-export { polynomial } from "./basis/polynomial.js";
-export { chebyshev, type DomainOptions, legendre } from "./basis/classical.js";
-export { orthogonal } from "./basis/orthogonal.js";
-export { fourier } from "./basis/fourier.js";
-export { bspline, type SplineOptions } from "./basis/bspline.js";
-export { categorical } from "./basis/categorical.js";
-export { type ColumnKey, concat, on, tensor } from "./basis/combinators.js";
-export { custom, type Term, type TileTerms } from "./basis/custom.js";
-export { blockDesign, perOutput, vector, type VectorTerms } from "./basis/vector.js";
+export type { Basis, ScalarBasis, VectorBasis } from "./design/bases/basis.js";
+export { affine, linear } from "./design/bases/linear.js";
+export { polynomial } from "./design/bases/polynomial.js";
+export { chebyshev, type DomainOptions, legendre } from "./design/bases/classical.js";
+export { orthogonal } from "./design/bases/orthogonal.js";
+export { fourier } from "./design/bases/fourier.js";
+export { bspline, type SplineOptions } from "./design/bases/bspline.js";
+export { categorical } from "./design/bases/categorical.js";
+export { type ColumnKey, concat, on, tensor } from "./design/bases/combinators.js";
+export { custom, type Term, type TileTerms } from "./design/bases/custom.js";
+export { blockDesign, perOutput, vector, type VectorTerms } from "./design/bases/vector.js";
 
-export { type Summary, summary } from "./statistics/summary.js";
-export { type IntervalOptions, type Intervals, intervals } from "./statistics/intervals.js";
-export { diagnose, type Diagnostics } from "./statistics/diagnose.js";
-export { type DegreeOptions, type DegreeSelection, selectDegree } from "./selection/degree.js";
+export { type Summary, summary } from "./api/summary.js";
+export { type IntervalOptions, type Intervals, intervals } from "./api/intervals.js";
+export { diagnose, type Diagnostics } from "./api/diagnose.js";
+export { type DegreeOptions, type DegreeSelection, selectDegree } from "./api/select-degree.js";
 export {
   crossValidate,
   type CrossValidation,
   type CrossValidationOptions,
-} from "./selection/cross-validate.js";
+} from "./api/cross-validate.js";
 
-export type { Learned } from "./coordinates/coordinates.js";
+export type { Learned } from "./design/preconditioning/working-basis.js";
 export type * from "./data/types.js";
-export type { FitOptions, ModelOptions, WeightOptions } from "./options.js";
-export { NumericalError } from "./errors.js";
-export { type Build, kernelBuild, setWasmModule } from "./wasm/load.js";
+export type { FitOptions, ModelOptions, WeightOptions } from "./api/options.js";
+export { NumericalError } from "./core/errors.js";
+export { type Build, kernelBuild, setWasmModule } from "./core/wasm.js";

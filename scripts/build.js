@@ -20,12 +20,12 @@ const TARGETS = ["simd", "fma"];
 
 const ENTRIES = {
   index: "bindings/index.ts",
-  "linalg/index": "bindings/linalg/index.ts",
+  "linalg/index": "bindings/api/linalg/index.ts",
   "files/csv/index": "bindings/files/csv/index.ts",
   "files/node": "bindings/files/node.ts",
   "files/web": "bindings/files/web.ts",
-  "parallel/node": "bindings/parallel/node.ts",
-  "parallel/web": "bindings/parallel/web.ts",
+  "parallel/node": "bindings/api/parallel/node.ts",
+  "parallel/web": "bindings/api/parallel/web.ts",
 };
 
 /** These are run and never imported, so one format is enough. */
@@ -53,7 +53,7 @@ function buildKernels() {
     run("assemblyscript/bin/asc.js", "--target", target);
     cpSync(`build/${target}.wasm`, `dist/${target}.wasm`);
   }
-  // See bindings/wasm/load.ts for this form.
+  // See bindings/core/wasm.ts for this form.
   const letter = (digit) => String.fromCharCode(97 + parseInt(digit, 16));
   const texts = TARGETS.map((target) =>
     readFileSync(`build/${target}.wasm`, "hex").replace(/./g, letter),
@@ -61,8 +61,8 @@ function buildKernels() {
   const piece = (text, k) =>
     text.slice(Math.floor((k * text.length) / 8), Math.floor(((k + 1) * text.length) / 8));
   const pieces = Array.from({ length: 8 }, (_, k) => texts.map((text) => piece(text, k)));
-  write("bindings/wasm/generated/binaries.ts", constant("pieces", pieces, "string[][]"));
-  write("bindings/wasm/generated/kernels.ts", readFileSync("build/simd.d.ts"));
+  write("bindings/core/generated/binaries.ts", constant("pieces", pieces, "string[][]"));
+  write("bindings/core/generated/kernels.ts", readFileSync("build/simd.d.ts"));
 }
 
 async function buildWorker() {
@@ -73,7 +73,7 @@ async function buildWorker() {
     modules.map((file) => `export * from "../${file.replace(/ts$/, "js")}";\n`).join(""),
   );
   const { output } = await build({
-    input: "bindings/parallel/worker.ts",
+    input: "bindings/runtime/workers/worker.ts",
     // A worker is handed the compiled kernels, and needs no bytes of its own.
     plugins: [
       {
@@ -84,7 +84,7 @@ async function buildWorker() {
     output: { format: "iife", name: "gramfit", minify: true },
     write: false,
   });
-  write("bindings/parallel/generated/source.ts", constant("source", output[0].code));
+  write("bindings/runtime/generated/worker.ts", constant("source", output[0].code));
 }
 
 /** As text with papaparse in it, so that it starts from any bundle. */

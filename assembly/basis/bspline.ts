@@ -1,11 +1,11 @@
 // Clamped B-splines by the recurrence of Cox and de Boor. It starts from the indicators of the spans,
-// and each degree shares every function between itself and its right-hand neighbour, in proportion
+// and each degree shares every function between itself and its right-buffer neighbour, in proportion
 // to where x lies in its support. Taking whole columns needs no search and no branch.
 //
 // `breaks` holds spans + 1 ascending doubles of order one: the knots, between the domain's ends.
 
-import { Exact } from "../extended/exact";
-import { Register, ZERO } from "../extended/register";
+import { Exact } from "../double-double/exact";
+import { Register, ZERO } from "../double-double/register";
 import { Lanes } from "../lanes";
 
 function breakAt(breaks: usize, spans: usize, position: isize): f64 {
@@ -72,7 +72,7 @@ const DISTANCE = RECIPROCAL + 64;
 const SUM = RECIPROCAL + 96;
 
 /** The same in double-double. Column k has its halves at panel + 2k·gap and `gap` further. */
-export function bsplineExactly(
+export function bsplineDD(
   rows: usize,
   x: usize,
   degree: usize,

@@ -1,6 +1,6 @@
 // Chebyshev polynomials of t = gain·u, by the recurrence T₀ = 1, T₁ = t, Tₖ = 2t·Tₖ₋₁ − Tₖ₋₂.
 
-import { Exact } from "../extended/exact";
+import { Exact } from "../double-double/exact";
 import { Lanes } from "../lanes";
 
 /**
@@ -32,13 +32,7 @@ export function chebyshev(
  * Layout  Column k has its high parts at panel + 2k·gap and its low parts `gap` further.
  *         On entry column 0 holds ones and column 1 holds u.
  */
-export function chebyshevExactly(
-  rows: usize,
-  gain: f64,
-  degree: usize,
-  panel: usize,
-  gap: usize,
-): void {
+export function chebyshevDD(rows: usize, gain: f64, degree: usize, panel: usize, gap: usize): void {
   const stride = gap * 2;
   const zero = f64x2.splat(0);
   const first = panel + stride;

@@ -4,8 +4,8 @@
 // accurate a billion periods from the origin as next to it. What is left, at most π/4, goes through
 // Taylor's series. Each further harmonic is a rotation of the one before.
 
-import { Exact } from "../extended/exact";
-import { Register, ZERO } from "../extended/register";
+import { Exact } from "../double-double/exact";
+import { Register, ZERO } from "../double-double/register";
 import { Lanes } from "../lanes";
 
 /** Terms of each series for double precision, and for double-double. */
@@ -105,7 +105,7 @@ function rotate(point: usize, by: usize): void {
 }
 
 /** The same in double-double and without weights. Column k has its halves at panel + 2k·gap and `gap` further. */
-export function fourierExactly(
+export function fourierDD(
   rows: usize,
   x: usize,
   quarter: f64,

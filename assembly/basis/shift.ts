@@ -1,4 +1,4 @@
-import { Exact } from "../extended/exact";
+import { Exact } from "../double-double/exact";
 import { Lanes } from "../lanes";
 
 /**
@@ -34,7 +34,7 @@ export function shiftWeighted(
 }
 
 /** out = scale·x − offset as a double-double vector, without error. */
-export function shiftExactly(
+export function shiftDD(
   rows: usize,
   x: usize,
   scale: f64,

@@ -3,7 +3,7 @@
 // correct it, and repeat with more care until an error estimate is met. Whatever is doubtful, such as a
 // missing value, an extreme scale or a nearly constant x, is declined and left to the general solver.
 
-import { Exact } from "../extended/exact";
+import { Exact } from "../double-double/exact";
 import { Lanes } from "../lanes";
 import { allPositive } from "../tile/pack";
 import { Moments } from "./moments";

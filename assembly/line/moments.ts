@@ -1,7 +1,7 @@
 // Weighted sums over a few points, about a trial line through (centre, height) with some tilt:
 // u = x − centre, and v = y − height − tilt·u. `weights` is 0 if there are none.
 
-import { Exact } from "../extended/exact";
+import { Exact } from "../double-double/exact";
 import { Lanes } from "../lanes";
 
 /** Σw, Σwu, Σwv, Σwu², Σwuv and Σwv², as the last call left them. */

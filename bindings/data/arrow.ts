@@ -2,7 +2,7 @@
 // Numbers and times are read from the buffers, because what `get` makes of them depends on the library
 // and on its options.
 
-import { show } from "../errors.js";
+import { show } from "../core/errors.js";
 import type { ArrowColumn, ArrowTable } from "./types.js";
 import { DAY, fromDecimal, toMilliseconds } from "./values.js";
 import { ColumnView, type Run } from "./view.js";

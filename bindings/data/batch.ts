@@ -1,4 +1,4 @@
-import { count, show } from "../errors.js";
+import { count, show } from "../core/errors.js";
 import { readBlocks, readTable } from "./forms.js";
 import type { Shape, Table } from "./table.js";
 
@@ -15,6 +15,8 @@ export interface Weighting {
   readonly weights?: unknown;
   readonly weightBlocks?: unknown;
 }
+
+export const WEIGHT_OPTIONS = ["weights", "weightBlocks"];
 
 const ONE_COLUMN: Shape = { cols: 1, names: null };
 

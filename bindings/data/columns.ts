@@ -1,6 +1,6 @@
 // Tables whose columns may have names.
 
-import { show } from "../errors.js";
+import { show } from "../core/errors.js";
 import { fieldLabel, isNumeric, type List, Table } from "./table.js";
 import { ColumnView } from "./view.js";
 

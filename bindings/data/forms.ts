@@ -1,10 +1,10 @@
 // Recognises the form of an argument and wraps it as a table.
 
-import { checkChoice, checkInteger, checkOptions } from "../checks.js";
-import { count, list, show } from "../errors.js";
-import { checkTerms } from "../limits.js";
-import { Panel } from "../wasm/panel.js";
-import { scoped } from "../wasm/workspace.js";
+import { checkChoice, checkInteger, checkOptions } from "../core/checks.js";
+import { count, list, show } from "../core/errors.js";
+import { checkTerms } from "../core/limits.js";
+import { Panel } from "../core/panel.js";
+import { scoped } from "../core/workspace.js";
 import { arqueroColumns, isArqueroTable } from "./arquero.js";
 import { arrowColumns, Chunked, isArrowColumn, isArrowTable } from "./arrow.js";
 import { Columns, fieldsOf, isRecord, Records } from "./columns.js";

@@ -1,9 +1,9 @@
 // Tables whose columns have no names.
 
-import { count, show } from "../errors.js";
-import { tabulate } from "../numbers.js";
-import type { Panel } from "../wasm/panel.js";
-import { heap, kernels, scratch } from "../wasm/workspace.js";
+import { count, show } from "../core/errors.js";
+import { tabulate } from "../core/numbers.js";
+import type { Panel } from "../core/panel.js";
+import { heap, kernels, scratch } from "../core/workspace.js";
 import { isList, isNumeric, type List, Table } from "./table.js";
 import type { MatrixObject } from "./types.js";
 

@@ -1,12 +1,12 @@
-import { list } from "../errors.js";
-import type { Panel } from "../wasm/panel.js";
-import { heap } from "../wasm/workspace.js";
+import { list } from "../core/errors.js";
+import type { Panel } from "../core/panel.js";
+import { heap } from "../core/workspace.js";
 import { Table } from "./table.js";
 import type { Level } from "./types.js";
 import { isDate, unwrap } from "./values.js";
 
 /** A column of x as a model reads it: as numbers, or as positions in a list of levels. */
-export interface Source {
+export interface SourceColumn {
   readonly column: number;
   readonly levels?: readonly Level[];
   /** Whether the levels are those seen so far, and not the caller's. */
@@ -55,7 +55,7 @@ export class Selection extends Table {
 
   constructor(
     readonly whole: Table,
-    protected readonly sources: readonly Source[],
+    protected readonly sources: readonly SourceColumn[],
   ) {
     super(whole.name, whole.rows, sources.length);
     this.codes = sources.map(({ levels }) => levels && codesOf(levels));

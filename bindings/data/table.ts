@@ -1,6 +1,6 @@
-import { show } from "../errors.js";
-import type { Panel } from "../wasm/panel.js";
-import { floats, heap, kernels, scratch } from "../wasm/workspace.js";
+import { show } from "../core/errors.js";
+import type { Panel } from "../core/panel.js";
+import { floats, heap, kernels, scratch } from "../core/workspace.js";
 import { describe, isDate, unwrap } from "./values.js";
 
 export type List = ArrayLike<unknown>;

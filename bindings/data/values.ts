@@ -1,6 +1,6 @@
 // Single values that are objects: dates, and the decimals and times of other libraries.
 
-import { show } from "../errors.js";
+import { show } from "../core/errors.js";
 
 export const DAY = 86_400_000;
 

@@ -1,5 +1,5 @@
-import { tabulate } from "../numbers.js";
-import { view } from "../wasm/workspace.js";
+import { tabulate } from "../core/numbers.js";
+import { view } from "../core/workspace.js";
 import type { Pass } from "./pass.js";
 
 /** For each input and output, the least and the greatest of its weighted magnitudes that are not zero. */
@@ -7,10 +7,10 @@ export const extremesPass: Pass<null, [least: number, most: number][]> = {
   name: "extremes",
 
   start(reader) {
-    const { model, tile } = reader;
+    const { design, tile } = reader;
     const columns = [
       ...reader.inputs.flatMap((inputs, e) => inputs.map((at) => [at, reader.weightsOf(e)])),
-      ...tabulate(model.outputs, (k) => [tile.y.address(k), reader.weightsOf(k)]),
+      ...tabulate(design.outputs, (k) => [tile.y.address(k), reader.weightsOf(k)]),
     ];
     const extremes = columns.map((): [number, number] => [Infinity, 0]);
     return {

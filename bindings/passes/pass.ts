@@ -1,14 +1,14 @@
 // Solvers never touch the data. They are generators that ask for passes over it, so the same code
 // serves rows in memory, rows shared among threads, and a source that can be read again.
 
-import { type Census, joinCensuses } from "../model/census.js";
-import type { Reader, Reading } from "../tiles/reader.js";
-import { withDesk } from "../wasm/desks.js";
-import { scoped } from "../wasm/workspace.js";
+import { withWorkspace } from "../core/workspace-pool.js";
+import { scoped } from "../core/workspace.js";
+import { mergeCounts, type RowCounts } from "../design/counts.js";
+import type { Reader, Reading } from "./tiles/reader.js";
 
 /**
  * A reduction of rows to a state. Any part of the rows may be reduced apart from the others, on any
- * thread. So the arguments and the state are plain data, except for an argument called `frame`.
+ * thread. So the arguments and the state are plain data, except for an argument called `preconditioner`.
  */
 export interface Pass<Args, State> {
   /** How a worker finds it. */
@@ -34,7 +34,7 @@ export interface Request<Args = unknown, State = unknown> {
 /** Every pass counts its rows too. */
 export interface Result<State = unknown> {
   readonly state: State;
-  readonly census: Census;
+  readonly counts: RowCounts;
 }
 
 export type Task<T> = Generator<Request, T, unknown>;
@@ -54,8 +54,8 @@ export function runPass<Args, State>(
 ): Result<State> {
   return scoped(() => {
     const visitor = pass.start(reader, args);
-    const census = reader.each((rows) => visitor.visit(rows), reading);
-    return { state: visitor.finish(), census };
+    const counts = reader.each((rows) => visitor.visit(rows), reading);
+    return { state: visitor.finish(), counts };
   });
 }
 
@@ -81,7 +81,7 @@ export class Merger {
     const { pass, args } = this.request;
     return {
       state: pass.merge(first.state, second.state, args),
-      census: joinCensuses(first.census, second.census),
+      counts: mergeCounts(first.counts, second.counts),
     };
   }
 }
@@ -111,13 +111,13 @@ export function runAsync<T>(
   make: () => Task<T>,
   answer: (request: Request) => Promise<Result>,
 ): Promise<T> {
-  return withDesk(async (desk) => {
-    const task = desk(make);
-    let step = desk(() => task.next());
+  return withWorkspace(async (workspace) => {
+    const task = workspace(make);
+    let step = workspace(() => task.next());
     while (!step.done) {
       step = await answer(step.value).then(
-        (result) => desk(() => task.next(result)),
-        (error: unknown) => desk(() => task.throw(error)),
+        (result) => workspace(() => task.next(result)),
+        (error: unknown) => workspace(() => task.throw(error)),
       );
     }
     return step.value;

@@ -1,16 +1,16 @@
-import type { Frame } from "../model/frame.js";
-import { Pool } from "../model/pool.js";
-import type { Reader } from "../tiles/reader.js";
-import { sumAll, times } from "../twofold.js";
-import { Extended } from "../wasm/extended.js";
-import { Panel } from "../wasm/panel.js";
-import { kernels, scoped } from "../wasm/workspace.js";
+import { DDPanel } from "../core/dd-panel.js";
+import { sumAll, times } from "../core/double-double.js";
+import { Panel } from "../core/panel.js";
+import { kernels, scoped } from "../core/workspace.js";
+import type { Preconditioner } from "../design/preconditioning/preconditioner.js";
+import { SumsOfSquares } from "../design/sums-of-squares.js";
 import type { Pass, Visitor } from "./pass.js";
+import type { Reader } from "./tiles/reader.js";
 
 /** The coefficients whose residuals are wanted. */
 export interface Trial {
-  readonly frame: Frame;
-  /** The halves of a working vector for each response, followed by those of any relations. */
+  readonly preconditioner: Preconditioner;
+  /** The halves of a working vector for each response, followed by those of any nullVectors. */
   readonly x: Float64Array;
   /**
    * If given, x is instead some vectors for each response in turn, which add up to the terms'
@@ -30,10 +30,10 @@ export interface Trial {
 export const residualsPass: Pass<Trial, Float64Array> = {
   name: "residuals",
   start: (reader, trial) => new Residuals(reader, trial),
-  merge: (first, second, { frame }) =>
+  merge: (first, second, { preconditioner }) =>
     scoped(() => {
       const [sum, term] = [first, second].map((halves) =>
-        Extended.from(halves, frame.model.unknowns + 1),
+        DDPanel.from(halves, preconditioner.design.unknowns + 1),
       );
       for (let k = 0; k < sum.high.count; k++) sum.add(k, 1, term, k);
       return sum.halves.save();
@@ -41,18 +41,18 @@ export const residualsPass: Pass<Trial, Float64Array> = {
 };
 
 class Residuals implements Visitor<Float64Array> {
-  private readonly frame: Frame;
-  private readonly design: Extended;
+  private readonly preconditioner: Preconditioner;
+  private readonly basisColumns: DDPanel;
   /** Each output's y, which becomes its residual. */
-  private readonly outputs: Extended;
-  /** The residuals of a relation, which has no y. */
-  private readonly spare: Extended;
-  private readonly mixed: Extended;
-  private readonly weighted: Extended;
+  private readonly outputs: DDPanel;
+  /** The residuals of a nullVector, which has no y. */
+  private readonly spare: DDPanel;
+  private readonly mixed: DDPanel;
+  private readonly weighted: DDPanel;
   /** Running sums, as pairs of a high and a low part. */
   private readonly sums: Panel;
-  private readonly pool: Pool;
-  private readonly x: Extended;
+  private readonly pool: SumsOfSquares;
+  private readonly x: DDPanel;
   /** The scaled terms, if the trial is of them. */
   private readonly terms: Panel | null;
 
@@ -60,29 +60,29 @@ class Residuals implements Visitor<Float64Array> {
     private readonly reader: Reader,
     private readonly trial: Trial,
   ) {
-    const { model, tile } = reader;
-    const frame = (this.frame = trial.frame);
-    this.x = Extended.from(trial.x, model.unknowns);
-    this.terms = trial.gain ? Panel.allocate(model.unknowns, tile.height) : null;
-    this.design = Extended.allocate(model.columns, tile.height);
-    this.outputs = Extended.allocate(model.outputs, tile.height);
-    this.spare = Extended.allocate(model.equations.length, tile.height);
-    this.mixed = Extended.allocate(1, tile.height);
-    this.weighted = Extended.allocate(1, tile.height);
+    const { design, tile } = reader;
+    const preconditioner = (this.preconditioner = trial.preconditioner);
+    this.x = DDPanel.from(trial.x, design.unknowns);
+    this.terms = trial.gain ? Panel.allocate(design.unknowns, tile.height) : null;
+    this.basisColumns = DDPanel.allocate(design.columns, tile.height);
+    this.outputs = DDPanel.allocate(design.outputs, tile.height);
+    this.spare = DDPanel.allocate(design.equations.length, tile.height);
+    this.mixed = DDPanel.allocate(1, tile.height);
+    this.weighted = DDPanel.allocate(1, tile.height);
     this.sums = Panel.allocate(
-      this.terms ? model.responses : this.x.high.count,
-      2 * (model.unknowns + 1),
+      this.terms ? design.responses : this.x.high.count,
+      2 * (design.unknowns + 1),
     );
-    this.pool = new Pool(frame);
+    this.pool = new SumsOfSquares(preconditioner);
   }
 
   visit(rows: number): void {
-    const { responses, coupled } = this.reader.model;
+    const { responses } = this.reader.design;
     const { count } = this.sums;
     this.evaluate(rows);
     for (let v = 0; v < count; v++) {
       if (v >= responses) this.spare.halves.fill(0);
-      const r = v >= responses ? this.spare : coupled ? this.outputs : this.outputs.slice(v, 1);
+      const r = v >= responses ? this.spare : this.outputs.slice(v, this.spare.high.count);
       if (this.terms) this.subtractTerms(rows, v, this.terms);
       else this.subtractFit(rows, v, r);
       this.correlate(rows, v, r);
@@ -91,9 +91,9 @@ class Residuals implements Visitor<Float64Array> {
   }
 
   finish(): Float64Array {
-    const { unknowns } = this.reader.model;
+    const { unknowns } = this.reader.design;
     const { count } = this.sums;
-    const result = Extended.allocate(count, unknowns + 1);
+    const result = DDPanel.allocate(count, unknowns + 1);
     for (let v = 0; v < count; v++) {
       for (let i = 0; i <= unknowns; i++) {
         result.high.set(v, i, this.sums.get(v, 2 * i));
@@ -108,15 +108,16 @@ class Residuals implements Visitor<Float64Array> {
   }
 
   private evaluate(rows: number): void {
-    const { reader, frame, outputs } = this;
-    reader.model.equations.forEach(({ column, size }, e) => {
-      const columns = this.design.slice(column, size);
-      frame.equations[e].evaluateExactly(rows, reader.inputs[e], columns);
-      if (this.terms) frame.equations[e].evaluateTerms?.(rows, reader.inputs[e], this.terms);
+    const { reader, preconditioner, outputs } = this;
+    reader.design.equations.forEach(({ column, size }, e) => {
+      const columns = this.basisColumns.slice(column, size);
+      preconditioner.equations[e].evaluateDD(rows, reader.inputs[e], columns);
+      if (this.terms)
+        preconditioner.equations[e].evaluateTerms?.(rows, reader.inputs[e], this.terms);
       reader.blocks?.mask(e, columns.halves);
     });
-    frame.outputs.forEach(({ scale, offset }, k) => {
-      kernels.shiftExactly(
+    preconditioner.outputs.forEach(({ scale, offset }, k) => {
+      kernels.shiftDD(
         rows,
         reader.tile.y.address(k),
         scale,
@@ -128,26 +129,26 @@ class Residuals implements Visitor<Float64Array> {
     });
   }
 
-  private subtractFit(rows: number, v: number, r: Extended): void {
-    const { design, x } = this;
-    this.reader.model.equations.forEach(({ column, size, first, step }, e) => {
+  private subtractFit(rows: number, v: number, r: DDPanel): void {
+    const { basisColumns, x } = this;
+    this.reader.design.equations.forEach(({ column, size, first, step }, e) => {
       for (let k = 0, unknown = first; k < size; k++, unknown += step) {
         const high = x.high.get(v, unknown);
         if (high === 0) continue;
         const low = x.low.get(v, unknown);
-        kernels.axpyExactly(rows, -high, -low, design.address(column + k), r.address(e), r.gap);
+        kernels.axpyDD(rows, -high, -low, basisColumns.address(column + k), r.address(e), r.gap);
       }
     });
   }
 
   /** Response v's residuals, rounded only once they have cancelled. */
   private subtractTerms(rows: number, v: number, terms: Panel): void {
-    const { reader, frame } = this;
+    const { reader, preconditioner } = this;
     const { x, gain = 1 } = this.trial;
-    const length = x.length / reader.model.responses;
+    const length = x.length / reader.design.responses;
     const parts = x.subarray(v * length, (v + 1) * length);
     for (let i = 0; i < rows; i++) {
-      const addends = [reader.tile.y.get(v, i) * frame.outputs[v].scale * gain];
+      const addends = [reader.tile.y.get(v, i) * preconditioner.outputs[v].scale * gain];
       parts.forEach((part, at) => {
         if (part !== 0) addends.push(...times([-part, 0], [terms.get(at % terms.count, i), 0]));
       });
@@ -155,16 +156,16 @@ class Residuals implements Visitor<Float64Array> {
     }
   }
 
-  private correlate(rows: number, v: number, r: Extended): void {
-    const { model } = this.reader;
-    model.equations.forEach(({ column, size, first, step }, e) => {
+  private correlate(rows: number, v: number, r: DDPanel): void {
+    const { design } = this.reader;
+    design.equations.forEach(({ column, size, first, step }, e) => {
       const z = this.weigh(rows, r, e);
       for (let k = 0, unknown = first; k < size; k++, unknown += step) {
         const total = this.sums.address(v, 2 * unknown);
-        kernels.dotExactly(rows, this.design.address(column + k), z, r.gap, total);
+        kernels.dotDD(rows, this.basisColumns.address(column + k), z, r.gap, total);
       }
-      if (v >= model.responses || !this.pool.metric) {
-        kernels.dotExactly(rows, r.address(e), z, r.gap, this.squaresOf(v));
+      if (v >= design.responses || !this.pool.metric) {
+        kernels.dotDD(rows, r.address(e), z, r.gap, this.squaresOf(v));
       }
     });
   }
@@ -177,21 +178,21 @@ class Residuals implements Visitor<Float64Array> {
       mixed.fill(0, 0);
       for (let b = 0; b < q; b++) mixed.add(0, metric[a * q + b], outputs, b);
       const z = this.weigh(rows, mixed, 0);
-      kernels.dotExactly(rows, outputs.address(a), z, outputs.gap, this.squaresOf(0));
+      kernels.dotDD(rows, outputs.address(a), z, outputs.gap, this.squaresOf(0));
     }
   }
 
   /** The address of row e of W r. */
-  private weigh(rows: number, r: Extended, e: number): number {
+  private weigh(rows: number, r: DDPanel, e: number): number {
     const { mixed, weighted } = this;
-    const { blocks, tile, model } = this.reader;
+    const { blocks, tile, design } = this.reader;
     let source = r.address(e);
-    let scale = 2 ** -this.frame.weightExponent;
+    let scale = 2 ** -this.preconditioner.weightExponent;
     if (blocks) {
       mixed.fill(0, 0);
-      for (let o = 0, k = e * model.outputs; o < model.outputs; o++, k++) {
+      for (let o = 0, k = e * design.outputs; o < design.outputs; o++, k++) {
         if (blocks.vanishes(k)) continue;
-        kernels.weighExactly(
+        kernels.weighDD(
           rows,
           blocks.entries.address(k),
           scale,
@@ -203,7 +204,7 @@ class Residuals implements Visitor<Float64Array> {
       [source, scale] = [mixed.address(0), 1];
     }
     weighted.fill(0, 0);
-    kernels.weighExactly(rows, tile.weights.at, scale, source, weighted.address(0), r.gap);
+    kernels.weighDD(rows, tile.weights.at, scale, source, weighted.address(0), r.gap);
     return weighted.address(0);
   }
 }

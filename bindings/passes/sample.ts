@@ -1,4 +1,4 @@
-import { view } from "../wasm/workspace.js";
+import { view } from "../core/workspace.js";
 import type { Pass } from "./pass.js";
 
 /** For each input of each equation, its values if its quantiles are wanted. */
@@ -6,7 +6,7 @@ export const samplePass: Pass<null, number[][][]> = {
   name: "sample",
 
   start(reader) {
-    const { equations } = reader.model;
+    const { equations } = reader.design;
     const values = equations.map(({ inputs }) => inputs.map((): number[] => []));
     return {
       visit: (rows) =>

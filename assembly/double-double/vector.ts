@@ -1,0 +1,125 @@
+// Double-double vectors. Each is two vectors of a panel: the high parts at its address, and the
+// low parts `gap` bytes further. Errors are a few times 2⁻¹⁰⁶ of the operands' magnitudes.
+
+import { Lanes } from "../lanes";
+import { Exact } from "./exact";
+
+/** y += (a + aLow)·x. */
+export function axpyDD(n: usize, a: f64, aLow: f64, x: usize, y: usize, gap: usize): void {
+  const factor = f64x2.splat(a);
+  const factorLow = f64x2.splat(aLow);
+  for (const end = x + n * 8; x < end; x += 16, y += 16) {
+    const sum = v128.load(y);
+    const sumLow = v128.load(y + gap);
+    Exact.storeMadd(factor, factorLow, v128.load(x), v128.load(x + gap), sum, sumLow, y, gap);
+  }
+}
+
+/** y += scale²·weights·x, row by row, for plain double weights and a power of two as scale. */
+export function weighDD(
+  n: usize,
+  weights: usize,
+  scale: f64,
+  x: usize,
+  y: usize,
+  gap: usize,
+): void {
+  const scales = f64x2.splat(scale);
+  const zero = f64x2.splat(0);
+  for (const end = x + n * 8; x < end; x += 16, y += 16, weights += 16) {
+    const weight = f64x2.mul(f64x2.mul(v128.load(weights), scales), scales);
+    const sum = v128.load(y);
+    const sumLow = v128.load(y + gap);
+    Exact.storeMadd(weight, zero, v128.load(x), v128.load(x + gap), sum, sumLow, y, gap);
+  }
+}
+
+/** y *= x, row by row. */
+export function multiplyDD(n: usize, x: usize, y: usize, gap: usize): void {
+  const zero = f64x2.splat(0);
+  for (const end = x + n * 8; x < end; x += 16, y += 16) {
+    Exact.storeMadd(
+      v128.load(x),
+      v128.load(x + gap),
+      v128.load(y),
+      v128.load(y + gap),
+      zero,
+      zero,
+      y,
+      gap,
+    );
+  }
+}
+
+const LANE_SUMS = memory.data(32, 16);
+
+/** Adds xᵀy to the double-double whose high and low parts lie side by side at `total`. */
+export function dotDD(n: usize, x: usize, y: usize, gap: usize, total: usize): void {
+  const bytes = n * 8;
+  let sums = f64x2.splat(0);
+  let lows = sums;
+  for (let at: usize = 0; at < bytes; at += 16) {
+    const a = Lanes.loadWithin(x, at, bytes);
+    const b = Lanes.loadWithin(y, at, bytes);
+    const aLow = Lanes.loadWithin(x + gap, at, bytes);
+    const bLow = Lanes.loadWithin(y + gap, at, bytes);
+    const product = f64x2.mul(a, b);
+    const next = f64x2.add(sums, product);
+    const error = Exact.sumError(sums, product, next);
+    lows = f64x2.add(lows, f64x2.add(error, Exact.productLow(a, aLow, b, bLow, product)));
+    sums = next;
+  }
+  Exact.storeSum(sums, lows, LANE_SUMS, 16);
+  addScalar(1, 0, LANE_SUMS, 16, total, 8);
+  addScalar(1, 0, LANE_SUMS + 8, 16, total, 8);
+}
+
+/** A sum this much smaller than its terms, 2⁻⁹⁸, is only their rounding error. */
+const CANCELLED: f64 = 3.1554436208840472e-30;
+
+/**
+ * Applies elementary steps to x in order. A step is four doubles: a target, a source and the two
+ * halves of a factor. It means x[target] += factor·x[source], or x[target] *= factor if the two
+ * positions are the same. A sum that cancels down to rounding error becomes exactly zero.
+ */
+export function transformDD(count: usize, steps: usize, x: usize, gap: usize): void {
+  for (; count > 0; count--, steps += 32) {
+    const target = x + <usize>load<f64>(steps) * 8;
+    let source = x + <usize>load<f64>(steps, 8) * 8;
+    let sourceGap = gap;
+    if (load<f64>(source) == 0) continue;
+    if (source == target) {
+      source = LANE_SUMS;
+      sourceGap = 16;
+      moveScalar(target, gap, source, sourceGap);
+    }
+    const before = abs(load<f64>(target));
+    addScalar(load<f64>(steps, 16), load<f64>(steps, 24), source, sourceGap, target, gap);
+    if (abs(load<f64>(target)) < CANCELLED * before) moveScalar(target, gap, LANE_SUMS, 16);
+  }
+}
+
+const RESULT = memory.data(32, 16);
+
+/** y += (a + aLow)·x for single numbers. */
+function addScalar(a: f64, aLow: f64, x: usize, xGap: usize, y: usize, yGap: usize): void {
+  Exact.storeMadd(
+    f64x2.splat(a),
+    f64x2.splat(aLow),
+    v128.load64_splat(x),
+    v128.load64_splat(x + xGap),
+    v128.load64_splat(y),
+    v128.load64_splat(y + yGap),
+    RESULT,
+    16,
+  );
+  moveScalar(RESULT, 16, y, yGap);
+}
+
+/** Moves a single number, leaving zero behind. */
+function moveScalar(from: usize, fromGap: usize, to: usize, toGap: usize): void {
+  store<f64>(to, load<f64>(from));
+  store<f64>(to + toGap, load<f64>(from + fromGap));
+  store<f64>(from, 0);
+  store<f64>(from + fromGap, 0);
+}

@@ -1,0 +1,43 @@
+import { choleskyInPlace, solveUpper, solveUpperTransposed } from "../../core/blas.js";
+import { count, NumericalError } from "../../core/errors.js";
+import { Panel } from "../../core/panel.js";
+import { scoped } from "../../core/workspace.js";
+import { loadFinite, readTable } from "../../data/forms.js";
+import { notDefinite, readSymmetric } from "../../data/symmetric.js";
+import type { Data } from "../../data/types.js";
+
+export interface Cholesky {
+  /** Lower triangular, m×m, row-major, with L Lᵀ = A. */
+  readonly L: Float64Array;
+  /** Solves A x = b for a column b, or for each column of an m×k matrix. The result is row-major. */
+  solve(b: Data): Float64Array;
+}
+
+/** Factors a symmetric positive definite matrix, given in any form of data or as m² numbers. */
+export function cholesky(A: Data): Cholesky {
+  const { size, data } = readSymmetric("A", A);
+  const upper = scoped(() => {
+    const r = Panel.from(data, size, size);
+    const stopped = choleskyInPlace(r);
+    if (stopped >= 0) throw new NumericalError(notDefinite("A", stopped), stopped);
+    for (let i = 0; i < size; i++) r.view(i, i).fill(0);
+    return r.save();
+  });
+
+  const solve = (b: Data): Float64Array => {
+    const table = readTable("b", b);
+    if (table.rows !== size) {
+      throw new RangeError(`b must have ${count(size, "row")} like A, got ${table.rows}`);
+    }
+    return scoped(() => {
+      const r = Panel.from(upper, size, size);
+      const x = loadFinite(table);
+      for (let k = 0; k < x.count; k++) {
+        solveUpperTransposed(size, r, x.address(k));
+        solveUpper(size, r, x.address(k));
+      }
+      return x.transposed().save();
+    });
+  };
+  return { L: scoped(() => Panel.from(upper, size, size).transposed().save()), solve };
+}

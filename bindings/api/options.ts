@@ -1,0 +1,150 @@
+import { checkChoice, checkOptions } from "../core/checks.js";
+import { show } from "../core/errors.js";
+import { RANK_TOLERANCE } from "../core/limits.js";
+import { type Batch, checkNotEmpty, makeBatch, WEIGHT_OPTIONS } from "../data/batch.js";
+import { readTable } from "../data/forms.js";
+import type { Column, Data, WeightBlocks } from "../data/types.js";
+import { Basis, checkBasis, type ScalarBasis, type VectorBasis } from "../design/bases/basis.js";
+import { affine } from "../design/bases/linear.js";
+import { Design, layoutOf, type Specification } from "../design/design.js";
+import { readMetric } from "../design/metric.js";
+import { discoverLevels } from "../passes/levels.js";
+import type { Strategy } from "../solvers/linear/reduction.js";
+
+/** The options that belong to the model and its solution, rather than to particular rows. */
+export interface ModelOptions {
+  /** The terms to fit. `affine()` by default. */
+  readonly basis?: Basis;
+  /** G, q×q and positive definite: the inverse of the covariance of the outputs' errors. */
+  readonly metric?: Data;
+  /** `"auto"` takes Cholesky's method where that is accurate enough, and Householder QR elsewhere. */
+  readonly method?: "auto" | "qr" | "cholesky";
+  /** Whether to refine the solution in double-double. `"auto"` with method `"auto"`, otherwise `false`. */
+  readonly refine?: "auto" | boolean;
+  /** What to do about a term that is a combination of earlier ones. `"drop"` by default. */
+  readonly rankDeficient?: "drop" | "minimum-norm" | "error";
+  /** How small a term's independent part must be, relatively, to count as none. 1e-14 by default. */
+  readonly rankTolerance?: number;
+  /** What to do about a row with NaN, null or undefined. `"error"` by default. */
+  readonly missing?: "error" | "omit";
+  /** λ ≥ 0 adds λ‖β‖², without the intercept, to the sum of squares. `"gcv"` chooses λ by generalised cross-validation. */
+  // In an object that is held in a variable, "gcv" has the type string.
+  readonly ridge?: number | "gcv" | (string & {});
+}
+
+/** The options that come with the rows. */
+export interface WeightOptions {
+  /** A precision weight ≥ 0 for each row. Zero is the same as leaving the row out. */
+  readonly weights?: Column;
+  /** A symmetric positive semidefinite q×q weight for each row, in place of `metric`. */
+  readonly weightBlocks?: WeightBlocks;
+}
+
+export type FitOptions = ModelOptions & WeightOptions;
+
+/** Options under which the outputs share one residual sum of squares. */
+export type Pooling =
+  | { readonly basis: VectorBasis }
+  | { readonly metric: Data }
+  | { readonly weightBlocks: WeightBlocks };
+
+/** Options under which each output has its own. */
+export interface Separate {
+  readonly basis?: ScalarBasis;
+  readonly metric?: undefined;
+  readonly weightBlocks?: undefined;
+}
+
+/** @internal */
+export const MODEL_OPTIONS = [
+  "basis",
+  "metric",
+  "method",
+  "refine",
+  "rankDeficient",
+  "rankTolerance",
+  "missing",
+  "ridge",
+];
+
+/** @internal */
+export const FIT_OPTIONS = [...MODEL_OPTIONS, ...WEIGHT_OPTIONS];
+
+/** @internal */
+export function checkFitOptions(
+  options: unknown,
+  known: readonly string[],
+): Record<string, unknown> {
+  if (options instanceof Basis)
+    throw new TypeError("options must be an object, got a basis; write { basis: … }");
+  return checkOptions("options", options, known);
+}
+
+/** @internal */
+export function readSpecification(options: Record<string, unknown>): Specification {
+  const { basis = affine(), metric, missing = "error", ridge = 0 } = options;
+  return {
+    basis: checkBasis("basis", basis),
+    metric: metric === undefined ? null : readMetric(metric),
+    missing: checkChoice("missing", missing, ["error", "omit"] as const),
+    penalised: ridge !== 0,
+  };
+}
+
+/** @internal */
+export function readStrategy(options: Record<string, unknown>): Strategy {
+  const { method = "auto", rankDeficient = "drop", rankTolerance = RANK_TOLERANCE } = options;
+  const { refine = method === "auto" ? "auto" : false, ridge = 0 } = options;
+  if (ridge !== "gcv" && (typeof ridge !== "number" || !(ridge >= 0 && ridge < Infinity))) {
+    throw new RangeError(
+      `ridge must be a finite number of at least 0, or "gcv", got ${show(ridge)}`,
+    );
+  }
+  if (typeof rankTolerance !== "number" || !(rankTolerance >= 0 && rankTolerance < 1)) {
+    throw new RangeError(
+      `rankTolerance must be at least 0 and below 1, got ${show(rankTolerance)}`,
+    );
+  }
+  return {
+    method: checkChoice("method", method, ["auto", "qr", "cholesky"] as const),
+    refine: checkChoice("refine", refine, ["auto", true, false] as const),
+    rankDeficient: checkChoice("rankDeficient", rankDeficient, [
+      "drop",
+      "minimum-norm",
+      "error",
+    ] as const),
+    rankTolerance,
+    ridge,
+  };
+}
+
+/** @internal All the arguments of a fit to data in memory. */
+export interface Arguments {
+  readonly specification: Specification;
+  readonly strategy: Strategy;
+  readonly batch: Batch;
+}
+
+/** @internal */
+export function readArguments(
+  xName: string,
+  x: unknown,
+  y: unknown,
+  options: Record<string, unknown>,
+): Arguments {
+  return {
+    specification: readSpecification(options),
+    strategy: readStrategy(options),
+    batch: checkNotEmpty(makeBatch(readTable(xName, x), readTable("y", y), options)),
+  };
+}
+
+/** @internal The model that they pose, and the columns that it reads. */
+export function pose({ specification, strategy, batch }: Arguments): {
+  design: Design;
+  batch: Batch;
+  strategy: Strategy;
+} {
+  const design = discoverLevels(new Design(specification, layoutOf(batch, specification)), batch);
+  return { design, batch: design.select(batch), strategy };
+}

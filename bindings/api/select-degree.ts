@@ -1,0 +1,156 @@
+import { checkChoice, checkInteger } from "../core/checks.js";
+import { show } from "../core/errors.js";
+import { norm, tabulate } from "../core/numbers.js";
+import { scoped } from "../core/workspace.js";
+import { WEIGHT_OPTIONS } from "../data/batch.js";
+import type { Column, Data, Matrix, Predictors } from "../data/types.js";
+import { checkDegree } from "../design/bases/arguments.js";
+import type { Basis, ScalarBasis } from "../design/bases/basis.js";
+import { monomialCount, polynomial } from "../design/bases/polynomial.js";
+import { Design } from "../design/design.js";
+import { SumsOfSquares } from "../design/sums-of-squares.js";
+import { criteria } from "../inference/criteria.js";
+import type { Statistic } from "../inference/statistic.js";
+import { run } from "../passes/pass.js";
+import { Reader } from "../passes/tiles/reader.js";
+import { preconditionerFor } from "../runtime/storage/design.js";
+import { reduce } from "../solvers/linear/reduce.js";
+import { finalReduction, type Reduction } from "../solvers/linear/reduction.js";
+import { solve } from "../solvers/linear/solve.js";
+import {
+  checkFitOptions,
+  type FitOptions,
+  type Pooling,
+  pose,
+  readArguments,
+  type Separate,
+} from "./options.js";
+import { Fit } from "./result.js";
+
+const CRITERIA = ["aic", "bic", "gcv", "bicc"] as const;
+
+type Criterion = (typeof CRITERIA)[number];
+
+export interface DegreeOptions extends Omit<FitOptions, "basis" | "method" | "ridge"> {
+  readonly maxDegree: number;
+  /** `"bicc"` by default: BIC corrected for small samples, where the others favour a curve through every point. */
+  readonly criterion?: Criterion;
+  /** The basis of the fit that is returned: `polynomial` by default, `chebyshev`, `legendre` or `orthogonal`. */
+  readonly family?: (degree: number) => ScalarBasis;
+}
+
+export interface DegreeSelection<S extends Statistic = Statistic> {
+  readonly degree: number;
+  readonly fit: Fit<S>;
+  /** The criterion for each degree from 0. Lower is better. It is infinite where no degree of freedom is left. */
+  readonly scores: Float64Array;
+}
+
+const OPTIONS = [
+  "maxDegree",
+  "criterion",
+  "family",
+  "metric",
+  "missing",
+  "refine",
+  "rankDeficient",
+  "rankTolerance",
+];
+
+/** A residual below this share of y is only the rounding of y, which a higher degree must not be paid to fit. */
+const ROUNDING = 4 * Number.EPSILON;
+
+/** Scores polynomials of every degree up to the maximum from one factorisation, and fits the best. */
+export function selectDegree(
+  x: Predictors,
+  y: Column,
+  options: DegreeOptions,
+): DegreeSelection<number>;
+export function selectDegree(
+  x: Predictors,
+  y: Data,
+  options: DegreeOptions & Pooling,
+): DegreeSelection<number>;
+export function selectDegree(
+  x: Predictors,
+  y: Matrix,
+  options: DegreeOptions & Separate,
+): DegreeSelection<Float64Array>;
+export function selectDegree(x: Predictors, y: Data, options: DegreeOptions): DegreeSelection;
+export function selectDegree(x: Predictors, y: Data, options: DegreeOptions): DegreeSelection {
+  const given = checkFitOptions(options, [...OPTIONS, ...WEIGHT_OPTIONS]);
+  const maxDegree = checkDegree(checkInteger("maxDegree", given.maxDegree, 0));
+  const criterion = checkChoice("criterion", given.criterion ?? "bicc", CRITERIA);
+  const family = checkFamily(given.family ?? polynomial);
+  const { design, batch, strategy } = pose(
+    readArguments("x", x, y, { ...given, basis: family(maxDegree) }),
+  );
+  const copies = design.unknowns / design.terms.length;
+  const unknownsOf = (degree: number): number =>
+    copies * monomialCount(degree, design.sources.length);
+
+  const whole = scoped(() =>
+    run(reduce(design, batch.x.rows, { ...strategy, method: "qr" }), new Reader(design, batch)),
+  );
+  const scores = tabulate(maxDegree + 1, (degree) => score(whole, unknownsOf(degree), criterion));
+  const degree = scores.indexOf(Math.min(...scores));
+
+  // The working columns of a lower degree are the first of those at hand.
+  const chosen = new Design({ ...design.specification, basis: family(degree) }, design.layout);
+  const preconditioner = preconditionerFor(chosen, whole.preconditioner);
+  const reduced = {
+    preconditioner,
+    factor: whole.factor.truncated(chosen.unknowns),
+    counts: whole.counts,
+  };
+  const solution = scoped(() =>
+    run(solve(finalReduction(reduced, strategy), strategy, true), new Reader(chosen, batch)),
+  );
+  return {
+    degree,
+    fit: Fit.of(solution),
+    scores: Float64Array.from(scores, (value) => (criterion === "gcv" ? Math.exp(value) : value)),
+  };
+}
+
+function checkFamily(family: unknown): (degree: number) => Basis {
+  const name: unknown = typeof family === "function" && family(0)?.description?.name;
+  if (["polynomial", "chebyshev", "legendre", "orthogonal"].includes(name as string))
+    return family as (degree: number) => Basis;
+  throw new TypeError(
+    `family must be polynomial, chebyshev, legendre or orthogonal, got ${show(family)}`,
+  );
+}
+
+/** An information criterion summed over the outputs, or the mean of their ln GCV. */
+function score(
+  { preconditioner, rank, counts }: Reduction,
+  unknowns: number,
+  criterion: Criterion,
+): number {
+  const { design } = preconditioner;
+  const parameters = unknowns - rank.aliased.filter((k) => k < unknowns).length;
+  if (parameters >= counts.dimensions) return Infinity;
+
+  const pool = new SumsOfSquares(preconditioner);
+  const factor = rank.factor.truncated(unknowns);
+  const floors = pool.bound(
+    tabulate(design.responses, (v) => {
+      const centres = preconditioner
+        .offsetsOf(v)
+        .map(({ constant, offset }) => offset * rank.norms[constant]);
+      return (ROUNDING * norm([rank.norms[design.unknowns + v], ...centres])) ** 2;
+    }),
+  );
+  const sums = pool.squares((a, b) => factor.residualGram(a, b));
+  return sums.reduce((total, sum, k) => {
+    const logSquares = Math.log(Math.max(sum, floors[k])) + 2 * pool.exponents[k] * Math.LN2;
+    if (criterion !== "gcv")
+      return total + criteria(design, counts, parameters, logSquares)[criterion];
+    const n = counts.dimensions * design.coupling.members;
+    return (
+      total +
+      (logSquares - Math.log(n) - 2 * Math.log1p(-parameters / counts.dimensions)) / sums.length
+    );
+  }, 0);
+}

@@ -1,0 +1,75 @@
+import { checkLevel, checkOptions } from "../core/checks.js";
+import { criteria } from "../inference/criteria.js";
+import { criticalT, fTail, tTails } from "../inference/distributions.js";
+import { asStatistic, type Statistic } from "../inference/statistic.js";
+import { formatSummary, type SummaryFields } from "../inference/summary-text.js";
+import { Fit } from "./result.js";
+
+/** Tests and intervals for a fit. As a string, or in Node's console, it is a table. */
+export interface Summary<S extends Statistic = Statistic> extends SummaryFields<S> {
+  toString(): string;
+}
+
+/** What R's `summary` and `confint` give. A penalty biases the coefficients, so then tests and bounds are NaN. */
+export function summary<S extends Statistic>(
+  fit: Fit<S>,
+  options?: { readonly level?: number },
+): Summary<S> {
+  const solution = Fit.solutionOf(fit);
+  const level = checkLevel(checkOptions("summary()'s options", options, ["level"]).level);
+  const {
+    preconditioner: { design },
+    counts,
+    coefficients,
+    standardErrors,
+    degreesOfFreedom: freedom,
+    parameters,
+    constants,
+  } = solution;
+  const valid = solution.ridge === 0 && freedom > 0;
+
+  const tValues = coefficients.map((value, k) => (valid ? value / standardErrors[k] : NaN));
+  const t = valid ? criticalT(level, freedom) : NaN;
+  const tested = (parameters - constants) * design.coupling.members;
+  const f = solution.rSquared.map((share, k) =>
+    valid && tested > 0 ? (share / solution.unexplained[k]) * (freedom / tested) : NaN,
+  );
+  // From s, which does not overflow when the sum of squares does.
+  const scores = Array.from(solution.residualStandardDeviation, (s) =>
+    criteria(
+      design,
+      counts,
+      parameters,
+      freedom > 0 ? 2 * Math.log(s) + Math.log(freedom) : -Infinity,
+    ),
+  );
+  const statistic = (values: ArrayLike<number>): S => asStatistic(design, values);
+
+  const fields: SummaryFields<S> = {
+    terms: [...design.terms],
+    coefficients: coefficients.slice(),
+    standardErrors: standardErrors.slice(),
+    tValues,
+    pValues: tValues.map((value) => tTails(value, freedom)),
+    level,
+    confidenceLower: coefficients.map((value, k) => value - t * standardErrors[k]),
+    confidenceUpper: coefficients.map((value, k) => value + t * standardErrors[k]),
+    rSquared: statistic(solution.rSquared),
+    centred: solution.preconditioner.constants.length === design.equations.length,
+    adjustedRSquared: statistic(
+      solution.unexplained.map((share) =>
+        freedom > 0 ? 1 - (share * (freedom + tested)) / freedom : NaN,
+      ),
+    ),
+    fStatistic: statistic(f),
+    fDegreesOfFreedom: [tested, freedom],
+    fPValue: statistic(f.map((value) => fTail(value, tested, freedom))),
+    aic: statistic(scores.map(({ aic }) => aic)),
+    bic: statistic(scores.map(({ bic }) => bic)),
+  };
+  const value = (): string => formatSummary(fields, solution);
+  return Object.defineProperties(fields, {
+    toString: { value },
+    [Symbol.for("nodejs.util.inspect.custom")]: { value },
+  });
+}

@@ -1,0 +1,76 @@
+import type { DoubleDouble } from "./double-double.js";
+import { Panel } from "./panel.js";
+import { heap, kernels } from "./workspace.js";
+
+/** A panel of double-double vectors, each a vector of high parts followed by one of low parts. */
+export class DDPanel {
+  /** The numbers rounded to doubles. */
+  readonly high: Panel;
+  readonly low: Panel;
+
+  /** Bytes from a high part to its low part. */
+  readonly gap: number;
+
+  private constructor(readonly halves: Panel) {
+    const { at, count, length, stride } = halves;
+    this.high = new Panel(at, count / 2, length, 2 * stride);
+    this.low = new Panel(at + stride, count / 2, length, 2 * stride);
+    this.gap = stride;
+  }
+
+  static allocate(count: number, length: number): DDPanel {
+    return new DDPanel(Panel.allocate(2 * count, length));
+  }
+
+  /** A copy of what `halves.save()` returned. */
+  static from(halves: Float64Array, length: number): DDPanel {
+    return new DDPanel(Panel.from(halves, halves.length / length, length));
+  }
+
+  address(k: number): number {
+    return this.high.address(k);
+  }
+
+  slice(first: number, count = this.high.count - first): DDPanel {
+    return new DDPanel(this.halves.slice(2 * first, 2 * count));
+  }
+
+  /** Makes vector k a copy of vector j of an equally long panel. */
+  copy(k: number, source: DDPanel, j: number): void {
+    heap.copyWithin(this.address(k) / 8, source.address(j) / 8, source.address(j + 1) / 8);
+  }
+
+  /** Makes vector k a copy of plain doubles. */
+  assign(k: number, values: Float64Array): void {
+    this.high.view(k).set(values);
+    this.low.view(k).fill(0);
+  }
+
+  fill(k: number, value: number): void {
+    this.high.view(k).fill(value);
+    this.low.view(k).fill(0);
+  }
+
+  /** Adds `factor` times vector j of an equally long panel to vector k. */
+  add(k: number, factor: number, source: DDPanel, j: number): void {
+    kernels.axpyDD(this.high.length, factor, 0, source.address(j), this.address(k), this.gap);
+  }
+
+  /** Multiplies vector k by a power of two. */
+  rescale(k: number, factor: number): void {
+    for (const half of [this.high, this.low]) kernels.rescale(half.length, factor, half.address(k));
+  }
+
+  get(k: number, i: number): DoubleDouble {
+    return [this.high.get(k, i), this.low.get(k, i)];
+  }
+
+  set(k: number, i: number, [high, low]: DoubleDouble): void {
+    this.high.set(k, i, high);
+    this.low.set(k, i, low);
+  }
+
+  zero(k: number, i: number): void {
+    this.set(k, i, [0, 0]);
+  }
+}

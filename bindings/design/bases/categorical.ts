@@ -1,0 +1,103 @@
+import { checkOptions } from "../../core/checks.js";
+import type { DDPanel } from "../../core/dd-panel.js";
+import { show } from "../../core/errors.js";
+import { checkTerms } from "../../core/limits.js";
+import { tabulate } from "../../core/numbers.js";
+import type { Panel } from "../../core/panel.js";
+import { kernels } from "../../core/workspace.js";
+import { asLevel } from "../../data/selection.js";
+import { isList } from "../../data/table.js";
+import type { Level } from "../../data/types.js";
+import type { ColumnOperation, Combination } from "../../linalg/column-operations.js";
+import { writeOnes } from "../preconditioning/affine-map.js";
+import type { Inputs, Stage, WorkingBasis } from "../preconditioning/working-basis.js";
+import { Basis, type ScalarBasis } from "./basis.js";
+import { INTERCEPT, onlyPredictor, scalarTerms } from "./terms.js";
+
+class Indicators implements WorkingBasis {
+  readonly constant = 0;
+  readonly size: number;
+
+  constructor(private readonly levels: readonly Level[]) {
+    this.size = Math.max(1, levels.length);
+  }
+
+  save(): object {
+    return {};
+  }
+
+  evaluate(rows: number, [codes]: Inputs, roots: number | null, out: Panel): void {
+    writeOnes(rows, roots, out.at);
+    kernels.indicators(rows, codes, this.size, out.at, out.stride);
+  }
+
+  evaluateDD(rows: number, inputs: Inputs, out: DDPanel): void {
+    out.halves.fill(0);
+    this.evaluate(rows, inputs, null, out.high);
+  }
+
+  /** A new level was zero so far. The old reference is what the other old levels leave of the ones. */
+  grownFrom({ levels: old }: this): Combination[] {
+    const positions = new Map(old.map((level, k) => [level, k]));
+    return tabulate(this.size, (k): Combination => {
+      const before = positions.get(this.levels[k]);
+      if (k === 0) return [[0, 1]];
+      if (before === 0) return old.map((_, j) => [j, j === 0 ? 1 : -1]);
+      return before === undefined ? [] : [[before, 1]];
+    });
+  }
+
+  /** That subtraction leaves rounding errors at the scale of the ones. */
+  operations(stage: Stage): ColumnOperation[] {
+    return tabulate(stage === "rounding" ? this.size - 1 : 0, (k) => ({
+      target: k + 1,
+      source: 0,
+      factor: 1,
+    }));
+  }
+}
+
+/** @internal */
+export function checkLevels(levels: unknown): Level[] {
+  if (!isList(levels) || levels.length === 0) {
+    throw new TypeError(`levels must be an array of at least one level, got ${show(levels)}`);
+  }
+  checkTerms(levels.length);
+  const seen = new Set<Level>();
+  Array.from(levels, (value, k) => {
+    const level = asLevel(value);
+    if (level === undefined) {
+      throw new TypeError(
+        `levels[${k}] must be a string, a finite number or a boolean, got ${show(value)}`,
+      );
+    }
+    if (seen.has(level))
+      throw new RangeError(`levels must differ, but ${show(level)} is there twice`);
+    seen.add(level);
+  });
+  return [...seen];
+}
+
+/**
+ * A constant, then an indicator for each level but the first. Any other value is an error. Without
+ * `levels`, they are those that occur in the data, in sorted order.
+ */
+export function categorical(options?: {
+  readonly levels?: ArrayLike<Level | bigint>;
+}): ScalarBasis {
+  const given = checkOptions("categorical()'s argument", options, ["levels"]).levels;
+  const listed = given === undefined ? undefined : checkLevels(given);
+  return new Basis("scalar", { name: "categorical", levels: listed }, (predictors) => {
+    const { name, column, seen } = onlyPredictor("categorical", predictors);
+    const levels = listed ?? seen ?? [];
+    const workingBasis = (): WorkingBasis => new Indicators(levels);
+    const terms = [INTERCEPT, ...levels.slice(1).map((level) => `${name}=${level}`)];
+    return scalarTerms(terms, {
+      size: terms.length,
+      inputs: [{ column, levels, open: !listed }],
+      constant: 0,
+      workingBasis,
+      restore: workingBasis,
+    });
+  });
+}

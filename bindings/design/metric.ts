@@ -1,0 +1,74 @@
+import { choleskyInPlace, dot, solveUpperTransposed } from "../core/blas.js";
+import { exponentOf, tabulate } from "../core/numbers.js";
+import { Panel } from "../core/panel.js";
+import { allocate, kernels, scoped, view } from "../core/workspace.js";
+import { notDefinite, readSymmetric, SINGLE_SLACK, SLACK, type Square } from "../data/symmetric.js";
+
+/** G, the inverse of the outputs' error covariance. */
+export interface Metric extends Square {
+  /** √(G⁻¹)ₒₒ: the standard deviation of each output's error, up to a common factor. */
+  readonly deviations: readonly number[];
+  /** Gₒₒ is near 4 to these powers. */
+  readonly exponents: readonly number[];
+  readonly logDeterminant: number;
+}
+
+export function readMetric(value: unknown): Metric {
+  const square = readSymmetric("metric", value);
+  const metric = factorMetric(square);
+  if (!square.single || hasFullRank(square)) return metric;
+  throw new RangeError(
+    "metric must be positive definite, but is singular to the single precision of its entries. " +
+      "Give singular weights as weightBlocks.",
+  );
+}
+
+/** A stored metric has been used already, so its rank is not judged again. */
+export function restoreMetric(entries: Float64Array): Metric {
+  return factorMetric(readSymmetric("metric", entries));
+}
+
+/** By the rule for weight blocks, which a metric becomes when it couples the outputs. */
+function hasFullRank({ size, data }: Square): boolean {
+  return scoped(() => {
+    const block = Panel.from(data, 1, data.length).at;
+    const [factor, pivots, work, report] = [size * size, size, size * (size + 4), 4].map((length) =>
+      allocate(length),
+    );
+    const refused = kernels.factorBlocks(
+      1,
+      size,
+      block,
+      factor,
+      pivots,
+      8,
+      SLACK,
+      SINGLE_SLACK,
+      work,
+      report,
+    );
+    return refused < 0 && view(report, 1)[0] === size;
+  });
+}
+
+function factorMetric({ size, data }: Square): Metric {
+  const exponents = tabulate(size, (o) => exponentOf(Math.sqrt(Math.abs(data[o * (size + 1)]))));
+  return scoped(() => {
+    const r = Panel.from(data, size, size);
+    const stopped = choleskyInPlace(r);
+    if (stopped >= 0) throw new RangeError(notDefinite("metric", stopped));
+
+    const z = Panel.allocate(1, size);
+    const deviations = exponents.map((exponent, o) => {
+      // A singular matrix can leave a positive pivot that is nothing but rounding error.
+      const pivot = r.get(o, o) / Math.sqrt(data[o * (size + 1)]);
+      if (pivot * pivot <= 8 * size * Number.EPSILON)
+        throw new RangeError(notDefinite("metric", o));
+      z.fill(0).set(0, o, 2 ** exponent);
+      solveUpperTransposed(size, r, z.at);
+      return Math.sqrt(dot(size, z.at, z.at)) * 2 ** -exponent;
+    });
+    const logDeterminant = exponents.reduce((sum, _, o) => sum + 2 * Math.log(r.get(o, o)), 0);
+    return { size, data, deviations, exponents, logDeterminant };
+  });
+}

@@ -1,0 +1,159 @@
+import { scalingExponent, tabulate } from "../../core/numbers.js";
+import {
+  type ColumnOperation,
+  type Combination,
+  renumber,
+} from "../../linalg/column-operations.js";
+import type { Design } from "../design.js";
+import { type AffineMap, chooseAffineMaps, recentring, rescaling } from "./affine-map.js";
+import { type DataStatistics, joinEach } from "./data-statistics.js";
+import { growthOf, type Stage, type Unit, unitOf, type WorkingBasis } from "./working-basis.js";
+
+/**
+ * Working coordinates for a whole model: for its equations, its outputs and its weights. They keep
+ * the arithmetic well scaled and well conditioned, and change no answer.
+ *
+ * Steps here count the unknowns first and then the responses, like the columns of a triangle.
+ */
+export class Preconditioner {
+  constructor(
+    readonly design: Design,
+    readonly equations: readonly WorkingBasis[],
+    readonly outputs: readonly AffineMap[],
+    /** Root weights are divided by 2 to this power. */
+    readonly weightExponent: number,
+  ) {}
+
+  static choose(design: Design, { inputs, outputs }: DataStatistics): Preconditioner {
+    // Columns that multiply the same unknown must share a scale, as must outputs that are summed.
+    const equations = design.groups.flatMap((group) => {
+      const joint = group.map((e) => inputs[e]).reduce(joinEach);
+      return group.map((e) => design.equations[e].workingBasis(joint));
+    });
+    const { responses, outputsOf, equationOf } = design.coupling;
+    const affineMaps = tabulate(responses, outputsOf).flatMap((own) =>
+      chooseAffineMaps(
+        own.map((output) => outputs[output]),
+        own.map((output) => equations[equationOf(output)].constant >= 0),
+      ),
+    );
+    const mass = [...outputs, ...inputs[0]].reduce((most, { mass }) => Math.max(most, mass), 0);
+    return new Preconditioner(design, equations, affineMaps, scalingExponent(mass));
+  }
+
+  /** The unknown that multiplies an output's column of ones, or −1. */
+  constantOf(output: number): number {
+    const e = this.design.coupling.equationOf(output);
+    const { first, step } = this.design.equations[e];
+    const { constant } = this.equations[e];
+    return constant < 0 ? -1 : first + constant * step;
+  }
+
+  /** Those unknowns, for every equation that has one. */
+  get constants(): number[] {
+    return this.equations.map((_, e) => this.constantOf(e)).filter((k) => k >= 0);
+  }
+
+  /** The unknowns whose errors conversion magnifies, like that of a high power of a timestamp. */
+  get magnified(): Set<number> {
+    return new Set(this.operations("expansion").map(({ source }) => source));
+  }
+
+  /** The outputs that were centred and make up a response, each with its offset and its constant. */
+  offsetsOf(response: number): { constant: number; offset: number }[] {
+    const outputs = this.design.coupling.outputsOf(response);
+    return outputs
+      .map((output) => ({ constant: this.constantOf(output), offset: this.outputs[output].offset }))
+      .filter(({ constant }) => constant >= 0);
+  }
+
+  operations(...stages: Stage[]): ColumnOperation[] {
+    return stages.flatMap((stage) =>
+      this.collect((workingBasis) => workingBasis.operations?.(stage)),
+    );
+  }
+
+  /** The preconditioner once the data have been folded, given a way to factor the columns of some unknowns. */
+  finalised(factorise: (unknowns: number[]) => number[][]): Preconditioner {
+    const unit = 2 ** this.weightExponent;
+    const equations = this.design.equations.map(({ first, step }, e) => {
+      const own = (columns: readonly number[]): number[][] =>
+        factorise(columns.map((k) => first + k * step)).map((row) =>
+          row.map((entry) => entry * unit),
+        );
+      return this.equations[e].finalised?.(own) ?? this.equations[e];
+    });
+    return new Preconditioner(this.design, equations, this.outputs, this.weightExponent);
+  }
+
+  /** The same preconditioner with no column centred on a later constant. It is this one if the constants come first. */
+  nested(): Preconditioner {
+    if (this.equations.every(({ constant }) => constant <= 0)) return this;
+    const equations = this.equations.map((own) => own.nested?.(false) ?? own);
+    return new Preconditioner(this.design, equations, this.outputs, this.weightExponent);
+  }
+
+  /** The unit of each unknown's term. */
+  units(): Unit[] {
+    const units = new Array<Unit>(this.design.unknowns);
+    this.design.equations.forEach(({ size, first, step }, e) => {
+      for (let k = 0; k < size; k++) units[first + k * step] = unitOf(this.equations[e], k);
+    });
+    return units;
+  }
+
+  /** Steps that turn whitened columns in this preconditioner into those of one chosen for more rows. */
+  changeTo(next: Preconditioner): ColumnOperation[] {
+    const { unknowns, responses } = this.design;
+    const reweighting = 2 ** (this.weightExponent - next.weightExponent);
+    const ofResponses = [
+      ...tabulate(responses, (r) => rescaling(unknowns + r, this.outputs[r], next.outputs[r])),
+      ...this.outputs.flatMap((affineMap, output) => {
+        const column = unknowns + this.design.coupling.responseOf(output);
+        return recentring(column, this.constantOf(output), affineMap, next.outputs[output]);
+      }),
+    ];
+    return [
+      // Responses first, while the columns of ones are still as this preconditioner had them. They are
+      // reweighted in the same operations, because in between their squares could overflow.
+      ...ofResponses.map((step) => ({ ...step, factor: step.factor * reweighting })),
+      ...this.collect((workingBasis, e) => workingBasis.changeTo?.(next.equations[e])),
+      ...tabulate(unknowns, (k) => ({ target: k, source: k, factor: reweighting })),
+    ].filter(({ target, source, factor }) => factor !== (target === source ? 1 : 0));
+  }
+
+  /** This preconditioner's columns in terms of those of the same preconditioner for fewer levels. */
+  grownFrom(earlier: Preconditioner): Combination[] {
+    const { equations, unknowns, responses } = this.design;
+    const columns = tabulate(unknowns + responses, (k): Combination => [
+      [k - unknowns + earlier.design.unknowns, 1],
+    ]);
+    equations.forEach(({ first, step }, e) => {
+      const old = earlier.design.equations[e];
+      growthOf(this.equations[e], earlier.equations[e]).forEach((combination, k) => {
+        columns[first + k * step] = combination.map(([j, factor]) => [
+          old.first + j * old.step,
+          factor,
+        ]);
+      });
+    });
+    return columns;
+  }
+
+  /** The operations of every equation that has unknowns of its own, renumbered to those unknowns. */
+  private collect(
+    operationsOf: (workingBasis: WorkingBasis, e: number) => ColumnOperation[] | undefined,
+  ): ColumnOperation[] {
+    const { equations, groups } = this.design;
+    return groups.flatMap(([e]) => {
+      const { size, first, step } = equations[e];
+      const operations = operationsOf(this.equations[e], e) ?? [];
+      return first === 0 && step === 1
+        ? operations
+        : renumber(
+            operations,
+            tabulate(size, (k) => first + k * step),
+          );
+    });
+  }
+}

@@ -1,0 +1,151 @@
+// A summary as text.
+
+import { count } from "../core/errors.js";
+import { tabulate } from "../core/numbers.js";
+import type { Solution } from "../solvers/linear/report.js";
+import type { Statistic } from "./statistic.js";
+
+/** The arrays are laid out like the coefficients, with NaN for a dropped term. */
+export interface SummaryFields<S extends Statistic> {
+  readonly terms: string[];
+  readonly coefficients: Float64Array;
+  readonly standardErrors: Float64Array;
+  readonly tValues: Float64Array;
+  /** Two-sided. */
+  readonly pValues: Float64Array;
+  readonly level: number;
+  readonly confidenceLower: Float64Array;
+  readonly confidenceUpper: Float64Array;
+  readonly rSquared: S;
+  /** Whether R² measures y about its mean. A model with no constant has it *uncentred*, about zero. */
+  readonly centred: boolean;
+  readonly adjustedRSquared: S;
+  /** Against the intercepts alone, or against zero if there is none. */
+  readonly fStatistic: S;
+  readonly fDegreesOfFreedom: readonly [numerator: number, denominator: number];
+  readonly fPValue: S;
+  readonly aic: S;
+  readonly bic: S;
+}
+
+const STARS = [
+  [0.001, "***"],
+  [0.01, "**"],
+  [0.05, "*"],
+  [0.1, "."],
+] as const;
+
+function number(value: number, digits = 4): string {
+  if (Number.isNaN(value)) return "NA";
+  if (value === 0 || !Number.isFinite(value)) return String(value);
+  const size = Math.abs(value);
+  if (size < 1e-4 || size >= 1e9) return value.toExponential(digits - 1);
+  return size < 10 ** (digits - 1) ? value.toPrecision(digits) : value.toFixed(0);
+}
+
+const probability = (p: number): string => (p < 1e-300 ? "<1e-300" : number(p, 3));
+
+const freedom = (value: number): string =>
+  Number.isInteger(value) ? String(value) : value.toFixed(2);
+
+/** A name from the caller's data must not move the cursor or colour a terminal. */
+const printable = (name: string): string =>
+  name.replace(
+    /\p{Cc}/gu,
+    (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`,
+  );
+
+/** The first and last columns to the left, the others to the right. */
+function align(rows: readonly string[][]): string[] {
+  const widths = rows[0].map((_, k) => Math.max(...rows.map((row) => row[k].length)));
+  return rows.map((row) =>
+    row
+      .map((cell, k) =>
+        k === 0 || k === row.length - 1 ? cell.padEnd(widths[k]) : cell.padStart(widths[k]),
+      )
+      .join("  ")
+      .trimEnd(),
+  );
+}
+
+function coefficientLines(
+  fields: SummaryFields<Statistic>,
+  { preconditioner: { design }, aliased, ridge }: Solution,
+  output: number,
+): string[] {
+  const outputs = fields.coefficients.length / fields.terms.length;
+  const rows = fields.terms.map((term, k) => {
+    const at = k * outputs + output;
+    const p = fields.pValues[at];
+    const tests = ridge > 0 ? [] : [number(fields.tValues[at]), probability(p)];
+    const stars = STARS.find(([limit]) => p < limit)?.[1] ?? "";
+    const mark = aliased.includes(design.unknowns > design.terms.length ? at : k)
+      ? "aliased"
+      : stars;
+    return [
+      printable(term),
+      number(fields.coefficients[at], 6),
+      number(fields.standardErrors[at]),
+      ...tests,
+      mark,
+    ];
+  });
+  return align([
+    ["", "Estimate", "Std. error", ...(ridge > 0 ? [] : ["t value", "Pr(>|t|)"]), ""],
+    ...rows,
+  ]);
+}
+
+function centring({ centred }: SummaryFields<Statistic>, { preconditioner }: Solution): string {
+  if (centred) return "";
+  return preconditioner.constants.length > 0
+    ? " (uncentred for the outputs that have no constant)"
+    : " (uncentred, as the model has no constant)";
+}
+
+function qualityLines(fields: SummaryFields<Statistic>, solution: Solution, sum: number): string[] {
+  const of = (statistic: Statistic): number =>
+    typeof statistic === "number" ? statistic : statistic[sum];
+  const [tested, left] = fields.fDegreesOfFreedom.map(freedom);
+  const f = of(fields.fStatistic);
+  return [
+    `Residual standard error ${number(solution.residualStandardDeviation[sum])} on ${left} degrees of freedom`,
+    `R² ${number(of(fields.rSquared))}, adjusted ${number(of(fields.adjustedRSquared))}${centring(fields, solution)}`,
+    ...(Number.isNaN(f)
+      ? []
+      : [
+          `F ${number(f)} on ${tested} and ${left} degrees of freedom, p-value ${probability(of(fields.fPValue))}`,
+        ]),
+    `AIC ${number(of(fields.aic), 6)}, BIC ${number(of(fields.bic), 6)}`,
+  ];
+}
+
+function noteLines({ counts, aliased, ridge, parameters }: Solution): string[] {
+  const omitted =
+    counts.omitted > 0 ? `; ${count(counts.omitted, "row")} omitted for missing values` : "";
+  return [
+    count(counts.observations, "observation") + omitted,
+    ...(aliased.length > 0
+      ? [`${count(aliased.length, "term")} aliased: zero or a combination of earlier terms`]
+      : []),
+    ridge > 0
+      ? `Ridge λ ${number(ridge)}, with ${freedom(parameters)} effective degrees of freedom. The penalty rules out tests.`
+      : `Significance: ${STARS.map(([limit, stars]) => `${stars} p < ${limit}`).join(", ")}`,
+  ];
+}
+
+/** @internal */
+export function formatSummary(fields: SummaryFields<Statistic>, solution: Solution): string {
+  const { design } = solution.preconditioner;
+  const outputs = fields.coefficients.length / fields.terms.length;
+  const separate = design.coupling.kind === "separate";
+  const paragraphs = tabulate(outputs, (output) => [
+    [
+      ...(outputs > 1 ? [`Output ${printable(design.outputNames[output])}`] : []),
+      ...coefficientLines(fields, solution, output),
+    ],
+    ...(separate ? [qualityLines(fields, solution, output)] : []),
+  ]).flat();
+  if (!separate) paragraphs.push(qualityLines(fields, solution, 0));
+  return [...paragraphs, noteLines(solution)].map((lines) => lines.join("\n")).join("\n\n");
+}

@@ -1,0 +1,135 @@
+import { axpy, gramUpdate, squaresUpdate } from "../core/blas.js";
+import { Panel } from "../core/panel.js";
+import { scoped } from "../core/workspace.js";
+import type { ColumnOperation, Combination } from "./column-operations.js";
+import type { QrFactor } from "./qr-factor.js";
+
+export interface FactorShape {
+  readonly unknowns: number;
+  readonly responses: number;
+  /** How many responses have their products kept: all of them, or each only with itself. */
+  readonly members: number;
+}
+
+export type Method = "qr" | "cholesky";
+
+/**
+ * All that least squares needs to know of any number of whitened rows [F Y], in row-major order:
+ *
+ * ```text
+ *   QrFactor      GramFactor
+ *   R   QᵀY       FᵀF  FᵀY      m rows, upper triangle only
+ *       EᵀE            YᵀY      the residual Gram matrix, where E is the residual
+ * ```
+ *
+ * If only its diagonal is kept, that is one row, so that q responses cost O(q) and not O(q²).
+ * A factor never changes. Rows are taken into a copy of it in the workspace.
+ */
+export abstract class Factor {
+  abstract readonly method: Method;
+  readonly width: number;
+  readonly height: number;
+  readonly data: Float64Array;
+
+  constructor(
+    readonly shape: FactorShape,
+    data?: Float64Array,
+  ) {
+    this.width = shape.unknowns + shape.responses;
+    this.height = shape.unknowns + shape.members;
+    this.data = data ?? new Float64Array(this.width * this.height);
+  }
+
+  /** Takes the rows of a panel, which it may destroy, into an uploaded factor of this kind and shape. */
+  abstract update(rows: number, panel: Panel, uploaded: Panel): void;
+
+  /** The same for the rows behind another uploaded factor. */
+  abstract add(other: Panel, uploaded: Panel): void;
+
+  /** The factor of the same rows after operations on their columns. */
+  abstract transform(operations: readonly ColumnOperation[]): this;
+
+  /** The factor of any combinations of its columns. The last are its responses, in any order. */
+  abstract recombine(combinations: readonly Combination[]): this;
+
+  /** The triangular form, which can be solved, or the column at which that proved impossible. */
+  abstract triangular(): QrFactor | number;
+
+  /** A factor of the same kind, which is of no rows unless it is given its numbers. */
+  like(data?: Float64Array, shape = this.shape): this {
+    return new (this.constructor as new (shape: FactorShape, data?: Float64Array) => this)(
+      shape,
+      data,
+    );
+  }
+
+  /** The factor of two sets of rows together. */
+  merge(other: this): this {
+    return scoped(() => {
+      const sum = this.upload();
+      this.add(other.upload(), sum);
+      return this.like(sum.save());
+    });
+  }
+
+  /** A copy in the workspace, row by row. */
+  upload(): Panel {
+    return Panel.from(this.data, this.height, this.width);
+  }
+
+  /** Where entry (i, j) or its mirror image is stored, or −1 if it is not. */
+  index(i: number, j: number): number {
+    if (i > j) return this.index(j, i);
+    const { unknowns, members } = this.shape;
+    if (i < unknowns || members > 1) return i * this.width + j;
+    return i === j ? unknowns * this.width + j : -1;
+  }
+
+  /** Visits the entries that are stored, row by row. */
+  eachEntry(visit: (at: number, i: number, j: number) => void): void {
+    for (let i = 0; i < this.width; i++) {
+      const end = i < this.shape.unknowns || this.shape.members > 1 ? this.width : i + 1;
+      for (let j = i; j < end; j++) visit(this.index(i, j), i, j);
+    }
+  }
+
+  /** The residualGram's entry for two responses. */
+  residualGram(a: number, b: number): number {
+    return this.data[this.index(this.shape.unknowns + a, this.shape.unknowns + b)];
+  }
+
+  /** Adds sign times the squares, or all products, of a panel's response columns to an uploaded factor. */
+  updateResidualGram(rows: number, panel: Panel, uploaded: Panel, sign = 1): void {
+    const { unknowns, responses, members } = this.shape;
+    const y = panel.slice(unknowns, responses);
+    const sums = uploaded.trailing(unknowns);
+    if (members > 1) gramUpdate(rows, y, sums, sign);
+    else squaresUpdate(rows, y, sums.at, sign);
+  }
+
+  /** The symmetric part that starts at row `first`, for combinations of the columns. The rest is zero. */
+  protected recombineSymmetric(combinations: readonly Combination[], first: number): this {
+    const unknowns = combinations.length - this.shape.responses;
+    const result = this.like(undefined, { ...this.shape, unknowns });
+    result.eachEntry((at, i, j) => {
+      for (const [a, left] of i < first ? [] : combinations[i]) {
+        for (const [b, right] of combinations[j])
+          result.data[at] += left * right * this.data[this.index(a, b)];
+      }
+    });
+    return result;
+  }
+
+  /** Scales row and column j of the symmetric part that starts at row `first`. */
+  protected scaleCross(j: number, factor: number, first: number): void {
+    const { unknowns, members } = this.shape;
+    const end = members > 1 || j < unknowns ? this.width : unknowns;
+    for (let k = first; k < end; k++) if (k !== j) this.data[this.index(k, j)] *= factor;
+    const diagonal = this.index(j, j);
+    this.data[diagonal] = this.data[diagonal] * factor * factor;
+  }
+}
+
+export function addRows(other: Panel, sum: Panel): void {
+  axpy((sum.count * sum.stride) / 8, 1, other.at, sum.at);
+}

@@ -1,0 +1,66 @@
+import { choleskyInPlace, gramUpdate } from "../core/blas.js";
+import { tabulate } from "../core/numbers.js";
+import type { Panel } from "../core/panel.js";
+import { scoped } from "../core/workspace.js";
+import type { ColumnOperation, Combination } from "./column-operations.js";
+import { addRows, Factor, type FactorShape, type Method } from "./factor.js";
+import { QrFactor } from "./qr-factor.js";
+
+/** The normal equations: half the work of reflections, but they square the condition number. */
+export class GramFactor extends Factor {
+  readonly method = "cholesky";
+
+  update(rows: number, panel: Panel, g: Panel): void {
+    gramUpdate(rows, panel, g.slice(0, this.shape.unknowns));
+    this.updateResidualGram(rows, panel, g);
+  }
+
+  add(other: Panel, g: Panel): void {
+    addRows(other, g);
+  }
+
+  recombine(combinations: readonly Combination[]): this {
+    return this.recombineSymmetric(combinations, 0);
+  }
+
+  /** By Cholesky's method. */
+  triangular(): QrFactor | number {
+    const { unknowns } = this.shape;
+    return scoped(() => {
+      const g = this.upload();
+      const r = g.slice(0, unknowns);
+      // A column of zeros is no failure. It passes through with a borrowed pivot.
+      const empty = tabulate(unknowns, (k) => k).filter((k) => r.get(k, k) === 0);
+      for (const k of empty) r.set(k, k, 1);
+      const stopped = choleskyInPlace(r);
+      if (stopped >= 0) return stopped;
+      for (const k of empty) r.set(k, k, 0);
+      this.updateResidualGram(unknowns, r.transposed(), g, -1);
+      return new QrFactor(this.shape, g.save());
+    });
+  }
+
+  /** They act on its rows as well as its columns. */
+  transform(operations: readonly ColumnOperation[]): this {
+    const result = this.like(this.data.slice());
+    const { data, width } = result;
+    for (const { target, source, factor } of operations) {
+      if (target === source) {
+        result.scaleCross(target, factor, 0);
+        continue;
+      }
+      const before = data[this.index(source, target)];
+      for (let k = 0; k < width; k++) {
+        const at = this.index(k, target);
+        if (at >= 0 && k !== target) data[at] += factor * data[this.index(k, source)];
+      }
+      data[this.index(target, target)] += factor * (before + data[this.index(source, target)]);
+    }
+    return result;
+  }
+}
+
+/** The factor that a method updates. It is of no rows unless it is given its numbers. */
+export function makeFactor(method: Method, shape: FactorShape, data?: Float64Array): Factor {
+  return method === "qr" ? new QrFactor(shape, data) : new GramFactor(shape, data);
+}

@@ -1,0 +1,195 @@
+// Decides the rank of a triangle, and measures its conditioning on the way.
+
+import { dot, rescale, solveUpper, spectralNorm } from "../core/blas.js";
+import { Panel } from "../core/panel.js";
+import { kernels, scoped } from "../core/workspace.js";
+import { type ColumnOperation, compensate } from "./column-operations.js";
+import { QrFactor } from "./qr-factor.js";
+
+export interface Rank {
+  /** In Householder form, with a row of zeros for each dependent column. */
+  readonly factor: QrFactor;
+  /** The columns of R⁻¹, one after another, with zeros for each dependent column. */
+  readonly inverse: Float64Array;
+  /** The dependent columns. */
+  readonly aliased: readonly number[];
+  /** For each of them, the working coefficients of the vanishing combination that ends with it. */
+  readonly nullVectors: readonly Float64Array[];
+  /** The norm of each such combination. */
+  readonly remainders: readonly number[];
+  /** For each, the size of its terms at the scale of the caller's numbers, against which it was judged. */
+  readonly scales: readonly number[];
+  /** The norms of the working columns, then of the responses' fitted parts. */
+  readonly norms: Float64Array;
+  /** ‖R⁻¹‖ and ‖R‖‖R⁻¹‖, for the kept columns scaled to unit norm. */
+  readonly inverseNorm: number;
+  readonly condition: number;
+  /** The kept column that lies nearest to the span of the earlier ones. */
+  readonly weakest: number;
+  /** The smallest tolerance at which another column would be dropped. */
+  readonly margin: number;
+}
+
+/** See `Stage` for these. */
+interface Rounding {
+  operations(stage: "uncentring" | "rounding"): ColumnOperation[];
+}
+
+export interface RankRule {
+  /** Tells at what scale the columns were rounded. Without it they are taken as exact. */
+  readonly preconditioner: Rounding | null;
+  readonly tolerance: number;
+  readonly maxRank: number;
+}
+
+/**
+ * Takes the columns in order. Column aₖ, with fit c on the columns kept so far, is dependent if
+ * what is left of it is at most tolerance·(‖aₖ‖ + Σ|cᵢ|‖aᵢ‖). The sum is how far rounding the caller's
+ * numbers could move that remainder, which is why it is taken over the uncentred columns.
+ */
+export function decideRank(
+  original: QrFactor,
+  { preconditioner, tolerance, maxRank }: RankRule,
+): Rank {
+  const { shape } = original;
+  const m = shape.unknowns;
+  const uncentring = preconditioner?.operations("uncentring") ?? [];
+  const norms = original.columnNorms();
+  const uncentredNorms =
+    uncentring.length > 0
+      ? original.transform(compensate(uncentring)).columnNorms()
+      : norms.slice();
+  for (const { target, source, factor } of preconditioner?.operations("rounding") ?? []) {
+    uncentredNorms[target] = Math.max(uncentredNorms[target], factor * uncentredNorms[source]);
+  }
+
+  return scoped(() => {
+    const r = original.upload();
+    const inverse = Panel.allocate(m, m);
+    const surplus = new Surplus(r);
+    const aliased: number[] = [];
+    const nullVectors: Float64Array[] = [];
+    const remainders: number[] = [];
+    const scales: number[] = [];
+    let weakest = 0;
+    let largestInverse = 0;
+    let margin = Infinity;
+
+    for (let k = 0; k < m; k++) {
+      // eₖ − c
+      for (let i = 0; i < k; i++) inverse.set(k, i, -r.get(i, k));
+      solveUpper(k, r, inverse.address(k));
+      inverse.set(k, k, 1);
+      const nullVector = inverse.view(k);
+
+      const remainder = Math.hypot(r.get(k, k), surplus.norm(k));
+      const scale = spread(nullVector, k, uncentring, uncentredNorms);
+      const ratio = remainder / scale;
+      if (ratio > tolerance && k - aliased.length < maxRank) {
+        surplus.reflectInto(k);
+        const size = spread(nullVector, k, [], norms) / remainder;
+        rescale(k + 1, 1 / r.get(k, k), inverse.address(k));
+        margin = Math.min(margin, ratio);
+        if (size > largestInverse) [weakest, largestInverse] = [k, size];
+      } else {
+        nullVectors.push(nullVector.slice());
+        surplus.take(k);
+        inverse.view(k).fill(0);
+        aliased.push(k);
+        remainders.push(remainder);
+        scales.push(scale);
+      }
+    }
+    if (surplus.panel) original.updateResidualGram(aliased.length, surplus.panel, r);
+
+    const kept = norms.subarray(0, m).map((norm, k) => (r.get(k, k) > 0 ? norm : 0));
+    const inverseNorm = spectralNorm(inverse, kept);
+    const condition =
+      inverseNorm *
+      spectralNorm(
+        r,
+        kept.map((norm) => norm && 1 / norm),
+      );
+    const factor = new QrFactor(shape, r.save());
+    return {
+      factor,
+      inverse: inverse.save(),
+      aliased,
+      nullVectors,
+      remainders,
+      scales,
+      norms,
+      inverseNorm,
+      condition,
+      weakest,
+      margin,
+    };
+  });
+}
+
+/** Σ|vᵢ|·normsᵢ over i ≤ k, for v the nullVector after these operations. */
+function spread(
+  nullVector: Float64Array,
+  k: number,
+  operations: readonly ColumnOperation[],
+  norms: Float64Array,
+): number {
+  const v = operations.length > 0 ? nullVector.slice() : nullVector;
+  for (const { target, source, factor } of operations) v[target] += factor * v[source];
+  let sum = 0;
+  for (let i = 0; i <= k; i++) sum += Math.abs(v[i]) * norms[i];
+  return sum;
+}
+
+/**
+ * The rows of R that dropped columns have left without a pivot. They still hold parts of the later
+ * columns, so each column that is kept first reflects its share of them into its own row.
+ */
+class Surplus {
+  panel: Panel | null = null;
+  private rows = 0;
+
+  constructor(private readonly r: Panel) {}
+
+  norm(k: number): number {
+    if (!this.panel) return 0;
+    return Math.sqrt(dot(this.rows, this.panel.address(k), this.panel.address(k)));
+  }
+
+  take(k: number): void {
+    const { r } = this;
+    this.panel ??= Panel.allocate(r.length, r.count);
+    for (let j = k + 1; j < r.length; j++) this.panel.set(j, this.rows, r.get(k, j));
+    r.view(k).fill(0);
+    this.rows++;
+  }
+
+  reflectInto(k: number): void {
+    const { panel, rows, r } = this;
+    if (!panel) return;
+    const columns = r.length - k;
+    kernels.householderUpdate(
+      rows,
+      1,
+      columns,
+      panel.address(k),
+      panel.stride,
+      r.address(k, k),
+      r.stride,
+    );
+  }
+}
+
+/** The working coefficients of each response, one after another. */
+export function backSubstitute({ factor }: Rank): Float64Array {
+  const { unknowns, responses } = factor.shape;
+  return scoped(() => {
+    const r = factor.upload();
+    const x = Panel.allocate(responses, unknowns);
+    for (let k = 0; k < responses; k++) {
+      for (let i = 0; i < unknowns; i++) x.set(k, i, r.get(i, unknowns + k));
+      solveUpper(unknowns, r, x.address(k));
+    }
+    return x.save();
+  });
+}

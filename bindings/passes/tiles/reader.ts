@@ -1,0 +1,177 @@
+import { tabulate } from "../../core/numbers.js";
+import { type Batch, isRounded } from "../../data/batch.js";
+import {
+  type ColumnRecord,
+  joinColumns,
+  mergeCounts,
+  NO_ROWS,
+  type RowCounts,
+} from "../../design/counts.js";
+import type { Design } from "../../design/design.js";
+import { describer, largestOf } from "../../design/preconditioning/column-statistics.js";
+import type { Inputs } from "../../design/preconditioning/working-basis.js";
+import { Blocks } from "./blocks.js";
+import { Screen, type Screening } from "./screen.js";
+import { Tile } from "./tile.js";
+import { sumWeights } from "./weights.js";
+
+/** Rows from `start` up to but not including `end`. */
+export type Span = readonly [start: number, end: number];
+
+export interface Reading extends Screening {
+  /** The rows to read, if not all. */
+  readonly spans?: readonly Span[];
+  /**
+   * Whether the pass will be judged by its result, and repeated with care if that is unsound. Where a
+   * NaN or an infinity is sure to show there, it need not be looked for.
+   */
+  readonly tentative?: boolean;
+}
+
+/**
+ * Streams a batch through one tile, as often as asked. Every pass over the data is a visitor of
+ * this reader, and sees only rows that are valid and carry weight.
+ *
+ * Its batch is one that the model has selected. It allocates, so it lasts only as long as the scope in which it was made.
+ */
+export class Reader {
+  readonly tile: Tile;
+  /** Present when a coupled model is being fitted. */
+  readonly blocks: Blocks | null;
+  /** The input columns of each equation. */
+  readonly inputs: readonly Inputs[];
+  private readonly screen: Screen;
+
+  constructor(
+    readonly design: Design,
+    readonly batch: Batch,
+    /** The most rows that a pass will read. */
+    rows = batch.x.rows,
+  ) {
+    design.checkBlocks(batch);
+    const tile = (this.tile = new Tile(design, batch, rows));
+    this.blocks = design.coupling.kind === "stacked" && batch.y ? new Blocks(design, tile) : null;
+    this.inputs = design.equations.map(({ features }) => features.map((k) => tile.all.address(k)));
+    this.screen = new Screen(design, batch, tile);
+  }
+
+  /** The address of the weights that an equation's columns carry. */
+  weightsOf(equation: number): number {
+    return this.blocks ? this.blocks.outputWeights.address(equation) : this.tile.weights.at;
+  }
+
+  /** Calls `visit` with the number of rows in each tile that has any. */
+  each(visit: (rows: number) => void, reading: Reading = {}): RowCounts {
+    const { tile, design, batch, blocks } = this;
+    const { spans = [[0, this.batch.x.rows]], tentative = false } = reading;
+    const assumeFinite =
+      tentative && design.columnOfSource !== null && design.specification.missing !== "omit";
+    let [observations, omitted, weightSum, logarithms] = [0, 0, 0, 0];
+    let ofBlocks = NO_ROWS;
+    let { columns } = NO_ROWS;
+    for (const [first, end] of spans) {
+      for (let start = first; start < end; start += tile.height) {
+        omitted += this.load(start, Math.min(tile.height, end - start), assumeFinite, reading);
+        const { rows } = tile;
+        if (rows === 0) continue;
+        observations += rows;
+        if (batch.weights) {
+          const { sum, logarithm } = sumWeights(rows, tile.weights.at);
+          weightSum += sum;
+          logarithms += logarithm;
+        }
+        if (blocks) ofBlocks = mergeCounts(ofBlocks, blocks.update());
+        if (design.computed > 0 || isRounded(batch))
+          columns = joinColumns(columns, this.recordColumns());
+        visit(rows);
+      }
+    }
+
+    if (!batch.weights) weightSum = observations;
+    // The arithmetic and geometric means agree only if all are equal.
+    const rows = {
+      observations,
+      omitted,
+      columns,
+      weighted: weightSum !== observations || logarithms !== 0,
+    };
+    if (batch.blocks) return { ...ofBlocks, ...rows, blocked: observations > 0 };
+    const logDeterminant =
+      (design.outputs / design.coupling.sums) * logarithms +
+      observations * (design.specification.metric?.logDeterminant ?? 0);
+    return {
+      ...ofBlocks,
+      ...rows,
+      dimensions: blocks ? ofBlocks.dimensions : observations,
+      weightSum,
+      logDeterminant,
+    };
+  }
+
+  private recordColumns(): ColumnRecord[] {
+    const { design, tile, batch } = this;
+    const records: ColumnRecord[] = [];
+    const record = (
+      argument: "x" | "y",
+      name: string,
+      at: number,
+      weights: number,
+      most = 0,
+    ): void => {
+      const stats = describer(tile.rows, weights)(at);
+      // The table's figure is for every row that it has read, whether or not that counts here.
+      const rounding = largestOf(stats) < 2 ** 53 ? 0 : most;
+      records.push({ argument, name, stats, rounding });
+    };
+    design.sources.forEach(({ column, levels }, k) => {
+      const rounding = batch.x.roundingOf(k);
+      if (!levels && (design.computed > 0 || rounding !== undefined))
+        record("x", design.predictorNames[column], tile.x.address(k), tile.weights.at, rounding);
+    });
+    design.outputNames.forEach((name, k) => {
+      const rounding = batch.y?.roundingOf(k);
+      if (rounding !== undefined)
+        record(
+          "y",
+          name,
+          tile.y.address(k),
+          this.weightsOf(design.coupling.equationOf(k)),
+          rounding,
+        );
+    });
+    return records;
+  }
+
+  /** Returns how many rows were left out for a missing value. */
+  private load(start: number, n: number, assumeFinite: boolean, reading: Reading): number {
+    const { tile, batch } = this;
+    tile.start = start;
+    tile.rows = n;
+    batch.x.copy(start, n, tile.x);
+    batch.y?.copy(start, n, tile.y);
+    batch.weights?.copy(start, n, tile.weights);
+    batch.blocks?.copy(start, n, tile.blocks);
+    const omitted = this.screen.sift(assumeFinite, reading);
+    if (tile.rows > 0 && this.design.computed > 0) {
+      this.runCallbacks();
+      if (!reading.lenient) this.screen.checkComputed();
+    }
+    return omitted;
+  }
+
+  /** Callbacks work on copies, because one that calls `fit` may move the workspace. */
+  private runCallbacks(): void {
+    const { rows, x, computed } = this.tile;
+    const columnsOf = (count: number): Float64Array[] => {
+      const values = new Float64Array(count * rows);
+      return tabulate(count, (k) => values.subarray(k * rows, (k + 1) * rows));
+    };
+    for (const [callback, { first, reads }] of this.design.callbacks) {
+      const predictors = columnsOf(reads.length);
+      const out = columnsOf(callback.width);
+      predictors.forEach((column, k) => column.set(x.view(reads[k], rows)));
+      callback.evaluate(predictors, out, rows);
+      out.forEach((column, k) => computed.view(first + k, rows).set(column));
+    }
+  }
+}

@@ -1,0 +1,78 @@
+import { Panel, TILE_ROWS } from "../../core/panel.js";
+import { allocate, heap, view } from "../../core/workspace.js";
+import type { Batch } from "../../data/batch.js";
+import type { Design } from "../../design/design.js";
+
+/** A tile has its full height unless the batch is small, or that would take more numbers than this. */
+const MAX_NUMBERS = 2 ** 22;
+
+function heightFor(columns: number, rows: number): number {
+  return Math.max(
+    1,
+    Math.min(
+      TILE_ROWS,
+      rows > TILE_ROWS / 2 ? TILE_ROWS : rows,
+      Math.max(1, Math.floor(MAX_NUMBERS / 16 / columns)) * 16,
+    ),
+  );
+}
+
+/** Some rows of a batch in the workspace, column by column. One tile is reused for all of them. */
+export class Tile {
+  readonly height: number;
+
+  /** The features, then y, the weights and the blocks. */
+  readonly all: Panel;
+  readonly computed: Panel;
+  /** Everything but the computed features: the columns that come from the caller. */
+  readonly given: Panel;
+  readonly x: Panel;
+  readonly y: Panel;
+  /** All ones if the batch has no weights. */
+  readonly weights: Panel;
+  readonly blocks: Panel;
+
+  /** The address of a list of the rows kept, counted from `start`, when some were dropped. */
+  readonly kept: number;
+  start = 0;
+  rows = 0;
+  dropped = false;
+
+  constructor(design: Design, { x, y, blocks }: Batch, rows: number) {
+    const outputs = y?.cols ?? 0;
+    const columns = design.features + outputs + 1 + (blocks?.cols ?? 0);
+    const whitening = design.coupling.kind === "stacked" ? design.columns + outputs * outputs : 0;
+    this.height = heightFor(columns + whitening, rows);
+    // A spare column in front lets [1 x y] be prepared where x and y already lie.
+    this.all = Panel.allocate(1 + columns, this.height).slice(1);
+    this.computed = this.all.slice(0, design.computed);
+    this.given = this.all.slice(design.computed);
+    this.x = this.given.slice(0, x.cols);
+    this.y = this.given.slice(x.cols, outputs);
+    this.weights = this.given.slice(x.cols + outputs, 1).fill(1);
+    this.blocks = this.given.slice(x.cols + outputs + 1);
+    this.kept = allocate(this.height);
+  }
+
+  /** Sets a column of the tile's height. */
+  fill(column: number, value: number): void {
+    heap.fill(value, column / 8, column / 8 + this.height);
+  }
+
+  /** The sum of a column. */
+  total(column: number): number {
+    return view(column, this.rows).reduce((sum, value) => sum + value, 0);
+  }
+
+  /** Copies a column to column `col` of a row-major matrix that has a row for each of the batch's. */
+  deliver(column: number, matrix: Float64Array, col: number, cols: number): void {
+    const values = view(column, this.rows);
+    if (cols === 1 && !this.dropped) return matrix.set(values, this.start);
+    for (let i = 0; i < values.length; i++) matrix[this.position(i) * cols + col] = values[i];
+  }
+
+  /** The row of the batch that row i of the tile came from. */
+  position(i: number): number {
+    return this.start + (this.dropped ? heap[this.kept / 8 + i] : i);
+  }
+}

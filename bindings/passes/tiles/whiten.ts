@@ -1,0 +1,123 @@
+import { Panel } from "../../core/panel.js";
+import { kernels } from "../../core/workspace.js";
+import { applyAffineMap } from "../../design/preconditioning/affine-map.js";
+import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import type { Sink } from "../../linalg/pairwise.js";
+import type { Blocks } from "./blocks.js";
+import type { Reader } from "./reader.js";
+
+/** Turns the reader's current tile into rows of an ordinary least-squares problem: √w·Lᵀ[F y]. */
+export class Whitener {
+  /** The address of the root weights, unless they are all 1. */
+  private readonly roots: number | null;
+  /** The working columns of each equation, then the outputs, all times the root weights. */
+  private readonly working: Panel;
+  private readonly designs: readonly Panel[];
+  private readonly mixed: Panel;
+
+  constructor(
+    private readonly reader: Reader,
+    private readonly preconditioner: Preconditioner,
+  ) {
+    const { design, tile } = reader;
+    const weighted = reader.batch.weights !== null || preconditioner.weightExponent !== 0;
+    const width = design.columns + design.outputs;
+    this.roots = weighted ? Panel.allocate(1, tile.height).at : null;
+    this.working =
+      design.columnOfSource !== null
+        ? tile.x.slice(-design.columnOfSource, width)
+        : Panel.allocate(width, tile.height);
+    this.designs = design.equations.map(({ column, size }) => this.working.slice(column, size));
+    this.mixed = Panel.allocate(reader.blocks ? design.unknowns + 1 : 0, tile.height);
+  }
+
+  /** Whether every input that the preconditioner takes to be constant is so on these rows. */
+  constantsHold(rows: number): boolean {
+    const { reader } = this;
+    return this.preconditioner.equations.every(
+      (workingBasis, e) =>
+        workingBasis.holds?.(rows, reader.inputs[e], reader.weightsOf(e)) ?? true,
+    );
+  }
+
+  emit(rows: number, sink: Sink): void {
+    const { reader, preconditioner, working, roots } = this;
+    const { design, tile, blocks } = reader;
+    if (roots !== null) {
+      kernels.rootWeights(rows, tile.weights.at, 2 ** -preconditioner.weightExponent, roots);
+    }
+    preconditioner.equations.forEach((workingBasis, e) => {
+      workingBasis.evaluate(rows, reader.inputs[e], roots, this.designs[e]);
+    });
+    preconditioner.outputs.forEach((affineMap, k) => {
+      applyAffineMap(
+        affineMap,
+        rows,
+        tile.y.address(k),
+        roots,
+        working.address(design.columns + k),
+      );
+    });
+    if (blocks) this.mix(rows, blocks, sink);
+    else sink(rows, working);
+  }
+
+  /** Emits q panels. Panel r holds row r of every observation's LᵀF, which is Σₒ Lₒᵣ·Fₒ. */
+  private mix(rows: number, blocks: Blocks, sink: Sink): void {
+    const { mixed, designs } = this;
+    const { stride } = mixed;
+    const { equations, columns, unknowns, outputs, groups } = this.reader.design;
+    const y = this.working.slice(columns);
+    for (let o = 0; o < outputs; o++) {
+      blocks.mask(o, designs[o]);
+      blocks.mask(o, y.slice(o, 1));
+    }
+    const across = outputs * stride;
+    for (let r = 0; r < outputs; r++) {
+      const [from, to] = blocks.extent(r);
+      const l = (o: number): number => blocks.factors.address(o * outputs + r);
+      kernels.sumProducts(
+        rows,
+        1,
+        to - from,
+        l(from),
+        across,
+        y.address(from),
+        stride,
+        stride,
+        mixed.address(unknowns),
+        stride,
+      );
+      if (groups.length === 1) {
+        kernels.sumProducts(
+          rows,
+          unknowns,
+          to - from,
+          l(from),
+          across,
+          designs[from].at,
+          unknowns * stride,
+          stride,
+          mixed.at,
+          stride,
+        );
+      } else {
+        equations.forEach(({ size, first, step }, o) => {
+          kernels.sumProducts(
+            rows,
+            size,
+            1,
+            l(o),
+            0,
+            designs[o].at,
+            0,
+            stride,
+            mixed.address(first),
+            step * stride,
+          );
+        });
+      }
+      sink(rows, mixed);
+    }
+  }
+}

@@ -1,0 +1,148 @@
+// Models and frames as plain data: what stored fits, stored accumulators and worker threads all need.
+
+import { show } from "../../core/errors.js";
+import { JsonReader, toStorable } from "../../core/json.js";
+import type { Shape } from "../../data/table.js";
+import { type Basis, checkBasis, type Description } from "../../design/bases/basis.js";
+import { restoreBasis, spell } from "../../design/bases/catalogue.js";
+import { checkLevels } from "../../design/bases/categorical.js";
+import { Design, type Specification } from "../../design/design.js";
+import {
+  contradicts,
+  type Fingerprint,
+  fingerprint,
+  type Range,
+} from "../../design/fingerprint.js";
+import { restoreMetric } from "../../design/metric.js";
+import { restoreAffineMap, saveAffineMap } from "../../design/preconditioning/affine-map.js";
+import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import type { StoredFrame, StoredModel, StoredSpecification } from "./schema.js";
+
+/** More columns than any model within the limits can have. */
+const MAX_COLUMNS = 2 ** 24;
+
+/** Every version up to the latest can be read. */
+export function checkVersion(subject: string, version: unknown, latest: number): number {
+  if (Number.isInteger(version) && Number(version) >= 1 && Number(version) <= latest)
+    return version as number;
+  throw new RangeError(
+    `the ${subject} has format version ${show(version)}, but this release of gramfit reads versions 1 to ${latest}`,
+  );
+}
+
+export function saveSpecification({ basis, metric, missing }: Specification): StoredSpecification {
+  return { basis: basis.description, metric: metric && Array.from(metric.data), missing };
+}
+
+/** `supplied` is the basis that the caller gave, if any. */
+export function restoreSpecification(saved: JsonReader, supplied: unknown): Specification {
+  return {
+    basis: chooseBasis(saved.get("basis"), supplied),
+    metric: saved.get("metric").optional((metric) => restoreMetric(metric.numbers())),
+    missing: saved.get("missing").choice(["error", "omit"]),
+  };
+}
+
+function chooseBasis(saved: JsonReader, supplied: unknown): Basis {
+  const restored = restoreBasis(saved);
+  const stored = spell(saved.value as Description);
+  if (supplied === undefined) {
+    if (restored) return restored;
+    throw new TypeError(
+      `the basis ${stored} has callbacks, which cannot be stored. Supply it again as { basis }.`,
+    );
+  }
+  const basis = checkBasis("basis", supplied);
+  if (spell(basis.description) === stored) return basis;
+  throw new RangeError(`basis must be the stored one, ${stored}, got ${spell(basis.description)}`);
+}
+
+/** @param ranges Where to probe any callbacks. */
+export function saveDesign(design: Design, ranges: readonly Range[] = []): StoredModel {
+  const { predictors, outputs, plain, weighting, levels } = design.layout;
+  const { values, sums } = fingerprint(design, ranges);
+  return {
+    ...saveSpecification(design.specification),
+    predictors: { cols: predictors.cols, names: predictors.names },
+    outputs: { cols: outputs.cols, names: outputs.names },
+    plain,
+    tied: weighting === "blocks",
+    levels: levels ? Array.from(levels, (own) => own ?? null) : null,
+    fingerprint: values,
+    probes: { ranges, sums },
+  };
+}
+
+export function restoreDesign(
+  saved: JsonReader,
+  specification: Specification,
+  dates: JsonReader,
+  version: number,
+): { design: Design; ranges: readonly Range[] } {
+  const design = new Design(specification, {
+    predictors: restoreShape(saved.get("predictors")),
+    outputs: restoreShape(saved.get("outputs")),
+    plain: saved.get("plain").boolean(),
+    weighting: saved.get("tied").boolean() ? "blocks" : "rows",
+    dates: dates.optional((names) => names.texts()),
+    levels:
+      saved
+        .get("levels")
+        .optional((all) =>
+          all.list().map((own) => own.optional(({ value }) => checkLevels(value))),
+        ) ?? undefined,
+  });
+  const values = saved.get("fingerprint").statistics();
+  const probes =
+    version > 1 ? restoreProbes(saved.get("probes"), design) : { ranges: [], sums: [] };
+  if (contradicts(design, { values, ...probes })) {
+    throw new RangeError("basis must be the stored one, but its callbacks give different values");
+  }
+  return { design, ranges: probes.ranges };
+}
+
+function restoreProbes(saved: JsonReader, design: Design): Omit<Fingerprint, "values"> {
+  const ranges = saved.get("ranges");
+  return {
+    ranges: ranges.list(ranges.list().length && design.sources.length).map((range) => {
+      const [low, high] = range.statistics(2);
+      return [low, high];
+    }),
+    sums: saved.get("sums").numbers(),
+  };
+}
+
+function restoreShape(saved: JsonReader): Shape {
+  const cols = saved.get("cols").integer(0, MAX_COLUMNS);
+  return { cols, names: saved.get("names").optional((names) => names.texts(cols)) };
+}
+
+export function savePreconditioner({
+  equations,
+  outputs,
+  weightExponent,
+}: Preconditioner): StoredFrame {
+  return {
+    equations: equations.map((workingBasis) => workingBasis.save()),
+    outputs: outputs.map(saveAffineMap),
+    weightExponent,
+  };
+}
+
+export function restorePreconditioner(saved: JsonReader, design: Design): Preconditioner {
+  const equations = saved.get("equations").list(design.equations.length);
+  return new Preconditioner(
+    design,
+    design.equations.map((equation, e) => equation.restore(equations[e])),
+    saved.get("outputs").list(design.outputs).map(restoreAffineMap),
+    saved.get("weightExponent").integer(-1000, 1000),
+  );
+}
+
+/** The same coordinates for a model that differs only in its degree or its levels, which no preconditioner records. */
+export function preconditionerFor(design: Design, preconditioner: Preconditioner): Preconditioner {
+  return restorePreconditioner(
+    new JsonReader("frame", toStorable(savePreconditioner(preconditioner))),
+    design,
+  );
+}

@@ -1,0 +1,108 @@
+import { show } from "../../core/errors.js";
+import { JsonReader, toStorable } from "../../core/json.js";
+import type { Solution } from "../../solvers/linear/report.js";
+import { restoreCounts, saveCounts } from "./counts.js";
+import {
+  checkVersion,
+  restoreDesign,
+  restorePreconditioner,
+  restoreSpecification,
+  saveDesign,
+  savePreconditioner,
+} from "./design.js";
+import type { StoredFit } from "./schema.js";
+
+const FORMAT = "gramfit/fit";
+const VERSION = 2;
+
+export function saveSolution(solution: Solution): { format: string; version: number } {
+  const { preconditioner, moments } = solution;
+  const stored: StoredFit = {
+    format: FORMAT,
+    version: VERSION,
+    terms: preconditioner.design.terms,
+    coefficients: solution.coefficients,
+    standardErrors: solution.standardErrors,
+    unscaledErrors: solution.unscaledErrors,
+    aliased: solution.aliased,
+    conditionNumber: solution.conditionNumber,
+    method: solution.method,
+    refined: solution.refined,
+    errorEstimate: solution.errorEstimate,
+    ridge: solution.ridge,
+    parameters: solution.parameters,
+    constants: solution.constants,
+    degreesOfFreedom: solution.degreesOfFreedom,
+    residualSumOfSquares: solution.residualSumOfSquares,
+    residualStandardDeviation: solution.residualStandardDeviation,
+    rSquared: solution.rSquared,
+    unexplained: solution.unexplained,
+    working: solution.working,
+    covarianceFactor: solution.covarianceFactor,
+    hatFactor: solution.hatFactor,
+    nullVectors: solution.nullVectors,
+    moments: moments && { squares: moments.squares, products: moments.products },
+    dates: preconditioner.design.layout.dates,
+    model: saveDesign(preconditioner.design, solution.ranges),
+    frame: savePreconditioner(preconditioner),
+    census: saveCounts(solution.counts),
+  };
+  return toStorable(stored) as StoredFit;
+}
+
+export function restoreSolution(json: unknown, basis: unknown): Solution {
+  if ((json as { format?: unknown } | null)?.format !== FORMAT) {
+    throw new TypeError(
+      `expected a model from Fit.toJSON(), with format ${show(FORMAT)}, got ${show(json)}`,
+    );
+  }
+  const saved = new JsonReader("stored model", json);
+  const version = checkVersion("stored model", saved.get("version").value, VERSION);
+  const { design, ranges } = restoreDesign(
+    saved.get("model"),
+    restoreSpecification(saved.get("model"), basis),
+    saved.get("dates"),
+    version,
+  );
+  const { unknowns: m, responses } = design;
+  const perSum = (key: string): Float64Array => saved.get(key).statistics(design.coupling.sums);
+  const aliased = saved
+    .get("aliased")
+    .list()
+    .map((entry) => entry.integer(0, m - 1));
+  const [covariance, nullVectors] = [saved.get("covarianceFactor"), saved.get("nullVectors")];
+  return {
+    preconditioner: restorePreconditioner(saved.get("frame"), design),
+    working: saved.get("working").numbers(m * responses),
+    coefficients: saved.get("coefficients").numbers(m * responses),
+    standardErrors: saved.get("standardErrors").statistics(m * responses),
+    unscaledErrors: saved.get("unscaledErrors").statistics(m * responses),
+    // Reporting dependent terms in extreme units can overflow it, and leave the fit itself sound.
+    covarianceFactor: aliased.length > 0 ? covariance.statistics(m * m) : covariance.numbers(m * m),
+    hatFactor: saved.get("hatFactor").optional((factor) => factor.numbers(m * m)),
+    // Version 1 did not record what it could not estimate, and so gives every row a value.
+    nullVectors:
+      version > 1 && nullVectors.list().length > 0
+        ? nullVectors.numbers(m * aliased.length)
+        : new Float64Array(),
+    moments: saved.get("moments").optional((moments) => ({
+      squares: moments.get("squares").numbers(m + responses),
+      products: moments.get("products").numbers(m * responses),
+    })),
+    ranges,
+    aliased,
+    conditionNumber: saved.get("conditionNumber").number(),
+    method: saved.get("method").choice(["qr", "cholesky"]),
+    refined: saved.get("refined").boolean(),
+    errorEstimate: saved.get("errorEstimate").number(),
+    counts: restoreCounts(saved.get("census")),
+    ridge: saved.get("ridge").finite(),
+    parameters: saved.get("parameters").finite(),
+    constants: saved.get("constants").integer(),
+    degreesOfFreedom: saved.get("degreesOfFreedom").finite(),
+    residualSumOfSquares: perSum("residualSumOfSquares"),
+    residualStandardDeviation: perSum("residualStandardDeviation"),
+    rSquared: perSum("rSquared"),
+    unexplained: perSum("unexplained"),
+  };
+}

@@ -1,0 +1,110 @@
+// Reads a source of batches from its start to its end.
+
+import { checkOptions } from "../../core/checks.js";
+import { show } from "../../core/errors.js";
+import { WEIGHT_OPTIONS } from "../../data/batch.js";
+import { nextTurn, unlessAborted, type WaitingOptions } from "../waiting.js";
+
+/** The part of a `ReadableStream` that is used. */
+interface Readable<T> {
+  getReader(): {
+    read(): Promise<{ done: boolean; value?: T }>;
+    cancel(reason?: unknown): Promise<void>;
+    releaseLock(): void;
+  };
+}
+
+export type BatchSource<T> = Iterable<T> | AsyncIterable<T> | Readable<T>;
+
+export interface StreamProgress {
+  /** How far this reading of the source has got. */
+  readonly rows: number;
+  readonly batches: number;
+}
+
+/** @internal Takes in a batch, and returns how many rows it had. */
+export type Take = (x: unknown, y: unknown, weighting: object) => number;
+
+/** How long batches that are ready at once may keep timers, input and an abort waiting. */
+const TURN_MS = 10;
+
+/** @internal Returns how many rows there were. If it ends early, it closes the source. */
+export async function readBatches(
+  batches: BatchSource<unknown>,
+  take: Take,
+  { signal, onProgress }: WaitingOptions<StreamProgress>,
+): Promise<number> {
+  const source = open(batches);
+  try {
+    let rows = 0;
+    let turnStart = performance.now();
+    for (let index = 0; ; index++) {
+      const { done, value } = await unlessAborted(signal, source.next);
+      if (done) return rows;
+      rows += takeBatch(take, value, index);
+      onProgress?.({ rows, batches: index + 1 });
+      if (performance.now() - turnStart < TURN_MS) continue;
+      await nextTurn();
+      turnStart = performance.now();
+    }
+  } catch (error) {
+    const closed = source.close(error).catch(() => {});
+    // After an abort the source may be stuck, and must not hold up the rejection.
+    if (!signal?.aborted) await closed;
+    throw error;
+  } finally {
+    source.release();
+  }
+}
+
+function takeBatch(take: Take, batch: unknown, index: number): number {
+  const { x, y, ...weighting } = checkOptions(`batch ${index}`, batch ?? null, [
+    "x",
+    "y",
+    ...WEIGHT_OPTIONS,
+  ]);
+  try {
+    return take(x, y, weighting);
+  } catch (cause) {
+    // Positions in a message count from the start of its batch, so it must say which.
+    const Kind = [RangeError, TypeError].find(
+      (kind) => (cause as Error | null)?.constructor === kind,
+    );
+    throw Kind ? new Kind(`batch ${index}: ${(cause as Error).message}`, { cause }) : cause;
+  }
+}
+
+interface OpenSource {
+  next(): Promise<{ done?: boolean; value?: unknown }>;
+  close(reason: unknown): Promise<unknown>;
+  release(): void;
+}
+
+function open(source: BatchSource<unknown>): OpenSource {
+  const methods = Object(source) as Partial<
+    Iterable<unknown> & AsyncIterable<unknown> & Readable<unknown>
+  >;
+  if (methods.getReader) {
+    const reader = methods.getReader();
+    return {
+      next: () => reader.read(),
+      close: (reason) => reader.cancel(reason),
+      release: () => reader.releaseLock(),
+    };
+  }
+  const iterator = methods[Symbol.asyncIterator]?.() ?? methods[Symbol.iterator]?.();
+  if (!iterator) {
+    throw new TypeError(
+      `batches must be an iterable, an async iterable or a ReadableStream, got ${show(source)}`,
+    );
+  }
+  return {
+    next: async () => iterator.next(),
+    async close() {
+      // The iterator of a Node stream closes it only once a pending read has ended.
+      (source as { destroy?(): void }).destroy?.();
+      return iterator.return?.();
+    },
+    release: () => {},
+  };
+}

@@ -1,0 +1,80 @@
+// Fits a source that can be read again, with the accuracy and the bases of a fit in memory.
+
+import { count } from "../../core/errors.js";
+import { scoped } from "../../core/workspace.js";
+import { type Batch, checkNotEmpty } from "../../data/batch.js";
+import { type Design, layoutOf, type Specification } from "../../design/design.js";
+import { Merger, type Request, type Result, runAsync, runPass } from "../../passes/pass.js";
+import { Reader, type Span } from "../../passes/tiles/reader.js";
+import type { Strategy } from "../../solvers/linear/reduction.js";
+import type { Solution } from "../../solvers/linear/report.js";
+import { fitRows } from "../../solvers/linear/solve.js";
+import type { Take } from "./batches.js";
+import {
+  type AccumulatorState,
+  addBatch,
+  designFor,
+  designOf,
+  emptyState,
+  readBatch,
+  solveState,
+  widenDesign,
+} from "./state.js";
+
+/**
+ * The first reading accumulates, which is all that easy data need. A basis that must see all the rows
+ * beforehand uses it only to find the levels.
+ *
+ * @param read Reads the source from its start, and returns how many rows it had.
+ */
+export async function fitByRereading(
+  read: (take: Take) => Promise<number>,
+  specification: Specification,
+  strategy: Strategy,
+  outputs: number | null,
+): Promise<Solution> {
+  const method = strategy.method === "cholesky" ? "cholesky" : "qr";
+  let design: Design | undefined;
+  let state: AccumulatorState | undefined;
+  const each = (visit: (batch: Batch) => void): Promise<number> =>
+    read((x, y, weighting) => {
+      const batch = readBatch(design, x, y, weighting);
+      if (batch.x.rows > 0) visit(batch);
+      return batch.x.rows;
+    });
+
+  const rows = await each((batch) => {
+    design ??= designFor(specification, layoutOf(checkNotEmpty(batch), specification), outputs);
+    if (design.inputs.some(({ unstreamable }) => unstreamable)) design = widenDesign(design, batch);
+    else design = designOf((state = addBatch(state ?? emptyState(design, method), batch)));
+  });
+  const whole = design;
+  if (!whole) throw new RangeError("a fit needs at least 1 row, but the source has none");
+
+  const answer = async (request: Request): Promise<Result> => {
+    const merger = new Merger(request);
+    let start = 0;
+    const found = await each((batch) => {
+      const spans = request.reading.spans && within(request.reading.spans, start, batch.x.rows);
+      start += batch.x.rows;
+      if (spans?.length === 0) return;
+      const own = { ...request, reading: { ...request.reading, spans } };
+      merger.add(scoped(() => runPass(own, new Reader(whole, whole.select(batch)))));
+    });
+    if (found === rows) return merger.total();
+    throw new RangeError(
+      `the source must give the same rows each time it is read, but gave ${count(rows, "row")} and then ${found}`,
+    );
+  };
+  return runAsync(
+    () => (state ? solveState(state, strategy, true) : fitRows(whole, rows, strategy)),
+    answer,
+  );
+}
+
+/** The parts of some spans that lie in a batch, counted from its start. */
+function within(spans: readonly Span[], start: number, rows: number): Span[] {
+  return spans
+    .map(([from, to]): Span => [Math.max(from - start, 0), Math.min(to - start, rows)])
+    .filter(([from, to]) => from < to);
+}

@@ -1,0 +1,196 @@
+import { count } from "../../core/errors.js";
+import { ROUNDOFF, tabulate } from "../../core/numbers.js";
+import { scoped } from "../../core/workspace.js";
+import { type Batch, makeBatch } from "../../data/batch.js";
+import { readTable } from "../../data/forms.js";
+import type { Level } from "../../data/types.js";
+import { mergeCounts, NO_ROWS, type RowCounts } from "../../design/counts.js";
+import { Design, type Layout, type Specification } from "../../design/design.js";
+import { probeRanges } from "../../design/fingerprint.js";
+import {
+  type DataStatistics,
+  emptyStatistics,
+  mergeStatistics,
+} from "../../design/preconditioning/data-statistics.js";
+import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import type { Method } from "../../linalg/factor.js";
+import { makeFactor } from "../../linalg/gram-factor.js";
+import { PairwiseReduction } from "../../linalg/pairwise.js";
+import { QrFactor } from "../../linalg/qr-factor.js";
+import { feed } from "../../passes/factor.js";
+import { discoverLevels, withLevels } from "../../passes/levels.js";
+import { runPass, type Task } from "../../passes/pass.js";
+import { statisticsPass } from "../../passes/statistics.js";
+import { Reader } from "../../passes/tiles/reader.js";
+import { finalReduction, type Strategy } from "../../solvers/linear/reduction.js";
+import type { Solution } from "../../solvers/linear/report.js";
+import { solve } from "../../solvers/linear/solve.js";
+import { preconditionerFor } from "../storage/design.js";
+import { align } from "./align.js";
+
+/**
+ * All that is remembered of the batches so far. It never changes.
+ *
+ * Its preconditioner follows the statistics of all its rows, so an early batch that says little about the rest
+ * costs no accuracy.
+ */
+export interface AccumulatorState {
+  readonly statistics: DataStatistics;
+  readonly counts: RowCounts;
+  readonly pairwise: PairwiseReduction<Preconditioner>;
+}
+
+export function emptyState(design: Design, method: Method): AccumulatorState {
+  const refusal = design.inputs.find(({ unstreamable }) => unstreamable)?.unstreamable;
+  if (refusal) throw new TypeError(refusal);
+  const statistics = emptyStatistics(design);
+  return {
+    statistics,
+    counts: NO_ROWS,
+    pairwise: new PairwiseReduction(
+      makeFactor(method, design.shape),
+      Preconditioner.choose(design, statistics),
+    ),
+  };
+}
+
+export function designOf({ pairwise }: AccumulatorState): Design {
+  return pairwise.preconditioner.design;
+}
+
+/** Makes room for rows with this statistics. */
+function widen(state: AccumulatorState, more: DataStatistics): Omit<AccumulatorState, "counts"> {
+  const statistics = mergeStatistics(state.statistics, more);
+  return {
+    statistics,
+    pairwise: state.pairwise.moveTo(Preconditioner.choose(designOf(state), statistics)),
+  };
+}
+
+/**
+ * A state of version 1 has not centred the columns before its constant. Doing so now does not bring
+ * back the digits that were lost, so the counts keeps count of them for the error estimate.
+ */
+function centred(state: AccumulatorState): AccumulatorState {
+  const { preconditioner } = state.pairwise;
+  if (preconditioner.nested() === preconditioner) return state;
+  const next = Preconditioner.choose(preconditioner.design, state.statistics);
+  const shifts = preconditioner.changeTo(next).filter(({ target, source }) => source > target);
+  if (shifts.length === 0) return state;
+
+  const pairwise = state.pairwise.moveTo(next);
+  const factor = pairwise.total();
+  // Gram sums lose the square of what Householder's columns do.
+  const [sizes, power] =
+    factor instanceof QrFactor
+      ? [factor.columnNorms(), 1]
+      : [tabulate(factor.width, (k) => Math.abs(factor.data[factor.index(k, k)])), 2];
+  const left = shifts.reduce(
+    (least, { target, source, factor }) =>
+      Math.min(least, sizes[target] / (Math.abs(factor) ** power * sizes[source])),
+    1,
+  );
+  const smallestPivot = state.counts.smallestPivot * Math.max(left, ROUNDOFF);
+  return { ...state, pairwise, counts: { ...state.counts, smallestPivot } };
+}
+
+/** The same rows under the same model with more levels. */
+function grow(state: AccumulatorState, design: Design): AccumulatorState {
+  const { preconditioner: earlier } = state.pairwise;
+  if (design === earlier.design) return state;
+  const preconditioner = preconditionerFor(design, earlier);
+  const factor = state.pairwise.total().recombine(preconditioner.grownFrom(earlier));
+  return {
+    ...state,
+    pairwise: new PairwiseReduction(factor.like(), preconditioner).include(factor),
+  };
+}
+
+/** Reads a batch, whose columns must match those of the model if there is one yet. */
+export function readBatch(
+  design: Design | undefined,
+  x: unknown,
+  y: unknown,
+  weighting: object,
+): Batch {
+  return makeBatch(
+    readTable("x", x, design?.predictors),
+    readTable("y", y, design?.layout.outputs),
+    weighting,
+  );
+}
+
+/** The model that a first batch poses. `outputs` is how many columns y was said to have. */
+export function designFor(
+  specification: Specification,
+  layout: Layout,
+  outputs: number | null,
+): Design {
+  const { basis, metric, penalised } = specification;
+  if (metric && penalised && basis.kind === "scalar" && layout.weighting === "rows") {
+    throw new RangeError(
+      "under a metric, ridge changes what is accumulated, so it must be given from the first row",
+    );
+  }
+  if (outputs === null) return new Design(specification, layout);
+  if (outputs !== layout.outputs.cols) {
+    throw new RangeError(
+      `y must have ${count(outputs, "column")}, as outputs says, got ${layout.outputs.cols}`,
+    );
+  }
+  return new Design(specification, { ...layout, plain: outputs === 1 });
+}
+
+/** The model with any levels and dates that are new in a batch. */
+export function widenDesign(design: Design, batch: Batch): Design {
+  const dates = design.sources.flatMap(({ column }) =>
+    batch.x.holdsDates(column) ? design.predictorNames[column] : [],
+  );
+  return discoverLevels(design.withDates(dates), batch);
+}
+
+export function addBatch(before: AccumulatorState, batch: Batch): AccumulatorState {
+  const design = widenDesign(designOf(before), batch);
+  const state = grow(centred(before), design);
+  return scoped(() => {
+    const reader = new Reader(design, design.select(batch));
+    const { statistics, pairwise } = widen(
+      state,
+      runPass({ pass: statisticsPass, args: null, reading: {} }, reader).state,
+    );
+    const { sink, close } = pairwise.open();
+    const counts = reader.each(feed(reader, pairwise, sink).visit);
+    return { statistics, pairwise: close(), counts: mergeCounts(state.counts, counts) };
+  });
+}
+
+/** It asks for no pass unless the rows are `readable`. */
+export function solveState(
+  { pairwise, counts }: AccumulatorState,
+  strategy: Strategy,
+  readable: boolean,
+): Task<Solution> {
+  const { preconditioner } = pairwise;
+  return solve(
+    finalReduction({ preconditioner, factor: pairwise.total(), counts }, strategy),
+    strategy,
+    readable,
+  );
+}
+
+export function mergeStates(mine: AccumulatorState, theirs: AccumulatorState): AccumulatorState {
+  const levelsOf = (state: AccumulatorState): (readonly Level[])[] =>
+    designOf(state).sources.map(({ levels = [] }) => levels);
+  const dates = designOf(theirs).layout.dates ?? [];
+  const state = grow(centred(mine), withLevels(designOf(mine).withDates(dates), levelsOf(theirs)));
+  const other = grow(centred(theirs), withLevels(designOf(theirs), levelsOf(mine)));
+  const ranges = probeRanges(designOf(other), mergeCounts(state.counts, other.counts));
+  const alignment = align(designOf(state), designOf(other), ranges);
+  const { statistics, pairwise } = widen(state, alignment.statistics(other.statistics));
+  const factor = alignment.factor(other.pairwise, pairwise.preconditioner);
+  return {
+    statistics,
+    pairwise: pairwise.include(factor),
+    counts: mergeCounts(state.counts, other.counts),
+  };
+}

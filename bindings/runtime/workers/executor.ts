@@ -1,0 +1,149 @@
+import { WorkerError } from "../../core/errors.js";
+import { scoped } from "../../core/workspace.js";
+import { type Batch, isRounded } from "../../data/batch.js";
+import type { Design } from "../../design/design.js";
+import { Merger, type Request, type Result, runPass } from "../../passes/pass.js";
+import { statisticsPass } from "../../passes/statistics.js";
+import { Reader, type Span } from "../../passes/tiles/reader.js";
+import { nextTurn, type Signal, unlessAborted } from "../waiting.js";
+import { columnsIn, makeChunk } from "./chunk.js";
+import { encodeRequest, type Order } from "./order.js";
+import type { Thread, WorkerPool } from "./pool.js";
+
+/** A part has up to this many numbers, 8 MB: quick to copy, and long enough to be worth a message. */
+const PART_NUMBERS = 2 ** 20;
+
+/** How many parts each worker holds at once, so that it never waits for the next. */
+const DEPTH = 2;
+
+let spare: WeakRef<ArrayBuffer[]> | undefined;
+
+/** Fresh memory costs more than filling it, so fits share their buffers until the collector wants them. */
+function spareBuffers(): ArrayBuffer[] {
+  const buffers = spare?.deref() ?? [];
+  spare = new WeakRef(buffers);
+  return buffers;
+}
+
+export interface Schedule {
+  readonly threads: number;
+  readonly signal: Signal | undefined;
+  /** Told how many rows of the present pass are done. */
+  readonly report: (rows: number, pass: number) => void;
+}
+
+/**
+ * Answers the solver's requests with a pool of workers. The rows are cut into parts whose size
+ * depends only on the problem, and answers are combined in the order of the parts. So the result is
+ * the same whatever the timing and the number of threads.
+ */
+export class WorkerExecutor {
+  private readonly spans: Span[] = [];
+
+  private readonly buffers = spareBuffers();
+  private pass = 0;
+
+  constructor(
+    private readonly pool: WorkerPool,
+    private readonly design: Design,
+    private readonly batch: Batch,
+    private readonly schedule: Schedule,
+  ) {
+    const columns = Math.max(columnsIn(batch), design.columns + design.outputs);
+    const most = PART_NUMBERS / columns;
+    // The last parts shrink, so that the workers finish together.
+    for (let start = 0, { rows } = batch.x; start < rows;) {
+      const size = Math.max(Math.min(most, (rows - start) / 4), most / 8, 2 * design.unknowns);
+      this.spans.push([start, (start = Math.min(rows, start + Math.ceil(size / 128) * 128))]);
+    }
+  }
+
+  answer(request: Request): Promise<Result> {
+    return unlessAborted(this.schedule.signal, async () => {
+      // A request for certain rows is for a small sample, which is not worth sending anywhere.
+      if (request.reading.spans) return this.answerHere(request);
+      const result = await this.share(request);
+      // Workers are sent doubles, so only this thread knows what rounding any bigints cost.
+      return isRounded(this.batch) ? { ...result, counts: this.statistics().counts } : result;
+    });
+  }
+
+  private answerHere(request: Request): Result {
+    return scoped(() => runPass(request, new Reader(this.design, this.batch)));
+  }
+
+  private statistics(spans?: Span[]): Result {
+    return this.answerHere({ pass: statisticsPass, args: null, reading: { spans } });
+  }
+
+  private async share(request: Request): Promise<Result> {
+    const order = encodeRequest(request, this.design);
+    const merger = new Merger(request);
+    const { signal, threads, report } = this.schedule;
+    const pass = ++this.pass;
+    const workers = this.pool.take(Math.min(threads, this.spans.length));
+    const lanes = Array<Thread[]>(DEPTH).fill(workers).flat();
+    const results = new Map<number, Promise<Result>>();
+    let started = 0;
+    let ended = false;
+
+    // Each lane takes the next part as soon as it is free, and stops at its first failure.
+    const proceed = (thread: Thread): void => {
+      if (ended || signal?.aborted || started === this.spans.length) return;
+      const result = this.work(thread, order, started);
+      results.set(started++, result);
+      result.then(
+        () => proceed(thread),
+        () => (ended = true),
+      );
+    };
+    // Filling a fresh buffer takes a while, so each lane has a turn of its own.
+    for (const thread of lanes) {
+      if (started === this.spans.length || ended || signal?.aborted) break;
+      if (started > 0) await nextTurn();
+      proceed(thread);
+    }
+
+    try {
+      for (let part = 0; part < this.spans.length; part++) {
+        const result = await results.get(part)?.catch((error) => this.explain(error, part));
+        results.delete(part);
+        if (signal?.aborted) throw signal.reason;
+        merger.add(result as Result);
+        report(this.spans[part][1], pass);
+      }
+      return merger.total();
+    } finally {
+      ended = true;
+    }
+  }
+
+  private async work(thread: Thread, order: Order, part: number): Promise<Result> {
+    const [start, end] = this.spans[part];
+    const chunk = makeChunk(
+      this.batch,
+      start,
+      end - start,
+      this.buffers.pop() ?? new ArrayBuffer(0),
+    );
+    const reply = await thread.work({ order, ...chunk }, this.patience());
+    this.buffers.push(reply.buffer);
+    return reply.result;
+  }
+
+  /**
+   * A worker knows neither the caller's names nor where its rows came from. Reading them again here
+   * meets the same fault, and describes it properly.
+   */
+  private explain(error: unknown, part: number): never {
+    if (!(error instanceof WorkerError)) this.statistics([this.spans[part]]);
+    throw error;
+  }
+
+  /** Seconds that a live worker could not need for a part, even at a hundredth of its usual speed. */
+  private patience(): number {
+    const { unknowns, responses, equations } = this.design;
+    const flops = 30 * this.spans[0][1] * equations.length * unknowns * (unknowns + responses);
+    return 5 + flops / 1e9;
+  }
+}

@@ -1,0 +1,43 @@
+// The code of a worker thread. The build bundles it into a string, because no other way of finding a
+// worker's file survives every bundler.
+
+import { createBirpc } from "birpc";
+import { setWasmModule } from "../../core/wasm.js";
+import { scoped } from "../../core/workspace.js";
+import { Columns } from "../../data/columns.js";
+import { Flat } from "../../data/matrices.js";
+import type { Table } from "../../data/table.js";
+import { runPass } from "../../passes/pass.js";
+import { Reader } from "../../passes/tiles/reader.js";
+import { decodeRequest } from "./order.js";
+import {
+  channel,
+  type Job,
+  type Port,
+  type Reply,
+  type Slice,
+  type WorkerCalls,
+} from "./protocol.js";
+import * as passes from "../../passes/generated/all.js";
+
+function work(job: Job): Reply {
+  const { design, request } = decodeRequest(job.order, passes);
+  const table = ({ cols, runs }: Slice): Table =>
+    runs.length > 1
+      ? new Columns("part", runs, null)
+      : new Flat("part", runs[0] ?? [], job.rows, cols, true);
+  const batch = {
+    x: table(job.x),
+    y: job.y && table(job.y),
+    weights: job.weights && table(job.weights),
+    blocks: job.blocks && table(job.blocks),
+  };
+  const result = scoped(() =>
+    runPass(request, new Reader(design, job.selected ? batch : design.select(batch))),
+  );
+  return { result, buffer: job.buffer };
+}
+
+export function serve(port: Port): void {
+  createBirpc<object, WorkerCalls>({ start: setWasmModule, work }, channel(port));
+}

@@ -1,0 +1,145 @@
+import { DDPanel } from "../../core/dd-panel.js";
+import { norm, tabulate } from "../../core/numbers.js";
+import { Panel } from "../../core/panel.js";
+import { heap, kernels, scoped, upload } from "../../core/workspace.js";
+import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import { type ColumnOperation, compensate } from "../../linalg/column-operations.js";
+import type { QrFactor } from "../../linalg/qr-factor.js";
+
+/** The covariance of the terms' coefficients for errors of variance 1, as D·(U Uᵀ)·D. */
+export interface Dispersion {
+  /** The diagonal of D: the unscaled standard errors. */
+  readonly deviations: Float64Array;
+  /** The rows of U, each of unit length or zero. */
+  readonly directions: Panel;
+}
+
+/** Steps in the form that the kernel reads. */
+function uploadOperations(operations: readonly ColumnOperation[]): number {
+  const table = new Float64Array(4 * operations.length);
+  operations.forEach(({ target, source, factor, low = 0 }, k) => {
+    table[4 * k] = target;
+    table[4 * k + 1] = source;
+    table[4 * k + 2] = factor;
+    table[4 * k + 3] = low;
+  });
+  return upload(table);
+}
+
+/**
+ * Takes working coefficients to those of the terms, still scaled by powers of two. An intercept or
+ * a low power is what remains of much larger numbers, so this runs in double-double.
+ */
+export class Conversion {
+  readonly operations: readonly ColumnOperation[];
+  private readonly table: number;
+  private readonly result: DDPanel;
+  private readonly offsets: DDPanel;
+
+  constructor(private readonly preconditioner: Preconditioner) {
+    this.operations = preconditioner.operations("uncentring", "expansion", "spreading");
+    this.table = uploadOperations(this.operations);
+    this.result = DDPanel.allocate(1, preconditioner.design.unknowns);
+    this.offsets = DDPanel.allocate(1, preconditioner.design.unknowns);
+  }
+
+  /**
+   * Converts vector k into a single vector that the next call overwrites. A solution, as opposed to
+   * a direction, is given with its response, whose centre goes back into the constant.
+   */
+  convert(x: DDPanel, k: number, response?: number): DDPanel {
+    const { result, offsets } = this;
+    result.copy(0, x, k);
+    if (response !== undefined) {
+      offsets.fill(0, 0);
+      for (const { constant, offset } of this.preconditioner.offsetsOf(response)) {
+        offsets.high.set(0, constant, offset);
+      }
+      result.add(0, 1, offsets, 0);
+    }
+    kernels.transformDD(this.operations.length, this.table, result.address(0), result.gap);
+    return result;
+  }
+
+  /** Applies the transpose to a single vector in place, as takes a gradient back to working coordinates. */
+  pullBack(gradient: DDPanel): void {
+    const operations = this.operations
+      .map((step) => ({ ...step, target: step.source, source: step.target }))
+      .reverse();
+    kernels.transformDD(
+      operations.length,
+      uploadOperations(operations),
+      gradient.address(0),
+      gradient.gap,
+    );
+  }
+
+  /** The coefficients of the terms for working column k alone. They last until the next conversion. */
+  column(k: number): DDPanel {
+    this.result.fill(0, 0);
+    this.result.high.set(0, k, 1);
+    return this.convert(this.result, 0);
+  }
+
+  /** For each output that has a constant, the terms that make it up: the intercept, or all the splines. */
+  constants(): number[][] {
+    const { preconditioner } = this;
+    return preconditioner.constants.map((constant) => {
+      const coefficients = this.column(constant).high.view(0);
+      return tabulate(coefficients.length, (k) => k).filter((k) => coefficients[k] !== 0);
+    });
+  }
+
+  /** The norms of the terms' columns, given the triangle of the working ones. */
+  norms(factor: QrFactor): Float64Array {
+    return (
+      this.operations.length > 0 ? factor.transform(compensate(this.operations)) : factor
+    ).columnNorms();
+  }
+
+  /** Converts the columns of a working covariance factor, and returns its rows in a new panel. */
+  private rowsOf(columns: Panel): Panel {
+    if (this.operations.length === 0) return columns.transposed();
+    const converted = Panel.allocate(columns.count, columns.length);
+    for (let k = 0; k < columns.count; k++) {
+      this.result.assign(0, columns.view(k));
+      converted.copy(k, this.convert(this.result, 0).high, 0);
+    }
+    return converted.transposed();
+  }
+
+  /** The terms' unscaled standard errors, given the columns of such a factor. */
+  deviations(columns: Panel): Float64Array {
+    return scoped(() => lengthsOf(this.rowsOf(columns)));
+  }
+
+  /** It allocates. */
+  dispersion(columns: Panel): Dispersion {
+    const directions = this.rowsOf(columns);
+    const deviations = lengthsOf(directions);
+    deviations.forEach(
+      (deviation, i) =>
+        deviation > 0 &&
+        directions.view(i).set(directions.view(i).map((entry) => entry / deviation)),
+    );
+    return { deviations, directions };
+  }
+
+  /** Whether any of these terms gets a coefficient although its working column has none. */
+  reaches(terms: readonly number[]): boolean {
+    if (terms.length === 0) return false;
+    const { design } = this.preconditioner;
+    const live = new Uint8Array(design.unknowns).fill(1);
+    for (const k of terms) live[k] = 0;
+    for (let r = 0; r < design.responses; r++) {
+      for (const { constant, offset } of this.preconditioner.offsetsOf(r))
+        if (offset !== 0) live[constant] = 1;
+    }
+    for (const { target, source } of this.operations) live[target] |= live[source];
+    return terms.some((k) => live[k]);
+  }
+}
+
+function lengthsOf(rows: Panel): Float64Array {
+  return new Float64Array(rows.count).map((_, i) => norm(heap, rows.length, rows.address(i) / 8));
+}

@@ -1,0 +1,113 @@
+// What refinement leaves open when the residual is lost in the noise of double-double. Either the fit
+// is exact, or some rows are so much larger than the rest that the rest have not been seen at all.
+
+import { solveUpper, solveUpperTransposed } from "../../core/blas.js";
+import { DDPanel } from "../../core/dd-panel.js";
+import { sumAll } from "../../core/double-double.js";
+import { exponentOf, norm, ROUNDOFF, tabulate } from "../../core/numbers.js";
+import { extremesPass } from "../../passes/extremes.js";
+import { ask, type Task } from "../../passes/pass.js";
+import { residualsPass } from "../../passes/residuals.js";
+import { factorError, NOISE } from "./accuracy.js";
+import type { Iterate, System } from "./system.js";
+
+/** How far below any misfit that the data could hold a residual must be, for the fit to count as exact. */
+const MARGIN = 100;
+
+/** Exact residuals are magnified to about 2 to this power, which leaves their squares room to fall. */
+const HEADROOM = 450;
+
+/** The smallest norm whose square is clear of underflow. */
+const DEEPEST = 1e-150;
+
+/**
+ * Finds out whether what looks like zero is zero, and goes on beyond double-double if the relative
+ * error is then still above the goal.
+ */
+export function* resolve(system: System, refined: Iterate, goal: number): Task<Iterate> {
+  const { preconditioner } = system.reduction;
+  const { x, squares, errors } = refined;
+  if (!squares.includes(0) && system.relativeError(refined) <= goal) return refined;
+
+  const grain = squares.includes(0) ? yield* measureGrain() : 0;
+  // A large row misses by its rounding, or by the small terms that were lost in it. The fit follows
+  // that row, and passes the miss on to the small rows in proportion to their size.
+  const finest = (grain * Math.min(ROUNDOFF, grain)) / MARGIN;
+  const limits = errors.map((_, v) => finest * (system.size(x, v, 0) + system.centreOf(v)));
+  const exact = errors.map((error, v) => system.residual(squares, v) === 0 && error <= limits[v]);
+  if (exact.every(Boolean)) system.pinVanished(x);
+  const iterate = { exact, ...refined };
+
+  const possible =
+    x.high.count === errors.length &&
+    !system.penalty &&
+    preconditioner.design.coupling.kind === "separate" &&
+    preconditioner.equations[0].evaluateTerms;
+  const hidden = errors.some((_, v) => system.residual(squares, v) === 0 && !exact[v]);
+  return possible && (hidden || system.relativeError(iterate) > goal)
+    ? yield* deepen(system, iterate, limits)
+    : iterate;
+}
+
+/** The smallest ratio of two values in one column. */
+function* measureGrain(): Task<number> {
+  const { state } = yield* ask(extremesPass, null);
+  return state.reduce((grain, [least, most]) => Math.min(grain, least / most || 0), 1);
+}
+
+/**
+ * Refinement in which the terms' coefficients are unrounded sums of all their corrections, and the
+ * residuals are exact. The noise is then relative to the residual, however large y is.
+ *
+ * @param limits For each response, the norm below which a residual is taken for none.
+ */
+function* deepen(system: System, start: Iterate, limits: readonly number[]): Task<Iterate> {
+  const { reduction, conversion, r } = system;
+  const { preconditioner, rank } = reduction;
+  const { unknowns, responses } = preconditioner.design;
+  const rate = Math.min(1, factorError(reduction));
+  const step = DDPanel.allocate(1, unknowns);
+  const largest = Math.max(...start.errors, ...start.squares.map(Math.sqrt));
+  const gain = 2 ** Math.min(HEADROOM - exponentOf(largest), 600);
+  const halves = ({ high, low }: DDPanel): Float64Array[] => [high.save(), low.save()];
+  const parts = tabulate(responses, (v): Float64Array[] =>
+    halves(conversion.convert(start.x, v, v)).map((half) => half.map((value) => value * gain)),
+  );
+
+  for (let best = start, previous = limits.map(() => Infinity); ;) {
+    const x = Float64Array.from(parts.flat().flatMap((part) => [...part]));
+    const { state: sums } = yield* ask(residualsPass, { preconditioner, x, gain });
+    const found = parts.map((own, v) => {
+      const high = sums.subarray(2 * v * (unknowns + 1));
+      step.assign(0, high.subarray(0, unknowns));
+      solveUpperTransposed(unknowns, r, step.address(0));
+      const moved = norm(step.high.view(0));
+      solveUpper(unknowns, r, step.address(0));
+      own.push(...halves(conversion.convert(step, 0)));
+
+      const residual = Math.sqrt(high[unknowns]) + DEEPEST;
+      const error = rate * moved + NOISE * rank.inverseNorm * residual;
+      const squareError = (rate * moved + ROUNDOFF * residual) * 4 * residual;
+      const excess = high[unknowns] - moved * moved;
+      const squares = excess > squareError ? excess : 0;
+      const terms = system.sensitivities.map((sensitivity, i) => {
+        const [value] = sumAll(own.map((part) => part[i]));
+        return squares === 0 && Math.abs(value) <= error * sensitivity ? 0 : value / gain;
+      });
+      const exact = squares === 0 && residual <= limits[v] * gain;
+      return { moved, error, squareError, squares, exact, terms };
+    });
+    if (!found.some(({ moved }, v) => moved < previous[v] / 2)) return best;
+    previous = found.map(({ moved }) => (moved > DEEPEST ? moved : 0));
+    best = {
+      ...start,
+      terms: found.map(({ terms }) => terms),
+      errors: found.map(({ error }) => error / gain + Number.MIN_VALUE),
+      squares: found.map(({ squares }) => squares / gain / gain),
+      squareErrors: found.map(({ squareError }) => squareError / gain / gain),
+      exact: found.map(({ exact }) => exact),
+    };
+    const known = found.every((own) => own.exact || own.squareError <= 8 * ROUNDOFF * own.squares);
+    if (known && system.relativeError(best) <= ROUNDOFF) return best;
+  }
+}

@@ -1,0 +1,104 @@
+// Chooses λ by generalised cross-validation, from the triangle alone.
+
+import { addProduct, axpy, rescale } from "../../core/blas.js";
+import { clamp, exponentOf, norm, tabulate, timesPowerOfTwo } from "../../core/numbers.js";
+import { Panel } from "../../core/panel.js";
+import { kernels, scoped } from "../../core/workspace.js";
+import { compensate } from "../../linalg/column-operations.js";
+import { Conversion } from "./conversion.js";
+import type { Reduction } from "./reduction.js";
+
+/** How far the search goes beyond the squared singular values, and its first spacing, both in ln λ. */
+const MARGIN = 18;
+const SPACING = 0.25;
+
+/** A singular direction of the penalised terms: σ², and each response's component along it. */
+interface Mode {
+  readonly square: number;
+  readonly components: Float64Array;
+}
+
+/** The λ that minimises n·RSS/(n − tr H)², or the geometric mean of that over several responses. */
+export function chooseRidge(reduction: Reduction): number {
+  const { preconditioner, rank, counts } = reduction;
+  const { unknowns, responses } = preconditioner.design;
+  const { modes, exponent } = scoped(() => decompose(reduction));
+  if (modes.length === 0) return 0;
+  const freedom = counts.dimensions - unknowns + rank.aliased.length;
+
+  // A mode leaves λ/(σ² + λ) of its component in the residual, and as much of a degree of freedom.
+  const score = (logarithm: number): number => {
+    const left = modes.map(({ square }) => 1 / (1 + square * Math.exp(-logarithm)));
+    let total = -2 * Math.log(left.reduce((sum, share) => sum + share, freedom));
+    for (let v = 0; v < responses; v++) {
+      const least = freedom > 0 ? Math.max(rank.factor.residualGram(v, v), 0) : 0;
+      const squares = modes.reduce(
+        (sum, { components }, k) => sum + (left[k] * components[v]) ** 2,
+        least,
+      );
+      total += Math.log(squares + Number.MIN_VALUE) / responses;
+    }
+    return total;
+  };
+
+  // The score can have several minima, so a grid over all scales comes first, and then ever finer ones.
+  const [largest, smallest] = [modes[0], modes[modes.length - 1]].map(({ square }) =>
+    Math.log(square),
+  );
+  let best = smallest - MARGIN;
+  let points = tabulate((largest - smallest + 2 * MARGIN) / SPACING, (k) => best + k * SPACING);
+  for (let spacing = SPACING / 4; spacing > 1e-7; spacing /= 4) {
+    const scores = points.map(score);
+    best = points[scores.indexOf(Math.min(...scores))];
+    points = tabulate(9, (k) => best + (k - 4) * spacing);
+  }
+  // A score that falls all the way asks for no penalty, unless one is needed to share among dependent terms.
+  if (best <= smallest - MARGIN && rank.aliased.length === 0) return 0;
+  return Math.min(timesPowerOfTwo(Math.exp(best), 2 * exponent), Number.MAX_VALUE);
+}
+
+/** The modes of the terms' columns beyond the constants, largest first, in units of 2^exponent. */
+function decompose({ preconditioner, rank, guess }: Reduction): {
+  modes: Mode[];
+  exponent: number;
+} {
+  const { unknowns: m, responses } = preconditioner.design;
+  const { width } = rank.factor;
+  const constants = preconditioner.constants.filter((k) => rank.norms[k] > 0);
+  const given = rank.factor.columns();
+  if (guess) addProduct(m, given, Panel.from(guess, responses, m), given.slice(m));
+
+  // Reflect the constants out first, so that undoing the centring has nothing to cancel.
+  const all = Panel.allocate(constants.length + width, m);
+  [...constants, ...tabulate(width, (k) => k)].forEach((from, k) => all.copy(k, given, from));
+  const r = Panel.allocate(constants.length, all.count);
+  kernels.householderUpdate(m, r.count, all.count, all.at, all.stride, r.at, r.stride);
+  const columns = all.slice(constants.length);
+  for (const k of constants) columns.view(k).fill(0);
+
+  for (const { target, source, factor } of compensate(new Conversion(preconditioner).operations)) {
+    if (target === source) rescale(m, factor, columns.address(target));
+    else axpy(m, factor, columns.address(source), columns.address(target));
+  }
+  const units = preconditioner.units();
+  const own = units.map((_, k) => exponentOf(norm(columns.view(k))));
+  const sizes = units.map(({ exponent }, k) => own[k] + exponent + preconditioner.weightExponent);
+  const live = sizes.filter((_, k) => columns.view(k).some(Boolean));
+  const exponent = Math.round((Math.min(...live) + Math.max(...live)) / 2) || 0;
+  units.forEach(({ divisor }, k) =>
+    rescale(m, divisor * 2 ** (clamp(sizes[k] - exponent, 200) - own[k]), columns.address(k)),
+  );
+
+  const rows = columns.transposed();
+  kernels.orthogonaliseRows(m, m, width, rows.at, rows.stride);
+  const modes = tabulate(m, (i) => ({
+    square: norm(rows.view(i, m)) ** 2,
+    components: rows.view(i).slice(m),
+  }))
+    .filter(({ square }) => square > 0)
+    .sort((a, b) => b.square - a.square);
+  return {
+    modes: modes.slice(0, Math.max(0, m - rank.aliased.length - constants.length)),
+    exponent,
+  };
+}

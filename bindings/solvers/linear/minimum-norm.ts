@@ -1,0 +1,237 @@
+import { dot, solveUpper, solveUpperTransposed } from "../../core/blas.js";
+import { DDPanel } from "../../core/dd-panel.js";
+import { clamp, exponentOf, norm, tabulate } from "../../core/numbers.js";
+import { Panel } from "../../core/panel.js";
+import { kernels } from "../../core/workspace.js";
+import { NOISE, termSize, UPDATE_ERROR } from "./accuracy.js";
+import type { Iterate, System } from "./system.js";
+
+/** A nullVector keeps its own column as pivot unless another entry is this many times larger. */
+const PIVOT_THRESHOLD = 1024;
+
+/** A term is noise if a nullVector's remainder would grow by less than this factor without it. */
+const INSIGNIFICANT = 16;
+
+const MAX_ROUNDS = 48;
+
+/** The weights under which the norm of scaled coefficients is that of the reported ones. */
+export function reportedNorm({ reduction, penalty, conversion }: System): Float64Array {
+  const units = reduction.preconditioner.units();
+  const exponents = units.map(({ exponent }) => exponent);
+  const middle = Math.round((Math.min(...exponents) + Math.max(...exponents)) / 2);
+  const weights = Float64Array.from(
+    units,
+    ({ exponent, divisor }) => 2 ** clamp(middle - exponent, 800) / divisor,
+  );
+  // A penalty too slight to register still decides between solutions, and it spares the intercept.
+  for (const terms of penalty ? conversion.constants() : [])
+    if (terms.length === 1) weights[terms[0]] = 0;
+  return weights;
+}
+
+/** The weights under which the smallest solution is the one that leaves the dependent terms out. */
+export function aliasedNorm({ reduction }: System): Float64Array {
+  const weights = new Float64Array(reduction.preconditioner.design.unknowns);
+  for (const k of reduction.rank.aliased) weights[k] = 1;
+  return weights;
+}
+
+/**
+ * With dependent columns, adding any of their nullVectors to a solution gives another. This picks the
+ * one whose terms' coefficients, times `weights`, have the least norm. A vector converted and
+ * weighted in that way is called its *image*.
+ */
+export class NullSpace {
+  private readonly images: DDPanel;
+  private readonly r: Panel;
+  private readonly weights: Panel;
+  private readonly image: DDPanel;
+  private readonly multiples: Panel;
+  private readonly nullVectors: DDPanel;
+  /** How far each nullVector's fitted values may be from what they should be. */
+  private readonly errors: number[];
+
+  /** Rearranges the iterate's nullVectors in place. */
+  constructor(
+    private readonly system: System,
+    { x, remainders }: Iterate,
+    refined: boolean,
+    weights: Float64Array,
+  ) {
+    const { reduction } = system;
+    const nullVectors = (this.nullVectors = x.slice(reduction.preconditioner.design.responses));
+    const { count, length } = nullVectors.high;
+    const precision = refined ? 16 * NOISE : UPDATE_ERROR;
+    this.errors = tabulate(
+      count,
+      (k) => precision * termSize(reduction, nullVectors.high.view(k), 0),
+    );
+    this.weights = Panel.from(weights, 1, length);
+    this.image = DDPanel.allocate(1, length);
+    this.images = DDPanel.allocate(count, length);
+    this.multiples = Panel.allocate(2, Math.max(count, 2));
+    for (let k = 0; k < count; k++) {
+      this.weigh(this.withoutNoise(system.conversion.convert(nullVectors, k), k, remainders[k]));
+      this.images.copy(k, this.image, 0);
+    }
+    const pivots = new Array<number>(count);
+    for (let k = count - 1; k >= 0; k--) pivots[k] = this.eliminate(k);
+    this.r = this.triangularise(pivots);
+  }
+
+  /**
+   * Moves the solution for a response, until its image is orthogonal to theirs in double-double.
+   * Returns how far that image may be from the least, relative to its norm.
+   */
+  minimise(x: DDPanel, response: number): number {
+    const { image, nullVectors } = this;
+    for (let round = 0, previous = Infinity; ; round++) {
+      this.weigh(this.system.conversion.convert(x, response, response));
+      const t = this.excess();
+      const size = norm(t);
+      if (!(size < previous / 2) || round === MAX_ROUNDS)
+        return (size + this.tilt()) / norm(image.high.view(0)) || 0;
+      previous = size;
+      t.forEach((multiple, k) => x.add(response, -multiple, nullVectors, k));
+    }
+  }
+
+  /**
+   * The terms' coefficients of a finalised solution. Conversion finds that of a constant by subtraction,
+   * and where its column is tiny, the noise of that can outweigh the shortest solution. No working
+   * vector can cure it, so the image itself is projected once more.
+   */
+  coefficients(x: DDPanel, response: number): Float64Array {
+    const { images, image } = this;
+    const weights = this.weights.view(0);
+    const converted = this.system.conversion.convert(x, response, response);
+    const coefficients = converted.high.save();
+    // A term without weight is not in the image, and could not follow the others.
+    if (weights.includes(0)) return coefficients;
+    this.weigh(converted);
+    const before = image.high.save();
+    this.excess().forEach((multiple, k) => image.add(0, -multiple, images, k));
+    return coefficients.map((value, i) =>
+      image.high.get(0, i) === before[i] ? value : image.high.get(0, i) / weights[i],
+    );
+  }
+
+  /** The multiples of the images that the present image holds, from products in double-double. */
+  private excess(): Float64Array {
+    const { images, image } = this;
+    const total = this.multiples.slice(1);
+    return this.solve((k) => {
+      const { at } = total.fill(0);
+      kernels.dotDD(image.high.length, images.address(k), image.address(0), image.gap, at);
+      return total.get(0, 0);
+    });
+  }
+
+  /** How much the errors of the nullVectors could change their products with the present image. */
+  private tilt(): number {
+    const { images, image, weights, system } = this;
+    return norm(
+      this.errors.map((error, k) =>
+        system.sensitivities.reduce((sum, sensitivity, i) => {
+          const share = images.high.get(k, i) === 0 ? 0 : error * sensitivity * weights.get(0, i);
+          return sum + Math.abs(share * image.high.get(0, i));
+        }, 0),
+      ),
+    );
+  }
+
+  /** Moves the columns of a covariance factor in the same way, in plain doubles. */
+  minimiseDirections(columns: Panel): void {
+    const { images, image, nullVectors } = this;
+    const m = columns.length;
+    for (let j = 0; j < columns.count; j++) {
+      for (let round = 0; round < 2 && columns.view(j).some(Boolean); round++) {
+        image.assign(0, columns.view(j));
+        this.weigh(this.system.conversion.convert(image, 0));
+        this.solve((k) => dot(m, images.address(k), image.address(0)));
+        const { at, count, stride } = nullVectors.high;
+        kernels.combine(m, count, at, stride, this.multiples.at, -1, columns.address(j));
+      }
+    }
+  }
+
+  /** The least-squares multiples of the images, given each one's product with the target. */
+  private solve(product: (k: number) => number): Float64Array {
+    const { r, multiples } = this;
+    for (let k = 0; k < r.count; k++) multiples.set(0, k, product(k));
+    solveUpperTransposed(r.count, r, multiples.at);
+    solveUpper(r.count, r, multiples.at);
+    return multiples.view(0, r.count);
+  }
+
+  private weigh(converted: DDPanel): void {
+    const { image } = this;
+    image.fill(0, 0);
+    kernels.weighDD(
+      image.high.length,
+      this.weights.at,
+      1,
+      converted.address(0),
+      image.address(0),
+      image.gap,
+    );
+  }
+
+  /**
+   * Clears the terms that a nullVector could do about as well without. They are there only because the
+   * data were rounded, as is the intercept between epoch seconds and milliseconds, but they would
+   * look like levers on the norm and be pulled with enormous force.
+   */
+  private withoutNoise(nullVector: DDPanel, k: number, remainder: number): DDPanel {
+    const { reduction, sensitivities } = this.system;
+    const noise = Math.max(INSIGNIFICANT * remainder, this.errors[k]);
+    sensitivities.forEach((sensitivity, i) => {
+      const own = i === reduction.rank.aliased[k];
+      if (!own && Math.abs(nullVector.high.get(0, i)) < noise * sensitivity) nullVector.zero(0, i);
+    });
+    return nullVector;
+  }
+
+  /**
+   * One step of Gaussian elimination on the images. Where units differ widely, one term dominates
+   * several images and makes them parallel to working precision; afterwards no earlier one has it.
+   * Returns the term, whose entry in image k is made positive.
+   */
+  private eliminate(k: number): number {
+    const { images, nullVectors } = this;
+    const entries = images.high.view(k).map(Math.abs);
+    const largest = entries.reduce((most, entry) => Math.max(most, entry), 0);
+    const own = this.system.reduction.rank.aliased[k];
+    const pivot = entries[own] * PIVOT_THRESHOLD >= largest ? own : entries.indexOf(largest);
+    const scale = Math.sign(images.high.get(k, pivot)) * 2 ** -exponentOf(largest);
+    for (const panel of [images, nullVectors]) panel.rescale(k, scale);
+    this.errors[k] *= Math.abs(scale);
+
+    for (let j = 0; j < k; j++) {
+      // The multiplier is only a double, so it takes two rounds to clear a double-double.
+      for (let round = 0; round < 2 && images.high.get(j, pivot) !== 0; round++) {
+        const multiplier = images.high.get(j, pivot) / images.high.get(k, pivot);
+        for (const panel of [images, nullVectors]) panel.add(j, -multiplier, panel, k);
+        this.errors[j] += Math.abs(multiplier) * this.errors[k];
+      }
+      images.zero(j, pivot);
+    }
+    return pivot;
+  }
+
+  /** R for the images. Their pivot entries already form a triangle, so only the others need folding. */
+  private triangularise(pivots: readonly number[]): Panel {
+    const { high } = this.images;
+    const { count } = high;
+    const taken = new Set(pivots);
+    const others = tabulate(high.length, (i) => i).filter((i) => !taken.has(i));
+    const r = Panel.allocate(count, count);
+    const rest = Panel.allocate(count, others.length);
+    for (let j = 0; j < count; j++) {
+      for (let k = 0; k <= j; k++) r.set(k, j, high.get(j, pivots[k]));
+      others.forEach((i, row) => rest.set(j, row, high.get(j, i)));
+    }
+    kernels.householderUpdate(others.length, count, count, rest.at, rest.stride, r.at, r.stride);
+    return r;
+  }
+}

@@ -1,0 +1,120 @@
+import { NoObservations, NumericalError } from "../../core/errors.js";
+import { tabulate } from "../../core/numbers.js";
+import type { RowCounts } from "../../design/counts.js";
+import type { Design } from "../../design/design.js";
+import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import { reordering } from "../../linalg/column-operations.js";
+import type { Factor, Method } from "../../linalg/factor.js";
+import type { QrFactor } from "../../linalg/qr-factor.js";
+import { decideRank, type Rank } from "../../linalg/rank.js";
+import { UPDATE_ERROR } from "./accuracy.js";
+
+/** The options that decide how a problem is solved. */
+export interface Strategy {
+  readonly method: "auto" | "qr" | "cholesky";
+  readonly refine: "auto" | boolean;
+  readonly rankDeficient: "drop" | "minimum-norm" | "error";
+  readonly rankTolerance: number;
+  readonly ridge: number | "gcv";
+}
+
+/** Some rows, folded. */
+export interface Reduced {
+  readonly preconditioner: Preconditioner;
+  readonly factor: Factor;
+  readonly counts: RowCounts;
+}
+
+/** The data, reduced to a triangle and factored. */
+export interface Reduction {
+  readonly method: Method;
+  readonly preconditioner: Preconditioner;
+  readonly counts: RowCounts;
+  /** The coefficients whose fit was taken from the responses before they were folded. */
+  readonly guess: Float64Array | null;
+  /** In Householder form, before any column was dropped. */
+  readonly factor: QrFactor;
+  readonly rank: Rank;
+}
+
+/** Factors folded rows. Returns the column at which Cholesky's method stopped, if it did. */
+export function tryReduction(
+  reduced: Reduced,
+  tolerance: number,
+  guess: Float64Array | null = null,
+): Reduction | number {
+  const { preconditioner, counts } = reduced;
+  const factor = reduced.factor.triangular();
+  if (typeof factor === "number") return factor;
+  const rank = decideRank(factor, { preconditioner, tolerance, maxRank: counts.dimensions });
+  return { method: reduced.factor.method, preconditioner, counts, guess, factor, rank };
+}
+
+/** The same for the last resort, whose failure is an error. */
+export function finalReduction(reduced: Reduced, { rankTolerance, ridge }: Strategy): Reduction {
+  const { observations, omitted } = reduced.counts;
+  if (observations === 0) {
+    const reason = omitted > 0 ? "has a missing value or no weight" : "has weight zero";
+    throw new NoObservations(`a fit needs at least one observation, but every row ${reason}`);
+  }
+  const lifted = ridge !== 0 && reduced.factor.method === "cholesky";
+  const reduction = tryReduction(lifted ? lift(reduced) : reduced, rankTolerance);
+  if (typeof reduction === "number")
+    throw choleskyRefusal(reduced.preconditioner.design, reduction);
+  if (!reduction.factor.data.every(Number.isFinite)) {
+    throw new NumericalError("the weighted data overflow double precision; rescale the weights");
+  }
+  return reduction;
+}
+
+/**
+ * Rank is decided on the terms in the caller's order. Columns that were centred on a later constant
+ * stay so if they lead to the same decision, and are uncentred if not.
+ */
+export function inCallersOrder(reduction: Reduction, tolerance: number): Reduction {
+  const preconditioner = reduction.preconditioner.nested();
+  if (preconditioner === reduction.preconditioner) return reduction;
+  const factor = reduction.factor.transform(reduction.preconditioner.changeTo(preconditioner));
+  const rank = decideRank(factor, {
+    preconditioner,
+    tolerance,
+    maxRank: reduction.counts.dimensions,
+  });
+  const same =
+    String(rank.aliased) === String(reduction.rank.aliased) &&
+    !preconditioner.constants.some((k) => rank.aliased.includes(k));
+  return same ? reduction : { ...reduction, preconditioner, factor, rank };
+}
+
+/** Raises a Gram matrix's diagonal by its rounding error, so that dependent columns live to be penalised. */
+function lift(reduced: Reduced): Reduced {
+  const factor = reduced.factor.like(reduced.factor.data.slice());
+  for (let k = 0; k < factor.shape.unknowns; k++)
+    factor.data[factor.index(k, k)] *= 1 + 16 * Number.EPSILON;
+  return { ...reduced, factor };
+}
+
+export function choleskyRefusal(design: Design, column: number): NumericalError {
+  return new NumericalError(
+    `Cholesky cannot give 6 digits: ${design.describe(column)} is nearly a combination of ` +
+      'earlier columns. Use method "auto" or "qr".',
+    column,
+  );
+}
+
+/** The preconditioner in which to report a reduction's solution. */
+export function finalPreconditioner({ preconditioner, factor }: Reduction): Preconditioner {
+  return preconditioner.finalised((unknowns) => factorColumns(factor, unknowns));
+}
+
+/** The triangular factor of some of the columns alone, with zeros on the diagonal for mere rounding error. */
+function factorColumns(factor: QrFactor, columns: readonly number[]): number[][] {
+  const others = tabulate(factor.width, (k) => k).filter((k) => !columns.includes(k));
+  const { data, width } = factor.recombine(reordering([...columns, ...others]));
+  const norms = factor.columnNorms();
+  return columns.map((_, i) =>
+    columns.map((column, j) =>
+      i === j && data[i * width + j] < UPDATE_ERROR * norms[column] ? 0 : data[i * width + j],
+    ),
+  );
+}

@@ -1,0 +1,124 @@
+import { dot, solveUpper, solveUpperTransposed } from "../../core/blas.js";
+import { DDPanel } from "../../core/dd-panel.js";
+import { ROUNDOFF, tabulate } from "../../core/numbers.js";
+import { ask, type Task } from "../../passes/pass.js";
+import { residualsPass } from "../../passes/residuals.js";
+import { factorError, NOISE } from "./accuracy.js";
+import type { Iterate, System } from "./system.js";
+
+/** An iteration that stalls within this factor of the noise has still beaten double precision. */
+const NEAR_NOISE = 1e12;
+
+/** How many passes in a row may fail to halve the error. One or two often do, and then it resumes. */
+const PATIENCE = 3;
+
+/**
+ * Iterates x ← x + (RᵀR)⁻¹FᵀW(y − Fx), with x and the residuals in double-double, until every
+ * coefficient and sum of squares is right to its last digit. Returns null if that diverges.
+ *
+ * RᵀR only has to be near FᵀWF: each pass shrinks the error by their relative distance, which for
+ * Householder's R is about roundoff times the condition number. The half-way vector R⁻ᵀFᵀWr has the
+ * present error E as its norm, and E² is by how much the sum of squares exceeds its minimum.
+ */
+export function* refine(system: System, start: DDPanel): Task<Iterate | null> {
+  const { reduction, pool, r, penalty } = system;
+  const { preconditioner, rank, counts } = reduction;
+  const { unknowns, responses } = preconditioner.design;
+  const { count } = start.high;
+  // An exactly dependent column can look convergent, since nothing pulls on it either way.
+  if (rank.margin < Number.EPSILON) return null;
+  const x = DDPanel.allocate(count, unknowns);
+  for (let v = 0; v < count; v++) x.copy(v, start, v);
+  const steps = DDPanel.allocate(count, unknowns);
+
+  // The factor of a singular block is no guide to the rate, so there only measured errors count.
+  const rate = counts.singular > 0 ? 1 : Math.min(1, factorError(reduction) / counts.smallestPivot);
+  // A nullVector is solved on the columns before the one that it expresses.
+  const lengthOf = (v: number): number => (v < responses ? unknowns : rank.aliased[v - responses]);
+  const product = (a: number, b: number): number =>
+    dot(lengthOf(a), steps.address(a), steps.address(b));
+
+  let best = Infinity;
+  for (let stalls = 0; ;) {
+    const { state: ofData } = yield* ask(residualsPass, { preconditioner, x: x.halves.save() });
+    const sums = penalty?.addTo(ofData, x) ?? ofData;
+    const highs = tabulate(count, (v) => sums.subarray(2 * v * (unknowns + 1)));
+    const measured = highs.map((high) => high[unknowns]);
+    for (let v = 0; v < count; v++) {
+      steps.high.view(v).set(highs[v].subarray(0, lengthOf(v)));
+      solveUpperTransposed(lengthOf(v), r, steps.address(v));
+    }
+    const errors = tabulate(count, (v) => Math.sqrt(product(v, v)));
+    const squares = pool.squares(product).map((excess, k) => Math.max(measured[k] - excess, 0));
+    for (let v = 0; v < count; v++) {
+      solveUpper(lengthOf(v), r, steps.address(v));
+      x.add(v, 1, steps, v);
+    }
+
+    const noise: number[] = [];
+    let distance = 0;
+    errors.forEach((error, v) => {
+      const residual = v < responses ? system.residual(squares, v) : 0;
+      noise[v] = NOISE * (system.size(x, v, residual) + rank.inverseNorm * residual);
+      const goal = v < responses ? (ROUNDOFF / 4) * system.tolerance(x, v) : 0;
+      const coefficientsDone = rate * error <= Math.max(goal, noise[v]);
+      const squaresDone = v >= responses || rate * error * error <= ROUNDOFF * residual * residual;
+      if (error <= noise[v] || (coefficientsDone && squaresDone)) return;
+      distance = Math.max(distance, error / noise[v]);
+    });
+
+    if (distance < best / 2) [best, stalls] = [distance, 0];
+    else stalls++;
+    if (distance !== 0 && stalls < PATIENCE) continue;
+    if (!(distance < NEAR_NOISE)) return null;
+
+    const { magnified } = preconditioner;
+    for (let v = 0; v < count; v++)
+      clearVanishing(x, steps, v, noise[v], rank.norms, v < responses ? magnified : new Set());
+    const negligible = pool.bound(noise.map((level) => level * level));
+    const final = penalty ? yield* measureSquares(system, x) : squares;
+    const left = tabulate(responses, (v) => errors[v] * (distance === 0 ? rate : 1) + noise[v]);
+    return {
+      x,
+      squares: final.map((sum, k) => (sum <= negligible[k] ? 0 : sum)),
+      squareErrors: pool.bound(
+        left.map(
+          (error, v) => error * (errors[v] + noise[v]) + 2 * noise[v] * system.residual(final, v),
+        ),
+      ),
+      errors: left,
+      remainders: errors
+        .slice(responses)
+        .map((error, k) => Math.sqrt(Math.max(measured[responses + k] - error * error, 0))),
+    };
+  }
+}
+
+/** The residual sums of squares of the data alone. */
+function* measureSquares({ reduction: { preconditioner } }: System, x: DDPanel): Task<number[]> {
+  const { unknowns, responses } = preconditioner.design;
+  const { state: sums } = yield* ask(residualsPass, {
+    preconditioner,
+    x: x.slice(0, responses).halves.save(),
+  });
+  return tabulate(responses, (v) => sums[2 * v * (unknowns + 1) + unknowns]);
+}
+
+/**
+ * A coefficient that is lost in the noise, and no larger than its last change, was heading for zero.
+ * One that conversion magnifies gets no benefit of the errorBound.
+ */
+function clearVanishing(
+  x: DDPanel,
+  steps: DDPanel,
+  v: number,
+  noise: number,
+  norms: Float64Array,
+  magnified: ReadonlySet<number>,
+): void {
+  for (let i = 0; i < x.high.length; i++) {
+    const size = Math.abs(x.high.get(v, i));
+    if (size * norms[i] > noise) continue;
+    if (magnified.has(i) || size <= 4 * Math.abs(steps.high.get(v, i))) x.zero(v, i);
+  }
+}

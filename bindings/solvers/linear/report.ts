@@ -1,0 +1,181 @@
+// From working coordinates back to the caller's terms and units.
+
+import type { DDPanel } from "../../core/dd-panel.js";
+import { NumericalError } from "../../core/errors.js";
+import { norm, tabulate, timesPowerOfTwo } from "../../core/numbers.js";
+import type { RowCounts } from "../../design/counts.js";
+import { probeRanges, type Range } from "../../design/fingerprint.js";
+import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import { UPDATE_ERROR } from "./accuracy.js";
+import { type Moments, momentsOf } from "./moments.js";
+import type { Iterate, System } from "./system.js";
+
+/** Everything that a fit knows. Arrays with an entry for each coefficient are row-major, m×q. */
+export interface Solution {
+  readonly preconditioner: Preconditioner;
+  /** The working coefficients, response after response. */
+  readonly working: Float64Array;
+  readonly coefficients: Float64Array;
+  readonly standardErrors: Float64Array;
+  readonly unscaledErrors: Float64Array;
+  /** The columns of K, one after another, where K Kᵀ is the unscaled covariance of the working coefficients. */
+  readonly covarianceFactor: Float64Array;
+  /** The same for the hat matrix, if that differs: (FᵀWF + λP)⁻¹, or the factor before terms were dropped. */
+  readonly hatFactor: Float64Array | null;
+  /** What tells the rows that cannot be estimated: see `scaledNullVectors`. Empty if every row gets a value. */
+  readonly nullVectors: Float64Array;
+  /** Null for a model that was stored without them. */
+  readonly moments: Moments | null;
+  /** Where any callbacks are probed, to know them again. */
+  readonly ranges: readonly Range[];
+  readonly aliased: readonly number[];
+  readonly conditionNumber: number;
+  readonly method: "qr" | "cholesky";
+  readonly refined: boolean;
+  readonly errorEstimate: number;
+  readonly counts: RowCounts;
+  readonly ridge: number;
+  /** The trace of the hat matrix, which is the rank unless there is a penalty. */
+  readonly parameters: number;
+  /** How many of them are constants. */
+  readonly constants: number;
+  readonly degreesOfFreedom: number;
+  /** These four have an entry for each output, or a single one if the outputs are pooled. */
+  readonly residualSumOfSquares: Float64Array;
+  readonly residualStandardDeviation: Float64Array;
+  readonly rSquared: Float64Array;
+  /** 1 − R², to its own relative accuracy. */
+  readonly unexplained: Float64Array;
+}
+
+/** The K for which ‖Kᵀa‖² is the unscaled variance of the fitted value at a working row a. */
+export function varianceFactor({ ridge, hatFactor, covarianceFactor }: Solution): Float64Array {
+  return (ridge === 0 && hatFactor) || covarianceFactor;
+}
+
+export interface Explanation {
+  /** The pool's sums of squares that the terms explain beyond the constants. */
+  readonly explained: readonly number[];
+  readonly constants: number;
+}
+
+export interface Findings extends Explanation {
+  /** The relative error of choosing among equally good solutions, or of rounding the input. */
+  readonly errorBound: number;
+  readonly refined: boolean;
+  /** The unknowns that are reported as left out. */
+  readonly dropped: readonly number[];
+  readonly nullVectors: Float64Array;
+}
+
+export function report(
+  system: System,
+  iterate: Iterate,
+  { explained, constants, refined, dropped, errorBound, nullVectors }: Findings,
+): Solution {
+  const { pool, degreesOfFreedom, reduction } = system;
+  const { preconditioner, rank, counts } = reduction;
+  const { unknowns, responses } = preconditioner.design;
+  const { deviations } = system;
+  const { x, squares } = iterate;
+  const units = preconditioner.units();
+
+  const coefficients = new Float64Array(unknowns * responses);
+  const standardErrors = coefficients.slice();
+  const unscaledErrors = coefficients.slice();
+  for (let v = 0; v < responses; v++) {
+    const scaled = system.coefficients(iterate, v);
+    const sigma = system.sigma(squares, v);
+    units.forEach(({ exponent, divisor }, i) => {
+      const at = i * responses + v;
+      const power = preconditioner.outputs[v].exponent - exponent;
+      const deviation = deviations[i] / Math.abs(divisor);
+      coefficients[at] = timesPowerOfTwo(scaled[i] / divisor, power) + 0;
+      standardErrors[at] = timesPowerOfTwo(deviation * sigma, power);
+      unscaledErrors[at] = timesPowerOfTwo(
+        deviation * pool.deviations[v],
+        power - pool.exponents[pool.sumOf(v)],
+      );
+    });
+  }
+  for (const k of dropped) {
+    coefficients.fill(0, k * responses, (k + 1) * responses);
+    for (const errors of [standardErrors, unscaledErrors])
+      errors.fill(NaN, k * responses, (k + 1) * responses);
+  }
+  checkRepresentable(preconditioner, coefficients);
+
+  const perSum = (f: (sum: number, k: number) => number): Float64Array =>
+    Float64Array.from(squares, f);
+  return {
+    preconditioner,
+    working: x.high.slice(0, responses).save(),
+    coefficients,
+    standardErrors,
+    unscaledErrors,
+    covarianceFactor: system.covariance.save(),
+    hatFactor: system.penalty && system.inverse.save(),
+    nullVectors,
+    moments: momentsOf(system.penalty?.data ?? reduction),
+    ranges: probeRanges(preconditioner.design, counts),
+    aliased: rank.aliased,
+    conditionNumber: rank.aliased.length < unknowns ? Math.max(1, rank.condition) : NaN,
+    method: reduction.method,
+    refined,
+    errorEstimate: Math.max(system.relativeError(iterate), errorBound),
+    counts,
+    ridge: system.penalty?.lambda ?? 0,
+    parameters: system.parameters,
+    constants,
+    degreesOfFreedom,
+    residualSumOfSquares: perSum((sum, k) =>
+      degreesOfFreedom > 0 ? timesPowerOfTwo(sum, 2 * pool.exponents[k]) : 0,
+    ),
+    residualStandardDeviation: perSum((sum, k) =>
+      degreesOfFreedom > 0
+        ? timesPowerOfTwo(Math.sqrt(sum / degreesOfFreedom), pool.exponents[k])
+        : NaN,
+    ),
+    rSquared: perSum((sum, k) => explained[k] / (explained[k] + sum)),
+    unexplained: perSum((sum, k) => sum / (explained[k] + sum)),
+  };
+}
+
+function checkRepresentable({ design }: Preconditioner, coefficients: Float64Array): void {
+  const at = coefficients.findIndex((value) => !Number.isFinite(value));
+  if (at < 0) return;
+  const column = Math.floor(at / design.responses);
+  throw new NumericalError(
+    `the coefficient of ${design.describe(column)} is too large for a double. ` +
+      "Centre x, or change the units of x or y.",
+    column,
+  );
+}
+
+/** Adding the residual's sum of squares to what is explained gives the total, so R² needs no subtraction. */
+export function explain(system: System, x: DDPanel): Explanation {
+  const { preconditioner, rank } = system.reduction;
+  const { unknowns, responses } = preconditioner.design;
+  const dot = (a: Float64Array, b: Float64Array): number =>
+    a.reduce((sum, value, i) => sum + value * b[i], 0);
+
+  const constants: Float64Array[] = [];
+  const beyondConstants = (vector: Float64Array): Float64Array =>
+    constants.reduce((rest, unit) => {
+      const along = dot(unit, rest);
+      return rest.map((value, i) => value - along * unit[i]);
+    }, vector);
+  for (const k of preconditioner.constants) {
+    const column = beyondConstants(new Float64Array(unknowns).map((_, i) => system.r.get(i, k)));
+    const length = norm(column);
+    if (length > 4 * UPDATE_ERROR * rank.norms[k])
+      constants.push(column.map((value) => value / length));
+  }
+
+  const fitted = tabulate(responses, (v) => beyondConstants(system.fitted(x, v)));
+  // A penalty counts twice: as rows of the fit, and as the overlap of the fit with its residual.
+  const explained = system.pool.squares(
+    (a, b) => dot(fitted[a], fitted[b]) + (system.penalty?.squares(x, a) ?? 0),
+  );
+  return { explained, constants: constants.length };
+}

@@ -1,0 +1,240 @@
+import { NumericalError } from "../../core/errors.js";
+import { tabulate } from "../../core/numbers.js";
+import { scopedSteps } from "../../core/workspace.js";
+import type { Design } from "../../design/design.js";
+import { decideRank, type RankRule } from "../../linalg/rank.js";
+import type { Task } from "../../passes/pass.js";
+import { factorError, PROMISE, UPDATE_ERROR } from "./accuracy.js";
+import { resolve } from "./exact-residuals.js";
+import { chooseRidge } from "./gcv.js";
+import { aliasedNorm, NullSpace, reportedNorm } from "./minimum-norm.js";
+import { scaledNullVectors } from "./null-vectors.js";
+import { overwhelmed, Penalty } from "./penalty.js";
+import { isSmall, reduce } from "./reduce.js";
+import {
+  choleskyRefusal,
+  finalPreconditioner,
+  inCallersOrder,
+  type Reduction,
+  type Strategy,
+} from "./reduction.js";
+import { refine } from "./refine.js";
+import { explain, report, type Solution } from "./report.js";
+import { inputError } from "./rounded-input.js";
+import { type Iterate, System } from "./system.js";
+
+/** What a forced Cholesky solve must deliver, and the shortest of several solutions too. */
+const SIX_DIGITS = 1e-6;
+
+/** The relative error of a fit that is refined to the last digits. */
+const LAST_DIGITS = 1e-15;
+
+/** For those six digits, a term smaller than this share of y is compared with that share. */
+const MINOR_TERM = 1e-3;
+
+/** The slowest rate of refinement that is worth starting from a Cholesky factor. */
+const SLOWEST_RATE = 0.1;
+
+/** Refinement that fails although every column is this far from the others has another cause. */
+const CLEARLY_INDEPENDENT = 1e-6;
+
+/** The finest rank tolerance that a factor in double precision can honour. */
+const FINEST_TOLERANCE = 1e-15;
+
+/** How much more its terms may cancel than they did, once the shortest solution is chosen. */
+const MAX_SWELLING = 1e7;
+
+/** The whole of a fit to rows that can be read as often as needed. */
+export function* fitRows(design: Design, rows: number, strategy: Strategy): Task<Solution> {
+  return yield* solve(yield* reduce(design, rows, strategy), strategy, true);
+}
+
+/** From a reduction to the answer. It asks for no pass unless the data are `readable`. */
+export function solve(reduction: Reduction, strategy: Strategy, readable: boolean): Task<Solution> {
+  const ordered = inCallersOrder(reduction, strategy.rankTolerance);
+  return scopedSteps(
+    solveRanked({ ...ordered, preconditioner: finalPreconditioner(ordered) }, strategy, readable),
+  );
+}
+
+/**
+ * Refinement fails only if some column is dependent as far as double precision can tell, whatever
+ * the tolerance said. Then that column is dropped too, and the solve repeated.
+ */
+function* solveRanked(data: Reduction, strategy: Strategy, readable: boolean): Task<Solution> {
+  const { preconditioner, counts } = data;
+  const lambda = strategy.ridge === "gcv" ? chooseRidge(data) : strategy.ridge;
+  const penalty = lambda > 0 ? new Penalty(lambda, data) : null;
+  // A penalised problem has one solution however its columns were rounded.
+  const rule: Omit<RankRule, "tolerance"> = penalty
+    ? { preconditioner: null, maxRank: Infinity }
+    : { preconditioner, maxRank: counts.dimensions };
+  const factor = penalty?.augment() ?? data.factor;
+  let rank = penalty ? decideRank(factor, { ...rule, tolerance: UPDATE_ERROR }) : data.rank;
+
+  for (;;) {
+    const reduction = { ...data, factor, rank };
+    checkSolvable(reduction, strategy, penalty);
+    const solution = yield* scopedSteps(attempt(reduction, penalty, strategy, readable));
+    if (solution) return solution;
+    if (strategy.method === "cholesky") throw choleskyRefusal(preconditioner.design, rank.weakest);
+    if (!(rank.margin < CLEARLY_INDEPENDENT)) {
+      throw new NumericalError(
+        "refinement does not converge, as if the data changed between passes. " +
+          "A basis must give the same values each time it is called for a row.",
+      );
+    }
+    rank = decideRank(factor, {
+      ...rule,
+      tolerance: Math.max(2 * rank.margin, FINEST_TOLERANCE),
+    });
+  }
+}
+
+function checkSolvable(reduction: Reduction, strategy: Strategy, penalty: Penalty | null): void {
+  const {
+    preconditioner: { design },
+    rank,
+    method,
+  } = reduction;
+  const lost = rank.aliased.find((k) => penalty?.data.rank.aliased.includes(k) === false);
+  if (lost !== undefined) throw overwhelmed(design.describe(lost), lost);
+  if (strategy.rankDeficient === "error" && rank.aliased.length > 0) {
+    const [column] = rank.aliased;
+    throw new NumericalError(
+      `${design.describe(column)} is zero or a combination of earlier columns. ` +
+        'Remove it, or use rankDeficient "drop" or "minimum-norm".',
+      column,
+    );
+  }
+  // The error estimate has a margin of about 4, which is no reason to refuse.
+  const allowed = strategy.refine === false ? 4 * SIX_DIGITS : SLOWEST_RATE;
+  if (method === "cholesky" && !(factorError(reduction) <= allowed))
+    throw choleskyRefusal(design, rank.weakest);
+}
+
+/** Returns null if the result cannot be vouched for. */
+function* attempt(
+  reduction: Reduction,
+  penalty: Penalty | null,
+  strategy: Strategy,
+  readable: boolean,
+): Task<Solution | null> {
+  const system = new System(reduction, penalty);
+  const { aliased } = reduction.rank;
+  const shortest =
+    aliased.length > 0 && (strategy.rankDeficient === "minimum-norm" || penalty !== null);
+  // A dropped working column does not always mean a dropped term, and then the solution must move.
+  const moves = shortest || system.conversion.reaches(aliased);
+
+  const iterate = yield* bestIterate(system, strategy, readable, moves);
+  if (!iterate) return null;
+  const { explained, constants } = explain(system, iterate.x);
+  // A dependence holds only to rounding, so moving along it spoils the fitted values. That is the price
+  // of the shortest solution. But dropping a term only changes how the same fit is reported.
+  const unmoved = moves &&
+    !shortest && {
+      working: iterate.x.high.slice(0, reduction.preconditioner.design.responses).save(),
+      hatFactor: system.inverse.save(),
+    };
+  const chosen = moves ? choose(system, iterate, shortest) : null;
+  const solution = report(system, chosen ? { ...iterate, terms: chosen.terms } : iterate, {
+    explained,
+    constants,
+    refined: iterate.refined,
+    dropped: shortest ? [] : aliased,
+    errorBound: Math.max(chosen?.errorBound ?? 0, inputError(system, iterate)),
+    // The shortest and the penalised solution are chosen on purpose, and so are their predictions.
+    nullVectors:
+      shortest || strategy.ridge !== 0 ? new Float64Array() : scaledNullVectors(reduction),
+  });
+  return unmoved ? { ...solution, ...unmoved } : solution;
+}
+
+type Candidate = Iterate & { readonly refined: boolean };
+
+/** The triangle's own solution, checked against the data or refined as the strategy and the errors demand. */
+function* bestIterate(
+  system: System,
+  strategy: Strategy,
+  readable: boolean,
+  withNullVectors: boolean,
+): Task<Candidate | null> {
+  const { preconditioner, counts } = system.reduction;
+  const first = system.firstIterate(withNullVectors);
+  const unacceptable = (iterate: Iterate): boolean =>
+    strategy.method === "cholesky" && !(system.relativeError(iterate, MINOR_TERM) <= SIX_DIGITS);
+
+  // Rounding the factor of a block disturbs its weights by as much as its smallest pivot is small.
+  const growth = 1 / counts.smallestPivot;
+  const predicted = {
+    ...first,
+    errors: first.errors.map((error) => error * growth),
+    squareErrors: first.squareErrors.map((error) => error * growth),
+    refined: false,
+  };
+  if (!readable) return unacceptable(first) ? null : predicted;
+
+  const squaresHold =
+    counts.singular === 0 &&
+    first.squares.every((sum, k) => predicted.squareErrors[k] <= PROMISE * sum);
+  const small = isSmall(preconditioner.design, counts.observations);
+  const refined =
+    strategy.refine === "auto"
+      ? small || withNullVectors || !squaresHold || !(system.relativeError(predicted) <= PROMISE)
+      : strategy.refine;
+  if (!refined && squaresHold && !unacceptable(predicted)) return predicted;
+
+  const better = yield* refine(system, first.x);
+  if (!better) return null;
+  const toLastDigits = refined && (small || strategy.refine === true);
+  const best = yield* resolve(system, better, toLastDigits ? LAST_DIGITS : PROMISE);
+  // Without refinement only the coefficients stay as they are: what is said of them must still be true.
+  const iterate = refined
+    ? { ...best, refined }
+    : {
+        ...first,
+        squares: best.squares,
+        errors: better.errors.map((error, v) => error + system.distance(first.x, better.x, v)),
+        exact: best.exact,
+        reference: withNullVectors ? undefined : best,
+        refined,
+      };
+  return unacceptable(iterate) ? null : iterate;
+}
+
+/** Moves to the shortest solution, or else to the one without the dependent terms. `errorBound` is its relative error. */
+function choose(
+  system: System,
+  iterate: Candidate,
+  shortest: boolean,
+): { errorBound: number; terms: Float64Array[] } {
+  const { x, squares } = iterate;
+  const { preconditioner, rank } = system.reduction;
+  const space = new NullSpace(
+    system,
+    iterate,
+    iterate.refined,
+    shortest ? reportedNorm(system) : aliasedNorm(system),
+  );
+  const errorBounds = tabulate(preconditioner.design.responses, (v) => {
+    const size = (): number => system.size(x, v, system.residual(squares, v) + system.centreOf(v));
+    const before = size();
+    const errorBound = space.minimise(x, v);
+    return size() <= MAX_SWELLING * before ? errorBound : Infinity;
+  });
+  for (const columns of new Set([system.inverse, system.covariance]))
+    space.minimiseDirections(columns);
+  system.measureFactors(shortest ? [] : rank.aliased);
+
+  const errorBound = shortest
+    ? errorBounds.reduce((most, errorBound) => Math.max(most, errorBound))
+    : 0;
+  if (errorBound <= SIX_DIGITS)
+    return { errorBound, terms: errorBounds.map((_, v) => space.coefficients(x, v)) };
+  throw new NumericalError(
+    "the terms differ so much in size that the shortest solution cannot be told to 6 digits. " +
+      'Centre and scale x, or use rankDeficient "drop".',
+    rank.aliased[0],
+  );
+}
