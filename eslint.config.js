@@ -50,6 +50,20 @@ export default defineConfig(
     },
   },
   ...layering,
+  // Tests are not type-checked, so the linter has to find their undefined names.
+  {
+    files: ["test/**/*.ts"],
+    languageOptions: { globals: globals.node },
+    rules: {
+      "no-undef": "error",
+      "@typescript-eslint/explicit-function-return-type": "off",
+      "@typescript-eslint/no-extraneous-class": ["error", { allowConstructorOnly: true }],
+      "@typescript-eslint/no-unused-vars": [
+        "error",
+        { argsIgnorePattern: "^_", ignoreRestSiblings: true },
+      ],
+    },
+  },
   // AssemblyScript inlines static methods, so its helpers are classes of nothing else.
   { files: ["assembly/**"], rules: { "@typescript-eslint/no-extraneous-class": "off" } },
 );

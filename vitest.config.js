@@ -1,16 +1,16 @@
 import { defineConfig } from "vitest/config";
 
-// Reading files does not depend on the binary.
-const READERS = ["test/{cells,cli,csv,formats,header,rows,threads}.test.js"];
+// These do not depend on the binary, so they run on one.
+const ONE_BUILD = ["test/{files,cli}/**", "test/**/{bundle,oracle,types}.test.ts"];
 
 // The tests run the built package, once on each Wasm binary.
 const project = (build, execArgv) => ({
   test: {
     name: build,
     execArgv,
-    include: ["test/**/*.test.js"],
-    exclude: build === "simd" ? [] : READERS,
-    setupFiles: ["test/support/setup.js"],
+    include: ["test/**/*.test.ts"],
+    exclude: build === "simd" ? [] : ONE_BUILD,
+    setupFiles: ["test/support/setup.ts"],
     env: { GRAMFIT_TEST_BUILD: build },
     server: { deps: { external: [/\/dist\//] } },
     testTimeout: 120_000,
