@@ -20,14 +20,7 @@ export { fourier, fourierDD } from "./basis/fourier";
 export { bspline, bsplineDD } from "./basis/bspline";
 export { indicators } from "./basis/categorical";
 
-export { gramUpdate, squaresUpdate } from "./linalg/gram";
-export { householderUpdate } from "./linalg/householder";
-
-export { cholesky } from "./linalg/cholesky";
-export { solveUpper, solveUpperTransposed } from "./linalg/triangular";
-export { spectralNorm } from "./linalg/norm";
-export { orthogonaliseRows } from "./linalg/jacobi";
-export { leaveOut } from "./linalg/deletion";
+export * from "./linalg/index";
 
 export { fitLines } from "./line/line";
 

@@ -5,7 +5,7 @@ import type { Basis } from "../design/bases/basis.js";
 import type { Learned } from "../design/preconditioning/working-basis.js";
 import { covariance } from "../inference/covariance.js";
 import { predict } from "../inference/predict.js";
-import type { Statistic } from "../inference/statistic.js";
+import { asStatistic, type Statistic } from "../inference/statistic.js";
 import { restoreSolution, saveSolution } from "../runtime/storage/fit.js";
 import type { Solution } from "../solvers/linear/report.js";
 import { checkFitOptions } from "./options.js";
