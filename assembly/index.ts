@@ -8,7 +8,7 @@
 
 export { axpy, combine, dot, rescale } from "./vector";
 
-export { allFinite, allPositive, compact, transpose, widen } from "./tile/pack";
+export { allFinite, allPositive, compact, sortRows, transpose, widen } from "./tile/pack";
 export { assignFolds, partitionRows } from "./tile/partition";
 export { heaviest, columnStatistics } from "./tile/statistics";
 export { factorBlocks } from "./tile/blocks";

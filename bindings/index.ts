@@ -20,14 +20,14 @@ export { custom, type Term, type TileTerms } from "./design/bases/custom.js";
 export { blockDesign, perOutput, vector, type VectorTerms } from "./design/bases/vector.js";
 
 export { type Summary, summary } from "./api/summary.js";
-export { type IntervalOptions, type Intervals, intervals } from "./api/intervals.js";
-export { diagnose, type Diagnostics } from "./api/diagnose.js";
+export { type IntervalOptions, intervals } from "./api/intervals.js";
+export type { Intervals } from "./inference/intervals.js";
+export { diagnose } from "./api/diagnose.js";
+export type { Diagnostics } from "./inference/diagnostics.js";
 export { type DegreeOptions, type DegreeSelection, selectDegree } from "./api/select-degree.js";
-export {
-  crossValidate,
-  type CrossValidation,
-  type CrossValidationOptions,
-} from "./api/cross-validate.js";
+export { crossValidate, type CrossValidationOptions } from "./api/cross-validate.js";
+
+export type { CrossValidation } from "./inference/cross-validation.js";
 
 export type { Learned } from "./design/preconditioning/working-basis.js";
 export type * from "./data/types.js";

@@ -7,7 +7,7 @@ import { Design, type Layout, layoutOf, type Specification } from "../design/des
 import { makeAffineMap } from "../design/preconditioning/affine-map.js";
 import { Preconditioner } from "../design/preconditioning/preconditioner.js";
 import { Shifted } from "../design/preconditioning/shifted.js";
-import { sumWeights } from "../passes/tiles/weights.js";
+import { sumWeights } from "../core/tile-ops.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
 import type { Solution } from "../solvers/linear/report.js";
 import {

@@ -3,7 +3,7 @@ import { show } from "../core/errors.js";
 import { norm, tabulate } from "../core/numbers.js";
 import { scoped } from "../core/workspace.js";
 import { WEIGHT_OPTIONS } from "../data/batch.js";
-import type { Column, Data, Matrix, Predictors } from "../data/types.js";
+import type { Data, Predictors } from "../data/types.js";
 import { checkDegree } from "../design/bases/arguments.js";
 import type { Basis, ScalarBasis } from "../design/bases/basis.js";
 import { monomialCount, polynomial } from "../design/bases/polynomial.js";
@@ -17,14 +17,8 @@ import { preconditionerFor } from "../runtime/storage/design.js";
 import { reduce } from "../solvers/linear/reduce.js";
 import { finalReduction, type Reduction } from "../solvers/linear/reduction.js";
 import { solve } from "../solvers/linear/solve.js";
-import {
-  checkFitOptions,
-  type FitOptions,
-  type Pooling,
-  pose,
-  readArguments,
-  type Separate,
-} from "./options.js";
+import { checkFitOptions, type FitOptions, pose, readArguments } from "./options.js";
+import type { Overloads } from "./overloads.js";
 import { Fit } from "./result.js";
 
 const CRITERIA = ["aic", "bic", "gcv", "bicc"] as const;
@@ -61,23 +55,7 @@ const OPTIONS = [
 const ROUNDING = 4 * Number.EPSILON;
 
 /** Scores polynomials of every degree up to the maximum from one factorisation, and fits the best. */
-export function selectDegree(
-  x: Predictors,
-  y: Column,
-  options: DegreeOptions,
-): DegreeSelection<number>;
-export function selectDegree(
-  x: Predictors,
-  y: Data,
-  options: DegreeOptions & Pooling,
-): DegreeSelection<number>;
-export function selectDegree(
-  x: Predictors,
-  y: Matrix,
-  options: DegreeOptions & Separate,
-): DegreeSelection<Float64Array>;
-export function selectDegree(x: Predictors, y: Data, options: DegreeOptions): DegreeSelection;
-export function selectDegree(x: Predictors, y: Data, options: DegreeOptions): DegreeSelection {
+export const selectDegree = ((x: Predictors, y: Data, options: DegreeOptions): DegreeSelection => {
   const given = checkFitOptions(options, [...OPTIONS, ...WEIGHT_OPTIONS]);
   const maxDegree = checkDegree(checkInteger("maxDegree", given.maxDegree, 0));
   const criterion = checkChoice("criterion", given.criterion ?? "bicc", CRITERIA);
@@ -111,7 +89,12 @@ export function selectDegree(x: Predictors, y: Data, options: DegreeOptions): De
     fit: Fit.of(solution),
     scores: Float64Array.from(scores, (value) => (criterion === "gcv" ? Math.exp(value) : value)),
   };
-}
+}) as Overloads<
+  DegreeOptions,
+  DegreeSelection<number>,
+  DegreeSelection<Float64Array>,
+  DegreeSelection
+>;
 
 function checkFamily(family: unknown): (degree: number) => Basis {
   const name: unknown = typeof family === "function" && family(0)?.description?.name;

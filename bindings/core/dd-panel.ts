@@ -1,8 +1,12 @@
+import type { Vector } from "./blas.js";
 import type { DoubleDouble } from "./double-double.js";
 import { Panel } from "./panel.js";
 import { heap, kernels } from "./workspace.js";
 
-/** A panel of double-double vectors, each a vector of high parts followed by one of low parts. */
+/**
+ * A panel of double-double vectors, each a vector of high parts followed by one of low parts.
+ * Panels that meet in an operation must be equally long.
+ */
 export class DDPanel {
   /** The numbers rounded to doubles. */
   readonly high: Panel;
@@ -35,7 +39,7 @@ export class DDPanel {
     return new DDPanel(this.halves.slice(2 * first, 2 * count));
   }
 
-  /** Makes vector k a copy of vector j of an equally long panel. */
+  /** Makes vector k a copy of vector j of the source. */
   copy(k: number, source: DDPanel, j: number): void {
     heap.copyWithin(this.address(k) / 8, source.address(j) / 8, source.address(j + 1) / 8);
   }
@@ -46,14 +50,41 @@ export class DDPanel {
     this.low.view(k).fill(0);
   }
 
+  /** Makes vector k equal to scale·x − offset, without error. The scale is a power of two. */
+  assignShifted(rows: number, k: number, x: Vector, scale: number, offset: number): void {
+    kernels.shiftDD(rows, x, scale, offset, this.address(k), this.gap);
+  }
+
   fill(k: number, value: number): void {
     this.high.view(k).fill(value);
     this.low.view(k).fill(0);
   }
 
-  /** Adds `factor` times vector j of an equally long panel to vector k. */
+  /** Adds `factor` times vector j of the source to vector k. */
   add(k: number, factor: number, source: DDPanel, j: number): void {
     kernels.axpyDD(this.high.length, factor, 0, source.address(j), this.address(k), this.gap);
+  }
+
+  /** The same for the first rows, and a factor in double-double. */
+  addScaled(rows: number, k: number, factor: DoubleDouble, source: DDPanel, j: number): void {
+    kernels.axpyDD(rows, factor[0], factor[1], source.address(j), this.address(k), this.gap);
+  }
+
+  /** The same with scale²·weights as each row's factor. The scale is a power of two. */
+  addWeighted(
+    rows: number,
+    k: number,
+    weights: Vector,
+    scale: number,
+    source: DDPanel,
+    j: number,
+  ): void {
+    kernels.weighDD(rows, weights, scale, source.address(j), this.address(k), this.gap);
+  }
+
+  /** Adds the dot product of vector k and the other's vector j to the high and low parts at `total`. */
+  addProductTo(rows: number, k: number, other: DDPanel, j: number, total: Vector): void {
+    kernels.dotDD(rows, this.address(k), other.address(j), this.gap, total);
   }
 
   /** Multiplies vector k by a power of two. */

@@ -77,6 +77,11 @@ export class Panel {
     return new Panel(this.address(first), count, this.length, this.stride);
   }
 
+  /** Every so many of the vectors, starting with one of them. */
+  every(step: number, first: number, count: number): Panel {
+    return new Panel(this.address(first), count, this.length, step * this.stride);
+  }
+
   /** What is left of a triangle without its first k rows and columns, sharing its memory. */
   trailing(k: number): Panel {
     return new Panel(this.address(k, k), this.count - k, this.length - k, this.stride);

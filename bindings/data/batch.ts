@@ -9,6 +9,8 @@ export interface Batch {
   readonly y: Table | null;
   readonly weights: Table | null;
   readonly blocks: Table | null;
+  /** Numbers that no term reads, but that must stay with their rows, such as folds or clusters. */
+  readonly extras?: Table | null;
 }
 
 export interface Weighting {

@@ -1,15 +1,7 @@
+import { SINGLE_SLACK, SLACK } from "../core/block-factors.js";
 // Symmetric positive definite matrices that the caller supplies whole.
 
 import { readSquare } from "./forms.js";
-
-/**
- * How far from symmetric or semidefinite a matrix with a unit diagonal may be. It is well above one
- * roundoff, because weights are usually the computed inverse of something.
- */
-export const SLACK = 1e-9;
-
-/** The same for a matrix in single precision. */
-export const SINGLE_SLACK = 1e-4;
 
 export interface Square {
   readonly size: number;

@@ -1,8 +1,9 @@
 import { choleskyInPlace, dot, solveUpperTransposed } from "../core/blas.js";
+import { factorBlocks } from "../core/block-factors.js";
 import { exponentOf, tabulate } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
-import { allocate, kernels, scoped, view } from "../core/workspace.js";
-import { notDefinite, readSymmetric, SINGLE_SLACK, SLACK, type Square } from "../data/symmetric.js";
+import { scoped } from "../core/workspace.js";
+import { notDefinite, readSymmetric, type Square } from "../data/symmetric.js";
 
 /** G, the inverse of the outputs' error covariance. */
 export interface Metric extends Square {
@@ -31,23 +32,10 @@ export function restoreMetric(entries: Float64Array): Metric {
 /** By the rule for weight blocks, which a metric becomes when it couples the outputs. */
 function hasFullRank({ size, data }: Square): boolean {
   return scoped(() => {
-    const block = Panel.from(data, 1, data.length).at;
-    const [factor, pivots, work, report] = [size * size, size, size * (size + 4), 4].map((length) =>
-      allocate(length),
-    );
-    const refused = kernels.factorBlocks(
-      1,
-      size,
-      block,
-      factor,
-      pivots,
-      8,
-      SLACK,
-      SINGLE_SLACK,
-      work,
-      report,
-    );
-    return refused < 0 && view(report, 1)[0] === size;
+    const block = Panel.from(data, size * size, 1);
+    const [factor, pivots] = [size * size, size].map((count) => Panel.allocate(count, 1));
+    const { refused, dimensions } = factorBlocks(1, block, factor, pivots);
+    return refused < 0 && dimensions === size;
   });
 }
 

@@ -1,5 +1,6 @@
+import { gramUpdate } from "../core/blas.js";
 import { Panel } from "../core/panel.js";
-import { kernels, scoped } from "../core/workspace.js";
+import { scoped } from "../core/workspace.js";
 import { Conversion } from "../solvers/linear/conversion.js";
 import type { Solution } from "../solvers/linear/report.js";
 
@@ -18,19 +19,8 @@ export function covariance(solution: Solution, scaled: boolean): Float64Array {
     const correlations = Panel.allocate(m, m);
     for (let output = 0; output < outputs; output++) {
       // Separable outputs have their correlations in common.
-      if (output < copies) {
-        const { at, stride } = correlations.fill(0);
-        kernels.gramUpdate(
-          unknowns,
-          m,
-          m,
-          directions.address(output),
-          copies * directions.stride,
-          1,
-          at,
-          stride,
-        );
-      }
+      if (output < copies)
+        gramUpdate(unknowns, directions.every(copies, output, m), correlations.fill(0));
       const matrix = result.subarray(output * m * m);
       for (let i = 0; i < m; i++) {
         for (let j = i; j < m; j++) {

@@ -3,8 +3,10 @@
 
 import { withWorkspace } from "../core/workspace-pool.js";
 import { scoped } from "../core/workspace.js";
+import type { Batch } from "../data/batch.js";
 import { mergeCounts, type RowCounts } from "../design/counts.js";
-import type { Reader, Reading } from "./tiles/reader.js";
+import type { Design } from "../design/design.js";
+import { Reader, type Reading } from "./tiles/reader.js";
 
 /**
  * A reduction of rows to a state. Any part of the rows may be reduced apart from the others, on any
@@ -22,8 +24,48 @@ export interface Pass<Args, State> {
 export interface Visitor<State> {
   /** Takes in the reader's tile, and may destroy it. */
   visit(rows: number): void;
+  /** It is told of each row of the batch that is left out for a missing value. */
+  readonly omit?: (row: number) => void;
   finish(): State;
 }
+
+/**
+ * Two passes in one reading. The first sees each tile before the second, and may be a *stage* that
+ * rewrites it from the current estimate: its features, its y, or the weights that `ownWeights` gives.
+ */
+export function inTurn<A, S, B, T>(first: Pass<A, S>, second: Pass<B, T>): Pass<A & B, [S, T]> {
+  return {
+    name: `${first.name}, ${second.name}`,
+    start(reader, args) {
+      const [a, b] = [first.start(reader, args), second.start(reader, args)];
+      return {
+        visit: (rows) => (a.visit(rows), b.visit(rows)),
+        omit: (row) => (a.omit?.(row), b.omit?.(row)),
+        finish: () => [a.finish(), b.finish()],
+      };
+    },
+    merge: (a, b, args) => [first.merge(a[0], b[0], args), second.merge(a[1], b[1], args)],
+  };
+}
+
+type Merge<T> = (first: T, second: T) => T;
+
+/** The merge of a state whose fields each have their own. */
+export function mergeFields<State>(merges: { [K in keyof State]: Merge<State[K]> }): Merge<State> {
+  const keys = Object.keys(merges) as (keyof State)[];
+  return (a, b) =>
+    Object.fromEntries(keys.map((key) => [key, merges[key](a[key], b[key])])) as State;
+}
+
+export const add: Merge<Float64Array> = (a, b) => a.map((value, k) => value + b[k]);
+
+/** For values that belong to rows. */
+export const concatenate: Merge<Float64Array> = (a, b) => {
+  const both = new Float64Array(a.length + b.length);
+  both.set(a);
+  both.set(b, a.length);
+  return both;
+};
 
 export interface Request<Args = unknown, State = unknown> {
   readonly pass: Pass<Args, State>;
@@ -54,7 +96,7 @@ export function runPass<Args, State>(
 ): Result<State> {
   return scoped(() => {
     const visitor = pass.start(reader, args);
-    const counts = reader.each((rows) => visitor.visit(rows), reading);
+    const counts = reader.each((rows) => visitor.visit(rows), reading, visitor.omit);
     return { state: visitor.finish(), counts };
   });
 }
@@ -104,6 +146,11 @@ export function run<T>(
     step = task.next(result);
   }
   return step.value;
+}
+
+/** The same on a batch, of the columns that the design selects. */
+export function runOn<T>(design: Design, batch: Batch, task: Task<T>): T {
+  return scoped(() => run(task, new Reader(design, batch)));
 }
 
 /** Runs a task whose passes take time. It is made in the workspace that holds its state meanwhile. */

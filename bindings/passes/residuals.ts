@@ -1,7 +1,7 @@
 import { DDPanel } from "../core/dd-panel.js";
 import { sumAll, times } from "../core/double-double.js";
 import { Panel } from "../core/panel.js";
-import { kernels, scoped } from "../core/workspace.js";
+import { scoped } from "../core/workspace.js";
 import type { Preconditioner } from "../design/preconditioning/preconditioner.js";
 import { SumsOfSquares } from "../design/sums-of-squares.js";
 import type { Pass, Visitor } from "./pass.js";
@@ -10,7 +10,7 @@ import type { Reader } from "./tiles/reader.js";
 /** The coefficients whose residuals are wanted. */
 export interface Trial {
   readonly preconditioner: Preconditioner;
-  /** The halves of a working vector for each response, followed by those of any nullVectors. */
+  /** The halves of a working vector for each response, followed by those of any null vectors. */
   readonly x: Float64Array;
   /**
    * If given, x is instead some vectors for each response in turn, which add up to the terms'
@@ -25,7 +25,7 @@ export interface Trial {
  * problem, not against a rounded neighbour of it.
  *
  * For each vector of x, the state has FᵀWr followed by rᵀWr, as the halves of a double-double vector.
- * Under a metric, the first response's rᵀWr is the pooled sum.
+ * Under a metric, the first response's rᵀWr is the one sum for all.
  */
 export const residualsPass: Pass<Trial, Float64Array> = {
   name: "residuals",
@@ -45,13 +45,14 @@ class Residuals implements Visitor<Float64Array> {
   private readonly basisColumns: DDPanel;
   /** Each output's y, which becomes its residual. */
   private readonly outputs: DDPanel;
-  /** The residuals of a nullVector, which has no y. */
+  /** The residuals of a null vector, which has no y. */
   private readonly spare: DDPanel;
   private readonly mixed: DDPanel;
   private readonly weighted: DDPanel;
   /** Running sums, as pairs of a high and a low part. */
   private readonly sums: Panel;
-  private readonly pool: SumsOfSquares;
+  /** The metric of the responses, in working units. */
+  private readonly metric: Float64Array | null;
   private readonly x: DDPanel;
   /** The scaled terms, if the trial is of them. */
   private readonly terms: Panel | null;
@@ -73,7 +74,7 @@ class Residuals implements Visitor<Float64Array> {
       this.terms ? design.responses : this.x.high.count,
       2 * (design.unknowns + 1),
     );
-    this.pool = new SumsOfSquares(preconditioner);
+    this.metric = new SumsOfSquares(preconditioner).metric;
   }
 
   visit(rows: number): void {
@@ -87,7 +88,7 @@ class Residuals implements Visitor<Float64Array> {
       else this.subtractFit(rows, v, r);
       this.correlate(rows, v, r);
     }
-    if (this.pool.metric) this.poolSquares(rows, this.pool.metric);
+    if (this.metric) this.addMetricSquares(rows, this.metric);
   }
 
   finish(): Float64Array {
@@ -117,14 +118,7 @@ class Residuals implements Visitor<Float64Array> {
       reader.blocks?.mask(e, columns.halves);
     });
     preconditioner.outputs.forEach(({ scale, offset }, k) => {
-      kernels.shiftDD(
-        rows,
-        reader.tile.y.address(k),
-        scale,
-        offset,
-        outputs.address(k),
-        outputs.gap,
-      );
+      outputs.assignShifted(rows, k, reader.tile.y.address(k), scale, offset);
       reader.blocks?.mask(k, outputs.slice(k, 1).halves);
     });
   }
@@ -133,10 +127,8 @@ class Residuals implements Visitor<Float64Array> {
     const { basisColumns, x } = this;
     this.reader.design.equations.forEach(({ column, size, first, step }, e) => {
       for (let k = 0, unknown = first; k < size; k++, unknown += step) {
-        const high = x.high.get(v, unknown);
-        if (high === 0) continue;
-        const low = x.low.get(v, unknown);
-        kernels.axpyDD(rows, -high, -low, basisColumns.address(column + k), r.address(e), r.gap);
+        const [high, low] = x.get(v, unknown);
+        if (high !== 0) r.addScaled(rows, e, [-high, -low], basisColumns, column + k);
       }
     });
   }
@@ -161,50 +153,37 @@ class Residuals implements Visitor<Float64Array> {
     design.equations.forEach(({ column, size, first, step }, e) => {
       const z = this.weigh(rows, r, e);
       for (let k = 0, unknown = first; k < size; k++, unknown += step) {
-        const total = this.sums.address(v, 2 * unknown);
-        kernels.dotDD(rows, this.basisColumns.address(column + k), z, r.gap, total);
+        this.basisColumns.addProductTo(rows, column + k, z, 0, this.sums.address(v, 2 * unknown));
       }
-      if (v >= design.responses || !this.pool.metric) {
-        kernels.dotDD(rows, r.address(e), z, r.gap, this.squaresOf(v));
-      }
+      if (v >= design.responses || !this.metric) r.addProductTo(rows, e, z, 0, this.squaresOf(v));
     });
   }
 
   /** Σ w·rᵀG r over the residuals that the outputs now hold. */
-  private poolSquares(rows: number, metric: Float64Array): void {
+  private addMetricSquares(rows: number, metric: Float64Array): void {
     const { outputs, mixed } = this;
     const q = outputs.high.count;
     for (let a = 0; a < q; a++) {
       mixed.fill(0, 0);
       for (let b = 0; b < q; b++) mixed.add(0, metric[a * q + b], outputs, b);
-      const z = this.weigh(rows, mixed, 0);
-      kernels.dotDD(rows, outputs.address(a), z, outputs.gap, this.squaresOf(0));
+      outputs.addProductTo(rows, a, this.weigh(rows, mixed, 0), 0, this.squaresOf(0));
     }
   }
 
-  /** The address of row e of W r. */
-  private weigh(rows: number, r: DDPanel, e: number): number {
+  /** Row e of W r, as the first vector. */
+  private weigh(rows: number, r: DDPanel, e: number): DDPanel {
     const { mixed, weighted } = this;
     const { blocks, tile, design } = this.reader;
-    let source = r.address(e);
-    let scale = 2 ** -this.preconditioner.weightExponent;
-    if (blocks) {
-      mixed.fill(0, 0);
-      for (let o = 0, k = e * design.outputs; o < design.outputs; o++, k++) {
-        if (blocks.vanishes(k)) continue;
-        kernels.weighDD(
-          rows,
-          blocks.entries.address(k),
-          scale,
-          r.address(o),
-          mixed.address(0),
-          r.gap,
-        );
-      }
-      [source, scale] = [mixed.address(0), 1];
-    }
+    const scale = 2 ** -this.preconditioner.weightExponent;
     weighted.fill(0, 0);
-    kernels.weighDD(rows, tile.weights.at, scale, source, weighted.address(0), r.gap);
-    return weighted.address(0);
+    if (!blocks) {
+      weighted.addWeighted(rows, 0, tile.weights.at, scale, r, e);
+      return weighted;
+    }
+    mixed.fill(0, 0);
+    for (let o = 0, k = e * design.outputs; o < design.outputs; o++, k++)
+      if (!blocks.vanishes(k)) mixed.addWeighted(rows, 0, blocks.entries.address(k), scale, r, o);
+    weighted.addWeighted(rows, 0, tile.weights.at, 1, mixed, 0);
+    return weighted;
   }
 }

@@ -1,20 +1,13 @@
 import { checkInteger } from "../../core/checks.js";
-import type { Column, Data, Matrix, Predictors } from "../../data/types.js";
+import type { Data, Predictors } from "../../data/types.js";
 import { runAsync, type Task } from "../../passes/pass.js";
 import { readWaiting, unlessAborted, type WaitingOptions } from "../../runtime/waiting.js";
 import { WorkerExecutor } from "../../runtime/workers/executor.js";
 import type { WorkerPool } from "../../runtime/workers/pool.js";
 import type { Solution } from "../../solvers/linear/report.js";
 import { fitRows } from "../../solvers/linear/solve.js";
-import {
-  checkFitOptions,
-  FIT_OPTIONS,
-  type FitOptions,
-  type Pooling,
-  pose,
-  readArguments,
-  type Separate,
-} from "../options.js";
+import { checkFitOptions, FIT_OPTIONS, type FitOptions, pose, readArguments } from "../options.js";
+import type { Overloads } from "../overloads.js";
 import { Fit } from "../result.js";
 
 export interface ParallelProgress {
@@ -30,12 +23,12 @@ export interface ParallelOptions extends FitOptions, WaitingOptions<ParallelProg
   readonly threads?: number;
 }
 
-export interface ParallelFitter {
-  (x: Predictors, y: Column, options?: ParallelOptions): Promise<Fit<number>>;
-  (x: Predictors, y: Data, options: ParallelOptions & Pooling): Promise<Fit<number>>;
-  (x: Predictors, y: Matrix, options?: ParallelOptions & Separate): Promise<Fit<Float64Array>>;
-  (x: Predictors, y: Data, options?: ParallelOptions): Promise<Fit>;
-}
+export type ParallelFitter = Overloads<
+  ParallelOptions,
+  Promise<Fit<number>>,
+  Promise<Fit<Float64Array>>,
+  Promise<Fit>
+>;
 
 const MAX_THREADS = 128;
 

@@ -1,18 +1,17 @@
+import { factorBlocks } from "../../core/block-factors.js";
 import { multiply } from "../../core/blas.js";
 import { tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
-import { allocate, kernels, view } from "../../core/workspace.js";
-import { SINGLE_SLACK, SLACK } from "../../data/symmetric.js";
+import { maskWeightless, sumWeights } from "../../core/tile-ops.js";
 import { NO_ROWS, type RowCounts } from "../../design/counts.js";
 import type { Design } from "../../design/design.js";
 import { allOutputsWeighted } from "./screen.js";
 import type { Tile } from "./tile.js";
-import { sumWeights } from "./weights.js";
 
 type BlockCounts = Pick<RowCounts, "dimensions" | "smallestPivot" | "singular">;
 
 /**
- * The q×q weight of each row of a coupled model, and its factor L. A metric, or the identity, is a
+ * The q×q weight of each row of stacked outputs, and its factor L. A metric, or the identity, is a
  * block that happens to be the same on every row. Entry (a, b) lies in column a·q + b.
  */
 export class Blocks {
@@ -24,8 +23,6 @@ export class Blocks {
 
   private readonly q: number;
   private readonly pivots: Panel;
-  private readonly work: number;
-  private readonly report: number;
   private readonly constant: BlockCounts | null = null;
   private everyOutputWeighted = true;
   private triangular = false;
@@ -37,9 +34,7 @@ export class Blocks {
     const q = (this.q = design.outputs);
     this.factors = Panel.allocate(q * q, tile.height);
     this.outputWeights = Panel.allocate(q, tile.height);
-    this.work = allocate(q * (q + 4));
     this.pivots = Panel.allocate(q, tile.height);
-    this.report = allocate(4);
     this.entries = tile.blocks;
     if (tile.blocks.count > 0) return;
 
@@ -52,7 +47,7 @@ export class Blocks {
     for (let k = 0; k < q * q; k++) this.factors.view(k).fill(this.factors.get(k, 0));
   }
 
-  /** Takes in the rows that the tile now holds, and returns what their blocks add to a counts. */
+  /** Takes in the rows that the tile now holds, and returns what their blocks add to the counts. */
   update(): RowCounts {
     const { q, tile, constant } = this;
     const counts = constant
@@ -99,28 +94,19 @@ export class Blocks {
   mask(output: number, columns: Panel): void {
     if (this.everyOutputWeighted) return;
     const diagonal = this.entries.address(output * (this.q + 1));
-    kernels.maskWeightless(this.tile.rows, diagonal, columns.count, columns.at, columns.stride);
+    maskWeightless(this.tile.rows, diagonal, columns);
   }
 
   private factor(rows: number): BlockCounts {
-    const { q, entries, factors, work, report } = this;
-    const { at, stride } = entries;
-    const refused = kernels.factorBlocks(
+    const { refused, triangular, ...counts } = factorBlocks(
       rows,
-      q,
-      at,
-      factors.at,
-      this.pivots.at,
-      stride,
-      SLACK,
-      SINGLE_SLACK,
-      work,
-      report,
+      this.entries,
+      this.factors,
+      this.pivots,
     );
     if (refused >= 0) throw this.refusal(refused);
-    const [dimensions, smallestPivot, singular, triangular] = view(report, 4);
-    this.triangular = triangular === 1;
-    return { dimensions, smallestPivot, singular };
+    this.triangular = triangular;
+    return counts;
   }
 
   private refusal(i: number): RangeError {

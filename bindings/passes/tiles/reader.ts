@@ -1,4 +1,6 @@
 import { tabulate } from "../../core/numbers.js";
+import type { Panel } from "../../core/panel.js";
+import { sumWeights } from "../../core/tile-ops.js";
 import { type Batch, isRounded } from "../../data/batch.js";
 import {
   type ColumnRecord,
@@ -13,12 +15,13 @@ import type { Inputs } from "../../design/preconditioning/working-basis.js";
 import { Blocks } from "./blocks.js";
 import { Screen, type Screening } from "./screen.js";
 import { Tile } from "./tile.js";
-import { sumWeights } from "./weights.js";
 
 /** Rows from `start` up to but not including `end`. */
 export type Span = readonly [start: number, end: number];
 
-export interface Reading extends Screening {
+export interface Reading {
+  /** Whether to pass over a row whose x is not finite, in place of refusing it. */
+  readonly lenient?: boolean;
   /** The rows to read, if not all. */
   readonly spans?: readonly Span[];
   /**
@@ -32,14 +35,16 @@ export interface Reading extends Screening {
  * Streams a batch through one tile, as often as asked. Every pass over the data is a visitor of
  * this reader, and sees only rows that are valid and carry weight.
  *
- * Its batch is one that the model has selected. It allocates, so it lasts only as long as the scope in which it was made.
+ * Its batch is one that the design has selected. It allocates, so it lasts only as long as the scope in which it was made.
  */
 export class Reader {
   readonly tile: Tile;
-  /** Present when a coupled model is being fitted. */
+  /** Present when stacked outputs are being fitted. */
   readonly blocks: Blocks | null;
   /** The input columns of each equation. */
   readonly inputs: readonly Inputs[];
+  /** Whether the tile's weights may be other than 1. */
+  weighted: boolean;
   private readonly screen: Screen;
 
   constructor(
@@ -52,6 +57,7 @@ export class Reader {
     const tile = (this.tile = new Tile(design, batch, rows));
     this.blocks = design.coupling.kind === "stacked" && batch.y ? new Blocks(design, tile) : null;
     this.inputs = design.equations.map(({ features }) => features.map((k) => tile.all.address(k)));
+    this.weighted = batch.weights !== null;
     this.screen = new Screen(design, batch, tile);
   }
 
@@ -60,10 +66,26 @@ export class Reader {
     return this.blocks ? this.blocks.outputWeights.address(equation) : this.tile.weights.at;
   }
 
+  /** The tile's weights, for a stage that changes them. It must ask before any later pass starts. */
+  ownWeights(): Panel {
+    this.weighted = true;
+    return this.tile.weights;
+  }
+
+  /** Room for so many values for each row of the batch. They are NaN if a row may get none. */
+  perRow(cols: number): Float64Array {
+    const values = new Float64Array(this.batch.x.rows * cols);
+    return this.batch.y || this.design.specification.missing === "omit" ? values.fill(NaN) : values;
+  }
+
   /** Calls `visit` with the number of rows in each tile that has any. */
-  each(visit: (rows: number) => void, reading: Reading = {}): RowCounts {
+  each(
+    visit: (rows: number) => void,
+    reading: Reading = {},
+    omit?: (row: number) => void,
+  ): RowCounts {
     const { tile, design, batch, blocks } = this;
-    const { spans = [[0, this.batch.x.rows]], tentative = false } = reading;
+    const { spans = [[0, this.batch.x.rows]], tentative = false, lenient = false } = reading;
     const assumeFinite =
       tentative && design.columnOfSource !== null && design.specification.missing !== "omit";
     let [observations, omitted, weightSum, logarithms] = [0, 0, 0, 0];
@@ -71,7 +93,11 @@ export class Reader {
     let { columns } = NO_ROWS;
     for (const [first, end] of spans) {
       for (let start = first; start < end; start += tile.height) {
-        omitted += this.load(start, Math.min(tile.height, end - start), assumeFinite, reading);
+        omitted += this.load(start, Math.min(tile.height, end - start), {
+          assumeFinite,
+          lenient,
+          omit,
+        });
         const { rows } = tile;
         if (rows === 0) continue;
         observations += rows;
@@ -143,18 +169,20 @@ export class Reader {
   }
 
   /** Returns how many rows were left out for a missing value. */
-  private load(start: number, n: number, assumeFinite: boolean, reading: Reading): number {
+  private load(start: number, n: number, screening: Screening): number {
     const { tile, batch } = this;
     tile.start = start;
     tile.rows = n;
     batch.x.copy(start, n, tile.x);
     batch.y?.copy(start, n, tile.y);
-    batch.weights?.copy(start, n, tile.weights);
+    if (batch.weights) batch.weights.copy(start, n, tile.weights);
+    else if (this.weighted) tile.weights.fill(1);
+    batch.extras?.copy(start, n, tile.extras);
     batch.blocks?.copy(start, n, tile.blocks);
-    const omitted = this.screen.sift(assumeFinite, reading);
+    const omitted = this.screen.sift(screening);
     if (tile.rows > 0 && this.design.computed > 0) {
       this.runCallbacks();
-      if (!reading.lenient) this.screen.checkComputed();
+      if (!screening.lenient) this.screen.checkComputed();
     }
     return omitted;
   }

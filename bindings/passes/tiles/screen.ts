@@ -3,7 +3,8 @@
 import { show } from "../../core/errors.js";
 import { tabulate } from "../../core/numbers.js";
 import type { Panel } from "../../core/panel.js";
-import { heap, kernels } from "../../core/workspace.js";
+import { allFinite, allPositive, compact, sortRows } from "../../core/tile-ops.js";
+import { allocate, heap, view } from "../../core/workspace.js";
 import type { Batch } from "../../data/batch.js";
 import { notFinite } from "../../data/forms.js";
 import type { Table } from "../../data/table.js";
@@ -12,69 +13,76 @@ import type { Tile } from "./tile.js";
 
 const WAY_OUT = '. To leave out rows with missing values, fit with missing: "omit".';
 
-function isFinitePanel(rows: number, panel: Panel): boolean {
-  return Boolean(kernels.allFinite(rows, panel.count, panel.at, panel.stride));
-}
-
 /** Whether every row of a tile gives some weight to every output. */
 export function allOutputsWeighted({ rows, blocks, y }: Tile): boolean {
   for (let k = 0; k < blocks.count; k += y.count + 1) {
-    if (!kernels.allPositive(rows, blocks.address(k))) return false;
+    if (!allPositive(rows, blocks.address(k))) return false;
   }
   return true;
 }
 
 export interface Screening {
-  /** Whether to pass over any value that is not finite, in place of refusing it. */
-  readonly lenient?: boolean;
-  /** Told of each row that is left out for a missing value. */
-  readonly onOmit?: (row: number) => void;
+  /** Whether a NaN or an infinity is sure to show later, and need not be looked for. */
+  readonly assumeFinite: boolean;
+  readonly lenient: boolean;
+  readonly omit?: (row: number) => void;
 }
 
 export class Screen {
+  /** The address of a list of the rows with a missing value. */
+  private readonly incomplete: number;
+
   constructor(
     private readonly design: Design,
     private readonly batch: Batch,
     private readonly tile: Tile,
-  ) {}
+  ) {
+    this.incomplete = allocate(tile.height);
+  }
 
   /**
    * Drops the rows that have no weight or, if allowed, a missing value, so that no later stage can
    * tell they were there. Returns how many were missing.
    */
-  sift(assumeFinite: boolean, { lenient = false, onOmit }: Screening): number {
-    const { tile } = this;
+  sift({ assumeFinite, lenient, omit }: Screening): number {
+    const { tile, incomplete } = this;
     const { rows, given } = tile;
-    const weighted = !this.batch.weights || kernels.allPositive(rows, tile.weights.at);
+    const weighted = !this.batch.weights || allPositive(rows, tile.weights.at);
     tile.dropped = false;
-    if (
-      weighted &&
-      isFinitePanel(rows, assumeFinite ? tile.blocks : given) &&
-      allOutputsWeighted(tile)
-    )
+    if (weighted && allFinite(rows, assumeFinite ? tile.blocks : given) && allOutputsWeighted(tile))
       return 0;
 
-    let kept = 0;
-    let omitted = 0;
-    for (let i = 0; i < rows; i++) {
-      if (this.isWeightless(i)) continue;
-      if (this.isComplete(i, lenient)) {
-        heap[tile.kept / 8 + kept++] = i;
-      } else {
-        omitted++;
-        onOmit?.(tile.start + i);
-      }
-    }
+    // Under blocks, it takes a closer look to tell which values matter. So does any fault, to name it.
+    const sorted =
+      !lenient &&
+      tile.blocks.count === 0 &&
+      sortRows(rows, given, tile.weights.at, tile.kept, incomplete);
+    const allowed = sorted && (sorted[1] === 0 || this.design.specification.missing === "omit");
+    const [kept, omitted] = allowed ? sorted : this.inspectRows(lenient);
+    if (omit) for (const i of view(incomplete, omitted)) omit(tile.start + i);
     tile.rows = kept;
     tile.dropped = kept < rows;
-    if (tile.dropped) kernels.compact(kept, tile.kept, given.count, given.at, given.stride);
+    if (tile.dropped) compact(kept, tile.kept, given);
     return omitted;
+  }
+
+  /** What `sortRows` does, a row at a time. */
+  private inspectRows(lenient: boolean): [kept: number, omitted: number] {
+    let [kept, omitted] = [0, 0];
+    for (let i = 0; i < this.tile.rows; i++) {
+      if (this.isWeightless(i)) continue;
+      const at = this.isComplete(i, lenient)
+        ? this.tile.kept / 8 + kept++
+        : this.incomplete / 8 + omitted++;
+      heap[at] = i;
+    }
+    return [kept, omitted];
   }
 
   /** Refuses what the callbacks computed unless it is finite wherever it carries weight. */
   checkComputed(): void {
     const { tile } = this;
-    if (isFinitePanel(tile.rows, tile.computed)) return;
+    if (allFinite(tile.rows, tile.computed)) return;
     for (let i = 0; i < tile.rows; i++) {
       for (const [callback, { first }] of this.design.callbacks) {
         for (let k = 0; k < callback.width; k++) {
@@ -116,7 +124,8 @@ export class Screen {
       (col) => matters(col) && !(design.sources[col].levels && tile.x.get(col, i) === Infinity),
     );
     const y = this.hasValues(batch.y, tile.y, i, (output) => this.outputCounts(output, i));
-    const complete = weights && blocks && x && y;
+    const extras = this.hasValues(batch.extras ?? null, tile.extras, i, () => true);
+    const complete = weights && blocks && extras && x && y;
     // A level that is unknown matters only in a row that is kept.
     const unknown = design.sources.findIndex(
       ({ levels }, col) => levels && tile.x.get(col, i) === Infinity && matters(col),

@@ -1,5 +1,5 @@
 import { Panel, TILE_ROWS } from "../../core/panel.js";
-import { allocate, heap, view } from "../../core/workspace.js";
+import { allocate, heap } from "../../core/workspace.js";
 import type { Batch } from "../../data/batch.js";
 import type { Design } from "../../design/design.js";
 
@@ -21,7 +21,7 @@ function heightFor(columns: number, rows: number): number {
 export class Tile {
   readonly height: number;
 
-  /** The features, then y, the weights and the blocks. */
+  /** The features, then y, the weights, the blocks and the extra columns. */
   readonly all: Panel;
   readonly computed: Panel;
   /** Everything but the computed features: the columns that come from the caller. */
@@ -31,6 +31,7 @@ export class Tile {
   /** All ones if the batch has no weights. */
   readonly weights: Panel;
   readonly blocks: Panel;
+  readonly extras: Panel;
 
   /** The address of a list of the rows kept, counted from `start`, when some were dropped. */
   readonly kept: number;
@@ -38,9 +39,9 @@ export class Tile {
   rows = 0;
   dropped = false;
 
-  constructor(design: Design, { x, y, blocks }: Batch, rows: number) {
+  constructor(design: Design, { x, y, blocks, extras }: Batch, rows: number) {
     const outputs = y?.cols ?? 0;
-    const columns = design.features + outputs + 1 + (blocks?.cols ?? 0);
+    const columns = design.features + outputs + 1 + (blocks?.cols ?? 0) + (extras?.cols ?? 0);
     const whitening = design.coupling.kind === "stacked" ? design.columns + outputs * outputs : 0;
     this.height = heightFor(columns + whitening, rows);
     // A spare column in front lets [1 x y] be prepared where x and y already lie.
@@ -50,25 +51,19 @@ export class Tile {
     this.x = this.given.slice(0, x.cols);
     this.y = this.given.slice(x.cols, outputs);
     this.weights = this.given.slice(x.cols + outputs, 1).fill(1);
-    this.blocks = this.given.slice(x.cols + outputs + 1);
+    this.blocks = this.given.slice(x.cols + outputs + 1, blocks?.cols ?? 0);
+    this.extras = this.blocks.slice(this.blocks.count, extras?.cols ?? 0);
     this.kept = allocate(this.height);
   }
 
-  /** Sets a column of the tile's height. */
-  fill(column: number, value: number): void {
-    heap.fill(value, column / 8, column / 8 + this.height);
-  }
-
-  /** The sum of a column. */
-  total(column: number): number {
-    return view(column, this.rows).reduce((sum, value) => sum + value, 0);
-  }
-
-  /** Copies a column to column `col` of a row-major matrix that has a row for each of the batch's. */
-  deliver(column: number, matrix: Float64Array, col: number, cols: number): void {
-    const values = view(column, this.rows);
-    if (cols === 1 && !this.dropped) return matrix.set(values, this.start);
-    for (let i = 0; i < values.length; i++) matrix[this.position(i) * cols + col] = values[i];
+  /** Copies the columns of a panel into a row-major matrix that has a row for each of the batch's. */
+  deliver(columns: Panel, matrix: Float64Array): void {
+    const cols = columns.count;
+    if (cols === 1 && !this.dropped) return matrix.set(columns.view(0, this.rows), this.start);
+    for (let col = 0; col < cols; col++) {
+      const values = columns.view(col, this.rows);
+      for (let i = 0; i < values.length; i++) matrix[this.position(i) * cols + col] = values[i];
+    }
   }
 
   /** The row of the batch that row i of the tile came from. */

@@ -1,5 +1,5 @@
 import { Panel } from "../../core/panel.js";
-import { kernels } from "../../core/workspace.js";
+import { rootWeights, sumScaledRows } from "../../core/tile-ops.js";
 import { applyAffineMap } from "../../design/preconditioning/affine-map.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import type { Sink } from "../../linalg/pairwise.js";
@@ -18,13 +18,15 @@ export class Whitener {
   constructor(
     private readonly reader: Reader,
     private readonly preconditioner: Preconditioner,
+    /** Whether it may work where the tile's columns lie, and so destroy them. */
+    where: "in place" | "copy" = "in place",
   ) {
     const { design, tile } = reader;
-    const weighted = reader.batch.weights !== null || preconditioner.weightExponent !== 0;
+    const weighted = reader.weighted || preconditioner.weightExponent !== 0;
     const width = design.columns + design.outputs;
     this.roots = weighted ? Panel.allocate(1, tile.height).at : null;
     this.working =
-      design.columnOfSource !== null
+      where === "in place" && design.columnOfSource !== null
         ? tile.x.slice(-design.columnOfSource, width)
         : Panel.allocate(width, tile.height);
     this.designs = design.equations.map(({ column, size }) => this.working.slice(column, size));
@@ -44,7 +46,7 @@ export class Whitener {
     const { reader, preconditioner, working, roots } = this;
     const { design, tile, blocks } = reader;
     if (roots !== null) {
-      kernels.rootWeights(rows, tile.weights.at, 2 ** -preconditioner.weightExponent, roots);
+      rootWeights(rows, tile.weights.at, 2 ** -preconditioner.weightExponent, roots);
     }
     preconditioner.equations.forEach((workingBasis, e) => {
       workingBasis.evaluate(rows, reader.inputs[e], roots, this.designs[e]);
@@ -65,58 +67,23 @@ export class Whitener {
   /** Emits q panels. Panel r holds row r of every observation's LᵀF, which is Σₒ Lₒᵣ·Fₒ. */
   private mix(rows: number, blocks: Blocks, sink: Sink): void {
     const { mixed, designs } = this;
-    const { stride } = mixed;
     const { equations, columns, unknowns, outputs, groups } = this.reader.design;
     const y = this.working.slice(columns);
     for (let o = 0; o < outputs; o++) {
       blocks.mask(o, designs[o]);
       blocks.mask(o, y.slice(o, 1));
     }
-    const across = outputs * stride;
     for (let r = 0; r < outputs; r++) {
       const [from, to] = blocks.extent(r);
-      const l = (o: number): number => blocks.factors.address(o * outputs + r);
-      kernels.sumProducts(
-        rows,
-        1,
-        to - from,
-        l(from),
-        across,
-        y.address(from),
-        stride,
-        stride,
-        mixed.address(unknowns),
-        stride,
-      );
-      if (groups.length === 1) {
-        kernels.sumProducts(
-          rows,
-          unknowns,
-          to - from,
-          l(from),
-          across,
-          designs[from].at,
-          unknowns * stride,
-          stride,
-          mixed.at,
-          stride,
+      const l = (o: number, count: number): Panel =>
+        blocks.factors.every(outputs, o * outputs + r, count);
+      sumScaledRows(rows, l(from, to - from), y.slice(from), mixed.slice(unknowns));
+      if (groups.length === 1)
+        sumScaledRows(rows, l(from, to - from), designs[from], mixed.slice(0, unknowns));
+      else
+        equations.forEach(({ size, first, step }, o) =>
+          sumScaledRows(rows, l(o, 1), designs[o], mixed.every(step, first, size)),
         );
-      } else {
-        equations.forEach(({ size, first, step }, o) => {
-          kernels.sumProducts(
-            rows,
-            size,
-            1,
-            l(o),
-            0,
-            designs[o].at,
-            0,
-            stride,
-            mixed.address(first),
-            step * stride,
-          );
-        });
-      }
       sink(rows, mixed);
     }
   }

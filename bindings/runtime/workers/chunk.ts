@@ -18,8 +18,8 @@ function isShared({ buffer }: Float64Array): boolean {
   );
 }
 
-export function columnsIn({ x, y, weights, blocks }: Batch): number {
-  return [x, y, weights, blocks].reduce((sum, table) => sum + (table?.cols ?? 0), 0);
+export function columnsIn({ x, y, weights, blocks, extras }: Batch): number {
+  return [x, y, weights, blocks, extras].reduce((sum, table) => sum + (table?.cols ?? 0), 0);
 }
 
 /** Lends the rows that lie in shared memory, and copies the others into `spare` or a larger buffer. */
@@ -52,8 +52,11 @@ export function makeChunk(batch: Batch, start: number, rows: number, spare: Arra
       ? batch.x.whole
       : null;
   const x = slice(whole ?? batch.x);
-  const [y, weights, blocks] = [batch.y, batch.weights, batch.blocks].map(
-    (table) => table && slice(table),
-  );
-  return { rows, selected: !whole, x, y, weights, blocks, buffer };
+  const [y, weights, blocks, extras] = [
+    batch.y,
+    batch.weights,
+    batch.blocks,
+    batch.extras ?? null,
+  ].map((table) => table && slice(table));
+  return { rows, selected: !whole, x, y, weights, blocks, extras, buffer };
 }

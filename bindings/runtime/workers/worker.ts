@@ -31,6 +31,7 @@ function work(job: Job): Reply {
     y: job.y && table(job.y),
     weights: job.weights && table(job.weights),
     blocks: job.blocks && table(job.blocks),
+    extras: job.extras && table(job.extras),
   };
   const result = scoped(() =>
     runPass(request, new Reader(design, job.selected ? batch : design.select(batch))),

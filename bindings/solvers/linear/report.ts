@@ -6,8 +6,9 @@ import { norm, tabulate, timesPowerOfTwo } from "../../core/numbers.js";
 import type { RowCounts } from "../../design/counts.js";
 import { probeRanges, type Range } from "../../design/fingerprint.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import type { Moments } from "../../passes/moments.js";
 import { UPDATE_ERROR } from "./accuracy.js";
-import { type Moments, momentsOf } from "./moments.js";
+import { momentsOf } from "./moments.js";
 import type { Iterate, System } from "./system.js";
 
 /** Everything that a fit knows. Arrays with an entry for each coefficient are row-major, m×q. */

@@ -1,7 +1,6 @@
-import { axpy, multiply, rowProducts } from "../core/blas.js";
-import { norm } from "../core/numbers.js";
-import { Panel } from "../core/panel.js";
-import { kernels } from "../core/workspace.js";
+import { addProduct, axpy, multiply, rowProducts } from "../../core/blas.js";
+import { norm } from "../../core/numbers.js";
+import { Panel } from "../../core/panel.js";
 
 /**
  * Tells which rows of a working design lie outside the span of the rows that were fitted, so that
@@ -46,7 +45,7 @@ export class RowSpace {
     // The first column of K is enough for most rows.
     const [departures, lowers, uppers] = [departure, lower, upper].map((sum) => sum.view(0, rows));
     for (let j = 0; ; j++) {
-      kernels.combine(rows, k.length, panel.at, panel.stride, k.address(j), 1, product.at);
+      addProduct(rows, panel, k.slice(j, 1), product);
       addSquare(lower);
       const suspects: number[] = [];
       for (let i = 0; i < rows; i++) if (!(departures[i] <= lowers[i])) suspects.push(i);

@@ -1,0 +1,93 @@
+// Operations on the rows of a tile. See assembly/tile for the kernels.
+
+import type { Vector } from "./blas.js";
+import type { Panel } from "./panel.js";
+import { heap, kernels, scratch } from "./workspace.js";
+
+export function allFinite(rows: number, a: Panel): boolean {
+  return Boolean(kernels.allFinite(rows, a.count, a.at, a.stride));
+}
+
+export function allPositive(rows: number, x: Vector): boolean {
+  return Boolean(kernels.allPositive(rows, x));
+}
+
+/**
+ * Lists the rows that have weight and are finite, and then those that have weight and a NaN. Returns
+ * null if some row is neither of those nor without weight.
+ */
+export function sortRows(
+  rows: number,
+  a: Panel,
+  weights: Vector,
+  complete: Vector,
+  incomplete: Vector,
+): [complete: number, incomplete: number] | null {
+  const found = kernels.sortRows(rows, a.count, a.at, a.stride, weights, complete, incomplete);
+  return found < 0 ? null : [found & 0xffff, found >> 16];
+}
+
+/** Moves the rows in an ascending list to the top. */
+export function compact(rows: number, list: Vector, a: Panel): void {
+  kernels.compact(rows, list, a.count, a.at, a.stride);
+}
+
+/** roots = scale·√weights */
+export function rootWeights(rows: number, weights: Vector, scale: number, roots: Vector): void {
+  kernels.rootWeights(rows, weights, scale, roots);
+}
+
+/** Σw and Σ ln w over the positive weights. */
+export function sumWeights(rows: number, weights: Vector): { sum: number; logarithm: number } {
+  const at = scratch(4) / 8;
+  kernels.sumWeights(rows, weights, 8 * at);
+  return {
+    sum: heap[at],
+    logarithm: heap[at + 1] * Math.LN2 + Math.log(heap[at + 2]) + Math.log(heap[at + 3]),
+  };
+}
+
+/** Clears the rows of weight zero, even where they hold NaN. */
+export function maskWeightless(rows: number, weights: Vector, a: Panel): void {
+  kernels.maskWeightless(rows, weights, a.count, a.at, a.stride);
+}
+
+/** out = Σₜ diag(column t of `scales`)·Aₜ, where A holds A₀, A₁ … side by side, each as wide as `out`. */
+export function sumScaledRows(rows: number, scales: Panel, a: Panel, out: Panel): void {
+  const [{ count, at, stride }, step] = [scales, out.count * a.stride];
+  kernels.sumProducts(rows, out.count, count, at, stride, a.at, step, a.stride, out.at, out.stride);
+}
+
+/** Turns each row's residuals r into (I − H)⁻¹r, where its q×q matrix H is in `hat`. They are NaN past a pivot of `least`. */
+export function leaveOut(rows: number, hat: Panel, residuals: Panel, least: number): void {
+  const q = Math.sqrt(hat.count);
+  kernels.leaveOut(rows, q, residuals.count / q, hat.at, residuals.at, hat.stride, least);
+}
+
+/** Writes as 32-bit integers the cross-validation folds of some observations, from number `first` on. */
+export function spreadOverFolds(rows: number, first: number, folds: number, out: number): void {
+  kernels.assignFolds(rows, first, folds, out);
+}
+
+/** Copies rows from `first` on to the buffers of their folds, and returns the first that meets a full one. */
+export function partitionRows(
+  first: number,
+  rows: number,
+  a: Panel,
+  folds: number,
+  buffers: number,
+): number {
+  const from = a.address(0, first);
+  return (
+    first +
+    kernels.partitionRows(
+      rows - first,
+      a.count,
+      from,
+      a.stride,
+      folds + 4 * first,
+      buffers,
+      a.stride,
+    )
+  );
+}

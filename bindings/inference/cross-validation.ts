@@ -1,0 +1,134 @@
+import { count, NumericalError } from "../core/errors.js";
+import { tabulate, timesPowerOfTwo } from "../core/numbers.js";
+import { scoped } from "../core/workspace.js";
+import type { Batch } from "../data/batch.js";
+import type { Design } from "../design/design.js";
+import type { Preconditioner } from "../design/preconditioning/preconditioner.js";
+import { SumsOfSquares } from "../design/sums-of-squares.js";
+import { QrFactor } from "../linalg/qr-factor.js";
+import { factorPass, type Feeding } from "../passes/factor.js";
+import { type Folds, partitionPass, scoringPass } from "../passes/partition.js";
+import { ask, type Request, type Result, run, runOn, runPass } from "../passes/pass.js";
+import type { Estimate } from "../passes/tiles/fitted-values.js";
+import { Reader } from "../passes/tiles/reader.js";
+import { reduce } from "../solvers/linear/reduce.js";
+import { finalReduction, type Strategy } from "../solvers/linear/reduction.js";
+import { solve } from "../solvers/linear/solve.js";
+import { estimateOf } from "./predict.js";
+import { asStatistic, type Statistic } from "./statistic.js";
+
+export interface CrossValidation<S extends Statistic = Statistic> {
+  /** The mean of rᵀWr over the observations, each predicted from the other folds. */
+  readonly meanSquaredError: S;
+  /** The same within each fold. For separate outputs it is folds×q, row-major. */
+  readonly foldErrors: Float64Array;
+  /** How many observations each fold has. */
+  readonly foldSizes: Float64Array;
+  /** How many observations the other folds say nothing about, such as the only one of a level. They are in no mean. */
+  readonly inestimable: number;
+}
+
+/** @internal Reads the rows once into a factor for each fold, and fits and scores every fold from those. */
+export function scoreFolds(
+  design: Design,
+  batch: Batch,
+  strategy: Strategy,
+  folds: number,
+): CrossValidation {
+  // The solver chooses a preconditioner as for any fit, but its pass over all the rows is partitioned on the way.
+  const attempts: Folds[] = [];
+  const factorsOf = ({ factors }: Folds): QrFactor[] =>
+    (factors ?? []).map((data) => new QrFactor(design.shape, data));
+  const answer = (request: Request, reader: Reader): Result => {
+    if (request.pass !== factorPass || request.reading.spans) return runPass(request, reader);
+    const args = { ...(request.args as Feeding), folds };
+    const { state, counts } = runPass({ ...request, pass: partitionPass, args }, reader);
+    attempts.push(state);
+    return { state: state.factors && factorsOf(state).reduce(together).data, counts };
+  };
+  const { preconditioner, counts, rank } = scoped(() =>
+    run(reduce(design, batch.x.rows, strategy), new Reader(design, batch), answer),
+  );
+  const parts = attempts[attempts.length - 1];
+  if (parts.observations.includes(0)) {
+    throw new RangeError(
+      `fold ${parts.observations.indexOf(0)} of ${folds} gets none of the ${count(counts.observations, "observation")}`,
+    );
+  }
+
+  const fits = allButEach(factorsOf(parts)).map((factor, fold) => {
+    const rest = {
+      ...counts,
+      observations: counts.observations - parts.observations[fold],
+      dimensions: counts.dimensions - parts.dimensions[fold],
+    };
+    try {
+      const training = finalReduction({ preconditioner, factor, counts: rest }, strategy);
+      return inWorkingBasis(preconditioner, estimateOf(run(solve(training, strategy, false))));
+    } catch (error) {
+      throw error instanceof NumericalError
+        ? new NumericalError(`without fold ${fold}, ${error.message}`, error.column)
+        : error;
+    }
+  });
+
+  // Where a fold holds all the rows that determine some term, the others cannot predict those.
+  const partial = fits.map((fit) =>
+    fit.nullVectors.length > rank.aliased.length * design.unknowns ? fit : null,
+  );
+  const [excluded, scored] = partial.some(Boolean)
+    ? runOn(design, batch, ask(scoringPass, { preconditioner, folds, fits: partial })).state
+    : [new Float64Array(folds), parts];
+  const inestimable = excluded.reduce((sum, own) => sum + own);
+
+  const pool = new SumsOfSquares(preconditioner);
+  const sums = factorsOf(scored).map((factor, fold) =>
+    pool
+      .squares(factor.misfit(fits[fold].working))
+      .map((sum, k) => timesPowerOfTwo(sum, 2 * pool.exponents[k])),
+  );
+  const totals = sums[0].map((_, k) =>
+    sums.reduce((total, own) => total + own[k] / (counts.observations - inestimable), 0),
+  );
+  return {
+    meanSquaredError: asStatistic(design, totals),
+    foldErrors: Float64Array.from(
+      sums.flatMap((own, fold) =>
+        own.map((sum) => sum / (parts.observations[fold] - excluded[fold])),
+      ),
+    ),
+    foldSizes: parts.observations,
+    inestimable,
+  };
+}
+
+/** An estimate's vectors for the working columns that it started from, which deciding the rank may have left. */
+function inWorkingBasis(
+  preconditioner: Preconditioner,
+  estimate: Estimate,
+): Omit<Estimate, "preconditioner" | "coefficients"> {
+  const operations = preconditioner.changeTo(estimate.preconditioner).reverse();
+  const { working, nullVectors, varianceFactor } = estimate;
+  for (const vectors of [working, nullVectors, varianceFactor]) {
+    for (let at = 0; at < vectors.length; at += preconditioner.design.unknowns) {
+      for (const { target, source, factor } of operations)
+        vectors[at + source] += factor * vectors[at + target];
+    }
+  }
+  return { working, nullVectors, varianceFactor };
+}
+
+const together = (a: QrFactor, b: QrFactor): QrFactor => a.merge(b);
+
+/** For each factor, all the others merged: those before it with those after it. */
+function allButEach(factors: readonly QrFactor[]): QrFactor[] {
+  const running = (list: readonly QrFactor[]): QrFactor[] => {
+    let sum: QrFactor | undefined;
+    return list.map((factor) => (sum = sum ? together(sum, factor) : factor));
+  };
+  const upTo = running(factors);
+  const from = running([...factors].reverse()).reverse();
+  return tabulate(factors.length, (k) =>
+    [upTo[k - 1], from[k + 1]].filter(Boolean).reduce(together),
+  );
+}

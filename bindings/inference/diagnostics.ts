@@ -1,0 +1,128 @@
+import { dot } from "../core/blas.js";
+import { norm, tabulate, timesPowerOfTwo } from "../core/numbers.js";
+import { Panel } from "../core/panel.js";
+import { scoped } from "../core/workspace.js";
+import type { Batch } from "../data/batch.js";
+import { SumsOfSquares } from "../design/sums-of-squares.js";
+import { diagnosisPass, type Influence } from "../passes/influence.js";
+import { ask, runOn } from "../passes/pass.js";
+import { predictionPass } from "../passes/prediction.js";
+import type { Scatter } from "../passes/scatter.js";
+import { UPDATE_ERROR } from "../solvers/linear/accuracy.js";
+import { Conversion } from "../solvers/linear/conversion.js";
+import type { Solution } from "../solvers/linear/report.js";
+import { estimateOf } from "./predict.js";
+import { checkSameData } from "./same-data.js";
+import { asStatistic, type Statistic } from "./statistic.js";
+
+/** Rows align with the input. One that was omitted is NaN, and one without weight has no influence. */
+export interface Diagnostics<S extends Statistic = Statistic> {
+  /** n×q, row-major. */
+  readonly fitted: Float64Array;
+  /** y less the fitted values, without weights. */
+  readonly residuals: Float64Array;
+  /** The trace of each observation's block of the hat matrix. They sum to the rank. */
+  readonly leverage: Float64Array;
+  /** n, or n×q for separate outputs. */
+  readonly cooksDistance: Float64Array;
+  /** The weighted sum of squares of the residuals that observations have when each is left out. */
+  readonly press: S;
+  /** Standard errors that allow the errors' variance to differ from row to row. Laid out like the coefficients. */
+  readonly hc3StandardErrors: Float64Array;
+  /** q×q: Σ w·r rᵀ over the degrees of freedom. Its inverse is the `metric` for a feasible generalised fit. */
+  readonly residualCovariance: Float64Array;
+}
+
+/** @internal It refuses other rows than those that were fitted. */
+export function diagnoseRows<S extends Statistic>(
+  solution: Solution,
+  batch: Batch,
+): Diagnostics<S> {
+  const { preconditioner, conditionNumber, method, parameters } = solution;
+  const { design } = preconditioner;
+  const estimate = estimateOf(solution);
+  const hatFactor = solution.hatFactor ?? solution.covarianceFactor;
+  const leastPivot = Math.min(
+    UPDATE_ERROR * (conditionNumber || 1) ** (method === "cholesky" ? 2 : 1),
+    1e-6,
+  );
+  const { state, counts } = runOn(
+    design,
+    batch,
+    ask(diagnosisPass, { ...estimate, hatFactor, leastPivot }),
+  );
+  const [scatter, influence] = state;
+  checkSameData(solution, counts, influence);
+
+  const { fitted, residuals } = scatter;
+  const { leverage, distances } = influence;
+  if (counts.observations + counts.omitted < batch.x.rows) {
+    // Rows without weight have fitted values too, where their x allows it.
+    const everyRow = { ...batch, weights: null, blocks: null };
+    const all = runOn(design, everyRow, ask(predictionPass, estimate, { lenient: true })).state;
+    for (let at = 0; at < fitted.length; at++) {
+      if (!Number.isNaN(fitted[at]) || Number.isNaN(leverage[Math.floor(at / design.outputs)]))
+        continue;
+      [fitted[at], residuals[at]] = [all.fitted[at], all.residuals[at]];
+    }
+  }
+
+  // Cook's distance is eᵀHe over p·s².
+  const { exponents } = new SumsOfSquares(preconditioner);
+  exponents.forEach((exponent, sum) => {
+    const s = timesPowerOfTwo(solution.residualStandardDeviation[sum], -exponent);
+    const scale = 1 / (parameters * design.coupling.members * s * s);
+    for (let at = sum; at < distances.length; at += exponents.length) {
+      if (leverage[(at - sum) / exponents.length] !== 0) distances[at] *= scale;
+    }
+  });
+  return {
+    fitted,
+    residuals,
+    leverage,
+    cooksDistance: distances,
+    press: asStatistic(
+      design,
+      influence.press.map((sum, k) => timesPowerOfTwo(sum, 2 * exponents[k])),
+    ),
+    hc3StandardErrors: scoped(() => robustErrors(solution, influence)),
+    residualCovariance: residualCovariance(solution, scatter),
+  };
+}
+
+/** The root of the sum of each coefficient's squared moves. */
+function robustErrors(solution: Solution, { moves, press }: Influence): Float64Array {
+  const { preconditioner, standardErrors, ridge, hatFactor, covarianceFactor } = solution;
+  const { unknowns: m, responses, coupling } = preconditioner.design;
+  const factor = Panel.from((ridge > 0 && hatFactor) || covarianceFactor, m, m);
+  const { deviations, directions } = new Conversion(preconditioner).dispersion(factor);
+  const triangles = moves.map((r) => Panel.from(r, m, m));
+  const units = preconditioner.units();
+  return standardErrors.map((ordinary, at) => {
+    const [i, v] = [Math.floor(at / responses), at % responses];
+    if (Number.isNaN(ordinary + press[coupling.sumOf(v)])) return NaN;
+    const length = norm(tabulate(m, (k) => dot(m, triangles[v].address(k), directions.address(i))));
+    return timesPowerOfTwo(
+      (length * deviations[i]) / Math.abs(units[i].divisor),
+      preconditioner.outputs[v].exponent - units[i].exponent,
+    );
+  });
+}
+
+/** Each pair is divided by the geometric mean of its outputs' degrees of freedom, as in systemfit. */
+function residualCovariance(
+  { preconditioner: { design }, parameters, aliased }: Solution,
+  { scatter, pairs }: Scatter,
+): Float64Array {
+  const q = design.outputs;
+  const isKept = new Float64Array(design.unknowns).map((_, k) => Number(!aliased.includes(k)));
+  const kept = tabulate(q, (o) => design.ownOf(o, isKept).filter(Boolean).length);
+  const all = design.equations.reduce((sum, _, e) => sum + kept[e], 0);
+  const left = kept.map((own, o) => 1 - ((parameters * own) / all || 0) / pairs[o * (q + 1)]);
+  return scatter.map((_, at) => {
+    const [a, b] = [Math.floor(at / q), at % q].sort((a, b) => a - b);
+    return left[a] > 0 && left[b] > 0
+      ? scatter[a * q + b] / (pairs[a * q + b] * Math.sqrt(left[a] * left[b]))
+      : NaN;
+  });
+}

@@ -1,0 +1,56 @@
+import { addProduct, rowProducts } from "../core/blas.js";
+import { Panel } from "../core/panel.js";
+import { concatenate, mergeFields, type Pass } from "./pass.js";
+import { type Estimate, FittedValues } from "./tiles/fitted-values.js";
+
+/** Each is n×q, with NaN for a row that is left out or cannot be estimated. What is not wanted is empty. */
+export interface Predictions {
+  readonly fitted: Float64Array;
+  /** y less those, if the batch has y. */
+  readonly residuals: Float64Array;
+  /** ‖Kᵀa‖² */
+  readonly variances: Float64Array;
+}
+
+export interface Predicting extends Estimate {
+  readonly withVariances?: boolean;
+}
+
+/** Evaluates an estimate at each row. Any y in the tile is left as it is. */
+export const predictionPass: Pass<Predicting, Predictions> = {
+  name: "prediction",
+
+  start(reader, args) {
+    const { design, tile, batch } = reader;
+    const fittedValues = new FittedValues(reader, args);
+    const [fitted, residuals, variances] = [true, batch.y, args.withVariances].map((wanted) =>
+      wanted ? reader.perRow(design.outputs) : new Float64Array(),
+    );
+    const equations = args.withVariances ? design.equations : [];
+    const factors = equations.map((_, e) => design.ownOfEach(e, args.varianceFactor));
+    const z = Panel.allocate(factors[0]?.count ?? 0, tile.height);
+    const squares = Panel.allocate(factors.length, tile.height);
+    return {
+      visit(rows) {
+        const values = fittedValues.compute(rows, (e, columns) => {
+          if (!args.withVariances) return;
+          addProduct(rows, columns, factors[e], z.fill(0));
+          rowProducts(rows, z, z, squares.address(e));
+        });
+        tile.deliver(values, fitted);
+        if (batch.y) tile.deliver(fittedValues.residuals(rows), residuals);
+
+        // Outputs that share an equation share this too.
+        if (args.withVariances)
+          tile.deliver(squares.every(squares.count > 1 ? 1 : 0, 0, design.outputs), variances);
+      },
+      finish: () => ({ fitted, residuals, variances }),
+    };
+  },
+
+  merge: /* @__PURE__ */ mergeFields<Predictions>({
+    fitted: concatenate,
+    residuals: concatenate,
+    variances: concatenate,
+  }),
+};
