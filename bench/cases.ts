@@ -1,0 +1,213 @@
+// The benchmark's table: an entry for each feature and interface that also runs in a page.
+
+import { regressionLinear } from "d3-regression";
+import * as g from "gramfit";
+import { cholesky, gram, qr } from "gramfit/linalg";
+import { fitParallel } from "gramfit/parallel";
+import { range, toRows } from "../test/support/numbers.js";
+import { type Case, entry, js, type Peer, python, R, type Work, yardstick } from "./contest.js";
+import { batchesOf, columnsOf, curve, type Plane, plane, rowOf, shared, vector } from "./data.js";
+
+type Batch = { x: g.Data; y: Float64Array };
+type Way = (data: Plane) => Work | Promise<Work>;
+
+const basis = g.linear();
+const fitting = (x: g.Data, y: g.Data, options: g.FitOptions = { basis }): Work => {
+  return () => g.fit(x, y, options).coefficients;
+};
+const plainFit = ({ X, y }: Plane): Peer => yardstick("plain fit", fitting(X, y));
+const numpy = (data: Plane): Peer => python("NumPy lstsq", data, "lstsq(X, y)[0]");
+const knots = (count: number): number[] => range(count).map((k) => (2 * k + 2) / (count + 1) - 1);
+const cubic = (count: number): g.ScalarBasis => g.bspline({ knots: knots(count), domain: [-1, 1] });
+
+const dense = (name: string, sizes: string, kind = {}): Case =>
+  entry(name, sizes, (draw) => {
+    const data = plane(draw, kind);
+    return [() => g.lstsq(data.X, data.y).coefficients, numpy(data)];
+  });
+
+const polynomial = (name: string, sizes: string, degree?: number): Case =>
+  entry(name, sizes, (draw) => {
+    const [{ x, y }, m] = [curve(draw), degree ?? draw.m];
+    const peer = python("NumPy polyfit", { x, y }, `np.polyfit(x, y, ${m})[::-1]`);
+    return [() => g.fit(x, y, { basis: g.polynomial(m) }).coefficients, peer];
+  });
+
+const spline = (name: string, sizes: string, sorted: boolean): Case =>
+  entry(name, sizes, (draw) => {
+    const [{ x, y }, { m }] = [curve(draw, { sorted }), draw];
+    const t = Float64Array.of(-1, -1, -1, -1, ...knots(m), 1, 1, 1, 1);
+    const points = sorted ? "x, y" : "x[i := x.argsort()], y[i]";
+    const code = `scipy.interpolate.make_lsq_spline(${points}, t, method="norm-eq").c`;
+    return [fitting(x, y, { basis: cubic(m) }), python("SciPy make_lsq_spline", { x, y, t }, code)];
+  });
+
+/** The plain fit by another way in. */
+const through = (name: string, sizes: string, way: Way): Case =>
+  entry(name, sizes, async (draw) => {
+    const data = plane(draw);
+    return [await way(data), js("plain fit", fitting(data.X, data.y))];
+  });
+
+const accumulator = (name: string, sizes: string, rows: number): Case =>
+  through(`Accumulator, ${name}`, sizes, (data) => {
+    const batches = batchesOf(data, rows);
+    const add = (sum: g.Accumulator, { x, y }: Batch): g.Accumulator => sum.add(x, y);
+    return () => batches.reduce(add, new g.Accumulator({ basis })).solve().coefficients;
+  });
+
+const parallel: Way = ({ X, y }) => {
+  return async () => (await fitParallel(X, y, { basis, threads: 2 })).coefficients;
+};
+
+export const CASES: Case[] = [
+  entry("dense", "1e6x4>12 1e6x16>13 2e5x64>9.4 5e4x256>3.3", async (draw) => {
+    const [{ X, y }, { numpyTsNormal }] = [plane(draw), await import("./npm.js")];
+    const normal = python("NumPy X.T @ X", { X, y }, "solve(X.T @ X, X.T @ y)");
+    const npm = js("numpy-ts X.T @ X", () => numpyTsNormal(X, y));
+    return [fitting(X, y), numpy({ X, y }), normal, npm];
+  }),
+  dense("lstsq", "100x5>1.5 1000x10>2 5000x500>1.7 1000x1000>1.2"),
+  dense("minimum norm", "20x100 200x1000>1"),
+  dense("condition 4,000", "1000x4 1e6x16>4", { condition: 4000 }),
+  dense("exact fit", "1000x4 1e6x16>4", { noise: 0 }),
+  entry("line", "100>1.2 1e6", (draw) => {
+    const [{ x, y }, line] = [curve(draw), regressionLinear()];
+    const pairs = Array.from(x, (value, i): [number, number] => [value, y[i]]);
+    const terms = ({ a, b }: { a: number; b: number }): number[] => [b, a];
+    return [() => g.fit(x, y).coefficients, js("d3-regression", () => terms(line(pairs)))];
+  }),
+  polynomial("quadratic", "50>3 1e6", 2),
+  polynomial("polynomial", "200x5 1e6x10"),
+  spline("spline, sorted", "1000x10 1e6x50>3 1e6x2000>8", true),
+  spline("spline, unsorted", "1000x10 1e6x50>3", false),
+  entry("spline surface", "2000x8 2e5x20>10", (draw) => {
+    const [{ x: a, y: u }, { x: b, y: v }, count] = [curve(draw), curve(draw), draw.m - 4];
+    const [y, t] = [u.map((value, i) => value * v[i]), Float64Array.from(knots(count))];
+    const basis = g.tensor(g.on("a", cubic(count)), g.on("b", cubic(count)));
+    const code =
+      "scipy.interpolate.LSQBivariateSpline(a, b, y, t, t, bbox=[-1, 1] * 2).get_coeffs()";
+    const peer = python("SciPy LSQBivariateSpline", { a, b, y, t }, code);
+    return [fitting({ a, b }, y, { basis }), peer];
+  }),
+  entry("factor and 3 columns", "1000x10 1e5x100 1e6x1000>5", ({ n, m, random }) => {
+    const [data, level] = [plane({ n, m: 3, random }), vector(n, () => random.integer(1, m))];
+    const [x, y] = [{ ...columnsOf(data.X), level }, data.y.map((y, i) => y + Math.sin(level[i]))];
+    const basis = g.concat(g.on([0, 1, 2], g.affine()), g.on("level", g.categorical()));
+    const code = `library(fixest); d <- data.frame(y, x0, x1, x2, g = as.integer(level))
+      f <- feols(y ~ x0 + x1 + x2 | g, d); e <- fixef(f)$g; c(e[1], coef(f), e[-1] - e[1])`;
+    return [fitting(x, y, { basis }), R("fixest feols", { ...x, y }, code)];
+  }),
+  entry("weights and a constant", "1000x4 1e6x16>0.83", (draw) => {
+    const [data, weights] = [plane(draw), vector(draw.n, () => draw.random.uniform(0.5, 2))];
+    const code = "lstsq(np.c_[(s := np.sqrt(weights)), s[:, None] * X], s * y)[0]";
+    const peer = python("NumPy lstsq", { ...data, weights }, code);
+    return [fitting(data.X, data.y, { weights }), plainFit(data), peer];
+  }),
+  entry("20 outputs", "1000x4 2e5x16", ({ n, m, random }) => {
+    const { X, y } = plane({ n, m, random });
+    const data = vector(20 * n, (at) => y[Math.floor(at / 20)] + random.uniform(-1, 1));
+    const Y = { data, rows: n, cols: 20 };
+    return [fitting(X, Y), python("NumPy lstsq", { X, Y }, "lstsq(X, Y)[0]")];
+  }),
+  entry("3 × 3 weight blocks", "300x4 1e5x16", ({ n, m, random }) => {
+    const { X, y } = plane({ n: 3 * n, m, random });
+    const W = Float64Array.from(range(n).flatMap(() => random.semidefinite(3, 8).flat()));
+    const [A, b] = [X.data, y].map((data) => ({ data, rows: n, cols: data.length / n }));
+    const code = `A, b, W = (array.reshape(${n}, 3, -1) for array in (X, y, W))
+      lstsq(((U := cholesky(W).mT) @ A).reshape(X.shape), (U @ b).ravel())[0]`;
+    const options = { basis: g.blockDesign({ outputs: 3 }), weightBlocks: W };
+    return [fitting(A, b, options), python("NumPy lstsq", { X, y, W }, code)];
+  }),
+  entry('ridge: "gcv"', "500x10 5000x500>8", (draw) => {
+    const data = plane(draw, { noise: Math.sqrt(draw.m) });
+    const code = `from sklearn.linear_model import RidgeCV
+      RidgeCV(np.logspace(-1, 3, 20), fit_intercept=False).fit(X, y).coef_`;
+    return [
+      fitting(data.X, data.y, { basis, ridge: "gcv" }),
+      // It minimises the leave-one-out error on a grid, so its penalty is only near ours.
+      { ...python("scikit-learn RidgeCV", data, code), digits: 1 },
+      // The minimum is flat, so a search finds only the first digits of the penalty.
+      { ...python("SciPy X.T @ X and eigh", data, "gcv_ridge(X, y)"), digits: 5 },
+    ];
+  }),
+  entry("1% of rows missing", "1000x4 1e6x2>0.67 1e6x16>0.67", (draw) => {
+    const data = plane(draw);
+    const [X, y] = [data.X, data.y.map((value) => (draw.random.uniform() < 0.01 ? NaN : value))];
+    const peer = python("NumPy lstsq", { X, y }, "lstsq(X[i := ~np.isnan(X.sum(1) + y)], y[i])[0]");
+    return [fitting(X, y, { basis, missing: "omit" }), plainFit(data), peer];
+  }),
+  entry("fitMany, 3 terms", "100x20 1e4x100>1.5", ({ n, m, random }) => {
+    const [{ X, y }, offsets] = [plane({ n: n * m, m: 3, random }), range(n + 1).map((k) => k * m)];
+    const code = `A, b = X.reshape(-1, ${m}, 3), y.reshape(-1, ${m}, 1)
+      solve(A.mT @ A, A.mT @ b)`;
+    const peer = python("NumPy batched X.T @ X", { X, y }, code);
+    return [() => g.fitMany(X, y, { basis, offsets }).coefficients, peer];
+  }),
+  entry("predict", "1000x4 1e6x16", (draw) => {
+    const { X, y } = plane(draw);
+    const model = g.fit(X, y, { basis });
+    return [() => model.predict(X), python("NumPy X @ b", { X, b: model.coefficients }, "X @ b")];
+  }),
+  entry("intervals", "1000x4 1e6x16>0.2", (draw) => {
+    const data = plane(draw);
+    const model = g.fit(data.X, data.y, { basis });
+    const code = `b, rss = lstsq(X, y)[:2]; df = ${draw.n - draw.m}
+      C = scipy.stats.t.ppf(0.975, df) ** 2 * rss / df * inv(X.T @ X)
+      X @ b + np.sqrt(np.einsum("ij,ij->i", X @ C, X))`;
+    const peer = python("NumPy, one bound", data, code);
+    return [() => g.intervals(model, data.X).confidenceUpper, plainFit(data), peer];
+  }),
+  entry("diagnose", "1000x4 1e6x16>0.25", (draw) => {
+    const { X, y } = plane(draw);
+    const model = g.fit(X, y, { basis });
+    const code = `b, C = lstsq(X, y)[0], inv(X.T @ X)
+      np.sqrt(((y - X @ b) / (1 - np.einsum("ij,ij->i", Z := X @ C, X))) ** 2 @ Z**2)`;
+    const peer = python("NumPy, HC3 alone", { X, y }, code);
+    return [() => g.diagnose(model, X, y).hc3StandardErrors, plainFit({ X, y }), peer];
+  }),
+  entry("crossValidate", "1000x4 1e6x16", (draw) => {
+    const [{ X, y }, folds] = [plane(draw), vector(draw.n, (i) => i % 10)];
+    const peer = python("NumPy X.T @ X by fold", { X, y }, "fold_errors(X, y, 10)");
+    return [() => g.crossValidate(X, y, { basis, folds }).foldErrors, peer];
+  }),
+  entry("selectDegree", "200x8 1e6x15", (draw) => {
+    const { x, y } = curve(draw);
+    const peer = python("NumPy qr", { x, y }, `degree_scores(x, y, ${draw.m})`);
+    return [() => g.selectDegree(x, y, { maxDegree: draw.m, criterion: "gcv" }).scores, peer];
+  }),
+  entry("linalg gram and cholesky", "1000x4 2e4x256", (draw) => {
+    const { X } = plane(draw);
+    return [() => cholesky(gram(X).gram).L, python("NumPy cholesky", { X }, "cholesky(X.T @ X)")];
+  }),
+  entry("linalg qr", "1000x4 5e4x64", (draw) => {
+    const [{ X }, code] = [plane(draw), '(T := qr(X, "r")) * np.sign(T.diagonal())[:, None]'];
+    return [() => qr(X).R, python("NumPy qr", { X }, code)];
+  }),
+  through("named typed arrays", "1000x4 1e6x16", ({ X, y }) => fitting(columnsOf(X), y)),
+  through("arrays of rows", "1000x4 2e5x16", ({ X, y }) => fitting(toRows(X.data, X.cols), y)),
+  through("Arrow table", "1000x4 1e6x16", async ({ X, y }) =>
+    fitting((await import("apache-arrow")).tableFromArrays(columnsOf(X)), y),
+  ),
+  entry("records", "1000x4 2e5x16>0.83", ({ n, m, random }) => {
+    const [{ X, y }, names] = [plane({ n, m, random }), range(m).map((k) => `x${k}`)];
+    const records = range(n).map((i) =>
+      Object.fromEntries(names.map((name, k) => [name, rowOf(X, i)[k]])),
+    );
+    const copyAndFit: Work = () => {
+      const data = new Float64Array(n * m);
+      for (let i = 0; i < n; i++)
+        for (let k = 0; k < m; k++) data[k * n + i] = records[i][names[k]];
+      return g.fit({ data, rows: n, cols: m, order: "column-major" }, y, { basis }).coefficients;
+    };
+    return [fitting(records, y), js("copy to columns, then fit", copyAndFit)];
+  }),
+  accumulator("one batch", "1000x4 1e6x16>0.5", 1e9),
+  accumulator("batches of 1,000", "1e4x4 1e6x16", 1000),
+  { ...accumulator("a row at a time", "1000x4 1e4x16", 1), aim: "2.8 µs a row" },
+  through("fitStream", "1000x4 1e6x16", (data) => {
+    return async () => (await g.fitStream(batchesOf(data, 1e4), { basis })).coefficients;
+  }),
+  through("fitParallel", "1000x4 4e5x64", parallel),
+  through("fitParallel, shared input", "1000x4 4e5x64", (data) => parallel(shared(data))),
+];

@@ -1,0 +1,123 @@
+// npm run bench -- --help. docs/performance.md has the method.
+
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpus } from "node:os";
+import { join } from "node:path";
+import { InvalidArgumentError, Option, program } from "commander";
+import { kernelBuild } from "gramfit";
+import { scratchFolder } from "../test/support/package.js";
+import { Random } from "../test/support/random.js";
+import { CASES } from "./cases.js";
+import { COMMANDS } from "./commands.js";
+import type { Case, Job, Size } from "./contest.js";
+import { PEERS } from "./native.js";
+import type { Progress } from "./race.js";
+import { chart, label, type Row, rowsOf, rewriteDocs, table } from "./report.js";
+
+function count(text: string): number {
+  if (!/^[1-9]\d*$/.test(text))
+    throw new InvalidArgumentError("It must be a positive whole number.");
+  return Number(text);
+}
+
+program
+  .name("npm run bench --")
+  .argument(
+    "[filter...]",
+    'keep the rows whose name and size contain any of these, as in "dense 1e6x16"',
+  )
+  .option("--seed <n>", "vary the shapes and the data", count)
+  .option("--rounds <n>", "timed turns for each contender", count, 5)
+  .option("--cap <seconds>", "stop a row when one turn takes longer", count, 10)
+  .option("--megabytes <n>", "the size of the command's large files, in place of 40", count)
+  .option("--chromium", "run the JavaScript in a page, and leave out the command")
+  .option("--chart <file>", "write the ratios as SVG")
+  .addOption(
+    new Option("--docs", "rewrite the tables and the chart of docs/performance.md").conflicts([
+      "seed",
+      "chromium",
+    ]),
+  )
+  .parse();
+const { seed = 0, rounds, cap, megabytes, chromium = false, ...output } = program.opts();
+if (output.docs && program.args.length > 0)
+  program.error("--docs needs every row, so it takes no filter");
+
+function sizesOf({ sizes, unit }: Case): Size[] {
+  return sizes.map(([n, m, goal], k) =>
+    megabytes && unit === "MB" && k > 0 ? [megabytes, m, goal] : [n, m, goal],
+  );
+}
+
+/** A row's shape depends on the seed and on its nominal size alone, so a filter can repeat it. */
+function vary([n, m, goal]: Size): Size {
+  const random = new Random(seed * 7919 + n + (m ?? 0));
+  const near = (value: number): number =>
+    seed ? Math.round(value * 1.33 ** random.uniform(-1, 1)) : value;
+  return [near(n), m && near(m), goal];
+}
+
+const scratch = scratchFolder();
+
+/** Nothing, if the job fails. */
+async function race(job: Job): Promise<Progress | undefined> {
+  const folder = mkdtempSync(join(scratch, "job-"));
+  const child = fork(
+    new URL("race.js", import.meta.url),
+    [JSON.stringify([job, { rounds, chromium }])],
+    {
+      env: { ...process.env, TMPDIR: folder },
+      serialization: "advanced",
+      // It leads a group of processes, so that stopping it stops its peers too.
+      detached: true,
+    },
+  );
+  let stopped = false;
+  const stop = (): unknown => (stopped = process.kill(-Number(child.pid), "SIGKILL"));
+  const interrupt = (): never => (stop(), process.exit(130));
+  let progress: Progress | undefined, timer: NodeJS.Timeout | undefined;
+  process.on("SIGINT", interrupt);
+  child.on("message", (message: Progress) => {
+    progress = message;
+    clearTimeout(timer);
+    timer = setTimeout(stop, message.running === undefined ? 0 : 1000 * cap);
+  });
+  await once(child, "close");
+  clearTimeout(timer);
+  process.off("SIGINT", interrupt);
+  rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  return stopped ? progress : undefined;
+}
+
+const simplify = (text: string): string => text.toLowerCase().replaceAll(" × ", "x");
+const wanted = (text: string): boolean =>
+  program.args.length === 0 ||
+  program.args.some((filter) => simplify(text).includes(simplify(filter)));
+
+const rows: Row[] = [];
+for (const entry of chromium ? CASES : [...CASES, ...COMMANDS]) {
+  for (const nominal of sizesOf(entry)) {
+    if (!wanted(`${entry.name} ${label(entry, nominal)}`)) continue;
+    const size = vary(nominal);
+    console.error(`${entry.name} ${label(entry, size)}`);
+    rows.push(...rowsOf(entry, size, await race({ name: entry.name, size, seed }), cap));
+  }
+}
+if (rows.length === 0) program.error(`No row matches ${program.args.join(" or ")}`);
+rows.sort((a, b) => (a.ratio ?? Number.MAX_VALUE) - (b.ratio ?? Number.MAX_VALUE));
+
+const runtime = chromium ? "Chromium" : `Node ${process.versions.node}, the ${kernelBuild()} build`;
+const machine = `${cpus()[0].model}, ${cpus().length} cores, ${runtime}.`;
+console.log(`\n${machine}\n\n${await table(rows)}`);
+const [absent, failed] = [rows.some((row) => row.absent), rows.filter((row) => row.failed)];
+if (absent)
+  console.log(
+    `Native peers were skipped: install bench/environment.yml in ${PEERS}, or set GRAMFIT_PEERS.`,
+  );
+if (failed.length > 0)
+  program.error(`Failed: ${failed.map((row) => `${row.name} ${row.size}`).join("; ")}`);
+if (output.chart) writeFileSync(output.chart, chart(rows));
+if (output.docs && absent) program.error("--docs needs every peer");
+if (output.docs) await rewriteDocs(rows, machine);
