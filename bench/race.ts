@@ -3,7 +3,7 @@
 
 import { CASES } from "./cases.js";
 import { COMMANDS } from "./commands.js";
-import { type Answer, type Job, localRunner, prepare } from "./contest.js";
+import { type Answer, type Job, localRunner, prepare, type Runner } from "./contest.js";
 import { nativeRunner } from "./native.js";
 
 export type Settings = { rounds: number; chromium: boolean };
@@ -20,9 +20,18 @@ export interface Standing {
 /** Ours is the first. `running` is the position of the one whose turn has begun. */
 export type Progress = { standings: Standing[]; running?: number };
 
-const [WARM_UP_SECONDS, TURN_SECONDS] = [0.4, 0.1];
+const TURN_SECONDS = 0.05;
 /** A call this long needs neither warming up nor repeating. */
 const SLOW_SECONDS = 1.5;
+
+/** V8 takes about 5,000 calls to optimise a small fit. A long call has hot loops of its own. */
+async function warmUp(runner: Runner): Promise<number> {
+  for (let [turns, calls] = [1, 0]; ; turns++) {
+    const seconds = await runner.turn(0.2);
+    calls += 0.2 / seconds;
+    if (seconds > 0.005 || calls > 6000 || turns === 15) return seconds;
+  }
+}
 
 /** Relative to the largest entry, up to 15. NaN if the lengths differ or an entry is NaN. */
 function agreement(ours: Answer, theirs: ArrayLike<number>): number {
@@ -58,9 +67,8 @@ for (let round = 0; round <= rounds; round++) {
     const [standing, contender] = [standings[k], contenders[k]];
     if (!runner || standing.seconds[0] > SLOW_SECONDS) continue;
     await send({ standings, running: k });
-    const seconds = await runner.turn(
-      round === 0 && "work" in contender ? WARM_UP_SECONDS : TURN_SECONDS,
-    );
+    const warming = round === 0 && "work" in contender;
+    const seconds = await (warming ? warmUp(runner) : runner.turn(TURN_SECONDS));
     // The first round warms up, so the second replaces it.
     standing.seconds[Math.max(0, round - 1)] = seconds;
     if ("work" in contender) standing.megabytes = contender.work.megabytes;
