@@ -3,7 +3,7 @@
 
 import { CASES } from "./cases.js";
 import { COMMANDS } from "./commands.js";
-import { type Answer, type Job, localRunner, prepare, type Runner } from "./contest.js";
+import { type Answer, type Job, localRunner, prepare, type Runner, type Size } from "./contest.js";
 import { nativeRunner } from "./native.js";
 
 export type Settings = { rounds: number; chromium: boolean };
@@ -24,12 +24,12 @@ const TURN_SECONDS = 0.05;
 /** A call this long needs neither warming up nor repeating. */
 const SLOW_SECONDS = 1.5;
 
-/** V8 takes about 5,000 calls to optimise a small fit. A long call has hot loops of its own. */
-async function warmUp(runner: Runner): Promise<number> {
+/** V8 takes about 5,000 calls to optimise a small fit. A large one has hot loops of its own. */
+async function warmUp(runner: Runner, [n, m = 1]: Size): Promise<number> {
   for (let [turns, calls] = [1, 0]; ; turns++) {
     const seconds = await runner.turn(0.2);
     calls += 0.2 / seconds;
-    if (seconds > 0.005 || calls > 6000 || turns === 15) return seconds;
+    if (n * m > 1e5 || calls > 6000 || turns >= (seconds < 0.001 ? 25 : 5)) return seconds;
   }
 }
 
@@ -68,7 +68,7 @@ for (let round = 0; round <= rounds; round++) {
     if (!runner || standing.seconds[0] > SLOW_SECONDS) continue;
     await send({ standings, running: k });
     const warming = round === 0 && "work" in contender;
-    const seconds = await (warming ? warmUp(runner) : runner.turn(TURN_SECONDS));
+    const seconds = await (warming ? warmUp(runner, job.size) : runner.turn(TURN_SECONDS));
     // The first round warms up, so the second replaces it.
     standing.seconds[Math.max(0, round - 1)] = seconds;
     if ("work" in contender) standing.megabytes = contender.work.megabytes;
