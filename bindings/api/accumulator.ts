@@ -15,6 +15,7 @@ import {
 } from "../runtime/storage/design.js";
 import { restoreState, saveState } from "../runtime/storage/state.js";
 import { checkSameSpecification, differentModels } from "../runtime/streams/align.js";
+import { RowBuffer } from "../runtime/streams/buffer.js";
 import {
   type AccumulatorState,
   addBatch,
@@ -73,6 +74,8 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   readonly #outputs: number | null;
   /** Null until some rows have fixed the columns. */
   #state: AccumulatorState | null = null;
+  /** Rows that have been added, but are not yet in the state. */
+  #buffer = new RowBuffer();
 
   constructor(options?: O) {
     const given = checkFitOptions(options, ACCUMULATOR_OPTIONS);
@@ -110,6 +113,10 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     const design = before ? designOf(before) : undefined;
     const batch = readBatch(design, x, y, checkOptions("add()'s options", options, WEIGHT_OPTIONS));
     if (batch.x.rows === 0) return 0;
+    if (design && this.#buffer.accept(design, batch)) {
+      if (this.#buffer.full) this.#flush();
+      return batch.x.rows;
+    }
     const after = addBatch(
       before ?? this.#begin(layoutOf(checkNotEmpty(batch), this.#specification)),
       batch,
@@ -132,7 +139,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     if (this.#method !== other.#method) {
       throw differentModels("the method", show(this.#method), show(other.#method));
     }
-    const theirs = other.#state;
+    const theirs = other.#stateOfAllRows();
     if (theirs)
       this.#state = mergeStates(this.#state ?? this.#begin(designOf(theirs).layout), theirs);
     return this;
@@ -140,13 +147,14 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
 
   /** The fit to the rows so far. More can be added afterwards. */
   solve(): Fit<StatisticFor<O>> {
+    this.#flush();
     if (!this.#state) throw new RangeError("a fit needs at least 1 row, but none has been added");
     return Fit.of(run(solveState(this.#state, this.#strategy, false)));
   }
 
   /** The options and the saved, as bytes. Their format is described in docs/formats.md. */
   serialize(): Uint8Array {
-    const state = this.#state;
+    const state = this.#stateOfAllRows();
     const { rankDeficient, rankTolerance, ridge } = this.#strategy;
     const options = {
       method: this.#method,
@@ -207,6 +215,17 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
       return restoreState(saved, numbers, accumulator.#designFor(layout), accumulator.#method);
     });
     return accumulator;
+  }
+
+  #stateOfAllRows(): AccumulatorState | null {
+    const state = this.#state;
+    const buffered = state && this.#buffer.toBatch(designOf(state));
+    return buffered ? addBatch(state, buffered) : state;
+  }
+
+  #flush(): void {
+    this.#state = this.#stateOfAllRows();
+    this.#buffer = new RowBuffer();
   }
 
   #begin(layout: Layout): AccumulatorState {
