@@ -1,5 +1,6 @@
 import { checkInteger, checkOptions } from "../core/checks.js";
 import { show } from "../core/errors.js";
+import type { JsonReader } from "../core/json.js";
 import { checkNotEmpty, WEIGHT_OPTIONS } from "../data/batch.js";
 import type { Column, Data, Predictors, WeightBlocks } from "../data/types.js";
 import { type Design, type Layout, layoutOf, type Specification } from "../design/design.js";
@@ -14,16 +15,19 @@ import {
   saveSpecification,
 } from "../runtime/storage/design.js";
 import { restoreState, saveState } from "../runtime/storage/state.js";
-import { checkSameSpecification, differentModels } from "../runtime/streams/align.js";
+import { checkSame, checkSameSpecification } from "../runtime/streams/align.js";
 import { RowBuffer } from "../runtime/streams/buffer.js";
 import {
   type AccumulatorState,
   addBatch,
+  type BatchShape,
   designFor,
   designOf,
   emptyState,
   mergeStates,
+  methodOf,
   readBatch,
+  shapeOf,
   solveState,
 } from "../runtime/streams/state.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
@@ -64,16 +68,17 @@ export function readOutputs({ outputs }: Record<string, unknown>): number | null
 }
 
 /**
- * Fits rows that arrive in batches. Each is folded into a saved of O(m(m + q)) numbers and
- * forgotten. States that were built apart can be merged, and stored as bytes.
+ * Fits rows that arrive in batches. They update a state of O(m(m + q)) numbers and are forgotten,
+ * small batches a few hundred rows at a time. States can be merged, and stored as bytes.
  */
 export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions> {
   #specification: Specification;
   readonly #strategy: Strategy;
-  readonly #method: Method;
   readonly #outputs: number | null;
   /** Null until some rows have fixed the columns. */
   #state: AccumulatorState | null = null;
+  /** Those columns, kept because to derive them costs as much as to add a row. */
+  #shape?: BatchShape;
   /** Rows that have been added, but are not yet in the state. */
   #buffer = new RowBuffer();
 
@@ -86,7 +91,6 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     }
     this.#specification = readSpecification(given);
     this.#strategy = { ...readStrategy(given), refine: false };
-    this.#method = this.#strategy.method === "cholesky" ? "cholesky" : "qr";
     this.#outputs = readOutputs(given);
   }
 
@@ -110,10 +114,15 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   /** @internal `add`, which returns how many rows the batch had. */
   take(x: unknown, y: unknown, options: unknown): number {
     const before = this.#state;
-    const design = before ? designOf(before) : undefined;
-    const batch = readBatch(design, x, y, checkOptions("add()'s options", options, WEIGHT_OPTIONS));
+    if (before) this.#shape ??= shapeOf(designOf(before));
+    const batch = readBatch(
+      this.#shape,
+      x,
+      y,
+      checkOptions("add()'s options", options, WEIGHT_OPTIONS),
+    );
     if (batch.x.rows === 0) return 0;
-    if (design && this.#buffer.accept(design, batch)) {
+    if (before && this.#buffer.accept(designOf(before), batch)) {
       if (this.#buffer.full) this.#flush();
       return batch.x.rows;
     }
@@ -136,9 +145,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
       );
     }
     checkSameSpecification(this.#specification, other.#specification);
-    if (this.#method !== other.#method) {
-      throw differentModels("the method", show(this.#method), show(other.#method));
-    }
+    checkSame("the method", methodOf(this.#strategy), methodOf(other.#strategy), show);
     const theirs = other.#stateOfAllRows();
     if (theirs)
       this.#state = mergeStates(this.#state ?? this.#begin(designOf(theirs).layout), theirs);
@@ -152,69 +159,55 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     return Fit.of(run(solveState(this.#state, this.#strategy, false)));
   }
 
-  /** The options and the saved, as bytes. Their format is described in docs/formats.md. */
+  /** The options and the state, as bytes. Their format is described in docs/formats.md. */
   serialize(): Uint8Array {
     const state = this.#stateOfAllRows();
     const { rankDeficient, rankTolerance, ridge } = this.#strategy;
-    const options = {
-      method: this.#method,
-      rankDeficient,
-      rankTolerance,
-      ridge,
-      outputs: this.#outputs,
-    };
-    const design = state
+    const method = methodOf(this.#strategy);
+    const options = { method, rankDeficient, rankTolerance, ridge, outputs: this.#outputs };
+    const model = state
       ? saveDesign(designOf(state), probeRanges(designOf(state), state.counts))
       : saveSpecification(this.#specification);
     const saved = state && saveState(state);
-    return pack({ options, model: design, state: saved && saved.header }, saved?.numbers ?? []);
+    return pack({ options, model, state: saved && saved.header }, saved?.numbers ?? []);
   }
 
   /**
    * Restores what `serialize` gave. A basis that has callbacks must be supplied again. Options that
-   * do not change the saved, such as `rankDeficient`, replace the stored ones; the others must agree.
+   * do not change the state, such as `rankDeficient`, replace the stored ones; the others must agree.
    */
   static deserialize<const O extends AccumulatorOptions = AccumulatorOptions>(
     bytes: Uint8Array | ArrayBuffer,
     options?: O,
   ): Accumulator<O> {
-    const given = Object.entries(checkFitOptions(options, ACCUMULATOR_OPTIONS));
+    const given = checkFitOptions(options, ACCUMULATOR_OPTIONS);
     const { version, header, numbers } = unpack(bytes);
-    const stored = header.get("options");
-    const method = stored.get("method").choice(["qr", "cholesky"]);
-    const specification = restoreSpecification(header.get("model"), options?.basis);
-    const accumulator = new Accumulator({
-      basis: specification.basis,
-      missing: specification.missing,
-      method,
-      rankDeficient: stored.get("rankDeficient").value,
-      rankTolerance: stored.get("rankTolerance").value,
-      ridge: stored.get("ridge").value,
-      outputs: stored.get("outputs").value ?? undefined,
-      ...Object.fromEntries(given.filter(([, value]) => value !== undefined)),
+    const model = header.get("model");
+    const { basis, missing, metric } = restoreSpecification(model, options?.basis);
+    const stored = restoreOptions(header.get("options"));
+    const replaced = Object.entries(given).filter(([, value]) => value !== undefined);
+    const restored = new Accumulator({
+      basis,
+      missing,
+      ...stored,
+      ...Object.fromEntries(replaced),
     } as O);
 
-    const { metric } = accumulator.#specification;
-    if (metric && String(metric.data) !== String(specification.metric?.data)) {
+    const stated = restored.#specification.metric;
+    if (stated && String(stated.data) !== String(metric?.data)) {
       throw new RangeError("metric must be the stored one, or be left out");
     }
-    const own = { ...accumulator.#specification, metric: specification.metric };
-    accumulator.#specification = own;
-    if (accumulator.#method !== method) {
+    if (methodOf(restored.#strategy) !== stored.method) {
       throw new RangeError(
-        `method must be the stored one, ${show(method)}, got ${show(options?.method)}`,
+        `method must be the stored one, ${show(stored.method)}, got ${show(given.method)}`,
       );
     }
-    accumulator.#state = header.get("state").optional((saved) => {
-      const { layout } = restoreDesign(
-        header.get("model"),
-        own,
-        saved.get("dates"),
-        version,
-      ).design;
-      return restoreState(saved, numbers, accumulator.#designFor(layout), accumulator.#method);
+    restored.#specification = { ...restored.#specification, metric };
+    restored.#state = header.get("state").optional((state) => {
+      const { design } = restoreDesign(model, restored.#specification, state.get("dates"), version);
+      return restoreState(state, numbers, restored.#designFor(design.layout), stored.method);
     });
-    return accumulator;
+    return restored;
   }
 
   #stateOfAllRows(): AccumulatorState | null {
@@ -229,10 +222,21 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   }
 
   #begin(layout: Layout): AccumulatorState {
-    return emptyState(this.#designFor(layout), this.#method);
+    return emptyState(this.#designFor(layout), methodOf(this.#strategy));
   }
 
   #designFor(layout: Layout): Design {
     return designFor(this.#specification, layout, this.#outputs);
   }
+}
+
+/** The constructor checks these as it would a caller's. */
+function restoreOptions(saved: JsonReader): Record<string, unknown> & { method: Method } {
+  return {
+    method: saved.get("method").choice(["qr", "cholesky"]),
+    rankDeficient: saved.get("rankDeficient").value,
+    rankTolerance: saved.get("rankTolerance").value,
+    ridge: saved.get("ridge").value,
+    outputs: saved.get("outputs").value ?? undefined,
+  };
 }

@@ -4,8 +4,9 @@ import { count, list } from "../../core/errors.js";
 import { tabulate } from "../../core/numbers.js";
 import type { Shape } from "../../data/table.js";
 import { spell } from "../../design/bases/catalogue.js";
+import type { RowCounts } from "../../design/counts.js";
 import type { Design, Specification } from "../../design/design.js";
-import { contradicts, fingerprint, type Range } from "../../design/fingerprint.js";
+import { contradicts, fingerprint, probeRanges } from "../../design/fingerprint.js";
 import type { DataStatistics } from "../../design/preconditioning/data-statistics.js";
 import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { Shifted } from "../../design/preconditioning/shifted.js";
@@ -13,51 +14,48 @@ import { reordering } from "../../linalg/column-operations.js";
 import type { Factor } from "../../linalg/factor.js";
 import type { PairwiseReduction } from "../../linalg/pairwise.js";
 
-export function differentModels(what: string, mine: string, theirs: string): RangeError {
+function differentModels(what: string, mine: string, theirs: string): RangeError {
   return new RangeError(
     `cannot merge different models: this one has ${what} ${mine}, the other ${theirs}`,
   );
 }
 
+/** Refuses to merge two things that differ in some aspect, which is compared as its text. */
+export function checkSame<T>(what: string, mine: T, theirs: T, text: (own: T) => string): void {
+  if (text(mine) !== text(theirs)) throw differentModels(what, text(mine), text(theirs));
+}
+
 export function checkSameSpecification(mine: Specification, theirs: Specification): void {
-  const aspects = {
-    "the basis": ({ basis }: Specification) => spell(basis.description),
-    "the metric": ({ metric }: Specification) => (metric ? `[${metric.data.join(", ")}]` : "none"),
-  };
-  for (const [what, text] of Object.entries(aspects)) {
-    if (text(mine) !== text(theirs)) throw differentModels(what, text(mine), text(theirs));
-  }
+  checkSame("the basis", mine.basis.description, theirs.basis.description, spell);
+  checkSame("the metric", mine.metric, theirs.metric, (own) =>
+    own ? `[${own.data.join(", ")}]` : "none",
+  );
 }
 
 export interface Alignment {
   /** Their statistics, in the order of my columns. */
   statistics(theirs: DataStatistics): DataStatistics;
-  /** Their rows, in a preconditioner of mine that suits them. */
+  /** The factor of their rows, in my order and under a preconditioner of mine that suits them. */
   factor(theirs: PairwiseReduction<Preconditioner>, preconditioner: Preconditioner): Factor;
 }
 
-/** @param ranges Where to probe their callbacks. */
-export function align(mine: Design, theirs: Design, ranges: readonly Range[]): Alignment {
-  if (mine.coupling.kind !== theirs.coupling.kind) {
-    throw differentModels(
-      mine.specification.metric ? "ridge under its metric:" : "weightBlocks:",
-      mine.coupling.kind === "stacked" ? "yes" : "no",
-      theirs.coupling.kind === "stacked" ? "yes" : "no",
-    );
-  }
+/** @param counts Those of all the rows, which say where to probe any callbacks. */
+export function align(mine: Design, theirs: Design, counts: RowCounts): Alignment {
+  const { coupling, specification } = mine;
+  const cause = specification.metric ? "ridge under its metric:" : "weightBlocks:";
+  checkSame(cause, coupling, theirs.coupling, ({ kind }) => (kind === "stacked" ? "yes" : "no"));
   // Callbacks, powers and metrics know their columns by position, so another order is another model.
-  const movable = mine.columnOfSource !== null && mine.coupling.kind !== "stacked";
+  const movable = mine.columnOfSource !== null && coupling.kind !== "stacked";
   const xs = positions("x", shapeRead(mine), shapeRead(theirs), movable);
-
   const ys = positions(
     "y",
     mine.layout.outputs,
     theirs.layout.outputs,
-    mine.coupling.kind === "separate",
+    coupling.kind === "separate",
   );
   if (
-    mine.specification.basis !== theirs.specification.basis &&
-    contradicts(mine, fingerprint(theirs, ranges))
+    specification.basis !== theirs.specification.basis &&
+    contradicts(mine, fingerprint(theirs, probeRanges(theirs, counts)))
   ) {
     throw new RangeError("cannot merge different models: their callbacks give different values");
   }
@@ -65,10 +63,7 @@ export function align(mine: Design, theirs: Design, ranges: readonly Range[]): A
   const { unknowns, responses } = mine;
   const lead = movable ? unknowns - xs.length : unknowns;
   const terms = tabulate(unknowns, (k) => (k < lead ? k : lead + xs[k - lead]));
-  const order = [
-    ...terms,
-    ...tabulate(responses, (r) => unknowns + mine.coupling.responseOf(ys[r])),
-  ];
+  const order = [...terms, ...tabulate(responses, (r) => unknowns + coupling.responseOf(ys[r]))];
   return {
     statistics: ({ inputs, outputs }) => ({
       inputs: movable ? [xs.map((k) => inputs[0][k])] : inputs,
@@ -88,7 +83,7 @@ export function align(mine: Design, theirs: Design, ranges: readonly Range[]): A
   };
 }
 
-/** The columns of x that a model reads. */
+/** The columns of x that a design reads. */
 function shapeRead({ layout: { predictors }, sources }: Design): Shape {
   const { names } = predictors;
   return { cols: sources.length, names: names && sources.map(({ column }) => names[column]) };

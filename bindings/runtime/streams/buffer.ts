@@ -62,6 +62,7 @@ export class RowBuffer {
     const x = tabulate(layout.predictors.cols, () => weights);
     sources.forEach(({ column }, k) => (x[column] = this.columns[k]));
     const y = this.columns.slice(sources.length, -1);
-    return makeBatch(new Columns("x", x, null), new Columns("y", y, null), { weights });
+    const weighting = weights.some((weight) => weight !== 1) ? { weights } : {};
+    return makeBatch(new Columns("x", x, null), new Columns("y", y, null), weighting);
   }
 }

@@ -16,14 +16,16 @@ import {
   designFor,
   designOf,
   emptyState,
+  methodOf,
   readBatch,
+  shapeOf,
   solveState,
   widenDesign,
 } from "./state.js";
 
 /**
- * The first reading accumulates, which is all that easy data need. A basis that must see all the rows
- * beforehand uses it only to find the levels.
+ * The first reading accumulates, which is all that easy data need. A basis that must see all the
+ * rows beforehand uses it only to find the levels.
  *
  * @param read Reads the source from its start, and returns how many rows it had.
  */
@@ -33,12 +35,11 @@ export async function fitByRereading(
   strategy: Strategy,
   outputs: number | null,
 ): Promise<Solution> {
-  const method = strategy.method === "cholesky" ? "cholesky" : "qr";
   let design: Design | undefined;
   let state: AccumulatorState | undefined;
   const each = (visit: (batch: Batch) => void): Promise<number> =>
     read((x, y, weighting) => {
-      const batch = readBatch(design, x, y, weighting);
+      const batch = readBatch(design && shapeOf(design), x, y, weighting);
       if (batch.x.rows > 0) visit(batch);
       return batch.x.rows;
     });
@@ -46,7 +47,8 @@ export async function fitByRereading(
   const rows = await each((batch) => {
     design ??= designFor(specification, layoutOf(checkNotEmpty(batch), specification), outputs);
     if (design.inputs.some(({ unstreamable }) => unstreamable)) design = widenDesign(design, batch);
-    else design = designOf((state = addBatch(state ?? emptyState(design, method), batch)));
+    else
+      design = designOf((state = addBatch(state ?? emptyState(design, methodOf(strategy)), batch)));
   });
   const whole = design;
   if (!whole) throw new RangeError("a fit needs at least 1 row, but the source has none");

@@ -1,12 +1,13 @@
+// What an accumulator remembers of its rows, and how batches and other states are added to it.
+
 import { count } from "../../core/errors.js";
 import { ROUNDOFF, tabulate } from "../../core/numbers.js";
 import { scoped } from "../../core/workspace.js";
 import { type Batch, makeBatch } from "../../data/batch.js";
 import { readTable } from "../../data/forms.js";
-import type { Level } from "../../data/types.js";
+import type { Shape } from "../../data/table.js";
 import { mergeCounts, NO_ROWS, type RowCounts } from "../../design/counts.js";
 import { Design, type Layout, type Specification } from "../../design/design.js";
-import { probeRanges } from "../../design/fingerprint.js";
 import {
   type DataStatistics,
   emptyStatistics,
@@ -31,13 +32,18 @@ import { align } from "./align.js";
 /**
  * All that is remembered of the batches so far. It never changes.
  *
- * Its preconditioner follows the statistics of all its rows, so an early batch that says little about the rest
- * costs no accuracy.
+ * Its preconditioner follows the statistics of all its rows, so an early batch that says little
+ * about the rest costs no accuracy.
  */
 export interface AccumulatorState {
   readonly statistics: DataStatistics;
   readonly counts: RowCounts;
   readonly pairwise: PairwiseReduction<Preconditioner>;
+}
+
+/** Rows that are read only once leave no second try, so "auto" means QR. */
+export function methodOf({ method }: Strategy): Method {
+  return method === "cholesky" ? "cholesky" : "qr";
 }
 
 export function emptyState(design: Design, method: Method): AccumulatorState {
@@ -58,18 +64,16 @@ export function designOf({ pairwise }: AccumulatorState): Design {
   return pairwise.preconditioner.design;
 }
 
-/** Makes room for rows with this statistics. */
-function widen(state: AccumulatorState, more: DataStatistics): Omit<AccumulatorState, "counts"> {
+/** The same rows, under a preconditioner that also suits further rows with these statistics. */
+function precondition(state: AccumulatorState, more: DataStatistics): AccumulatorState {
   const statistics = mergeStatistics(state.statistics, more);
-  return {
-    statistics,
-    pairwise: state.pairwise.moveTo(Preconditioner.choose(designOf(state), statistics)),
-  };
+  const pairwise = state.pairwise.moveTo(Preconditioner.choose(designOf(state), statistics));
+  return { ...state, statistics, pairwise };
 }
 
 /**
  * A state of version 1 has not centred the columns before its constant. Doing so now does not bring
- * back the digits that were lost, so the counts keeps count of them for the error estimate.
+ * back the digits that were lost, so `smallestPivot` records them for the error estimate.
  */
 function centred(state: AccumulatorState): AccumulatorState {
   const { preconditioner } = state.pairwise;
@@ -94,8 +98,9 @@ function centred(state: AccumulatorState): AccumulatorState {
   return { ...state, pairwise, counts: { ...state.counts, smallestPivot } };
 }
 
-/** The same rows under the same model with more levels. */
-function grow(state: AccumulatorState, design: Design): AccumulatorState {
+/** The same rows under a design that may have more levels. */
+function grow(before: AccumulatorState, design: Design): AccumulatorState {
+  const state = centred(before);
   const { preconditioner: earlier } = state.pairwise;
   if (design === earlier.design) return state;
   const preconditioner = preconditionerFor(design, earlier);
@@ -106,21 +111,26 @@ function grow(state: AccumulatorState, design: Design): AccumulatorState {
   };
 }
 
-/** Reads a batch, whose columns must match those of the model if there is one yet. */
+/** The columns that the first batch has fixed for all later ones. */
+export interface BatchShape {
+  readonly x: Shape;
+  readonly y: Shape;
+}
+
+export function shapeOf(design: Design): BatchShape {
+  return { x: design.predictors, y: design.layout.outputs };
+}
+
 export function readBatch(
-  design: Design | undefined,
+  shape: BatchShape | undefined,
   x: unknown,
   y: unknown,
   weighting: object,
 ): Batch {
-  return makeBatch(
-    readTable("x", x, design?.predictors),
-    readTable("y", y, design?.layout.outputs),
-    weighting,
-  );
+  return makeBatch(readTable("x", x, shape?.x), readTable("y", y, shape?.y), weighting);
 }
 
-/** The model that a first batch poses. `outputs` is how many columns y was said to have. */
+/** The design for a first batch. `outputs` is how many columns y was said to have. */
 export function designFor(
   specification: Specification,
   layout: Layout,
@@ -141,7 +151,7 @@ export function designFor(
   return new Design(specification, { ...layout, plain: outputs === 1 });
 }
 
-/** The model with any levels and dates that are new in a batch. */
+/** The design with any levels and dates that are new in a batch. */
 export function widenDesign(design: Design, batch: Batch): Design {
   const dates = design.sources.flatMap(({ column }) =>
     batch.x.holdsDates(column) ? design.predictorNames[column] : [],
@@ -151,13 +161,11 @@ export function widenDesign(design: Design, batch: Batch): Design {
 
 export function addBatch(before: AccumulatorState, batch: Batch): AccumulatorState {
   const design = widenDesign(designOf(before), batch);
-  const state = grow(centred(before), design);
+  const state = grow(before, design);
   return scoped(() => {
     const reader = new Reader(design, design.select(batch));
-    const { statistics, pairwise } = widen(
-      state,
-      runPass({ pass: statisticsPass, args: null, reading: {} }, reader).state,
-    );
+    const more = runPass({ pass: statisticsPass, args: null, reading: {} }, reader).state;
+    const { statistics, pairwise } = precondition(state, more);
     const { sink, close } = pairwise.open();
     const counts = reader.each(feed(reader, pairwise, sink).visit);
     return { statistics, pairwise: close(), counts: mergeCounts(state.counts, counts) };
@@ -178,19 +186,18 @@ export function solveState(
   );
 }
 
-export function mergeStates(mine: AccumulatorState, theirs: AccumulatorState): AccumulatorState {
-  const levelsOf = (state: AccumulatorState): (readonly Level[])[] =>
-    designOf(state).sources.map(({ levels = [] }) => levels);
-  const dates = designOf(theirs).layout.dates ?? [];
-  const state = grow(centred(mine), withLevels(designOf(mine).withDates(dates), levelsOf(theirs)));
-  const other = grow(centred(theirs), withLevels(designOf(theirs), levelsOf(mine)));
-  const ranges = probeRanges(designOf(other), mergeCounts(state.counts, other.counts));
-  const alignment = align(designOf(state), designOf(other), ranges);
-  const { statistics, pairwise } = widen(state, alignment.statistics(other.statistics));
-  const factor = alignment.factor(other.pairwise, pairwise.preconditioner);
-  return {
-    statistics,
-    pairwise: pairwise.include(factor),
-    counts: mergeCounts(state.counts, other.counts),
-  };
+export function mergeStates(first: AccumulatorState, second: AccumulatorState): AccumulatorState {
+  const united = (own: Design, other: Design): Design =>
+    withLevels(
+      own,
+      other.sources.map(({ levels = [] }) => levels),
+    );
+  const [a, b] = [designOf(first), designOf(second)];
+  const mine = grow(first, united(a.withDates(b.layout.dates ?? []), b));
+  const theirs = grow(second, united(b, a));
+  const counts = mergeCounts(mine.counts, theirs.counts);
+  const alignment = align(designOf(mine), designOf(theirs), counts);
+  const { statistics, pairwise } = precondition(mine, alignment.statistics(theirs.statistics));
+  const factor = alignment.factor(theirs.pairwise, pairwise.preconditioner);
+  return { statistics, pairwise: pairwise.include(factor), counts };
 }
