@@ -24,10 +24,18 @@ const within = (folders) => `^(\\.\\./)+(${folders.join("|")})/`;
 
 const layering = [
   ...LAYERS.map((layer, k) =>
-    forbid([`bindings/${layer}/**`], {
-      regex: `${within([...LAYERS.slice(k + 1), "files", "cli"])}|^(\\.\\./)+index\\.js$`,
-      message: "A layer imports only from those below it. See docs/architecture.md.",
-    }),
+    forbid(
+      [`bindings/${layer}/**`],
+      {
+        regex: `${within([...LAYERS.slice(k + 1), "files", "cli"])}|^(\\.\\./)+index\\.js$`,
+        message: "A layer imports only from those below it. See docs/architecture.md.",
+      },
+      {
+        regex: "/core/workspace\\.js$",
+        importNames: ["kernels"],
+        message: "Only core/ calls kernels. Give this one a typed operation on panels there.",
+      },
+    ),
   ),
   forbid(["bindings/cli/**"], { regex: within(LAYERS), message: "Use the public API." }),
   forbid(["bindings/files/**"], {
@@ -40,7 +48,7 @@ export default defineConfig(
   { ignores: ["build", "dist", "bindings/*/generated"] },
   js.configs.recommended,
   { files: ["**/*.{js,cjs,mjs}"], languageOptions: { globals: globals.node } },
-  { files: ["test/browser/**", "bench/page/**"], languageOptions: { globals: globals.browser } },
+  { files: ["test/browser/**"], languageOptions: { globals: globals.browser } },
   {
     files: ["**/*.{ts,mts}"],
     extends: [typescript.configs.strict],

@@ -81,11 +81,11 @@ export function scoreFolds(
     : [new Float64Array(folds), parts];
   const inestimable = excluded.reduce((sum, own) => sum + own);
 
-  const pool = new SumsOfSquares(preconditioner);
+  const sumsOfSquares = new SumsOfSquares(preconditioner);
   const sums = factorsOf(scored).map((factor, fold) =>
-    pool
+    sumsOfSquares
       .squares(factor.misfit(fits[fold].working))
-      .map((sum, k) => timesPowerOfTwo(sum, 2 * pool.exponents[k])),
+      .map((sum, k) => timesPowerOfTwo(sum, 2 * sumsOfSquares.exponents[k])),
   );
   const totals = sums[0].map((_, k) =>
     sums.reduce((total, own) => total + own[k] / (counts.observations - inestimable), 0),

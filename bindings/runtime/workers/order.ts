@@ -26,7 +26,7 @@ export function encodeRequest({ pass, args, reading }: Request, design: Design):
   const stored = JSON.stringify(
     toStorable({
       model: saveDesign(design),
-      frame: preconditioner && savePreconditioner(preconditioner),
+      preconditioner: preconditioner && savePreconditioner(preconditioner),
     }),
   );
   return { stored, pass: pass.name, args: plain, reading };
@@ -47,7 +47,9 @@ export function decodeRequest(
     latest = {
       stored,
       design,
-      preconditioner: saved.get("frame").optional((own) => restorePreconditioner(own, design)),
+      preconditioner: saved
+        .get("preconditioner")
+        .optional((own) => restorePreconditioner(own, design)),
     };
   }
   const { design, preconditioner } = latest;

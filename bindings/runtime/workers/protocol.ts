@@ -40,7 +40,7 @@ export interface Port {
   listen(receive: (message: unknown) => void): void;
 }
 
-/** The options that put birpc on a port, and move the buffer of a job or an reply instead of copying it. */
+/** The options that put birpc on a port, and move the buffer of a job or a reply instead of copying it. */
 export function channel(port: Port): {
   post(message: unknown): void;
   on: Port["listen"];

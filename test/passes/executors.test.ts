@@ -1,0 +1,125 @@
+// Every pass must give one state whether its rows are read at once, in parts, or on workers.
+// These tests use the source, since passes are not public.
+
+import { describe, expect, test } from "vitest";
+import { pose, readArguments } from "../../bindings/api/options.js";
+import { makeBatch } from "../../bindings/data/batch.js";
+import { readTable } from "../../bindings/data/forms.js";
+import { bspline, fit, Fit } from "../../bindings/index.js";
+import { estimateOf } from "../../bindings/inference/predict.js";
+import * as everything from "../../bindings/passes/generated/all.js";
+import { ask, inTurn, Merger, runOn } from "../../bindings/passes/pass.js";
+import { WorkerExecutor } from "../../bindings/runtime/workers/executor.js";
+import { node } from "../../bindings/runtime/workers/node.js";
+import { WorkerPool } from "../../bindings/runtime/workers/pool.js";
+import { expectClose, expectDigits } from "../support/expect.js";
+import { range } from "../support/numbers.js";
+
+const n = 60_000;
+const x = Float64Array.from(range(n), (i) => (i % 1000 === 7 ? NaN : Math.sin(i)));
+const y = x.map((value, i) => Math.exp(value) + 0.1 * Math.sin(i * i));
+const weights = x.map((_, i) => i % 4);
+const folds = x.map((_, i) => i % 3);
+const options = {
+  basis: bspline({ knots: [-0.5, 0, 0.5], domain: [-1, 1] }),
+  weights,
+  missing: "omit",
+};
+
+const { design } = pose(readArguments("x", x, y, options));
+const batchOf = (from, to) => ({
+  ...makeBatch(readTable("x", x.slice(from, to)), readTable("y", y.slice(from, to)), {
+    weights: weights.slice(from, to),
+  }),
+  extras: readTable("folds", folds.slice(from, to)),
+});
+
+const solution = Fit.solutionOf(fit(x, y, options));
+const estimate = estimateOf(solution);
+const { preconditioner, working, varianceFactor } = estimate;
+const m = design.unknowns;
+const deleting = { ...estimate, hatFactor: solution.covarianceFactor, leastPivot: 1e-9 };
+const feeding = { preconditioner, guess: null, sampled: false };
+const firstColumn = Float64Array.from(range(m), (k) => Number(k === 1));
+const partial = { nullVectors: firstColumn, varianceFactor: varianceFactor.map((v) => 10 * v) };
+
+const ARGUMENTS = {
+  extremesPass: null,
+  samplePass: null,
+  statisticsPass: null,
+  factorPass: { ...feeding, method: "cholesky" },
+  residualsPass: {
+    preconditioner,
+    x: Float64Array.of(...working.map((v) => v / 2), ...range(m).fill(0)),
+  },
+  predictionPass: { ...estimate, withVariances: true },
+  scatterPass: estimate,
+  influencePass: deleting,
+  diagnosisPass: deleting,
+  partitionPass: { ...feeding, folds: 3 },
+  scoringPass: { ...feeding, folds: 3, fits: [null, partial, null] },
+};
+
+/** Magnitudes, since the rows of a triangular factor may have either sign. */
+function expectSameState(actual, expected) {
+  if (expected === null || typeof expected !== "object") {
+    if (typeof expected === "number") return expectSameState([actual], [expected]);
+    return expect(actual).toBe(expected);
+  }
+  if (typeof expected[0] !== "number") {
+    expect(Object.keys(actual)).toEqual(Object.keys(expected));
+    for (const key of Object.keys(expected)) expectSameState(actual[key], expected[key]);
+    return;
+  }
+  const gaps = (values) => Array.from(values, (v) => (Number.isFinite(v) ? "" : v)).join();
+  const sizes = (values) => Array.from(values).filter(Number.isFinite).map(Math.abs);
+  expect(gaps(actual)).toBe(gaps(expected));
+  expectClose(sizes(actual), sizes(expected), 1e-11);
+}
+
+const pool = new WorkerPool(node);
+const passes = Object.entries(everything).filter(([, value]) => value.start && value.merge);
+
+describe.each(passes)("%s", (name, pass) => {
+  const request = { pass, args: ARGUMENTS[name], reading: {} };
+  const over = (from, to) => runOn(design, batchOf(from, to), ask(pass, request.args));
+
+  test("gives the same in parts", () => {
+    const merger = new Merger(request);
+    const cuts = [0, 1, 2, 900, 31_001, n];
+    cuts.slice(1).forEach((to, k) => merger.add(over(cuts[k], to)));
+    expectSameState(merger.total(), over(0, n));
+  });
+
+  test("gives the same on workers", async () => {
+    let parts = 0;
+    const schedule = { threads: 2, report: () => parts++ };
+    const shared = await new WorkerExecutor(pool, design, batchOf(0, n), schedule).answer(request);
+    expect(parts).toBeGreaterThan(1);
+    expectSameState(shared, over(0, n));
+  });
+});
+
+test("a stage can make the weights from each row's values and extra columns", () => {
+  const stage = {
+    name: "stage",
+    start(reader) {
+      const { tile } = reader;
+      const own = reader.ownWeights();
+      return {
+        visit(rows) {
+          for (let i = 0; i < rows; i++)
+            own.set(0, i, own.get(0, i) * (tile.extras.get(0, i) + tile.y.get(0, i) ** 2));
+        },
+        finish: () => null,
+      };
+    },
+  };
+  const factorOf = (pass, batch) => runOn(design, batch, ask(pass, ARGUMENTS.factorPass)).state;
+  const reweighted = weights.map((w, i) => w * (folds[i] + y[i] ** 2) || 0);
+  expectDigits(
+    factorOf(inTurn(stage, everything.factorPass), batchOf(0, n))[1],
+    factorOf(everything.factorPass, { ...batchOf(0, n), weights: readTable("w", reweighted) }),
+    12,
+  );
+});
