@@ -115,9 +115,9 @@ function score(
   const parameters = unknowns - rank.aliased.filter((k) => k < unknowns).length;
   if (parameters >= counts.dimensions) return Infinity;
 
-  const pool = new SumsOfSquares(preconditioner);
+  const sumsOfSquares = new SumsOfSquares(preconditioner);
   const factor = rank.factor.truncated(unknowns);
-  const floors = pool.bound(
+  const floors = sumsOfSquares.bound(
     tabulate(design.responses, (v) => {
       const centres = preconditioner
         .offsetsOf(v)
@@ -125,9 +125,10 @@ function score(
       return (ROUNDING * norm([rank.norms[design.unknowns + v], ...centres])) ** 2;
     }),
   );
-  const sums = pool.squares((a, b) => factor.residualGram(a, b));
+  const sums = sumsOfSquares.squares((a, b) => factor.residualGram(a, b));
   return sums.reduce((total, sum, k) => {
-    const logSquares = Math.log(Math.max(sum, floors[k])) + 2 * pool.exponents[k] * Math.LN2;
+    const logSquares =
+      Math.log(Math.max(sum, floors[k])) + 2 * sumsOfSquares.exponents[k] * Math.LN2;
     if (criterion !== "gcv")
       return total + criteria(design, counts, parameters, logSquares)[criterion];
     const n = counts.dimensions * design.coupling.members;

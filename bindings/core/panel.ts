@@ -1,6 +1,6 @@
 import { allocate, heap, kernels, view } from "./workspace.js";
 
-/** The length of vector for which the folds are fastest. Its stride is a constant in assembly/fold/micro.ts. */
+/** The length of vector for which the updates of a factor are fastest. Its stride is a constant in assembly/linalg/micro.ts. */
 export const TILE_ROWS = 896;
 
 /** A view costs more than copying a few dozen numbers one by one. */

@@ -11,7 +11,7 @@ import { Whitener } from "./tiles/whiten.js";
 export interface Feeding {
   readonly preconditioner: Preconditioner;
   /**
-   * Working coefficients for each response, whose fit is taken from it before folding. With a
+   * Working coefficients for each response, whose fit is taken from it before the update. With a
    * rough solution as guess, sums of squares are about the size of the residual's own, and
    * subtracting them loses nothing.
    */
@@ -47,7 +47,7 @@ export interface Factoring extends Feeding {
   readonly method: Method;
 }
 
-/** Reduces the whitened rows to the numbers of a triangle, or to null if a sampled preconditioner did not hold. */
+/** Reduces the whitened rows to the numbers of a `Factor`, or to null if a sampled preconditioner did not hold. */
 export const factorPass: Pass<Factoring, Float64Array | null> = {
   name: "factor",
 
