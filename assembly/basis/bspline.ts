@@ -1,5 +1,5 @@
 // Clamped B-splines by the recurrence of Cox and de Boor. It starts from the indicators of the spans,
-// and each degree shares every function between itself and its right-buffer neighbour, in proportion
+// and each degree shares every function between itself and its right-hand neighbour, in proportion
 // to where x lies in its support. Taking whole columns needs no search and no branch.
 //
 // `breaks` holds spans + 1 ascending doubles of order one: the knots, between the domain's ends.

@@ -121,7 +121,7 @@ export class Fit<S extends Statistic = Unstated> {
         return levels ? { name, levels: [...levels] } : { name };
       }),
       outputs: [...design.outputNames],
-      learned: equations.flatMap((workingBasis) => workingBasis.learned?.() ?? []),
+      learned: equations.flatMap((workingBasis) => workingBasis.learned()),
       rank: design.unknowns - solution.aliased.length,
       aliased: [...solution.aliased],
       effectiveDegreesOfFreedom: solution.parameters,

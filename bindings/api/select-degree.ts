@@ -13,7 +13,6 @@ import { criteria } from "../inference/criteria.js";
 import type { Statistic } from "../inference/statistic.js";
 import { run } from "../passes/pass.js";
 import { Reader } from "../passes/tiles/reader.js";
-import { preconditionerFor } from "../runtime/storage/design.js";
 import { reduce } from "../solvers/linear/reduce.js";
 import { finalReduction, type Reduction } from "../solvers/linear/reduction.js";
 import { solve } from "../solvers/linear/solve.js";
@@ -75,7 +74,7 @@ export const selectDegree = ((x: Predictors, y: Data, options: DegreeOptions): D
 
   // The working columns of a lower degree are the first of those at hand.
   const chosen = new Design({ ...design.specification, basis: family(degree) }, design.layout);
-  const preconditioner = preconditionerFor(chosen, whole.preconditioner);
+  const preconditioner = whole.preconditioner.adaptedTo(chosen);
   const reduced = {
     preconditioner,
     factor: whole.factor.truncated(chosen.unknowns),

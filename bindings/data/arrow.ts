@@ -3,6 +3,7 @@
 // and on its options.
 
 import { show } from "../core/errors.js";
+import type { Coder } from "./levels.js";
 import type { ArrowColumn, ArrowTable } from "./types.js";
 import { DAY, fromDecimal, toMilliseconds } from "./values.js";
 import { ColumnView, type Run } from "./view.js";
@@ -102,21 +103,25 @@ function integers({ values }: Chunk, bits: number): (index: number) => bigint {
   };
 }
 
-/** Chunks share their dictionary, whose entries are each decoded once. */
-type Dictionaries = Map<ArrowColumn, Decoder>;
+/** Gives a reader of a dictionary's entries. */
+type Dictionaries = (dictionary: ArrowColumn) => Decoder;
 
-function entriesOf(dictionary: ArrowColumn, known: Dictionaries): Decoder {
-  let entry = known.get(dictionary);
-  if (!entry) {
-    const column = new Chunked(dictionary);
-    const entries = new Array<unknown>(column.length);
-    known.set(dictionary, (entry = (key) => (entries[key] ??= column.at(key))));
-  }
-  return entry;
+/** Chunks share their dictionary, whose entries are each decoded and converted once. */
+function dictionaries(convert: (entry: unknown) => unknown): Dictionaries {
+  const known = new Map<ArrowColumn, Decoder>();
+  return (dictionary) => {
+    let entry = known.get(dictionary);
+    if (!entry) {
+      const column = new Chunked(dictionary);
+      const entries = new Array<unknown>(column.length);
+      known.set(dictionary, (entry = (key) => (entries[key] ??= convert(column.at(key)))));
+    }
+    return entry;
+  };
 }
 
 /** Reads the entries that are not null. There is none for a type that is left to the library. */
-function valuesOf(chunk: Chunk, known: Dictionaries): Decoder | null {
+function valuesOf(chunk: Chunk, entriesOf: Dictionaries): Decoder | null {
   const { type, values } = chunk;
   if (isPlain(type)) return (index) => values[index];
   switch (type.typeId) {
@@ -136,12 +141,12 @@ function valuesOf(chunk: Chunk, known: Dictionaries): Decoder | null {
       return (index) => toMilliseconds(ticks(index), type.unit);
     }
     case DICTIONARY: {
-      const entry = entriesOf(chunk.dictionary, known);
+      const entry = entriesOf(chunk.dictionary);
       return (index) => entry(Number(values[index]));
     }
     case RUN_END_ENCODED: {
       const [ends, runs] = chunk.children;
-      const run = decoderOf(runs, known);
+      const run = decoderOf(runs, entriesOf);
       return run && ((index) => run(firstBeyond(ends.values, ends.length, index)));
     }
     default:
@@ -149,8 +154,8 @@ function valuesOf(chunk: Chunk, known: Dictionaries): Decoder | null {
   }
 }
 
-function decoderOf(chunk: Chunk, known: Dictionaries): Decoder | null {
-  const value = valuesOf(chunk, known);
+function decoderOf(chunk: Chunk, entriesOf: Dictionaries): Decoder | null {
+  const value = valuesOf(chunk, entriesOf);
   if (!value || chunk.nullCount === 0) return value;
   return (index) => ((chunk.getValid?.(index) ?? chunk.isValid?.(index)) ? value(index) : null);
 }
@@ -162,11 +167,13 @@ export class Chunked extends ColumnView {
   /** The row after each chunk. */
   private readonly ends: number[] = [];
 
-  constructor(private readonly column: ArrowColumn) {
+  constructor(
+    private readonly column: ArrowColumn,
+    entriesOf = dictionaries((entry) => entry),
+  ) {
     super(column.length, isDated(column.type as Type));
-    const dictionaries: Dictionaries = new Map();
     this.chunks = (column.data as Chunk[]).filter(({ length }) => length > 0);
-    this.decoders = this.chunks.map((chunk) => decoderOf(chunk, dictionaries));
+    this.decoders = this.chunks.map((chunk) => decoderOf(chunk, entriesOf));
     for (const { length } of this.chunks) this.ends.push((this.ends.at(-1) ?? 0) + length);
   }
 
@@ -174,6 +181,13 @@ export class Chunked extends ColumnView {
     const k = firstBeyond(this.ends, this.ends.length, row);
     const decode = this.decoders[k];
     return decode ? decode(row - this.ends[k] + this.chunks[k].length) : this.column.get(row);
+  }
+
+  /** A dictionary's entries are coded in place of its rows. */
+  override coder(codeOf: Coder<unknown>): Coder<number> {
+    if ((this.column.type as Type).typeId !== DICTIONARY) return super.coder(codeOf);
+    const codes = new Chunked(this.column, dictionaries(codeOf));
+    return (row) => (codes.at(row) as number | null) ?? codeOf(null);
   }
 
   override runFrom(row: number): Run {

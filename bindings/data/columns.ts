@@ -1,6 +1,7 @@
 // Tables whose columns may have names.
 
 import { show } from "../core/errors.js";
+import type { Coder } from "./levels.js";
 import { fieldLabel, isNumeric, type List, Table } from "./table.js";
 import { ColumnView } from "./view.js";
 
@@ -25,6 +26,11 @@ export class Columns extends Table {
     }
   }
 
+  protected override coder(col: number, codeOf: Coder<unknown>): Coder<number> {
+    const column = this.columns[col];
+    return column instanceof ColumnView ? column.coder(codeOf) : (row) => codeOf(column[row]);
+  }
+
   override runs(start: number, n: number): Float64Array[] | null {
     const columns = this.columns as readonly List[];
     return columns.every(isNumeric)
@@ -42,7 +48,7 @@ export class Columns extends Table {
     return column instanceof ColumnView ? column.at(row) : column[row];
   }
 
-  label(row: number, col: number): string {
+  override label(row: number, col: number): string {
     return `${this.names ? fieldLabel(this.name, this.names[col]) : this.name}[${row}]`;
   }
 }
@@ -77,7 +83,7 @@ export class Records extends Table {
     );
   }
 
-  label(row: number, col: number): string {
+  override label(row: number, col: number): string {
     return fieldLabel(`${this.name}[${row}]`, this.names[col]);
   }
 }

@@ -1,9 +1,10 @@
 // Tables whose columns have no names.
 
+import { transpose } from "../core/blas.js";
 import { count, show } from "../core/errors.js";
 import { tabulate } from "../core/numbers.js";
-import type { Panel } from "../core/panel.js";
-import { heap, kernels, scratch } from "../core/workspace.js";
+import { Panel } from "../core/panel.js";
+import { heap, scratch } from "../core/workspace.js";
 import { isList, isNumeric, type List, Table } from "./table.js";
 import type { MatrixObject } from "./types.js";
 
@@ -22,7 +23,10 @@ function transposeInBands(
   for (let first = 0; first < n; first += band) {
     const rows = Math.min(band, n - first);
     fill(first, rows, staged);
-    kernels.transpose(rows, cols, staged, cols * 8, panel.address(0, first), panel.stride);
+    transpose(
+      new Panel(staged, rows, cols, 8 * cols),
+      new Panel(panel.address(0, first), cols, rows, panel.stride),
+    );
   }
 }
 
@@ -72,10 +76,6 @@ export class Flat extends Table {
   cell(row: number, col: number): unknown {
     return this.data[this.rowMajor ? row * this.cols + col : col * this.rows + row];
   }
-
-  label(row: number, col: number): string {
-    return `${this.name}[${row}][${col}]`;
-  }
 }
 
 /** An array of rows. */
@@ -105,15 +105,7 @@ export class Nested extends Table {
     const values = this.data[row];
     if (values === null || values === undefined) return values;
     if (isList(values) && values.length === this.cols) return values[col];
-    throw this.ragged(row);
-  }
-
-  private ragged(row: number): Error {
-    return wrongRow(`${this.name}[${row}]`, count(this.cols, "number"), this.data[row]);
-  }
-
-  label(row: number, col: number): string {
-    return `${this.name}[${row}][${col}]`;
+    throw wrongRow(`${this.name}[${row}]`, count(this.cols, "number"), values);
   }
 }
 
@@ -128,15 +120,20 @@ export class NestedBlocks extends Table {
   }
 
   override copy(start: number, n: number, panel: Panel): void {
-    const { q } = this;
+    const [q, memory, stride] = [this.q, heap, panel.stride >>> 3];
     for (let i = 0, row = start; i < n; i++, row++) {
       const block = this.data[row];
       if (block !== null && block !== undefined && !(isList(block) && block.length === q)) {
         throw wrongRow(`${this.name}[${row}]`, count(q, "row"), block);
       }
       for (let a = 0; a < q; a++) {
-        if (!this.copyAcross(entry(block, a), q, row, a * q, panel, i)) {
-          throw wrongRow(`${this.name}[${row}][${a}]`, count(q, "number"), entry(block, a));
+        const values = entry(block, a);
+        const absent = values === null || values === undefined;
+        if (!absent && !(isList(values) && values.length === q))
+          throw wrongRow(`${this.name}[${row}][${a}]`, count(q, "number"), values);
+        for (let b = 0, to = panel.address(a * q, i) >>> 3; b < q; b++, to += stride) {
+          const value = absent ? NaN : (values as List)[b];
+          memory[to] = typeof value === "number" ? value : this.toNumber(value, row, a * q + b);
         }
       }
     }
@@ -146,7 +143,7 @@ export class NestedBlocks extends Table {
     return entry(entry(this.data[row], Math.floor(col / this.q)), col % this.q);
   }
 
-  label(row: number, col: number): string {
+  override label(row: number, col: number): string {
     return `${this.name}[${row}][${Math.floor(col / this.q)}][${col % this.q}]`;
   }
 }
@@ -162,10 +159,6 @@ export class Accessed extends Table {
 
   cell(row: number, col: number): unknown {
     return this.matrix.get(row, col);
-  }
-
-  label(row: number, col: number): string {
-    return `${this.name}[${row}][${col}]`;
   }
 }
 

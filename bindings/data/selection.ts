@@ -1,9 +1,8 @@
 import { list } from "../core/errors.js";
-import type { Panel } from "../core/panel.js";
 import { heap } from "../core/workspace.js";
+import { asLevel } from "./levels.js";
 import { Table } from "./table.js";
 import type { Level } from "./types.js";
-import { isDate, unwrap } from "./values.js";
 
 /** A column of x as a model reads it: as numbers, or as positions in a list of levels. */
 export interface SourceColumn {
@@ -13,67 +12,52 @@ export interface SourceColumn {
   readonly open?: boolean;
 }
 
-/**
- * The level that a value stands for, or undefined if it can be none. A bigint beyond the safe integers
- * becomes its digits, which no neighbour shares and JSON can carry.
- */
-export function asLevel(value: unknown): Level | undefined {
-  if (typeof value === "string" || typeof value === "boolean") return value;
-  const number = typeof value === "object" && !isDate(value) ? unwrap(value) : value;
-  if (typeof number === "bigint")
-    return Number.isSafeInteger(Number(number)) ? Number(number) : String(number);
-  return Number.isFinite(number) ? (number as number) + 0 : undefined;
-}
-
-function compare<T>(a: T, b: T): number {
-  return Number(a > b) - Number(a < b);
-}
-
-/** Numbers come first and by value, also if they are written as text. Other text goes by its code units. */
-export function compareLevels(a: Level, b: Level): number {
-  const [first, second] = [a, b].map((level) => {
-    if (typeof level === "string" && /^-?\d+$/.test(level)) return BigInt(level);
-    return String(level).trim() === "" ? NaN : Number(level);
-  });
-  if (Number.isNaN(first) !== Number.isNaN(second)) return Number.isNaN(first) ? 1 : -1;
-  return compare(first, second) || compare(String(a), String(b));
-}
+/** A design is used for many batches, so each list of levels is indexed once. */
+const POSITIONS = /* @__PURE__ */ new WeakMap<readonly Level[], Map<unknown, number>>();
 
 /** The position of each level. One that is a large number is also found by the bigint that equals it exactly. */
-function codesOf(levels: readonly Level[]): Map<unknown, number> {
-  const codes = new Map<unknown, number>();
-  levels.forEach((level, code) => {
-    if (Number.isInteger(level)) codes.set(asLevel(BigInt(level)), code);
+function positionsOf(levels: readonly Level[]): Map<unknown, number> {
+  const known = POSITIONS.get(levels);
+  if (known) return known;
+  const positions = new Map<unknown, number>();
+  levels.forEach((level, k) => {
+    if (Number.isInteger(level)) positions.set(asLevel(BigInt(level)), k);
   });
-  levels.forEach((level, code) => codes.set(level, code));
-  return codes;
+  levels.forEach((level, k) => positions.set(level, k));
+  POSITIONS.set(levels, positions);
+  return positions;
 }
 
 /** The columns of x that a model reads, and no others. */
 export class Selection extends Table {
-  protected readonly codes: (Map<unknown, number> | undefined)[];
+  /** For each source, what each of its column's codes is read as. */
+  private readonly readings: number[][] = [];
 
   constructor(
     readonly whole: Table,
     protected readonly sources: readonly SourceColumn[],
   ) {
     super(whole.name, whole.rows, sources.length);
-    this.codes = sources.map(({ levels }) => levels && codesOf(levels));
+  }
+
+  override copyColumn(col: number, start: number, n: number, address: number): void {
+    const { column, levels } = this.sources[col];
+    if (!levels) return this.whole.copyColumn(column, start, n, address);
+    const { codes, values } = this.whole.coded(column).read(start, n);
+    const readings = (this.readings[col] ??= []);
+    while (readings.length < values.length) {
+      const value = values[readings.length];
+      readings.push(
+        Number.isNaN(value)
+          ? NaN
+          : (positionsOf(levels).get(asLevel(value)) ?? this.unknown(value, col)),
+      );
+    }
+    const memory = heap;
+    for (let i = 0, to = address >>> 3; i < n; i++) memory[to + i] = readings[codes[start + i]];
   }
 
   /** An unknown level becomes an infinity, which is refused if its row turns out to carry weight. */
-  override copy(start: number, n: number, panel: Panel): void {
-    this.sources.forEach(({ column }, k) => {
-      const codes = this.codes[k];
-      if (!codes) return this.whole.copyColumn(column, start, n, panel.address(k));
-      for (let i = 0, to = panel.address(k) / 8; i < n; i++) {
-        const value = this.whole.cell(start + i, column) ?? NaN;
-        heap[to + i] =
-          codes.get(asLevel(value)) ?? (Number.isNaN(value) ? NaN : this.unknown(value, k));
-      }
-    });
-  }
-
   protected unknown(_value: unknown, _col: number): number {
     return Infinity;
   }
@@ -94,7 +78,7 @@ export class Selection extends Table {
     return this.whole.holdsDates(this.sources[col].column);
   }
 
-  label(row: number, col: number): string {
+  override label(row: number, col: number): string {
     return this.whole.label(row, this.sources[col].column);
   }
 
@@ -107,19 +91,7 @@ export class Selection extends Table {
 /** A selection for predicting. A model whose levels were large ids rounded to doubles knows the bigints that round to them. */
 export class Nearest extends Selection {
   protected override unknown(value: unknown, col: number): number {
-    return (typeof value === "bigint" ? this.codes[col]?.get(Number(value)) : null) ?? Infinity;
-  }
-}
-
-/** A selection that takes every value of an open column for its first level, so that only missing ones drop a row. */
-export class Tolerant extends Selection {
-  protected override unknown(value: unknown, col: number): number {
-    return this.sources[col].open && asLevel(value) !== undefined ? 0 : Infinity;
-  }
-
-  override expectation(col: number): string {
-    return this.sources[col].open
-      ? "a string, a finite number or a boolean"
-      : super.expectation(col);
+    const { levels = [] } = this.sources[col];
+    return (typeof value === "bigint" ? positionsOf(levels).get(Number(value)) : null) ?? Infinity;
   }
 }

@@ -1,6 +1,8 @@
+import { widen } from "../core/column-kernels.js";
 import { show } from "../core/errors.js";
 import type { Panel } from "../core/panel.js";
-import { floats, heap, kernels, scratch } from "../core/workspace.js";
+import { heap, scratch } from "../core/workspace.js";
+import { CodedColumn, type Coder } from "./levels.js";
 import { describe, isDate, unwrap } from "./values.js";
 
 export type List = ArrayLike<unknown>;
@@ -29,6 +31,7 @@ export abstract class Table implements Shape {
 
   /** For each column with bigints beyond 2⁵³, the most that any read so far lost on becoming a double. */
   private losses: Map<number, number> | null = null;
+  private codedColumns: CodedColumn[] | null = null;
 
   constructor(
     /** The argument's name, for messages. */
@@ -51,7 +54,9 @@ export abstract class Table implements Shape {
   abstract cell(row: number, col: number): unknown;
 
   /** How the caller would write a cell, as in `y[49999]`. */
-  abstract label(row: number, col: number): string;
+  label(row: number, col: number): string {
+    return `${this.name}[${row}][${col}]`;
+  }
 
   /** What a cell of this column must be, for a message. */
   expectation(_col: number): string {
@@ -74,6 +79,18 @@ export abstract class Table implements Shape {
       const value = this.cell(row, col);
       memory[to++] = typeof value === "number" ? value : this.toNumber(value, row, col);
     }
+  }
+
+  /** A column as the codes of its distinct values. Every reader of this table shares them. */
+  coded(col: number): CodedColumn {
+    return ((this.codedColumns ??= [])[col] ??= new CodedColumn(this.rows, (codeOf) =>
+      this.coder(col, codeOf),
+    ));
+  }
+
+  /** Gives the code of each row of a column. */
+  protected coder(col: number, codeOf: Coder<unknown>): Coder<number> {
+    return (row) => codeOf(this.cell(row, col));
   }
 
   /** One cell, with NaN for a missing value. */
@@ -132,32 +149,10 @@ export abstract class Table implements Shape {
             : this.toNumber(value, row + Math.floor(k / across), col + (k % across));
       }
     } else if ((values[Symbol.toStringTag] as string) === "Float32Array") {
-      const staged = spare || scratch(Math.ceil(n / 2));
-      floats.set(values.subarray(from, from + n), staged >>> 2);
-      kernels.widen(n, staged, address);
+      widen(values.subarray(from, from + n), spare || scratch(Math.ceil(n / 2)), address);
     } else {
       heap.set(n === values.length ? values : values.subarray(from, from + n), address >>> 3);
     }
-  }
-
-  /** Copies a list of the expected length, or a missing one, along row i of a panel. */
-  protected copyAcross(
-    values: unknown,
-    length: number,
-    row: number,
-    col: number,
-    panel: Panel,
-    i: number,
-  ): boolean {
-    const absent = values === null || values === undefined;
-    if (!absent && !(isList(values) && values.length === length)) return false;
-    const memory = heap;
-    const step = panel.stride >>> 3;
-    for (let k = 0, to = panel.address(col, i) >>> 3; k < length; k++, to += step) {
-      const value = absent ? NaN : values[k];
-      memory[to] = typeof value === "number" ? value : this.toNumber(value, row, col + k);
-    }
-    return true;
   }
 }
 

@@ -1,3 +1,4 @@
+import type { Coder } from "./levels.js";
 import type { List } from "./table.js";
 
 /** Some consecutive rows of a column, and where their values are if they can be read directly. */
@@ -16,6 +17,11 @@ export abstract class ColumnView {
   ) {}
 
   abstract at(row: number): unknown;
+
+  /** Gives the code of each row. */
+  coder(codeOf: Coder<unknown>): Coder<number> {
+    return (row) => codeOf(this.at(row));
+  }
 
   /** The longest run that starts at this row. */
   runFrom(row: number): Run {

@@ -19,7 +19,7 @@ export interface RowCounts {
   readonly dimensions: number;
   /** Σ w, each times the trace of its block if it has one. */
   readonly weightSum: number;
-  /** Σ ln det W over the outputs that are observed, where W has a row for each output that is pooled. */
+  /** Σ ln det W over the outputs that are observed, where W has a row for each output that shares the sum. */
   readonly logDeterminant: number;
   /** Whether any weight is other than 1. */
   readonly weighted: boolean;

@@ -1,3 +1,4 @@
+import type { DDPanel } from "../core/dd-panel.js";
 import { count, show } from "../core/errors.js";
 import { checkState, checkTerms } from "../core/limits.js";
 import { tabulate } from "../core/numbers.js";
@@ -12,7 +13,9 @@ import type { Basis } from "./bases/basis.js";
 import { bindTerms } from "./bases/bind.js";
 import type { Callback, Input, Part } from "./bases/terms.js";
 import { type Coupling, separate, stacked, underMetric } from "./coupling.js";
+import { Features, type Placement } from "./features.js";
 import type { Metric } from "./metric.js";
+import type { Inputs, WorkingBasis } from "./preconditioning/working-basis.js";
 
 /** The options that decide what problem is solved, as opposed to how. */
 export interface Specification {
@@ -23,7 +26,7 @@ export interface Specification {
   readonly penalised?: boolean;
 }
 
-/** What the first batch of data settles. */
+/** What the first batch of data decides. */
 export interface Layout {
   readonly predictors: Shape;
   readonly outputs: Shape;
@@ -62,7 +65,8 @@ export interface Equation extends Part {
 }
 
 /**
- * A basis compiled against the columns: the shape of a problem, with none of its rows.
+ * A basis compiled against the columns: the shape of a problem, with none of its rows. It says
+ * where the working columns of a tile lie, and fills them.
  *
  * *Features* are the columns that equations read: those of the callbacks, then those selected from x.
  */
@@ -75,96 +79,55 @@ export class Design {
   readonly predictorNames: readonly string[];
   readonly outputNames: readonly string[];
   /** The columns of x that are read, in the order that the basis first asks for them. */
-  readonly sources: SourceColumn[] = [];
-  /** Each callback, with the first feature that it fills and the sources that it reads. */
-  readonly callbacks = new Map<
-    Callback,
-    { readonly first: number; readonly reads: readonly number[] }
-  >();
+  readonly sources: readonly SourceColumn[];
+  readonly callbacks: ReadonlyMap<Callback, Placement>;
   /** How many features the callbacks fill. */
-  readonly computed: number = 0;
+  readonly computed: number;
   /** How many working columns the equations have between them. */
-  readonly columns: number = 0;
+  readonly columns: number;
   readonly unknowns: number;
   readonly responses: number;
   readonly shape: FactorShape;
-  /** If the working columns are the sources in order, after any column of ones: where the first source is among them. */
-  readonly columnOfSource: number | null;
+  /** Whether the terms are the sources themselves, in order, after any constant. */
+  readonly identity: boolean;
 
   constructor(
     readonly specification: Specification,
     readonly layout: Layout,
   ) {
-    const { basis } = specification;
-    const q = layout.outputs.cols;
     checkOutputs(specification, layout);
     this.predictorNames = namesOf(layout.predictors, "x");
+    this.outputNames = namesOf(layout.outputs, "y");
     const predictors = this.predictorNames.map((name, column) => ({
       name,
       column,
       seen: layout.levels?.[column] ?? undefined,
     }));
-    this.outputNames = namesOf(layout.outputs, "y");
-    const bound = bindTerms(specification, predictors, this.outputNames);
-    const m = bound.terms.length;
-    if (m === 0) throw new RangeError("the model has no terms, because x has no columns");
-
-    const { metric } = specification;
-    const stacks = basis.kind === "vector" || layout.weighting === "blocks";
-    const coupling = (this.coupling = stacks
-      ? stacked(q)
-      : metric
-        ? underMetric(metric)
-        : separate(q));
+    const { terms, groups } = bindTerms(specification, predictors, this.outputNames);
+    const coupling = (this.coupling = couplingOf(specification, layout));
     // A scalar basis that is stacked has coefficients of its own for each output.
-    const copies = stacks && basis.kind === "scalar" ? q : 1;
-    const groups = copies > 1 ? tabulate(q, () => bound.groups[0]) : bound.groups;
-    this.terms = bound.terms;
-    this.unknowns = m * copies;
+    const copies =
+      coupling.kind === "stacked" && specification.basis.kind === "scalar" ? this.outputs : 1;
+    this.terms = terms;
+    this.unknowns = terms.length * copies;
     this.responses = coupling.responses;
     this.shape = { unknowns: this.unknowns, responses: this.responses, members: coupling.members };
-    checkTerms(this.unknowns, copies > 1 ? ` (${m} for each of ${q} coupled outputs)` : "");
-    const sizes = `${count(m, "term")} and ${count(q, "output")}`;
-    checkState((this.unknowns + coupling.members) * (this.unknowns + this.responses), sizes);
-    // A tile has at least 16 rows, each with its own design and weight block.
-    checkState(16 * q * (stacks ? q + (groups.length < q ? m : 0) : 1), sizes);
+    this.checkSize(groups.length * copies);
 
-    const positions = new Map<unknown, number>();
-    const sourceOf = ({ column, levels, open }: SourceColumn): number => {
-      const key = levels ? JSON.stringify([column, open ? null : levels]) : column;
-      if (!positions.has(key)) positions.set(key, this.sources.push({ column, levels, open }) - 1);
-      return positions.get(key) as number;
-    };
-    for (const { callback } of bound.groups.flat().flatMap(({ inputs }) => inputs)) {
-      if (!callback || this.callbacks.has(callback)) continue;
-      this.callbacks.set(callback, { first: this.computed, reads: callback.reads.map(sourceOf) });
-      this.computed += callback.width;
-    }
-    const featureOf = (input: Input): number => {
-      const placed = input.callback && this.callbacks.get(input.callback);
-      return placed ? placed.first + input.column : this.computed + sourceOf(input);
-    };
-    const equations: Equation[] = [];
-    const positionsOfGroups: number[][] = [];
-    let unknown = 0;
-    for (const [g, group] of groups.entries()) {
-      positionsOfGroups.push(tabulate(group.length, (k) => equations.length + k));
-      for (const part of group) {
-        const features = part.inputs.map(featureOf);
-        const first = copies > 1 ? g : unknown;
-        equations.push({ features, first, step: copies, column: this.columns, ...part });
-        this.columns += part.size;
-      }
-      unknown += group[0].size;
-    }
-    [this.equations, this.groups] = [equations, positionsOfGroups];
-    const inputs = equations.reduce((sum, { inputs }) => sum + inputs.length, 0);
-    const same =
-      groups.length === 1 &&
-      equations[0].plain &&
+    const inputs = groups.flat().flatMap((part) => part.inputs);
+    const features = new Features(inputs);
+    const placed = place(groups, copies, features);
+    this.equations = placed.equations;
+    this.groups = placed.groups;
+    this.columns = placed.columns;
+    this.sources = features.sources;
+    this.callbacks = features.callbacks;
+    this.computed = features.computed;
+    this.identity =
+      this.groups.length === 1 &&
+      groups[0][0].identity === true &&
       this.computed === 0 &&
-      inputs === this.sources.length;
-    this.columnOfSource = same ? this.columns - inputs : null;
+      inputs.length === this.sources.length;
   }
 
   get outputs(): number {
@@ -203,7 +166,43 @@ export class Design {
       : { ...batch, x: new (batch.y ? Selection : Nearest)(batch.x, this.sources) };
   }
 
-  /** The same model, knowing that these columns hold dates too. It is this one if that is no news. */
+  /**
+   * A panel for a tile's working columns and then its outputs. Those of an identity design are made
+   * where x and y lie, so the tile must have y right after x, and a spare column before it.
+   */
+  workingPanel(x: Panel): Panel {
+    const width = this.columns + this.outputs;
+    return this.identity
+      ? x.slice(this.sources.length - this.columns, width)
+      : Panel.allocate(width, x.length);
+  }
+
+  /** Writes the working columns of all equations, each row times its entry of `roots` if there are any. */
+  fill(
+    bases: readonly WorkingBasis[],
+    rows: number,
+    inputs: readonly Inputs[],
+    roots: number | null,
+    out: Panel,
+  ): void {
+    this.equations.forEach(({ column, size }, e) =>
+      bases[e].evaluate(rows, inputs[e], roots, out.slice(column, size)),
+    );
+  }
+
+  /** The same in double-double, without weights. */
+  fillDD(
+    bases: readonly WorkingBasis[],
+    rows: number,
+    inputs: readonly Inputs[],
+    out: DDPanel,
+  ): void {
+    this.equations.forEach(({ column, size }, e) =>
+      bases[e].evaluateDD(rows, inputs[e], out.slice(column, size)),
+    );
+  }
+
+  /** The same design, knowing that these columns hold dates too. It is this one if that is no news. */
   withDates(names: readonly string[]): Design {
     const known = this.layout.dates ?? [];
     const dates = [...new Set([...known, ...names])];
@@ -227,7 +226,7 @@ export class Design {
     return panel;
   }
 
-  /** Refuses blocks that this model has no place for. */
+  /** Refuses blocks that this design has no place for. */
   checkBlocks({ blocks }: Batch): void {
     if (blocks && this.specification.metric) {
       throw new TypeError(
@@ -247,6 +246,43 @@ export class Design {
     const output = copies > 1 ? ` of output ${unknown % copies}` : "";
     return `column ${unknown} (${show(this.terms[Math.floor(unknown / copies)])}${output})`;
   }
+
+  private checkSize(groups: number): void {
+    const { unknowns, responses, outputs: q, coupling } = this;
+    const m = this.terms.length;
+    if (m === 0) throw new RangeError("the model has no terms, because x has no columns");
+    checkTerms(unknowns, unknowns > m ? ` (${m} for each of ${q} coupled outputs)` : "");
+    const sizes = `${count(m, "term")} and ${count(q, "output")}`;
+    checkState((unknowns + coupling.members) * (unknowns + responses), sizes);
+    // A tile has at least 16 rows, each with its own design and weight block.
+    checkState(16 * q * (coupling.kind === "stacked" ? q + (groups < q ? m : 0) : 1), sizes);
+  }
+}
+
+function couplingOf({ basis, metric }: Specification, { outputs, weighting }: Layout): Coupling {
+  if (basis.kind === "vector" || weighting === "blocks") return stacked(outputs.cols);
+  return metric ? underMetric(metric) : separate(outputs.cols);
+}
+
+/** Lays the parts out side by side. The unknowns of several copies of one part are interleaved. */
+function place(
+  parts: readonly (readonly Part[])[],
+  copies: number,
+  features: Features,
+): Pick<Design, "equations" | "groups" | "columns"> {
+  const equations: Equation[] = [];
+  let [first, columns] = [0, 0];
+  const groups = (copies > 1 ? tabulate(copies, () => parts[0]) : parts).map((group) => {
+    const positions = group.map((part) => {
+      const own = part.inputs.map((input) => features.of(input));
+      equations.push({ features: own, first, step: copies, column: columns, ...part });
+      columns += part.size;
+      return equations.length - 1;
+    });
+    first += copies > 1 ? 1 : group[0].size;
+    return positions;
+  });
+  return { equations, groups, columns };
 }
 
 function namesOf({ cols, names }: Shape, letter: string): readonly string[] {

@@ -8,7 +8,7 @@ import type { Preconditioner } from "./preconditioning/preconditioner.js";
 export class SumsOfSquares {
   /** For each sum, the power of two that takes its root to the caller's units. */
   readonly exponents: readonly number[];
-  /** G in working units, if the responses are pooled. */
+  /** G in working units, if the responses share one sum. */
   readonly metric: Float64Array | null = null;
   /** For each response, its error's deviation when that of its sum is 1. */
   readonly deviations: readonly number[];

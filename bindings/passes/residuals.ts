@@ -110,11 +110,12 @@ class Residuals implements Visitor<Float64Array> {
 
   private evaluate(rows: number): void {
     const { reader, preconditioner, outputs } = this;
+    reader.design.fillDD(preconditioner.equations, rows, reader.inputs, this.basisColumns);
     reader.design.equations.forEach(({ column, size }, e) => {
       const columns = this.basisColumns.slice(column, size);
-      preconditioner.equations[e].evaluateDD(rows, reader.inputs[e], columns);
+      // Where the terms are the inputs, the uncentred working columns are the scaled terms, without error.
       if (this.terms)
-        preconditioner.equations[e].evaluateTerms?.(rows, reader.inputs[e], this.terms);
+        preconditioner.equations[e].nested(true).evaluate(rows, reader.inputs[e], null, this.terms);
       reader.blocks?.mask(e, columns.halves);
     });
     preconditioner.outputs.forEach(({ scale, offset }, k) => {

@@ -1,15 +1,8 @@
 import { show } from "../../core/errors.js";
 import { tabulate } from "../../core/numbers.js";
 import type { Constant } from "../preconditioning/shifted.js";
+import type { Description } from "../schema.js";
 import type { Predictor, Terms } from "./terms.js";
-
-/** @internal The name of the function that made a basis, and those of its arguments that are plain data. */
-export interface Description {
-  readonly name: string;
-  /** How many outputs a vector basis has. */
-  readonly outputs?: number;
-  readonly [argument: string]: unknown;
-}
 
 /** @internal */
 export interface BindOptions {
@@ -19,7 +12,7 @@ export interface BindOptions {
    * has one: a column of ones then comes first, to centre the others, and is merged with that.
    */
   readonly constant: Constant;
-  /** Whether a penalty will finalPreconditioner the terms that the data do not. */
+  /** Whether a penalty will determine the terms that the data do not. */
   readonly penalised: boolean;
 }
 

@@ -1,7 +1,7 @@
 import type { Basis } from "./basis.js";
 import { INTERCEPT, type Predictor, type Terms } from "./terms.js";
 
-/** The design of a whole model, in which no two terms have the same name. */
+/** The terms of a whole model, of which no two have the same name. */
 export function bindTerms(
   { basis, penalised = false }: { readonly basis: Basis; readonly penalised?: boolean },
   predictors: readonly Predictor[],

@@ -1,12 +1,16 @@
-import { multiply, shift } from "../../core/blas.js";
+import { bsplines, bsplinesDD, type SplineSpace } from "../../core/basis-functions.js";
+import { multiply } from "../../core/blas.js";
 import { checkInteger, checkOptions } from "../../core/checks.js";
+import type { DDPanel } from "../../core/dd-panel.js";
 import type { JsonReader } from "../../core/json.js";
 import { checkTerms } from "../../core/limits.js";
 import { exponentOf, tabulate } from "../../core/numbers.js";
-import { heap, kernels, scratch } from "../../core/workspace.js";
+import type { Panel } from "../../core/panel.js";
+import type { ColumnOperation } from "../../linalg/column-operations.js";
 import { writeOnes } from "../preconditioning/affine-map.js";
 import { type ColumnStatistics, rangeOf } from "../preconditioning/column-statistics.js";
-import type { WorkingBasis } from "../preconditioning/working-basis.js";
+import { type Inputs, type Learned, WorkingBasis } from "../preconditioning/working-basis.js";
+import type { StoredSplines } from "../schema.js";
 import { checkDegree, checkDomain, checkNumbers, type Domain } from "./arguments.js";
 import { Basis, type ScalarBasis } from "./basis.js";
 import { chooseKnots } from "./knots.js";
@@ -24,61 +28,60 @@ export interface SplineOptions {
 /**
  * The splines sum to one, so any of them can give way to a column of ones. Alone, that is the last,
  * whose coefficient is then spread over all. After another constant it is the first, as in R.
- *
- * @param breaks The knots, between the ends of the domain.
- * @param size How many terms there are. Any that the knots leave over are zero, at the end far from the constant.
  */
-function splines(
-  predictor: string,
-  degree: number,
-  breaks: readonly number[],
-  size: number,
-  constant: number,
-): WorkingBasis {
-  const spans = breaks.length - 1;
-  const live = spans + degree;
-  const first = constant === 0 ? 0 : size - live;
-  const idle = tabulate(size - live, (k) => (constant === 0 ? live + k : k));
-  const scale = 2 ** -exponentOf(breaks[spans] / 2 - breaks[0] / 2);
-  const scaledBreaks = breaks.map((value) => value * scale);
-  const run = (
-    kernel: "bspline" | "bsplineDD",
-    rows: number,
-    x: number,
-    out: number,
-    step: number,
-  ): void => {
-    const knots = scratch(breaks.length + rows + 8);
-    const u = knots + 8 * breaks.length;
-    heap.set(scaledBreaks, knots / 8);
-    shift(rows, x, scale, 0, u);
-    kernels[kernel](rows, u, degree, spans, knots, out, step);
-  };
-  return {
-    size,
-    constant,
-    save: () => ({ breaks }),
-    learned: () => [{ predictor, domain: [breaks[0], breaks[spans]], knots: breaks.slice(1, -1) }],
-    evaluate(rows, [x], roots, out) {
-      run("bspline", rows, x, out.address(first), out.stride);
-      for (const k of idle) out.view(k, rows).fill(0);
-      for (let k = 0; roots !== null && k < size; k++) {
-        multiply(rows, out.address(k), roots, out.address(k));
-      }
-      writeOnes(rows, roots, out.address(constant));
-    },
-    evaluateDD(rows, [x], out) {
-      run("bsplineDD", rows, x, out.address(first), out.gap);
-      for (const k of idle) out.fill(k, 0);
-      out.fill(constant, 1);
-    },
-    operations: (stage) =>
-      tabulate(stage === "spreading" ? constant - first : 0, (k) => ({
-        target: first + k,
-        source: constant,
-        factor: 1,
-      })),
-  };
+class Splines extends WorkingBasis {
+  private readonly space: SplineSpace;
+  /** The column of the first spline. */
+  private readonly first: number;
+  /** The columns that the knots leave over. They are zero, and lie at the end far from the constant. */
+  private readonly idle: readonly number[];
+
+  constructor(
+    private readonly predictor: string,
+    degree: number,
+    /** The knots, between the ends of the domain. */
+    private readonly breaks: readonly number[],
+    readonly size: number,
+    readonly constant: number,
+  ) {
+    super();
+    const spans = breaks.length - 1;
+    const live = spans + degree;
+    const scale = 2 ** -exponentOf(breaks[spans] / 2 - breaks[0] / 2);
+    this.space = { degree, scale, breaks: breaks.map((value) => value * scale) };
+    this.first = constant === 0 ? 0 : size - live;
+    this.idle = tabulate(size - live, (k) => (constant === 0 ? live + k : k));
+  }
+
+  evaluate(rows: number, [x]: Inputs, roots: number | null, out: Panel): void {
+    bsplines(rows, x, this.space, out.slice(this.first));
+    for (const k of this.idle) out.view(k, rows).fill(0);
+    for (let k = 0; roots !== null && k < this.size; k++)
+      multiply(rows, out.address(k), roots, out.address(k));
+    writeOnes(rows, roots, out.address(this.constant));
+  }
+
+  evaluateDD(rows: number, [x]: Inputs, out: DDPanel): void {
+    bsplinesDD(rows, x, this.space, out.slice(this.first));
+    for (const k of this.idle) out.fill(k, 0);
+    out.fill(this.constant, 1);
+  }
+
+  save(): StoredSplines {
+    return { breaks: this.breaks };
+  }
+
+  override learned(): Learned[] {
+    const { predictor, breaks } = this;
+    return [
+      { predictor, domain: [breaks[0], breaks[breaks.length - 1]], knots: breaks.slice(1, -1) },
+    ];
+  }
+
+  protected override spreading(): ColumnOperation[] {
+    const { first, constant } = this;
+    return tabulate(constant - first, (k) => ({ target: first + k, source: constant, factor: 1 }));
+  }
 }
 
 /** Clamped B-splines. They sum to one, which counts as the intercept. Beyond the domain, the outermost pieces continue. */
@@ -129,9 +132,10 @@ export function bspline(options: SplineOptions): ScalarBasis {
         inputs: [input],
         constant,
         workingBasis: ([stats]) =>
-          splines(name, degree, chooseBreaks(stats, setting.penalised), size, constant),
+          new Splines(name, degree, chooseBreaks(stats, setting.penalised), size, constant),
         restore: (saved) =>
-          splines(name, degree, restoreBreaks(saved.get("breaks")), size, constant),
+          new Splines(name, degree, restoreBreaks(saved.get("breaks")), size, constant),
+        adapt: (same) => same,
       },
     );
   });

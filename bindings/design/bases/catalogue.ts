@@ -1,7 +1,8 @@
 // Bases from their descriptions, which is how they are stored and sent to workers.
 
 import type { JsonReader } from "../../core/json.js";
-import type { Basis, Description, ScalarBasis } from "./basis.js";
+import type { Description } from "../schema.js";
+import type { Basis, ScalarBasis } from "./basis.js";
 import { bspline } from "./bspline.js";
 import { categorical } from "./categorical.js";
 import { chebyshev, legendre } from "./classical.js";
@@ -13,28 +14,29 @@ import { polynomial } from "./polynomial.js";
 import { blockDesign, perOutput } from "./vector.js";
 
 /** Each maker checks its arguments as it would a caller's. A basis that has callbacks has none. */
-const MAKERS: Record<string, ((args: never, members: ScalarBasis[]) => Basis) | null> = {
-  linear,
-  affine,
-  polynomial: ({ degree }) => polynomial(degree),
-  chebyshev: ({ degree, domain }) => chebyshev(degree, { domain }),
-  legendre: ({ degree, domain }) => legendre(degree, { domain }),
-  orthogonal: ({ degree }) => orthogonal(degree),
-  fourier,
-  bspline,
-  categorical,
-  on: ({ columns }, [basis]) => on(columns, basis),
-  concat: (_, bases) => concat(...bases),
-  tensor: (_, [a, b]) => tensor(a, b),
-  perOutput: (_, bases) => perOutput(bases),
-  blockDesign,
-  custom: null,
-  vector: null,
-};
+const MAKERS: Record<Description["name"], ((args: never, members: ScalarBasis[]) => Basis) | null> =
+  {
+    linear,
+    affine,
+    polynomial: ({ degree }) => polynomial(degree),
+    chebyshev: ({ degree, domain }) => chebyshev(degree, { domain }),
+    legendre: ({ degree, domain }) => legendre(degree, { domain }),
+    orthogonal: ({ degree }) => orthogonal(degree),
+    fourier,
+    bspline,
+    categorical,
+    on: ({ columns }, [basis]) => on(columns, basis),
+    concat: (_, bases) => concat(...bases),
+    tensor: (_, [a, b]) => tensor(a, b),
+    perOutput: (_, bases) => perOutput(bases),
+    blockDesign,
+    custom: null,
+    vector: null,
+  };
 
 /** Null if the basis has callbacks. */
 export function restoreBasis(saved: JsonReader): Basis | null {
-  const make = MAKERS[saved.get("name").choice(Object.keys(MAKERS))];
+  const make = MAKERS[saved.get("name").choice(Object.keys(MAKERS) as Description["name"][])];
   const members = saved.get("bases").optional((bases) => bases.list().map(restoreBasis)) ?? [];
   if (!make || members.includes(null)) return null;
   return make(
@@ -44,10 +46,9 @@ export function restoreBasis(saved: JsonReader): Basis | null {
 }
 
 function argumentsOf(description: Description): [string, unknown][] {
-  return Object.keys(description)
-    .filter((key) => key !== "name" && description[key] !== undefined)
-    .sort()
-    .map((key) => [key, description[key]]);
+  return Object.entries(description)
+    .filter(([key, value]) => key !== "name" && value !== undefined)
+    .sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
 /** A description as text, which is the same for the same basis: `polynomial(degree: 2)`. */

@@ -1,34 +1,36 @@
+import { indicators } from "../../core/basis-functions.js";
 import { checkOptions } from "../../core/checks.js";
 import type { DDPanel } from "../../core/dd-panel.js";
 import { show } from "../../core/errors.js";
 import { checkTerms } from "../../core/limits.js";
 import { tabulate } from "../../core/numbers.js";
 import type { Panel } from "../../core/panel.js";
-import { kernels } from "../../core/workspace.js";
-import { asLevel } from "../../data/selection.js";
+import { asLevel } from "../../data/levels.js";
 import { isList } from "../../data/table.js";
 import type { Level } from "../../data/types.js";
 import type { ColumnOperation, Combination } from "../../linalg/column-operations.js";
 import { writeOnes } from "../preconditioning/affine-map.js";
-import type { Inputs, Stage, WorkingBasis } from "../preconditioning/working-basis.js";
+import { type Inputs, WorkingBasis } from "../preconditioning/working-basis.js";
+import type { StoredIndicators } from "../schema.js";
 import { Basis, type ScalarBasis } from "./basis.js";
 import { INTERCEPT, onlyPredictor, scalarTerms } from "./terms.js";
 
-class Indicators implements WorkingBasis {
+class Indicators extends WorkingBasis {
   readonly constant = 0;
   readonly size: number;
 
   constructor(private readonly levels: readonly Level[]) {
+    super();
     this.size = Math.max(1, levels.length);
   }
 
-  save(): object {
+  save(): StoredIndicators {
     return {};
   }
 
   evaluate(rows: number, [codes]: Inputs, roots: number | null, out: Panel): void {
     writeOnes(rows, roots, out.at);
-    kernels.indicators(rows, codes, this.size, out.at, out.stride);
+    indicators(rows, codes, this.size, out);
   }
 
   evaluateDD(rows: number, inputs: Inputs, out: DDPanel): void {
@@ -37,7 +39,7 @@ class Indicators implements WorkingBasis {
   }
 
   /** A new level was zero so far. The old reference is what the other old levels leave of the ones. */
-  grownFrom({ levels: old }: this): Combination[] {
+  override grownFrom({ levels: old }: this): Combination[] {
     const positions = new Map(old.map((level, k) => [level, k]));
     return tabulate(this.size, (k): Combination => {
       const before = positions.get(this.levels[k]);
@@ -48,12 +50,8 @@ class Indicators implements WorkingBasis {
   }
 
   /** That subtraction leaves rounding errors at the scale of the ones. */
-  operations(stage: Stage): ColumnOperation[] {
-    return tabulate(stage === "rounding" ? this.size - 1 : 0, (k) => ({
-      target: k + 1,
-      source: 0,
-      factor: 1,
-    }));
+  protected override rounding(): ColumnOperation[] {
+    return tabulate(this.size - 1, (k) => ({ target: k + 1, source: 0, factor: 1 }));
   }
 }
 
@@ -98,6 +96,7 @@ export function categorical(options?: {
       constant: 0,
       workingBasis,
       restore: workingBasis,
+      adapt: workingBasis,
     });
   });
 }

@@ -16,6 +16,7 @@ import {
 } from "../preconditioning/chebyshev.js";
 import { rangeOf } from "../preconditioning/column-statistics.js";
 import type { Learned } from "../preconditioning/working-basis.js";
+import type { StoredClassical } from "../schema.js";
 import { checkDegree, checkDomain, type Domain } from "./arguments.js";
 import { Basis, type ScalarBasis } from "./basis.js";
 import { INTERCEPT, onlyPredictor, scalarTerms } from "./terms.js";
@@ -31,7 +32,7 @@ class Classical extends Chebyshev {
     degree: number,
     mapping: Mapping,
     private readonly recurrence: Recurrence,
-    private readonly span: Learned,
+    readonly span: Learned,
   ) {
     super(degree, mapping);
   }
@@ -44,17 +45,17 @@ class Classical extends Chebyshev {
     return operationsInto(expand(this.degree, slope, intercept, this.recurrence));
   }
 
-  override save(): object {
+  override save(): StoredClassical {
     return { ...super.save(), domain: this.span.domain };
   }
 
-  learned(): Learned[] {
+  override learned(): Learned[] {
     return [{ ...this.span, domain: [...this.span.domain] }];
   }
 }
 
 function classical(
-  name: string,
+  name: "chebyshev" | "legendre",
   letter: string,
   recurrence: Recurrence,
   degree: number,
@@ -74,6 +75,7 @@ function classical(
         constant: 0,
         workingBasis: ([stats]) => make(chooseMapping(stats, degree), domain ?? rangeOf(stats)),
         restore: (saved) => make(restoreMapping(saved), saved.get("domain").numbers(2)),
+        adapt: ({ mapping, span }: Classical) => make(mapping, span.domain),
       },
     );
   });

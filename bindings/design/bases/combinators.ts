@@ -5,6 +5,7 @@ import { checkTerms } from "../../core/limits.js";
 import { compose } from "../preconditioning/composite.js";
 import { Joined } from "../preconditioning/joined.js";
 import { Product, type ProductFactor, Products } from "../preconditioning/product.js";
+import type { Description } from "../schema.js";
 import {
   Basis,
   type BindOptions,
@@ -51,7 +52,10 @@ export function on<Kind extends Basis["kind"]>(
 export function concat(...bases: readonly ScalarBasis[]): ScalarBasis {
   if (bases.length === 0) throw new RangeError("concat() needs at least one basis, got none");
   bases.forEach((basis, k) => checkScalarBasis(`concat()'s basis ${k}`, basis));
-  const description = { name: "concat", bases: bases.map((basis) => basis.description) };
+  const description: Description = {
+    name: "concat",
+    bases: bases.map((basis) => basis.description),
+  };
   return new Basis("scalar", description, (predictors, setting) => {
     const bind = (basis: Basis, constant: BindOptions["constant"]): Terms =>
       basis.bind(predictors, { ...setting, constant });
@@ -60,10 +64,10 @@ export function concat(...bases: readonly ScalarBasis[]): ScalarBasis {
       (basis) => bind(basis, setting.constant).groups[0][0].constant >= 0,
     );
     const own = first < 0 || setting.constant === "added" ? setting.constant : "none";
-    const designs = bases.map((basis, k) => bind(basis, first < 0 || k === first ? own : "added"));
-    const parts = designs.map(({ groups }) => groups[0][0]);
+    const bound = bases.map((basis, k) => bind(basis, first < 0 || k === first ? own : "added"));
+    const parts = bound.map(({ groups }) => groups[0][0]);
     const spared = parts.map(({ constant }, k) => (k === first ? -1 : constant));
-    const terms = designs.flatMap(({ terms }, k) => terms.filter((_, at) => at !== spared[k]));
+    const terms = bound.flatMap(({ terms }, k) => terms.filter((_, at) => at !== spared[k]));
     checkTerms(terms.length);
     return scalarTerms(terms, {
       size: terms.length,
@@ -82,19 +86,19 @@ export function concat(...bases: readonly ScalarBasis[]): ScalarBasis {
   });
 }
 
-/** @internal Some products of the terms of scalar designs. */
+/** @internal Some products of the terms of scalar bases. */
 export function multiply(
-  designs: readonly Terms[],
+  bound: readonly Terms[],
   factors: readonly (readonly ProductFactor[])[],
 ): Terms {
-  const parts = designs.map(({ groups }) => groups[0][0]);
+  const parts = bound.map(({ groups }) => groups[0][0]);
   const constants = parts.map(({ constant }) => constant);
   const products = new Products(
     factors.map((product) => product.filter(([m, k]) => k !== constants[m])),
     constants,
   );
   const names = factors.map((product) =>
-    product.map(([m, k]) => designs[m].terms[k]).filter((name) => name !== INTERCEPT),
+    product.map(([m, k]) => bound[m].terms[k]).filter((name) => name !== INTERCEPT),
   );
   return scalarTerms(
     names.map((product) => product.join("*") || INTERCEPT),
@@ -110,13 +114,16 @@ export function multiply(
 /** Every term of `a` times every term of `b`, with those of `b` running fastest. */
 export function tensor(a: ScalarBasis, b: ScalarBasis): ScalarBasis {
   const bases = [a, b].map((basis, k) => checkScalarBasis(`tensor()'s basis ${k}`, basis));
-  const description = { name: "tensor", bases: bases.map((basis) => basis.description) };
+  const description: Description = {
+    name: "tensor",
+    bases: bases.map((basis) => basis.description),
+  };
   return new Basis("scalar", description, (predictors, setting) => {
-    const designs = bases.map((basis) => basis.bind(predictors, { ...setting, constant: "none" }));
-    const [left, right] = designs.map(({ terms }) => terms);
+    const bound = bases.map((basis) => basis.bind(predictors, { ...setting, constant: "none" }));
+    const [left, right] = bound.map(({ terms }) => terms);
     checkTerms(left.length * right.length);
     return multiply(
-      designs,
+      bound,
       left.flatMap((_, i) =>
         right.map((_, j): ProductFactor[] => [
           [0, i],

@@ -1,48 +1,71 @@
+import { waves, wavesDD } from "../../core/basis-functions.js";
 import { shift } from "../../core/blas.js";
 import { checkInteger, checkOptions } from "../../core/checks.js";
+import type { DDPanel } from "../../core/dd-panel.js";
 import { show } from "../../core/errors.js";
 import { checkTerms } from "../../core/limits.js";
 import { exponentOf, tabulate } from "../../core/numbers.js";
-import { kernels, scratch } from "../../core/workspace.js";
+import type { Panel } from "../../core/panel.js";
+import { scratch } from "../../core/workspace.js";
+import type { ColumnOperation } from "../../linalg/column-operations.js";
 import { writeOnes } from "../preconditioning/affine-map.js";
 import { largestOf } from "../preconditioning/column-statistics.js";
-import type { WorkingBasis } from "../preconditioning/working-basis.js";
+import { type Inputs, WorkingBasis } from "../preconditioning/working-basis.js";
+import type { StoredWaves } from "../schema.js";
 import { Basis, type ScalarBasis } from "./basis.js";
 import { INTERCEPT, onlyPredictor, scalarTerms } from "./terms.js";
 
 /** Large values of x are often exact, as timestamps are, so their rounding is believed only this far. */
 const MAX_COARSENESS = 1e6;
 
-/** @param angle The largest angle, in radians, that x makes. */
-function waves(period: number, harmonics: number, angle: number): WorkingBasis {
-  const scale = 2 ** -exponentOf(period);
-  const quarter = (period * scale) / 4;
-  const scaled = (rows: number, x: number): number => {
+class Waves extends WorkingBasis {
+  readonly constant = 0;
+  readonly size: number;
+  /** Brings the period near 1. */
+  private readonly scale: number;
+
+  constructor(
+    private readonly period: number,
+    private readonly harmonics: number,
+    /** The largest angle, in radians, that x makes. */
+    private readonly angle: number,
+  ) {
+    super();
+    this.size = 1 + 2 * harmonics;
+    this.scale = 2 ** -exponentOf(period);
+  }
+
+  evaluate(rows: number, [x]: Inputs, roots: number | null, out: Panel): void {
+    writeOnes(rows, roots, out.at);
+    waves(rows, this.scaled(rows, x), this.period * this.scale, this.harmonics, out);
+  }
+
+  evaluateDD(rows: number, [x]: Inputs, out: DDPanel): void {
+    out.fill(0, 1);
+    wavesDD(rows, this.scaled(rows, x), this.period * this.scale, this.harmonics, out);
+  }
+
+  save(): StoredWaves {
+    return { angle: this.angle };
+  }
+
+  /**
+   * A wave that is sampled at its zeros, like the sixth sine of monthly data, leaves a column of
+   * nothing but rounding error. Against its own norm that would pass for a term.
+   */
+  protected override rounding(): ColumnOperation[] {
+    return tabulate(2 * this.harmonics, (k) => ({
+      target: k + 1,
+      source: 0,
+      factor: Math.min(MAX_COARSENESS, ((k >> 1) + 1) * (1 + this.angle / 16)),
+    }));
+  }
+
+  private scaled(rows: number, x: number): number {
     const u = scratch(rows + 8);
-    shift(rows, x, scale, 0, u);
+    shift(rows, x, this.scale, 0, u);
     return u;
-  };
-  return {
-    size: 1 + 2 * harmonics,
-    constant: 0,
-    save: () => ({ angle }),
-    evaluate(rows, [x], roots, out) {
-      writeOnes(rows, roots, out.at);
-      kernels.fourier(rows, scaled(rows, x), quarter, harmonics, out.at, out.stride);
-    },
-    evaluateDD(rows, [x], out) {
-      out.fill(0, 1);
-      kernels.fourierDD(rows, scaled(rows, x), quarter, harmonics, out.address(0), out.gap);
-    },
-    // A wave that is sampled at its zeros, like the sixth sine of monthly data, leaves a column of
-    // nothing but rounding error. Against its own norm that would pass for a term.
-    operations: (stage) =>
-      tabulate(stage === "rounding" ? 2 * harmonics : 0, (k) => ({
-        target: k + 1,
-        source: 0,
-        factor: Math.min(MAX_COARSENESS, ((k >> 1) + 1) * (1 + angle / 16)),
-      })),
-  };
+  }
 }
 
 /** A constant, then cos(2πkx/period) and sin(2πkx/period) for k = 1 … harmonics. */
@@ -68,8 +91,9 @@ export function fourier(options: {
       inputs: [predictor],
       constant: 0,
       workingBasis: ([stats]) =>
-        waves(period, harmonics, (2 * Math.PI * largestOf(stats)) / period),
-      restore: (saved) => waves(period, harmonics, saved.get("angle").number()),
+        new Waves(period, harmonics, (2 * Math.PI * largestOf(stats)) / period),
+      restore: (saved) => new Waves(period, harmonics, saved.get("angle").number()),
+      adapt: (same) => same,
     });
   });
 }

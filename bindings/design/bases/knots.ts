@@ -13,7 +13,7 @@ const FREE_GAP = 1.5;
  * Up to `count` distinct knots inside the domain. They are the quantiles that R's `bs` takes, unless
  * ties crowd those together or against an end. Then they are spread evenly among the distinct values.
  *
- * Those determine no more splines than they number. A penalty settles the rest, and without one there
+ * Those determine no more splines than they number. A penalty determines the rest, and without one there
  * are fewer knots.
  *
  * @param sample The values of x in ascending order.

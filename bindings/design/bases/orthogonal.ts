@@ -7,7 +7,8 @@ import {
   operationsInto,
   restoreMapping,
 } from "../preconditioning/chebyshev.js";
-import type { Factoriser, Stage } from "../preconditioning/working-basis.js";
+import type { Factoriser } from "../preconditioning/working-basis.js";
+import type { StoredOrthogonal } from "../schema.js";
 import { checkDegree } from "./arguments.js";
 import { Basis, type ScalarBasis } from "./basis.js";
 import { onlyPredictor, scalarTerms } from "./terms.js";
@@ -17,13 +18,13 @@ class Orthogonal extends Chebyshev {
   constructor(
     degree: number,
     mapping: Mapping,
-    /** Empty until the data have been folded. */
+    /** Empty until the data have been factored. */
     private readonly r: readonly ArrayLike<number>[] = [],
   ) {
     super(degree, mapping);
   }
 
-  finalised(factorise: Factoriser): Orthogonal {
+  override finalised(factorise: Factoriser): Orthogonal {
     const r = factorise(tabulate(this.size, (k) => k));
     // With too few distinct values of x, a polynomial vanishes on them all and has no norm to take.
     const unit = r[0][0] || 1;
@@ -41,13 +42,11 @@ class Orthogonal extends Chebyshev {
     );
   }
 
-  override operations(stage: Stage): ColumnOperation[] {
-    return stage === "spreading"
-      ? [{ target: 0, source: 0, factor: this.r[0][0] }]
-      : super.operations(stage);
+  protected override spreading(): ColumnOperation[] {
+    return [{ target: 0, source: 0, factor: this.r[0][0] }];
   }
 
-  override save(): object {
+  override save(): StoredOrthogonal {
     return { ...super.save(), r: this.r };
   }
 }
@@ -76,6 +75,7 @@ export function orthogonal(degree: number): ScalarBasis {
               .list()
               .map((row) => row.numbers(size)),
           ),
+        adapt: ({ mapping }: Orthogonal) => new Orthogonal(degree, mapping),
       },
     );
   });

@@ -15,25 +15,25 @@ class Powers extends Chebyshev {
     const { degree } = this;
     const { gain, affineMap } = this.mapping;
     const operations: ColumnOperation[] = [];
-    const step = (target: number, source: number, factor: number): void => {
+    const add = (target: number, source: number, factor: number): void => {
       operations.push({ target, source, factor });
     };
     // Round k splits off the coefficient of uᵏ, u = t/gain, by Tⱼ = 2t·Tⱼ₋₁ − Tⱼ₋₂ and T₁ = t·T₀.
     for (let k = 0; k < degree; k++) {
       for (let j = degree; j >= k + 2; j--) {
-        step(j - 2, j, -1);
-        step(j, j, 2 * gain);
+        add(j - 2, j, -1);
+        add(j, j, 2 * gain);
       }
-      step(k + 1, k + 1, gain);
+      add(k + 1, k + 1, gain);
     }
     // Repeated synthetic division then moves the origin from the centre to zero.
     for (let k = 0; k < degree && affineMap.offset !== 0; k++) {
-      for (let j = degree - 1; j >= k; j--) step(j, j + 1, -affineMap.offset);
+      for (let j = degree - 1; j >= k; j--) add(j, j + 1, -affineMap.offset);
     }
     return operations;
   }
 
-  unit(term: number): Unit {
+  override unit(term: number): Unit {
     return { exponent: term * this.mapping.affineMap.exponent, divisor: 1 };
   }
 }
@@ -49,6 +49,7 @@ function powersOf(predictor: Predictor, degree: number): Terms {
     constant: 0,
     workingBasis: ([stats]) => new Powers(degree, chooseMapping(stats, degree)),
     restore: (saved) => new Powers(degree, restoreMapping(saved)),
+    adapt: ({ mapping }: Powers) => new Powers(degree, mapping),
   });
 }
 

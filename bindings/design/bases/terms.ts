@@ -2,8 +2,8 @@
 
 import type { SourceColumn } from "../../data/selection.js";
 import type { Level } from "../../data/types.js";
-import type { Maker } from "../preconditioning/composite.js";
 import { type Constant, Shifted } from "../preconditioning/shifted.js";
+import type { WorkingBasisFactory } from "../preconditioning/working-basis.js";
 
 /** A column of x, as a basis is offered it. */
 export interface Predictor {
@@ -32,13 +32,13 @@ export interface Input extends SourceColumn {
 }
 
 /** The terms of one output: `size` functions of some inputs. */
-export interface Part extends Maker {
+export interface Part extends WorkingBasisFactory {
   readonly size: number;
   readonly inputs: readonly Input[];
   /** Which working column is all ones whatever the data, or −1. */
   readonly constant: number;
-  /** Whether its terms are its inputs, after a constant if one is added. They can be prepared in place. */
-  readonly plain?: boolean;
+  /** Whether its terms are its inputs, after a constant if one is added. */
+  readonly identity?: boolean;
 }
 
 export interface Terms {
@@ -54,24 +54,25 @@ export function inputsOf(callback: Callback): Input[] {
 }
 
 /** A part whose terms are its inputs. */
-export function plainPart(inputs: readonly Input[], kind: Constant): Part {
+export function identityPart(inputs: readonly Input[], kind: Constant): Part {
   const size = kind === "added" ? inputs.length + 1 : inputs.length;
   return {
     size,
     inputs,
     constant: kind === "added" ? 0 : -1,
-    plain: true,
-    workingBasis: (allStats) => Shifted.choose(allStats, kind),
+    identity: true,
+    workingBasis: (statistics) => Shifted.choose(statistics, kind),
     restore: (saved) => Shifted.restore(saved, size, kind),
+    adapt: (same) => same,
   };
 }
 
-export function plainTerms(
+export function identityTerms(
   terms: readonly string[],
   inputs: readonly Input[],
   kind: Constant,
 ): Terms {
-  return scalarTerms(kind === "added" ? [INTERCEPT, ...terms] : terms, plainPart(inputs, kind));
+  return scalarTerms(kind === "added" ? [INTERCEPT, ...terms] : terms, identityPart(inputs, kind));
 }
 
 export function scalarTerms(terms: readonly string[], part: Part): Terms {

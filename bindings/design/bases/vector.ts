@@ -4,9 +4,10 @@ import { checkFunction, checkInteger, checkOptions } from "../../core/checks.js"
 import { count, show } from "../../core/errors.js";
 import { checkState, checkTerms } from "../../core/limits.js";
 import { tabulate } from "../../core/numbers.js";
+import type { Description } from "../schema.js";
 import { Basis, checkScalarBasis, type ScalarBasis, termNames, type VectorBasis } from "./basis.js";
 import { checkWritten, eachRow } from "./rows.js";
-import { type Callback, type Input, inputsOf, plainPart, type Terms } from "./terms.js";
+import { type Callback, type Input, inputsOf, identityPart, type Terms } from "./terms.js";
 
 export interface VectorTerms {
   /** q, the number of outputs. */
@@ -18,11 +19,11 @@ export interface VectorTerms {
   readonly names?: readonly string[];
 }
 
-/** The design whose q×m matrices lie, row-major, in these inputs. */
+/** The terms whose q×m matrices lie, row-major, in these inputs. */
 function sharedTerms(terms: string[], inputs: readonly Input[]): Terms {
   const size = terms.length;
   const parts = tabulate(inputs.length / size, (o) =>
-    plainPart(inputs.slice(o * size, (o + 1) * size), "none"),
+    identityPart(inputs.slice(o * size, (o + 1) * size), "none"),
   );
   return { terms, groups: [parts] };
 }
@@ -71,7 +72,10 @@ export function blockDesign(options: {
 }): VectorBasis {
   const given = checkOptions("blockDesign()'s argument", options, ["outputs", "names"]);
   const outputs = checkInteger("outputs", given.outputs, 1);
-  const names = Array.isArray(given.names) ? Array.from(given.names, String) : given.names;
+  // Anything but an array is refused when the basis is bound, and the number of terms is known.
+  const names = Array.isArray(given.names)
+    ? Array.from(given.names, String)
+    : (given.names as undefined);
   return new Basis("vector", { name: "blockDesign", outputs, names }, (predictors) => {
     if (predictors.length % outputs !== 0) {
       throw new RangeError(
@@ -92,18 +96,16 @@ export function perOutput(bases: readonly ScalarBasis[]): VectorBasis {
   const members = Array.from(bases, (basis, k) =>
     checkScalarBasis(`perOutput()'s basis ${k}`, basis),
   );
-  const description = {
+  const description: Description = {
     name: "perOutput",
     outputs: members.length,
     bases: members.map((basis) => basis.description),
   };
   return new Basis("vector", description, (predictors, setting) => {
-    const designs = members.map((basis) => basis.bind(predictors, setting));
+    const bound = members.map((basis) => basis.bind(predictors, setting));
     return {
-      terms: designs.flatMap(({ terms }, k) =>
-        terms.map((term) => `${setting.outputs[k]}:${term}`),
-      ),
-      groups: designs.flatMap(({ groups }) => groups),
+      terms: bound.flatMap(({ terms }, k) => terms.map((term) => `${setting.outputs[k]}:${term}`)),
+      groups: bound.flatMap(({ groups }) => groups),
     };
   });
 }

@@ -1,8 +1,10 @@
 import { multiply, shift } from "../../core/blas.js";
+import { shiftWeighted } from "../../core/column-kernels.js";
 import type { JsonReader } from "../../core/json.js";
 import { exponentOf, scalingExponent } from "../../core/numbers.js";
-import { heap, kernels } from "../../core/workspace.js";
+import { heap } from "../../core/workspace.js";
 import type { ColumnOperation } from "../../linalg/column-operations.js";
+import type { StoredAffineMap } from "../schema.js";
 import { type ColumnStatistics, EMPTY, join, largestOf } from "./column-statistics.js";
 
 /** The map from a column to its working form, scale·x − offset, with scale = 2^−exponent. */
@@ -17,7 +19,7 @@ export function makeAffineMap(exponent: number, centre: number): AffineMap {
   return { exponent, scale, offset: centre * scale };
 }
 
-export function saveAffineMap({ exponent, offset }: AffineMap): object {
+export function saveAffineMap({ exponent, offset }: AffineMap): StoredAffineMap {
   return { exponent, offset };
 }
 
@@ -28,19 +30,20 @@ export function restoreAffineMap(saved: JsonReader): AffineMap {
 
 /** Writes a column in working form, each row times its root weight. With no weights, `roots` is null. */
 export function applyAffineMap(
-  { scale, offset }: AffineMap,
+  map: AffineMap,
   rows: number,
   x: number,
   roots: number | null,
   out: number,
 ): void {
+  const { scale, offset } = map;
   const unchanged = scale === 1 && offset === 0;
   if (roots === null) {
     if (!unchanged || out !== x) shift(rows, x, scale, offset, out);
   } else if (unchanged) {
     multiply(rows, x, roots, out);
   } else {
-    kernels.shiftWeighted(rows, x, scale, offset, roots, out);
+    shiftWeighted(rows, x, map, roots, out);
   }
 }
 
@@ -51,13 +54,13 @@ function centreOf({ mean, deviation }: ColumnStatistics): number {
   return deviation > 0 && Number.isFinite(rounded) ? rounded : mean;
 }
 
-/** Axes with one scale, which brings the columns to a joint weighted root mean square near 1. */
+/** Maps with one scale, which brings the columns to a joint weighted root mean square near 1. */
 export function chooseAffineMaps(
-  allStats: readonly ColumnStatistics[],
+  statistics: readonly ColumnStatistics[],
   centred: readonly boolean[],
 ): AffineMap[] {
-  const centres = allStats.map((stats, k) => (centred[k] ? centreOf(stats) : 0));
-  const joint = allStats.reduce(
+  const centres = statistics.map((stats, k) => (centred[k] ? centreOf(stats) : 0));
+  const joint = statistics.reduce(
     (sum, stats, k) => join(sum, { ...stats, mean: stats.mean - centres[k] }),
     EMPTY,
   );
@@ -78,12 +81,12 @@ export function chooseAffineMap(stats: ColumnStatistics, centred: boolean): Affi
   return chooseAffineMaps([stats], [centred])[0];
 }
 
-/** The step that takes a column from the scale of one affineMap to that of another. */
+/** The operation that takes a column from the scale of one map to that of another. */
 export function rescaling(column: number, from: AffineMap, to: AffineMap): ColumnOperation {
   return { target: column, source: column, factor: 2 ** (from.exponent - to.exponent) };
 }
 
-/** The step that then moves its origin, with a column of ones (−1 if there is none). */
+/** The operation that then moves its origin, with a column of ones (−1 if there is none). */
 export function recentring(
   column: number,
   ones: number,

@@ -1,10 +1,12 @@
+import { chebyshev, chebyshevDD } from "../../core/basis-functions.js";
 import type { DDPanel } from "../../core/dd-panel.js";
 import { type DoubleDouble, minus, over, plus, times } from "../../core/double-double.js";
 import type { JsonReader } from "../../core/json.js";
 import { exponentOf, tabulate } from "../../core/numbers.js";
 import type { Panel } from "../../core/panel.js";
-import { kernels, scratch } from "../../core/workspace.js";
+import { scratch } from "../../core/workspace.js";
 import type { ColumnOperation } from "../../linalg/column-operations.js";
+import type { StoredChebyshev } from "../schema.js";
 import {
   type AffineMap,
   applyAffineMap,
@@ -14,7 +16,7 @@ import {
   writeOnes,
 } from "./affine-map.js";
 import { type ColumnStatistics, largestOf } from "./column-statistics.js";
-import type { Inputs, Stage, WorkingBasis } from "./working-basis.js";
+import { type Inputs, WorkingBasis } from "./working-basis.js";
 
 /** The domain ends at the data's range or this many deviations from the mean, whichever is nearer. */
 const REACH = 8;
@@ -60,22 +62,24 @@ export function restoreMapping(saved: JsonReader): Mapping {
 }
 
 /** Any family of polynomials in one input, stood in for by Chebyshev's Tₖ(t). */
-export abstract class Chebyshev implements WorkingBasis {
+export abstract class Chebyshev extends WorkingBasis {
   readonly constant = 0;
 
   constructor(
     protected readonly degree: number,
-    protected readonly mapping: Mapping,
-  ) {}
+    readonly mapping: Mapping,
+  ) {
+    super();
+  }
 
   get size(): number {
     return this.degree + 1;
   }
 
-  /** Steps from the coefficients of the Tₖ to those of the family. */
-  protected abstract expansion(): ColumnOperation[];
+  /** From the coefficients of the Tₖ to those of the family. */
+  protected abstract override expansion(): ColumnOperation[];
 
-  save(): object {
+  save(): StoredChebyshev {
     const { affineMap, gain, values } = this.mapping;
     return { ...saveAffineMap(affineMap), gain, values };
   }
@@ -84,27 +88,26 @@ export abstract class Chebyshev implements WorkingBasis {
     const u = scratch(out.stride / 8);
     applyAffineMap(this.mapping.affineMap, rows, x, null, u);
     writeOnes(rows, roots, out.at);
-    kernels.chebyshev(rows, u, this.mapping.gain, this.degree, out.at, out.stride);
+    chebyshev(rows, u, this.mapping.gain, this.degree, out);
   }
 
   evaluateDD(rows: number, [x]: Inputs, out: DDPanel): void {
     out.fill(0, 1);
     if (this.degree === 0) return;
-    const { affineMap, gain } = this.mapping;
-    kernels.shiftDD(rows, x, affineMap.scale, affineMap.offset, out.address(1), out.gap);
-    kernels.chebyshevDD(rows, gain, this.degree, out.address(0), out.gap);
+    const { scale, offset } = this.mapping.affineMap;
+    out.assignShifted(rows, 1, x, scale, offset);
+    chebyshevDD(rows, this.mapping.gain, this.degree, out);
   }
 
-  operations(stage: Stage): ColumnOperation[] {
-    if (stage === "expansion") return this.expansion();
+  protected override rounding(): ColumnOperation[] {
     const factor = Math.abs(this.mapping.affineMap.offset * this.mapping.gain);
     // A mapping for a single value, as a sample may give, knows no spread by which to judge the others.
-    return stage === "rounding" && (factor > ONLY_ROUNDING || this.mapping.values === 1)
+    return factor > ONLY_ROUNDING || this.mapping.values === 1
       ? tabulate(this.degree, (k) => ({ target: k + 1, source: 0, factor }))
       : [];
   }
 
-  changeTo({ mapping: next }: this): ColumnOperation[] {
+  override changeTo({ mapping: next }: this): ColumnOperation[] {
     const { affineMap, gain, values } = this.mapping;
     if (values === 0) return [];
     // The next t is slope·t + intercept. Where x had a single value, t was zero on every row.

@@ -1,4 +1,5 @@
-import { heap, kernels, scratch } from "../../core/workspace.js";
+import { heaviest, moments } from "../../core/column-kernels.js";
+import { heap } from "../../core/workspace.js";
 
 /** Where a column's values lie, over the rows that carry weight. */
 export interface ColumnStatistics {
@@ -20,26 +21,14 @@ export const EMPTY: ColumnStatistics = {
   mass: 0,
 };
 
-/** Returns a function that allStats any column of a tile under these weights. */
+/** Returns a function that gives the statistics of any column of a tile under these weights. */
 export function describer(rows: number, weights: number): (column: number) => ColumnStatistics {
-  const pivot = kernels.heaviest(rows, weights);
+  const pivot = heaviest(rows, weights);
   if (heap[weights / 8 + pivot] === 0) return () => EMPTY;
-  return (column) => {
-    const out = scratch(5);
-    kernels.columnStatistics(rows, column, weights, pivot, out);
-    const at = out / 8;
-    const memory = heap;
-    return {
-      min: memory[at],
-      max: memory[at + 1],
-      mean: memory[at + 2],
-      deviation: memory[at + 3],
-      mass: memory[at + 4],
-    };
-  };
+  return (column) => moments(rows, column, weights, pivot);
 }
 
-/** The stats of two sets of rows together. */
+/** The statistics of two sets of rows together. */
 export function join(a: ColumnStatistics, b: ColumnStatistics): ColumnStatistics {
   if (a.mass < b.mass) return join(b, a);
   if (b.mass === 0) return a;

@@ -1,57 +1,103 @@
-import type { JsonReader } from "../../core/json.js";
-import type { ColumnStatistics } from "./column-statistics.js";
-import type { Inputs, Learned, WorkingBasis } from "./working-basis.js";
+import type { ColumnOperation } from "../../linalg/column-operations.js";
+import type { StoredComposite } from "../schema.js";
+import {
+  type Factoriser,
+  type Inputs,
+  type Learned,
+  type Stage,
+  WorkingBasis,
+  type WorkingBasisFactory,
+} from "./working-basis.js";
 
-/** Something that makes coordinates for so many inputs. */
-export interface Maker {
-  readonly inputs: readonly unknown[];
-  /** Working coordinates that suit inputs with these allStats. */
-  workingBasis(allStats: readonly ColumnStatistics[]): WorkingBasis;
-  /** The coordinates whose `save` gave this. */
-  restore(saved: JsonReader): WorkingBasis;
-}
-
-/** Cuts a list that has an entry for each input into a list for each maker. */
-function split<T>(makers: readonly Maker[], entries: readonly T[]): T[][] {
+/** Cuts a list that has an entry for each input into a list for each part. */
+function split<T>(parts: readonly WorkingBasisFactory[], entries: readonly T[]): T[][] {
   let end = 0;
-  return makers.map(({ inputs }) => entries.slice(end, (end += inputs.length)));
+  return parts.map(({ inputs }) => entries.slice(end, (end += inputs.length)));
 }
 
-/** Makes the coordinates of several makers, whose inputs follow one another, and puts them together. */
+/** Makes the working bases of several parts, whose inputs follow one another, and puts them together. */
 export function compose(
-  makers: readonly Maker[],
-  together: (members: WorkingBasis[]) => WorkingBasis,
-): Omit<Maker, "inputs"> {
+  parts: readonly WorkingBasisFactory[],
+  together: (members: WorkingBasis[]) => Composite,
+): Omit<WorkingBasisFactory, "inputs"> {
   return {
-    workingBasis: (allStats) =>
-      together(split(makers, allStats).map((own, k) => makers[k].workingBasis(own))),
+    workingBasis: (statistics) =>
+      together(split(parts, statistics).map((own, m) => parts[m].workingBasis(own))),
     restore: (saved) =>
       together(
         saved
           .get("members")
-          .list(makers.length)
-          .map((own, k) => makers[k].restore(own)),
+          .list(parts.length)
+          .map((own, m) => parts[m].restore(own)),
       ),
+    adapt: ({ members }: Composite) => together(members.map((own, m) => parts[m].adapt(own))),
   };
 }
 
-/** What coordinates that are made of others have in common. */
-export class Composite {
+/** A working basis made of others. A subclass says where the columns of its members lie. */
+export abstract class Composite extends WorkingBasis {
   constructor(
-    protected readonly makers: readonly Maker[],
-    protected readonly members: readonly WorkingBasis[],
-  ) {}
+    protected readonly parts: readonly WorkingBasisFactory[],
+    readonly members: readonly WorkingBasis[],
+  ) {
+    super();
+  }
 
-  save(): object {
+  /** The same arrangement of other members. */
+  protected abstract withMembers(members: readonly WorkingBasis[]): Composite;
+
+  /** Renumbers the operations of member m, which act on its columns or else on its coefficients. */
+  protected abstract lift(
+    m: number,
+    operations: ColumnOperation[],
+    onColumns: boolean,
+  ): ColumnOperation[];
+
+  /** Where each of the columns of member m lies. */
+  protected abstract positionsOf(m: number): readonly number[];
+
+  /** Whether member m must go uncentred for the whole to be nested. */
+  protected abstract staysUncentred(m: number, uncentred: boolean): boolean;
+
+  save(): StoredComposite {
     return { members: this.members.map((member) => member.save()) };
   }
 
-  learned(): Learned[] {
-    return this.members.flatMap((member) => member.learned?.() ?? []);
+  override learned(): Learned[] {
+    return this.members.flatMap((member) => member.learned());
+  }
+
+  override operations(stage: Stage): ColumnOperation[] {
+    return this.members.flatMap((member, m) =>
+      this.lift(m, member.operations(stage), stage === "rounding"),
+    );
+  }
+
+  override changeTo(next: this): ColumnOperation[] {
+    return this.members.flatMap((member, m) =>
+      this.lift(m, member.changeTo(next.members[m]), true),
+    );
+  }
+
+  override nested(uncentred: boolean): Composite {
+    return this.withMembers(
+      this.members.map((member, m) => member.nested(this.staysUncentred(m, uncentred))),
+    );
+  }
+
+  override finalised(factorise: Factoriser): Composite {
+    return this.withMembers(
+      this.members.map((member, m) =>
+        member.finalised((columns) => {
+          const positions = this.positionsOf(m);
+          return factorise(columns.map((k) => positions[k]));
+        }),
+      ),
+    );
   }
 
   /** Each member's inputs. */
   protected split(inputs: Inputs): Inputs[] {
-    return split(this.makers, inputs);
+    return split(this.parts, inputs);
   }
 }

@@ -2,9 +2,9 @@ import { tabulate } from "../../core/numbers.js";
 import type { Design } from "../design.js";
 import { type ColumnStatistics, EMPTY, join } from "./column-statistics.js";
 
-/** Where the data lie: all that is needed to choose working coordinates. */
+/** Where the data lie: all that is needed to choose a preconditioner. */
 export interface DataStatistics {
-  /** For each equation, the allStats of its inputs under the weights of its output. */
+  /** For each equation, the statistics of its inputs under the weights of its output. */
   readonly inputs: readonly (readonly ColumnStatistics[])[];
   readonly outputs: readonly ColumnStatistics[];
 }
@@ -18,7 +18,7 @@ export function emptyStatistics(design: Design): DataStatistics {
 
 export function mergeStatistics(a: DataStatistics, b: DataStatistics): DataStatistics {
   return {
-    inputs: a.inputs.map((allStats, e) => joinEach(allStats, b.inputs[e])),
+    inputs: a.inputs.map((statistics, e) => joinEach(statistics, b.inputs[e])),
     outputs: joinEach(a.outputs, b.outputs),
   };
 }

@@ -7,19 +7,11 @@ import {
   type Combination,
   renumber,
 } from "../../linalg/column-operations.js";
-import { Composite, type Maker } from "./composite.js";
-import {
-  type Factoriser,
-  growthOf,
-  type Inputs,
-  type Stage,
-  type Unit,
-  unitOf,
-  type WorkingBasis,
-} from "./working-basis.js";
+import { Composite } from "./composite.js";
+import type { Inputs, Unit, WorkingBasis, WorkingBasisFactory } from "./working-basis.js";
 
 /** Members side by side. A member may go without its column of ones, and use another member's. */
-export class Joined extends Composite implements WorkingBasis {
+export class Joined extends Composite {
   readonly size: number;
   readonly constant: number = -1;
   /** Where each member's columns lie, with −1 for one that is left out. */
@@ -30,12 +22,12 @@ export class Joined extends Composite implements WorkingBasis {
   private readonly owners: [WorkingBasis, number][] = [];
 
   constructor(
-    makers: readonly Maker[],
+    parts: readonly WorkingBasisFactory[],
     members: readonly WorkingBasis[],
     /** For each member, the column that it goes without, or −1. */
     private readonly spared: readonly number[],
   ) {
-    super(makers, members);
+    super(parts, members);
     this.own = members.map((member, m) =>
       tabulate(member.size, (k) => (k === spared[m] ? -1 : this.owners.push([member, k]) - 1)),
     );
@@ -70,25 +62,10 @@ export class Joined extends Composite implements WorkingBasis {
     );
   }
 
-  // A member adds to the coefficient of a borrowed column, and reads the column itself, but not the reverse.
-
-  operations(stage: Stage): ColumnOperation[] {
-    const { own, borrowed } = this;
-    const [targets, sources] = stage === "rounding" ? [own, borrowed] : [borrowed, own];
+  override grownFrom(earlier: this): Combination[] {
     return this.members.flatMap((member, m) =>
-      renumber(member.operations?.(stage) ?? [], targets[m], sources[m]),
-    );
-  }
-
-  changeTo(next: this): ColumnOperation[] {
-    return this.members.flatMap((member, m) =>
-      renumber(member.changeTo?.(next.members[m]) ?? [], this.own[m], this.borrowed[m]),
-    );
-  }
-
-  grownFrom(earlier: this): Combination[] {
-    return this.members.flatMap((member, m) =>
-      growthOf(member, earlier.members[m])
+      member
+        .grownFrom(earlier.members[m])
         .filter((_, k) => k !== this.spared[m])
         .map((combination): Combination =>
           combination.map(([k, factor]) => [earlier.borrowed[m][k], factor]),
@@ -96,36 +73,38 @@ export class Joined extends Composite implements WorkingBasis {
     );
   }
 
-  unit(term: number): Unit {
-    return unitOf(...this.owners[term]);
+  override unit(term: number): Unit {
+    const [member, k] = this.owners[term];
+    return member.unit(k);
   }
 
-  holds(rows: number, inputs: Inputs, weights: number): boolean {
-    return this.split(inputs).every(
-      (own, m) => this.members[m].holds?.(rows, own, weights) ?? true,
-    );
+  override constantHolds(rows: number, inputs: Inputs, weights: number): boolean {
+    return this.split(inputs).every((own, m) => this.members[m].constantHolds(rows, own, weights));
   }
 
-  depart(rows: number, inputs: Inputs, out: Panel): void {
+  override correctConstant(rows: number, inputs: Inputs, out: Panel): void {
     this.split(inputs).forEach((own, m) => {
-      if (this.spared[m] < 0) this.members[m].depart?.(rows, own, out.slice(this.own[m][0]));
+      if (this.spared[m] < 0) this.members[m].correctConstant(rows, own, out.slice(this.own[m][0]));
     });
   }
 
-  nested(early: boolean): Joined {
-    const members = this.members.map((member, m) => {
-      const before = this.spared[m] >= 0 && this.own[m].some((at) => at >= 0 && at < this.constant);
-      return member.nested?.(early || before) ?? member;
-    });
-    return new Joined(this.makers, members, this.spared);
+  protected withMembers(members: readonly WorkingBasis[]): Joined {
+    return new Joined(this.parts, members, this.spared);
   }
 
-  finalised(factorise: Factoriser): Joined {
-    const members = this.members.map(
-      (member, m) =>
-        member.finalised?.((columns) => factorise(columns.map((k) => this.borrowed[m][k]))) ??
-        member,
+  /** A member reads a borrowed column and adds to its coefficient, but not the reverse. */
+  protected lift(m: number, operations: ColumnOperation[], onColumns: boolean): ColumnOperation[] {
+    const [own, borrowed] = [this.own[m], this.borrowed[m]];
+    return onColumns ? renumber(operations, own, borrowed) : renumber(operations, borrowed, own);
+  }
+
+  protected positionsOf(m: number): readonly number[] {
+    return this.borrowed[m];
+  }
+
+  protected staysUncentred(m: number, uncentred: boolean): boolean {
+    return (
+      uncentred || (this.spared[m] >= 0 && this.own[m].some((at) => at >= 0 && at < this.constant))
     );
-    return new Joined(this.makers, members, this.spared);
   }
 }

@@ -7,13 +7,13 @@ import {
 import type { Design } from "../design.js";
 import { type AffineMap, chooseAffineMaps, recentring, rescaling } from "./affine-map.js";
 import { type DataStatistics, joinEach } from "./data-statistics.js";
-import { growthOf, type Stage, type Unit, unitOf, type WorkingBasis } from "./working-basis.js";
+import type { Stage, Unit, WorkingBasis } from "./working-basis.js";
 
 /**
- * Working coordinates for a whole model: for its equations, its outputs and its weights. They keep
+ * The working bases of a design's equations, and the scales of its outputs and weights. They keep
  * the arithmetic well scaled and well conditioned, and change no answer.
  *
- * Steps here count the unknowns first and then the responses, like the columns of a triangle.
+ * Column operations here count the unknowns first and then the responses, like the columns of a factor.
  */
 export class Preconditioner {
   constructor(
@@ -39,6 +39,12 @@ export class Preconditioner {
     );
     const mass = [...outputs, ...inputs[0]].reduce((most, { mass }) => Math.max(most, mass), 0);
     return new Preconditioner(design, equations, affineMaps, scalingExponent(mass));
+  }
+
+  /** The same preconditioner for a design that differs only in its degree or its levels. */
+  adaptedTo(design: Design): Preconditioner {
+    const equations = design.equations.map((equation, e) => equation.adapt(this.equations[e]));
+    return new Preconditioner(design, equations, this.outputs, this.weightExponent);
   }
 
   /** The unknown that multiplies an output's column of ones, or −1. */
@@ -69,11 +75,11 @@ export class Preconditioner {
 
   operations(...stages: Stage[]): ColumnOperation[] {
     return stages.flatMap((stage) =>
-      this.collect((workingBasis) => workingBasis.operations?.(stage)),
+      this.collect((workingBasis) => workingBasis.operations(stage)),
     );
   }
 
-  /** The preconditioner once the data have been folded, given a way to factor the columns of some unknowns. */
+  /** The preconditioner once the data have been factored, given a way to factor the columns of some unknowns. */
   finalised(factorise: (unknowns: number[]) => number[][]): Preconditioner {
     const unit = 2 ** this.weightExponent;
     const equations = this.design.equations.map(({ first, step }, e) => {
@@ -81,7 +87,7 @@ export class Preconditioner {
         factorise(columns.map((k) => first + k * step)).map((row) =>
           row.map((entry) => entry * unit),
         );
-      return this.equations[e].finalised?.(own) ?? this.equations[e];
+      return this.equations[e].finalised(own);
     });
     return new Preconditioner(this.design, equations, this.outputs, this.weightExponent);
   }
@@ -89,7 +95,7 @@ export class Preconditioner {
   /** The same preconditioner with no column centred on a later constant. It is this one if the constants come first. */
   nested(): Preconditioner {
     if (this.equations.every(({ constant }) => constant <= 0)) return this;
-    const equations = this.equations.map((own) => own.nested?.(false) ?? own);
+    const equations = this.equations.map((own) => own.nested(false));
     return new Preconditioner(this.design, equations, this.outputs, this.weightExponent);
   }
 
@@ -97,12 +103,12 @@ export class Preconditioner {
   units(): Unit[] {
     const units = new Array<Unit>(this.design.unknowns);
     this.design.equations.forEach(({ size, first, step }, e) => {
-      for (let k = 0; k < size; k++) units[first + k * step] = unitOf(this.equations[e], k);
+      for (let k = 0; k < size; k++) units[first + k * step] = this.equations[e].unit(k);
     });
     return units;
   }
 
-  /** Steps that turn whitened columns in this preconditioner into those of one chosen for more rows. */
+  /** The operations that turn whitened columns in this preconditioner into those of one chosen for more rows. */
   changeTo(next: Preconditioner): ColumnOperation[] {
     const { unknowns, responses } = this.design;
     const reweighting = 2 ** (this.weightExponent - next.weightExponent);
@@ -116,8 +122,8 @@ export class Preconditioner {
     return [
       // Responses first, while the columns of ones are still as this preconditioner had them. They are
       // reweighted in the same operations, because in between their squares could overflow.
-      ...ofResponses.map((step) => ({ ...step, factor: step.factor * reweighting })),
-      ...this.collect((workingBasis, e) => workingBasis.changeTo?.(next.equations[e])),
+      ...ofResponses.map((own) => ({ ...own, factor: own.factor * reweighting })),
+      ...this.collect((workingBasis, e) => workingBasis.changeTo(next.equations[e])),
       ...tabulate(unknowns, (k) => ({ target: k, source: k, factor: reweighting })),
     ].filter(({ target, source, factor }) => factor !== (target === source ? 1 : 0));
   }
@@ -130,7 +136,7 @@ export class Preconditioner {
     ]);
     equations.forEach(({ first, step }, e) => {
       const old = earlier.design.equations[e];
-      growthOf(this.equations[e], earlier.equations[e]).forEach((combination, k) => {
+      this.equations[e].grownFrom(earlier.equations[e]).forEach((combination, k) => {
         columns[first + k * step] = combination.map(([j, factor]) => [
           old.first + j * old.step,
           factor,
@@ -142,12 +148,12 @@ export class Preconditioner {
 
   /** The operations of every equation that has unknowns of its own, renumbered to those unknowns. */
   private collect(
-    operationsOf: (workingBasis: WorkingBasis, e: number) => ColumnOperation[] | undefined,
+    operationsOf: (workingBasis: WorkingBasis, e: number) => ColumnOperation[],
   ): ColumnOperation[] {
     const { equations, groups } = this.design;
     return groups.flatMap(([e]) => {
       const { size, first, step } = equations[e];
-      const operations = operationsOf(this.equations[e], e) ?? [];
+      const operations = operationsOf(this.equations[e], e);
       return first === 0 && step === 1
         ? operations
         : renumber(

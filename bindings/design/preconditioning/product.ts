@@ -1,23 +1,16 @@
 import { multiply } from "../../core/blas.js";
+import { multiplyDD } from "../../core/column-kernels.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { Panel } from "../../core/panel.js";
-import { kernels, scoped } from "../../core/workspace.js";
+import { scoped } from "../../core/workspace.js";
 import {
   type ColumnOperation,
   type Combination,
   renumber,
 } from "../../linalg/column-operations.js";
 import { writeOnes } from "./affine-map.js";
-import { Composite, type Maker } from "./composite.js";
-import {
-  type Factoriser,
-  growthOf,
-  type Inputs,
-  type Stage,
-  type Unit,
-  unitOf,
-  type WorkingBasis,
-} from "./working-basis.js";
+import { Composite } from "./composite.js";
+import type { Inputs, Unit, WorkingBasis, WorkingBasisFactory } from "./working-basis.js";
 
 /** One factor of a product: a member, and which of its columns. */
 export type ProductFactor = readonly [member: number, column: number];
@@ -62,16 +55,16 @@ export class Products {
 }
 
 /** Products of the members' columns. Whatever is done to a member is done along each of its lines. */
-export class Product extends Composite implements WorkingBasis {
+export class Product extends Composite {
   readonly size: number;
   readonly constant: number;
 
   constructor(
-    makers: readonly Maker[],
+    parts: readonly WorkingBasisFactory[],
     members: readonly WorkingBasis[],
     private readonly products: Products,
   ) {
-    super(makers, members);
+    super(parts, members);
     this.size = products.factors.length;
     this.constant = products.constant;
   }
@@ -100,23 +93,14 @@ export class Product extends Composite implements WorkingBasis {
       });
       this.products.factors.forEach((product, k) => {
         out.fill(k, 1);
-        for (const [m, column] of product)
-          kernels.multiplyDD(rows, panels[m].address(column), out.address(k), out.gap);
+        for (const [m, column] of product) multiplyDD(rows, panels[m], column, out, k);
       });
     });
   }
 
-  operations(stage: Stage): ColumnOperation[] {
-    return this.alongLines((member) => member.operations?.(stage));
-  }
-
-  changeTo(next: this): ColumnOperation[] {
-    return this.alongLines((member, m) => member.changeTo?.(next.members[m]));
-  }
-
   /** Each product is multiplied out. */
-  grownFrom(earlier: this): Combination[] {
-    const growths = this.members.map((member, m) => growthOf(member, earlier.members[m]));
+  override grownFrom(earlier: this): Combination[] {
+    const growths = this.members.map((member, m) => member.grownFrom(earlier.members[m]));
     return this.products.factors.map((product) => {
       let terms: [ProductFactor[], number][] = [[[], 1]];
       for (const [m, column] of product) {
@@ -132,41 +116,36 @@ export class Product extends Composite implements WorkingBasis {
     });
   }
 
-  unit(term: number): Unit {
-    const exponents = this.products.factors[term].map(
-      ([m, k]) => unitOf(this.members[m], k).exponent,
+  override unit(term: number): Unit {
+    const exponent = this.products.factors[term].reduce(
+      (sum, [m, k]) => sum + this.members[m].unit(k).exponent,
+      0,
     );
-    return { exponent: exponents.reduce((sum, exponent) => sum + exponent, 0), divisor: 1 };
+    return { exponent, divisor: 1 };
   }
 
-  nested(): Product {
-    const members = this.members.map((member) => member.nested?.(false) ?? member);
-    return new Product(this.makers, members, this.products);
+  protected withMembers(members: readonly WorkingBasis[]): Product {
+    return new Product(this.parts, members, this.products);
   }
 
-  finalised(factorise: Factoriser): Product {
-    const members = this.members.map((member, m) => {
-      // A member's own columns are its products with the others' ones.
-      const alone = this.products.lines[m].find((line) =>
-        line.every((at) => this.products.factors[at].every(([other]) => other === m)),
-      );
-      const own: Factoriser = (columns) => {
-        if (alone) return factorise(columns.map((k) => alone[k]));
-        throw new TypeError(
-          "tensor() can pair orthogonal() only with a basis that has a constant. Use legendre().",
-        );
-      };
-      return member.finalised?.(own) ?? member;
-    });
-    return new Product(this.makers, members, this.products);
+  protected lift(m: number, operations: ColumnOperation[]): ColumnOperation[] {
+    return this.products.lines[m].flatMap((line) => renumber(operations, line));
   }
 
-  private alongLines(
-    operationsOf: (member: WorkingBasis, m: number) => ColumnOperation[] | undefined,
-  ): ColumnOperation[] {
-    return this.members.flatMap((member, m) => {
-      const operations = operationsOf(member, m) ?? [];
-      return this.products.lines[m].flatMap((line) => renumber(operations, line));
-    });
+  /** A member's own columns are its products with the others' ones. */
+  protected positionsOf(m: number): readonly number[] {
+    const { lines, factors } = this.products;
+    const alone = lines[m].find((line) =>
+      line.every((at) => factors[at].every(([other]) => other === m)),
+    );
+    if (alone) return alone;
+    throw new TypeError(
+      "tensor() can pair orthogonal() only with a basis that has a constant. Use legendre().",
+    );
+  }
+
+  /** Members of a product are centred only on ones of their own. */
+  protected staysUncentred(): boolean {
+    return false;
   }
 }

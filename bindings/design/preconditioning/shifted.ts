@@ -3,8 +3,9 @@ import type { DDPanel } from "../../core/dd-panel.js";
 import type { JsonReader } from "../../core/json.js";
 import { exponentOf } from "../../core/numbers.js";
 import type { Panel } from "../../core/panel.js";
-import { kernels, scratch } from "../../core/workspace.js";
+import { scratch } from "../../core/workspace.js";
 import type { ColumnOperation } from "../../linalg/column-operations.js";
+import type { StoredShifted } from "../schema.js";
 import {
   type AffineMap,
   applyAffineMap,
@@ -17,16 +18,16 @@ import {
   writeOnes,
 } from "./affine-map.js";
 import { type ColumnStatistics, describer } from "./column-statistics.js";
-import type { Inputs, Stage, Unit, WorkingBasis } from "./working-basis.js";
+import { type Inputs, type Unit, WorkingBasis } from "./working-basis.js";
 
 /** Whether a constant is put before the inputs, looked for among them, or neither. */
 export type Constant = "added" | "found" | "none";
 
-/** The affineMap of the constant, which maps anything to 1. */
+/** The map of the constant, which takes anything to 1. */
 const ONES: AffineMap = { exponent: 0, scale: 0, offset: -1 };
 
 /** Terms that are the inputs themselves: each is scaled, and centred if there is a constant. */
-export class Shifted implements WorkingBasis {
+export class Shifted extends WorkingBasis {
   /** How many terms come before the first input. */
   private readonly lead: number;
 
@@ -36,19 +37,24 @@ export class Shifted implements WorkingBasis {
     /** The value of the input that was found to be constant, if the constant is one. */
     private readonly level: number | null,
   ) {
+    super();
     this.lead = constant >= 0 && level === null ? 1 : 0;
   }
 
-  static choose(allStats: readonly ColumnStatistics[], constant: Constant): Shifted {
+  static choose(statistics: readonly ColumnStatistics[], constant: Constant): Shifted {
     if (constant === "added") {
-      return new Shifted([ONES, ...allStats.map((stats) => chooseAffineMap(stats, true))], 0, null);
+      return new Shifted(
+        [ONES, ...statistics.map((stats) => chooseAffineMap(stats, true))],
+        0,
+        null,
+      );
     }
     const found =
-      constant === "found" ? allStats.findIndex(({ min, max }) => min === max && min !== 0) : -1;
-    const affineMaps = allStats.map((stats, k) =>
+      constant === "found" ? statistics.findIndex(({ min, max }) => min === max && min !== 0) : -1;
+    const affineMaps = statistics.map((stats, k) =>
       k === found ? ONES : chooseAffineMap(stats, found >= 0),
     );
-    return new Shifted(affineMaps, found, found >= 0 ? allStats[found].min : null);
+    return new Shifted(affineMaps, found, found >= 0 ? statistics[found].min : null);
   }
 
   /** An added constant, and inputs that are centred at these values and not scaled. */
@@ -74,7 +80,7 @@ export class Shifted implements WorkingBasis {
     return this.affineMaps.length;
   }
 
-  save(): object {
+  save(): StoredShifted {
     return {
       constant: this.constant,
       level: this.level,
@@ -89,11 +95,11 @@ export class Shifted implements WorkingBasis {
     return new Shifted(affineMaps, positions[this.constant] ?? -1, this.level);
   }
 
-  nested(early: boolean): Shifted {
+  override nested(uncentred: boolean): Shifted {
     const { affineMaps, constant, level } = this;
     return new Shifted(
       affineMaps.map((affineMap, k) =>
-        k < constant || (early && k > constant) ? { ...affineMap, offset: 0 } : affineMap,
+        k < constant || (uncentred && k > constant) ? { ...affineMap, offset: 0 } : affineMap,
       ),
       constant,
       level,
@@ -108,19 +114,13 @@ export class Shifted implements WorkingBasis {
   }
 
   evaluateDD(rows: number, inputs: Inputs, out: DDPanel): void {
-    this.affineMaps.forEach(({ scale, offset }, k) => {
-      if (k === this.constant) return out.fill(k, 1);
-      const source = inputs[k - this.lead];
-      kernels.shiftDD(rows, source, scale, offset, out.address(k), out.gap);
+    this.affineMaps.forEach((map, k) => {
+      if (k === this.constant) out.fill(k, 1);
+      else out.assignShifted(rows, k, inputs[k - this.lead], map.scale, map.offset);
     });
   }
 
-  evaluateTerms(rows: number, inputs: Inputs, out: Panel): void {
-    const affineMaps = this.affineMaps.map((affineMap) => ({ ...affineMap, offset: 0 }));
-    new Shifted(affineMaps, this.constant, this.level).evaluate(rows, inputs, null, out);
-  }
-
-  holds(rows: number, inputs: Inputs, weights: number): boolean {
+  override constantHolds(rows: number, inputs: Inputs, weights: number): boolean {
     const { level } = this;
     if (level === null) return true;
     const { min, max, deviation } = describer(rows, weights)(inputs[this.constant]);
@@ -129,7 +129,7 @@ export class Shifted implements WorkingBasis {
   }
 
   /** The ones stand for input/level, and every centred column has had a multiple of them taken off. */
-  depart(rows: number, inputs: Inputs, out: Panel): void {
+  override correctConstant(rows: number, inputs: Inputs, out: Panel): void {
     const { level } = this;
     if (level === null) return;
     const excess = scratch(out.stride / 8);
@@ -140,8 +140,7 @@ export class Shifted implements WorkingBasis {
     });
   }
 
-  operations(stage: Stage): ColumnOperation[] {
-    if (stage !== "uncentring") return [];
+  protected override uncentring(): ColumnOperation[] {
     return this.affineMaps.flatMap(({ offset }, k) =>
       k === this.constant || offset === 0
         ? []
@@ -149,14 +148,14 @@ export class Shifted implements WorkingBasis {
     );
   }
 
-  unit(term: number): Unit {
+  override unit(term: number): Unit {
     if (term !== this.constant) return { exponent: this.affineMaps[term].exponent, divisor: 1 };
     const level = this.level ?? 1;
     const exponent = exponentOf(level);
     return { exponent, divisor: level * 2 ** -exponent };
   }
 
-  changeTo(next: this): ColumnOperation[] {
+  override changeTo(next: this): ColumnOperation[] {
     const { affineMaps, constant } = this;
     const operations = affineMaps.flatMap((affineMap, k) => {
       if (k === constant) return [];

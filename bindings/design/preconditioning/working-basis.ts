@@ -1,17 +1,12 @@
 import type { DDPanel } from "../../core/dd-panel.js";
+import type { JsonReader } from "../../core/json.js";
+import { tabulate } from "../../core/numbers.js";
 import type { Panel } from "../../core/panel.js";
 import type { ColumnOperation, Combination } from "../../linalg/column-operations.js";
+import type { StoredWorkingBasis } from "../schema.js";
+import type { ColumnStatistics } from "./column-statistics.js";
 
-/**
- * Working coefficients become those of the scaled terms in three stages:
- *
- * - `uncentring` leads to the columns on which rank is judged.
- * - `expansion` leads on to the terms, but still with a column of ones among them.
- * - `spreading` shares out the coefficient of that column, if it is not a term itself.
- *
- * `rounding` is no such stage. Each of its operations says that rank must be judged as if the target
- * column were at least `factor` times as long as the source, since it was rounded at that scale.
- */
+/** Names one of the lists of column operations that a working basis has. */
 export type Stage = "uncentring" | "expansion" | "spreading" | "rounding";
 
 /** A term's value is `divisor`·2^`exponent` times that of its scaled column. */
@@ -38,58 +33,91 @@ export type Factoriser = (columns: readonly number[]) => number[][];
  * entries of order one. They are *nested* if the first k of them span the first k terms, so that
  * a decision to drop a column means the same for both. Only centring on a later constant undoes that.
  *
- * Terms that are well conditioned as they are need none of the optional members.
+ * The defaults suit terms that are well conditioned as they are.
  */
-export interface WorkingBasis {
-  readonly size: number;
+export abstract class WorkingBasis {
+  abstract readonly size: number;
 
   /** Which working column is all ones, or −1. */
-  readonly constant: number;
+  abstract readonly constant: number;
 
   /** Writes the working columns, each row multiplied by its entry of `roots` if there are any. */
-  evaluate(rows: number, inputs: Inputs, roots: number | null, out: Panel): void;
+  abstract evaluate(rows: number, inputs: Inputs, roots: number | null, out: Panel): void;
 
   /** Writes the working columns in double-double. */
-  evaluateDD(rows: number, inputs: Inputs, out: DDPanel): void;
+  abstract evaluateDD(rows: number, inputs: Inputs, out: DDPanel): void;
 
-  /** Writes the scaled terms themselves, if doubles hold them without error. */
-  evaluateTerms?(rows: number, inputs: Inputs, out: Panel): void;
+  abstract save(): StoredWorkingBasis;
 
-  /** Plain data from which the part that chose these coordinates can restore them. */
-  save(): object;
+  /** Uncentring, expansion and spreading, in turn, take working coefficients to those of the scaled terms. */
+  operations(stage: Stage): ColumnOperation[] {
+    return this[stage]();
+  }
 
-  operations?(stage: Stage): ColumnOperation[];
+  /** Leads to the columns on which rank is judged. */
+  protected uncentring(): ColumnOperation[] {
+    return [];
+  }
 
-  unit?(term: number): Unit;
+  /** Leads on to the terms, but still with a column of ones among them. */
+  protected expansion(): ColumnOperation[] {
+    return [];
+  }
 
-  /** Steps that turn these working columns into the `next`, which were chosen for more rows. */
-  changeTo?(next: this): ColumnOperation[];
+  /** Shares out the coefficient of that column, if it is not a term itself. */
+  protected spreading(): ColumnOperation[] {
+    return [];
+  }
 
-  /** The nearest coordinates that are nested. They are `early` if they borrow a column of ones that comes later. */
-  nested?(early: boolean): WorkingBasis;
+  /** Each target column was rounded at `factor` times the norm of its source. Rank is judged on that scale. */
+  protected rounding(): ColumnOperation[] {
+    return [];
+  }
+
+  unit(_term: number): Unit {
+    return { exponent: 0, divisor: 1 };
+  }
+
+  learned(): Learned[] {
+    return [];
+  }
+
+  /** The operations that turn these working columns into the `next`, which were chosen for more rows. */
+  changeTo(_next: this): ColumnOperation[] {
+    return [];
+  }
 
   /** These working columns in terms of those for fewer levels, on the rows that had only those. */
-  grownFrom?(earlier: this): Combination[];
+  grownFrom(_earlier: this): Combination[] {
+    return tabulate(this.size, (k) => [[k, 1]]);
+  }
 
-  /** Whether any input that was found to be constant is so on these rows too. */
-  holds?(rows: number, inputs: Inputs, weights: number): boolean;
+  /** The nearest working basis that is nested. If all its columns come before the ones, it is left `uncentred`. */
+  nested(_uncentred: boolean): WorkingBasis {
+    return this;
+  }
+
+  /** The same working columns once the data have been factored, for terms that depend on the factor. */
+  finalised(_factorise: Factoriser): WorkingBasis {
+    return this;
+  }
+
+  /** Whether an input that was found to be constant is so on these rows too. */
+  constantHolds(_rows: number, _inputs: Inputs, _weights: number): boolean {
+    return true;
+  }
 
   /** Corrects unweighted working columns for new rows, on which such an input may be anything. */
-  depart?(rows: number, inputs: Inputs, out: Panel): void;
-
-  /** The same coordinates once the data have been folded, for terms that depend on the outcome. */
-  finalised?(factorise: Factoriser): WorkingBasis;
-
-  learned?(): Learned[];
+  correctConstant(_rows: number, _inputs: Inputs, _out: Panel): void {}
 }
 
-export function unitOf(workingBasis: WorkingBasis, term: number): Unit {
-  return workingBasis.unit?.(term) ?? { exponent: 0, divisor: 1 };
-}
-
-export function growthOf(workingBasis: WorkingBasis, earlier: WorkingBasis): Combination[] {
-  return (
-    workingBasis.grownFrom?.(earlier) ??
-    Array.from({ length: workingBasis.size }, (_, k) => [[k, 1]])
-  );
+/** The ways to come by a working basis for some terms. */
+export interface WorkingBasisFactory {
+  readonly inputs: readonly unknown[];
+  /** The one that suits inputs with these statistics. */
+  workingBasis(statistics: readonly ColumnStatistics[]): WorkingBasis;
+  /** The one whose `save` gave this. */
+  restore(saved: JsonReader): WorkingBasis;
+  /** The one that was chosen for the same inputs, but for another degree or other levels. */
+  adapt(other: WorkingBasis): WorkingBasis;
 }

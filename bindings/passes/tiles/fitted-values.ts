@@ -65,7 +65,7 @@ export class FittedValues {
       const [basis, inputs, out] = [equations[e], reader.inputs[e], values.slice(output, 1)];
       if (e === output) {
         basis.evaluate(rows, inputs, null, columns);
-        basis.depart?.(rows, inputs, columns);
+        basis.correctConstant(rows, inputs, columns);
         inestimable = this.spaces[e]?.outside(rows, columns) ?? [];
         visit?.(e, columns);
       }
@@ -119,7 +119,8 @@ function uncentredTerms(
 ): number[] | null {
   const { design } = preconditioner;
   const [{ constant }] = preconditioner.equations;
-  if (design.coupling.kind === "stacked" || !design.equations[0].plain || constant < 0) return null;
+  if (design.coupling.kind === "stacked" || !design.equations[0].identity || constant < 0)
+    return null;
   const m = design.unknowns;
   const own = working.subarray(output * m, (output + 1) * m);
   const shares = preconditioner

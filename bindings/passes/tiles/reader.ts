@@ -86,8 +86,7 @@ export class Reader {
   ): RowCounts {
     const { tile, design, batch, blocks } = this;
     const { spans = [[0, this.batch.x.rows]], tentative = false, lenient = false } = reading;
-    const assumeFinite =
-      tentative && design.columnOfSource !== null && design.specification.missing !== "omit";
+    const assumeFinite = tentative && design.identity && design.specification.missing !== "omit";
     let [observations, omitted, weightSum, logarithms] = [0, 0, 0, 0];
     let ofBlocks = NO_ROWS;
     let { columns } = NO_ROWS;

@@ -26,9 +26,7 @@ export class Whitener {
     const width = design.columns + design.outputs;
     this.roots = weighted ? Panel.allocate(1, tile.height).at : null;
     this.working =
-      where === "in place" && design.columnOfSource !== null
-        ? tile.x.slice(-design.columnOfSource, width)
-        : Panel.allocate(width, tile.height);
+      where === "in place" ? design.workingPanel(tile.x) : Panel.allocate(width, tile.height);
     this.designs = design.equations.map(({ column, size }) => this.working.slice(column, size));
     this.mixed = Panel.allocate(reader.blocks ? design.unknowns + 1 : 0, tile.height);
   }
@@ -36,9 +34,8 @@ export class Whitener {
   /** Whether every input that the preconditioner takes to be constant is so on these rows. */
   constantsHold(rows: number): boolean {
     const { reader } = this;
-    return this.preconditioner.equations.every(
-      (workingBasis, e) =>
-        workingBasis.holds?.(rows, reader.inputs[e], reader.weightsOf(e)) ?? true,
+    return this.preconditioner.equations.every((workingBasis, e) =>
+      workingBasis.constantHolds(rows, reader.inputs[e], reader.weightsOf(e)),
     );
   }
 
@@ -48,9 +45,7 @@ export class Whitener {
     if (roots !== null) {
       rootWeights(rows, tile.weights.at, 2 ** -preconditioner.weightExponent, roots);
     }
-    preconditioner.equations.forEach((workingBasis, e) => {
-      workingBasis.evaluate(rows, reader.inputs[e], roots, this.designs[e]);
-    });
+    design.fill(preconditioner.equations, rows, reader.inputs, roots, working);
     preconditioner.outputs.forEach((affineMap, k) => {
       applyAffineMap(
         affineMap,

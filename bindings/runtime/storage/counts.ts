@@ -1,8 +1,8 @@
 import type { JsonReader } from "../../core/json.js";
 import type { RowCounts } from "../../design/counts.js";
-import type { StoredCensus } from "./schema.js";
+import type { StoredCounts } from "./schema.js";
 
-export function saveCounts(counts: RowCounts): StoredCensus {
+export function saveCounts(counts: RowCounts): StoredCounts {
   return {
     observations: counts.observations,
     omitted: counts.omitted,

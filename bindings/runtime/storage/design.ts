@@ -1,9 +1,9 @@
-// Models and frames as plain data: what stored fits, stored accumulators and worker threads all need.
+// Designs and preconditioners as plain data: what stored fits, stored accumulators and worker threads all need.
 
 import { show } from "../../core/errors.js";
-import { JsonReader, toStorable } from "../../core/json.js";
+import type { JsonReader } from "../../core/json.js";
 import type { Shape } from "../../data/table.js";
-import { type Basis, checkBasis, type Description } from "../../design/bases/basis.js";
+import { type Basis, checkBasis } from "../../design/bases/basis.js";
 import { restoreBasis, spell } from "../../design/bases/catalogue.js";
 import { checkLevels } from "../../design/bases/categorical.js";
 import { Design, type Specification } from "../../design/design.js";
@@ -16,7 +16,8 @@ import {
 import { restoreMetric } from "../../design/metric.js";
 import { restoreAffineMap, saveAffineMap } from "../../design/preconditioning/affine-map.js";
 import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
-import type { StoredFrame, StoredModel, StoredSpecification } from "./schema.js";
+import type { Description } from "../../design/schema.js";
+import type { StoredPreconditioner, StoredDesign, StoredSpecification } from "./schema.js";
 
 /** More columns than any model within the limits can have. */
 const MAX_COLUMNS = 2 ** 24;
@@ -58,7 +59,7 @@ function chooseBasis(saved: JsonReader, supplied: unknown): Basis {
 }
 
 /** @param ranges Where to probe any callbacks. */
-export function saveDesign(design: Design, ranges: readonly Range[] = []): StoredModel {
+export function saveDesign(design: Design, ranges: readonly Range[] = []): StoredDesign {
   const { predictors, outputs, plain, weighting, levels } = design.layout;
   const { values, sums } = fingerprint(design, ranges);
   return {
@@ -121,7 +122,7 @@ export function savePreconditioner({
   equations,
   outputs,
   weightExponent,
-}: Preconditioner): StoredFrame {
+}: Preconditioner): StoredPreconditioner {
   return {
     equations: equations.map((workingBasis) => workingBasis.save()),
     outputs: outputs.map(saveAffineMap),
@@ -136,13 +137,5 @@ export function restorePreconditioner(saved: JsonReader, design: Design): Precon
     design.equations.map((equation, e) => equation.restore(equations[e])),
     saved.get("outputs").list(design.outputs).map(restoreAffineMap),
     saved.get("weightExponent").integer(-1000, 1000),
-  );
-}
-
-/** The same coordinates for a model that differs only in its degree or its levels, which no preconditioner records. */
-export function preconditionerFor(design: Design, preconditioner: Preconditioner): Preconditioner {
-  return restorePreconditioner(
-    new JsonReader("frame", toStorable(savePreconditioner(preconditioner))),
-    design,
   );
 }

@@ -3,12 +3,14 @@
 // Nothing here follows an internal type, so no change to one can change a format unnoticed. NaN, the
 // infinities and −0 stand here as numbers, and become text on the way to JSON.
 
+import type { Description, StoredAffineMap, StoredWorkingBasis } from "../../design/schema.js";
+
 type Numbers = ArrayLike<number>;
 
 export interface StoredSpecification {
-  readonly basis: object;
+  readonly basis: Description;
   readonly metric: Numbers | null;
-  readonly missing: string | null;
+  readonly missing: "error" | "omit" | null;
 }
 
 export interface StoredShape {
@@ -16,23 +18,23 @@ export interface StoredShape {
   readonly names: readonly string[] | null;
 }
 
-export interface StoredModel extends StoredSpecification {
+export interface StoredDesign extends StoredSpecification {
   readonly predictors: StoredShape;
   readonly outputs: StoredShape;
   readonly plain: boolean;
   readonly tied: boolean;
-  readonly levels: readonly (readonly unknown[] | null)[] | null;
+  readonly levels: readonly (readonly (string | number | boolean)[] | null)[] | null;
   readonly fingerprint: Numbers;
   readonly probes: { readonly ranges: readonly Numbers[]; readonly sums: Numbers };
 }
 
-export interface StoredFrame {
-  readonly equations: readonly object[];
-  readonly outputs: readonly object[];
+export interface StoredPreconditioner {
+  readonly equations: readonly StoredWorkingBasis[];
+  readonly outputs: readonly StoredAffineMap[];
   readonly weightExponent: number;
 }
 
-export interface StoredCensus {
+export interface StoredCounts {
   readonly observations: number;
   readonly omitted: number;
   readonly dimensions: number;
@@ -53,7 +55,7 @@ export interface StoredFit {
   readonly unscaledErrors: Numbers;
   readonly aliased: Numbers;
   readonly conditionNumber: number;
-  readonly method: string;
+  readonly method: "qr" | "cholesky";
   readonly refined: boolean;
   readonly errorEstimate: number;
   readonly ridge: number;
@@ -70,12 +72,12 @@ export interface StoredFit {
   readonly nullVectors: Numbers;
   readonly moments: { readonly squares: Numbers; readonly products: Numbers } | null;
   readonly dates: readonly string[] | null;
-  readonly model: StoredModel;
-  readonly frame: StoredFrame;
-  readonly census: StoredCensus;
+  readonly model: StoredDesign;
+  readonly frame: StoredPreconditioner;
+  readonly census: StoredCounts;
 }
 
-export interface StoredProfile {
+export interface StoredColumnStatistics {
   readonly min: number;
   readonly max: number;
   readonly mean: number;
@@ -85,16 +87,16 @@ export interface StoredProfile {
 
 /** The `state` in an accumulator's header. */
 export interface StoredState {
-  readonly frame: StoredFrame;
+  readonly frame: StoredPreconditioner;
   readonly survey: {
-    readonly inputs: readonly (readonly StoredProfile[])[];
-    readonly outputs: readonly StoredProfile[];
+    readonly inputs: readonly (readonly StoredColumnStatistics[])[];
+    readonly outputs: readonly StoredColumnStatistics[];
   };
-  readonly census: StoredCensus;
+  readonly census: StoredCounts;
   readonly columns: readonly {
-    readonly argument: string;
+    readonly argument: "x" | "y";
     readonly name: string;
-    readonly profile: StoredProfile;
+    readonly profile: StoredColumnStatistics;
     readonly rounding: number;
   }[];
   readonly dates: readonly string[] | null;

@@ -1,4 +1,4 @@
-// A state as stored bytes, and back.
+// The state of an accumulator as stored bytes, and back.
 
 import type { JsonReader } from "../../core/json.js";
 import type { ColumnRecord } from "../../design/counts.js";
@@ -10,7 +10,7 @@ import { PairwiseReduction } from "../../linalg/pairwise.js";
 import type { AccumulatorState } from "../streams/state.js";
 import { restoreCounts, saveCounts } from "./counts.js";
 import { restorePreconditioner, savePreconditioner } from "./design.js";
-import type { StoredProfile, StoredState } from "./schema.js";
+import type { StoredColumnStatistics, StoredState } from "./schema.js";
 
 export function saveState({ statistics, counts, pairwise }: AccumulatorState): {
   header: StoredState;
@@ -22,7 +22,7 @@ export function saveState({ statistics, counts, pairwise }: AccumulatorState): {
   const header = {
     frame: savePreconditioner(pairwise.preconditioner),
     survey: {
-      inputs: statistics.inputs.map((allStats) => allStats.map(saveStatistics)),
+      inputs: statistics.inputs.map((own) => own.map(saveStatistics)),
       outputs: statistics.outputs.map(saveStatistics),
     },
     census: saveCounts(counts),
@@ -83,7 +83,13 @@ function restoreColumn(saved: JsonReader): ColumnRecord {
   };
 }
 
-function saveStatistics({ min, max, mean, deviation, mass }: ColumnStatistics): StoredProfile {
+function saveStatistics({
+  min,
+  max,
+  mean,
+  deviation,
+  mass,
+}: ColumnStatistics): StoredColumnStatistics {
   return { min, max, mean, deviation, mass };
 }
 

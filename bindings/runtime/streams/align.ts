@@ -45,7 +45,7 @@ export function align(mine: Design, theirs: Design, counts: RowCounts): Alignmen
   const cause = specification.metric ? "ridge under its metric:" : "weightBlocks:";
   checkSame(cause, coupling, theirs.coupling, ({ kind }) => (kind === "stacked" ? "yes" : "no"));
   // Callbacks, powers and metrics know their columns by position, so another order is another model.
-  const movable = mine.columnOfSource !== null && coupling.kind !== "stacked";
+  const movable = mine.identity && coupling.kind !== "stacked";
   const xs = positions("x", shapeRead(mine), shapeRead(theirs), movable);
   const ys = positions(
     "y",

@@ -26,7 +26,6 @@ import { Reader } from "../../passes/tiles/reader.js";
 import { finalReduction, type Strategy } from "../../solvers/linear/reduction.js";
 import type { Solution } from "../../solvers/linear/report.js";
 import { solve } from "../../solvers/linear/solve.js";
-import { preconditionerFor } from "../storage/design.js";
 import { align } from "./align.js";
 
 /**
@@ -103,7 +102,7 @@ function grow(before: AccumulatorState, design: Design): AccumulatorState {
   const state = centred(before);
   const { preconditioner: earlier } = state.pairwise;
   if (design === earlier.design) return state;
-  const preconditioner = preconditionerFor(design, earlier);
+  const preconditioner = earlier.adaptedTo(design);
   const factor = state.pairwise.total().recombine(preconditioner.grownFrom(earlier));
   return {
     ...state,

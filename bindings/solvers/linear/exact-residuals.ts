@@ -42,7 +42,7 @@ export function* resolve(system: System, refined: Iterate, goal: number): Task<I
     x.high.count === errors.length &&
     !system.penalty &&
     preconditioner.design.coupling.kind === "separate" &&
-    preconditioner.equations[0].evaluateTerms;
+    preconditioner.design.equations[0].identity;
   const hidden = errors.some((_, v) => system.residual(squares, v) === 0 && !exact[v]);
   return possible && (hidden || system.relativeError(iterate) > goal)
     ? yield* deepen(system, iterate, limits)

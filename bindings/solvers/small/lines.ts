@@ -39,9 +39,10 @@ export function isLine(
   strategy: Strategy,
   { x, y, blocks }: Batch,
 ): boolean {
-  const { name, degree } = basis.description;
+  const { description } = basis;
   return (
-    (name === "affine" || (name === "polynomial" && degree === 1)) &&
+    (description.name === "affine" ||
+      (description.name === "polynomial" && description.degree === 1)) &&
     x.cols === 1 &&
     y?.cols === 1 &&
     !metric &&
