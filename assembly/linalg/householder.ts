@@ -2,7 +2,7 @@ import { Lanes } from "../lanes";
 import { addDots, addMultiples, advance, pad } from "./micro";
 
 /**
- * Folds rows into a triangular factor by Householder reflections that clear the first `pivots`
+ * Updates a triangular factor with rows B, by Householder reflections that clear the first `pivots`
  * columns of B. With C for what is left in the other columns, RᵀR + CᵀC afterwards equals
  * RᵀR + BᵀB before.
  *
@@ -68,7 +68,7 @@ function makeReflectors(
   for (let k: usize = 0, own = REFLECTORS; k < width; k++, own += 64, r += rStride) {
     advance(width, k, bytes, group, stride, MULTIPLES, own);
     // The usual reflector sends α to −β, where β = √(α² + ‖b‖²), which rewrites the whole row of R with
-    // fresh rounding errors at every fold. This one sends it to β, and only adds small terms to the row.
+    // fresh rounding errors at every update. This one sends it to β, and only adds small terms to the row.
     // Its head, α − β, is taken in the form that does not cancel.
     const alpha = load<f64>(r + k * 8);
     const square = load<f64>(own + k * 8);

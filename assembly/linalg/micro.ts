@@ -1,4 +1,4 @@
-// The micro-kernels in which both folds spend their time. Each works on a *group* of up to four
+// The micro-kernels in which both updates spend their time. Each works on a *group* of up to four
 // adjacent columns a, which stays in the first-level cache while other columns b pass by in pairs.
 //
 // Two limits shape them. V8 issues all of a step's loads before its arithmetic, so the running values

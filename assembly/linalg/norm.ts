@@ -45,3 +45,18 @@ function multiply(n: usize, a: usize, b: usize, out: usize): void {
     store<f64>(out + at, load<f64>(a + at) * load<f64>(b + at));
   }
 }
+
+/** sums[j] += ‖column j‖², for a row-major upper trapezoid, which is read in the order that it is stored. */
+export function columnSquares(
+  rows: usize,
+  columns: usize,
+  r: usize,
+  stride: usize,
+  sums: usize,
+): void {
+  for (let i: usize = 0; i < rows; i++, r += stride) {
+    for (let at = i * 8; at < columns * 8; at += 8) {
+      store<f64>(sums + at, load<f64>(sums + at) + load<f64>(r + at) * load<f64>(r + at));
+    }
+  }
+}

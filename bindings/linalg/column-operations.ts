@@ -1,14 +1,6 @@
-/**
- * An elementary operation on coefficients or on columns: target += factor·source, or
- * target *= factor if the two are the same.
- */
-export interface ColumnOperation {
-  readonly target: number;
-  readonly source: number;
-  readonly factor: number;
-  /** The factor's low part, if it is a double-double. */
-  readonly low?: number;
-}
+import type { ColumnOperation } from "../core/factor-kernels.js";
+
+export type { ColumnOperation };
 
 /** The operations on columns that leave a fit's values as they were, after these on its coefficients. */
 export function compensate(operations: readonly ColumnOperation[]): ColumnOperation[] {
@@ -17,6 +9,11 @@ export function compensate(operations: readonly ColumnOperation[]): ColumnOperat
     source: target,
     factor: target === source ? 1 / factor : -factor,
   }));
+}
+
+/** The operations whose matrix is the transpose of theirs. */
+export function transposed(operations: readonly ColumnOperation[]): ColumnOperation[] {
+  return operations.map((own) => ({ ...own, target: own.source, source: own.target })).reverse();
 }
 
 /** The operations with their positions renumbered. One with a position that has no new number is left out. */

@@ -1,6 +1,7 @@
 import { axpy, gramUpdate, squaresUpdate } from "../core/blas.js";
+import { OperationTable } from "../core/factor-kernels.js";
 import { Panel } from "../core/panel.js";
-import { scoped } from "../core/workspace.js";
+import { heap, reserve, scoped } from "../core/workspace.js";
 import type { ColumnOperation, Combination } from "./column-operations.js";
 import type { QrFactor } from "./qr-factor.js";
 
@@ -23,7 +24,8 @@ export type Method = "qr" | "cholesky";
  * ```
  *
  * If only its diagonal is kept, that is one row, so that q responses cost O(q) and not O(q²).
- * A factor never changes. Rows are taken into a copy of it in the workspace.
+ * A factor never changes. `update` takes rows into a copy of it in the workspace, `merge` joins two,
+ * and `triangular` gives the form that has a `rank` and can `solve`.
  */
 export abstract class Factor {
   abstract readonly method: Method;
@@ -46,14 +48,17 @@ export abstract class Factor {
   /** The same for the rows behind another uploaded factor. */
   abstract add(other: Panel, uploaded: Panel): void;
 
-  /** The factor of the same rows after operations on their columns. */
-  abstract transform(operations: readonly ColumnOperation[]): this;
+  /** Applies operations to the columns of an uploaded factor. */
+  protected abstract apply(operations: OperationTable, uploaded: Panel): void;
 
   /** The factor of any combinations of its columns. The last are its responses, in any order. */
   abstract recombine(combinations: readonly Combination[]): this;
 
   /** The triangular form, which can be solved, or the column at which that proved impossible. */
   abstract triangular(): QrFactor | number;
+
+  /** The same to within rounding, but with a triangular form even if its columns are dependent. */
+  abstract definite(): this;
 
   /** A factor of the same kind, which is of no rows unless it is given its numbers. */
   like(data?: Float64Array, shape = this.shape): this {
@@ -72,9 +77,34 @@ export abstract class Factor {
     });
   }
 
+  /** The factor of the same rows after operations on their columns. */
+  transform(operations: readonly ColumnOperation[]): this {
+    return scoped(() => {
+      const packed = this.uploadPacked();
+      this.apply(new OperationTable(operations), packed);
+      return this.like(heap.slice(packed.at / 8, packed.at / 8 + this.data.length));
+    });
+  }
+
   /** A copy in the workspace, row by row. */
   upload(): Panel {
     return Panel.from(this.data, this.height, this.width);
+  }
+
+  /** The same with no slack after each row, which is quicker, for the kernels that need none. */
+  protected uploadPacked(): Panel {
+    const at = reserve(this.data.length);
+    heap.set(this.data, at / 8);
+    return new Panel(at, this.height, this.width, 8 * this.width);
+  }
+
+  /** Entry (i, j) of the upper triangle, or else its mirror image. */
+  entry(i: number, j: number): number {
+    return this.data[this.index(i, j)];
+  }
+
+  isFinite(): boolean {
+    return this.data.every(Number.isFinite);
   }
 
   /** Where entry (i, j) or its mirror image is stored, or −1 if it is not. */
@@ -93,9 +123,9 @@ export abstract class Factor {
     }
   }
 
-  /** The residualGram's entry for two responses. */
+  /** The residual Gram matrix's entry for two responses. */
   residualGram(a: number, b: number): number {
-    return this.data[this.index(this.shape.unknowns + a, this.shape.unknowns + b)];
+    return this.entry(this.shape.unknowns + a, this.shape.unknowns + b);
   }
 
   /** Adds sign times the squares, or all products, of a panel's response columns to an uploaded factor. */
@@ -114,19 +144,10 @@ export abstract class Factor {
     result.eachEntry((at, i, j) => {
       for (const [a, left] of i < first ? [] : combinations[i]) {
         for (const [b, right] of combinations[j])
-          result.data[at] += left * right * this.data[this.index(a, b)];
+          result.data[at] += left * right * this.entry(a, b);
       }
     });
     return result;
-  }
-
-  /** Scales row and column j of the symmetric part that starts at row `first`. */
-  protected scaleCross(j: number, factor: number, first: number): void {
-    const { unknowns, members } = this.shape;
-    const end = members > 1 || j < unknowns ? this.width : unknowns;
-    for (let k = first; k < end; k++) if (k !== j) this.data[this.index(k, j)] *= factor;
-    const diagonal = this.index(j, j);
-    this.data[diagonal] = this.data[diagonal] * factor * factor;
   }
 }
 

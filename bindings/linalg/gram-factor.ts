@@ -1,8 +1,9 @@
 import { choleskyInPlace, gramUpdate } from "../core/blas.js";
+import type { OperationTable } from "../core/factor-kernels.js";
 import { tabulate } from "../core/numbers.js";
 import type { Panel } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
-import type { ColumnOperation, Combination } from "./column-operations.js";
+import type { Combination } from "./column-operations.js";
 import { addRows, Factor, type FactorShape, type Method } from "./factor.js";
 import { QrFactor } from "./qr-factor.js";
 
@@ -40,23 +41,15 @@ export class GramFactor extends Factor {
     });
   }
 
-  /** They act on its rows as well as its columns. */
-  transform(operations: readonly ColumnOperation[]): this {
-    const result = this.like(this.data.slice());
-    const { data, width } = result;
-    for (const { target, source, factor } of operations) {
-      if (target === source) {
-        result.scaleCross(target, factor, 0);
-        continue;
-      }
-      const before = data[this.index(source, target)];
-      for (let k = 0; k < width; k++) {
-        const at = this.index(k, target);
-        if (at >= 0 && k !== target) data[at] += factor * data[this.index(k, source)];
-      }
-      data[this.index(target, target)] += factor * (before + data[this.index(source, target)]);
-    }
-    return result;
+  /** Raises the diagonal by its rounding error. */
+  definite(): this {
+    const data = this.data.slice();
+    for (let k = 0; k < this.shape.unknowns; k++) data[this.index(k, k)] *= 1 + 16 * Number.EPSILON;
+    return this.like(data);
+  }
+
+  protected apply(operations: OperationTable, g: Panel): void {
+    operations.applyToSymmetric(g, 0);
   }
 }
 

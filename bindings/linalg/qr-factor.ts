@@ -1,11 +1,13 @@
-import { axpy, householderUpdate, transpose } from "../core/blas.js";
+import { addProduct, axpy, householderUpdate, solveUpper, transpose } from "../core/blas.js";
+import { columnSquares, type OperationTable } from "../core/factor-kernels.js";
 import { norm } from "../core/numbers.js";
 import { Panel, TILE_ROWS } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
-import type { ColumnOperation, Combination } from "./column-operations.js";
+import type { Combination } from "./column-operations.js";
 import { addRows, Factor } from "./factor.js";
+import { decideRank, type Rank, type RankRule } from "./rank.js";
 
-/** How many rows of a triangle are merged at a time, each group skipping its leading zeros. */
+/** How many rows of R are merged at a time, each group skipping its leading zeros. */
 const MERGE_ROWS = 128;
 
 /** Updated by Householder reflections, which are backward stable. */
@@ -53,42 +55,37 @@ export class QrFactor extends Factor {
     return this;
   }
 
-  /** The norms of the columns of [R QᵀY]. */
-  columnNorms(): Float64Array {
-    const { data, width, shape } = this;
-    return new Float64Array(width).map((_, j) =>
-      norm(data, Math.min(j + 1, shape.unknowns), j, width),
-    );
+  definite(): this {
+    return this;
   }
 
-  /** The factor of the first so many unknowns alone. */
-  truncated(unknowns: number): QrFactor {
-    const { data, width, shape } = this;
-    const result = new QrFactor({ ...shape, unknowns });
-    const skip = (k: number): number => (k < unknowns ? k : k + shape.unknowns - unknowns);
-    result.eachEntry((at, i, j) => {
-      result.data[at] = data[this.index(skip(i), skip(j))];
-      for (let row = unknowns; i >= unknowns && row < shape.unknowns; row++) {
-        result.data[at] += data[row * width + skip(i)] * data[row * width + skip(j)];
+  /** Decides which columns depend on earlier ones. The result holds the factor without them. */
+  rank(rule: RankRule): Rank {
+    return decideRank(this, rule);
+  }
+
+  /** R⁻¹QᵀY, response after response. An unknown whose pivot is zero gets zero. */
+  solve(): Float64Array {
+    const { unknowns, responses } = this.shape;
+    return scoped(() => {
+      const r = this.uploadPacked();
+      const x = Panel.allocate(responses, unknowns);
+      for (let k = 0; k < responses; k++) {
+        for (let i = 0; i < unknowns; i++) x.set(k, i, r.get(i, unknowns + k));
+        solveUpper(unknowns, r, x.address(k));
       }
+      return x.save();
     });
-    return result;
-  }
-
-  /** The columns of [R QᵀY] in the workspace. */
-  columns(): Panel {
-    return this.upload().slice(0, this.shape.unknowns).transposed();
   }
 
   /** EᵀE for other coefficients than the best, given response after response, as a function like `residualGram`. */
   misfit(x: Float64Array): (a: number, b: number) => number {
-    const { data, width } = this;
-    const m = this.shape.unknowns;
-    const excess = x.map((_, at) => {
-      const [response, i] = [Math.floor(at / m), at % m];
-      let sum = -data[i * width + m + response];
-      for (let k = i; k < m; k++) sum += data[i * width + k] * x[response * m + k];
-      return sum;
+    const { unknowns: m, responses } = this.shape;
+    const excess = scoped(() => {
+      const columns = this.columns();
+      const y = columns.slice(m);
+      addProduct(m, columns, Panel.from(x, responses, m), y, -1);
+      return y.save();
     });
     return (a, b) =>
       excess
@@ -96,54 +93,49 @@ export class QrFactor extends Factor {
         .reduce((sum, value, i) => sum + value * excess[b * m + i], this.residualGram(a, b));
   }
 
-  /**
-   * A source that lies right of its target would fill
-   * the triangle, so it is first rotated into the top row, which costs only a subdiagonal.
-   */
-  transform(operations: readonly ColumnOperation[]): this {
-    const result = this.like(this.data.slice());
-    const { data, width } = result;
-    const { unknowns } = this.shape;
-    // The column that is in the top row, and up to which there is a subdiagonal.
-    let raised = 0;
-    const lower = (): void => {
-      for (let k = 0; k < raised; k++) result.annihilate(k + 1, k);
-      raised = 0;
-    };
-    for (const { target, source, factor } of operations) {
-      if (target === raised && source < target) lower();
-      if (source > target && source !== raised) {
-        lower();
-        for (let row = (raised = source); row > 0; row--) result.annihilate(row, source);
-      }
-      const keep = target === source ? 0 : 1;
-      const last = source < raised ? source + 1 : Math.min(source, unknowns - 1);
-      for (let row = last * width; row >= 0; row -= width) {
-        data[row + target] = keep * data[row + target] + factor * data[row + source];
-      }
-      if (source >= unknowns) result.scaleCross(target, factor, unknowns);
+  /** The columns of [R QᵀY] in the workspace. */
+  columns(): Panel {
+    return this.upload().slice(0, this.shape.unknowns).transposed();
+  }
+
+  /** Their norms. */
+  columnNorms(): Float64Array {
+    const { data, width, shape } = this;
+    const norms = scoped(() => columnSquares(this.uploadPacked().slice(0, shape.unknowns)));
+    for (let j = 0; j < width; j++) {
+      // A sum of squares near overflow or underflow is taken again, with scaling.
+      const safe = norms[j] > 1e-280 && norms[j] < 1e280;
+      norms[j] = safe ? Math.sqrt(norms[j]) : norm(data, Math.min(j + 1, shape.unknowns), j, width);
     }
-    lower();
-    // The reflectors rely on a diagonal that is not negative, and the sign of a row is free.
-    for (let k = 0; k < unknowns; k++) {
-      if (data[k * (width + 1)] >= 0) continue;
-      for (let at = k * (width + 1); at < (k + 1) * width; at++) data[at] = -data[at];
-    }
+    return norms;
+  }
+
+  /** The factor of the first so many unknowns alone. What the others explained joins the residual. */
+  truncated(unknowns: number): QrFactor {
+    const dropped = this.shape.unknowns - unknowns;
+    const skip = (k: number): number => (k < unknowns ? k : k + dropped);
+    const whole = scoped(() => {
+      const r = this.upload();
+      this.updateResidualGram(dropped, r.slice(unknowns, dropped).transposed(), r);
+      return this.like(r.save());
+    });
+    const result = new QrFactor({ ...this.shape, unknowns });
+    result.eachEntry((at, i, j) => (result.data[at] = whole.entry(skip(i), skip(j))));
     return result;
   }
 
-  /** Clears an entry by a Givens rotation of its row and the one above. */
-  private annihilate(row: number, column: number): void {
+  /** The factor of [F 0], with so many columns of zeros in place of Y. */
+  withZeroResponses(responses: number): QrFactor {
     const { data, width } = this;
-    const [above, below] = [(row - 1) * width, row * width];
-    if (data[below + column] === 0) return;
-    const length = Math.hypot(data[above + column], data[below + column]);
-    const [cosine, sine] = [data[above + column] / length, data[below + column] / length];
-    for (let j = row - 1; j < width; j++) {
-      const upper = data[above + j];
-      data[above + j] = cosine * upper + sine * data[below + j];
-      data[below + j] = cosine * data[below + j] - sine * upper;
-    }
-    data[below + column] = 0;
+    const { unknowns } = this.shape;
+    const result = new QrFactor({ unknowns, responses, members: 1 });
+    for (let i = 0; i < unknowns; i++)
+      result.data.set(data.subarray(i * width, i * width + unknowns), i * result.width);
+    return result;
+  }
+
+  protected apply(operations: OperationTable, r: Panel): void {
+    operations.applyToUpper(r.slice(0, this.shape.unknowns));
+    operations.applyToSymmetric(r, this.shape.unknowns);
   }
 }

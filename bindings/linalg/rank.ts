@@ -1,10 +1,10 @@
-// Decides the rank of a triangle, and measures its conditioning on the way.
+// Decides the rank of a triangular factor, and measures its conditioning on the way.
 
-import { dot, rescale, solveUpper, spectralNorm } from "../core/blas.js";
+import { dot, householderUpdate, rescale, solveUpper, spectralNorm } from "../core/blas.js";
 import { Panel } from "../core/panel.js";
-import { kernels, scoped } from "../core/workspace.js";
+import { scoped } from "../core/workspace.js";
 import { type ColumnOperation, compensate } from "./column-operations.js";
-import { QrFactor } from "./qr-factor.js";
+import type { QrFactor } from "./qr-factor.js";
 
 export interface Rank {
   /** In Householder form, with a row of zeros for each dependent column. */
@@ -51,8 +51,7 @@ export function decideRank(
   original: QrFactor,
   { preconditioner, tolerance, maxRank }: RankRule,
 ): Rank {
-  const { shape } = original;
-  const m = shape.unknowns;
+  const m = original.shape.unknowns;
   const uncentring = preconditioner?.operations("uncentring") ?? [];
   const norms = original.columnNorms();
   const uncentredNorms =
@@ -110,9 +109,8 @@ export function decideRank(
         r,
         kept.map((norm) => norm && 1 / norm),
       );
-    const factor = new QrFactor(shape, r.save());
     return {
-      factor,
+      factor: original.like(r.save()),
       inverse: inverse.save(),
       aliased,
       nullVectors,
@@ -127,7 +125,7 @@ export function decideRank(
   });
 }
 
-/** Σ|vᵢ|·normsᵢ over i ≤ k, for v the nullVector after these operations. */
+/** Σ|vᵢ|·normsᵢ over i ≤ k, for v the null vector after these operations. */
 function spread(
   nullVector: Float64Array,
   k: number,
@@ -166,30 +164,6 @@ class Surplus {
 
   reflectInto(k: number): void {
     const { panel, rows, r } = this;
-    if (!panel) return;
-    const columns = r.length - k;
-    kernels.householderUpdate(
-      rows,
-      1,
-      columns,
-      panel.address(k),
-      panel.stride,
-      r.address(k, k),
-      r.stride,
-    );
+    if (panel) householderUpdate(rows, panel.slice(k), r.trailing(k).slice(0, 1));
   }
-}
-
-/** The working coefficients of each response, one after another. */
-export function backSubstitute({ factor }: Rank): Float64Array {
-  const { unknowns, responses } = factor.shape;
-  return scoped(() => {
-    const r = factor.upload();
-    const x = Panel.allocate(responses, unknowns);
-    for (let k = 0; k < responses; k++) {
-      for (let i = 0; i < unknowns; i++) x.set(k, i, r.get(i, unknowns + k));
-      solveUpper(unknowns, r, x.address(k));
-    }
-    return x.save();
-  });
 }

@@ -7,15 +7,11 @@ import { readTable } from "../../data/forms.js";
 import { Flat } from "../../data/matrices.js";
 import type { Table } from "../../data/table.js";
 import type { Data } from "../../data/types.js";
-import { chooseAffineMap } from "../../design/preconditioning/affine-map.js";
-import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
-import { QrFactor } from "../../linalg/qr-factor.js";
-import { ask, run } from "../../passes/pass.js";
-import { statisticsPass } from "../../passes/statistics.js";
+import { run } from "../../passes/pass.js";
 import { Reader } from "../../passes/tiles/reader.js";
+import { solveNewResponses } from "../../solvers/linear/new-responses.js";
 import { reduce } from "../../solvers/linear/reduce.js";
 import type { Reduction, Strategy } from "../../solvers/linear/reduction.js";
-import { solve } from "../../solvers/linear/solve.js";
 import { plainDesign } from "./plain.js";
 
 export interface QR {
@@ -46,11 +42,13 @@ export function qr(F: Data): QR {
   const { preconditioner, factor } = reduction;
   const m = preconditioner.design.unknowns;
   const units = preconditioner.units();
-  const R = factor.data
-    .slice(0, m * m)
-    .map((entry, at) =>
-      timesPowerOfTwo(entry, units[at % m].exponent + preconditioner.weightExponent),
+  const R = new Float64Array(m * m);
+  factor.eachEntry((_, i, j) => {
+    R[i * m + j] = timesPowerOfTwo(
+      factor.entry(i, j),
+      units[j].exponent + preconditioner.weightExponent,
     );
+  });
   return { R, solve: (y) => solveWith(reduction, copy, y) };
 }
 
@@ -67,33 +65,13 @@ function copyOf(reader: Reader): Table {
 function solveWith(reduction: Reduction, F: Table, y: Data): Float64Array {
   const batch = checkNotEmpty(makeBatch(F, readTable("y", y)));
   const design = plainDesign(batch);
-  const { coefficients, aliased } = scoped(() => {
-    const reader = new Reader(design, batch);
-    const affineMaps = run(ask(statisticsPass, null), reader).state.outputs.map((stats) =>
-      chooseAffineMap(stats, false),
-    );
-    const { equations, weightExponent } = reduction.preconditioner;
-    const preconditioner = new Preconditioner(design, equations, affineMaps, weightExponent);
-    return run(solve(withResponses(reduction, preconditioner), STRATEGY, true), reader);
-  });
+  const { coefficients, aliased } = scoped(() =>
+    run(solveNewResponses(reduction, design, STRATEGY), new Reader(design, batch)),
+  );
   if (aliased.length === 0) return coefficients;
   throw new NumericalError(
     `column ${aliased[0]} of F is zero or a combination of earlier columns, so the solution is ` +
       "not unique. Use lstsq().",
     aliased[0],
   );
-}
-
-/** The reduction of the same design with responses of zero. */
-function withResponses(reduction: Reduction, preconditioner: Preconditioner): Reduction {
-  const { unknowns, responses } = preconditioner.design;
-  const widen = ({ data }: QrFactor): QrFactor => {
-    const wide = new QrFactor({ unknowns, responses, members: 1 });
-    for (let i = 0; i < unknowns; i++)
-      wide.data.set(data.subarray(i * unknowns, (i + 1) * unknowns), i * wide.width);
-    return wide;
-  };
-  const factor = widen(reduction.rank.factor);
-  const rank = { ...reduction.rank, factor, norms: factor.columnNorms() };
-  return { ...reduction, preconditioner, factor: widen(reduction.factor), rank };
 }

@@ -69,7 +69,10 @@ export async function fitByRereading(
     );
   };
   return runAsync(
-    () => (state ? solveState(state, strategy, true) : fitRows(whole, rows, strategy)),
+    () =>
+      state
+        ? solveState(state, strategy, true)
+        : fitRows(whole, rows, strategy, { sampling: false }),
     answer,
   );
 }

@@ -1,9 +1,10 @@
 import { DDPanel } from "../../core/dd-panel.js";
+import { OperationTable } from "../../core/factor-kernels.js";
 import { norm, tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
-import { heap, kernels, scoped, upload } from "../../core/workspace.js";
+import { heap, scoped } from "../../core/workspace.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
-import { type ColumnOperation, compensate } from "../../linalg/column-operations.js";
+import { type ColumnOperation, compensate, transposed } from "../../linalg/column-operations.js";
 import type { QrFactor } from "../../linalg/qr-factor.js";
 
 /** The covariance of the terms' coefficients for errors of variance 1, as D·(U Uᵀ)·D. */
@@ -14,31 +15,19 @@ export interface Dispersion {
   readonly directions: Panel;
 }
 
-/** Steps in the form that the kernel reads. */
-function uploadOperations(operations: readonly ColumnOperation[]): number {
-  const table = new Float64Array(4 * operations.length);
-  operations.forEach(({ target, source, factor, low = 0 }, k) => {
-    table[4 * k] = target;
-    table[4 * k + 1] = source;
-    table[4 * k + 2] = factor;
-    table[4 * k + 3] = low;
-  });
-  return upload(table);
-}
-
 /**
  * Takes working coefficients to those of the terms, still scaled by powers of two. An intercept or
  * a low power is what remains of much larger numbers, so this runs in double-double.
  */
 export class Conversion {
   readonly operations: readonly ColumnOperation[];
-  private readonly table: number;
+  private readonly table: OperationTable;
   private readonly result: DDPanel;
   private readonly offsets: DDPanel;
 
   constructor(private readonly preconditioner: Preconditioner) {
     this.operations = preconditioner.operations("uncentring", "expansion", "spreading");
-    this.table = uploadOperations(this.operations);
+    this.table = new OperationTable(this.operations);
     this.result = DDPanel.allocate(1, preconditioner.design.unknowns);
     this.offsets = DDPanel.allocate(1, preconditioner.design.unknowns);
   }
@@ -57,21 +46,13 @@ export class Conversion {
       }
       result.add(0, 1, offsets, 0);
     }
-    kernels.transformDD(this.operations.length, this.table, result.address(0), result.gap);
+    this.table.applyToVector(result);
     return result;
   }
 
   /** Applies the transpose to a single vector in place, as takes a gradient back to working coordinates. */
   pullBack(gradient: DDPanel): void {
-    const operations = this.operations
-      .map((step) => ({ ...step, target: step.source, source: step.target }))
-      .reverse();
-    kernels.transformDD(
-      operations.length,
-      uploadOperations(operations),
-      gradient.address(0),
-      gradient.gap,
-    );
+    new OperationTable(transposed(this.operations)).applyToVector(gradient);
   }
 
   /** The coefficients of the terms for working column k alone. They last until the next conversion. */
@@ -90,7 +71,7 @@ export class Conversion {
     });
   }
 
-  /** The norms of the terms' columns, given the triangle of the working ones. */
+  /** The norms of the terms' columns, given the factor of the working ones. */
   norms(factor: QrFactor): Float64Array {
     return (
       this.operations.length > 0 ? factor.transform(compensate(this.operations)) : factor

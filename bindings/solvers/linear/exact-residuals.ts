@@ -5,11 +5,13 @@ import { solveUpper, solveUpperTransposed } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { sumAll } from "../../core/double-double.js";
 import { exponentOf, norm, ROUNDOFF, tabulate } from "../../core/numbers.js";
+import { Panel } from "../../core/panel.js";
 import { extremesPass } from "../../passes/extremes.js";
 import { ask, type Task } from "../../passes/pass.js";
 import { residualsPass } from "../../passes/residuals.js";
 import { factorError, NOISE } from "./accuracy.js";
-import type { Iterate, System } from "./system.js";
+import { type Iterate, relativeError } from "./iterate.js";
+import type { System } from "./system.js";
 
 /** How far below any misfit that the data could hold a residual must be, for the fit to count as exact. */
 const MARGIN = 100;
@@ -25,9 +27,8 @@ const DEEPEST = 1e-150;
  * error is then still above the goal.
  */
 export function* resolve(system: System, refined: Iterate, goal: number): Task<Iterate> {
-  const { preconditioner } = system.reduction;
   const { x, squares, errors } = refined;
-  if (!squares.includes(0) && system.relativeError(refined) <= goal) return refined;
+  if (!squares.includes(0) && relativeError(system, refined) <= goal) return refined;
 
   const grain = squares.includes(0) ? yield* measureGrain() : 0;
   // A large row misses by its rounding, or by the small terms that were lost in it. The fit follows
@@ -35,18 +36,26 @@ export function* resolve(system: System, refined: Iterate, goal: number): Task<I
   const finest = (grain * Math.min(ROUNDOFF, grain)) / MARGIN;
   const limits = errors.map((_, v) => finest * (system.size(x, v, 0) + system.centreOf(v)));
   const exact = errors.map((error, v) => system.residual(squares, v) === 0 && error <= limits[v]);
-  if (exact.every(Boolean)) system.pinVanished(x);
+  if (exact.every(Boolean)) pinVanished(system, x);
   const iterate = { exact, ...refined };
 
-  const possible =
-    x.high.count === errors.length &&
-    !system.penalty &&
-    preconditioner.design.coupling.kind === "separate" &&
-    preconditioner.design.equations[0].identity;
+  const possible = x.high.count === errors.length && system.problem.hasExactResiduals;
   const hidden = errors.some((_, v) => system.residual(squares, v) === 0 && !exact[v]);
-  return possible && (hidden || system.relativeError(iterate) > goal)
+  return possible && (hidden || relativeError(system, iterate) > goal)
     ? yield* deepen(system, iterate, limits)
     : iterate;
+}
+
+/** Takes the high powers that vanish in an exact fit to be zero, so that they pass no error on to the terms. */
+function pinVanished(system: System, x: DDPanel): void {
+  const { inverse, reduction } = system;
+  const vanished = [...reduction.preconditioner.magnified].filter((k) =>
+    tabulate(x.high.count, (v) => x.high.get(v, k)).every((value) => value === 0),
+  );
+  if (vanished.length === 0) return;
+  const rest = Panel.from(inverse.save(), inverse.count, inverse.length);
+  for (const k of vanished) rest.view(k).fill(0);
+  system.sensitivities = system.conversion.deviations(rest);
 }
 
 /** The smallest ratio of two values in one column. */
@@ -66,7 +75,7 @@ function* deepen(system: System, start: Iterate, limits: readonly number[]): Tas
   const { preconditioner, rank } = reduction;
   const { unknowns, responses } = preconditioner.design;
   const rate = Math.min(1, factorError(reduction));
-  const step = DDPanel.allocate(1, unknowns);
+  const correction = DDPanel.allocate(1, unknowns);
   const largest = Math.max(...start.errors, ...start.squares.map(Math.sqrt));
   const gain = 2 ** Math.min(HEADROOM - exponentOf(largest), 600);
   const halves = ({ high, low }: DDPanel): Float64Array[] => [high.save(), low.save()];
@@ -79,11 +88,11 @@ function* deepen(system: System, start: Iterate, limits: readonly number[]): Tas
     const { state: sums } = yield* ask(residualsPass, { preconditioner, x, gain });
     const found = parts.map((own, v) => {
       const high = sums.subarray(2 * v * (unknowns + 1));
-      step.assign(0, high.subarray(0, unknowns));
-      solveUpperTransposed(unknowns, r, step.address(0));
-      const moved = norm(step.high.view(0));
-      solveUpper(unknowns, r, step.address(0));
-      own.push(...halves(conversion.convert(step, 0)));
+      correction.assign(0, high.subarray(0, unknowns));
+      solveUpperTransposed(unknowns, r, correction.address(0));
+      const moved = norm(correction.high.view(0));
+      solveUpper(unknowns, r, correction.address(0));
+      own.push(...halves(conversion.convert(correction, 0)));
 
       const residual = Math.sqrt(high[unknowns]) + DEEPEST;
       const error = rate * moved + NOISE * rank.inverseNorm * residual;
@@ -108,6 +117,6 @@ function* deepen(system: System, start: Iterate, limits: readonly number[]): Tas
       exact: found.map(({ exact }) => exact),
     };
     const known = found.every((own) => own.exact || own.squareError <= 8 * ROUNDOFF * own.squares);
-    if (known && system.relativeError(best) <= ROUNDOFF) return best;
+    if (known && relativeError(system, best) <= ROUNDOFF) return best;
   }
 }

@@ -1,21 +1,27 @@
-import { dot, solveUpper, solveUpperTransposed } from "../../core/blas.js";
+import {
+  addProduct,
+  dot,
+  householderUpdate,
+  solveUpper,
+  solveUpperTransposed,
+} from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { clamp, exponentOf, norm, tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
-import { kernels } from "../../core/workspace.js";
 import { NOISE, termSize, UPDATE_ERROR } from "./accuracy.js";
-import type { Iterate, System } from "./system.js";
+import type { Iterate } from "./iterate.js";
+import type { System } from "./system.js";
 
-/** A nullVector keeps its own column as pivot unless another entry is this many times larger. */
+/** A null vector keeps its own column as pivot unless another entry is this many times larger. */
 const PIVOT_THRESHOLD = 1024;
 
-/** A term is noise if a nullVector's remainder would grow by less than this factor without it. */
+/** A term is noise if a null vector's remainder would grow by less than this factor without it. */
 const INSIGNIFICANT = 16;
 
 const MAX_ROUNDS = 48;
 
 /** The weights under which the norm of scaled coefficients is that of the reported ones. */
-export function reportedNorm({ reduction, penalty, conversion }: System): Float64Array {
+export function reportedNorm({ reduction, problem }: System): Float64Array {
   const units = reduction.preconditioner.units();
   const exponents = units.map(({ exponent }) => exponent);
   const middle = Math.round((Math.min(...exponents) + Math.max(...exponents)) / 2);
@@ -23,9 +29,7 @@ export function reportedNorm({ reduction, penalty, conversion }: System): Float6
     units,
     ({ exponent, divisor }) => 2 ** clamp(middle - exponent, 800) / divisor,
   );
-  // A penalty too slight to register still decides between solutions, and it spares the intercept.
-  for (const terms of penalty ? conversion.constants() : [])
-    if (terms.length === 1) weights[terms[0]] = 0;
+  for (const k of problem.freeTerms) weights[k] = 0;
   return weights;
 }
 
@@ -37,7 +41,7 @@ export function aliasedNorm({ reduction }: System): Float64Array {
 }
 
 /**
- * With dependent columns, adding any of their nullVectors to a solution gives another. This picks the
+ * With dependent columns, adding any of their null vectors to a solution gives another. This picks the
  * one whose terms' coefficients, times `weights`, have the least norm. A vector converted and
  * weighted in that way is called its *image*.
  */
@@ -47,11 +51,13 @@ export class NullSpace {
   private readonly weights: Panel;
   private readonly image: DDPanel;
   private readonly multiples: Panel;
+  /** The high and low parts of one product. */
+  private readonly product: Panel;
   private readonly nullVectors: DDPanel;
-  /** How far each nullVector's fitted values may be from what they should be. */
+  /** How far each null vector's fitted values may be from what they should be. */
   private readonly errors: number[];
 
-  /** Rearranges the iterate's nullVectors in place. */
+  /** Rearranges the iterate's null vectors in place. */
   constructor(
     private readonly system: System,
     { x, remainders }: Iterate,
@@ -69,7 +75,8 @@ export class NullSpace {
     this.weights = Panel.from(weights, 1, length);
     this.image = DDPanel.allocate(1, length);
     this.images = DDPanel.allocate(count, length);
-    this.multiples = Panel.allocate(2, Math.max(count, 2));
+    this.multiples = Panel.allocate(1, count);
+    this.product = Panel.allocate(1, 2);
     for (let k = 0; k < count; k++) {
       this.weigh(this.withoutNoise(system.conversion.convert(nullVectors, k), k, remainders[k]));
       this.images.copy(k, this.image, 0);
@@ -97,7 +104,7 @@ export class NullSpace {
   }
 
   /**
-   * The terms' coefficients of a finalised solution. Conversion finds that of a constant by subtraction,
+   * The terms' coefficients of a minimised solution. Conversion finds that of a constant by subtraction,
    * and where its column is tiny, the noise of that can outweigh the shortest solution. No working
    * vector can cure it, so the image itself is projected once more.
    */
@@ -118,16 +125,14 @@ export class NullSpace {
 
   /** The multiples of the images that the present image holds, from products in double-double. */
   private excess(): Float64Array {
-    const { images, image } = this;
-    const total = this.multiples.slice(1);
+    const { images, image, product } = this;
     return this.solve((k) => {
-      const { at } = total.fill(0);
-      kernels.dotDD(image.high.length, images.address(k), image.address(0), image.gap, at);
-      return total.get(0, 0);
+      images.addProductTo(image.high.length, k, image, 0, product.fill(0).at);
+      return product.get(0, 0);
     });
   }
 
-  /** How much the errors of the nullVectors could change their products with the present image. */
+  /** How much the errors of the null vectors could change their products with the present image. */
   private tilt(): number {
     const { images, image, weights, system } = this;
     return norm(
@@ -149,8 +154,7 @@ export class NullSpace {
         image.assign(0, columns.view(j));
         this.weigh(this.system.conversion.convert(image, 0));
         this.solve((k) => dot(m, images.address(k), image.address(0)));
-        const { at, count, stride } = nullVectors.high;
-        kernels.combine(m, count, at, stride, this.multiples.at, -1, columns.address(j));
+        addProduct(m, nullVectors.high, this.multiples, columns.slice(j, 1), -1);
       }
     }
   }
@@ -161,24 +165,17 @@ export class NullSpace {
     for (let k = 0; k < r.count; k++) multiples.set(0, k, product(k));
     solveUpperTransposed(r.count, r, multiples.at);
     solveUpper(r.count, r, multiples.at);
-    return multiples.view(0, r.count);
+    return multiples.view(0);
   }
 
   private weigh(converted: DDPanel): void {
     const { image } = this;
     image.fill(0, 0);
-    kernels.weighDD(
-      image.high.length,
-      this.weights.at,
-      1,
-      converted.address(0),
-      image.address(0),
-      image.gap,
-    );
+    image.addWeighted(image.high.length, 0, this.weights.at, 1, converted, 0);
   }
 
   /**
-   * Clears the terms that a nullVector could do about as well without. They are there only because the
+   * Clears the terms that a null vector could do about as well without. They are there only because the
    * data were rounded, as is the intercept between epoch seconds and milliseconds, but they would
    * look like levers on the norm and be pulled with enormous force.
    */
@@ -219,7 +216,7 @@ export class NullSpace {
     return pivot;
   }
 
-  /** R for the images. Their pivot entries already form a triangle, so only the others need folding. */
+  /** R for the images. Their pivot entries already form a triangle, so only the others need reflections. */
   private triangularise(pivots: readonly number[]): Panel {
     const { high } = this.images;
     const { count } = high;
@@ -231,7 +228,7 @@ export class NullSpace {
       for (let k = 0; k <= j; k++) r.set(k, j, high.get(j, pivots[k]));
       others.forEach((i, row) => rest.set(j, row, high.get(j, i)));
     }
-    kernels.householderUpdate(others.length, count, count, rest.at, rest.stride, r.at, r.stride);
+    householderUpdate(others.length, rest, r);
     return r;
   }
 }

@@ -6,8 +6,9 @@ import type { Preconditioner } from "../../design/preconditioning/preconditioner
 import { reordering } from "../../linalg/column-operations.js";
 import type { Factor, Method } from "../../linalg/factor.js";
 import type { QrFactor } from "../../linalg/qr-factor.js";
-import { decideRank, type Rank } from "../../linalg/rank.js";
+import type { Rank } from "../../linalg/rank.js";
 import { UPDATE_ERROR } from "./accuracy.js";
+import { formulate } from "./formulation.js";
 
 /** The options that decide how a problem is solved. */
 export interface Strategy {
@@ -18,26 +19,26 @@ export interface Strategy {
   readonly ridge: number | "gcv";
 }
 
-/** Some rows, folded. */
+/** Some rows, reduced to a factor of either kind. */
 export interface Reduced {
   readonly preconditioner: Preconditioner;
   readonly factor: Factor;
   readonly counts: RowCounts;
 }
 
-/** The data, reduced to a triangle and factored. */
+/** The data, reduced to a triangular factor whose rank is known. */
 export interface Reduction {
   readonly method: Method;
   readonly preconditioner: Preconditioner;
   readonly counts: RowCounts;
-  /** The coefficients whose fit was taken from the responses before they were folded. */
+  /** The coefficients whose fit was taken from the responses before they were reduced. */
   readonly guess: Float64Array | null;
   /** In Householder form, before any column was dropped. */
   readonly factor: QrFactor;
   readonly rank: Rank;
 }
 
-/** Factors folded rows. Returns the column at which Cholesky's method stopped, if it did. */
+/** Decides the rank. Returns the column at which Cholesky's method stopped, if it did. */
 export function tryReduction(
   reduced: Reduced,
   tolerance: number,
@@ -46,22 +47,22 @@ export function tryReduction(
   const { preconditioner, counts } = reduced;
   const factor = reduced.factor.triangular();
   if (typeof factor === "number") return factor;
-  const rank = decideRank(factor, { preconditioner, tolerance, maxRank: counts.dimensions });
+  const rank = factor.rank({ preconditioner, tolerance, maxRank: counts.dimensions });
   return { method: reduced.factor.method, preconditioner, counts, guess, factor, rank };
 }
 
 /** The same for the last resort, whose failure is an error. */
-export function finalReduction(reduced: Reduced, { rankTolerance, ridge }: Strategy): Reduction {
+export function finalReduction(reduced: Reduced, strategy: Strategy): Reduction {
   const { observations, omitted } = reduced.counts;
   if (observations === 0) {
     const reason = omitted > 0 ? "has a missing value or no weight" : "has weight zero";
     throw new NoObservations(`a fit needs at least one observation, but every row ${reason}`);
   }
-  const lifted = ridge !== 0 && reduced.factor.method === "cholesky";
-  const reduction = tryReduction(lifted ? lift(reduced) : reduced, rankTolerance);
+  const factor = formulate(strategy).prepare(reduced.factor);
+  const reduction = tryReduction({ ...reduced, factor }, strategy.rankTolerance);
   if (typeof reduction === "number")
     throw choleskyRefusal(reduced.preconditioner.design, reduction);
-  if (!reduction.factor.data.every(Number.isFinite)) {
+  if (!reduction.factor.isFinite()) {
     throw new NumericalError("the weighted data overflow double precision; rescale the weights");
   }
   return reduction;
@@ -75,7 +76,7 @@ export function inCallersOrder(reduction: Reduction, tolerance: number): Reducti
   const preconditioner = reduction.preconditioner.nested();
   if (preconditioner === reduction.preconditioner) return reduction;
   const factor = reduction.factor.transform(reduction.preconditioner.changeTo(preconditioner));
-  const rank = decideRank(factor, {
+  const rank = factor.rank({
     preconditioner,
     tolerance,
     maxRank: reduction.counts.dimensions,
@@ -86,12 +87,26 @@ export function inCallersOrder(reduction: Reduction, tolerance: number): Reducti
   return same ? reduction : { ...reduction, preconditioner, factor, rank };
 }
 
-/** Raises a Gram matrix's diagonal by its rounding error, so that dependent columns live to be penalised. */
-function lift(reduced: Reduced): Reduced {
-  const factor = reduced.factor.like(reduced.factor.data.slice());
-  for (let k = 0; k < factor.shape.unknowns; k++)
-    factor.data[factor.index(k, k)] *= 1 + 16 * Number.EPSILON;
-  return { ...reduced, factor };
+/** The solution that a reduction's factor gives for one response. */
+export interface Estimate {
+  readonly x: Float64Array;
+  /** x less the guess. */
+  readonly correction: Float64Array;
+  /** The norm of the residual. */
+  readonly residual: number;
+}
+
+export function estimates({ rank: { factor }, guess }: Reduction): Estimate[] {
+  const { unknowns, responses } = factor.shape;
+  const corrections = factor.solve();
+  return tabulate(responses, (v) => {
+    const correction = corrections.subarray(v * unknowns, (v + 1) * unknowns);
+    return {
+      x: guess ? correction.map((value, i) => value + guess[v * unknowns + i]) : correction,
+      correction,
+      residual: Math.sqrt(Math.max(factor.residualGram(v, v), 0)),
+    };
+  });
 }
 
 export function choleskyRefusal(design: Design, column: number): NumericalError {
@@ -110,11 +125,11 @@ export function finalPreconditioner({ preconditioner, factor }: Reduction): Prec
 /** The triangular factor of some of the columns alone, with zeros on the diagonal for mere rounding error. */
 function factorColumns(factor: QrFactor, columns: readonly number[]): number[][] {
   const others = tabulate(factor.width, (k) => k).filter((k) => !columns.includes(k));
-  const { data, width } = factor.recombine(reordering([...columns, ...others]));
+  const r = factor.recombine(reordering([...columns, ...others]));
   const norms = factor.columnNorms();
   return columns.map((_, i) =>
     columns.map((column, j) =>
-      i === j && data[i * width + j] < UPDATE_ERROR * norms[column] ? 0 : data[i * width + j],
+      j < i || (j === i && r.entry(i, i) < UPDATE_ERROR * norms[column]) ? 0 : r.entry(i, j),
     ),
   );
 }

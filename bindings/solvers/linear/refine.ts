@@ -4,7 +4,8 @@ import { ROUNDOFF, tabulate } from "../../core/numbers.js";
 import { ask, type Task } from "../../passes/pass.js";
 import { residualsPass } from "../../passes/residuals.js";
 import { factorError, NOISE } from "./accuracy.js";
-import type { Iterate, System } from "./system.js";
+import { criticalError, type Iterate } from "./iterate.js";
+import type { System } from "./system.js";
 
 /** An iteration that stalls within this factor of the noise has still beaten double precision. */
 const NEAR_NOISE = 1e12;
@@ -21,7 +22,7 @@ const PATIENCE = 3;
  * present error E as its norm, and E² is by how much the sum of squares exceeds its minimum.
  */
 export function* refine(system: System, start: DDPanel): Task<Iterate | null> {
-  const { reduction, pool, r, penalty } = system;
+  const { reduction, pool, r, problem } = system;
   const { preconditioner, rank, counts } = reduction;
   const { unknowns, responses } = preconditioner.design;
   const { count } = start.high;
@@ -29,30 +30,30 @@ export function* refine(system: System, start: DDPanel): Task<Iterate | null> {
   if (rank.margin < Number.EPSILON) return null;
   const x = DDPanel.allocate(count, unknowns);
   for (let v = 0; v < count; v++) x.copy(v, start, v);
-  const steps = DDPanel.allocate(count, unknowns);
+  const corrections = DDPanel.allocate(count, unknowns);
 
   // The factor of a singular block is no guide to the rate, so there only measured errors count.
   const rate = counts.singular > 0 ? 1 : Math.min(1, factorError(reduction) / counts.smallestPivot);
-  // A nullVector is solved on the columns before the one that it expresses.
+  // A null vector is solved on the columns before the one that it expresses.
   const lengthOf = (v: number): number => (v < responses ? unknowns : rank.aliased[v - responses]);
   const product = (a: number, b: number): number =>
-    dot(lengthOf(a), steps.address(a), steps.address(b));
+    dot(lengthOf(a), corrections.address(a), corrections.address(b));
 
   let best = Infinity;
   for (let stalls = 0; ;) {
     const { state: ofData } = yield* ask(residualsPass, { preconditioner, x: x.halves.save() });
-    const sums = penalty?.addTo(ofData, x) ?? ofData;
+    const sums = problem.complete(ofData, x);
     const highs = tabulate(count, (v) => sums.subarray(2 * v * (unknowns + 1)));
     const measured = highs.map((high) => high[unknowns]);
     for (let v = 0; v < count; v++) {
-      steps.high.view(v).set(highs[v].subarray(0, lengthOf(v)));
-      solveUpperTransposed(lengthOf(v), r, steps.address(v));
+      corrections.high.view(v).set(highs[v].subarray(0, lengthOf(v)));
+      solveUpperTransposed(lengthOf(v), r, corrections.address(v));
     }
     const errors = tabulate(count, (v) => Math.sqrt(product(v, v)));
     const squares = pool.squares(product).map((excess, k) => Math.max(measured[k] - excess, 0));
     for (let v = 0; v < count; v++) {
-      solveUpper(lengthOf(v), r, steps.address(v));
-      x.add(v, 1, steps, v);
+      solveUpper(lengthOf(v), r, corrections.address(v));
+      x.add(v, 1, corrections, v);
     }
 
     const noise: number[] = [];
@@ -60,7 +61,7 @@ export function* refine(system: System, start: DDPanel): Task<Iterate | null> {
     errors.forEach((error, v) => {
       const residual = v < responses ? system.residual(squares, v) : 0;
       noise[v] = NOISE * (system.size(x, v, residual) + rank.inverseNorm * residual);
-      const goal = v < responses ? (ROUNDOFF / 4) * system.tolerance(x, v) : 0;
+      const goal = v < responses ? (ROUNDOFF / 4) * criticalError(system, x, v) : 0;
       const coefficientsDone = rate * error <= Math.max(goal, noise[v]);
       const squaresDone = v >= responses || rate * error * error <= ROUNDOFF * residual * residual;
       if (error <= noise[v] || (coefficientsDone && squaresDone)) return;
@@ -74,9 +75,16 @@ export function* refine(system: System, start: DDPanel): Task<Iterate | null> {
 
     const { magnified } = preconditioner;
     for (let v = 0; v < count; v++)
-      clearVanishing(x, steps, v, noise[v], rank.norms, v < responses ? magnified : new Set());
+      clearVanishing(
+        x,
+        corrections,
+        v,
+        noise[v],
+        rank.norms,
+        v < responses ? magnified : new Set(),
+      );
     const negligible = pool.bound(noise.map((level) => level * level));
-    const final = penalty ? yield* measureSquares(system, x) : squares;
+    const final = yield* problem.measureSquares(x, squares);
     const left = tabulate(responses, (v) => errors[v] * (distance === 0 ? rate : 1) + noise[v]);
     return {
       x,
@@ -94,23 +102,13 @@ export function* refine(system: System, start: DDPanel): Task<Iterate | null> {
   }
 }
 
-/** The residual sums of squares of the data alone. */
-function* measureSquares({ reduction: { preconditioner } }: System, x: DDPanel): Task<number[]> {
-  const { unknowns, responses } = preconditioner.design;
-  const { state: sums } = yield* ask(residualsPass, {
-    preconditioner,
-    x: x.slice(0, responses).halves.save(),
-  });
-  return tabulate(responses, (v) => sums[2 * v * (unknowns + 1) + unknowns]);
-}
-
 /**
  * A coefficient that is lost in the noise, and no larger than its last change, was heading for zero.
- * One that conversion magnifies gets no benefit of the errorBound.
+ * One that conversion magnifies gets no benefit of the doubt.
  */
 function clearVanishing(
   x: DDPanel,
-  steps: DDPanel,
+  corrections: DDPanel,
   v: number,
   noise: number,
   norms: Float64Array,
@@ -119,6 +117,6 @@ function clearVanishing(
   for (let i = 0; i < x.high.length; i++) {
     const size = Math.abs(x.high.get(v, i));
     if (size * norms[i] > noise) continue;
-    if (magnified.has(i) || size <= 4 * Math.abs(steps.high.get(v, i))) x.zero(v, i);
+    if (magnified.has(i) || size <= 4 * Math.abs(corrections.high.get(v, i))) x.zero(v, i);
   }
 }

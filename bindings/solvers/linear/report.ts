@@ -8,8 +8,9 @@ import { probeRanges, type Range } from "../../design/fingerprint.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import type { Moments } from "../../passes/moments.js";
 import { UPDATE_ERROR } from "./accuracy.js";
+import { type Iterate, termCoefficients } from "./iterate.js";
 import { momentsOf } from "./moments.js";
-import type { Iterate, System } from "./system.js";
+import type { System } from "./system.js";
 
 /** Everything that a fit knows. Arrays with an entry for each coefficient are row-major, m×q. */
 export interface Solution {
@@ -60,24 +61,21 @@ export interface Explanation {
   readonly constants: number;
 }
 
-export interface Findings extends Explanation {
-  /** The relative error of choosing among equally good solutions, or of rounding the input. */
-  readonly errorBound: number;
-  readonly refined: boolean;
+/** The fields of a solution that the solver fills in itself, and what else it knows. */
+export interface Findings
+  extends Explanation, Pick<Solution, "refined" | "errorEstimate" | "nullVectors"> {
   /** The unknowns that are reported as left out. */
   readonly dropped: readonly number[];
-  readonly nullVectors: Float64Array;
 }
 
 export function report(
   system: System,
   iterate: Iterate,
-  { explained, constants, refined, dropped, errorBound, nullVectors }: Findings,
+  { explained, constants, refined, dropped, errorEstimate, nullVectors }: Findings,
 ): Solution {
-  const { pool, degreesOfFreedom, reduction } = system;
+  const { pool, degreesOfFreedom, deviations, problem, reduction } = system;
   const { preconditioner, rank, counts } = reduction;
   const { unknowns, responses } = preconditioner.design;
-  const { deviations } = system;
   const { x, squares } = iterate;
   const units = preconditioner.units();
 
@@ -85,7 +83,7 @@ export function report(
   const standardErrors = coefficients.slice();
   const unscaledErrors = coefficients.slice();
   for (let v = 0; v < responses; v++) {
-    const scaled = system.coefficients(iterate, v);
+    const scaled = termCoefficients(system, iterate, v);
     const sigma = system.sigma(squares, v);
     units.forEach(({ exponent, divisor }, i) => {
       const at = i * responses + v;
@@ -115,17 +113,17 @@ export function report(
     standardErrors,
     unscaledErrors,
     covarianceFactor: system.covariance.save(),
-    hatFactor: system.penalty && system.inverse.save(),
+    hatFactor: system.inverse === system.covariance ? null : system.inverse.save(),
     nullVectors,
-    moments: momentsOf(system.penalty?.data ?? reduction),
+    moments: momentsOf(problem.data),
     ranges: probeRanges(preconditioner.design, counts),
     aliased: rank.aliased,
     conditionNumber: rank.aliased.length < unknowns ? Math.max(1, rank.condition) : NaN,
     method: reduction.method,
     refined,
-    errorEstimate: Math.max(system.relativeError(iterate), errorBound),
+    errorEstimate,
     counts,
-    ridge: system.penalty?.lambda ?? 0,
+    ridge: problem.lambda,
     parameters: system.parameters,
     constants,
     degreesOfFreedom,
@@ -176,7 +174,7 @@ export function explain(system: System, x: DDPanel): Explanation {
   const fitted = tabulate(responses, (v) => beyondConstants(system.fitted(x, v)));
   // A penalty counts twice: as rows of the fit, and as the overlap of the fit with its residual.
   const explained = system.pool.squares(
-    (a, b) => dot(fitted[a], fitted[b]) + (system.penalty?.squares(x, a) ?? 0),
+    (a, b) => dot(fitted[a], fitted[b]) + system.problem.penalty(x, a),
   );
   return { explained, constants: constants.length };
 }

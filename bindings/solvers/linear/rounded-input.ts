@@ -5,7 +5,8 @@ import { ROUNDOFF } from "../../core/numbers.js";
 import type { ColumnRecord } from "../../design/counts.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { PROMISE } from "./accuracy.js";
-import type { Iterate, System } from "./system.js";
+import { type Iterate, relativeError } from "./iterate.js";
+import type { System } from "./system.js";
 
 /** The relative change that rounding a column can make in the working columns that come from it. */
 function perturbation(
@@ -26,8 +27,10 @@ function perturbation(
  * A bound on the relative error that this leaves in the coefficients. It throws if that, or the one
  * for the residuals, would break the promise. The first is for the worst case, since the errors of
  * evenly spaced timestamps are periodic. The second takes them to be independent of the residuals.
+ *
+ * @param known See `relativeError`.
  */
-export function inputError(system: System, iterate: Iterate): number {
+export function inputError(system: System, iterate: Iterate, known: Iterate): number {
   const { preconditioner, counts, rank } = system.reduction;
   const rounded = counts.columns.filter(({ rounding }) => rounding > 0);
   if (rounded.length === 0) return 0;
@@ -42,8 +45,9 @@ export function inputError(system: System, iterate: Iterate): number {
     ofSquares = Math.max(ofSquares, ratio * (2 / Math.sqrt(counts.dimensions) + ratio));
     return error + moved + share * rank.inverseNorm * residual;
   });
-  const error = system.relativeError({ ...iterate, errors, reference: undefined });
-  if (error - system.relativeError(iterate) <= PROMISE && ofSquares <= PROMISE) return error;
+  const error = relativeError(system, { ...iterate, errors });
+  if (error - relativeError(system, known, iterate.errors) <= PROMISE && ofSquares <= PROMISE)
+    return error;
 
   const { argument, name, rounding } = rounded[shares.indexOf(share)] ?? rounded[0];
   throw new NumericalError(

@@ -1,16 +1,17 @@
+import { DDPanel } from "../../core/dd-panel.js";
 import { NumericalError } from "../../core/errors.js";
-import { tabulate } from "../../core/numbers.js";
+import { norm, tabulate } from "../../core/numbers.js";
 import { scopedSteps } from "../../core/workspace.js";
 import type { Design } from "../../design/design.js";
-import { decideRank, type RankRule } from "../../linalg/rank.js";
 import type { Task } from "../../passes/pass.js";
-import { factorError, PROMISE, UPDATE_ERROR } from "./accuracy.js";
+import { factorError, PROMISE } from "./accuracy.js";
 import { resolve } from "./exact-residuals.js";
-import { chooseRidge } from "./gcv.js";
+import { formulate } from "./formulation.js";
+import { firstIterate, type Iterate, relativeError } from "./iterate.js";
 import { aliasedNorm, NullSpace, reportedNorm } from "./minimum-norm.js";
 import { scaledNullVectors } from "./null-vectors.js";
-import { overwhelmed, Penalty } from "./penalty.js";
-import { isSmall, reduce } from "./reduce.js";
+import type { Problem } from "./problem.js";
+import { type Access, isSmall, reduce } from "./reduce.js";
 import {
   choleskyRefusal,
   finalPreconditioner,
@@ -21,7 +22,7 @@ import {
 import { refine } from "./refine.js";
 import { explain, report, type Solution } from "./report.js";
 import { inputError } from "./rounded-input.js";
-import { type Iterate, System } from "./system.js";
+import { System } from "./system.js";
 
 /** What a forced Cholesky solve must deliver, and the shortest of several solutions too. */
 const SIX_DIGITS = 1e-6;
@@ -45,8 +46,13 @@ const FINEST_TOLERANCE = 1e-15;
 const MAX_SWELLING = 1e7;
 
 /** The whole of a fit to rows that can be read as often as needed. */
-export function* fitRows(design: Design, rows: number, strategy: Strategy): Task<Solution> {
-  return yield* solve(yield* reduce(design, rows, strategy), strategy, true);
+export function* fitRows(
+  design: Design,
+  rows: number,
+  strategy: Strategy,
+  access?: Access,
+): Task<Solution> {
+  return yield* solve(yield* reduce(design, rows, strategy, access), strategy, true);
 }
 
 /** From a reduction to the answer. It asks for no pass unless the data are `readable`. */
@@ -62,21 +68,12 @@ export function solve(reduction: Reduction, strategy: Strategy, readable: boolea
  * the tolerance said. Then that column is dropped too, and the solve repeated.
  */
 function* solveRanked(data: Reduction, strategy: Strategy, readable: boolean): Task<Solution> {
-  const { preconditioner, counts } = data;
-  const lambda = strategy.ridge === "gcv" ? chooseRidge(data) : strategy.ridge;
-  const penalty = lambda > 0 ? new Penalty(lambda, data) : null;
-  // A penalised problem has one solution however its columns were rounded.
-  const rule: Omit<RankRule, "tolerance"> = penalty
-    ? { preconditioner: null, maxRank: Infinity }
-    : { preconditioner, maxRank: counts.dimensions };
-  const factor = penalty?.augment() ?? data.factor;
-  let rank = penalty ? decideRank(factor, { ...rule, tolerance: UPDATE_ERROR }) : data.rank;
-
-  for (;;) {
-    const reduction = { ...data, factor, rank };
-    checkSolvable(reduction, strategy, penalty);
-    const solution = yield* scopedSteps(attempt(reduction, penalty, strategy, readable));
+  const problem = formulate(strategy).pose(data);
+  for (let reduction = problem.reduction(); ;) {
+    checkSolvable(reduction, strategy);
+    const solution = yield* scopedSteps(attempt(problem, reduction, strategy, readable));
     if (solution) return solution;
+    const { rank, preconditioner } = reduction;
     if (strategy.method === "cholesky") throw choleskyRefusal(preconditioner.design, rank.weakest);
     if (!(rank.margin < CLEARLY_INDEPENDENT)) {
       throw new NumericalError(
@@ -84,21 +81,13 @@ function* solveRanked(data: Reduction, strategy: Strategy, readable: boolean): T
           "A basis must give the same values each time it is called for a row.",
       );
     }
-    rank = decideRank(factor, {
-      ...rule,
-      tolerance: Math.max(2 * rank.margin, FINEST_TOLERANCE),
-    });
+    reduction = problem.reduction(Math.max(2 * rank.margin, FINEST_TOLERANCE));
   }
 }
 
-function checkSolvable(reduction: Reduction, strategy: Strategy, penalty: Penalty | null): void {
-  const {
-    preconditioner: { design },
-    rank,
-    method,
-  } = reduction;
-  const lost = rank.aliased.find((k) => penalty?.data.rank.aliased.includes(k) === false);
-  if (lost !== undefined) throw overwhelmed(design.describe(lost), lost);
+function checkSolvable(reduction: Reduction, strategy: Strategy): void {
+  const { rank, method } = reduction;
+  const { design } = reduction.preconditioner;
   if (strategy.rankDeficient === "error" && rank.aliased.length > 0) {
     const [column] = rank.aliased;
     throw new NumericalError(
@@ -115,20 +104,20 @@ function checkSolvable(reduction: Reduction, strategy: Strategy, penalty: Penalt
 
 /** Returns null if the result cannot be vouched for. */
 function* attempt(
+  problem: Problem,
   reduction: Reduction,
-  penalty: Penalty | null,
   strategy: Strategy,
   readable: boolean,
 ): Task<Solution | null> {
-  const system = new System(reduction, penalty);
+  const system = new System(problem, reduction);
   const { aliased } = reduction.rank;
-  const shortest =
-    aliased.length > 0 && (strategy.rankDeficient === "minimum-norm" || penalty !== null);
+  const shortest = aliased.length > 0 && problem.shortest;
   // A dropped working column does not always mean a dropped term, and then the solution must move.
   const moves = shortest || system.conversion.reaches(aliased);
 
-  const iterate = yield* bestIterate(system, strategy, readable, moves);
-  if (!iterate) return null;
+  const candidate = yield* bestCandidate(system, strategy, readable, moves);
+  if (!candidate) return null;
+  const { iterate, known, refined } = candidate;
   const { explained, constants } = explain(system, iterate.x);
   // A dependence holds only to rounding, so moving along it spoils the fitted values. That is the price
   // of the shortest solution. But dropping a term only changes how the same fit is reported.
@@ -137,33 +126,47 @@ function* attempt(
       working: iterate.x.high.slice(0, reduction.preconditioner.design.responses).save(),
       hatFactor: system.inverse.save(),
     };
-  const chosen = moves ? choose(system, iterate, shortest) : null;
-  const solution = report(system, chosen ? { ...iterate, terms: chosen.terms } : iterate, {
-    explained,
-    constants,
-    refined: iterate.refined,
-    dropped: shortest ? [] : aliased,
-    errorBound: Math.max(chosen?.errorBound ?? 0, inputError(system, iterate)),
-    // The shortest and the penalised solution are chosen on purpose, and so are their predictions.
-    nullVectors:
-      shortest || strategy.ridge !== 0 ? new Float64Array() : scaledNullVectors(reduction),
-  });
+  const chosen = moves ? choose(system, candidate, shortest) : null;
+  const terms = chosen?.terms ?? iterate.terms;
+  const errorEstimate = Math.max(
+    chosen?.errorBound ?? 0,
+    inputError(system, iterate, known),
+    relativeError(system, chosen ? { ...iterate, terms } : known, iterate.errors),
+  );
+  const solution = report(
+    system,
+    { ...iterate, terms },
+    {
+      explained,
+      constants,
+      refined,
+      dropped: shortest ? [] : aliased,
+      errorEstimate,
+      nullVectors: problem.extrapolates ? new Float64Array() : scaledNullVectors(reduction),
+    },
+  );
   return unmoved ? { ...solution, ...unmoved } : solution;
 }
 
-type Candidate = Iterate & { readonly refined: boolean };
+interface Candidate {
+  readonly iterate: Iterate;
+  /** The same or a better one, which tells how large the coefficients really are. */
+  readonly known: Iterate;
+  readonly refined: boolean;
+}
 
-/** The triangle's own solution, checked against the data or refined as the strategy and the errors demand. */
-function* bestIterate(
+/** The factor's own solution, checked against the data or refined as the strategy and the errors demand. */
+function* bestCandidate(
   system: System,
   strategy: Strategy,
   readable: boolean,
   withNullVectors: boolean,
 ): Task<Candidate | null> {
   const { preconditioner, counts } = system.reduction;
-  const first = system.firstIterate(withNullVectors);
-  const unacceptable = (iterate: Iterate): boolean =>
-    strategy.method === "cholesky" && !(system.relativeError(iterate, MINOR_TERM) <= SIX_DIGITS);
+  const first = firstIterate(system, withNullVectors);
+  const acceptable = ({ errors }: Iterate, known: Iterate): boolean =>
+    strategy.method !== "cholesky" ||
+    relativeError(system, known, errors, MINOR_TERM) <= SIX_DIGITS;
 
   // Rounding the factor of a block disturbs its weights by as much as its smallest pivot is small.
   const growth = 1 / counts.smallestPivot;
@@ -171,9 +174,9 @@ function* bestIterate(
     ...first,
     errors: first.errors.map((error) => error * growth),
     squareErrors: first.squareErrors.map((error) => error * growth),
-    refined: false,
   };
-  if (!readable) return unacceptable(first) ? null : predicted;
+  const unchecked = { iterate: predicted, known: predicted, refined: false };
+  if (!readable) return acceptable(first, first) ? unchecked : null;
 
   const squaresHold =
     counts.singular === 0 &&
@@ -181,32 +184,35 @@ function* bestIterate(
   const small = isSmall(preconditioner.design, counts.observations);
   const refined =
     strategy.refine === "auto"
-      ? small || withNullVectors || !squaresHold || !(system.relativeError(predicted) <= PROMISE)
+      ? small || withNullVectors || !squaresHold || !(relativeError(system, predicted) <= PROMISE)
       : strategy.refine;
-  if (!refined && squaresHold && !unacceptable(predicted)) return predicted;
+  if (!refined && squaresHold && acceptable(predicted, predicted)) return unchecked;
 
   const better = yield* refine(system, first.x);
   if (!better) return null;
   const toLastDigits = refined && (small || strategy.refine === true);
   const best = yield* resolve(system, better, toLastDigits ? LAST_DIGITS : PROMISE);
+  if (refined) return acceptable(best, best) ? { iterate: best, known: best, refined } : null;
+
   // Without refinement only the coefficients stay as they are: what is said of them must still be true.
-  const iterate = refined
-    ? { ...best, refined }
-    : {
-        ...first,
-        squares: best.squares,
-        errors: better.errors.map((error, v) => error + system.distance(first.x, better.x, v)),
-        exact: best.exact,
-        reference: withNullVectors ? undefined : best,
-        refined,
-      };
-  return unacceptable(iterate) ? null : iterate;
+  const errors = better.errors.map((error, v) => error + distance(system, first.x, better.x, v));
+  const iterate = { ...first, squares: best.squares, errors, exact: best.exact };
+  const known = withNullVectors ? iterate : best;
+  return acceptable(iterate, known) ? { iterate, known, refined } : null;
+}
+
+/** How far apart two solutions for response v are in their fitted values. */
+function distance(system: System, a: DDPanel, b: DDPanel, v: number): number {
+  const difference = DDPanel.allocate(1, a.high.length);
+  difference.copy(0, a, v);
+  difference.add(0, -1, b, v);
+  return norm(system.fitted(difference, 0)) * (1 + factorError(system.reduction));
 }
 
 /** Moves to the shortest solution, or else to the one without the dependent terms. `errorBound` is its relative error. */
 function choose(
   system: System,
-  iterate: Candidate,
+  { iterate, refined }: Candidate,
   shortest: boolean,
 ): { errorBound: number; terms: Float64Array[] } {
   const { x, squares } = iterate;
@@ -214,7 +220,7 @@ function choose(
   const space = new NullSpace(
     system,
     iterate,
-    iterate.refined,
+    refined,
     shortest ? reportedNorm(system) : aliasedNorm(system),
   );
   const errorBounds = tabulate(preconditioner.design.responses, (v) => {
@@ -227,9 +233,7 @@ function choose(
     space.minimiseDirections(columns);
   system.measureFactors(shortest ? [] : rank.aliased);
 
-  const errorBound = shortest
-    ? errorBounds.reduce((most, errorBound) => Math.max(most, errorBound))
-    : 0;
+  const errorBound = shortest ? errorBounds.reduce((most, own) => Math.max(most, own)) : 0;
   if (errorBound <= SIX_DIGITS)
     return { errorBound, terms: errorBounds.map((_, v) => space.coefficients(x, v)) };
   throw new NumericalError(

@@ -1,12 +1,18 @@
-// Chooses λ by generalised cross-validation, from the triangle alone.
+// Chooses λ by generalised cross-validation, from the factor alone.
 
-import { addProduct, axpy, rescale } from "../../core/blas.js";
-import { clamp, exponentOf, norm, tabulate, timesPowerOfTwo } from "../../core/numbers.js";
-import { Panel } from "../../core/panel.js";
-import { kernels, scoped } from "../../core/workspace.js";
-import { compensate } from "../../linalg/column-operations.js";
-import { Conversion } from "./conversion.js";
-import type { Reduction } from "./reduction.js";
+import {
+  addProduct,
+  axpy,
+  householderUpdate,
+  orthogonaliseRows,
+  rescale,
+} from "../../../core/blas.js";
+import { clamp, exponentOf, norm, tabulate, timesPowerOfTwo } from "../../../core/numbers.js";
+import { Panel } from "../../../core/panel.js";
+import { scoped } from "../../../core/workspace.js";
+import { compensate } from "../../../linalg/column-operations.js";
+import { Conversion } from "../conversion.js";
+import type { Reduction } from "../reduction.js";
 
 /** How far the search goes beyond the squared singular values, and its first spacing, both in ln λ. */
 const MARGIN = 18;
@@ -71,8 +77,7 @@ function decompose({ preconditioner, rank, guess }: Reduction): {
   // Reflect the constants out first, so that undoing the centring has nothing to cancel.
   const all = Panel.allocate(constants.length + width, m);
   [...constants, ...tabulate(width, (k) => k)].forEach((from, k) => all.copy(k, given, from));
-  const r = Panel.allocate(constants.length, all.count);
-  kernels.householderUpdate(m, r.count, all.count, all.at, all.stride, r.at, r.stride);
+  householderUpdate(m, all, Panel.allocate(constants.length, all.count));
   const columns = all.slice(constants.length);
   for (const k of constants) columns.view(k).fill(0);
 
@@ -90,7 +95,7 @@ function decompose({ preconditioner, rank, guess }: Reduction): {
   );
 
   const rows = columns.transposed();
-  kernels.orthogonaliseRows(m, m, width, rows.at, rows.stride);
+  orthogonaliseRows(rows);
   const modes = tabulate(m, (i) => ({
     square: norm(rows.view(i, m)) ** 2,
     components: rows.view(i).slice(m),

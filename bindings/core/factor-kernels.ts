@@ -1,0 +1,61 @@
+// The typed face of the kernels that work on a whole factor, or on coefficients.
+
+import type { DDPanel } from "./dd-panel.js";
+import type { Panel } from "./panel.js";
+import { allocate, heap, kernels, reserve } from "./workspace.js";
+
+/**
+ * An elementary operation on coefficients or on columns: target += factor·source, or
+ * target *= factor if the two are the same.
+ */
+export interface ColumnOperation {
+  readonly target: number;
+  readonly source: number;
+  readonly factor: number;
+  /** The factor's low part, if it is a double-double. */
+  readonly low?: number;
+}
+
+/** A sequence of operations in the workspace. It lasts for one scope. */
+export class OperationTable {
+  private readonly count: number;
+  private readonly at: number;
+
+  constructor(operations: readonly ColumnOperation[]) {
+    this.count = operations.length;
+    this.at = reserve(4 * this.count);
+    let next = this.at >>> 3;
+    for (const { target, source, factor, low = 0 } of operations) {
+      heap[next++] = target;
+      heap[next++] = source;
+      heap[next++] = factor;
+      heap[next++] = low;
+    }
+  }
+
+  /** Applies them to the entries of a single vector. */
+  applyToVector(x: DDPanel): void {
+    kernels.transformDD(this.count, this.at, x.address(0), x.gap);
+  }
+
+  /** Applies them to the columns of an upper trapezoid, and makes it one again by rotating its rows. */
+  applyToUpper(r: Panel): void {
+    kernels.transformUpper(this.count, this.at, r.count, r.length, r.at, r.stride);
+  }
+
+  /**
+   * Applies them to both sides of the symmetric matrix that starts at row and column `first`. If the
+   * panel is not square, its last row holds the rest of the diagonal.
+   */
+  applyToSymmetric(g: Panel, first: number): void {
+    const full = g.count < g.length ? g.count - 1 : g.count;
+    kernels.transformSymmetric(this.count, this.at, first, full, g.length, g.at, g.stride);
+  }
+}
+
+/** The sum of squares of each column of an upper trapezoid. It allocates. */
+export function columnSquares(r: Panel): Float64Array {
+  const sums = allocate(r.length);
+  kernels.columnSquares(r.count, r.length, r.at, r.stride, sums);
+  return heap.slice(sums >>> 3, (sums >>> 3) + r.length);
+}

@@ -1,0 +1,106 @@
+// A solution in working coordinates, and what is known of its quality.
+
+import { DDPanel } from "../../core/dd-panel.js";
+import { norm, ROUNDOFF } from "../../core/numbers.js";
+import { predictErrors, termSize } from "./accuracy.js";
+import { estimates } from "./reduction.js";
+import type { System } from "./system.js";
+
+/** A coefficient that is exactly zero is compared with one whose term is this share of y. */
+const ZERO_TERM = 1e-10;
+
+export interface Iterate {
+  /** The coefficients of each response, then the null vectors of dependent columns if they are needed. */
+  readonly x: DDPanel;
+  /** The pool's residual sums of squares. */
+  readonly squares: readonly number[];
+  /** A bound on the error of each. */
+  readonly squareErrors: readonly number[];
+  /** For each response, the error E in its fitted values. */
+  readonly errors: readonly number[];
+  /** For each null vector, the norm of what it leaves. */
+  readonly remainders: readonly number[];
+  /** For each response, the terms' coefficients, if they are known better than x can hold them. */
+  readonly terms?: readonly Float64Array[];
+  /** For each response, whether its fit is known to be exact, so that what looks like zero is zero. */
+  readonly exact?: readonly boolean[];
+}
+
+/** The solution that the factor gives. */
+export function firstIterate(system: System, withNullVectors: boolean): Iterate {
+  const { reduction, pool, problem } = system;
+  const { rank, guess, preconditioner } = reduction;
+  const { unknowns, responses } = preconditioner.design;
+  const nullVectors = withNullVectors ? rank.nullVectors : [];
+  const x = DDPanel.allocate(responses + nullVectors.length, unknowns);
+  nullVectors.forEach((nullVector, k) => x.assign(responses + k, nullVector));
+
+  const predicted = estimates(reduction).map(({ x: own, correction, residual }, v) => {
+    x.assign(v, own);
+    const size = termSize(reduction, correction, Math.hypot(rank.norms[unknowns + v], residual));
+    return predictErrors(reduction, size, guess ? system.size(x, v, residual) : size, residual);
+  });
+  return {
+    x,
+    squares: problem.estimateSquares(reduction, x, pool),
+    errors: predicted.map(({ fitted }) => fitted),
+    remainders: rank.remainders,
+    // The residual of a penalised fit is not at its minimum, so it feels an error to first order.
+    squareErrors: pool.bound(
+      predicted.map(
+        ({ squares, fitted }, v) => squares + 2 * fitted * Math.sqrt(problem.penalty(x, v)),
+      ),
+    ),
+  };
+}
+
+/** The scaled terms' coefficients for response v. They last until the next conversion. */
+export function termCoefficients(
+  { conversion }: System,
+  { x, terms }: Pick<Iterate, "x" | "terms">,
+  v: number,
+): Float64Array {
+  return terms?.[v] ?? conversion.convert(x, v, v).high.view(0);
+}
+
+/** The error E that could make some coefficient of response v wrong by its whole size. */
+export function criticalError(system: System, x: DDPanel, v: number): number {
+  const coefficients = termCoefficients(system, { x }, v);
+  return system.sensitivities.reduce(
+    (least, sensitivity, i) =>
+      sensitivity > 0 ? Math.min(least, Math.abs(coefficients[i]) / sensitivity) : least,
+    Infinity,
+  );
+}
+
+/**
+ * A bound on the error of any coefficient, relative to the larger of its true size and its true
+ * standard error. Those are taken at the least that they could be, so the bound is infinite if both
+ * could be next to nothing.
+ *
+ * @param known The best solution at hand, which tells those sizes.
+ * @param errors The errors E of the solution that is judged, if that is another.
+ * @param minor A term below `minor`·‖y‖ is compared with that instead.
+ */
+export function relativeError(
+  system: System,
+  known: Iterate,
+  errors = known.errors,
+  minor = 0,
+): number {
+  const { termNorms, deviations, sensitivities } = system;
+  const { x, squares, squareErrors } = known;
+  const leastSquares = squares.map((sum, k) => Math.max(sum - squareErrors[k], 0));
+  return errors.reduce((worst, error, v) => {
+    if (error === 0) return worst;
+    const y = norm([norm(system.fitted(x, v)), system.residual(squares, v), system.centreOf(v)]);
+    const sigma = system.sigma(leastSquares, v) || 0;
+    return termCoefficients(system, known, v).reduce((worst, coefficient, i) => {
+      if (!(sensitivities[i] > 0 && termNorms[i] > 0)) return worst;
+      const least = Math.abs(coefficient) - known.errors[v] * sensitivities[i];
+      const share = least <= 0 && known.exact?.[v] ? Math.max(minor, ZERO_TERM) : minor;
+      const size = Math.max(least, sigma * deviations[i], (share * y) / termNorms[i]);
+      return Math.max(worst, error / (size / sensitivities[i]));
+    }, worst);
+  }, ROUNDOFF);
+}

@@ -1,0 +1,174 @@
+import { addProduct } from "../../../core/blas.js";
+import { DDPanel } from "../../../core/dd-panel.js";
+import { type DoubleDouble, minus, over, plus, times } from "../../../core/double-double.js";
+import { NumericalError } from "../../../core/errors.js";
+import { exponentOf, norm, tabulate, timesPowerOfTwo } from "../../../core/numbers.js";
+import { Panel } from "../../../core/panel.js";
+import { scoped } from "../../../core/workspace.js";
+import type { QrFactor } from "../../../linalg/qr-factor.js";
+import { ask, type Task } from "../../../passes/pass.js";
+import { residualsPass } from "../../../passes/residuals.js";
+import { UPDATE_ERROR } from "../accuracy.js";
+import { Conversion } from "../conversion.js";
+import type { Problem, Propagation } from "../problem.js";
+import type { Reduction } from "../reduction.js";
+
+/** The longest penalty column whose square a Householder update can take. */
+const HEAVIEST = 1e120;
+
+/**
+ * λ‖β‖² as rows to be fitted to zero: one for each term, which gives its reported coefficient. The
+ * terms that make up a constant have their mean taken off, which frees an intercept altogether.
+ */
+export class Ridge implements Problem {
+  // A penalty too slight to register still decides between solutions, and it spares the intercept.
+  readonly shortest = true;
+  readonly freeTerms: readonly number[];
+  readonly extrapolates = true;
+  readonly hasExactResiduals = false;
+
+  private readonly conversion: Conversion;
+  private readonly constants: number[][];
+  /** λ = multiplier·4ᵉ. The weights are 2ᵉ in working units, so that no root need be rounded. */
+  private readonly multiplier: number;
+  private readonly weights: number[];
+
+  constructor(
+    readonly lambda: number,
+    readonly data: Reduction,
+  ) {
+    const { preconditioner } = data;
+    const e = exponentOf(Math.sqrt(lambda));
+    this.conversion = new Conversion(preconditioner);
+    this.constants = this.conversion.constants();
+    this.freeTerms = this.constants.filter((terms) => terms.length === 1).flat();
+    this.multiplier = timesPowerOfTwo(lambda, -2 * e);
+    this.weights = preconditioner
+      .units()
+      .map(({ exponent, divisor }) =>
+        timesPowerOfTwo(1 / divisor, e - exponent - preconditioner.weightExponent),
+      );
+  }
+
+  reduction(tolerance = UPDATE_ERROR): Reduction {
+    const { data } = this;
+    const factor = this.augment();
+    // A penalised problem has one solution however its columns were rounded.
+    const rank = factor.rank({ preconditioner: null, tolerance, maxRank: Infinity });
+    const lost = rank.aliased.find((k) => !data.rank.aliased.includes(k));
+    if (lost !== undefined) throw this.overwhelmed(lost);
+    return { ...data, factor, rank };
+  }
+
+  penalty(x: DDPanel, v: number): number {
+    return (
+      this.multiplier * norm(this.image(this.conversion.convert(x, v)).map(([high]) => high)) ** 2
+    );
+  }
+
+  estimateSquares(_reduction: Reduction, x: DDPanel): number[] {
+    const { factor, guess } = this.data;
+    const { responses } = factor.shape;
+    const corrections = x.high
+      .slice(0, responses)
+      .save()
+      .map((value, at) => value - (guess?.[at] ?? 0));
+    const products = factor.misfit(corrections);
+    return tabulate(responses, (v) => Math.max(products(v, v), 0));
+  }
+
+  *measureSquares(x: DDPanel): Task<number[]> {
+    const { preconditioner } = this.data;
+    const { unknowns, responses } = preconditioner.design;
+    const trial = { preconditioner, x: x.slice(0, responses).halves.save() };
+    const { state: sums } = yield* ask(residualsPass, trial);
+    return tabulate(responses, (v) => sums[2 * v * (unknowns + 1) + unknowns]);
+  }
+
+  complete(measured: Float64Array, x: DDPanel): Float64Array {
+    const m = x.high.length;
+    return scoped(() => {
+      const sums = DDPanel.from(measured, m + 1);
+      const gradient = DDPanel.allocate(1, m);
+      for (let v = 0; v < sums.high.count; v++) {
+        const pulls = this.weigh(this.image(this.conversion.convert(x, v)));
+        this.centre(pulls).forEach((pull, i) =>
+          gradient.set(0, i, times(pull, [this.multiplier, 0])),
+        );
+        this.conversion.pullBack(gradient);
+        for (let i = 0; i < m; i++) sums.set(v, i, minus(sums.get(v, i), gradient.get(0, i)));
+        sums.set(v, m, plus(sums.get(v, m), [this.penalty(x, v), 0]));
+      }
+      return sums.halves.save();
+    });
+  }
+
+  /**
+   * With A = FᵀWF + λP and A⁻¹ = K Kᵀ, the covariance is A⁻¹FᵀWF A⁻¹. The trace of the hat matrix
+   * is ‖R K‖² for the data's own R.
+   */
+  propagation(_reduction: Reduction, inverse: Panel): Propagation {
+    const m = inverse.count;
+    const multiply = (a: Panel, b: Panel): Panel => {
+      const product = Panel.allocate(m, m);
+      addProduct(m, a, b, product);
+      return product;
+    };
+    const shrunk = multiply(this.data.factor.columns(), inverse);
+    return {
+      covariance: multiply(inverse, shrunk.transposed()),
+      parameters: norm(shrunk.save()) ** 2,
+    };
+  }
+
+  /** The factor of the data and these rows together. */
+  private augment(): QrFactor {
+    const { factor, guess } = this.data;
+    const { unknowns, responses } = factor.shape;
+    const root = Math.sqrt(this.multiplier);
+    return scoped(() => {
+      const columns = Panel.allocate(factor.width, unknowns);
+      for (let k = 0; k < unknowns; k++) {
+        const column = this.image(this.conversion.column(k)).map(([high]) => root * high);
+        if (!(norm(column) < HEAVIEST)) throw this.overwhelmed(k);
+        columns.view(k).set(column);
+      }
+      if (guess)
+        addProduct(
+          unknowns,
+          columns,
+          Panel.from(guess, responses, unknowns),
+          columns.slice(unknowns),
+          -1,
+        );
+      const r = factor.upload();
+      factor.update(unknowns, columns, r);
+      return factor.like(r.save());
+    });
+  }
+
+  private image(converted: DDPanel): DoubleDouble[] {
+    return this.weigh(this.centre(this.weights.map((_, i) => converted.get(0, i))));
+  }
+
+  private weigh(values: DoubleDouble[]): DoubleDouble[] {
+    return values.map((value, i) => (value[0] === 0 ? value : times(value, [this.weights[i], 0])));
+  }
+
+  private centre(values: DoubleDouble[]): DoubleDouble[] {
+    for (const terms of this.constants) {
+      const mean = over(terms.map((k) => values[k]).reduce(plus), terms.length);
+      for (const k of terms) values[k] = terms.length > 1 ? minus(values[k], mean) : [0, 0];
+    }
+    return values;
+  }
+
+  private overwhelmed(column: number): NumericalError {
+    const term = this.data.preconditioner.design.describe(column);
+    return new NumericalError(
+      `in these units the ridge penalty swamps ${term} beyond double precision. ` +
+        "Centre and scale x, or use chebyshev() in place of raw powers.",
+      column,
+    );
+  }
+}

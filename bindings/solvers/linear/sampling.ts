@@ -1,0 +1,43 @@
+// The statistics of the columns, from all the rows or from a sample.
+
+import { tabulate } from "../../core/numbers.js";
+import type { Design } from "../../design/design.js";
+import type { DataStatistics } from "../../design/preconditioning/data-statistics.js";
+import { ask, type Task } from "../../passes/pass.js";
+import { samplePass } from "../../passes/sample.js";
+import { statisticsPass } from "../../passes/statistics.js";
+import type { Reading, Span } from "../../passes/tiles/reader.js";
+
+export function* gatherStatistics(reading?: Reading): Task<DataStatistics> {
+  return (yield* ask(statisticsPass, null, reading)).state;
+}
+
+/** Quantiles come from a sample beyond about this many rows, so that memory does not grow with n. */
+const QUANTILE_ROWS = 2 ** 17;
+
+/** The statistics of all the rows, with samples for the bases that want quantiles. */
+export function* learn(design: Design, rows: number): Task<DataStatistics> {
+  const statistics = yield* gatherStatistics();
+  if (!design.inputs.some(({ learns }) => learns === "quantiles")) return statistics;
+  let samples: number[][][] = [];
+  // Rows without weight do not count, so a sample that meets too many of them is widened.
+  for (let size = QUANTILE_ROWS / 2, found = 0; found < QUANTILE_ROWS / 4; size *= 4) {
+    const spans: Span[] = rows > 2 * size ? sample(rows, size, 2048) : [[0, rows]];
+    samples = (yield* ask(samplePass, null, { spans })).state;
+    found = rows > 2 * size ? Math.max(...samples.flat().map(({ length }) => length)) : Infinity;
+  }
+  const inputs = statistics.inputs.map((columns, e) =>
+    columns.map((stats, k) => ({ ...stats, sample: Float64Array.from(samples[e][k]).sort() })),
+  );
+  return { ...statistics, inputs };
+}
+
+/** Short runs of rows from the first to the last, unevenly spaced so as not to keep step with a period. */
+export function sample(rows: number, size: number, runs: number): Span[] {
+  const length = Math.ceil(size / runs);
+  return tabulate(runs, (k) => {
+    const jitter = k === runs - 1 ? 0 : ((k * Math.SQRT2) % 1) / 2;
+    const start = Math.floor(((rows - length) * (k + jitter)) / (runs - 1));
+    return [start, start + length];
+  });
+}
