@@ -78,14 +78,14 @@ export function dotDD(n: usize, x: usize, y: usize, gap: usize, total: usize): v
 const CANCELLED: f64 = 3.1554436208840472e-30;
 
 /**
- * Applies elementary operations to x in order. Each is four doubles: a target, a source and the two
+ * Applies elementary operations to x in order. Each is a target and a source in 32 bits, and the two
  * halves of a factor. It means x[target] += factor·x[source], or x[target] *= factor if the two
  * positions are the same. A sum that cancels down to rounding error becomes exactly zero.
  */
 export function transformDD(count: usize, operations: usize, x: usize, gap: usize): void {
-  for (; count > 0; count--, operations += 32) {
-    const target = x + <usize>load<f64>(operations) * 8;
-    let source = x + <usize>load<f64>(operations, 8) * 8;
+  for (; count > 0; count--, operations += 24) {
+    const target = x + <usize>load<u32>(operations) * 8;
+    let source = x + <usize>load<u32>(operations, 4) * 8;
     let sourceGap = gap;
     if (load<f64>(source) == 0) continue;
     if (source == target) {
@@ -94,7 +94,7 @@ export function transformDD(count: usize, operations: usize, x: usize, gap: usiz
       moveScalar(target, gap, source, sourceGap);
     }
     const before = abs(load<f64>(target));
-    addScalar(load<f64>(operations, 16), load<f64>(operations, 24), source, sourceGap, target, gap);
+    addScalar(load<f64>(operations, 8), load<f64>(operations, 16), source, sourceGap, target, gap);
     if (abs(load<f64>(target)) < CANCELLED * before) moveScalar(target, gap, LANE_SUMS, 16);
   }
 }

@@ -1,5 +1,5 @@
-// Elementary column operations on factors. An operation is four doubles: a target, a source, a factor
-// and a low part, which is ignored here. It means column[target] += factor·column[source], or
+// Elementary column operations on factors. An operation is a target and a source in 32 bits each, a
+// factor, and a low part that is ignored here. It means column[target] += factor·column[source], or
 // column[target] *= factor if the two are the same. The matrices are row-major and need no slack.
 
 import { Lanes } from "../lanes";
@@ -22,10 +22,10 @@ export function transformUpper(
 ): void {
   // The column that is in the top row, and up to which there is a subdiagonal.
   let raised: usize = 0;
-  for (; count > 0; count--, operations += 32) {
-    const target = <usize>load<f64>(operations);
-    const source = <usize>load<f64>(operations, 8);
-    const factor = load<f64>(operations, 16);
+  for (; count > 0; count--, operations += 24) {
+    const target = <usize>load<u32>(operations);
+    const source = <usize>load<u32>(operations, 4);
+    const factor = load<f64>(operations, 8);
     const raises = source > target && source != raised;
     if (raises || (target == raised && source < target)) {
       clearSubdiagonal(raised, columns, r, stride);
@@ -88,10 +88,10 @@ export function transformSymmetric(
   g: usize,
   stride: usize,
 ): void {
-  for (; count > 0; count--, operations += 32) {
-    const target = <usize>load<f64>(operations);
-    const source = <usize>load<f64>(operations, 8);
-    const factor = load<f64>(operations, 16);
+  for (; count > 0; count--, operations += 24) {
+    const target = <usize>load<u32>(operations);
+    const source = <usize>load<u32>(operations, 4);
+    const factor = load<f64>(operations, 8);
     if (source < first) continue;
     const diagonal = g + min(target, full) * stride + target * 8;
     const cross = target == source ? diagonal : entry(source, target, g, stride);

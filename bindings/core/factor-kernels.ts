@@ -2,7 +2,7 @@
 
 import type { DDPanel } from "./dd-panel.js";
 import type { Panel } from "./panel.js";
-import { allocate, heap, kernels, reserve } from "./workspace.js";
+import { allocate, heap, integers, kernels, reserve } from "./workspace.js";
 
 /**
  * An elementary operation on coefficients or on columns: target += factor·source, or
@@ -23,13 +23,15 @@ export class OperationTable {
 
   constructor(operations: readonly ColumnOperation[]) {
     this.count = operations.length;
-    this.at = reserve(4 * this.count);
-    let next = this.at >>> 3;
-    for (const { target, source, factor, low = 0 } of operations) {
-      heap[next++] = target;
-      heap[next++] = source;
-      heap[next++] = factor;
-      heap[next++] = low;
+    this.at = reserve(3 * this.count);
+    const words = integers;
+    const doubles = heap;
+    for (let k = 0, next = this.at >>> 3; k < operations.length; k++, next += 3) {
+      const { target, source, factor, low = 0 } = operations[k];
+      words[2 * next] = target;
+      words[2 * next + 1] = source;
+      doubles[next + 1] = factor;
+      doubles[next + 2] = low;
     }
   }
 

@@ -82,7 +82,7 @@ export abstract class Factor {
     return scoped(() => {
       const packed = this.uploadPacked();
       this.apply(new OperationTable(operations), packed);
-      return this.like(heap.slice(packed.at / 8, packed.at / 8 + this.data.length));
+      return this.like(heap.slice(packed.at >>> 3, packed.address(this.height) >>> 3));
     });
   }
 
@@ -94,7 +94,7 @@ export abstract class Factor {
   /** The same with no slack after each row, which is quicker, for the kernels that need none. */
   protected uploadPacked(): Panel {
     const at = reserve(this.data.length);
-    heap.set(this.data, at / 8);
+    heap.set(this.data, at >>> 3);
     return new Panel(at, this.height, this.width, 8 * this.width);
   }
 

@@ -112,15 +112,14 @@ export class QrFactor extends Factor {
 
   /** The factor of the first so many unknowns alone. What the others explained joins the residual. */
   truncated(unknowns: number): QrFactor {
-    const dropped = this.shape.unknowns - unknowns;
-    const skip = (k: number): number => (k < unknowns ? k : k + dropped);
-    const whole = scoped(() => {
-      const r = this.upload();
-      this.updateResidualGram(dropped, r.slice(unknowns, dropped).transposed(), r);
-      return this.like(r.save());
+    const { shape } = this;
+    const skip = (k: number): number => (k < unknowns ? k : k + shape.unknowns - unknowns);
+    const result = new QrFactor({ ...shape, unknowns });
+    result.eachEntry((at, i, j) => {
+      result.data[at] = this.entry(skip(i), skip(j));
+      for (let row = unknowns; i >= unknowns && row < shape.unknowns; row++)
+        result.data[at] += this.entry(row, skip(i)) * this.entry(row, skip(j));
     });
-    const result = new QrFactor({ ...this.shape, unknowns });
-    result.eachEntry((at, i, j) => (result.data[at] = whole.entry(skip(i), skip(j))));
     return result;
   }
 
