@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { build } from "rolldown";
 
 const require = createRequire(import.meta.url);
@@ -118,11 +118,23 @@ async function buildBundles() {
     });
     files.push(...output.flatMap(({ moduleIds = [] }) => moduleIds));
   }
-  run("typescript/bin/tsc", "--emitDeclarationOnly", "--outDir", "build/types");
-  for (const format of ["esm", "cjs"]) cpSync("build/types", `dist/${format}`, { recursive: true });
   chmodSync("dist/esm/cli.js", 0o755);
   write("dist/cjs/package.json", '{ "type": "commonjs", "sideEffects": false }\n');
   return files;
+}
+
+/** Only the declarations that the entries lead to are shipped. */
+function buildTypes() {
+  run("typescript/bin/tsc", "--emitDeclarationOnly", "--outDir", "build/types");
+  const needed = new Set(
+    Object.values(ENTRIES).map((file) => relative("bindings", file).replace(/ts$/, "d.ts")),
+  );
+  for (const file of needed) {
+    const text = readFileSync(join("build/types", file), "utf8");
+    for (const [, path] of text.matchAll(/"(\.\.?\/[^"]+)\.js"/g))
+      needed.add(join(dirname(file), `${path}.d.ts`));
+    for (const format of ["esm", "cjs"]) write(join("dist", format, file), text);
+  }
 }
 
 /** Each distinct licence or notice of the bundled packages, once. The kernels hold AssemblyScript's runtime. */
@@ -150,3 +162,4 @@ buildKernels();
 write("bindings/cli/generated/version.ts", constant("version", version));
 await buildWorker();
 writeNotices([...(await buildCsvWorker()), ...(await buildBundles())]);
+buildTypes();

@@ -98,12 +98,12 @@ test("a dropped file keeps its names as text, and its doubts are put to the visi
     const transfer = new DataTransfer();
     transfer.items.add(new File([text], "small.csv"));
     return transfer;
-  }, `${name};y\n1;2,0\n2;3,0\n3;7,0\n4;NA\n`);
+  }, `${name};y\n1;2,000\n2;3,000\n3;7,000\n4;NA\n`);
   await page.getByRole("slider").fill("1");
   await page.dispatchEvent("body", "drop", { dataTransfer });
   await page
     .getByRole("alert")
-    .getByText('Line 2, column "y": "2,0" has a decimal comma')
+    .getByText('Line 2, column "y": "2,000" has a decimal comma')
     .waitFor();
   await page.getByRole("button", { name: "the comma is the decimal mark" }).click();
   await fitted(page, 3);
