@@ -154,9 +154,9 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
 
   /** The fit to the rows so far. More can be added afterwards. */
   solve(): Fit<StatisticFor<O>> {
-    this.#flush();
-    if (!this.#state) throw new RangeError("a fit needs at least 1 row, but none has been added");
-    return Fit.of(run(solveState(this.#state, this.#strategy, false)));
+    const state = this.#stateOfAllRows();
+    if (!state) throw new RangeError("a fit needs at least 1 row, but none has been added");
+    return Fit.of(run(solveState(state, this.#strategy, false)));
   }
 
   /** The options and the state, as bytes. Their format is described in docs/formats.md. */

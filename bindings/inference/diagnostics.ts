@@ -96,12 +96,12 @@ function robustErrors(solution: Solution, { moves, press }: Influence): Float64A
   const { unknowns: m, responses, coupling } = preconditioner.design;
   const factor = Panel.from((ridge > 0 && hatFactor) || covarianceFactor, m, m);
   const { deviations, directions } = new Conversion(preconditioner).dispersion(factor);
-  const triangles = moves.map((r) => Panel.from(r, m, m));
+  const factors = moves.map((r) => Panel.from(r, m, m));
   const units = preconditioner.units();
   return standardErrors.map((ordinary, at) => {
     const [i, v] = [Math.floor(at / responses), at % responses];
     if (Number.isNaN(ordinary + press[coupling.sumOf(v)])) return NaN;
-    const length = norm(tabulate(m, (k) => dot(m, triangles[v].address(k), directions.address(i))));
+    const length = norm(tabulate(m, (k) => dot(m, factors[v].address(k), directions.address(i))));
     return timesPowerOfTwo(
       (length * deviations[i]) / Math.abs(units[i].divisor),
       preconditioner.outputs[v].exponent - units[i].exponent,

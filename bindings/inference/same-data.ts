@@ -76,15 +76,15 @@ function compareResiduals(solution: Solution, given: Influence): string | null {
   // The factor of a singular block stands for it only to within its slack.
   if (degreesOfFreedom === 0 || counts.singular > 0) return null;
   const rounding = (4 * UPDATE_ERROR) / counts.smallestPivot;
-  const pool = new SumsOfSquares(preconditioner);
-  const sizes = pool.bound(
+  const sumsOfSquares = new SumsOfSquares(preconditioner);
+  const sizes = sumsOfSquares.bound(
     Array.from(
       { length: preconditioner.design.responses },
       (_, v) => sizeOf(solution, given, v) ** 2,
     ),
   );
   const differs = given.residualSquares.some((sum, k) => {
-    const s = timesPowerOfTwo(solution.residualStandardDeviation[k], -pool.exponents[k]);
+    const s = timesPowerOfTwo(solution.residualStandardDeviation[k], -sumsOfSquares.exponents[k]);
     const [expected, size] = [s * Math.sqrt(degreesOfFreedom), Math.sqrt(sizes[k])];
     // Cholesky's method may have found the sum by subtraction, which leaves half the digits of its root.
     const subtracted = solution.method === "cholesky" && !solution.refined;

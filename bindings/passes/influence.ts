@@ -44,10 +44,10 @@ export const influencePass: Pass<Deleting, Influence> = {
     const { unknowns: m, responses } = design;
     const { sums } = design.coupling;
     const depth = design.equations.length;
-    const pool = new SumsOfSquares(preconditioner);
+    const sumsOfSquares = new SumsOfSquares(preconditioner);
     const whitener = new Whitener(reader, preconditioner);
     const [k, x] = [Panel.from(hatFactor, m, m), Panel.from(working, responses, m)];
-    const metric = pool.metric && Panel.from(pool.metric, responses, responses);
+    const metric = sumsOfSquares.metric && Panel.from(sumsOfSquares.metric, responses, responses);
     const [z, hat, e, weighted, move, trace, squares, ones] = [
       ...[depth * m, depth * depth, depth * responses, metric ? responses : 0],
       ...[m, 1, sums, 1],

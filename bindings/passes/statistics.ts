@@ -9,7 +9,7 @@ import type { Pass } from "./pass.js";
 
 /** Learns where the data lie. */
 export const statisticsPass: Pass<null, DataStatistics> = {
-  name: "survey",
+  name: "statistics",
 
   start(reader) {
     const { design, tile } = reader;

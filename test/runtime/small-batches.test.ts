@@ -104,3 +104,19 @@ test("a single row can show that a column holds dates", () => {
     expect(accumulator.solve().toJSON().dates).toEqual(["t"]);
   }
 });
+
+test("solving between adds changes no later digit", () => {
+  const [watched, left] = [new Accumulator(), new Accumulator()];
+  for (const i of range(100)) {
+    for (const accumulator of [watched, left]) accumulator.add([Math.sin(i)], [Math.cos(i * i)]);
+    if (i % 7 === 6) watched.solve();
+  }
+  expect(watched.solve().coefficients).toEqual(left.solve().coefficients);
+});
+
+test("single rows may have weights whose sum overflows", () => {
+  const x = range(12).map((i) => 0.4 * i);
+  const accumulator = new Accumulator({ method: "cholesky" }).add(x, x.map(Math.sin));
+  for (let k = 0; k < 2; k++) accumulator.add([2], [2], { weights: [1e308] });
+  expectDigits(accumulator.add([1.1], [0.3]).solve().predict([2]), [2], 14);
+});

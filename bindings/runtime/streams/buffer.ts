@@ -11,6 +11,9 @@ const SMALL_BATCH = 32;
 /** The buffer is full at this many rows or this many values, whichever comes first. */
 const FULL = { rows: 256, values: 2 ** 15 };
 
+/** A full buffer's weights must have a finite sum. */
+const MAX_WEIGHT = 1e300;
+
 /**
  * Copies of rows that no update can refuse: finite numbers, known levels and positive weights.
  * They are the caller's values and not codes, so they stay valid when the design gains levels.
@@ -41,7 +44,7 @@ export class RowBuffer {
         values.push(value);
       }
       const weight = weights ? weights.cell(row, 0) : 1;
-      if (!(Number.isFinite(weight) && (weight as number) > 0)) return false;
+      if (!(typeof weight === "number" && weight > 0 && weight < MAX_WEIGHT)) return false;
       values.push(weight);
     }
     // Arrow's dates look like numbers, but the design has to hear of them.
