@@ -51,28 +51,20 @@ export interface SplineSpace {
 
 /** Fills a column for each spline. */
 export function bsplines(rows: number, x: Vector, space: SplineSpace, out: Panel): void {
-  const [u, breaks] = stage(rows, x, space);
-  kernels.bspline(rows, u, space.degree, space.breaks.length - 1, breaks, out.at, out.stride);
+  const [u, breaks, spans] = stage(rows, x, space);
+  kernels.bspline(rows, u, space.degree, spans, breaks, out.at, out.stride);
 }
 
 export function bsplinesDD(rows: number, x: Vector, space: SplineSpace, out: DDPanel): void {
-  const [u, breaks] = stage(rows, x, space);
-  kernels.bsplineDD(
-    rows,
-    u,
-    space.degree,
-    space.breaks.length - 1,
-    breaks,
-    out.address(0),
-    out.gap,
-  );
+  const [u, breaks, spans] = stage(rows, x, space);
+  kernels.bsplineDD(rows, u, space.degree, spans, breaks, out.address(0), out.gap);
 }
 
-/** Puts scale·x and the breaks in scratch. */
-function stage(rows: number, x: Vector, { scale, breaks }: SplineSpace): [Vector, Vector] {
+/** Puts scale·x and the breaks in scratch, and counts the spans between the breaks. */
+function stage(rows: number, x: Vector, { scale, breaks }: SplineSpace): [Vector, Vector, number] {
   const at = scratch(breaks.length + rows + 8);
   const u = at + 8 * breaks.length;
   heap.set(breaks, at / 8);
   shift(rows, x, scale, 0, u);
-  return [u, at];
+  return [u, at, breaks.length - 1];
 }

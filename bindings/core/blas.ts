@@ -1,8 +1,8 @@
 // Linear algebra on panels in the workspace. A vector is given by its address, and a matrix is a
-// panel: of columns if it holds data, and of rows if it is a triangle. See assembly/ for the kernels.
+// panel: of columns if it holds data, and of rows if it is triangular. See assembly/ for the kernels.
 
 import { Panel, TILE_ROWS } from "./panel.js";
-import { allocate, kernels, scoped, upload } from "./workspace.js";
+import { allocate, heap, kernels, scoped, upload } from "./workspace.js";
 
 /** The address of a vector of doubles. */
 export type Vector = number;
@@ -47,8 +47,15 @@ export function gramUpdate(rows: number, a: Panel, g: Panel, sign = 1): void {
 }
 
 /** sums[k] += sign·‖column k‖² */
-export function squaresUpdate(rows: number, a: Panel, sums: Vector, sign = 1): void {
+export function squaresUpdate(rows: number, a: Panel, sums: Vector, sign: number): void {
   kernels.squaresUpdate(rows, a.count, a.at, a.stride, sign, sums);
+}
+
+/** The sum of squares of each column of an upper trapezoid. It allocates. */
+export function columnSquares(r: Panel): Float64Array {
+  const sums = allocate(r.length);
+  kernels.columnSquares(r.count, r.length, r.at, r.stride, sums);
+  return heap.slice(sums >>> 3, (sums >>> 3) + r.length);
 }
 
 /** Reflects A into the upper trapezoid R, clearing as many columns of A as R has rows. */

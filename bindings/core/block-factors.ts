@@ -1,5 +1,5 @@
 import type { Panel } from "./panel.js";
-import { heap, kernels, scratch } from "./workspace.js";
+import { kernels, scratch, view } from "./workspace.js";
 
 /**
  * How far from symmetric or semidefinite a matrix with a unit diagonal may be. It is well above one
@@ -44,9 +44,6 @@ export function factorBlocks(
     report + 32,
     report,
   );
-  const [dimensions, smallestPivot, singular, triangular] = heap.subarray(
-    report / 8,
-    report / 8 + 4,
-  );
+  const [dimensions, smallestPivot, singular, triangular] = view(report, 4);
   return { refused, dimensions, smallestPivot, singular, triangular: triangular === 1 };
 }

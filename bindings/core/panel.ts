@@ -17,7 +17,7 @@ function transfer(
 
 /**
  * `count` vectors of `length` doubles in the workspace, `stride` bytes apart: the columns of a tile,
- * or the rows of a triangle.
+ * or the rows of a triangular factor.
  */
 export class Panel {
   constructor(
@@ -82,7 +82,7 @@ export class Panel {
     return new Panel(this.address(first), count, this.length, step * this.stride);
   }
 
-  /** What is left of a triangle without its first k rows and columns, sharing its memory. */
+  /** What is left of a matrix without its first k rows and columns, sharing its memory. */
   trailing(k: number): Panel {
     return new Panel(this.address(k, k), this.count - k, this.length - k, this.stride);
   }

@@ -1,8 +1,15 @@
-// Operations on the rows of a tile. See assembly/tile for the kernels.
+// Operations on the rows and columns of a tile. See assembly/tile for the kernels.
 
 import type { Vector } from "./blas.js";
+import type { DDPanel } from "./dd-panel.js";
 import type { Panel } from "./panel.js";
-import { heap, kernels, scratch } from "./workspace.js";
+import { floats, heap, kernels, scratch } from "./workspace.js";
+
+/** Copies floats to `out` as doubles, by way of half as many doubles at `spare`. */
+export function widen(values: ArrayLike<number>, spare: Vector, out: Vector): void {
+  floats.set(values, spare >>> 2);
+  kernels.widen(values.length, spare, out);
+}
 
 export function allFinite(rows: number, a: Panel): boolean {
   return Boolean(kernels.allFinite(rows, a.count, a.at, a.stride));
@@ -32,6 +39,27 @@ export function compact(rows: number, list: Vector, a: Panel): void {
   kernels.compact(rows, list, a.count, a.at, a.stride);
 }
 
+/** The row with the largest weight. */
+export const heaviest = (rows: number, weights: Vector): number => kernels.heaviest(rows, weights);
+
+/** The extremes, mean and standard deviation of x under some weights, and √Σw. Row `pivot` is the heaviest. */
+export function columnStatistics(
+  rows: number,
+  x: Vector,
+  weights: Vector,
+  pivot: number,
+): Record<"min" | "max" | "mean" | "deviation" | "mass", number> {
+  const at = scratch(5) / 8;
+  kernels.columnStatistics(rows, x, weights, pivot, 8 * at);
+  return {
+    min: heap[at],
+    max: heap[at + 1],
+    mean: heap[at + 2],
+    deviation: heap[at + 3],
+    mass: heap[at + 4],
+  };
+}
+
 /** roots = scale·√weights */
 export function rootWeights(rows: number, weights: Vector, scale: number, roots: Vector): void {
   kernels.rootWeights(rows, weights, scale, roots);
@@ -50,6 +78,22 @@ export function sumWeights(rows: number, weights: Vector): { sum: number; logari
 /** Clears the rows of weight zero, even where they hold NaN. */
 export function maskWeightless(rows: number, weights: Vector, a: Panel): void {
   kernels.maskWeightless(rows, weights, a.count, a.at, a.stride);
+}
+
+/** out = roots·(scale·x − offset), row by row. */
+export function shiftWeighted(
+  rows: number,
+  x: Vector,
+  { scale, offset }: { readonly scale: number; readonly offset: number },
+  roots: Vector,
+  out: Vector,
+): void {
+  kernels.shiftWeighted(rows, x, scale, offset, roots, out);
+}
+
+/** Multiplies column k by column j of an equally long panel, row by row. */
+export function multiplyDD(rows: number, by: DDPanel, j: number, out: DDPanel, k: number): void {
+  kernels.multiplyDD(rows, by.address(j), out.address(k), out.gap);
 }
 
 /** out = Σₜ diag(column t of `scales`)·Aₜ, where A holds A₀, A₁ … side by side, each as wide as `out`. */
@@ -77,17 +121,8 @@ export function partitionRows(
   folds: number,
   buffers: number,
 ): number {
+  const { count, stride } = a;
   const from = a.address(0, first);
-  return (
-    first +
-    kernels.partitionRows(
-      rows - first,
-      a.count,
-      from,
-      a.stride,
-      folds + 4 * first,
-      buffers,
-      a.stride,
-    )
-  );
+  const own = folds + 4 * first;
+  return first + kernels.partitionRows(rows - first, count, from, stride, own, buffers, stride);
 }

@@ -1,4 +1,4 @@
-import { widen } from "../core/column-kernels.js";
+import { widen } from "../core/tile-ops.js";
 import { show } from "../core/errors.js";
 import type { Panel } from "../core/panel.js";
 import { heap, scratch } from "../core/workspace.js";

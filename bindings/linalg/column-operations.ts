@@ -1,4 +1,4 @@
-import type { ColumnOperation } from "../core/factor-kernels.js";
+import type { ColumnOperation } from "../core/operation-table.js";
 
 export type { ColumnOperation };
 

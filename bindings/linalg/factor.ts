@@ -1,5 +1,5 @@
-import { axpy, gramUpdate, squaresUpdate } from "../core/blas.js";
-import { OperationTable } from "../core/factor-kernels.js";
+import { addProduct, axpy, gramUpdate, squaresUpdate } from "../core/blas.js";
+import { OperationTable } from "../core/operation-table.js";
 import { Panel } from "../core/panel.js";
 import { heap, reserve, scoped } from "../core/workspace.js";
 import type { ColumnOperation, Combination } from "./column-operations.js";
@@ -62,10 +62,15 @@ export abstract class Factor {
 
   /** A factor of the same kind, which is of no rows unless it is given its numbers. */
   like(data?: Float64Array, shape = this.shape): this {
-    return new (this.constructor as new (shape: FactorShape, data?: Float64Array) => this)(
-      shape,
-      data,
-    );
+    const Kind = this.constructor as new (shape: FactorShape, data?: Float64Array) => this;
+    return new Kind(shape, data);
+  }
+
+  /** The factor of these rows and those of a panel, which it may destroy. It allocates. */
+  updated(rows: number, panel: Panel): this {
+    const sum = this.upload();
+    this.update(rows, panel, sum);
+    return this.like(sum.save());
   }
 
   /** The factor of two sets of rows together. */
@@ -149,6 +154,12 @@ export abstract class Factor {
     });
     return result;
   }
+}
+
+/** In a panel [F Y] with as many rows as unknowns, Y += sign·F·x. The coefficients run response after response. */
+export function addFit(columns: Panel, x: Float64Array, sign = 1): void {
+  const y = columns.slice(columns.length);
+  addProduct(columns.length, columns, Panel.from(x, y.count, columns.length), y, sign);
 }
 
 export function addRows(other: Panel, sum: Panel): void {

@@ -1,6 +1,6 @@
 import { choleskyInPlace, gramUpdate } from "../core/blas.js";
-import type { OperationTable } from "../core/factor-kernels.js";
 import { tabulate } from "../core/numbers.js";
+import type { OperationTable } from "../core/operation-table.js";
 import type { Panel } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
 import type { Combination } from "./column-operations.js";

@@ -59,10 +59,8 @@ export class PairwiseReduction<P extends Changeable<P>> {
         if (blocks < capacity) return;
         let level = 0;
         for (; (leaves >> level) & 1; level++) kind.add(digits[level], leaf);
-        [digits[level], leaf] = [
-          leaf,
-          digits[level]?.fill(0) ?? Panel.allocate(leaf.count, leaf.length),
-        ];
+        const empty = digits[level]?.fill(0) ?? Panel.allocate(leaf.count, leaf.length);
+        [digits[level], leaf] = [leaf, empty];
         leaves++;
         blocks = 0;
       },
@@ -72,12 +70,8 @@ export class PairwiseReduction<P extends Changeable<P>> {
             (leaves >> level) & 1 ? this.carry(all, kind.like(digit.save()), level) : all,
           this.subtotals,
         );
-        return new PairwiseReduction(
-          kind.like(leaf.save()),
-          this.preconditioner,
-          blocks,
-          subtotals,
-        );
+        const last = kind.like(leaf.save());
+        return new PairwiseReduction(last, this.preconditioner, blocks, subtotals);
       },
     };
   }

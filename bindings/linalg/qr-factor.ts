@@ -1,10 +1,10 @@
-import { addProduct, axpy, householderUpdate, solveUpper, transpose } from "../core/blas.js";
-import { columnSquares, type OperationTable } from "../core/factor-kernels.js";
+import { axpy, columnSquares, householderUpdate, solveUpper, transpose } from "../core/blas.js";
 import { norm } from "../core/numbers.js";
+import type { OperationTable } from "../core/operation-table.js";
 import { Panel, TILE_ROWS } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
 import type { Combination } from "./column-operations.js";
-import { addRows, Factor } from "./factor.js";
+import { addFit, addRows, Factor } from "./factor.js";
 import { decideRank, type Rank, type RankRule } from "./rank.js";
 
 /** How many rows of R are merged at a time, each group skipping its leading zeros. */
@@ -41,13 +41,8 @@ export class QrFactor extends Factor {
         for (const [from, factor] of combination)
           axpy(old.length, factor, old.address(from), columns.address(k));
       });
-      const result = this.recombineSymmetric(
-        combinations,
-        combinations.length - this.shape.responses,
-      );
-      const r = result.upload();
-      result.update(old.length, columns, r);
-      return result.like(r.save());
+      const unknowns = combinations.length - this.shape.responses;
+      return this.recombineSymmetric(combinations, unknowns).updated(old.length, columns);
     });
   }
 
@@ -80,12 +75,11 @@ export class QrFactor extends Factor {
 
   /** EᵀE for other coefficients than the best, given response after response, as a function like `residualGram`. */
   misfit(x: Float64Array): (a: number, b: number) => number {
-    const { unknowns: m, responses } = this.shape;
+    const m = this.shape.unknowns;
     const excess = scoped(() => {
       const columns = this.columns();
-      const y = columns.slice(m);
-      addProduct(m, columns, Panel.from(x, responses, m), y, -1);
-      return y.save();
+      addFit(columns, x, -1);
+      return columns.slice(m).save();
     });
     return (a, b) =>
       excess

@@ -30,14 +30,11 @@ export interface Rank {
   readonly margin: number;
 }
 
-/** See `Stage` for these. */
-interface Rounding {
-  operations(stage: "uncentring" | "rounding"): ColumnOperation[];
-}
-
 export interface RankRule {
   /** Tells at what scale the columns were rounded. Without it they are taken as exact. */
-  readonly preconditioner: Rounding | null;
+  readonly preconditioner: {
+    operations(stage: "uncentring" | "rounding"): ColumnOperation[];
+  } | null;
   readonly tolerance: number;
   readonly maxRank: number;
 }
@@ -103,12 +100,8 @@ export function decideRank(
 
     const kept = norms.subarray(0, m).map((norm, k) => (r.get(k, k) > 0 ? norm : 0));
     const inverseNorm = spectralNorm(inverse, kept);
-    const condition =
-      inverseNorm *
-      spectralNorm(
-        r,
-        kept.map((norm) => norm && 1 / norm),
-      );
+    const reciprocals = kept.map((norm) => norm && 1 / norm);
+    const condition = inverseNorm * spectralNorm(r, reciprocals);
     return {
       factor: original.like(r.save()),
       inverse: inverse.save(),

@@ -1,5 +1,5 @@
 import { multiply, shift } from "../../core/blas.js";
-import { shiftWeighted } from "../../core/column-kernels.js";
+import { shiftWeighted } from "../../core/tile-ops.js";
 import type { JsonReader } from "../../core/json.js";
 import { exponentOf, scalingExponent } from "../../core/numbers.js";
 import { heap } from "../../core/workspace.js";

@@ -1,4 +1,4 @@
-import { heaviest, moments } from "../../core/column-kernels.js";
+import { columnStatistics, heaviest } from "../../core/tile-ops.js";
 import { heap } from "../../core/workspace.js";
 
 /** Where a column's values lie, over the rows that carry weight. */
@@ -25,7 +25,7 @@ export const EMPTY: ColumnStatistics = {
 export function describer(rows: number, weights: number): (column: number) => ColumnStatistics {
   const pivot = heaviest(rows, weights);
   if (heap[weights / 8 + pivot] === 0) return () => EMPTY;
-  return (column) => moments(rows, column, weights, pivot);
+  return (column) => columnStatistics(rows, column, weights, pivot);
 }
 
 /** The statistics of two sets of rows together. */

@@ -1,5 +1,5 @@
 import { multiply } from "../../core/blas.js";
-import { multiplyDD } from "../../core/column-kernels.js";
+import { multiplyDD } from "../../core/tile-ops.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { Panel } from "../../core/panel.js";
 import { scoped } from "../../core/workspace.js";

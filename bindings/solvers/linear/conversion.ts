@@ -1,6 +1,6 @@
 import { DDPanel } from "../../core/dd-panel.js";
-import { OperationTable } from "../../core/factor-kernels.js";
 import { norm, tabulate } from "../../core/numbers.js";
+import { OperationTable } from "../../core/operation-table.js";
 import { Panel } from "../../core/panel.js";
 import { heap, scoped } from "../../core/workspace.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";

@@ -1,16 +1,11 @@
 // Chooses λ by generalised cross-validation, from the factor alone.
 
-import {
-  addProduct,
-  axpy,
-  householderUpdate,
-  orthogonaliseRows,
-  rescale,
-} from "../../../core/blas.js";
+import { axpy, householderUpdate, orthogonaliseRows, rescale } from "../../../core/blas.js";
 import { clamp, exponentOf, norm, tabulate, timesPowerOfTwo } from "../../../core/numbers.js";
 import { Panel } from "../../../core/panel.js";
 import { scoped } from "../../../core/workspace.js";
 import { compensate } from "../../../linalg/column-operations.js";
+import { addFit } from "../../../linalg/factor.js";
 import { Conversion } from "../conversion.js";
 import type { Reduction } from "../reduction.js";
 
@@ -64,15 +59,13 @@ export function chooseRidge(reduction: Reduction): number {
 }
 
 /** The modes of the terms' columns beyond the constants, largest first, in units of 2^exponent. */
-function decompose({ preconditioner, rank, guess }: Reduction): {
-  modes: Mode[];
-  exponent: number;
-} {
-  const { unknowns: m, responses } = preconditioner.design;
+function decompose(reduction: Reduction): { modes: Mode[]; exponent: number } {
+  const { preconditioner, rank, guess } = reduction;
+  const m = preconditioner.design.unknowns;
   const { width } = rank.factor;
   const constants = preconditioner.constants.filter((k) => rank.norms[k] > 0);
   const given = rank.factor.columns();
-  if (guess) addProduct(m, given, Panel.from(guess, responses, m), given.slice(m));
+  if (guess) addFit(given, guess);
 
   // Reflect the constants out first, so that undoing the centring has nothing to cancel.
   const all = Panel.allocate(constants.length + width, m);
@@ -102,8 +95,6 @@ function decompose({ preconditioner, rank, guess }: Reduction): {
   }))
     .filter(({ square }) => square > 0)
     .sort((a, b) => b.square - a.square);
-  return {
-    modes: modes.slice(0, Math.max(0, m - rank.aliased.length - constants.length)),
-    exponent,
-  };
+  const independent = Math.max(0, m - rank.aliased.length - constants.length);
+  return { modes: modes.slice(0, independent), exponent };
 }

@@ -5,6 +5,7 @@ import { NumericalError } from "../../../core/errors.js";
 import { exponentOf, norm, tabulate, timesPowerOfTwo } from "../../../core/numbers.js";
 import { Panel } from "../../../core/panel.js";
 import { scoped } from "../../../core/workspace.js";
+import { addFit } from "../../../linalg/factor.js";
 import type { QrFactor } from "../../../linalg/qr-factor.js";
 import { ask, type Task } from "../../../passes/pass.js";
 import { residualsPass } from "../../../passes/residuals.js";
@@ -61,9 +62,8 @@ export class Ridge implements Problem {
   }
 
   penalty(x: DDPanel, v: number): number {
-    return (
-      this.multiplier * norm(this.image(this.conversion.convert(x, v)).map(([high]) => high)) ** 2
-    );
+    const image = this.image(this.conversion.convert(x, v));
+    return this.multiplier * norm(image.map(([high]) => high)) ** 2;
   }
 
   estimateSquares(_reduction: Reduction, x: DDPanel): number[] {
@@ -124,7 +124,7 @@ export class Ridge implements Problem {
   /** The factor of the data and these rows together. */
   private augment(): QrFactor {
     const { factor, guess } = this.data;
-    const { unknowns, responses } = factor.shape;
+    const { unknowns } = factor.shape;
     const root = Math.sqrt(this.multiplier);
     return scoped(() => {
       const columns = Panel.allocate(factor.width, unknowns);
@@ -133,17 +133,8 @@ export class Ridge implements Problem {
         if (!(norm(column) < HEAVIEST)) throw this.overwhelmed(k);
         columns.view(k).set(column);
       }
-      if (guess)
-        addProduct(
-          unknowns,
-          columns,
-          Panel.from(guess, responses, unknowns),
-          columns.slice(unknowns),
-          -1,
-        );
-      const r = factor.upload();
-      factor.update(unknowns, columns, r);
-      return factor.like(r.save());
+      if (guess) addFit(columns, guess, -1);
+      return factor.updated(unknowns, columns);
     });
   }
 

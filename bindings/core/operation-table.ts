@@ -1,8 +1,6 @@
-// The typed face of the kernels that work on a whole factor, or on coefficients.
-
 import type { DDPanel } from "./dd-panel.js";
 import type { Panel } from "./panel.js";
-import { allocate, heap, integers, kernels, reserve } from "./workspace.js";
+import { heap, integers, kernels, reserve } from "./workspace.js";
 
 /**
  * An elementary operation on coefficients or on columns: target += factor·source, or
@@ -53,11 +51,4 @@ export class OperationTable {
     const full = g.count < g.length ? g.count - 1 : g.count;
     kernels.transformSymmetric(this.count, this.at, first, full, g.length, g.at, g.stride);
   }
-}
-
-/** The sum of squares of each column of an upper trapezoid. It allocates. */
-export function columnSquares(r: Panel): Float64Array {
-  const sums = allocate(r.length);
-  kernels.columnSquares(r.count, r.length, r.at, r.stride, sums);
-  return heap.slice(sums >>> 3, (sums >>> 3) + r.length);
 }
