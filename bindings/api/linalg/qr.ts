@@ -44,10 +44,8 @@ export function qr(F: Data): QR {
   const units = preconditioner.units();
   const R = new Float64Array(m * m);
   factor.eachEntry((_, i, j) => {
-    R[i * m + j] = timesPowerOfTwo(
-      factor.entry(i, j),
-      units[j].exponent + preconditioner.weightExponent,
-    );
+    const exponent = units[j].exponent + preconditioner.weightExponent;
+    R[i * m + j] = timesPowerOfTwo(factor.entry(i, j), exponent);
   });
   return { R, solve: (y) => solveWith(reduction, copy, y) };
 }

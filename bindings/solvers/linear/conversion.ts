@@ -50,7 +50,7 @@ export class Conversion {
     return result;
   }
 
-  /** Applies the transpose to a single vector in place, as takes a gradient back to working coordinates. */
+  /** Applies the transpose to a single vector in place, as takes a gradient back to the working basis. */
   pullBack(gradient: DDPanel): void {
     new OperationTable(transposed(this.operations)).applyToVector(gradient);
   }
@@ -73,9 +73,8 @@ export class Conversion {
 
   /** The norms of the terms' columns, given the factor of the working ones. */
   norms(factor: QrFactor): Float64Array {
-    return (
-      this.operations.length > 0 ? factor.transform(compensate(this.operations)) : factor
-    ).columnNorms();
+    if (this.operations.length === 0) return factor.columnNorms();
+    return factor.transform(compensate(this.operations)).columnNorms();
   }
 
   /** Converts the columns of a working covariance factor, and returns its rows in a new panel. */
@@ -98,11 +97,10 @@ export class Conversion {
   dispersion(columns: Panel): Dispersion {
     const directions = this.rowsOf(columns);
     const deviations = lengthsOf(directions);
-    deviations.forEach(
-      (deviation, i) =>
-        deviation > 0 &&
-        directions.view(i).set(directions.view(i).map((entry) => entry / deviation)),
-    );
+    deviations.forEach((deviation, i) => {
+      const row = directions.view(i);
+      if (deviation > 0) row.set(row.map((entry) => entry / deviation));
+    });
     return { deviations, directions };
   }
 

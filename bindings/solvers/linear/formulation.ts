@@ -7,23 +7,16 @@ import type { Reduction, Strategy } from "./reduction.js";
 import { chooseRidge } from "./ridge/gcv.js";
 import { Ridge } from "./ridge/ridge.js";
 
-export interface Formulation {
-  /** Readies the data's factor for being made triangular. */
-  prepare(factor: Factor): Factor;
-  pose(data: Reduction): Problem;
+/** Readies the data's factor for being made triangular. */
+export function prepare(factor: Factor, { ridge }: Strategy): Factor {
+  // Dependent columns must survive Cholesky's method in order to be penalised.
+  return ridge === 0 ? factor : factor.definite();
 }
 
-export function formulate({ ridge, rankDeficient }: Strategy): Formulation {
+export function pose(data: Reduction, { ridge, rankDeficient }: Strategy): Problem {
   const shortest = rankDeficient === "minimum-norm";
-  if (ridge === 0)
-    return { prepare: (factor) => factor, pose: (data) => new Ordinary(data, shortest) };
-  return {
-    // Dependent columns must survive Cholesky's method in order to be penalised.
-    prepare: (factor) => factor.definite(),
-    pose(data) {
-      const lambda = ridge === "gcv" ? chooseRidge(data) : ridge;
-      // Whichever λ is chosen, zero included, every row gets a prediction.
-      return lambda > 0 ? new Ridge(lambda, data) : new Ordinary(data, shortest, true);
-    },
-  };
+  if (ridge === 0) return new Ordinary(data, shortest);
+  const lambda = ridge === "gcv" ? chooseRidge(data) : ridge;
+  // Whichever λ is chosen, zero included, every row gets a prediction.
+  return lambda > 0 ? new Ridge(lambda, data) : new Ordinary(data, shortest, true);
 }

@@ -1,4 +1,4 @@
-// A solution in working coordinates, and what is known of its quality.
+// A solution in the working basis, and what is known of its quality.
 
 import { DDPanel } from "../../core/dd-panel.js";
 import { norm, ROUNDOFF } from "../../core/numbers.js";
@@ -12,7 +12,7 @@ const ZERO_TERM = 1e-10;
 export interface Iterate {
   /** The coefficients of each response, then the null vectors of dependent columns if they are needed. */
   readonly x: DDPanel;
-  /** The pool's residual sums of squares. */
+  /** The residual sums of squares. */
   readonly squares: readonly number[];
   /** A bound on the error of each. */
   readonly squareErrors: readonly number[];
@@ -28,7 +28,7 @@ export interface Iterate {
 
 /** The solution that the factor gives. */
 export function firstIterate(system: System, withNullVectors: boolean): Iterate {
-  const { reduction, pool, problem } = system;
+  const { reduction, sums, problem } = system;
   const { rank, guess, preconditioner } = reduction;
   const { unknowns, responses } = preconditioner.design;
   const nullVectors = withNullVectors ? rank.nullVectors : [];
@@ -42,11 +42,11 @@ export function firstIterate(system: System, withNullVectors: boolean): Iterate 
   });
   return {
     x,
-    squares: problem.estimateSquares(reduction, x, pool),
+    squares: problem.estimateSquares(reduction, x, sums),
     errors: predicted.map(({ fitted }) => fitted),
     remainders: rank.remainders,
     // The residual of a penalised fit is not at its minimum, so it feels an error to first order.
-    squareErrors: pool.bound(
+    squareErrors: sums.bound(
       predicted.map(
         ({ squares, fitted }, v) => squares + 2 * fitted * Math.sqrt(problem.penalty(x, v)),
       ),

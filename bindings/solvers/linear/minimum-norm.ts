@@ -216,7 +216,7 @@ export class NullSpace {
     return pivot;
   }
 
-  /** R for the images. Their pivot entries already form a triangle, so only the others need reflections. */
+  /** R for the images. Their pivot entries are already triangular, so only the others need reflections. */
   private triangularise(pivots: readonly number[]): Panel {
     const { high } = this.images;
     const { count } = high;

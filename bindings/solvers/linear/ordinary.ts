@@ -36,8 +36,8 @@ export class Ordinary implements Problem {
     return 0;
   }
 
-  estimateSquares({ rank }: Reduction, _x: DDPanel, pool: SumsOfSquares): number[] {
-    return pool.squares((a, b) => rank.factor.residualGram(a, b));
+  estimateSquares({ rank }: Reduction, _x: DDPanel, sums: SumsOfSquares): number[] {
+    return sums.squares((a, b) => rank.factor.residualGram(a, b));
   }
 
   // eslint-disable-next-line require-yield -- The minima are the data's own, so no pass is needed.

@@ -70,10 +70,8 @@ export function guessFrom(pilot: Reduction, rows: number): Float64Array | null {
     const { x, squares, errors, squareErrors } = firstIterate(system, false);
     const holds = (error: number, v: number): boolean => {
       const sigma = system.sigma(squares, v);
-      return (
-        MARGIN * error <=
-        PROMISE * Math.max(criticalError(system, x, v) - CLEARANCE * sigma, sigma / growth)
-      );
+      const size = Math.max(criticalError(system, x, v) - CLEARANCE * sigma, sigma / growth);
+      return MARGIN * error <= PROMISE * size;
     };
     return (
       errors.every(holds) && squares.every((sum, k) => MARGIN * squareErrors[k] <= PROMISE * sum)

@@ -40,7 +40,7 @@ export interface Problem {
   penalty(x: DDPanel, v: number): number;
 
   /** The data's residual sums of squares at the solution x of a reduction, from the factors alone. */
-  estimateSquares(reduction: Reduction, x: DDPanel, pool: SumsOfSquares): number[];
+  estimateSquares(reduction: Reduction, x: DDPanel, sums: SumsOfSquares): number[];
 
   /** The same to the last digits, given the minima that refinement found. */
   measureSquares(x: DDPanel, minima: number[]): Task<number[]>;

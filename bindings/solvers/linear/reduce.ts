@@ -55,10 +55,8 @@ export function* reduce(
   const many = rows >= 6 * sampleRows;
   if (many && sampling) {
     const spans = sample(rows, sampleRows, 32);
-    const preconditioner = Preconditioner.choose(
-      design,
-      whole ?? (yield* firstFault(gatherStatistics({ spans }))),
-    );
+    const statistics = whole ?? (yield* firstFault(gatherStatistics({ spans })));
+    const preconditioner = Preconditioner.choose(design, statistics);
     const pilot = yield* tryMethod("cholesky", { preconditioner }, { spans });
     if (pilot && isPromising(pilot)) {
       const first = method === "qr" ? "qr" : "cholesky";
@@ -83,13 +81,8 @@ export function* reduce(
 function* factorRows(method: Method, feeding: Feeding, reading?: Reading): Task<Reduced | null> {
   const { preconditioner } = feeding;
   const { state, counts } = yield* ask(factorPass, { ...feeding, method }, reading);
-  return (
-    state && {
-      preconditioner,
-      factor: makeFactor(method, preconditioner.design.shape, state),
-      counts,
-    }
-  );
+  if (!state) return null;
+  return { preconditioner, factor: makeFactor(method, preconditioner.design.shape, state), counts };
 }
 
 /** The fault to report is the first in the data, which a sample or a tentative pass may have skipped. */

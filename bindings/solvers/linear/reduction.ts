@@ -8,11 +8,11 @@ import type { Factor, Method } from "../../linalg/factor.js";
 import type { QrFactor } from "../../linalg/qr-factor.js";
 import type { Rank } from "../../linalg/rank.js";
 import { UPDATE_ERROR } from "./accuracy.js";
-import { formulate } from "./formulation.js";
+import { prepare } from "./formulation.js";
 
 /** The options that decide how a problem is solved. */
 export interface Strategy {
-  readonly method: "auto" | "qr" | "cholesky";
+  readonly method: "auto" | Method;
   readonly refine: "auto" | boolean;
   readonly rankDeficient: "drop" | "minimum-norm" | "error";
   readonly rankTolerance: number;
@@ -58,7 +58,7 @@ export function finalReduction(reduced: Reduced, strategy: Strategy): Reduction 
     const reason = omitted > 0 ? "has a missing value or no weight" : "has weight zero";
     throw new NoObservations(`a fit needs at least one observation, but every row ${reason}`);
   }
-  const factor = formulate(strategy).prepare(reduced.factor);
+  const factor = prepare(reduced.factor, strategy);
   const reduction = tryReduction({ ...reduced, factor }, strategy.rankTolerance);
   if (typeof reduction === "number")
     throw choleskyRefusal(reduced.preconditioner.design, reduction);
@@ -76,11 +76,7 @@ export function inCallersOrder(reduction: Reduction, tolerance: number): Reducti
   const preconditioner = reduction.preconditioner.nested();
   if (preconditioner === reduction.preconditioner) return reduction;
   const factor = reduction.factor.transform(reduction.preconditioner.changeTo(preconditioner));
-  const rank = factor.rank({
-    preconditioner,
-    tolerance,
-    maxRank: reduction.counts.dimensions,
-  });
+  const rank = factor.rank({ preconditioner, tolerance, maxRank: reduction.counts.dimensions });
   const same =
     String(rank.aliased) === String(reduction.rank.aliased) &&
     !preconditioner.constants.some((k) => rank.aliased.includes(k));

@@ -22,7 +22,7 @@ const PATIENCE = 3;
  * present error E as its norm, and E² is by how much the sum of squares exceeds its minimum.
  */
 export function* refine(system: System, start: DDPanel): Task<Iterate | null> {
-  const { reduction, pool, r, problem } = system;
+  const { reduction, sums, r, problem } = system;
   const { preconditioner, rank, counts } = reduction;
   const { unknowns, responses } = preconditioner.design;
   const { count } = start.high;
@@ -42,15 +42,15 @@ export function* refine(system: System, start: DDPanel): Task<Iterate | null> {
   let best = Infinity;
   for (let stalls = 0; ;) {
     const { state: ofData } = yield* ask(residualsPass, { preconditioner, x: x.halves.save() });
-    const sums = problem.complete(ofData, x);
-    const highs = tabulate(count, (v) => sums.subarray(2 * v * (unknowns + 1)));
+    const totals = problem.complete(ofData, x);
+    const highs = tabulate(count, (v) => totals.subarray(2 * v * (unknowns + 1)));
     const measured = highs.map((high) => high[unknowns]);
     for (let v = 0; v < count; v++) {
       corrections.high.view(v).set(highs[v].subarray(0, lengthOf(v)));
       solveUpperTransposed(lengthOf(v), r, corrections.address(v));
     }
     const errors = tabulate(count, (v) => Math.sqrt(product(v, v)));
-    const squares = pool.squares(product).map((excess, k) => Math.max(measured[k] - excess, 0));
+    const squares = sums.squares(product).map((excess, k) => Math.max(measured[k] - excess, 0));
     for (let v = 0; v < count; v++) {
       solveUpper(lengthOf(v), r, corrections.address(v));
       x.add(v, 1, corrections, v);
@@ -74,22 +74,23 @@ export function* refine(system: System, start: DDPanel): Task<Iterate | null> {
     if (!(distance < NEAR_NOISE)) return null;
 
     const { magnified } = preconditioner;
-    for (let v = 0; v < count; v++)
-      clearVanishing(
-        x,
-        corrections,
-        v,
-        noise[v],
-        rank.norms,
-        v < responses ? magnified : new Set(),
-      );
-    const negligible = pool.bound(noise.map((level) => level * level));
+    // A coefficient that is lost in the noise, and no larger than its last change, was heading for
+    // zero. One that conversion magnifies is cleared whatever its last change.
+    for (let v = 0; v < count; v++) {
+      for (let i = 0; i < unknowns; i++) {
+        const size = Math.abs(x.high.get(v, i));
+        if (size * rank.norms[i] > noise[v]) continue;
+        const vanishing = size <= 4 * Math.abs(corrections.high.get(v, i));
+        if (vanishing || (v < responses && magnified.has(i))) x.zero(v, i);
+      }
+    }
+    const negligible = sums.bound(noise.map((level) => level * level));
     const final = yield* problem.measureSquares(x, squares);
     const left = tabulate(responses, (v) => errors[v] * (distance === 0 ? rate : 1) + noise[v]);
     return {
       x,
       squares: final.map((sum, k) => (sum <= negligible[k] ? 0 : sum)),
-      squareErrors: pool.bound(
+      squareErrors: sums.bound(
         left.map(
           (error, v) => error * (errors[v] + noise[v]) + 2 * noise[v] * system.residual(final, v),
         ),
@@ -99,24 +100,5 @@ export function* refine(system: System, start: DDPanel): Task<Iterate | null> {
         .slice(responses)
         .map((error, k) => Math.sqrt(Math.max(measured[responses + k] - error * error, 0))),
     };
-  }
-}
-
-/**
- * A coefficient that is lost in the noise, and no larger than its last change, was heading for zero.
- * One that conversion magnifies gets no benefit of the doubt.
- */
-function clearVanishing(
-  x: DDPanel,
-  corrections: DDPanel,
-  v: number,
-  noise: number,
-  norms: Float64Array,
-  magnified: ReadonlySet<number>,
-): void {
-  for (let i = 0; i < x.high.length; i++) {
-    const size = Math.abs(x.high.get(v, i));
-    if (size * norms[i] > noise) continue;
-    if (magnified.has(i) || size <= 4 * Math.abs(corrections.high.get(v, i))) x.zero(v, i);
   }
 }

@@ -1,4 +1,4 @@
-// From working coordinates back to the caller's terms and units.
+// From the working basis back to the caller's terms and units.
 
 import type { DDPanel } from "../../core/dd-panel.js";
 import { NumericalError } from "../../core/errors.js";
@@ -6,6 +6,7 @@ import { norm, tabulate, timesPowerOfTwo } from "../../core/numbers.js";
 import type { RowCounts } from "../../design/counts.js";
 import { probeRanges, type Range } from "../../design/fingerprint.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import type { Method } from "../../linalg/factor.js";
 import type { Moments } from "../../passes/moments.js";
 import { UPDATE_ERROR } from "./accuracy.js";
 import { type Iterate, termCoefficients } from "./iterate.js";
@@ -32,7 +33,7 @@ export interface Solution {
   readonly ranges: readonly Range[];
   readonly aliased: readonly number[];
   readonly conditionNumber: number;
-  readonly method: "qr" | "cholesky";
+  readonly method: Method;
   readonly refined: boolean;
   readonly errorEstimate: number;
   readonly counts: RowCounts;
@@ -42,7 +43,7 @@ export interface Solution {
   /** How many of them are constants. */
   readonly constants: number;
   readonly degreesOfFreedom: number;
-  /** These four have an entry for each output, or a single one if the outputs are pooled. */
+  /** These four have an entry for each output, or a single one if the outputs share a sum. */
   readonly residualSumOfSquares: Float64Array;
   readonly residualStandardDeviation: Float64Array;
   readonly rSquared: Float64Array;
@@ -56,7 +57,7 @@ export function varianceFactor({ ridge, hatFactor, covarianceFactor }: Solution)
 }
 
 export interface Explanation {
-  /** The pool's sums of squares that the terms explain beyond the constants. */
+  /** The sums of squares that the terms explain beyond the constants. */
   readonly explained: readonly number[];
   readonly constants: number;
 }
@@ -73,7 +74,7 @@ export function report(
   iterate: Iterate,
   { explained, constants, refined, dropped, errorEstimate, nullVectors }: Findings,
 ): Solution {
-  const { pool, degreesOfFreedom, deviations, problem, reduction } = system;
+  const { sums, degreesOfFreedom, deviations, problem, reduction } = system;
   const { preconditioner, rank, counts } = reduction;
   const { unknowns, responses } = preconditioner.design;
   const { x, squares } = iterate;
@@ -92,8 +93,8 @@ export function report(
       coefficients[at] = timesPowerOfTwo(scaled[i] / divisor, power) + 0;
       standardErrors[at] = timesPowerOfTwo(deviation * sigma, power);
       unscaledErrors[at] = timesPowerOfTwo(
-        deviation * pool.deviations[v],
-        power - pool.exponents[pool.sumOf(v)],
+        deviation * sums.deviations[v],
+        power - sums.exponents[sums.sumOf(v)],
       );
     });
   }
@@ -128,11 +129,11 @@ export function report(
     constants,
     degreesOfFreedom,
     residualSumOfSquares: perSum((sum, k) =>
-      degreesOfFreedom > 0 ? timesPowerOfTwo(sum, 2 * pool.exponents[k]) : 0,
+      degreesOfFreedom > 0 ? timesPowerOfTwo(sum, 2 * sums.exponents[k]) : 0,
     ),
     residualStandardDeviation: perSum((sum, k) =>
       degreesOfFreedom > 0
-        ? timesPowerOfTwo(Math.sqrt(sum / degreesOfFreedom), pool.exponents[k])
+        ? timesPowerOfTwo(Math.sqrt(sum / degreesOfFreedom), sums.exponents[k])
         : NaN,
     ),
     rSquared: perSum((sum, k) => explained[k] / (explained[k] + sum)),
@@ -173,7 +174,7 @@ export function explain(system: System, x: DDPanel): Explanation {
 
   const fitted = tabulate(responses, (v) => beyondConstants(system.fitted(x, v)));
   // A penalty counts twice: as rows of the fit, and as the overlap of the fit with its residual.
-  const explained = system.pool.squares(
+  const explained = system.sums.squares(
     (a, b) => dot(fitted[a], fitted[b]) + system.problem.penalty(x, a),
   );
   return { explained, constants: constants.length };

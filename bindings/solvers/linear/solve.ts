@@ -6,7 +6,7 @@ import type { Design } from "../../design/design.js";
 import type { Task } from "../../passes/pass.js";
 import { factorError, PROMISE } from "./accuracy.js";
 import { resolve } from "./exact-residuals.js";
-import { formulate } from "./formulation.js";
+import { pose } from "./formulation.js";
 import { firstIterate, type Iterate, relativeError } from "./iterate.js";
 import { aliasedNorm, NullSpace, reportedNorm } from "./minimum-norm.js";
 import { scaledNullVectors } from "./null-vectors.js";
@@ -68,7 +68,7 @@ export function solve(reduction: Reduction, strategy: Strategy, readable: boolea
  * the tolerance said. Then that column is dropped too, and the solve repeated.
  */
 function* solveRanked(data: Reduction, strategy: Strategy, readable: boolean): Task<Solution> {
-  const problem = formulate(strategy).pose(data);
+  const problem = pose(data, strategy);
   for (let reduction = problem.reduction(); ;) {
     checkSolvable(reduction, strategy);
     const solution = yield* scopedSteps(attempt(problem, reduction, strategy, readable));
@@ -133,18 +133,10 @@ function* attempt(
     inputError(system, iterate, known),
     relativeError(system, chosen ? { ...iterate, terms } : known, iterate.errors),
   );
-  const solution = report(
-    system,
-    { ...iterate, terms },
-    {
-      explained,
-      constants,
-      refined,
-      dropped: shortest ? [] : aliased,
-      errorEstimate,
-      nullVectors: problem.extrapolates ? new Float64Array() : scaledNullVectors(reduction),
-    },
-  );
+  const dropped = shortest ? [] : aliased;
+  const nullVectors = problem.extrapolates ? new Float64Array() : scaledNullVectors(reduction);
+  const findings = { explained, constants, refined, dropped, errorEstimate, nullVectors };
+  const solution = report(system, { ...iterate, terms }, findings);
   return unmoved ? { ...solution, ...unmoved } : solution;
 }
 
@@ -217,12 +209,8 @@ function choose(
 ): { errorBound: number; terms: Float64Array[] } {
   const { x, squares } = iterate;
   const { preconditioner, rank } = system.reduction;
-  const space = new NullSpace(
-    system,
-    iterate,
-    refined,
-    shortest ? reportedNorm(system) : aliasedNorm(system),
-  );
+  const weights = shortest ? reportedNorm(system) : aliasedNorm(system);
+  const space = new NullSpace(system, iterate, refined, weights);
   const errorBounds = tabulate(preconditioner.design.responses, (v) => {
     const size = (): number => system.size(x, v, system.residual(squares, v) + system.centreOf(v));
     const before = size();

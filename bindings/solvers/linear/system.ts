@@ -11,7 +11,7 @@ import type { Reduction } from "./reduction.js";
 /** A problem's factor in the workspace, with the norms by which its solutions are measured. It lasts for one scope. */
 export class System {
   readonly r: Panel;
-  readonly pool: SumsOfSquares;
+  readonly sums: SumsOfSquares;
   readonly conversion: Conversion;
   /** The columns of K = R⁻¹. */
   readonly inverse: Panel;
@@ -25,7 +25,7 @@ export class System {
   readonly parameters: number;
   /** The norms of the terms' columns. */
   readonly termNorms: Float64Array;
-  /** For each of the pool's sums. */
+  /** For each residual sum of squares. */
   readonly degreesOfFreedom: number;
 
   constructor(
@@ -35,14 +35,14 @@ export class System {
     const { preconditioner, rank, counts } = reduction;
     const { unknowns } = preconditioner.design;
     this.r = rank.factor.upload();
-    this.pool = new SumsOfSquares(preconditioner);
+    this.sums = new SumsOfSquares(preconditioner);
     this.conversion = new Conversion(preconditioner);
     this.termNorms = this.conversion.norms(problem.data.factor);
     this.inverse = Panel.from(rank.inverse, unknowns, unknowns);
     const { covariance, parameters } = problem.propagation(reduction, this.inverse);
     this.covariance = covariance;
     this.parameters = parameters;
-    this.degreesOfFreedom = Math.max(counts.dimensions - this.parameters, 0) * this.pool.members;
+    this.degreesOfFreedom = Math.max(counts.dimensions - parameters, 0) * this.sums.members;
     this.measureFactors();
   }
 
@@ -81,14 +81,14 @@ export class System {
 
   /** About the norm of a response's residual. */
   residual(squares: readonly number[], v: number): number {
-    const { pool } = this;
-    return Math.sqrt(squares[pool.sumOf(v)] / pool.members) * pool.deviations[v];
+    const { sums } = this;
+    return Math.sqrt(squares[sums.sumOf(v)] / sums.members) * sums.deviations[v];
   }
 
   /** The estimated deviation of a response's errors, or NaN if no degree of freedom is left. */
   sigma(squares: readonly number[], v: number): number {
-    const { pool, degreesOfFreedom } = this;
+    const { sums, degreesOfFreedom } = this;
     if (degreesOfFreedom === 0) return NaN;
-    return Math.sqrt(squares[pool.sumOf(v)] / degreesOfFreedom) * pool.deviations[v];
+    return Math.sqrt(squares[sums.sumOf(v)] / degreesOfFreedom) * sums.deviations[v];
   }
 }
