@@ -1,4 +1,4 @@
-// Deals the rows of a tile to the folds of a cross-validation. Folds and addresses are 32-bit integers here.
+// Partitions the rows of a tile among the folds of a cross-validation. Folds and addresses are 32-bit integers here.
 
 const GOLDEN_FRACTION: f64 = 0.6180339887498949;
 

@@ -19,7 +19,7 @@ class Judgement {
   /** How far from symmetric or semidefinite it may be. */
   static slack: f64 = 0;
   /** The most relative error that is believed of an entry that shows no cancellation. */
-  static doubt: f64 = 0;
+  static errorBound: f64 = 0;
 }
 
 /**
@@ -39,14 +39,14 @@ export function factorSemidefinite(
   const single = isSingle(q, block, stride);
   Judgement.exact = single && isExact(q, block, stride);
   Judgement.epsilon = f64.EPSILON;
-  Judgement.slack = Judgement.doubt = slack;
+  Judgement.slack = Judgement.errorBound = slack;
   if (!single || Judgement.exact) {
     const rank = factorPivoting(q, block, factor, pivots, stride, work);
     // Short entries that are not semidefinite may be rounded after all, as in I − vvᵀ along an axis.
     if (rank >= 0 || !single) return rank;
   }
   Judgement.epsilon = f32.EPSILON;
-  Judgement.doubt = roundingOf(q, f32.EPSILON);
+  Judgement.errorBound = roundingOf(q, f32.EPSILON);
   if (!Judgement.exact) Judgement.slack = singleSlack;
   const rank = factorPivoting(q, block, factor, pivots, stride, work);
   // Refinement weighs by the block itself, and would bring back what the factor has left out.
@@ -159,8 +159,11 @@ function judgeDiagonal(q: usize, block: usize, stride: usize, roots: usize, nois
     if (entry > 0) weighted++;
     store<f64>(roots + a * 8, sqrt(entry));
     const error = entry == 0 ? slack : max(rounding / entry, roundingOf(q, epsilon));
-    store<f64>(noise + a * 8, remainder ? error : min(error, cancelled ? 0.5 : Judgement.doubt));
-    store<f64>(noise + (q + a) * 8, cancelled || error < 1e-3 ? error : Judgement.doubt);
+    store<f64>(
+      noise + a * 8,
+      remainder ? error : min(error, cancelled ? 0.5 : Judgement.errorBound),
+    );
+    store<f64>(noise + (q + a) * 8, cancelled || error < 1e-3 ? error : Judgement.errorBound);
   }
   return weighted;
 }

@@ -19,43 +19,19 @@ export type Description = {
   | { name: "concat" | "tensor" | "perOutput"; bases: Description[] }
 >;
 
-export interface StoredAffineMap {
-  readonly exponent: number;
-  readonly offset: number;
-}
-
-export interface StoredShifted {
-  readonly constant: number;
-  readonly level: number | null;
-  readonly axes: readonly StoredAffineMap[];
-}
-
-export interface StoredChebyshev extends StoredAffineMap {
-  readonly gain: number;
-  readonly values: number;
-}
-
-export interface StoredClassical extends StoredChebyshev {
-  readonly domain: Interval;
-}
-
-export interface StoredOrthogonal extends StoredChebyshev {
-  readonly r: readonly ArrayLike<number>[];
-}
-
-export interface StoredWaves {
-  readonly angle: number;
-}
-
-export interface StoredSplines {
-  readonly breaks: readonly number[];
-}
-
+export type StoredAffineMap = Readonly<{ exponent: number; offset: number }>;
+export type StoredShifted = Readonly<{
+  constant: number;
+  level: number | null;
+  axes: readonly StoredAffineMap[];
+}>;
+export type StoredChebyshev = StoredAffineMap & Readonly<{ gain: number; values: number }>;
+export type StoredClassical = StoredChebyshev & Readonly<{ domain: Interval }>;
+export type StoredOrthogonal = StoredChebyshev & Readonly<{ r: readonly ArrayLike<number>[] }>;
+export type StoredWaves = Readonly<{ angle: number }>;
+export type StoredSplines = Readonly<{ breaks: readonly number[] }>;
 export type StoredIndicators = Record<string, never>;
-
-export interface StoredComposite {
-  readonly members: readonly StoredWorkingBasis[];
-}
+export type StoredComposite = Readonly<{ members: readonly StoredWorkingBasis[] }>;
 
 export type StoredWorkingBasis =
   | StoredShifted

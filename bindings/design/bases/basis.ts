@@ -25,7 +25,7 @@ export class Basis<Kind extends "scalar" | "vector" = "scalar" | "vector"> {
   readonly description: Description;
 
   /** @internal Binds the basis to the data's columns. */
-  readonly bind: (predictors: readonly Predictor[], setting: BindOptions) => Terms;
+  readonly bind: (predictors: readonly Predictor[], context: BindOptions) => Terms;
 
   /** @internal */
   constructor(kind: Kind, description: Description, bind: Basis["bind"]) {

@@ -120,9 +120,9 @@ export function bspline(options: SplineOptions): ScalarBasis {
     return [...saved.numbers(length)];
   };
 
-  return new Basis("scalar", { name: "bspline", degree, knots, domain }, (predictors, setting) => {
+  return new Basis("scalar", { name: "bspline", degree, knots, domain }, (predictors, context) => {
     const { name, column } = onlyPredictor("bspline", predictors);
-    const second = setting.constant === "added";
+    const second = context.constant === "added";
     const constant = second ? 0 : size - 1;
     const input: Input = { column, learns, unstreamable };
     return scalarTerms(
@@ -132,7 +132,7 @@ export function bspline(options: SplineOptions): ScalarBasis {
         inputs: [input],
         constant,
         workingBasis: ([stats]) =>
-          new Splines(name, degree, chooseBreaks(stats, setting.penalised), size, constant),
+          new Splines(name, degree, chooseBreaks(stats, context.penalised), size, constant),
         restore: (saved) =>
           new Splines(name, degree, restoreBreaks(saved.get("breaks")), size, constant),
         adapt: (same) => same,

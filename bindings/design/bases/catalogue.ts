@@ -13,36 +13,35 @@ import { orthogonal } from "./orthogonal.js";
 import { polynomial } from "./polynomial.js";
 import { blockDesign, perOutput } from "./vector.js";
 
+type Maker = (args: never, members: ScalarBasis[]) => Basis;
+
 /** Each maker checks its arguments as it would a caller's. A basis that has callbacks has none. */
-const MAKERS: Record<Description["name"], ((args: never, members: ScalarBasis[]) => Basis) | null> =
-  {
-    linear,
-    affine,
-    polynomial: ({ degree }) => polynomial(degree),
-    chebyshev: ({ degree, domain }) => chebyshev(degree, { domain }),
-    legendre: ({ degree, domain }) => legendre(degree, { domain }),
-    orthogonal: ({ degree }) => orthogonal(degree),
-    fourier,
-    bspline,
-    categorical,
-    on: ({ columns }, [basis]) => on(columns, basis),
-    concat: (_, bases) => concat(...bases),
-    tensor: (_, [a, b]) => tensor(a, b),
-    perOutput: (_, bases) => perOutput(bases),
-    blockDesign,
-    custom: null,
-    vector: null,
-  };
+const MAKERS: Record<Description["name"], Maker | null> = {
+  linear,
+  affine,
+  polynomial: ({ degree }) => polynomial(degree),
+  chebyshev: ({ degree, domain }) => chebyshev(degree, { domain }),
+  legendre: ({ degree, domain }) => legendre(degree, { domain }),
+  orthogonal: ({ degree }) => orthogonal(degree),
+  fourier,
+  bspline,
+  categorical,
+  on: ({ columns }, [basis]) => on(columns, basis),
+  concat: (_, bases) => concat(...bases),
+  tensor: (_, [a, b]) => tensor(a, b),
+  perOutput: (_, bases) => perOutput(bases),
+  blockDesign,
+  custom: null,
+  vector: null,
+};
 
 /** Null if the basis has callbacks. */
 export function restoreBasis(saved: JsonReader): Basis | null {
   const make = MAKERS[saved.get("name").choice(Object.keys(MAKERS) as Description["name"][])];
   const members = saved.get("bases").optional((bases) => bases.list().map(restoreBasis)) ?? [];
   if (!make || members.includes(null)) return null;
-  return make(
-    Object.fromEntries(argumentsOf(saved.value as Description)) as never,
-    members as ScalarBasis[],
-  );
+  const args = Object.fromEntries(argumentsOf(saved.value as Description));
+  return make(args as never, members as ScalarBasis[]);
 }
 
 function argumentsOf(description: Description): [string, unknown][] {

@@ -40,10 +40,10 @@ export function on<Kind extends Basis["kind"]>(
   return new Basis(
     basis.kind,
     { name: "on", columns: keys, bases: [description], outputs: description.outputs },
-    (predictors, setting) =>
+    (predictors, context) =>
       basis.bind(
         keys.map((key) => pick(predictors, key)),
-        setting,
+        context,
       ),
   );
 }
@@ -56,31 +56,24 @@ export function concat(...bases: readonly ScalarBasis[]): ScalarBasis {
     name: "concat",
     bases: bases.map((basis) => basis.description),
   };
-  return new Basis("scalar", description, (predictors, setting) => {
+  return new Basis("scalar", description, (predictors, context) => {
     const bind = (basis: Basis, constant: BindOptions["constant"]): Terms =>
-      basis.bind(predictors, { ...setting, constant });
+      basis.bind(predictors, { ...context, constant });
     // A column that happens to be constant is looked for only if no basis has one.
     const first = bases.findIndex(
-      (basis) => bind(basis, setting.constant).groups[0][0].constant >= 0,
+      (basis) => bind(basis, context.constant).groups[0][0].constant >= 0,
     );
-    const own = first < 0 || setting.constant === "added" ? setting.constant : "none";
+    const own = first < 0 || context.constant === "added" ? context.constant : "none";
     const bound = bases.map((basis, k) => bind(basis, first < 0 || k === first ? own : "added"));
     const parts = bound.map(({ groups }) => groups[0][0]);
     const spared = parts.map(({ constant }, k) => (k === first ? -1 : constant));
-    const terms = bound.flatMap(({ terms }, k) => terms.filter((_, at) => at !== spared[k]));
+    const kept = bound.map(({ terms }, k) => terms.filter((_, at) => at !== spared[k]));
+    const terms = kept.flat();
     checkTerms(terms.length);
     return scalarTerms(terms, {
       size: terms.length,
       inputs: parts.flatMap(({ inputs }) => inputs),
-      constant:
-        first < 0
-          ? -1
-          : parts
-              .slice(0, first)
-              .reduce(
-                (at, { size }, k) => at + size - Number(spared[k] >= 0),
-                parts[first].constant,
-              ),
+      constant: first < 0 ? -1 : kept.slice(0, first).flat().length + parts[first].constant,
       ...compose(parts, (members) => new Joined(parts, members, spared)),
     });
   });
@@ -118,8 +111,8 @@ export function tensor(a: ScalarBasis, b: ScalarBasis): ScalarBasis {
     name: "tensor",
     bases: bases.map((basis) => basis.description),
   };
-  return new Basis("scalar", description, (predictors, setting) => {
-    const bound = bases.map((basis) => basis.bind(predictors, { ...setting, constant: "none" }));
+  return new Basis("scalar", description, (predictors, context) => {
+    const bound = bases.map((basis) => basis.bind(predictors, { ...context, constant: "none" }));
     const [left, right] = bound.map(({ terms }) => terms);
     checkTerms(left.length * right.length);
     return multiply(

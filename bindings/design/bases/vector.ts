@@ -101,10 +101,10 @@ export function perOutput(bases: readonly ScalarBasis[]): VectorBasis {
     outputs: members.length,
     bases: members.map((basis) => basis.description),
   };
-  return new Basis("vector", description, (predictors, setting) => {
-    const bound = members.map((basis) => basis.bind(predictors, setting));
+  return new Basis("vector", description, (predictors, context) => {
+    const bound = members.map((basis) => basis.bind(predictors, context));
     return {
-      terms: bound.flatMap(({ terms }, k) => terms.map((term) => `${setting.outputs[k]}:${term}`)),
+      terms: bound.flatMap(({ terms }, k) => terms.map((term) => `${context.outputs[k]}:${term}`)),
       groups: bound.flatMap(({ groups }) => groups),
     };
   });

@@ -71,14 +71,14 @@ export function chooseAffineMaps(
   return centres.map((centre) => makeAffineMap(exponent, centre));
 }
 
+export function chooseAffineMap(stats: ColumnStatistics, centred: boolean): AffineMap {
+  return chooseAffineMaps([stats], [centred])[0];
+}
+
 /** Writes the working column of ones, each row times its root weight. */
 export function writeOnes(rows: number, roots: number | null, out: number): void {
   if (roots === null) heap.fill(1, out / 8, out / 8 + rows);
   else heap.copyWithin(out / 8, roots / 8, roots / 8 + rows);
-}
-
-export function chooseAffineMap(stats: ColumnStatistics, centred: boolean): AffineMap {
-  return chooseAffineMaps([stats], [centred])[0];
 }
 
 /** The operation that takes a column from the scale of one map to that of another. */

@@ -154,12 +154,9 @@ export class Preconditioner {
     return groups.flatMap(([e]) => {
       const { size, first, step } = equations[e];
       const operations = operationsOf(this.equations[e], e);
-      return first === 0 && step === 1
-        ? operations
-        : renumber(
-            operations,
-            tabulate(size, (k) => first + k * step),
-          );
+      if (first === 0 && step === 1) return operations;
+      const unknowns = tabulate(size, (k) => first + k * step);
+      return renumber(operations, unknowns);
     });
   }
 }

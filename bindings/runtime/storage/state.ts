@@ -43,11 +43,8 @@ export function restoreState(
   design: Design,
   method: Method,
 ): AccumulatorState {
-  const empty = new PairwiseReduction(
-    makeFactor(method, design.shape),
-    restorePreconditioner(header.get("frame"), design),
-  );
-  const factor = empty.leaf.like();
+  const preconditioner = restorePreconditioner(header.get("frame"), design);
+  const factor = makeFactor(method, design.shape);
   let next = 0;
   factor.eachEntry((at) => (factor.data[at] = numbers[next++]));
   if (next !== numbers.length) {
@@ -60,7 +57,7 @@ export function restoreState(
   const inputs = statistics.get("inputs").list(design.equations.length);
 
   return {
-    pairwise: empty.include(factor),
+    pairwise: new PairwiseReduction(factor.like(), preconditioner).include(factor),
     statistics: {
       inputs: design.equations.map((equation, e) =>
         inputs[e].list(equation.inputs.length).map(restoreStatistics),
@@ -83,13 +80,8 @@ function restoreColumn(saved: JsonReader): ColumnRecord {
   };
 }
 
-function saveStatistics({
-  min,
-  max,
-  mean,
-  deviation,
-  mass,
-}: ColumnStatistics): StoredColumnStatistics {
+function saveStatistics(statistics: ColumnStatistics): StoredColumnStatistics {
+  const { min, max, mean, deviation, mass } = statistics;
   return { min, max, mean, deviation, mass };
 }
 

@@ -47,12 +47,8 @@ export function align(mine: Design, theirs: Design, counts: RowCounts): Alignmen
   // Callbacks, powers and metrics know their columns by position, so another order is another model.
   const movable = mine.identity && coupling.kind !== "stacked";
   const xs = positions("x", shapeRead(mine), shapeRead(theirs), movable);
-  const ys = positions(
-    "y",
-    mine.layout.outputs,
-    theirs.layout.outputs,
-    coupling.kind === "separate",
-  );
+  const separate = coupling.kind === "separate";
+  const ys = positions("y", mine.layout.outputs, theirs.layout.outputs, separate);
   if (
     specification.basis !== theirs.specification.basis &&
     contradicts(mine, fingerprint(theirs, probeRanges(theirs, counts)))

@@ -46,9 +46,9 @@ export async function fitByRereading(
 
   const rows = await each((batch) => {
     design ??= designFor(specification, layoutOf(checkNotEmpty(batch), specification), outputs);
-    if (design.inputs.some(({ unstreamable }) => unstreamable)) design = widenDesign(design, batch);
-    else
-      design = designOf((state = addBatch(state ?? emptyState(design, methodOf(strategy)), batch)));
+    if (!design.inputs.some(({ unstreamable }) => unstreamable))
+      state = addBatch(state ?? emptyState(design, methodOf(strategy)), batch);
+    design = state ? designOf(state) : widenDesign(design, batch);
   });
   const whole = design;
   if (!whole) throw new RangeError("a fit needs at least 1 row, but the source has none");

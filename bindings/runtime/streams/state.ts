@@ -49,14 +49,9 @@ export function emptyState(design: Design, method: Method): AccumulatorState {
   const refusal = design.inputs.find(({ unstreamable }) => unstreamable)?.unstreamable;
   if (refusal) throw new TypeError(refusal);
   const statistics = emptyStatistics(design);
-  return {
-    statistics,
-    counts: NO_ROWS,
-    pairwise: new PairwiseReduction(
-      makeFactor(method, design.shape),
-      Preconditioner.choose(design, statistics),
-    ),
-  };
+  const preconditioner = Preconditioner.choose(design, statistics);
+  const pairwise = new PairwiseReduction(makeFactor(method, design.shape), preconditioner);
+  return { statistics, counts: NO_ROWS, pairwise };
 }
 
 export function designOf({ pairwise }: AccumulatorState): Design {
@@ -87,7 +82,7 @@ function centred(state: AccumulatorState): AccumulatorState {
   const [sizes, power] =
     factor instanceof QrFactor
       ? [factor.columnNorms(), 1]
-      : [tabulate(factor.width, (k) => Math.abs(factor.data[factor.index(k, k)])), 2];
+      : [tabulate(factor.width, (k) => Math.abs(factor.entry(k, k))), 2];
   const left = shifts.reduce(
     (least, { target, source, factor }) =>
       Math.min(least, sizes[target] / (Math.abs(factor) ** power * sizes[source])),
@@ -104,10 +99,8 @@ function grow(before: AccumulatorState, design: Design): AccumulatorState {
   if (design === earlier.design) return state;
   const preconditioner = earlier.adaptedTo(design);
   const factor = state.pairwise.total().recombine(preconditioner.grownFrom(earlier));
-  return {
-    ...state,
-    pairwise: new PairwiseReduction(factor.like(), preconditioner).include(factor),
-  };
+  const pairwise = new PairwiseReduction(factor.like(), preconditioner).include(factor);
+  return { ...state, pairwise };
 }
 
 /** The columns that the first batch has fixed for all later ones. */
@@ -177,12 +170,8 @@ export function solveState(
   strategy: Strategy,
   readable: boolean,
 ): Task<Solution> {
-  const { preconditioner } = pairwise;
-  return solve(
-    finalReduction({ preconditioner, factor: pairwise.total(), counts }, strategy),
-    strategy,
-    readable,
-  );
+  const reduced = { preconditioner: pairwise.preconditioner, factor: pairwise.total(), counts };
+  return solve(finalReduction(reduced, strategy), strategy, readable);
 }
 
 export function mergeStates(first: AccumulatorState, second: AccumulatorState): AccumulatorState {
