@@ -1,4 +1,4 @@
-// Solves with the leading n×n part of a row-major upper triangle R, in place, in n² flops.
+// Solves with the leading n×n part of a row-major upper triangular R, in place, in n² flops.
 // A zero on the diagonal marks a column that was left out of the fit: its unknown becomes zero.
 
 import { axpy, dot } from "../vector";

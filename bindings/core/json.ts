@@ -30,11 +30,8 @@ export class JsonReader {
   get(key: string): JsonReader {
     const { value, path } = this;
     if (typeof value !== "object" || value === null) throw this.damaged("an object");
-    return new JsonReader(
-      this.subject,
-      (value as Record<string, unknown>)[key],
-      path ? `${path}.${key}` : key,
-    );
+    const entry = (value as Record<string, unknown>)[key];
+    return new JsonReader(this.subject, entry, path ? `${path}.${key}` : key);
   }
 
   list(length?: number): JsonReader[] {

@@ -125,18 +125,16 @@ export function bspline(options: SplineOptions): ScalarBasis {
     const second = context.constant === "added";
     const constant = second ? 0 : size - 1;
     const input: Input = { column, learns, unstreamable };
-    return scalarTerms(
-      tabulate(size, (k) => (second && k === 0 ? INTERCEPT : `B${k}(${name})`)),
-      {
-        size,
-        inputs: [input],
-        constant,
-        workingBasis: ([stats]) =>
-          new Splines(name, degree, chooseBreaks(stats, context.penalised), size, constant),
-        restore: (saved) =>
-          new Splines(name, degree, restoreBreaks(saved.get("breaks")), size, constant),
-        adapt: (same) => same,
-      },
-    );
+    const terms = tabulate(size, (k) => (second && k === 0 ? INTERCEPT : `B${k}(${name})`));
+    return scalarTerms(terms, {
+      size,
+      inputs: [input],
+      constant,
+      workingBasis: ([stats]) =>
+        new Splines(name, degree, chooseBreaks(stats, context.penalised), size, constant),
+      restore: (saved) =>
+        new Splines(name, degree, restoreBreaks(saved.get("breaks")), size, constant),
+      adapt: (same) => same,
+    });
   });
 }

@@ -67,17 +67,17 @@ function classical(
     const { name: predictor, column } = onlyPredictor(name, predictors);
     const make = (mapping: Mapping, [low, high]: Iterable<number>): Classical =>
       new Classical(degree, mapping, recurrence, { predictor, domain: [low, high] });
-    return scalarTerms(
-      tabulate(degree + 1, (k) => (k === 0 ? INTERCEPT : `${letter}${k}(${predictor})`)),
-      {
-        size: degree + 1,
-        inputs: [{ column, learns: domain ? undefined : "range" }],
-        constant: 0,
-        workingBasis: ([stats]) => make(chooseMapping(stats, degree), domain ?? rangeOf(stats)),
-        restore: (saved) => make(restoreMapping(saved), saved.get("domain").numbers(2)),
-        adapt: ({ mapping, span }: Classical) => make(mapping, span.domain),
-      },
+    const terms = tabulate(degree + 1, (k) =>
+      k === 0 ? INTERCEPT : `${letter}${k}(${predictor})`,
     );
+    return scalarTerms(terms, {
+      size: degree + 1,
+      inputs: [{ column, learns: domain ? undefined : "range" }],
+      constant: 0,
+      workingBasis: ([stats]) => make(chooseMapping(stats, degree), domain ?? rangeOf(stats)),
+      restore: (saved) => make(restoreMapping(saved), saved.get("domain").numbers(2)),
+      adapt: ({ mapping, span }: Classical) => make(mapping, span.domain),
+    });
   });
 }
 

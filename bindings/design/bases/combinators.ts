@@ -5,7 +5,6 @@ import { checkTerms } from "../../core/limits.js";
 import { compose } from "../preconditioning/composite.js";
 import { Joined } from "../preconditioning/joined.js";
 import { Product, type ProductFactor, Products } from "../preconditioning/product.js";
-import type { Description } from "../schema.js";
 import {
   Basis,
   type BindOptions,
@@ -52,11 +51,8 @@ export function on<Kind extends Basis["kind"]>(
 export function concat(...bases: readonly ScalarBasis[]): ScalarBasis {
   if (bases.length === 0) throw new RangeError("concat() needs at least one basis, got none");
   bases.forEach((basis, k) => checkScalarBasis(`concat()'s basis ${k}`, basis));
-  const description: Description = {
-    name: "concat",
-    bases: bases.map((basis) => basis.description),
-  };
-  return new Basis("scalar", description, (predictors, context) => {
+  const descriptions = bases.map((basis) => basis.description);
+  return new Basis("scalar", { name: "concat", bases: descriptions }, (predictors, context) => {
     const bind = (basis: Basis, constant: BindOptions["constant"]): Terms =>
       basis.bind(predictors, { ...context, constant });
     // A column that happens to be constant is looked for only if no basis has one.
@@ -93,36 +89,29 @@ export function multiply(
   const names = factors.map((product) =>
     product.map(([m, k]) => bound[m].terms[k]).filter((name) => name !== INTERCEPT),
   );
-  return scalarTerms(
-    names.map((product) => product.join("*") || INTERCEPT),
-    {
-      size: factors.length,
-      inputs: parts.flatMap(({ inputs }) => inputs),
-      constant: products.constant,
-      ...compose(parts, (members) => new Product(parts, members, products)),
-    },
-  );
+  const terms = names.map((product) => product.join("*") || INTERCEPT);
+  return scalarTerms(terms, {
+    size: factors.length,
+    inputs: parts.flatMap(({ inputs }) => inputs),
+    constant: products.constant,
+    ...compose(parts, (members) => new Product(parts, members, products)),
+  });
 }
 
 /** Every term of `a` times every term of `b`, with those of `b` running fastest. */
 export function tensor(a: ScalarBasis, b: ScalarBasis): ScalarBasis {
   const bases = [a, b].map((basis, k) => checkScalarBasis(`tensor()'s basis ${k}`, basis));
-  const description: Description = {
-    name: "tensor",
-    bases: bases.map((basis) => basis.description),
-  };
-  return new Basis("scalar", description, (predictors, context) => {
+  const descriptions = bases.map((basis) => basis.description);
+  return new Basis("scalar", { name: "tensor", bases: descriptions }, (predictors, context) => {
     const bound = bases.map((basis) => basis.bind(predictors, { ...context, constant: "none" }));
     const [left, right] = bound.map(({ terms }) => terms);
     checkTerms(left.length * right.length);
-    return multiply(
-      bound,
-      left.flatMap((_, i) =>
-        right.map((_, j): ProductFactor[] => [
-          [0, i],
-          [1, j],
-        ]),
-      ),
+    const pairs = left.flatMap((_, i) =>
+      right.map((_, j): ProductFactor[] => [
+        [0, i],
+        [1, j],
+      ]),
     );
+    return multiply(bound, pairs);
   });
 }

@@ -28,11 +28,8 @@ class Orthogonal extends Chebyshev {
     const r = factorise(tabulate(this.size, (k) => k));
     // With too few distinct values of x, a polynomial vanishes on them all and has no norm to take.
     const unit = r[0][0] || 1;
-    return new Orthogonal(
-      this.degree,
-      this.mapping,
-      r.map((row, j) => (row[j] > 0 ? row : row.map((_, k) => (k === j ? unit : 0)))),
-    );
+    const rows = r.map((row, j) => (row[j] > 0 ? row : row.map((_, k) => (k === j ? unit : 0))));
+    return new Orthogonal(this.degree, this.mapping, rows);
   }
 
   protected expansion(): ColumnOperation[] {
@@ -59,24 +56,22 @@ export function orthogonal(degree: number): ScalarBasis {
   const size = checkDegree(degree) + 1;
   return new Basis("scalar", { name: "orthogonal", degree }, (predictors) => {
     const predictor = onlyPredictor("orthogonal", predictors);
-    return scalarTerms(
-      tabulate(size, (k) => `p${k}(${predictor.name})`),
-      {
-        size,
-        inputs: [predictor],
-        constant: 0,
-        workingBasis: ([stats]) => new Orthogonal(degree, chooseMapping(stats, degree)),
-        restore: (saved) =>
-          new Orthogonal(
-            degree,
-            restoreMapping(saved),
-            saved
-              .get("r")
-              .list()
-              .map((row) => row.numbers(size)),
-          ),
-        adapt: ({ mapping }: Orthogonal) => new Orthogonal(degree, mapping),
-      },
-    );
+    const terms = tabulate(size, (k) => `p${k}(${predictor.name})`);
+    return scalarTerms(terms, {
+      size,
+      inputs: [predictor],
+      constant: 0,
+      workingBasis: ([stats]) => new Orthogonal(degree, chooseMapping(stats, degree)),
+      restore: (saved) =>
+        new Orthogonal(
+          degree,
+          restoreMapping(saved),
+          saved
+            .get("r")
+            .list()
+            .map((row) => row.numbers(size)),
+        ),
+      adapt: ({ mapping }: Orthogonal) => new Orthogonal(degree, mapping),
+    });
   });
 }

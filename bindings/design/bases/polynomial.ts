@@ -78,9 +78,7 @@ export function polynomial(degree: number): ScalarBasis {
     if (predictors.length === 1) return powersOf(predictors[0], degree);
     checkTerms(monomialCount(degree, predictors.length));
     const products = tabulate(degree + 1, (total) => monomials(total, 0, predictors.length)).flat();
-    return multiply(
-      predictors.map((predictor) => powersOf(predictor, degree)),
-      products,
-    );
+    const powers = predictors.map((predictor) => powersOf(predictor, degree));
+    return multiply(powers, products);
   });
 }

@@ -30,12 +30,8 @@ function sharedTerms(terms: string[], inputs: readonly Input[]): Terms {
 
 /** Vector-valued terms of your own. Like those of `custom`, they may run more than once for a row. */
 export function vector(terms: VectorTerms): VectorBasis {
-  const given = checkOptions("vector()'s argument", terms, [
-    "outputs",
-    "size",
-    "evaluate",
-    "names",
-  ]);
+  const known = ["outputs", "size", "evaluate", "names"];
+  const given = checkOptions("vector()'s argument", terms, known);
   const outputs = checkInteger("outputs", given.outputs, 1);
   const size = checkInteger("size", given.size, 1);
   checkFunction("evaluate", given.evaluate);

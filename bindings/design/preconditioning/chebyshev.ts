@@ -35,11 +35,8 @@ export interface Mapping {
 export function chooseMapping(stats: ColumnStatistics, degree: number): Mapping {
   const { min, max, mean, deviation } = stats;
   if (!(min < max)) {
-    return {
-      affineMap: makeAffineMap(exponentOf(largestOf(stats)), mean),
-      gain: 1,
-      values: Number(min === max),
-    };
+    const affineMap = makeAffineMap(exponentOf(largestOf(stats)), mean);
+    return { affineMap, gain: 1, values: Number(min === max) };
   }
   // Under steeply graded weights, rows that hardly count would stretch the domain until the rest
   // looked like a single point. Outside a narrower one the family grows like powers, which suits

@@ -23,13 +23,10 @@ export function compose(
   return {
     workingBasis: (statistics) =>
       together(split(parts, statistics).map((own, m) => parts[m].workingBasis(own))),
-    restore: (saved) =>
-      together(
-        saved
-          .get("members")
-          .list(parts.length)
-          .map((own, m) => parts[m].restore(own)),
-      ),
+    restore(saved) {
+      const members = saved.get("members").list(parts.length);
+      return together(members.map((own, m) => parts[m].restore(own)));
+    },
     adapt: ({ members }: Composite) => together(members.map((own, m) => parts[m].adapt(own))),
   };
 }

@@ -47,16 +47,10 @@ export function unpack(given: unknown): Container {
   if (view.getInt32(end, true) !== CRC32.buf(bytes.subarray(0, end))) {
     throw new RangeError(`the ${SUBJECT} is damaged: its checksum does not match`);
   }
-  return {
-    version,
-    header: new JsonReader(
-      SUBJECT,
-      JSON.parse(new TextDecoder().decode(bytes.slice(PREAMBLE, start))),
-    ),
-    numbers: new Float64Array((end - start) / 8).map((_, k) =>
-      view.getFloat64(start + 8 * k, true),
-    ),
-  };
+  const header: unknown = JSON.parse(new TextDecoder().decode(bytes.slice(PREAMBLE, start)));
+  const numbers = new Float64Array((end - start) / 8);
+  for (let k = 0; k < numbers.length; k++) numbers[k] = view.getFloat64(start + 8 * k, true);
+  return { version, header: new JsonReader(SUBJECT, header), numbers };
 }
 
 function asBytes(given: unknown): Uint8Array {

@@ -58,11 +58,8 @@ export async function readBatches(
 }
 
 function takeBatch(take: Take, batch: unknown, index: number): number {
-  const { x, y, ...weighting } = checkOptions(`batch ${index}`, batch ?? null, [
-    "x",
-    "y",
-    ...WEIGHT_OPTIONS,
-  ]);
+  const known = ["x", "y", ...WEIGHT_OPTIONS];
+  const { x, y, ...weighting } = checkOptions(`batch ${index}`, batch ?? null, known);
   try {
     return take(x, y, weighting);
   } catch (cause) {
