@@ -30,11 +30,14 @@ export interface Rank {
   readonly margin: number;
 }
 
+/** What a decision on rank needs of a preconditioner. `WorkingBasis` describes the two stages. */
+interface Rounding {
+  operations(stage: "uncentring" | "rounding"): ColumnOperation[];
+}
+
 export interface RankRule {
   /** Tells at what scale the columns were rounded. Without it they are taken as exact. */
-  readonly preconditioner: {
-    operations(stage: "uncentring" | "rounding"): ColumnOperation[];
-  } | null;
+  readonly preconditioner: Rounding | null;
   readonly tolerance: number;
   readonly maxRank: number;
 }
