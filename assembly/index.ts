@@ -22,7 +22,7 @@ export { indicators } from "./basis/categorical";
 
 export * from "./linalg/index";
 
-export { fitLines } from "./line/line";
+export { dropWeightless, fitSmall, smallCondition } from "./small/fit";
 
 export { axpyDD, dotDD, multiplyDD, transformDD, weighDD } from "./double-double/vector";
 

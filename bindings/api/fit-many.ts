@@ -1,5 +1,5 @@
 import { count, NoObservations, NumericalError, show } from "../core/errors.js";
-import { allocate, heap, scoped } from "../core/workspace.js";
+import { scoped } from "../core/workspace.js";
 import type { Batch } from "../data/batch.js";
 import { isList } from "../data/table.js";
 import type { Data, Predictors } from "../data/types.js";
@@ -9,15 +9,8 @@ import { Reader, type Span } from "../passes/tiles/reader.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
 import type { Solution } from "../solvers/linear/report.js";
 import { fitRows } from "../solvers/linear/solve.js";
-import {
-  fitGroups,
-  isLine,
-  type Line,
-  MAX_POINTS,
-  readLine,
-  RECORD,
-  spaceFor,
-} from "../solvers/small/lines.js";
+import type { Estimates } from "../solvers/small/solution.js";
+import { fitGroups, fitSmall, hasPlainTerms, isShort } from "../solvers/small/solve.js";
 import { checkFitOptions, FIT_OPTIONS, type FitOptions, pose, readArguments } from "./options.js";
 
 export interface ManyOptions extends FitOptions {
@@ -40,43 +33,26 @@ export interface Fits {
   readonly degenerate: number[];
 }
 
-/** The most lines that go to the kernel at once. */
-const MAX_GROUPS = 128;
-
 /** One fit for each range of rows, with the accuracy promise of `fit`. Straight lines are by far the fastest. */
 export function fitMany(x: Predictors, y: Data, options: ManyOptions): Fits {
   const given = checkFitOptions(options, [...FIT_OPTIONS, "offsets"]);
-  const parsed = readArguments("x", x, y, given);
-  const { design, batch, strategy } = pose(parsed);
+  const { design, batch, strategy } = pose(readArguments("x", x, y, given));
   const offsets = readOffsets(given.offsets, batch.x.rows);
   const fits = blank(design, offsets.length - 1);
-  const short = isLine(parsed.specification, strategy, batch);
+  const short = isShort(design, strategy, batch);
+  const solveAny = (g: number): void =>
+    record(fits, g, design, solveGroup(design, batch, strategy, offsets[g], offsets[g + 1]));
 
-  scoped(() => {
-    const space = allocate(spaceFor(MAX_POINTS, MAX_GROUPS));
-    const solveAny = (g: number): void =>
-      recordSolution(fits, g, solveGroup(design, batch, strategy, offsets[g], offsets[g + 1]));
-    for (let g = 0; g < fits.groups;) {
-      const lines = short ? gather(offsets, g, space) : 0;
-      if (lines === 0) {
-        solveAny(g++);
-        continue;
-      }
-      const records = fitGroups(
-        batch,
-        offsets[g],
-        offsets[g + lines] - offsets[g],
-        lines,
-        strategy.refine === true,
-        space,
-      );
-      for (let k = 0; k < lines; k++, g++) {
-        const line = readLine(records + 8 * RECORD * k);
-        if (line) recordLine(fits, g, line);
-        else solveAny(g);
-      }
-    }
-  });
+  if (short && hasPlainTerms(design)) {
+    fitGroups(design, strategy, batch, offsets, fits, solveAny);
+    return fits;
+  }
+  for (let g = 0; g < fits.groups; g++) {
+    const rows = offsets[g + 1] - offsets[g];
+    const small = short && scoped(() => fitSmall(design, strategy, batch, offsets[g], rows));
+    if (small) record(fits, g, design, small.estimates());
+    else solveAny(g);
+  }
   return fits;
 }
 
@@ -123,15 +99,6 @@ function blank(design: Design, groups: number): Fits {
   };
 }
 
-/** Writes at `space` the offsets of as many groups as the kernel can take, and returns how many that is. */
-function gather(offsets: Float64Array, first: number, space: number): number {
-  const most = Math.min(MAX_GROUPS, offsets.length - 1 - first);
-  let k = 0;
-  for (; k <= most && offsets[first + k] - offsets[first] <= MAX_POINTS; k++)
-    heap[space / 8 + k] = offsets[first + k] - offsets[first];
-  return k - 1;
-}
-
 function solveGroup(
   design: Design,
   batch: Batch,
@@ -156,20 +123,7 @@ function solveGroup(
   }
 }
 
-function recordLine(fits: Fits, g: number, line: Line): void {
-  const { s } = line;
-  fits.coefficients[2 * g] = line.intercept;
-  fits.coefficients[2 * g + 1] = line.slope;
-  fits.standardErrors[2 * g] = s * line.interceptError;
-  fits.standardErrors[2 * g + 1] = s * line.slopeError;
-  fits.rank[g] = 2;
-  fits.observations[g] = line.observations;
-  fits.residualSumOfSquares[g] = line.squares;
-  fits.residualStandardDeviation[g] = s;
-  fits.rSquared[g] = line.rSquared;
-}
-
-function recordSolution(fits: Fits, g: number, solution: Solution | null): void {
+function record(fits: Fits, g: number, design: Design, solution: Estimates | null): void {
   for (const field of [
     "coefficients",
     "standardErrors",
@@ -183,6 +137,6 @@ function recordSolution(fits: Fits, g: number, solution: Solution | null): void 
   }
   if (solution?.aliased.length !== 0) fits.degenerate.push(g);
   if (!solution) return;
-  fits.rank[g] = solution.preconditioner.design.unknowns - solution.aliased.length;
+  fits.rank[g] = design.unknowns - solution.aliased.length;
   fits.observations[g] = solution.counts.observations;
 }

@@ -1,43 +1,48 @@
 import { scoped } from "../core/workspace.js";
-import type { Column, Data, Matrix, Predictors, StridedArray } from "../data/types.js";
+import type { Data, Predictors, StridedArray } from "../data/types.js";
 import { linear } from "../design/bases/linear.js";
 import type { Statistic } from "../inference/statistic.js";
 import { run } from "../passes/pass.js";
 import { Reader } from "../passes/tiles/reader.js";
 import { fitRows } from "../solvers/linear/solve.js";
-import { fitLine } from "./line.js";
+import { fitSmall, isShort } from "../solvers/small/solve.js";
 import {
-  type Arguments,
   checkFitOptions,
+  type Defaults,
   FIT_OPTIONS,
   type FitOptions,
-  type Pooling,
   pose,
   readArguments,
-  type Separate,
 } from "./options.js";
+import type { Overloads } from "./overloads.js";
 import { Fit } from "./result.js";
 
 /** A function that fits. Its result's statistics are numbers unless separate outputs each have their own. */
-export interface Fitter {
+export interface Fitter extends Overloads<
+  FitOptions,
+  Fit<number>,
+  Fit<Float64Array>,
+  Fit<Statistic>
+> {
   /** The type of a strided array does not say whether it is a column. */
   (x: Predictors, y: StridedArray, options?: FitOptions): Fit;
-  (x: Predictors, y: Column, options?: FitOptions): Fit<number>;
-  (x: Predictors, y: Data, options: FitOptions & Pooling): Fit<number>;
-  (x: Predictors, y: Matrix, options?: FitOptions & Separate): Fit<Float64Array>;
-  (x: Predictors, y: Data, options?: FitOptions): Fit<Statistic>;
 }
 
-function fitData(xName: string, x: unknown, y: unknown, options: Record<string, unknown>): Fit {
-  const given = readArguments(xName, x, y, options);
-  return fitLine(given.specification, given.strategy, given.batch) ?? fitAny(given);
-}
-
-function fitAny(given: Arguments): Fit {
-  const { design, batch, strategy } = pose(given);
-  return Fit.of(
-    scoped(() => run(fitRows(design, batch.x.rows, strategy), new Reader(design, batch))),
-  );
+function fitData(
+  xName: string,
+  x: unknown,
+  y: unknown,
+  options: unknown,
+  defaults?: Defaults,
+): Fit {
+  const given = checkFitOptions(options, FIT_OPTIONS);
+  const { design, batch, strategy } = pose(readArguments(xName, x, y, given, defaults));
+  const { rows } = batch.x;
+  return scoped(() => {
+    const small = isShort(design, strategy, batch) && fitSmall(design, strategy, batch, 0, rows);
+    if (small) return new Fit(design, small.estimates(), small.learned(), small);
+    return Fit.of(run(fitRows(design, rows, strategy), new Reader(design, batch)));
+  });
 }
 
 /**
@@ -47,11 +52,10 @@ function fitAny(given: Arguments): Fit {
  * fit([1, 2, 3], [2, 3, 7]).coefficients; // [-1, 2.5]
  */
 export const fit = ((x: Predictors, y: Data, options?: FitOptions): Fit =>
-  fitData("x", x, y, checkFitOptions(options, FIT_OPTIONS))) as Fitter;
+  fitData("x", x, y, options)) as Fitter;
+
+const LSTSQ_DEFAULTS: Defaults = { basis: /* @__PURE__ */ linear(), rankDeficient: "minimum-norm" };
 
 /** Minimises ‖y − Fβ‖, with the shortest β if several do. This is `fit` with other defaults. */
-export const lstsq = ((F: Data, y: Data, options?: FitOptions): Fit => {
-  const given = checkFitOptions(options, FIT_OPTIONS);
-  const { basis = linear(), rankDeficient = "minimum-norm" } = given;
-  return fitData("F", F, y, { ...given, basis, rankDeficient });
-}) as Fitter;
+export const lstsq = ((F: Data, y: Data, options?: FitOptions): Fit =>
+  fitData("F", F, y, options, LSTSQ_DEFAULTS)) as Fitter;

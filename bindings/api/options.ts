@@ -6,7 +6,8 @@ import { readTable } from "../data/forms.js";
 import type { Column, Data, WeightBlocks } from "../data/types.js";
 import { Basis, checkBasis, type ScalarBasis, type VectorBasis } from "../design/bases/basis.js";
 import { affine } from "../design/bases/linear.js";
-import { Design, layoutOf, type Specification } from "../design/design.js";
+import { compile } from "../design/compile.js";
+import type { Design, Specification } from "../design/design.js";
 import { readMetric } from "../design/metric.js";
 import { discoverLevels } from "../passes/levels.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
@@ -70,6 +71,14 @@ export const MODEL_OPTIONS = [
 /** @internal */
 export const FIT_OPTIONS = [...MODEL_OPTIONS, ...WEIGHT_OPTIONS];
 
+/** @internal What differs between `fit` and `lstsq`. */
+export interface Defaults {
+  readonly basis: Basis;
+  readonly rankDeficient: Strategy["rankDeficient"];
+}
+
+const FIT_DEFAULTS: Defaults = { basis: /* @__PURE__ */ affine(), rankDeficient: "drop" };
+
 /** @internal */
 export function checkFitOptions(
   options: unknown,
@@ -81,8 +90,11 @@ export function checkFitOptions(
 }
 
 /** @internal */
-export function readSpecification(options: Record<string, unknown>): Specification {
-  const { basis = affine(), metric, missing = "error", ridge = 0 } = options;
+export function readSpecification(
+  options: Record<string, unknown>,
+  defaults = FIT_DEFAULTS,
+): Specification {
+  const { basis = defaults.basis, metric, missing = "error", ridge = 0 } = options;
   return {
     basis: checkBasis("basis", basis),
     metric: metric === undefined ? null : readMetric(metric),
@@ -92,8 +104,9 @@ export function readSpecification(options: Record<string, unknown>): Specificati
 }
 
 /** @internal */
-export function readStrategy(options: Record<string, unknown>): Strategy {
-  const { method = "auto", rankDeficient = "drop", rankTolerance = RANK_TOLERANCE } = options;
+export function readStrategy(options: Record<string, unknown>, defaults = FIT_DEFAULTS): Strategy {
+  const { method = "auto", rankTolerance = RANK_TOLERANCE } = options;
+  const { rankDeficient = defaults.rankDeficient } = options;
   const { refine = method === "auto" ? "auto" : false, ridge = 0 } = options;
   if (ridge !== "gcv" && (typeof ridge !== "number" || !(ridge >= 0 && ridge < Infinity))) {
     throw new RangeError(
@@ -131,10 +144,11 @@ export function readArguments(
   x: unknown,
   y: unknown,
   options: Record<string, unknown>,
+  defaults?: Defaults,
 ): Arguments {
   return {
-    specification: readSpecification(options),
-    strategy: readStrategy(options),
+    specification: readSpecification(options, defaults),
+    strategy: readStrategy(options, defaults),
     batch: checkNotEmpty(makeBatch(readTable(xName, x), readTable("y", y), options)),
   };
 }
@@ -145,6 +159,6 @@ export function pose({ specification, strategy, batch }: Arguments): {
   batch: Batch;
   strategy: Strategy;
 } {
-  const design = discoverLevels(new Design(specification, layoutOf(batch, specification)), batch);
+  const design = discoverLevels(compile(specification, batch), batch);
   return { design, batch: design.select(batch), strategy };
 }

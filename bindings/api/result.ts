@@ -2,12 +2,14 @@ import { checkChoice, checkOptions } from "../core/checks.js";
 import { show } from "../core/errors.js";
 import type { Level, NewRows } from "../data/types.js";
 import type { Basis } from "../design/bases/basis.js";
+import type { Design } from "../design/design.js";
 import type { Learned } from "../design/preconditioning/working-basis.js";
 import { covariance } from "../inference/covariance.js";
 import { predict } from "../inference/predict.js";
 import { asStatistic, type Statistic } from "../inference/statistic.js";
 import { restoreSolution, saveSolution } from "../runtime/storage/fit.js";
 import type { Solution } from "../solvers/linear/report.js";
+import type { Estimates, SmallSolution } from "../solvers/small/solution.js";
 import { checkFitOptions } from "./options.js";
 
 /** Where the type does not say which of the two a statistic is, it may be used as either. */
@@ -74,69 +76,55 @@ export class Fit<S extends Statistic = Unstated> {
   /** About the weighted mean if the model has a constant, otherwise about zero. NaN if y does not vary. */
   declare readonly rSquared: S;
 
-  #source: Solution | (() => Solution);
+  #source: Solution | SmallSolution;
 
-  /** @internal */
+  /** @internal It takes over the arrays of the estimates. */
   constructor(
-    fields: Omit<Fit<S>, "predict" | "covariance" | "toJSON">,
-    solution: Solution | (() => Solution),
+    design: Design,
+    estimates: Estimates,
+    learned: Learned[],
+    source: Solution | SmallSolution,
   ) {
-    this.#source = solution;
-    this.coefficients = fields.coefficients;
-    this.standardErrors = fields.standardErrors;
-    this.terms = fields.terms;
-    this.predictors = fields.predictors;
-    this.outputs = fields.outputs;
-    this.learned = fields.learned;
-    this.rank = fields.rank;
-    this.aliased = fields.aliased;
-    this.conditionNumber = fields.conditionNumber;
-    this.method = fields.method;
-    this.refined = fields.refined;
-    this.errorEstimate = fields.errorEstimate;
-    this.ridge = fields.ridge;
-    this.effectiveDegreesOfFreedom = fields.effectiveDegreesOfFreedom;
-    this.observations = fields.observations;
-    this.omitted = fields.omitted;
-    this.residualDegreesOfFreedom = fields.residualDegreesOfFreedom;
-    this.residualSumOfSquares = fields.residualSumOfSquares;
-    this.residualStandardDeviation = fields.residualStandardDeviation;
-    this.rSquared = fields.rSquared;
+    this.#source = source;
+    this.coefficients = estimates.coefficients;
+    this.standardErrors = estimates.standardErrors;
+    this.terms = design.terms.slice();
+    this.predictors = design.sources.map(({ column, levels }) => {
+      const name = design.predictorNames[column];
+      return levels ? { name, levels: [...levels] } : { name };
+    });
+    this.outputs = design.outputNames.slice();
+    this.learned = learned;
+    this.rank = design.unknowns - estimates.aliased.length;
+    this.aliased = estimates.aliased.slice();
+    this.conditionNumber = estimates.conditionNumber;
+    this.method = estimates.method;
+    this.refined = estimates.refined;
+    this.errorEstimate = estimates.errorEstimate;
+    this.ridge = estimates.ridge;
+    this.effectiveDegreesOfFreedom = estimates.parameters;
+    this.observations = estimates.counts.observations;
+    this.omitted = estimates.counts.omitted;
+    this.residualDegreesOfFreedom = estimates.degreesOfFreedom;
+    this.residualSumOfSquares = asStatistic<S>(design, estimates.residualSumOfSquares);
+    this.residualStandardDeviation = asStatistic<S>(design, estimates.residualStandardDeviation);
+    this.rSquared = asStatistic<S>(design, estimates.rSquared);
   }
 
   /** @internal */
   static of<S extends Statistic>(solution: Solution): Fit<S> {
     const { design, equations } = solution.preconditioner;
-    const fields = {
-      conditionNumber: solution.conditionNumber,
-      method: solution.method,
-      refined: solution.refined,
-      errorEstimate: solution.errorEstimate,
-      ridge: solution.ridge,
+    const estimates = {
+      ...solution,
       coefficients: solution.coefficients.slice(),
       standardErrors: solution.standardErrors.slice(),
-      terms: [...design.terms],
-      predictors: design.sources.map(({ column, levels }) => {
-        const name = design.predictorNames[column];
-        return levels ? { name, levels: [...levels] } : { name };
-      }),
-      outputs: [...design.outputNames],
-      learned: equations.flatMap((workingBasis) => workingBasis.learned()),
-      rank: design.unknowns - solution.aliased.length,
-      aliased: [...solution.aliased],
-      effectiveDegreesOfFreedom: solution.parameters,
-      observations: solution.counts.observations,
-      omitted: solution.counts.omitted,
-      residualDegreesOfFreedom: solution.degreesOfFreedom,
-      residualSumOfSquares: asStatistic<S>(design, solution.residualSumOfSquares),
-      residualStandardDeviation: asStatistic<S>(design, solution.residualStandardDeviation),
-      rSquared: asStatistic<S>(design, solution.rSquared),
     };
-    return new Fit(fields, solution);
+    const learned = equations.flatMap((workingBasis) => workingBasis.learned());
+    return new Fit(design, estimates, learned, solution);
   }
 
   get #solution(): Solution {
-    return typeof this.#source === "function" ? (this.#source = this.#source()) : this.#source;
+    return "complete" in this.#source ? (this.#source = this.#source.complete()) : this.#source;
   }
 
   /**

@@ -15,7 +15,7 @@ export class DDPanel {
   /** Bytes from a high part to its low part. */
   readonly gap: number;
 
-  private constructor(readonly halves: Panel) {
+  constructor(readonly halves: Panel) {
     const { at, count, length, stride } = halves;
     this.high = new Panel(at, count / 2, length, 2 * stride);
     this.low = new Panel(at + stride, count / 2, length, 2 * stride);

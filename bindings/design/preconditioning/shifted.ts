@@ -57,9 +57,10 @@ export class Shifted extends WorkingBasis {
     return new Shifted(affineMaps, found, found >= 0 ? statistics[found].min : null);
   }
 
-  /** An added constant, and inputs that are centred at these values and not scaled. */
-  static about(centres: readonly number[]): Shifted {
-    return new Shifted([ONES, ...centres.map((centre) => makeAffineMap(0, centre))], 0, null);
+  /** Terms that are centred at these values and not scaled. The constant's own centre is ignored. */
+  static about(centres: readonly number[], constant: number, level: number | null): Shifted {
+    const maps = centres.map((centre, k) => (k === constant ? ONES : makeAffineMap(0, centre)));
+    return new Shifted(maps, constant, level);
   }
 
   static restore(saved: JsonReader, size: number, kind: Constant): Shifted {

@@ -1,0 +1,324 @@
+// Small problems from start to finish, where the general solver's bookkeeping would cost many times
+// their arithmetic. The method is the same: factor, solve, and correct by residuals in double-double
+// until the error model is satisfied. Whatever is doubtful is declined, and left to the general solver.
+// Every test is written so that a NaN fails it, which is how missing values are found.
+
+import {
+  exactnessLimit,
+  gramError,
+  hasConverged,
+  LAST_DIGITS,
+  PROMISE,
+  refinementNoise,
+  ROUNDOFF,
+  ZERO_TERM,
+} from "../../bindings/core/error-model";
+import { Exact } from "../double-double/exact";
+import { gramUpdate } from "../linalg/gram";
+import { householderUpdate } from "../linalg/householder";
+import { spectralNorm } from "../linalg/norm";
+import { allPositive } from "../tile/pack";
+import { heaviest } from "../tile/statistics";
+import { centreOf, grainOf, writeColumn } from "./columns";
+import { Line } from "./line";
+import { residualsDD, residualsSplit, splitNoise } from "./residuals";
+import { Solution } from "./solution";
+import { Entry, Field, Rows, State, Vector } from "./state";
+
+/** Cholesky's factor is kept if the variance inflation factors exceed 1 by no more than this in all. */
+const MAX_INFLATION: f64 = 16;
+
+/** Beyond this ‖R⁻¹‖ refinement may be slow, and needs the general solver's patience. */
+const MAX_INVERSE_NORM: f64 = 1e6;
+const MAX_PASSES = 5;
+
+/** How far a residual may exceed the estimate that subtraction gave. */
+const SLACK: f64 = 1.01;
+
+/** The most rows of one Householder update, which keeps its error from growing with n. */
+const BLOCK: usize = 896;
+
+/** The most points of a line that may go unrefined. */
+const MAX_ROUGH_POINTS: usize = 2000;
+
+/**
+ * Fits each group of rows to the last digits, or declines it. Unless `refine` is set, a straight line
+ * needs only keep the promise.
+ *
+ * Layout  offsets: groups + 1 doubles. Group g is the rows from offsets[g] to offsets[g + 1].
+ *         data: a panel of the inputs, y, and the weights if there are any. It is destroyed, except that
+ *         the weights that are not zero come first in their group.
+ *         operations: 0 if the terms are the inputs, after a constant if m is one more than those. The
+ *         kernel then centres them, on the added `constant` 0 or on one that it finds.
+ *         Otherwise there is one group, whose working columns the caller has written.
+ *         state, work, gap: see state.ts. The state describes the first group afterwards.
+ *         records: one for each group, see `Field`.
+ */
+export function fitSmall(
+  groups: usize,
+  offsets: usize,
+  m: usize,
+  inputs: usize,
+  data: usize,
+  stride: usize,
+  weighted: bool,
+  constant: i32,
+  operations: usize,
+  uncentring: usize,
+  count: usize,
+  rounding: usize,
+  tolerance: f64,
+  refine: bool,
+  state: usize,
+  work: usize,
+  gap: usize,
+  records: usize,
+): void {
+  State.at = state;
+  State.work = work;
+  State.gap = gap;
+  State.operations = operations ? operations : State.vector(m, Vector.Uncentring);
+  State.rounding = rounding;
+  const line = !operations && m == 2 && inputs == 1;
+  // The last group goes first, because a group may pad its rows with the first of the next.
+  for (let g = groups - 1; <isize>g >= 0; g--) {
+    const record = records + g * (Field.End + 2 * m) * 8;
+    const x = data + Entry.index(offsets, g) * 8;
+    const y = x + inputs * stride;
+    const weights = weighted ? y + stride : 0;
+    let n = Entry.index(offsets, g + 1) - Entry.index(offsets, g);
+    if (weighted) n = dropWeightless(n, inputs + 2, x, stride);
+    Entry.set(record, Field.ErrorEstimate, NaN);
+    Entry.set(record, Field.Observations, <f64>n);
+    if (n <= m) continue;
+    if (line && !refine && n <= MAX_ROUGH_POINTS) {
+      // Inlined twice, so that no weights cost nothing.
+      if (weights && Line.fit(n, x, y, weights, tolerance, record)) continue;
+      if (!weights && Line.fit(n, x, y, 0, tolerance, record)) continue;
+    }
+
+    const sought = !operations && m == inputs;
+    State.constant = sought ? findConstant(n, inputs, x, stride) : constant;
+    const level = sought && State.constant >= 0 ? load<f64>(x + <usize>State.constant * stride) : 1;
+    if (!Solution.inRange(abs(level))) continue;
+    Entry.set(record, Field.Level, level);
+    State.lows = operations != 0 || State.constant >= 0;
+    State.columns = State.lows ? State.rows(Rows.End) : x;
+    State.step = State.lows ? 2 * gap : stride;
+    State.uncentring = uncentring;
+    State.count = count;
+
+    const pivot = weights ? heaviest(n, weights) : 0;
+    for (let k: usize = 0; !operations && k < m; k++) {
+      const input: usize = <i32>k == State.constant ? 0 : y - (m - k) * stride;
+      const middle = centre(n, m, k, input, weights, pivot);
+      if (middle == 0) continue;
+      // The operation that gives the constant what was taken from this column.
+      v128.store(State.operations + State.count * 32, f64x2(<f64>State.constant, <f64>k));
+      v128.store(State.operations + State.count * 32, f64x2(-middle, 0), 16);
+      State.uncentring = ++State.count;
+    }
+    centre(n, m, m, y, weights, pivot);
+    fitColumns(n, m, inputs, x, stride, weights, tolerance, record);
+  }
+}
+
+/** Closes up the rows of a panel whose last column, the weight, is zero. Returns how many are left, or 0 if a weight is not valid. */
+export function dropWeightless(n: usize, columns: usize, panel: usize, stride: usize): usize {
+  const weights = panel + (columns - 1) * stride;
+  if (allPositive(n, weights)) return n;
+  let kept: usize = 0;
+  for (let i: usize = 0; i < n; i++) {
+    const weight = Entry.get(weights, i);
+    if (!(weight >= 0)) return 0;
+    for (let k: usize = 0; k < columns; k++)
+      Entry.set(panel + k * stride, kept, Entry.get(panel + k * stride, i));
+    if (weight > 0) kept++;
+  }
+  return kept;
+}
+
+/** The first input that has the same non-zero value on every row, or −1. */
+function findConstant(n: usize, inputs: usize, x: usize, stride: usize): i32 {
+  for (let k: usize = 0; k < inputs; k++, x += stride) {
+    let i: usize = 1;
+    while (i < n && Entry.get(x, i) == load<f64>(x)) i++;
+    if (i == n && load<f64>(x) != 0) return <i32>k;
+  }
+  return -1;
+}
+
+/** Writes working column k from x, less its centre if there is a constant to take that up. Returns the centre. */
+function centre(n: usize, m: usize, k: usize, x: usize, weights: usize, heaviest: usize): f64 {
+  const middle = x && State.constant >= 0 ? centreOf(n, x, weights, heaviest) : 0;
+  Entry.set(State.vector(m, Vector.Centres), k, middle);
+  if (State.lows) writeColumn(n, k, x, middle);
+  return middle;
+}
+
+/** Writes the Gram matrix of the weighted working columns, or else their factor by Householder's method. */
+function reduce(n: usize, m: usize, weights: usize, householder: bool): void {
+  const gap = State.gap;
+  const r = State.r(m, 0);
+  const stride = State.stride(m);
+  for (let at = r; at < State.r(m, m + 1); at += 16) v128.store(at, f64x2.splat(0));
+  if (!weights && !householder)
+    return gramUpdate(n, m + 1, m + 1, State.column(0), State.step, 1, r, stride);
+
+  const copy = State.copy(m, 0);
+  for (let at: usize = 0; at < n * 8; at += 16) {
+    const roots = weights ? f64x2.sqrt(v128.load(weights + at)) : f64x2.splat(1);
+    for (let k: usize = 0; k <= m; k++)
+      v128.store(copy + k * gap + at, f64x2.mul(roots, v128.load(State.column(k) + at)));
+  }
+  if (!householder) return gramUpdate(n, m + 1, m + 1, copy, gap, 1, r, stride);
+  for (let start: usize = 0; start < n; start += BLOCK)
+    householderUpdate(min(BLOCK, n - start), m, m + 1, copy + start * 8, gap, r, stride);
+}
+
+/** x += K Kᵀ·gradient. Returns ‖Kᵀ·gradient‖, which is the error E that x had. */
+function correct(m: usize, gradient: usize): f64 {
+  const step = State.vector(m, Vector.OtherSpare);
+  let squares: f64 = 0;
+  for (let k: usize = 0; k < m; k++) {
+    const column = State.inverse(m, k);
+    let along: f64 = 0;
+    for (let i: usize = 0; i <= k; i++) along += Entry.get(column, i) * Entry.get(gradient, i);
+    Entry.set(step, k, 0);
+    for (let i: usize = 0; i <= k; i++) Entry.add(step, i, along * Entry.get(column, i));
+    squares += along * along;
+  }
+  const gap = State.stride(m);
+  for (let x = State.vector(m, Vector.X), at: usize = 0; at < m * 8; at += 16, x += 16) {
+    const sum = f64x2.add(v128.load(x), v128.load(step + at));
+    const low = Exact.sumError(v128.load(x), v128.load(step + at), sum);
+    Exact.storeSum(sum, f64x2.add(low, v128.load(x + gap)), x, gap);
+  }
+  return sqrt(squares);
+}
+
+/** Solves and refines on the working columns. It records an error estimate only if all goes well. */
+function fitColumns(
+  n: usize,
+  m: usize,
+  inputs: usize,
+  data: usize,
+  stride: usize,
+  weights: usize,
+  rankTolerance: f64,
+  record: usize,
+): void {
+  for (let k: usize = 0; k <= m; k++) {
+    Entry.set(State.column(k), n, 0);
+    if (State.lows) Entry.set(State.column(k) + State.gap, n, 0);
+  }
+  reduce(n, m, weights, false);
+  const response = sqrt(Entry.get(State.r(m, m), m));
+  const expected = sqrt(Solution.cholesky(m));
+  const centreNorm = Solution.centreNorm(m);
+  if (!Solution.inRange(response + centreNorm)) return;
+  let inverseNorm = Solution.solve(m);
+  const cholesky = inverseNorm * inverseNorm <= <f64>m + MAX_INFLATION;
+  if (!cholesky) {
+    reduce(n, m, weights, true);
+    inverseNorm = Solution.solve(m);
+  }
+  if (!(inverseNorm <= MAX_INVERSE_NORM && Solution.hasFullRank(m, rankTolerance))) return;
+
+  const rate = gramError(cholesky, inverseNorm);
+  const size = response + Solution.termSize(m);
+  const gradient = State.vector(m, Vector.Spare);
+  const sum = response + sqrt(<f64>m) * (size - response);
+  const splitFloor = splitNoise(n, m) * (sum + inverseNorm * expected);
+  // The cheaper pass comes first, where it stands a chance.
+  let split = !weights && splitFloor <= ROUNDOFF * expected;
+  let squares: f64, noise: f64, step: f64;
+  for (let pass = 0; ; pass++, split = false) {
+    if (pass == MAX_PASSES) return;
+    const measured = split
+      ? residualsSplit(n, m, sum, SLACK * expected, gradient)
+      : residualsDD(n, m, weights, gradient);
+    step = correct(m, gradient);
+    squares = max(measured - step * step, 0);
+    const residual = sqrt(squares);
+    noise = split ? splitFloor : refinementNoise(size, inverseNorm, residual);
+    clearVanishing(m, noise);
+    Solution.convert(m, record);
+    const tolerance = Solution.tolerance(m, record);
+    if (isNaN(tolerance)) return;
+    if (!split && hasConverged(step, rate, noise, tolerance, residual)) break;
+    if (!split || sqrt(measured) > SLACK * expected) continue;
+    // It must leave less than a roundoff in the coefficients, the residual and the fitted values.
+    const coefficients = max(tolerance, residual / sqrt(<f64>(n - m)));
+    const least = min(coefficients, min(residual, size - response + centreNorm));
+    if (rate * step + noise <= ROUNDOFF * least) break;
+  }
+  const error = rate * step + noise;
+
+  // A residual that is lost in the noise may be none, or that of small rows beside huge ones.
+  const exact = squares <= noise * noise;
+  if (exact) {
+    let grain = weights ? sqrt(grainOf(n, weights, 0)) : 1;
+    for (let k: usize = 0; k <= inputs; k++)
+      grain = min(grain, grainOf(n, data + k * stride, weights));
+    if (!(grain > ROUNDOFF && error <= exactnessLimit(grain, size + centreNorm))) return;
+    squares = 0;
+  } else if (!(4 * noise <= PROMISE * sqrt(squares))) {
+    return;
+  }
+
+  const sigma = sqrt(squares / <f64>(n - m));
+  let scale = Infinity;
+  for (let i: usize = 0; i < m; i++) {
+    const deviation = Entry.get(record, Field.End + m + i);
+    let own = abs(Entry.get(record, Field.End + i)) / deviation;
+    if (own <= error) {
+      Entry.set(record, Field.End + i, 0);
+      const length = Entry.get(State.vector(m, Vector.Lengths), i);
+      own = exact ? (ZERO_TERM * max(response, centreNorm)) / (2 * length * deviation) : 0;
+    }
+    scale = min(scale, max(own, sigma));
+  }
+  // Predictions are to have their last digits too, however far below the residual they are.
+  const fitted = Solution.termSize(m) + centreNorm;
+  if (!(error <= (LAST_DIGITS / 2) * scale && error <= ROUNDOFF * fitted)) return;
+
+  if (State.constant >= 0) {
+    const level = Entry.get(record, Field.Level);
+    const at = record + (Field.End + State.constant) * 8;
+    Entry.set(at, 0, Entry.get(at, 0) / level + 0);
+    Entry.set(at, m, Entry.get(at, m) / abs(level));
+  }
+  Entry.set(record, Field.ErrorEstimate, max(error / scale, ROUNDOFF));
+  Entry.set(record, Field.Squares, squares);
+  Entry.set(record, Field.Explained, Solution.explained(m));
+  Entry.set(record, Field.Householder, cholesky ? 0 : 1);
+  Entry.set(record, Field.Constant, <f64>State.constant);
+}
+
+/** A working coefficient whose term is lost in the noise was heading for zero. */
+function clearVanishing(m: usize, noise: f64): void {
+  const x = State.vector(m, Vector.X);
+  for (let k: usize = 0; k < m; k++) {
+    if (!(abs(Entry.get(x, k)) * Entry.get(State.vector(m, Vector.Norms), k) <= noise / 4))
+      continue;
+    Entry.set(x, k, 0);
+    Entry.set(State.vector(m, Vector.XLow), k, 0);
+  }
+}
+
+/** The condition number of the working columns of the problem at `state`, each scaled to unit length. That of a `line` has a closed form. */
+export function smallCondition(m: usize, state: usize, line: bool): f64 {
+  State.at = state;
+  const norms = State.vector(m, Vector.Norms);
+  if (line) {
+    const cosine = abs(Entry.get(State.r(2, 0), 1)) / Entry.get(norms, 1);
+    return ((1 + cosine) * Entry.get(norms, 1)) / Entry.get(State.r(2, 1), 1);
+  }
+  const reciprocals = State.vector(m, Vector.Lengths);
+  const work = State.vector(m, Vector.Spare);
+  for (let k: usize = 0; k < m; k++) Entry.set(reciprocals, k, 1 / Entry.get(norms, k));
+  const stride = State.stride(m);
+  const inverseNorm = spectralNorm(m, State.inverse(m, 0), stride, norms, work);
+  return inverseNorm * spectralNorm(m, State.r(m, 0), stride, reciprocals, work);
+}

@@ -1,0 +1,129 @@
+import { tabulate } from "../../core/numbers.js";
+import {
+  CONSTANT,
+  END,
+  ERROR_ESTIMATE,
+  EXPLAINED,
+  HOUSEHOLDER,
+  LEVEL,
+  OBSERVATIONS,
+  SQUARES,
+  unpack,
+} from "../../core/small.js";
+import { NO_ROWS, type RowCounts } from "../../design/counts.js";
+import type { Design } from "../../design/design.js";
+import { makeAffineMap } from "../../design/preconditioning/affine-map.js";
+import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import { Shifted } from "../../design/preconditioning/shifted.js";
+import type { Learned, WorkingBasis } from "../../design/preconditioning/working-basis.js";
+import type { Solution } from "../linear/report.js";
+
+type Sums = "residualSumOfSquares" | "residualStandardDeviation" | "rSquared";
+
+/** The part of a solution that a caller can read without calling anything. */
+export interface Estimates
+  extends
+    Record<Sums, ArrayLike<number>>,
+    Pick<Solution, "coefficients" | "standardErrors" | "aliased" | "conditionNumber" | "method">,
+    Pick<Solution, "refined" | "errorEstimate" | "ridge" | "parameters" | "degreesOfFreedom"> {
+  readonly counts: Pick<RowCounts, "observations" | "omitted">;
+}
+
+/** Σw and Σ ln w. */
+export interface WeightSums {
+  readonly sum: number;
+  readonly logarithm: number;
+}
+
+/** What the kernel found. Most small fits are only read, so the whole solution is made on demand. It holds no data. */
+export class SmallSolution {
+  constructor(
+    private readonly design: Design,
+    /** Null if the kernel centred the inputs itself. */
+    private readonly workingBasis: WorkingBasis | null,
+    /** From `SmallProblem.save`, with the coefficients and their errors in the caller's units. */
+    private readonly saved: readonly number[],
+    private readonly conditionNumber: number,
+    private readonly weights: WeightSums | null,
+  ) {}
+
+  learned(): Learned[] {
+    return this.workingBasis?.learned() ?? [];
+  }
+
+  estimates(): Estimates {
+    const { saved } = this;
+    const m = this.design.unknowns;
+    const observations = saved[OBSERVATIONS];
+    const squares = saved[SQUARES];
+    const sigma = Math.sqrt(squares / (observations - m));
+    const coefficients = new Float64Array(m);
+    const standardErrors = new Float64Array(m);
+    for (let k = 0; k < m; k++) {
+      coefficients[k] = saved[END + k];
+      standardErrors[k] = sigma * saved[END + m + k];
+    }
+    return {
+      coefficients,
+      standardErrors,
+      aliased: [],
+      conditionNumber: Math.max(1, this.conditionNumber),
+      method: saved[HOUSEHOLDER] ? "qr" : "cholesky",
+      refined: true,
+      errorEstimate: saved[ERROR_ESTIMATE],
+      ridge: 0,
+      parameters: m,
+      degreesOfFreedom: observations - m,
+      counts: { observations, omitted: 0 },
+      residualSumOfSquares: [squares],
+      residualStandardDeviation: [sigma],
+      rSquared: [saved[EXPLAINED] / (saved[EXPLAINED] + squares)],
+    };
+  }
+
+  complete(): Solution {
+    const { design, saved } = this;
+    const m = design.unknowns;
+    const estimates = this.estimates();
+    const { working, centres, height, r, inverse } = unpack(saved, m);
+    const constant = saved[CONSTANT];
+    const level = constant === design.equations[0].constant ? null : saved[LEVEL];
+    const workingBasis = this.workingBasis ?? Shifted.about(centres, constant, level);
+
+    const dot = (a: number[], b: number[]): number => a.reduce((sum, v, i) => sum + v * b[i], 0);
+    const columns = tabulate(m, (k) => r.map((row) => row[k]));
+    const fitted = r.map((row) => dot(row, working));
+    const n = saved[OBSERVATIONS];
+    const { sum, logarithm } = this.weights ?? { sum: n, logarithm: 0 };
+    return {
+      ...estimates,
+      preconditioner: new Preconditioner(design, [workingBasis], [makeAffineMap(0, height)], 0),
+      working: Float64Array.from(working),
+      unscaledErrors: Float64Array.from(saved.slice(END + m, END + 2 * m)),
+      covarianceFactor: Float64Array.from(inverse.flat()),
+      hatFactor: null,
+      nullVectors: new Float64Array(),
+      moments: {
+        squares: Float64Array.of(
+          ...columns.map((column) => dot(column, column)),
+          dot(fitted, fitted) + saved[SQUARES],
+        ),
+        products: Float64Array.from(columns, (column) => dot(column, fitted)),
+      },
+      ranges: [],
+      counts: {
+        ...NO_ROWS,
+        observations: n,
+        dimensions: n,
+        weightSum: sum,
+        logDeterminant: logarithm,
+        weighted: sum !== n || logarithm !== 0,
+      },
+      constants: constant < 0 ? 0 : 1,
+      residualSumOfSquares: Float64Array.from(estimates.residualSumOfSquares),
+      residualStandardDeviation: Float64Array.from(estimates.residualStandardDeviation),
+      rSquared: Float64Array.from(estimates.rSquared),
+      unexplained: Float64Array.of(saved[SQUARES] / (saved[EXPLAINED] + saved[SQUARES])),
+    };
+  }
+}
