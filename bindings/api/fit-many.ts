@@ -33,7 +33,7 @@ export interface Fits {
   readonly degenerate: number[];
 }
 
-/** One fit for each range of rows, with the accuracy promise of `fit`. Straight lines are by far the fastest. */
+/** One fit for each range of rows, with the accuracy promise of `fit`. Straight lines and plain columns are the fastest. */
 export function fitMany(x: Predictors, y: Data, options: ManyOptions): Fits {
   const given = checkFitOptions(options, [...FIT_OPTIONS, "offsets"]);
   const { design, batch, strategy } = pose(readArguments("x", x, y, given));

@@ -87,6 +87,11 @@ export class DDPanel {
     kernels.dotDD(rows, this.address(k), other.address(j), this.gap, total);
   }
 
+  /** Multiplies the first rows of vector k by those of the other's vector j. */
+  multiply(rows: number, k: number, other: DDPanel, j: number): void {
+    kernels.multiplyDD(rows, other.address(j), this.address(k), this.gap);
+  }
+
   /** Multiplies vector k by a power of two. */
   rescale(k: number, factor: number): void {
     for (const half of [this.high, this.low]) kernels.rescale(half.length, factor, half.address(k));

@@ -1,8 +1,5 @@
 // Scalar helpers for numbers anywhere in the range of a double.
 
-/** The unit roundoff. */
-export const ROUNDOFF = 2 ** -53;
-
 /** The e for which |x|/2ᵉ is nearest 1, kept where 2ᵉ and 2⁻ᵉ are both normal. Zero for x = 0. */
 export function exponentOf(x: number): number {
   return x === 0 ? 0 : clamp(Math.round(Math.log2(Math.abs(x))), 1000);

@@ -1,7 +1,6 @@
 // Operations on the rows and columns of a tile. See assembly/tile for the kernels.
 
 import type { Vector } from "./blas.js";
-import type { DDPanel } from "./dd-panel.js";
 import type { Panel } from "./panel.js";
 import { floats, heap, kernels, scratch } from "./workspace.js";
 
@@ -89,11 +88,6 @@ export function shiftWeighted(
   out: Vector,
 ): void {
   kernels.shiftWeighted(rows, x, scale, offset, roots, out);
-}
-
-/** Multiplies column k by column j of an equally long panel, row by row. */
-export function multiplyDD(rows: number, by: DDPanel, j: number, out: DDPanel, k: number): void {
-  kernels.multiplyDD(rows, by.address(j), out.address(k), out.gap);
 }
 
 /** out = Σₜ diag(column t of `scales`)·Aₜ, where A holds A₀, A₁ … side by side, each as wide as `out`. */

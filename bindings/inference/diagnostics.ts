@@ -1,4 +1,5 @@
 import { dot } from "../core/blas.js";
+import { UPDATE_ERROR } from "../core/error-model.js";
 import { norm, tabulate, timesPowerOfTwo } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
@@ -8,7 +9,6 @@ import { diagnosisPass, type Influence } from "../passes/influence.js";
 import { ask, runOn } from "../passes/pass.js";
 import { predictionPass } from "../passes/prediction.js";
 import type { Scatter } from "../passes/scatter.js";
-import { UPDATE_ERROR } from "../solvers/linear/accuracy.js";
 import { Conversion } from "../solvers/linear/conversion.js";
 import type { Solution } from "../solvers/linear/report.js";
 import { estimateOf } from "./predict.js";

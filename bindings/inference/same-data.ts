@@ -1,10 +1,10 @@
+import { PROMISE, UPDATE_ERROR } from "../core/error-model.js";
 import { count } from "../core/errors.js";
 import { norm, timesPowerOfTwo } from "../core/numbers.js";
 import type { RowCounts } from "../design/counts.js";
 import { SumsOfSquares } from "../design/sums-of-squares.js";
 import type { Influence } from "../passes/influence.js";
 import type { Moments } from "../passes/moments.js";
-import { PROMISE, UPDATE_ERROR } from "../solvers/linear/accuracy.js";
 import type { Solution } from "../solvers/linear/report.js";
 
 /** A column may hold the rounding errors of a longer one, so it is taken to be at least this share as long. */

@@ -1,5 +1,4 @@
 import { multiply } from "../../core/blas.js";
-import { multiplyDD } from "../../core/tile-ops.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { Panel } from "../../core/panel.js";
 import { scoped } from "../../core/workspace.js";
@@ -93,7 +92,7 @@ export class Product extends Composite {
       });
       this.products.factors.forEach((product, k) => {
         out.fill(k, 1);
-        for (const [m, column] of product) multiplyDD(rows, panels[m], column, out, k);
+        for (const [m, column] of product) out.multiply(rows, k, panels[m], column);
       });
     });
   }

@@ -1,7 +1,8 @@
 // What an accumulator remembers of its rows, and how batches and other states are added to it.
 
+import { ROUNDOFF } from "../../core/error-model.js";
 import { count } from "../../core/errors.js";
-import { ROUNDOFF, tabulate } from "../../core/numbers.js";
+import { tabulate } from "../../core/numbers.js";
 import { scoped } from "../../core/workspace.js";
 import { type Batch, makeBatch } from "../../data/batch.js";
 import { readTable } from "../../data/forms.js";

@@ -9,8 +9,6 @@ import {
 } from "../../core/error-model.js";
 import type { Reduction } from "./reduction.js";
 
-export { NOISE, PROMISE, UPDATE_ERROR } from "../../core/error-model.js";
-
 /** The relative error of RᵀR as a stand-in for FᵀWF: that of the covariance, and refinement's rate. */
 export function factorError({ method, rank }: Reduction): number {
   return gramError(method === "cholesky", rank.inverseNorm);

@@ -4,17 +4,15 @@
 import { solveUpper, solveUpperTransposed } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { sumAll } from "../../core/double-double.js";
-import { exponentOf, norm, ROUNDOFF, tabulate } from "../../core/numbers.js";
+import { exactnessLimit, NOISE, ROUNDOFF } from "../../core/error-model.js";
+import { exponentOf, norm, tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
 import { extremesPass } from "../../passes/extremes.js";
 import { ask, type Task } from "../../passes/pass.js";
 import { residualsPass } from "../../passes/residuals.js";
-import { factorError, NOISE } from "./accuracy.js";
+import { factorError } from "./accuracy.js";
 import { type Iterate, relativeError } from "./iterate.js";
 import type { System } from "./system.js";
-
-/** How far below any misfit that the data could hold a residual must be, for the fit to count as exact. */
-const MARGIN = 100;
 
 /** Exact residuals are magnified to about 2 to this power, which leaves their squares room to fall. */
 const HEADROOM = 450;
@@ -31,10 +29,9 @@ export function* resolve(system: System, refined: Iterate, goal: number): Task<I
   if (!squares.includes(0) && relativeError(system, refined) <= goal) return refined;
 
   const grain = squares.includes(0) ? yield* measureGrain() : 0;
-  // A large row misses by its rounding, or by the small terms that were lost in it. The fit follows
-  // that row, and passes the miss on to the small rows in proportion to their size.
-  const finest = (grain * Math.min(ROUNDOFF, grain)) / MARGIN;
-  const limits = errors.map((_, v) => finest * (system.size(x, v, 0) + system.centreOf(v)));
+  const limits = errors.map((_, v) =>
+    exactnessLimit(grain, system.size(x, v, 0) + system.centreOf(v)),
+  );
   const exact = errors.map((error, v) => system.residual(squares, v) === 0 && error <= limits[v]);
   if (exact.every(Boolean)) pinVanished(system, x);
   const iterate = { exact, ...refined };

@@ -1,13 +1,11 @@
 // A solution in the working basis, and what is known of its quality.
 
 import { DDPanel } from "../../core/dd-panel.js";
-import { norm, ROUNDOFF } from "../../core/numbers.js";
+import { ROUNDOFF, ZERO_TERM } from "../../core/error-model.js";
+import { norm } from "../../core/numbers.js";
 import { predictErrors, termSize } from "./accuracy.js";
 import { estimates } from "./reduction.js";
 import type { System } from "./system.js";
-
-/** A coefficient that is exactly zero is compared with one whose term is this share of y. */
-const ZERO_TERM = 1e-10;
 
 export interface Iterate {
   /** The coefficients of each response, then the null vectors of dependent columns if they are needed. */

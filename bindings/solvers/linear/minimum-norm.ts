@@ -6,9 +6,10 @@ import {
   solveUpperTransposed,
 } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
+import { NOISE, UPDATE_ERROR } from "../../core/error-model.js";
 import { clamp, exponentOf, norm, tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
-import { NOISE, termSize, UPDATE_ERROR } from "./accuracy.js";
+import { termSize } from "./accuracy.js";
 import type { Iterate } from "./iterate.js";
 import type { System } from "./system.js";
 

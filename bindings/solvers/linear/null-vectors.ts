@@ -1,5 +1,6 @@
+import { UPDATE_ERROR } from "../../core/error-model.js";
 import { RANK_TOLERANCE } from "../../core/limits.js";
-import { predictErrors, UPDATE_ERROR } from "./accuracy.js";
+import { predictErrors } from "./accuracy.js";
 import type { Reduction } from "./reduction.js";
 
 /** The error bound of a column that is exactly zero. Any power of two would do whose reciprocal is huge and finite. */

@@ -1,7 +1,8 @@
 // Judges a pilot fit to a sample, and afterwards whether what it supplied held for all the rows.
 
+import { PROMISE } from "../../core/error-model.js";
 import { scoped } from "../../core/workspace.js";
-import { PROMISE, termSize } from "./accuracy.js";
+import { termSize } from "./accuracy.js";
 import { criticalError, firstIterate } from "./iterate.js";
 import { Ordinary } from "./ordinary.js";
 import { estimates, finalPreconditioner, type Reduction } from "./reduction.js";

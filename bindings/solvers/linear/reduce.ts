@@ -1,5 +1,6 @@
 // Chooses how to reduce data that can be read more than once.
 
+import { PROMISE } from "../../core/error-model.js";
 import type { Design } from "../../design/design.js";
 import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import type { Method } from "../../linalg/factor.js";
@@ -7,7 +8,7 @@ import { makeFactor } from "../../linalg/gram-factor.js";
 import { factorPass, type Feeding } from "../../passes/factor.js";
 import { ask, type Task } from "../../passes/pass.js";
 import type { Reading } from "../../passes/tiles/reader.js";
-import { factorError, PROMISE } from "./accuracy.js";
+import { factorError } from "./accuracy.js";
 import { guessFrom, isCentred, isInRange, isMisled, isPromising } from "./pilot.js";
 import {
   finalReduction,

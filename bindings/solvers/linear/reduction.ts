@@ -1,3 +1,4 @@
+import { UPDATE_ERROR } from "../../core/error-model.js";
 import { NoObservations, NumericalError } from "../../core/errors.js";
 import { tabulate } from "../../core/numbers.js";
 import type { RowCounts } from "../../design/counts.js";
@@ -7,7 +8,6 @@ import { reordering } from "../../linalg/column-operations.js";
 import type { Factor, Method } from "../../linalg/factor.js";
 import type { QrFactor } from "../../linalg/qr-factor.js";
 import type { Rank } from "../../linalg/rank.js";
-import { UPDATE_ERROR } from "./accuracy.js";
 import { prepare } from "./formulation.js";
 
 /** The options that decide how a problem is solved. */

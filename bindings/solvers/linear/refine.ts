@@ -1,9 +1,10 @@
 import { dot, solveUpper, solveUpperTransposed } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
-import { ROUNDOFF, tabulate } from "../../core/numbers.js";
+import { hasConverged, refinementNoise } from "../../core/error-model.js";
+import { tabulate } from "../../core/numbers.js";
 import { ask, type Task } from "../../passes/pass.js";
 import { residualsPass } from "../../passes/residuals.js";
-import { factorError, NOISE } from "./accuracy.js";
+import { factorError } from "./accuracy.js";
 import { criticalError, type Iterate } from "./iterate.js";
 import type { System } from "./system.js";
 
@@ -60,11 +61,11 @@ export function* refine(system: System, start: DDPanel): Task<Iterate | null> {
     let distance = 0;
     errors.forEach((error, v) => {
       const residual = v < responses ? system.residual(squares, v) : 0;
-      noise[v] = NOISE * (system.size(x, v, residual) + rank.inverseNorm * residual);
-      const goal = v < responses ? (ROUNDOFF / 4) * criticalError(system, x, v) : 0;
-      const coefficientsDone = rate * error <= Math.max(goal, noise[v]);
-      const squaresDone = v >= responses || rate * error * error <= ROUNDOFF * residual * residual;
-      if (error <= noise[v] || (coefficientsDone && squaresDone)) return;
+      noise[v] = refinementNoise(system.size(x, v, residual), rank.inverseNorm, residual);
+      // A null vector is refined down to the noise, and has no sum of squares to get right.
+      const [critical, length] =
+        v < responses ? [criticalError(system, x, v), residual] : [0, Infinity];
+      if (hasConverged(error, rate, noise[v], critical, length)) return;
       distance = Math.max(distance, error / noise[v]);
     });
 

@@ -1,6 +1,7 @@
 // From the working basis back to the caller's terms and units.
 
 import type { DDPanel } from "../../core/dd-panel.js";
+import { UPDATE_ERROR } from "../../core/error-model.js";
 import { NumericalError } from "../../core/errors.js";
 import { norm, tabulate, timesPowerOfTwo } from "../../core/numbers.js";
 import type { RowCounts } from "../../design/counts.js";
@@ -8,7 +9,6 @@ import { probeRanges, type Range } from "../../design/fingerprint.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import type { Method } from "../../linalg/factor.js";
 import type { Moments } from "../../passes/moments.js";
-import { UPDATE_ERROR } from "./accuracy.js";
 import { type Iterate, termCoefficients } from "./iterate.js";
 import { momentsOf } from "./moments.js";
 import type { System } from "./system.js";

@@ -1,10 +1,9 @@
 // A bigint beyond 2⁵³ is rounded on the way in, so the solver sees only a neighbour of the caller's problem.
 
+import { PROMISE, ROUNDOFF } from "../../core/error-model.js";
 import { NumericalError, show } from "../../core/errors.js";
-import { ROUNDOFF } from "../../core/numbers.js";
 import type { ColumnRecord } from "../../design/counts.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
-import { PROMISE } from "./accuracy.js";
 import { type Iterate, relativeError } from "./iterate.js";
 import type { System } from "./system.js";
 

@@ -1,10 +1,11 @@
 import { DDPanel } from "../../core/dd-panel.js";
+import { LAST_DIGITS, PROMISE } from "../../core/error-model.js";
 import { NumericalError } from "../../core/errors.js";
 import { norm, tabulate } from "../../core/numbers.js";
 import { scopedSteps } from "../../core/workspace.js";
 import type { Design } from "../../design/design.js";
 import type { Task } from "../../passes/pass.js";
-import { factorError, PROMISE } from "./accuracy.js";
+import { factorError } from "./accuracy.js";
 import { resolve } from "./exact-residuals.js";
 import { pose } from "./formulation.js";
 import { firstIterate, type Iterate, relativeError } from "./iterate.js";
@@ -26,9 +27,6 @@ import { System } from "./system.js";
 
 /** What a forced Cholesky solve must deliver, and the shortest of several solutions too. */
 const SIX_DIGITS = 1e-6;
-
-/** The relative error of a fit that is refined to the last digits. */
-const LAST_DIGITS = 1e-15;
 
 /** For those six digits, a term smaller than this share of y is compared with that share. */
 const MINOR_TERM = 1e-3;

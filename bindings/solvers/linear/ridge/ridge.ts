@@ -1,6 +1,7 @@
 import { addProduct } from "../../../core/blas.js";
 import { DDPanel } from "../../../core/dd-panel.js";
 import { type DoubleDouble, minus, over, plus, times } from "../../../core/double-double.js";
+import { UPDATE_ERROR } from "../../../core/error-model.js";
 import { NumericalError } from "../../../core/errors.js";
 import { exponentOf, norm, tabulate, timesPowerOfTwo } from "../../../core/numbers.js";
 import { Panel } from "../../../core/panel.js";
@@ -9,7 +10,6 @@ import { addFit } from "../../../linalg/factor.js";
 import type { QrFactor } from "../../../linalg/qr-factor.js";
 import { ask, type Task } from "../../../passes/pass.js";
 import { residualsPass } from "../../../passes/residuals.js";
-import { UPDATE_ERROR } from "../accuracy.js";
 import { Conversion } from "../conversion.js";
 import type { Problem, Propagation } from "../problem.js";
 import type { Reduction } from "../reduction.js";
