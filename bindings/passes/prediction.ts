@@ -16,6 +16,8 @@ export interface Predicting extends Estimate {
   readonly withVariances?: boolean;
 }
 
+const NONE = /* @__PURE__ */ new Float64Array();
+
 /** Evaluates an estimate at each row. Any y in the tile is left as it is. */
 export const predictionPass: Pass<Predicting, Predictions> = {
   name: "prediction",
@@ -23,9 +25,9 @@ export const predictionPass: Pass<Predicting, Predictions> = {
   start(reader, args) {
     const { design, tile, batch } = reader;
     const fittedValues = new FittedValues(reader, args);
-    const [fitted, residuals, variances] = [true, batch.y, args.withVariances].map((wanted) =>
-      wanted ? reader.perRow(design.outputs) : new Float64Array(),
-    );
+    const fitted = reader.perRow(design.outputs);
+    const residuals = batch.y ? reader.perRow(design.outputs) : NONE;
+    const variances = args.withVariances ? reader.perRow(design.outputs) : NONE;
     const equations = args.withVariances ? design.equations : [];
     const factors = equations.map((_, e) => design.ownOfEach(e, args.varianceFactor));
     const z = Panel.allocate(factors[0]?.count ?? 0, tile.height);

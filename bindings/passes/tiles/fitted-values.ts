@@ -36,13 +36,16 @@ export class FittedValues {
   ) {
     const { design, tile } = reader;
     const { working, nullVectors, varianceFactor } = estimate;
-    const { unknowns: m, outputs, equations } = design;
+    const { outputs, equations, coupling } = design;
     this.values = Panel.allocate(outputs, tile.height);
-    this.columns = Panel.allocate(Math.max(...equations.map(({ size }) => size)), tile.height);
-    this.coefficients = tabulate(outputs, (output) => {
-      const first = design.coupling.responseOf(output) * m;
-      return design.ownOfEach(output, working.subarray(first, first + m));
-    });
+    this.columns = Panel.allocate(
+      equations.reduce((most, { size }) => Math.max(most, size), 0),
+      tile.height,
+    );
+    const own = equations.map((_, e) => design.ownOfEach(e, working));
+    this.coefficients = tabulate(outputs, (output) =>
+      own[coupling.equationOf(output)].slice(coupling.responseOf(output), 1),
+    );
     this.uncentred = tabulate(outputs, (output) => uncentredTerms(estimate, output));
     this.spaces = tabulate(
       nullVectors.length > 0 ? equations.length : 0,
