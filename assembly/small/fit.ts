@@ -5,6 +5,7 @@
 
 import {
   exactnessLimit,
+  FINEST_TOLERANCE,
   gramError,
   hasConverged,
   LAST_DIGITS,
@@ -43,11 +44,11 @@ const MAX_ROUGH_POINTS: usize = 2000;
 
 /**
  * Fits each group of rows to the last digits, or declines it. Unless `refine` is set, a straight line
- * needs only keep the promise.
+ * need only keep the promise.
  *
  * Layout  offsets: groups + 1 doubles. Group g is the rows from offsets[g] to offsets[g + 1].
- *         data: a panel of the inputs, y, and the weights if there are any. It is destroyed, except that
- *         the weights that are not zero come first in their group.
+ *         data: a panel of the inputs, y, and the weights if there are any. Rows of weight zero are
+ *         removed from each group, and only the weights are still valid afterwards.
  *         operations: 0 if the terms are the inputs, after a constant if m is one more than those. The
  *         kernel then centres them, on the added `constant` 0 or on one that it finds.
  *         Otherwise there is one group, whose working columns the caller has written.
@@ -74,6 +75,7 @@ export function fitSmall(
   gap: usize,
   records: usize,
 ): void {
+  tolerance = max(tolerance, FINEST_TOLERANCE);
   State.at = state;
   State.work = work;
   State.gap = gap;

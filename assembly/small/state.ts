@@ -58,7 +58,7 @@ export class State {
   static operations: usize = 0;
   static count: usize = 0;
   static uncentring: usize = 0;
-  /** So many more follow them, to say at what scale columns were rounded. */
+  /** How many more operations follow, to say at what scale columns were rounded. */
   static rounding: usize = 0;
 
   @inline

@@ -27,6 +27,9 @@ export const ZERO_TERM: number = 1e-10;
  */
 export const UPDATE_ERROR: number = 32 * ROUNDOFF;
 
+/** The finest rank tolerance that a factor in double precision can honour. */
+export const FINEST_TOLERANCE: number = 1e-15;
+
 /** The noise of a pass in double-double, relative to the terms that cancel in it. */
 export const NOISE: number = 64 * ROUNDOFF * ROUNDOFF;
 
@@ -72,7 +75,7 @@ export function hasConverged(
  * The E below which a fit with no visible residual is exact, where `grain` is the least ratio of two
  * values in one column. A large row misses by its rounding, or by the small terms that were lost in it.
  * The fit follows that row, and passes the miss on to the small rows in proportion to their size.
- * This is a hundred times less.
+ * The limit is a hundredth of that miss.
  */
 export function exactnessLimit(grain: number, size: number): number {
   return ((grain * Math.min(ROUNDOFF, grain)) / 100) * size;

@@ -243,3 +243,21 @@ test("changing a result changes no later one", () => {
   expect(structuredClone(fit({ a: x }, y))).toEqual(before);
   expect(Fit.fromJSON(first.toJSON()).coefficients).toEqual(before.coefficients);
 });
+
+describe("agrees with the general solver", () => {
+  const y = [1, 3, 2, 5, 4, 8, 6, 9, 7];
+
+  test("on which column diagnose finds changed, whatever the columns' scales", () => {
+    const t = range(9).map((i) => 1.7e12 + i * 30 * 864e5);
+    const z = range(9).map((i) => (i * i) % 7);
+    const far = y.map((value) => value + 1e9);
+    const changed = { t, z: z.map((value) => 1.001 * value) };
+    expect(() => diagnose(fit({ t, z }, far), changed, far)).toThrow('column 2 ("z")');
+  });
+
+  test("on the rank at a tolerance of zero", () => {
+    const x = range(9).map((i) => 2 ** 52 + (i % 2));
+    const general = fit(x, y, { rankTolerance: 0, method: "qr", refine: true });
+    expect(fit(x, y, { rankTolerance: 0 }).aliased).toEqual(general.aliased);
+  });
+});

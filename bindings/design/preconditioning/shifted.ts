@@ -10,7 +10,6 @@ import {
   type AffineMap,
   applyAffineMap,
   chooseAffineMap,
-  makeAffineMap,
   recentring,
   rescaling,
   restoreAffineMap,
@@ -57,10 +56,13 @@ export class Shifted extends WorkingBasis {
     return new Shifted(affineMaps, found, found >= 0 ? statistics[found].min : null);
   }
 
-  /** Terms that are centred at these values and not scaled. The constant's own centre is ignored. */
-  static about(centres: readonly number[], constant: number, level: number | null): Shifted {
-    const maps = centres.map((centre, k) => (k === constant ? ONES : makeAffineMap(0, centre)));
-    return new Shifted(maps, constant, level);
+  /** Terms that are mapped as given. The constant's own map is ignored. */
+  static about(affineMaps: readonly AffineMap[], constant: number, level: number | null): Shifted {
+    return new Shifted(
+      affineMaps.map((map, k) => (k === constant ? ONES : map)),
+      constant,
+      level,
+    );
   }
 
   static restore(saved: JsonReader, size: number, kind: Constant): Shifted {

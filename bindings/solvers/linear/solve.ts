@@ -1,5 +1,5 @@
 import { DDPanel } from "../../core/dd-panel.js";
-import { LAST_DIGITS, PROMISE } from "../../core/error-model.js";
+import { FINEST_TOLERANCE, LAST_DIGITS, PROMISE } from "../../core/error-model.js";
 import { NumericalError } from "../../core/errors.js";
 import { norm, tabulate } from "../../core/numbers.js";
 import { scopedSteps } from "../../core/workspace.js";
@@ -36,9 +36,6 @@ const SLOWEST_RATE = 0.1;
 
 /** Refinement that fails although every column is this far from the others has another cause. */
 const CLEARLY_INDEPENDENT = 1e-6;
-
-/** The finest rank tolerance that a factor in double precision can honour. */
-const FINEST_TOLERANCE = 1e-15;
 
 /** How much more its terms may cancel than they did, once the shortest solution is chosen. */
 const MAX_SWELLING = 1e7;

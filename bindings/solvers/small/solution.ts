@@ -1,4 +1,4 @@
-import { tabulate } from "../../core/numbers.js";
+import { exponentOf, norm, tabulate } from "../../core/numbers.js";
 import {
   CONSTANT,
   END,
@@ -88,27 +88,33 @@ export class SmallSolution {
     const { working, centres, height, r, inverse } = unpack(saved, m);
     const constant = saved[CONSTANT];
     const level = constant === design.equations[0].constant ? null : saved[LEVEL];
-    const workingBasis = this.workingBasis ?? Shifted.about(centres, constant, level);
+    const n = saved[OBSERVATIONS];
+    const { sum, logarithm } = this.weights ?? { sum: n, logarithm: 0 };
 
     const dot = (a: number[], b: number[]): number => a.reduce((sum, v, i) => sum + v * b[i], 0);
     const columns = tabulate(m, (k) => r.map((row) => row[k]));
     const fitted = r.map((row) => dot(row, working));
-    const n = saved[OBSERVATIONS];
-    const { sum, logarithm } = this.weights ?? { sum: n, logarithm: 0 };
+    // The kernel leaves the inputs in the caller's units, but working columns are of order one.
+    const maps = columns.map((column, k) => {
+      const kept = this.workingBasis || k === constant;
+      return makeAffineMap(kept ? 0 : exponentOf(norm(column) / Math.sqrt(sum)), centres[k]);
+    });
+    const unscaled = (vector: number[]): number[] => vector.map((v, k) => v / maps[k].scale);
+    const workingBasis = this.workingBasis ?? Shifted.about(maps, constant, level);
     return {
       ...estimates,
       preconditioner: new Preconditioner(design, [workingBasis], [makeAffineMap(0, height)], 0),
-      working: Float64Array.from(working),
+      working: Float64Array.from(unscaled(working)),
       unscaledErrors: Float64Array.from(saved.slice(END + m, END + 2 * m)),
-      covarianceFactor: Float64Array.from(inverse.flat()),
+      covarianceFactor: Float64Array.from(inverse.flatMap(unscaled)),
       hatFactor: null,
       nullVectors: new Float64Array(),
       moments: {
         squares: Float64Array.of(
-          ...columns.map((column) => dot(column, column)),
+          ...columns.map((column, k) => dot(column, column) * maps[k].scale ** 2),
           dot(fitted, fitted) + saved[SQUARES],
         ),
-        products: Float64Array.from(columns, (column) => dot(column, fitted)),
+        products: Float64Array.from(columns, (column, k) => dot(column, fitted) * maps[k].scale),
       },
       ranges: [],
       counts: {
