@@ -71,12 +71,10 @@ export function residualsSplit(n: usize, m: usize, size: f64, residual: f64, gra
     const x = f64x2.splat(-Entry.get(State.vector(m, Vector.X), k));
     const xHead = Grid.round(x, Grid.of((bound / norm) * HALF));
     const xTail = f64x2.sub(x, xHead);
-    const kept = State.copy(m, k);
     for (let a = State.column(k), at: usize = 0; at < bytes; at += 16, a += 16) {
       const head = Grid.round(v128.load(a), grid);
       let tail = f64x2.sub(v128.load(a), head);
       if (lows) tail = f64x2.add(tail, v128.load(a + gap));
-      v128.store(kept + at, head);
       v128.store(r + at, Lanes.madd(head, xHead, v128.load(r + at)));
       v128.store(rLow + at, Lanes.madd(tail, x, Lanes.madd(head, xTail, v128.load(rLow + at))));
     }
@@ -103,11 +101,11 @@ export function residualsSplit(n: usize, m: usize, size: f64, residual: f64, gra
 
   for (let k: usize = 0; k < m; k++) {
     if (<i32>k == constant) continue;
-    const kept = State.copy(m, k);
+    const grid = Grid.of(Grid.above(Entry.get(norms, k)) * HALF);
     // prettier-ignore
     let sums = zero, ofHeads = zero, ofTails = zero;
     for (let a = State.column(k), at: usize = 0; at < bytes; at += 16, a += 16) {
-      const head = v128.load(kept + at);
+      const head = Grid.round(v128.load(a), grid);
       let tail = f64x2.sub(v128.load(a), head);
       if (lows) tail = f64x2.add(tail, v128.load(a + gap));
       sums = Lanes.madd(head, v128.load(heads + at), sums);
