@@ -261,3 +261,17 @@ describe("agrees with the general solver", () => {
     expect(fit(x, y, { rankTolerance: 0 }).aliased).toEqual(general.aliased);
   });
 });
+
+test("plain columns take the short way somewhat beyond 10,000 entries", () => {
+  const random = new Random(5);
+  const x = range(2400).map(() => range(9).map((k) => 10 ** k * (3 + random.normal())));
+  const y = x.map((row) => row[0] + row[8] / 1e8 + random.normal());
+  expect(isShort(fit, x, y)).toBe(true);
+  expectLastDigits(
+    fit(x, y),
+    exactFit(
+      x.map((row) => [1, ...row]),
+      y,
+    ),
+  );
+});

@@ -38,6 +38,11 @@ export function isShort(design: Design, strategy: Strategy, { blocks }: Batch): 
   );
 }
 
+/** Plain columns are so cheap to refine that the short way wins a little longer, unless they are few and long. */
+function isFaster({ identity, unknowns }: Design, rows: number): boolean {
+  return identity && rows <= 2500 && unknowns <= 32 && rows * unknowns <= 25_000;
+}
+
 /** Fits some consecutive rows to the last digits. Null if they are too many, or are declined. */
 export function fitSmall(
   design: Design,
@@ -47,7 +52,7 @@ export function fitSmall(
   rows: number,
 ): SmallSolution | null {
   const m = design.unknowns;
-  if (rows <= m || !isSmall(design, rows)) return null;
+  if (rows <= m || !(isSmall(design, rows) || isFaster(design, rows))) return null;
   const problem = new SmallProblem(m, design.sources.length, rows, 1);
   if (!load(problem, batch, start, rows)) return null;
   const weighted = batch.weights !== null;
