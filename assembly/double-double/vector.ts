@@ -2,6 +2,7 @@
 // low parts `gap` bytes further. Errors are a few times 2⁻¹⁰⁶ of the operands' magnitudes.
 
 import { Lanes } from "../lanes";
+import { Operation } from "../operation";
 import { Exact } from "./exact";
 
 /** y += (a + aLow)·x. */
@@ -78,14 +79,13 @@ export function dotDD(n: usize, x: usize, y: usize, gap: usize, total: usize): v
 const CANCELLED: f64 = 3.1554436208840472e-30;
 
 /**
- * Applies elementary operations to x in order. Each is a target and a source in 32 bits, and the two
- * halves of a factor. It means x[target] += factor·x[source], or x[target] *= factor if the two
- * positions are the same. A sum that cancels down to rounding error becomes exactly zero.
+ * Applies elementary operations to the entries of x in order. A sum that cancels down to rounding
+ * error becomes exactly zero.
  */
 export function transformDD(count: usize, operations: usize, x: usize, gap: usize): void {
-  for (; count > 0; count--, operations += 24) {
-    const target = x + <usize>load<u32>(operations) * 8;
-    let source = x + <usize>load<u32>(operations, 4) * 8;
+  for (; count > 0; count--, operations += Operation.BYTES) {
+    const target = x + Operation.target(operations) * 8;
+    let source = x + Operation.source(operations) * 8;
     let sourceGap = gap;
     if (load<f64>(source) == 0) continue;
     if (source == target) {
@@ -94,7 +94,14 @@ export function transformDD(count: usize, operations: usize, x: usize, gap: usiz
       moveScalar(target, gap, source, sourceGap);
     }
     const before = abs(load<f64>(target));
-    addScalar(load<f64>(operations, 8), load<f64>(operations, 16), source, sourceGap, target, gap);
+    addScalar(
+      Operation.factor(operations),
+      Operation.low(operations),
+      source,
+      sourceGap,
+      target,
+      gap,
+    );
     if (abs(load<f64>(target)) < CANCELLED * before) moveScalar(target, gap, LANE_SUMS, 16);
   }
 }

@@ -1,8 +1,8 @@
-// Elementary column operations on factors. An operation is a target and a source in 32 bits each, a
-// factor, and a low part that is ignored here. It means column[target] += factor·column[source], or
-// column[target] *= factor if the two are the same. The matrices are row-major and need no slack.
+// Elementary operations on the columns of factors. The low parts of their multipliers are ignored.
+// The matrices are row-major and need no slack.
 
 import { Lanes } from "../lanes";
+import { Operation } from "../operation";
 
 /**
  * Applies operations to the columns of [R QᵀY], and restores R to triangular form with a diagonal ≥ 0.
@@ -22,10 +22,10 @@ export function transformUpper(
 ): void {
   // The column that is in the top row, and up to which there is a subdiagonal.
   let raised: usize = 0;
-  for (; count > 0; count--, operations += 24) {
-    const target = <usize>load<u32>(operations);
-    const source = <usize>load<u32>(operations, 4);
-    const factor = load<f64>(operations, 8);
+  for (; count > 0; count--, operations += Operation.BYTES) {
+    const target = Operation.target(operations);
+    const source = Operation.source(operations);
+    const factor = Operation.factor(operations);
     const raises = source > target && source != raised;
     if (raises || (target == raised && source < target)) {
       clearSubdiagonal(raised, columns, r, stride);
@@ -88,10 +88,10 @@ export function transformSymmetric(
   g: usize,
   stride: usize,
 ): void {
-  for (; count > 0; count--, operations += 24) {
-    const target = <usize>load<u32>(operations);
-    const source = <usize>load<u32>(operations, 4);
-    const factor = load<f64>(operations, 8);
+  for (; count > 0; count--, operations += Operation.BYTES) {
+    const target = Operation.target(operations);
+    const source = Operation.source(operations);
+    const factor = Operation.factor(operations);
     if (source < first) continue;
     const diagonal = g + min(target, full) * stride + target * 8;
     const cross = target == source ? diagonal : entry(source, target, g, stride);

@@ -20,6 +20,7 @@ import { householderUpdate } from "../linalg/householder";
 import { spectralNorm } from "../linalg/norm";
 import { allPositive } from "../tile/pack";
 import { heaviest } from "../tile/statistics";
+import { Operation } from "../operation";
 import { centreOf, grainOf, writeColumn } from "./columns";
 import { Line } from "./line";
 import { residualsDD, residualsSplit, splitNoise } from "./residuals";
@@ -116,8 +117,7 @@ export function fitSmall(
       const middle = centre(n, m, k, input, weights, pivot);
       if (middle == 0) continue;
       // The operation that gives the constant what was taken from this column.
-      v128.store(State.operations + State.count * 32, f64x2(<f64>State.constant, <f64>k));
-      v128.store(State.operations + State.count * 32, f64x2(-middle, 0), 16);
+      Operation.write(State.operation(State.count), <usize>State.constant, k, -middle);
       State.uncentring = ++State.count;
     }
     centre(n, m, m, y, weights, pivot);

@@ -2,6 +2,7 @@
 // unknowns a call to a vector kernel costs more than the work.
 
 import { Exact } from "../double-double/exact";
+import { Operation } from "../operation";
 import { Entry, Field, State, Vector } from "./state";
 
 /** Norms within this factor of 1 leave room for their products, and for the low parts of those. */
@@ -100,29 +101,29 @@ export class Solution {
       Entry.set(reach, i, most);
     }
     for (let k: usize = 0; k < State.uncentring; k++) {
-      const operation = State.operations + k * 32;
-      const source = Entry.get(reach, Entry.index(operation, 1));
-      Entry.add(reach, Entry.index(operation, 0), abs(Entry.get(operation, 2)) * source);
+      const operation = State.operation(k);
+      const source = Entry.get(reach, Operation.source(operation));
+      Entry.add(reach, Operation.target(operation), abs(Operation.factor(operation)) * source);
       Solution.lengthen(lengths, operation);
     }
     let spread: f64 = 0;
     for (let i: usize = 0; i < m; i++) spread += Entry.get(reach, i) * Entry.get(lengths, i);
     for (let k = State.count; k < State.count + State.rounding; k++) {
-      const operation = State.operations + k * 32;
-      const length = Entry.get(operation, 2) * Entry.get(lengths, Entry.index(operation, 1));
-      spread += Entry.get(reach, Entry.index(operation, 0)) * length;
+      const operation = State.operation(k);
+      const length = Operation.factor(operation) * Entry.get(lengths, Operation.source(operation));
+      spread += Entry.get(reach, Operation.target(operation)) * length;
     }
     for (let k = State.uncentring; k < State.count; k++)
-      Solution.lengthen(lengths, State.operations + k * 32);
+      Solution.lengthen(lengths, State.operation(k));
     return spread * RANK_MARGIN * tolerance < 1;
   }
 
   /** The most that an operation on coefficients does to the norms of their columns. */
   @inline
   static lengthen(lengths: usize, operation: usize): void {
-    const target = Entry.index(operation, 0);
-    const source = Entry.index(operation, 1);
-    const factor = abs(Entry.get(operation, 2));
+    const target = Operation.target(operation);
+    const source = Operation.source(operation);
+    const factor = abs(Operation.factor(operation));
     if (target == source) Entry.set(lengths, target, Entry.get(lengths, target) / factor);
     else Entry.add(lengths, source, factor * Entry.get(lengths, target));
   }
@@ -151,14 +152,14 @@ export class Solution {
       Exact.storeSum(sum, f64x2.add(low, Exact.sumError(x, f64x2(centre, 0), sum)), last, gap);
     }
     for (let k: usize = 0; k < State.count; k++) {
-      const operation = State.operations + k * 32;
-      const target = State.term(m, Entry.index(operation, 0));
-      const source = State.term(m, Entry.index(operation, 1));
+      const operation = State.operation(k);
+      const target = State.term(m, Operation.target(operation));
+      const source = State.term(m, Operation.source(operation));
       const kept = i64x2.splat(target == source ? 0 : -1);
       for (let at: usize = 0; at <= Solution.pairs(m); at += 16) {
         // prettier-ignore
         Exact.storeMadd(
-          v128.load64_splat(operation, 16), v128.load64_splat(operation, 24),
+          f64x2.splat(Operation.factor(operation)), f64x2.splat(Operation.low(operation)),
           v128.load(source + at), v128.load(source + gap + at),
           v128.and(kept, v128.load(target + at)), v128.and(kept, v128.load(target + gap + at)),
           target + at, gap,

@@ -1,5 +1,7 @@
 // Where the parts of a small problem lie. bindings/core/small.ts allocates by the same plan.
 
+import { Operation } from "../operation";
+
 /** The vectors of the state that have an entry for each unknown. */
 export class Vector {
   /** The working coefficients, in double-double. */
@@ -14,9 +16,9 @@ export class Vector {
   /** These two serve one routine at a time. */
   static readonly Spare: usize = 5;
   static readonly OtherSpare: usize = 6;
-  /** Room for the operations that undo the centring, four doubles each. */
+  /** Room for the operations that undo the centring, three doubles each. */
   static readonly Uncentring: usize = 7;
-  static readonly End: usize = 11;
+  static readonly End: usize = 10;
 }
 
 /** The vectors with an entry for each row that come before the columns. */
@@ -54,12 +56,17 @@ export class State {
   static columns: usize = 0;
   static step: usize = 0;
   static lows: bool = false;
-  /** The operations that lead to the terms, as for `transformDD`. The first few undo centring. */
+  /** The operations that lead to the terms. The first few undo centring. */
   static operations: usize = 0;
   static count: usize = 0;
   static uncentring: usize = 0;
   /** How many more operations follow, to say at what scale columns were rounded. */
   static rounding: usize = 0;
+
+  @inline
+  static operation(k: usize): usize {
+    return State.operations + k * Operation.BYTES;
+  }
 
   @inline
   static stride(m: usize): usize {

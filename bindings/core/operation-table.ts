@@ -17,7 +17,7 @@ export interface ColumnOperation {
 /** A sequence of operations in the workspace. It lasts for one scope. */
 export class OperationTable {
   private readonly count: number;
-  private readonly at: number;
+  readonly at: number;
 
   constructor(operations: readonly ColumnOperation[]) {
     this.count = operations.length;

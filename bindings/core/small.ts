@@ -15,13 +15,13 @@ export const LEVEL = 6;
 export const END = 7;
 
 /** Vectors of the state: the working coefficients, the centres, and the first row of R. */
-const [X, CENTRES, R] = [0, 2, 11];
+const [X, CENTRES, R] = [0, 2, 10];
 
 /** How many vectors of the work area come before the columns. */
 const SPARE = 4;
 
-/** Column operations, four doubles each. */
 export interface Operations {
+  /** The address of an `OperationTable`. */
   readonly table: number;
   /** How many lead to the terms, how many of those undo centring, and how many more describe rounding. */
   readonly count: number;

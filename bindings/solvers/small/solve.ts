@@ -3,6 +3,7 @@
 
 import { householderUpdate } from "../../core/blas.js";
 import { timesPowerOfTwo } from "../../core/numbers.js";
+import { OperationTable } from "../../core/operation-table.js";
 import { Panel, TILE_ROWS } from "../../core/panel.js";
 import {
   END,
@@ -15,7 +16,7 @@ import {
   SQUARES,
 } from "../../core/small.js";
 import { sumWeights } from "../../core/tile-ops.js";
-import { heap, reserve, scoped, view } from "../../core/workspace.js";
+import { heap, scoped, view } from "../../core/workspace.js";
 import { type Batch, isRounded } from "../../data/batch.js";
 import type { Design } from "../../design/design.js";
 import { describer } from "../../design/preconditioning/column-statistics.js";
@@ -134,23 +135,20 @@ function factorise(columns: Panel, own: readonly number[], n: number, weights: n
   return own.map((_, i) => own.map((_, j) => r.get(i, j)));
 }
 
-const STAGES = ["uncentring", "expansion", "spreading", "rounding"] as const;
-
 function uploadOperations(workingBasis: WorkingBasis): Operations {
-  const stages = STAGES.map((stage) => workingBasis.operations(stage));
-  const [uncentring, rounding] = [stages[0].length, stages[3].length];
-  const count = uncentring + stages[1].length + stages[2].length;
-  const table = reserve(4 * (count + rounding));
-  let at = table >>> 3;
-  for (const operations of stages) {
-    for (const { target, source, factor, low = 0 } of operations) {
-      heap[at++] = target;
-      heap[at++] = source;
-      heap[at++] = factor;
-      heap[at++] = low;
-    }
-  }
-  return { table, uncentring, count, rounding };
+  const uncentring = workingBasis.operations("uncentring");
+  const rounding = workingBasis.operations("rounding");
+  const all = uncentring.concat(
+    workingBasis.operations("expansion"),
+    workingBasis.operations("spreading"),
+    rounding,
+  );
+  return {
+    table: new OperationTable(all).at,
+    count: all.length - rounding.length,
+    uncentring: uncentring.length,
+    rounding: rounding.length,
+  };
 }
 
 /** Whether the terms are the inputs, perhaps after a constant, so that many groups can share a call. */
