@@ -1,7 +1,6 @@
 import { checkChoice, checkInteger } from "../core/checks.js";
 import { show } from "../core/errors.js";
 import { norm, tabulate } from "../core/numbers.js";
-import { scoped } from "../core/workspace.js";
 import { WEIGHT_OPTIONS } from "../data/batch.js";
 import type { Data, Predictors } from "../data/types.js";
 import { checkDegree } from "../design/bases/arguments.js";
@@ -11,8 +10,7 @@ import { Design } from "../design/design.js";
 import { SumsOfSquares } from "../design/sums-of-squares.js";
 import { criteria } from "../inference/criteria.js";
 import type { Statistic } from "../inference/statistic.js";
-import { run } from "../passes/pass.js";
-import { Reader } from "../passes/tiles/reader.js";
+import { runOn } from "../passes/pass.js";
 import { reduce } from "../solvers/linear/reduce.js";
 import { finalReduction, type Reduction } from "../solvers/linear/reduction.js";
 import { solve } from "../solvers/linear/solve.js";
@@ -66,9 +64,7 @@ export const selectDegree = ((x: Predictors, y: Data, options: DegreeOptions): D
   const unknownsOf = (degree: number): number =>
     copies * monomialCount(degree, design.sources.length);
 
-  const whole = scoped(() =>
-    run(reduce(design, batch.x.rows, { ...strategy, method: "qr" }), new Reader(design, batch)),
-  );
+  const whole = runOn(design, batch, reduce(design, batch.x.rows, { ...strategy, method: "qr" }));
   const scores = tabulate(maxDegree + 1, (degree) => score(whole, unknownsOf(degree), criterion));
   const degree = scores.indexOf(Math.min(...scores));
 
@@ -80,9 +76,7 @@ export const selectDegree = ((x: Predictors, y: Data, options: DegreeOptions): D
     factor: whole.factor.truncated(chosen.unknowns),
     counts: whole.counts,
   };
-  const solution = scoped(() =>
-    run(solve(finalReduction(reduced, strategy), strategy, true), new Reader(chosen, batch)),
-  );
+  const solution = runOn(chosen, batch, solve(finalReduction(reduced, strategy), strategy, true));
   return {
     degree,
     fit: Fit.of(solution),

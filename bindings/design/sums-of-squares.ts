@@ -31,16 +31,6 @@ export class SumsOfSquares {
     );
   }
 
-  /** How many responses go into each sum. */
-  get members(): number {
-    return this.metric ? this.responses : 1;
-  }
-
-  /** The sum that a response belongs to. */
-  sumOf(response: number): number {
-    return this.metric ? 0 : response;
-  }
-
   /** The sums of squares of vectors, one for each response, given their products. */
   squares(product: (a: number, b: number) => number): number[] {
     return this.combine(product, (weight) => weight).map((sum) => Math.max(sum, 0));

@@ -8,8 +8,8 @@ import { addProduct, axpy, dot, householderUpdate, rowProducts } from "../core/b
 import { tabulate } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
 import { leaveOut, sumScaledRows } from "../core/tile-ops.js";
-import { scoped } from "../core/workspace.js";
 import { SumsOfSquares } from "../design/sums-of-squares.js";
+import { QrFactor } from "../linalg/qr-factor.js";
 import { addMoments, type Moments, zeroMoments } from "./moments.js";
 import { add, concatenate, inTurn, mergeFields, type Pass } from "./pass.js";
 import { scatterPass } from "./scatter.js";
@@ -125,17 +125,16 @@ export const influencePass: Pass<Deleting, Influence> = {
     distances: concatenate,
     residualSquares: add,
     press: add,
-    moves: (first, second) => first.map((r, v) => mergeTriangles(r, second[v])),
+    moves: (first, second) => first.map((r, v) => mergeMoves(r, second[v])),
   }),
 };
 
-function mergeTriangles(first: Float64Array, second: Float64Array): Float64Array {
-  const m = Math.sqrt(first.length);
-  return scoped(() => {
-    const r = Panel.from(first, m, m);
-    householderUpdate(m, Panel.from(second, m, m).transposed(), r);
-    return r.save();
-  });
+function mergeMoves(first: Float64Array, second: Float64Array): Float64Array {
+  const factor = new QrFactor(
+    { unknowns: Math.sqrt(first.length), responses: 0, members: 0 },
+    first,
+  );
+  return factor.merge(factor.like(second)).data;
 }
 
 /** All that `diagnose` needs, from one reading. */

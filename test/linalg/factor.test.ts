@@ -11,9 +11,7 @@ function factorOf(method, rows, members, unknowns = UNKNOWNS) {
   const empty = makeFactor(method, { unknowns, responses: 2, members });
   return scoped(() => {
     const columns = Float64Array.from(transpose(rows).flat());
-    const uploaded = empty.upload();
-    empty.update(rows.length, Panel.from(columns, empty.width, rows.length), uploaded);
-    return empty.like(uploaded.save());
+    return empty.updated(rows.length, Panel.from(columns, empty.width, rows.length));
   });
 }
 

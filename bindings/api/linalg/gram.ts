@@ -1,12 +1,10 @@
 import { checkOptions } from "../../core/checks.js";
-import { scoped } from "../../core/workspace.js";
 import { checkNotEmpty, makeBatch } from "../../data/batch.js";
 import { readTable } from "../../data/forms.js";
 import type { Column, Data } from "../../data/types.js";
 import { GramFactor } from "../../linalg/gram-factor.js";
 import { factorPass } from "../../passes/factor.js";
-import { ask, run } from "../../passes/pass.js";
-import { Reader } from "../../passes/tiles/reader.js";
+import { ask, runOn } from "../../passes/pass.js";
 import { identityPreconditioner, plainDesign } from "./plain.js";
 
 export interface Gram<Rhs = Float64Array | undefined> {
@@ -30,7 +28,7 @@ export function gram(F: Data, options?: unknown): Gram {
   const { unknowns: m, responses: q } = design;
 
   const args = { preconditioner: identityPreconditioner(design), method: "cholesky" as const };
-  const { state } = scoped(() => run(ask(factorPass, args), new Reader(design, batch)));
+  const { state } = runOn(design, batch, ask(factorPass, args));
   const sums = new GramFactor(design.shape, state as Float64Array);
   const block = (first: number, columns: number): Float64Array =>
     new Float64Array(m * columns).map((_, at) =>

@@ -7,7 +7,7 @@ import { readTable } from "../../data/forms.js";
 import { Flat } from "../../data/matrices.js";
 import type { Table } from "../../data/table.js";
 import type { Data } from "../../data/types.js";
-import { run } from "../../passes/pass.js";
+import { run, runOn } from "../../passes/pass.js";
 import { Reader } from "../../passes/tiles/reader.js";
 import { solveNewResponses } from "../../solvers/linear/new-responses.js";
 import { reduce } from "../../solvers/linear/reduce.js";
@@ -63,8 +63,10 @@ function copyOf(reader: Reader): Table {
 function solveWith(reduction: Reduction, F: Table, y: Data): Float64Array {
   const batch = checkNotEmpty(makeBatch(F, readTable("y", y)));
   const design = plainDesign(batch);
-  const { coefficients, aliased } = scoped(() =>
-    run(solveNewResponses(reduction, design, STRATEGY), new Reader(design, batch)),
+  const { coefficients, aliased } = runOn(
+    design,
+    batch,
+    solveNewResponses(reduction, design, STRATEGY),
   );
   if (aliased.length === 0) return coefficients;
   throw new NumericalError(

@@ -13,7 +13,7 @@ export function prepare(factor: Factor, { ridge }: Strategy): Factor {
   return ridge === 0 ? factor : factor.definite();
 }
 
-export function pose(data: Reduction, { ridge, rankDeficient }: Strategy): Problem {
+export function formulate(data: Reduction, { ridge, rankDeficient }: Strategy): Problem {
   const shortest = rankDeficient === "minimum-norm";
   if (ridge === 0) return new Ordinary(data, shortest);
   const lambda = ridge === "gcv" ? chooseRidge(data) : ridge;

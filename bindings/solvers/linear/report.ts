@@ -76,7 +76,7 @@ export function report(
 ): Solution {
   const { sums, degreesOfFreedom, deviations, problem, reduction } = system;
   const { preconditioner, rank, counts } = reduction;
-  const { unknowns, responses } = preconditioner.design;
+  const { unknowns, responses, coupling } = preconditioner.design;
   const { x, squares } = iterate;
   const units = preconditioner.units();
 
@@ -94,7 +94,7 @@ export function report(
       standardErrors[at] = timesPowerOfTwo(deviation * sigma, power);
       unscaledErrors[at] = timesPowerOfTwo(
         deviation * sums.deviations[v],
-        power - sums.exponents[sums.sumOf(v)],
+        power - sums.exponents[coupling.sumOf(v)],
       );
     });
   }

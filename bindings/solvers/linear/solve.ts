@@ -7,7 +7,7 @@ import type { Design } from "../../design/design.js";
 import type { Task } from "../../passes/pass.js";
 import { factorError } from "./accuracy.js";
 import { resolve } from "./exact-residuals.js";
-import { pose } from "./formulation.js";
+import { formulate } from "./formulation.js";
 import { firstIterate, type Iterate, relativeError } from "./iterate.js";
 import { aliasedNorm, NullSpace, reportedNorm } from "./minimum-norm.js";
 import { scaledNullVectors } from "./null-vectors.js";
@@ -63,7 +63,7 @@ export function solve(reduction: Reduction, strategy: Strategy, readable: boolea
  * the tolerance said. Then that column is dropped too, and the solve repeated.
  */
 function* solveRanked(data: Reduction, strategy: Strategy, readable: boolean): Task<Solution> {
-  const problem = pose(data, strategy);
+  const problem = formulate(data, strategy);
   for (let reduction = problem.reduction(); ;) {
     checkSolvable(reduction, strategy);
     const solution = yield* scopedSteps(attempt(problem, reduction, strategy, readable));

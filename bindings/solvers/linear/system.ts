@@ -33,7 +33,7 @@ export class System {
     readonly reduction: Reduction,
   ) {
     const { preconditioner, rank, counts } = reduction;
-    const { unknowns } = preconditioner.design;
+    const { unknowns, coupling } = preconditioner.design;
     this.r = rank.factor.upload();
     this.sums = new SumsOfSquares(preconditioner);
     this.conversion = new Conversion(preconditioner);
@@ -42,7 +42,7 @@ export class System {
     const { covariance, parameters } = problem.propagation(reduction, this.inverse);
     this.covariance = covariance;
     this.parameters = parameters;
-    this.degreesOfFreedom = Math.max(counts.dimensions - parameters, 0) * this.sums.members;
+    this.degreesOfFreedom = Math.max(counts.dimensions - parameters, 0) * coupling.members;
     this.measureFactors();
   }
 
@@ -81,14 +81,15 @@ export class System {
 
   /** About the norm of a response's residual. */
   residual(squares: readonly number[], v: number): number {
-    const { sums } = this;
-    return Math.sqrt(squares[sums.sumOf(v)] / sums.members) * sums.deviations[v];
+    const { sumOf, members } = this.reduction.preconditioner.design.coupling;
+    return Math.sqrt(squares[sumOf(v)] / members) * this.sums.deviations[v];
   }
 
   /** The estimated deviation of a response's errors, or NaN if no degree of freedom is left. */
   sigma(squares: readonly number[], v: number): number {
     const { sums, degreesOfFreedom } = this;
     if (degreesOfFreedom === 0) return NaN;
-    return Math.sqrt(squares[sums.sumOf(v)] / degreesOfFreedom) * sums.deviations[v];
+    const { sumOf } = this.reduction.preconditioner.design.coupling;
+    return Math.sqrt(squares[sumOf(v)] / degreesOfFreedom) * sums.deviations[v];
   }
 }
