@@ -10,7 +10,7 @@ import {
   type StreamBatch,
   type StreamOptions,
 } from "../index.js";
-import type { Convention } from "./cells/numbers.js";
+import { type Convention, datesIn } from "./cells/numbers.js";
 import { openSources, sizeOfSources } from "./open.js";
 import type { Platform } from "./platform.js";
 import type { FileSource } from "./source.js";
@@ -118,7 +118,6 @@ export async function fitSources(
   };
   let held: StreamBatch[] | null = [];
   let conventions: ReadonlyMap<string, Convention> | undefined;
-  let dates: readonly string[] = [];
   async function* batches(): AsyncGenerator<StreamBatch> {
     if (conventions && held) return yield* held;
     const table = await openSources(platform, sources, {
@@ -138,7 +137,7 @@ export async function fitSources(
       yield batch;
     }
     if (rows === 0) throw new RangeError("the file has no rows below its header");
-    ({ conventions, dates } = table);
+    ({ conventions } = table);
   }
 
   const solve = (source: Parameters<typeof fitStream>[0]): Promise<Fit> =>
@@ -148,7 +147,9 @@ export async function fitSources(
     );
   let fit = await solve(rereadable ? batches : batches());
   if (!rereadable && held) fit = await solve(batches);
+  conventions ??= new Map();
   // The engine was given dates as milliseconds.
+  const dates = datesIn(conventions);
   if (dates.length > 0) fit = Fit.fromJSON({ ...fit.toJSON(), dates }, { basis: model.basis });
-  return { fit, conventions: conventions ?? new Map() };
+  return { fit, conventions };
 }

@@ -1,7 +1,7 @@
 // Any number of files as one table.
 
 import { ColumnReaders, type TextRows } from "./cells/columns.js";
-import type { Convention } from "./cells/numbers.js";
+import { type Convention, datesIn } from "./cells/numbers.js";
 import { ConventionPool } from "./cells/pool.js";
 import { rowsAfter } from "./formats/typed.js";
 import type { Sequence } from "./sequence.js";
@@ -65,7 +65,7 @@ export class JoinedTable implements Table {
   }
 
   get dates(): string[] {
-    return [...this.conventions].flatMap(([name, { dates }]) => (dates ? name : []));
+    return datesIn(this.conventions);
   }
 
   async *read(

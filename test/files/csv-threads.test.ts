@@ -27,7 +27,7 @@ async function read(chunks, options, threaded) {
     seen.open++;
     return {
       size: team.size,
-      draft: (job) => team.draft(job).then((draft) => (draft && seen.drafts++, draft)),
+      run: (job) => team.run(job).then((draft) => (draft && seen.drafts++, draft)),
       close: () => team.close().then(() => seen.open--),
     };
   };

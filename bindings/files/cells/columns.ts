@@ -56,11 +56,6 @@ export class ColumnReaders<Rows extends TextRows = TextRows> {
     });
   }
 
-  /** The columns that have held dates so far. */
-  get dates(): string[] {
-    return [...this.conventions].flatMap(([name, { dates }]) => (dates ? name : []));
-  }
-
   get conventions(): Map<string, Convention> {
     return new Map(
       this.known.flatMap((known, k) => (known ? [[this.requests[k].name, known] as const] : [])),

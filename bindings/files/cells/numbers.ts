@@ -124,6 +124,10 @@ export function looksGrouped({ shapes = 0, unit = "" }: Convention): boolean {
 export const basisOf = ({ shapes = 0 }: Convention): "proved" | "borrowed" | "assumed" =>
   shapes & BORROWED ? "borrowed" : shapes & ASSUMED ? "assumed" : "proved";
 
+/** The names of the columns that hold dates. */
+export const datesIn = (conventions: ReadonlyMap<string, Convention>): string[] =>
+  [...conventions].flatMap(([name, { dates }]) => (dates ? name : []));
+
 /** A unit, for a message. */
 export const besideNumber = (unit: string): string => (unit ? quote(unit) : "nothing");
 

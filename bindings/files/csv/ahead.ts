@@ -1,19 +1,14 @@
 // Has other threads draft the pieces of a large file before their turn comes.
 
 import type { Snapshot } from "../cells/columns.js";
+import type { Team } from "../team.js";
 import type { Draft, Job } from "./draft.js";
 import type { Plan } from "./sieve.js";
 
-/** Some threads that are ready to read by one plan. */
-export interface Team {
-  readonly size: number;
-  /** Never rejects. A piece that a thread has failed to read gives null. */
-  draft(job: Job): Promise<Draft | null>;
-  close(): Promise<void>;
-}
+export type Drafters = Team<Job, Draft>;
 
 /** Starts a team, where there are cores for one. */
-export type Threads = (plan: Plan) => Team | undefined;
+export type Threads = (plan: Plan) => Drafters | undefined;
 
 /** A team takes about as long to start as so many characters take to read. */
 const LARGE = 2 ** 23;
@@ -24,11 +19,11 @@ const DEPTH = 8;
 /** The pieces in order, each with its draft if it has one. */
 export async function* drafted(
   pieces: AsyncIterator<string, void>,
-  start: () => Team | undefined,
+  start: () => Drafters | undefined,
   reader: { readonly snapshot: Snapshot | null },
 ): AsyncGenerator<[string, (Draft | null)?], void> {
   const queue: [string, Promise<Draft | null>?][] = [];
-  let team: Team | undefined;
+  let team: Drafters | undefined;
   let length = 0;
   let failure: { error: unknown } | undefined;
   for (;;) {
@@ -38,7 +33,7 @@ export async function* drafted(
     const piece = next.value;
     if (length < LARGE && (length += piece.length) >= LARGE) team = start();
     const snapshot = team && reader.snapshot;
-    queue.push([piece, snapshot ? team?.draft({ piece, snapshot }) : undefined]);
+    queue.push([piece, snapshot ? team?.run({ piece, snapshot }) : undefined]);
     for (const [text, draft] of queue.splice(0, queue.length - DEPTH * (team?.size ?? 0)))
       yield [text, await draft];
   }

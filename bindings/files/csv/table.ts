@@ -1,7 +1,7 @@
-import type { Convention } from "../cells/numbers.js";
+import { type Convention, datesIn } from "../cells/numbers.js";
 import { findColumn } from "../names.js";
 import type { Cells, ColumnRequest, ReadOptions, Table, TableOptions } from "../table.js";
-import { drafted, type Team } from "./ahead.js";
+import { drafted, type Drafters } from "./ahead.js";
 import { BodyReader } from "./body.js";
 import { type Header, isNumeric } from "./header.js";
 import { pieces } from "./rows.js";
@@ -10,10 +10,9 @@ import type { Plan } from "./sieve.js";
 /** A CSV file whose header is known. */
 export class TextTable implements Table {
   readonly names: readonly string[];
-  dates: string[] = [];
   conventions = new Map<string, Convention>();
   private spent = false;
-  private team?: Team;
+  private team?: Drafters;
   private closing?: Promise<unknown>;
 
   constructor(
@@ -31,6 +30,10 @@ export class TextTable implements Table {
   get numeric(): string[] {
     const kinds = this.names.map((name, k) => name !== "" && isNumeric(this.header.sample, k));
     return [true, undefined].flatMap((kind) => this.names.filter((_, k) => kinds[k] === kind));
+  }
+
+  get dates(): string[] {
+    return datesIn(this.conventions);
   }
 
   read(requests: readonly ColumnRequest[], options: ReadOptions = {}): AsyncGenerator<Cells, void> {
@@ -66,13 +69,13 @@ export class TextTable implements Table {
         })),
       };
       const reader = new BodyReader(plan, this.line);
-      const start = (): Team | undefined => (this.team = threads?.(plan));
+      const start = (): Drafters | undefined => (this.team = threads?.(plan));
       for await (const [piece, draft] of drafted(pieces(this.body), start, reader)) {
         yield* reader.take(piece, draft);
         if (this.closing) throw new TypeError("this table was closed while it was being read");
       }
       yield* reader.finish();
-      ({ dates: this.dates, conventions: this.conventions } = reader.columns);
+      this.conventions = reader.columns.conventions;
     } finally {
       await this.close();
     }

@@ -11,6 +11,5 @@ const HEAP = { maxYoungGenerationSizeMb: 24, maxOldGenerationSizeMb: 64 };
 export const threads: Threads = (plan) => {
   // Options may hold what cannot be sent, such as a callback.
   const workerData = { ...plan, dialect: JSON.parse(JSON.stringify(plan.dialect)) as unknown };
-  const team = startTeam<Job, Draft>(source, { eval: true, workerData, resourceLimits: HEAP });
-  return team && { size: team.size, draft: team.run, close: team.close };
+  return startTeam<Job, Draft>(source, { eval: true, workerData, resourceLimits: HEAP });
 };

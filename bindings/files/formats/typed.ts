@@ -1,7 +1,7 @@
 // The table of any format whose values have types. Numbers are taken as they are, and text obeys the rules of CSV.
 
 import { ColumnReaders, type TextRows } from "../cells/columns.js";
-import type { Convention } from "../cells/numbers.js";
+import { type Convention, datesIn } from "../cells/numbers.js";
 import type { Dialect } from "../dialect.js";
 import { quote, TableError } from "../errors.js";
 import type { Cells, ColumnRequest, ReadOptions, Table } from "../table.js";
@@ -149,7 +149,6 @@ interface Parted extends TextRows {
 export class TypedTable implements Table {
   readonly names: readonly string[];
   readonly numeric: readonly string[];
-  dates: string[] = [];
   conventions = new Map<string, Convention>();
 
   constructor(
@@ -157,6 +156,10 @@ export class TypedTable implements Table {
     private readonly dialect: Dialect,
   ) {
     ({ names: this.names, numeric: this.numeric } = file);
+  }
+
+  get dates(): string[] {
+    return datesIn(this.conventions);
   }
 
   async *read(
@@ -208,6 +211,5 @@ export class TypedTable implements Table {
       if (type === "any" && hasNumbers && convention.dates)
         throw new TableError(`column ${quote(request.name)} mixes numbers and dates`);
     }
-    this.dates = [...this.conventions].flatMap(([name, { dates }]) => (dates ? name : []));
   }
 }
