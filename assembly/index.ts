@@ -17,14 +17,26 @@ export { maskWeightless, multiply, rootWeights, sumProducts, sumWeights } from "
 export { shift, shiftDD, shiftWeighted } from "./basis/shift";
 export { chebyshev, chebyshevDD } from "./basis/chebyshev";
 export { fourier, fourierDD } from "./basis/fourier";
-export { bspline, bsplineDD } from "./basis/bspline";
-export { indicators } from "./basis/categorical";
+export { bspline, bsplineDD, findSpans, indexSpans } from "./basis/bspline";
 
 export * from "./linalg/index";
 
+export * from "./sparse/rows";
+export * from "./sparse/elements";
+export { multiplyBand } from "./sparse/band";
+export * from "./sparse/congruence";
+export * from "./sparse/ldl";
+
 export { dropWeightless, fitSmall, smallCondition } from "./small/fit";
 
-export { axpyDD, dotDD, multiplyDD, transformDD, weighDD } from "./double-double/vector";
+export {
+  addProductsDD,
+  axpyDD,
+  dotDD,
+  multiplyDD,
+  transformDD,
+  weighDD,
+} from "./double-double/vector";
 
 /** Whether this is the build with relaxed multiply-adds. */
 export function fused(): bool {

@@ -22,7 +22,12 @@ export class Exact {
   /** a·b − product, where product is the rounded a·b (Dekker). */
   @inline
   static productError(a: v128, b: v128, product: v128): v128 {
-    const aHead = Exact.head(a);
+    return Exact.splitProductError(a, Exact.head(a), b, product);
+  }
+
+  /** The same where the head of a is at hand. */
+  @inline
+  static splitProductError(a: v128, aHead: v128, b: v128, product: v128): v128 {
     const bHead = Exact.head(b);
     const aTail = f64x2.sub(a, aHead);
     const bTail = f64x2.sub(b, bHead);

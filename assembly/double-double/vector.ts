@@ -7,13 +7,7 @@ import { Exact } from "./exact";
 
 /** y += (a + aLow)·x. */
 export function axpyDD(n: usize, a: f64, aLow: f64, x: usize, y: usize, gap: usize): void {
-  const factor = f64x2.splat(a);
-  const factorLow = f64x2.splat(aLow);
-  for (const end = x + n * 8; x < end; x += 16, y += 16) {
-    const sum = v128.load(y);
-    const sumLow = v128.load(y + gap);
-    Exact.storeMadd(factor, factorLow, v128.load(x), v128.load(x + gap), sum, sumLow, y, gap);
-  }
+  addMultipleDD(n, a, aLow, x, gap, y, gap);
 }
 
 /** y += scale²·weights·x, row by row, for plain double weights and a power of two as scale. */
@@ -35,6 +29,19 @@ export function weighDD(
   }
 }
 
+/** y += a·x, row by row. */
+export function addProductsDD(n: usize, a: usize, x: usize, y: usize, gap: usize): void {
+  for (const end = x + n * 8; x < end; a += 16, x += 16, y += 16) {
+    // prettier-ignore
+    Exact.storeMadd(
+      v128.load(a), v128.load(a + gap),
+      v128.load(x), v128.load(x + gap),
+      v128.load(y), v128.load(y + gap),
+      y, gap,
+    );
+  }
+}
+
 /** y *= x, row by row. */
 export function multiplyDD(n: usize, x: usize, y: usize, gap: usize): void {
   const zero = f64x2.splat(0);
@@ -52,28 +59,76 @@ export function multiplyDD(n: usize, x: usize, y: usize, gap: usize): void {
   }
 }
 
-const LANE_SUMS = memory.data(32, 16);
+const RESULT = memory.data(32, 16);
+
+/** y += (a + aLow)·x, for vectors with gaps of their own and no slack. */
+export function addMultipleDD(
+  n: usize,
+  a: f64,
+  aLow: f64,
+  x: usize,
+  xGap: usize,
+  y: usize,
+  yGap: usize,
+): void {
+  const factor = f64x2.splat(a);
+  const factorLow = f64x2.splat(aLow);
+  for (; n > 1; n -= 2, x += 16, y += 16) {
+    const sum = v128.load(y);
+    const sumLow = v128.load(y + yGap);
+    Exact.storeMadd(factor, factorLow, v128.load(x), v128.load(x + xGap), sum, sumLow, y, yGap);
+  }
+  if (n == 0) return;
+  // prettier-ignore
+  Exact.storeMadd(
+    factor, factorLow,
+    v128.load64_zero(x), v128.load64_zero(x + xGap),
+    v128.load64_zero(y), v128.load64_zero(y + yGap),
+    RESULT, 16,
+  );
+  store<f64>(y, load<f64>(RESULT));
+  store<f64>(y + yGap, load<f64>(RESULT, 16));
+}
 
 /** Adds xᵀy to the double-double whose high and low parts lie side by side at `total`. */
 export function dotDD(n: usize, x: usize, y: usize, gap: usize, total: usize): void {
+  addDotDD(n, x, gap, y, gap, 1, total, 8);
+}
+
+/** Adds sign·xᵀy to a number, where each of the three has a gap of its own. */
+export function addDotDD(
+  n: usize,
+  x: usize,
+  xGap: usize,
+  y: usize,
+  yGap: usize,
+  sign: f64,
+  total: usize,
+  totalGap: usize,
+): void {
   const bytes = n * 8;
-  let sums = f64x2.splat(0);
-  let lows = sums;
+  let sums = f64x2(sign * load<f64>(total), 0);
+  let lows = f64x2(sign * load<f64>(total + totalGap), 0);
   for (let at: usize = 0; at < bytes; at += 16) {
     const a = Lanes.loadWithin(x, at, bytes);
     const b = Lanes.loadWithin(y, at, bytes);
-    const aLow = Lanes.loadWithin(x + gap, at, bytes);
-    const bLow = Lanes.loadWithin(y + gap, at, bytes);
+    const aLow = Lanes.loadWithin(x + xGap, at, bytes);
+    const bLow = Lanes.loadWithin(y + yGap, at, bytes);
     const product = f64x2.mul(a, b);
     const next = f64x2.add(sums, product);
     const error = Exact.sumError(sums, product, next);
     lows = f64x2.add(lows, f64x2.add(error, Exact.productLow(a, aLow, b, bLow, product)));
     sums = next;
   }
-  Exact.storeSum(sums, lows, LANE_SUMS, 16);
-  addScalar(1, 0, LANE_SUMS, 16, total, 8);
-  addScalar(1, 0, LANE_SUMS + 8, 16, total, 8);
+  const other = Lanes.seconds(sums, sums);
+  const sum = f64x2.add(sums, other);
+  const low = f64x2.add(Exact.sumError(sums, other, sum), Lanes.sums(lows, lows));
+  Exact.storeSum(sum, low, RESULT, 16);
+  store<f64>(total, sign * load<f64>(RESULT));
+  store<f64>(total + totalGap, sign * load<f64>(RESULT, 16));
 }
+
+const ASIDE = memory.data(32, 16);
 
 /** A sum this much smaller than its terms, 2⁻⁹⁸, is only their rounding error. */
 const CANCELLED: f64 = 3.1554436208840472e-30;
@@ -89,12 +144,13 @@ export function transformDD(count: usize, operations: usize, x: usize, gap: usiz
     let sourceGap = gap;
     if (load<f64>(source) == 0) continue;
     if (source == target) {
-      source = LANE_SUMS;
+      source = ASIDE;
       sourceGap = 16;
       moveScalar(target, gap, source, sourceGap);
     }
     const before = abs(load<f64>(target));
-    addScalar(
+    addMultipleDD(
+      1,
       Operation.factor(operations),
       Operation.low(operations),
       source,
@@ -102,25 +158,8 @@ export function transformDD(count: usize, operations: usize, x: usize, gap: usiz
       target,
       gap,
     );
-    if (abs(load<f64>(target)) < CANCELLED * before) moveScalar(target, gap, LANE_SUMS, 16);
+    if (abs(load<f64>(target)) < CANCELLED * before) moveScalar(target, gap, ASIDE, 16);
   }
-}
-
-const RESULT = memory.data(32, 16);
-
-/** y += (a + aLow)·x for single numbers. */
-function addScalar(a: f64, aLow: f64, x: usize, xGap: usize, y: usize, yGap: usize): void {
-  Exact.storeMadd(
-    f64x2.splat(a),
-    f64x2.splat(aLow),
-    v128.load64_splat(x),
-    v128.load64_splat(x + xGap),
-    v128.load64_splat(y),
-    v128.load64_splat(y + yGap),
-    RESULT,
-    16,
-  );
-  moveScalar(RESULT, 16, y, yGap);
 }
 
 /** Moves a single number, leaving zero behind. */

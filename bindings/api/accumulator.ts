@@ -169,7 +169,10 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
       ? saveDesign(designOf(state), probeRanges(designOf(state), state.counts))
       : saveSpecification(this.#specification);
     const saved = state && saveState(state);
-    return pack({ options, model, state: saved && saved.header }, saved?.numbers ?? []);
+    return pack(
+      { options, model, state: saved && saved.header },
+      saved?.numbers ?? new Float64Array(),
+    );
   }
 
   /**

@@ -1,3 +1,4 @@
+import { bandSize } from "../core/band.js";
 import { checkChoice, checkInteger } from "../core/checks.js";
 import { count, show } from "../core/errors.js";
 import { checkState } from "../core/limits.js";
@@ -26,9 +27,10 @@ export const crossValidate = ((
   checkChoice("refine in crossValidate()", given.refine ?? "auto", ["auto", false]);
   const { design, batch, strategy: asked } = pose(readArguments("x", x, y, given));
   const { folds, labels } = readFolds(given.folds ?? 10, batch.x.rows);
+  const { pattern } = design.shape;
   const width = design.unknowns + design.responses;
   checkState(
-    folds * width * Math.max(width, 64),
+    folds * (pattern ? bandSize({ ...design.shape, pattern }) : width * Math.max(width, 64)),
     count(folds, "fold"),
     "Use fewer folds, or the press of diagnose().",
   );

@@ -12,7 +12,7 @@ import { criteria } from "../inference/criteria.js";
 import type { Statistic } from "../inference/statistic.js";
 import { runOn } from "../passes/pass.js";
 import { reduce } from "../solvers/linear/reduce.js";
-import { finalReduction, type Reduction } from "../solvers/linear/reduction.js";
+import { finalReduction, type DenseReduction } from "../solvers/linear/reduction.js";
 import { solve } from "../solvers/linear/solve.js";
 import { checkFitOptions, type FitOptions, pose, readArguments } from "./options.js";
 import type { Overloads } from "./overloads.js";
@@ -64,7 +64,11 @@ export const selectDegree = ((x: Predictors, y: Data, options: DegreeOptions): D
   const unknownsOf = (degree: number): number =>
     copies * monomialCount(degree, design.sources.length);
 
-  const whole = runOn(design, batch, reduce(design, batch.x.rows, { ...strategy, method: "qr" }));
+  const whole = runOn(
+    design,
+    batch,
+    reduce(design, batch.x.rows, { ...strategy, method: "qr" }),
+  ) as DenseReduction;
   const scores = tabulate(maxDegree + 1, (degree) => score(whole, unknownsOf(degree), criterion));
   const degree = scores.indexOf(Math.min(...scores));
 
@@ -100,7 +104,7 @@ function checkFamily(family: unknown): (degree: number) => Basis {
 
 /** An information criterion summed over the outputs, or the mean of their ln GCV. */
 function score(
-  { preconditioner, rank, counts }: Reduction,
+  { preconditioner, rank, counts }: DenseReduction,
   unknowns: number,
   criterion: Criterion,
 ): number {

@@ -1,10 +1,12 @@
 // Families of functions, evaluated into the columns of a panel. See assembly/basis/ for the kernels.
-// In double precision, all but the splines come out multiplied by column 0, which holds root weights.
+// In double precision, they come out multiplied by column 0, which holds root weights.
 
 import { shift, type Vector } from "./blas.js";
 import type { DDPanel } from "./dd-panel.js";
+import { exponentOf } from "./numbers.js";
 import type { Panel } from "./panel.js";
-import { heap, kernels, scratch } from "./workspace.js";
+import type { Starts } from "./sparse-ops.js";
+import { allocate, heap, kernels, reserve, scratch } from "./workspace.js";
 
 /** Column k becomes Tₖ(gain·u), for k from 1 to the degree. */
 export function chebyshev(rows: number, u: Vector, gain: number, degree: number, out: Panel): void {
@@ -37,34 +39,53 @@ export function wavesDD(
   kernels.fourierDD(rows, u, period / 4, harmonics, out.address(0), out.gap);
 }
 
-/** Column k becomes the indicator of code k, for every level but the first. */
-export function indicators(rows: number, codes: Vector, levels: number, out: Panel): void {
-  kernels.indicators(rows, codes, levels, out.at, out.stride);
-}
+/** Clamped B-splines in the workspace. It lasts for one scope. */
+export class SplineSpace {
+  /** Takes x to order one. */
+  private readonly scale: number;
+  private readonly knots: Vector;
+  private readonly limits: Vector;
+  private readonly buckets: readonly [low: number, gain: number, count: number, table: Vector];
 
-/** Clamped B-splines of scale·x. The breaks are their knots between the ends of the domain, times the scale. */
-export interface SplineSpace {
-  readonly degree: number;
-  readonly scale: number;
-  readonly breaks: readonly number[];
-}
+  /** @param breaks The knots, between the ends of the domain. */
+  constructor(
+    private readonly degree: number,
+    breaks: readonly number[],
+  ) {
+    const spans = breaks.length - 1;
+    const scale = (this.scale = 2 ** -exponentOf(breaks[spans] / 2 - breaks[0] / 2));
+    const [low, high] = [breaks[0] * scale, breaks[spans] * scale];
+    this.knots = reserve(spans + 1 + 2 * degree);
+    this.limits = reserve(spans);
+    const [knots, limits, memory] = [this.knots / 8 + degree, this.limits / 8 - 1, heap];
+    for (let k = -degree; k <= spans + degree; k++)
+      memory[knots + k] = k < 0 ? low : k > spans ? high : breaks[k] * scale;
+    // The outermost spans that are not empty reach to infinity, so that their polynomials continue.
+    let count = 0;
+    for (; memory[knots + count + 1] < high; count++)
+      memory[limits + count + 1] =
+        memory[knots + count + 1] > low ? memory[knots + count + 1] : -Infinity;
+    memory[limits + count + 1] = NaN;
+    this.buckets = [low, (2 * spans) / (high - low), 2 * spans + 1, allocate(spans + 1)];
+    kernels.indexSpans(count, this.limits, ...this.buckets);
+  }
 
-/** Fills a column for each spline. */
-export function bsplines(rows: number, x: Vector, space: SplineSpace, out: Panel): void {
-  const [u, breaks, spans] = stage(rows, x, space);
-  kernels.bspline(rows, u, space.degree, spans, breaks, out.at, out.stride);
-}
+  /** Writes each row's span, and the degree + 1 splines from that one on, times what column 0 holds. */
+  evaluate(rows: number, x: Vector, spans: Starts, out: Panel): void {
+    const u = this.locate(rows, x, spans);
+    kernels.bspline(rows, u, spans, this.degree, this.knots, out.at, out.stride);
+  }
 
-export function bsplinesDD(rows: number, x: Vector, space: SplineSpace, out: DDPanel): void {
-  const [u, breaks, spans] = stage(rows, x, space);
-  kernels.bsplineDD(rows, u, space.degree, spans, breaks, out.address(0), out.gap);
-}
+  evaluateDD(rows: number, x: Vector, spans: Starts, out: DDPanel): void {
+    const u = this.locate(rows, x, spans);
+    kernels.bsplineDD(rows, u, spans, this.degree, this.knots, out.address(0), out.gap);
+  }
 
-/** Puts scale·x and the breaks in scratch, and counts the spans between the breaks. */
-function stage(rows: number, x: Vector, { scale, breaks }: SplineSpace): [Vector, Vector, number] {
-  const at = scratch(breaks.length + rows + 8);
-  const u = at + 8 * breaks.length;
-  heap.set(breaks, at / 8);
-  shift(rows, x, scale, 0, u);
-  return [u, at, breaks.length - 1];
+  /** Finds the spans, and returns x on the scale of the knots. That may be in scratch. */
+  private locate(rows: number, x: Vector, spans: Starts): Vector {
+    const u = this.scale === 1 ? x : scratch(rows + 8);
+    if (u !== x) shift(rows, x, this.scale, 0, u);
+    kernels.findSpans(rows, u, this.limits, ...this.buckets, spans);
+    return u;
+  }
 }

@@ -70,6 +70,11 @@ export class DDPanel {
     kernels.axpyDD(rows, factor[0], factor[1], source.address(j), this.address(k), this.gap);
   }
 
+  /** The same with the first vector of `factors` holding one for each row. */
+  addProducts(rows: number, k: number, factors: DDPanel, source: DDPanel, j: number): void {
+    kernels.addProductsDD(rows, factors.address(0), source.address(j), this.address(k), this.gap);
+  }
+
   /** The same with scale²·weights as each row's factor. The scale is a power of two. */
   addWeighted(
     rows: number,

@@ -1,6 +1,9 @@
 import { count } from "./errors.js";
 
-const MAX_TERMS = 4096;
+const MAX_DENSE_TERMS = 4096;
+
+/** With splines and factors, where the state must also keep within its own limit. */
+export const MAX_TERMS = 500_000;
 
 /** 256 MiB of doubles. A solve holds several arrays of the state's size. */
 const MAX_STATE = 2 ** 25;
@@ -10,20 +13,33 @@ export const RANK_TOLERANCE = 1e-14;
 
 export const MAX_WORKSPACE_BYTES = 2 ** 31 - 2 ** 16;
 
-export function checkTerms(terms: number, how = ""): void {
-  if (terms > MAX_TERMS) {
+function checkCount(terms: number, limit: number, how: string, when = ""): void {
+  if (terms > limit) {
     throw new RangeError(
-      `the model has ${count(terms, "term")}${how}; the limit is ${count(MAX_TERMS, "term")}`,
+      `the model has ${count(terms, "term")}${how}; the limit is ${count(limit, "term")}${when}`,
     );
   }
 }
+
+export function checkTerms(terms: number, how = ""): void {
+  checkCount(terms, MAX_TERMS, how);
+}
+
+/** For terms that are all computed on every row, or whose matrices are held whole. */
+export function checkDenseTerms(terms: number, how = "", when = ""): void {
+  checkCount(terms, MAX_DENSE_TERMS, how, when);
+}
+
+export const fitsDense = (terms: number): boolean => terms <= MAX_DENSE_TERMS;
+
+export const fitsState = (numbers: number): boolean => numbers <= MAX_STATE;
 
 export function checkState(
   numbers: number,
   what: string,
   advice = "Fit fewer outputs at a time.",
 ): void {
-  if (numbers > MAX_STATE) {
+  if (!fitsState(numbers)) {
     throw new RangeError(
       `${what} need a state of ${count(numbers, "number")}; ` +
         `the limit is ${count(MAX_STATE, "number")} (256 MiB). ${advice}`,

@@ -77,6 +77,11 @@ export class Panel {
     return new Panel(this.address(first), count, this.length, this.stride);
   }
 
+  /** The vectors without their first i entries, sharing their memory. */
+  below(i: number): Panel {
+    return i === 0 ? this : new Panel(this.at + 8 * i, this.count, this.length - i, this.stride);
+  }
+
   /** Every so many of the vectors, starting with one of them. */
   every(step: number, first: number, count: number): Panel {
     return new Panel(this.address(first), count, this.length, step * this.stride);

@@ -131,6 +131,13 @@ export function upload(values: ArrayLike<number>): number {
   return address;
 }
 
+/** The same for 32-bit integers. */
+export function uploadIntegers(values: ArrayLike<number>): number {
+  const address = reserve(Math.ceil(values.length / 2));
+  integers.set(values, address / 4);
+  return address;
+}
+
 /** n doubles in place. Like `heap`, the view does not survive growth. */
 export function view(address: number, n: number): Float64Array {
   return heap.subarray(address / 8, address / 8 + n);

@@ -2,7 +2,7 @@
 
 import { checkChoice, checkInteger, checkOptions } from "../core/checks.js";
 import { count, list, show } from "../core/errors.js";
-import { checkTerms } from "../core/limits.js";
+import { checkDenseTerms } from "../core/limits.js";
 import { Panel } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
 import { arqueroColumns, isArqueroTable } from "./arquero.js";
@@ -234,7 +234,7 @@ export function readSquare(name: string, value: unknown): { size: number; data: 
   if (table.rows !== table.cols || table.rows === 0) {
     throw new RangeError(`${name} must be a square matrix, got ${table.rows}×${table.cols}`);
   }
-  checkTerms(table.rows, ` (the size of ${name})`);
+  checkDenseTerms(table.rows, ` (the size of ${name})`);
   return { size: table.rows, data: scoped(() => loadFinite(table).transposed().save()) };
 }
 

@@ -1,6 +1,6 @@
-import type { DDPanel } from "../core/dd-panel.js";
+import { bandSize, type Pattern } from "../core/band.js";
 import { count, show } from "../core/errors.js";
-import { checkState, checkTerms } from "../core/limits.js";
+import { checkDenseTerms, checkState, fitsDense, fitsState } from "../core/limits.js";
 import { tabulate } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
 import type { Batch } from "../data/batch.js";
@@ -16,6 +16,7 @@ import { type Coupling, separate, stacked, underMetric } from "./coupling.js";
 import { Features, type Placement } from "./features.js";
 import type { Metric } from "./metric.js";
 import type { Inputs, WorkingBasis } from "./preconditioning/working-basis.js";
+import { choosePattern, isWorthwhile, nonzerosOf } from "./sparsity.js";
 
 /** The options that decide what problem is solved, as opposed to how. */
 export interface Specification {
@@ -25,6 +26,8 @@ export interface Specification {
   readonly missing: "error" | "omit" | null;
   readonly penalised?: boolean;
 }
+
+export type Storage = "dense" | "sparse";
 
 /** What the first batch of data decides. */
 export interface Layout {
@@ -38,6 +41,8 @@ export interface Layout {
   readonly dates: readonly string[] | null;
   /** For each column of x whose levels are being discovered, those so far. */
   readonly levels?: readonly (readonly Level[] | null)[];
+  /** How the factor is held, if that is settled. Otherwise it is whichever suits the terms. */
+  readonly storage?: Storage;
 }
 
 export function layoutOf(
@@ -111,7 +116,9 @@ export class Design {
     this.terms = terms;
     this.unknowns = terms.length * copies;
     this.responses = coupling.responses;
-    this.shape = { unknowns: this.unknowns, responses: this.responses, members: coupling.members };
+    const shape = { unknowns: this.unknowns, responses: this.responses, members: coupling.members };
+    const pattern = coupling.kind === "stacked" ? null : patternOf(groups[0][0], shape, layout);
+    this.shape = pattern ? { ...shape, pattern } : shape;
     this.checkSize(groups.length * copies);
 
     const inputs = groups.flat().flatMap((part) => part.inputs);
@@ -132,6 +139,15 @@ export class Design {
 
   get outputs(): number {
     return this.layout.outputs.cols;
+  }
+
+  get storage(): Storage {
+    return this.shape.pattern ? "sparse" : "dense";
+  }
+
+  /** How many working columns a pass computes for each row. */
+  get nonzeros(): number {
+    return this.shape.pattern ? nonzerosOf(this.equations[0]) : this.columns;
   }
 
   get features(): number {
@@ -190,18 +206,6 @@ export class Design {
     );
   }
 
-  /** The same in double-double, without weights. */
-  fillDD(
-    bases: readonly WorkingBasis[],
-    rows: number,
-    inputs: readonly Inputs[],
-    out: DDPanel,
-  ): void {
-    this.equations.forEach(({ column, size }, e) =>
-      bases[e].evaluateDD(rows, inputs[e], out.slice(column, size)),
-    );
-  }
-
   /** The same design, knowing that these columns hold dates too. It is this one if that is no news. */
   withDates(names: readonly string[]): Design {
     const known = this.layout.dates ?? [];
@@ -209,6 +213,12 @@ export class Design {
     return dates.length > known.length
       ? new Design(this.specification, { ...this.layout, dates })
       : this;
+  }
+
+  /** The same design with its storage settled, as far as its terms and coupling allow a choice. */
+  storedAs(storage: Storage): Design {
+    if (storage === this.layout.storage) return this;
+    return new Design(this.specification, { ...this.layout, storage });
   }
 
   /** Of some numbers that belong to the unknowns, those of an output's terms. */
@@ -251,12 +261,31 @@ export class Design {
     const { unknowns, responses, outputs: q, coupling } = this;
     const m = this.terms.length;
     if (m === 0) throw new RangeError("the model has no terms, because x has no columns");
-    checkTerms(unknowns, unknowns > m ? ` (${m} for each of ${q} coupled outputs)` : "");
     const sizes = `${count(m, "term")} and ${count(q, "output")}`;
+    const { pattern } = this.shape;
+    if (pattern) {
+      if (this.specification.penalised) checkDenseTerms(m, "", " under ridge");
+      const border = count(unknowns - pattern.banded, "term");
+      return checkState(
+        2 * bandSize({ ...this.shape, pattern }),
+        `${sizes}, in a band of width ${pattern.band} with a dense border of ${border},`,
+        "Use fewer terms beside the largest spline or factor, or fewer outputs.",
+      );
+    }
+    checkDenseTerms(unknowns, unknowns > m ? ` (${m} for each of ${q} coupled outputs)` : "");
     checkState((unknowns + coupling.members) * (unknowns + responses), sizes);
     // A tile has at least 16 rows, each with its own design and weight block.
     checkState(16 * q * (coupling.kind === "stacked" ? q + (groups < q ? m : 0) : 1), sizes);
   }
+}
+
+/** Null if the terms are better held dense. */
+function patternOf(part: Part, shape: FactorShape, { storage }: Layout): Pattern | null {
+  if (!part.sparsity || storage === "dense") return null;
+  const free = storage === undefined && fitsDense(part.size);
+  if (free && !isWorthwhile(part)) return null;
+  const pattern = choosePattern(part.sparsity);
+  return free && !fitsState(2 * bandSize({ ...shape, pattern })) ? null : pattern;
 }
 
 function couplingOf({ basis, metric }: Specification, { outputs, weighting }: Layout): Coupling {

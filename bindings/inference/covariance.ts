@@ -1,4 +1,5 @@
 import { gramUpdate } from "../core/blas.js";
+import { checkDenseTerms } from "../core/limits.js";
 import { Panel } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
 import { Conversion } from "../solvers/linear/conversion.js";
@@ -7,6 +8,7 @@ import type { Solution } from "../solvers/linear/report.js";
 /** The covariance of the m coefficients of each output, one matrix after another. */
 export function covariance(solution: Solution, scaled: boolean): Float64Array {
   const { terms, unknowns } = solution.preconditioner.design;
+  checkDenseTerms(unknowns, "", " for covariance(), which has the square of that many entries");
   const errors = scaled ? solution.standardErrors : solution.unscaledErrors;
   const m = terms.length;
   const outputs = errors.length / m;
@@ -14,7 +16,11 @@ export function covariance(solution: Solution, scaled: boolean): Float64Array {
   const result = new Float64Array(outputs * m * m);
 
   scoped(() => {
-    const factor = Panel.from(solution.covarianceFactor, unknowns, unknowns);
+    const factor = Panel.from(
+      solution.sparse?.factor() ?? solution.covarianceFactor,
+      unknowns,
+      unknowns,
+    );
     const { directions } = new Conversion(solution.preconditioner).dispersion(factor);
     const correlations = Panel.allocate(m, m);
     for (let output = 0; output < outputs; output++) {

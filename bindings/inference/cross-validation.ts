@@ -5,7 +5,8 @@ import type { Batch } from "../data/batch.js";
 import type { Design } from "../design/design.js";
 import type { Preconditioner } from "../design/preconditioning/preconditioner.js";
 import { SumsOfSquares } from "../design/sums-of-squares.js";
-import { QrFactor } from "../linalg/qr-factor.js";
+import type { Solvable } from "../linalg/factor.js";
+import { makeFactor } from "../linalg/make-factor.js";
 import { factorPass, type Feeding } from "../passes/factor.js";
 import { type Folds, partitionPass, scoringPass } from "../passes/partition.js";
 import { ask, type Request, type Result, run, runOn, runPass } from "../passes/pass.js";
@@ -37,8 +38,8 @@ export function scoreFolds(
 ): CrossValidation {
   // The solver chooses a preconditioner as for any fit, but its pass over all the rows is partitioned on the way.
   const attempts: Folds[] = [];
-  const factorsOf = ({ factors }: Folds): QrFactor[] =>
-    (factors ?? []).map((data) => new QrFactor(design.shape, data));
+  const factorsOf = ({ factors }: Folds): Solvable[] =>
+    (factors ?? []).map((data) => makeFactor("qr", design.shape, data) as Solvable);
   const answer = (request: Request, reader: Reader): Result => {
     if (request.pass !== factorPass || request.reading.spans) return runPass(request, reader);
     const args = { ...(request.args as Feeding), folds };
@@ -64,7 +65,11 @@ export function scoreFolds(
     };
     try {
       const training = finalReduction({ preconditioner, factor, counts: rest }, strategy);
-      return inWorkingBasis(preconditioner, estimateOf(run(solve(training, strategy, false))));
+      const solution = run(solve(training, strategy, false));
+      // Where a fold holds all the rows that determine some term, the others cannot predict those.
+      const partial =
+        solution.nullVectors.length > 0 && solution.aliased.length > rank.aliased.length;
+      return { ...inWorkingBasis(preconditioner, estimateOf(solution)), partial };
     } catch (error) {
       throw error instanceof NumericalError
         ? new NumericalError(`without fold ${fold}, ${error.message}`, error.column)
@@ -72,10 +77,7 @@ export function scoreFolds(
     }
   });
 
-  // Where a fold holds all the rows that determine some term, the others cannot predict those.
-  const partial = fits.map((fit) =>
-    fit.nullVectors.length > rank.aliased.length * design.unknowns ? fit : null,
-  );
+  const partial = fits.map((fit) => (fit.partial ? fit : null));
   const [excluded, scored] = partial.some(Boolean)
     ? runOn(design, batch, ask(scoringPass, { preconditioner, folds, fits: partial })).state
     : [new Float64Array(folds), parts];
@@ -108,22 +110,22 @@ function inWorkingBasis(
   estimate: Estimate,
 ): Omit<Estimate, "preconditioner" | "coefficients"> {
   const operations = preconditioner.changeTo(estimate.preconditioner).reverse();
-  const { working, nullVectors, varianceFactor } = estimate;
+  const { working, nullVectors, varianceFactor, selectedInverse } = estimate;
   for (const vectors of [working, nullVectors, varianceFactor]) {
     for (let at = 0; at < vectors.length; at += preconditioner.design.unknowns) {
       for (const { target, source, factor } of operations)
         vectors[at + source] += factor * vectors[at + target];
     }
   }
-  return { working, nullVectors, varianceFactor };
+  return { working, nullVectors, varianceFactor, selectedInverse };
 }
 
-const together = (a: QrFactor, b: QrFactor): QrFactor => a.merge(b);
+const together = (a: Solvable, b: Solvable): Solvable => a.merge(b);
 
 /** For each factor, all the others merged: those before it with those after it. */
-function allButEach(factors: readonly QrFactor[]): QrFactor[] {
-  const running = (list: readonly QrFactor[]): QrFactor[] => {
-    let sum: QrFactor | undefined;
+function allButEach(factors: readonly Solvable[]): Solvable[] {
+  const running = (list: readonly Solvable[]): Solvable[] => {
+    let sum: Solvable | undefined;
     return list.map((factor) => (sum = sum ? together(sum, factor) : factor));
   };
   const upTo = running(factors);

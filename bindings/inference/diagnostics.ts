@@ -9,6 +9,7 @@ import { diagnosisPass, type Influence } from "../passes/influence.js";
 import { ask, runOn } from "../passes/pass.js";
 import { predictionPass } from "../passes/prediction.js";
 import type { Scatter } from "../passes/scatter.js";
+import type { Moves } from "../passes/tiles/projection.js";
 import { Conversion } from "../solvers/linear/conversion.js";
 import type { Solution } from "../solvers/linear/report.js";
 import { estimateOf } from "./predict.js";
@@ -92,21 +93,37 @@ export function diagnoseRows<S extends Statistic>(
 
 /** The root of the sum of each coefficient's squared moves. */
 function robustErrors(solution: Solution, { moves, press }: Influence): Float64Array {
-  const { preconditioner, standardErrors, ridge, hatFactor, covarianceFactor } = solution;
-  const { unknowns: m, responses, coupling } = preconditioner.design;
-  const factor = Panel.from((ridge > 0 && hatFactor) || covarianceFactor, m, m);
-  const { deviations, directions } = new Conversion(preconditioner).dispersion(factor);
-  const factors = moves.map((r) => Panel.from(r, m, m));
+  const { preconditioner, standardErrors } = solution;
+  const { responses, coupling } = preconditioner.design;
+  const lengthsOf = moveLengths(solution);
+  const lengths = moves.map((own, v) =>
+    Number.isNaN(press[coupling.sumOf(v)]) ? null : lengthsOf(own),
+  );
   const units = preconditioner.units();
   return standardErrors.map((ordinary, at) => {
     const [i, v] = [Math.floor(at / responses), at % responses];
-    if (Number.isNaN(ordinary + press[coupling.sumOf(v)])) return NaN;
-    const length = norm(tabulate(m, (k) => dot(m, factors[v].address(k), directions.address(i))));
+    if (Number.isNaN(ordinary)) return NaN;
     return timesPowerOfTwo(
-      (length * deviations[i]) / Math.abs(units[i].divisor),
+      (lengths[v]?.[i] ?? NaN) / Math.abs(units[i].divisor),
       preconditioner.outputs[v].exponent - units[i].exponent,
     );
   });
+}
+
+/** Returns a function that gives those roots for the scaled terms. It allocates. */
+function moveLengths(solution: Solution): (moves: Moves) => ArrayLike<number> {
+  const { preconditioner, ridge, hatFactor, covarianceFactor, sparse } = solution;
+  if (sparse) return ({ factor, squares }) => sparse.sandwich(factor, squares);
+  const m = preconditioner.design.unknowns;
+  const k = Panel.from((ridge > 0 && hatFactor) || covarianceFactor, m, m);
+  const { deviations, directions } = new Conversion(preconditioner).dispersion(k);
+  return ({ factor }) => {
+    const r = Panel.from(factor, m, m);
+    return deviations.map(
+      (deviation, i) =>
+        deviation * norm(tabulate(m, (j) => dot(m, r.address(j), directions.address(i)))),
+    );
+  };
 }
 
 /** Each pair is divided by the geometric mean of its outputs' degrees of freedom, as in systemfit. */
@@ -115,7 +132,8 @@ function residualCovariance(
   { scatter, pairs }: Scatter,
 ): Float64Array {
   const q = design.outputs;
-  const isKept = new Float64Array(design.unknowns).map((_, k) => Number(!aliased.includes(k)));
+  const isKept = new Float64Array(design.unknowns).fill(1);
+  for (const k of aliased) isKept[k] = 0;
   const kept = tabulate(q, (o) => design.ownOf(o, isKept).filter(Boolean).length);
   const all = design.equations.reduce((sum, _, e) => sum + kept[e], 0);
   const left = kept.map((own, o) => 1 - ((parameters * own) / all || 0) / pairs[o * (q + 1)]);

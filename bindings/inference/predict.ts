@@ -14,6 +14,7 @@ export function estimateOf(solution: Solution): Estimate {
     coefficients,
     nullVectors,
     varianceFactor: varianceFactor(solution),
+    selectedInverse: solution.sparse?.selectedInverse ?? null,
   };
 }
 

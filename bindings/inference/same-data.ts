@@ -47,7 +47,7 @@ function compareMoments(solution: Solution, given: Moments): string | null {
   if (!moments) return null;
   const { design } = preconditioner;
   const m = design.unknowns;
-  const longest = Math.sqrt(Math.max(...moments.squares.subarray(0, m)));
+  const longest = Math.sqrt(moments.squares.subarray(0, m).reduce((a, b) => Math.max(a, b)));
   const lengths = moments.squares.map(
     (square, j) =>
       Math.sqrt(Math.abs(square)) + SHORTEST * (j < m ? longest : sizeOf(solution, given, j - m)),

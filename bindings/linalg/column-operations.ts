@@ -11,6 +11,11 @@ export function compensate(operations: readonly ColumnOperation[]): ColumnOperat
   }));
 }
 
+/** The operations that undo these. */
+export function inverted(operations: readonly ColumnOperation[]): ColumnOperation[] {
+  return transposed(compensate(operations));
+}
+
 /** The operations whose matrix is the transpose of theirs. */
 export function transposed(operations: readonly ColumnOperation[]): ColumnOperation[] {
   return operations.map((own) => ({ ...own, target: own.source, source: own.target })).reverse();

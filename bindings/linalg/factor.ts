@@ -1,167 +1,66 @@
-import { addProduct, axpy, gramUpdate, squaresUpdate } from "../core/blas.js";
-import { OperationTable } from "../core/operation-table.js";
-import { Panel } from "../core/panel.js";
-import { heap, reserve, scoped } from "../core/workspace.js";
+import type { Pattern } from "../core/band.js";
 import type { ColumnOperation, Combination } from "./column-operations.js";
 import type { QrFactor } from "./qr-factor.js";
+import type { Rank, RankRule } from "./rank.js";
 
 export interface FactorShape {
   readonly unknowns: number;
   readonly responses: number;
   /** How many responses have their products kept: all of them, or each only with itself. */
   readonly members: number;
+  /** Present if the rows are sparse. */
+  readonly pattern?: Pattern;
 }
 
+/** A backward stable factorisation, or the normal equations in double precision. */
 export type Method = "qr" | "cholesky";
 
-/**
- * All that least squares needs to know of any number of whitened rows [F Y], in row-major order:
- *
- * ```text
- *   QrFactor      GramFactor
- *   R   QᵀY       FᵀF  FᵀY      m rows, upper triangle only
- *       EᵀE            YᵀY      the residual Gram matrix, where E is the residual
- * ```
- *
- * If only its diagonal is kept, that is one row, so that q responses cost O(q) and not O(q²).
- * A factor never changes. `update` takes rows into a copy of it in the workspace, `merge` joins two,
- * and `triangular` gives the form that has a `rank` and can `solve`.
- */
+/** All that least squares needs to know of any number of whitened rows [F Y]. A factor never changes. */
 export abstract class Factor {
   abstract readonly method: Method;
-  readonly width: number;
-  readonly height: number;
-  readonly data: Float64Array;
+  abstract readonly data: Float64Array;
 
-  constructor(
-    readonly shape: FactorShape,
-    data?: Float64Array,
-  ) {
-    this.width = shape.unknowns + shape.responses;
-    this.height = shape.unknowns + shape.members;
-    this.data = data ?? new Float64Array(this.width * this.height);
-  }
-
-  /** Takes the rows of a panel, which it may destroy, into an uploaded factor of this kind and shape. */
-  abstract update(rows: number, panel: Panel, uploaded: Panel): void;
-
-  /** The same for the rows behind another uploaded factor. */
-  abstract add(other: Panel, uploaded: Panel): void;
-
-  /** Applies operations to the columns of an uploaded factor. */
-  protected abstract apply(operations: OperationTable, uploaded: Panel): void;
-
-  /** The factor of any combinations of its columns. The last are its responses, in any order. */
-  abstract recombine(combinations: readonly Combination[]): this;
-
-  /** The triangular form, which can be solved, or the column at which that proved impossible. */
-  abstract triangular(): QrFactor | number;
-
-  /** The same to within rounding, but with a triangular form even if its columns are dependent. */
-  abstract definite(): this;
+  constructor(readonly shape: FactorShape) {}
 
   /** A factor of the same kind, which is of no rows unless it is given its numbers. */
-  like(data?: Float64Array, shape = this.shape): this {
-    const Kind = this.constructor as new (shape: FactorShape, data?: Float64Array) => this;
-    return new Kind(shape, data);
-  }
-
-  /** The factor of these rows and those of a panel, which it may destroy. It allocates. */
-  updated(rows: number, panel: Panel): this {
-    const sum = this.upload();
-    this.update(rows, panel, sum);
-    return this.like(sum.save());
-  }
+  abstract like(data?: Float64Array): this;
 
   /** The factor of two sets of rows together. */
-  merge(other: this): this {
-    return scoped(() => {
-      const sum = this.upload();
-      this.add(other.upload(), sum);
-      return this.like(sum.save());
-    });
-  }
+  abstract merge(other: this): this;
 
   /** The factor of the same rows after operations on their columns. */
-  transform(operations: readonly ColumnOperation[]): this {
-    return scoped(() => {
-      const packed = this.uploadPacked();
-      this.apply(new OperationTable(operations), packed);
-      return this.like(heap.slice(packed.at >>> 3, packed.address(this.height) >>> 3));
-    });
-  }
+  abstract transform(operations: readonly ColumnOperation[]): this;
 
-  /** A copy in the workspace, row by row. */
-  upload(): Panel {
-    return Panel.from(this.data, this.height, this.width);
-  }
+  /** The factor of any combinations of its columns. The last are its responses, in any order. */
+  abstract recombine(combinations: readonly Combination[], shape: FactorShape): Factor;
 
-  /** The same with no slack after each row, which is quicker, for the kernels that need none. */
-  protected uploadPacked(): Panel {
-    const at = reserve(this.data.length);
-    heap.set(this.data, at >>> 3);
-    return new Panel(at, this.height, this.width, 8 * this.width);
-  }
+  /** The form that has a rank and can be solved, or the column at which that proved impossible. */
+  abstract triangular(): Solvable | number;
 
-  /** Entry (i, j) of the upper triangle, or else its mirror image. */
-  entry(i: number, j: number): number {
-    return this.data[this.index(i, j)];
-  }
+  /** A dense factor of the same rows to within rounding, with a triangular form even if its columns are dependent. */
+  abstract definite(): Factor;
+
+  /** Its numbers as they are stored, and a factor like it from those. */
+  abstract pack(): Float64Array;
+  abstract unpack(numbers: Float64Array): this;
 
   isFinite(): boolean {
-    return this.data.every(Number.isFinite);
-  }
-
-  /** Where entry (i, j) or its mirror image is stored, or −1 if it is not. */
-  index(i: number, j: number): number {
-    if (i > j) return this.index(j, i);
-    const { unknowns, members } = this.shape;
-    if (i < unknowns || members > 1) return i * this.width + j;
-    return i === j ? unknowns * this.width + j : -1;
-  }
-
-  /** Visits the entries that are stored, row by row. */
-  eachEntry(visit: (at: number, i: number, j: number) => void): void {
-    for (let i = 0; i < this.width; i++) {
-      const end = i < this.shape.unknowns || this.shape.members > 1 ? this.width : i + 1;
-      for (let j = i; j < end; j++) visit(this.index(i, j), i, j);
-    }
-  }
-
-  /** The residual Gram matrix's entry for two responses. */
-  residualGram(a: number, b: number): number {
-    return this.entry(this.shape.unknowns + a, this.shape.unknowns + b);
-  }
-
-  /** Adds sign times the squares, or all products, of a panel's response columns to an uploaded factor. */
-  updateResidualGram(rows: number, panel: Panel, uploaded: Panel, sign = 1): void {
-    const { unknowns, responses, members } = this.shape;
-    const y = panel.slice(unknowns, responses);
-    const sums = uploaded.trailing(unknowns);
-    if (members > 1) gramUpdate(rows, y, sums, sign);
-    else squaresUpdate(rows, y, sums.at, sign);
-  }
-
-  /** The symmetric part that starts at row `first`, for combinations of the columns. The rest is zero. */
-  protected recombineSymmetric(combinations: readonly Combination[], first: number): this {
-    const unknowns = combinations.length - this.shape.responses;
-    const result = this.like(undefined, { ...this.shape, unknowns });
-    result.eachEntry((at, i, j) => {
-      for (const [a, left] of i < first ? [] : combinations[i]) {
-        for (const [b, right] of combinations[j])
-          result.data[at] += left * right * this.entry(a, b);
-      }
-    });
-    return result;
+    const { data } = this;
+    for (let at = 0; at < data.length; at++) if (!Number.isFinite(data[at])) return false;
+    return true;
   }
 }
 
-/** In a panel [F Y] with as many rows as unknowns, Y += sign·F·x. The coefficients run response after response. */
-export function addFit(columns: Panel, x: Float64Array, sign = 1): void {
-  const y = columns.slice(columns.length);
-  addProduct(columns.length, columns, Panel.from(x, y.count, columns.length), y, sign);
-}
+export interface Solvable extends Factor {
+  /** Decides which columns depend on earlier ones. */
+  rank(rule: RankRule): Rank;
 
-export function addRows(other: Panel, sum: Panel): void {
-  axpy((sum.count * sum.stride) / 8, 1, other.at, sum.at);
+  /** The dense triangular factor of some combinations of its columns, of which the last are its responses. */
+  triangularOf(combinations: readonly Combination[]): QrFactor;
+
+  /** The norms of the unknowns' columns. */
+  columnNorms(): Float64Array;
+
+  /** EᵀE for any coefficients, given response after response, as a function of two responses. */
+  misfit(x: Float64Array): (a: number, b: number) => number;
 }

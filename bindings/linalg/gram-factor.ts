@@ -4,11 +4,11 @@ import type { OperationTable } from "../core/operation-table.js";
 import type { Panel } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
 import type { Combination } from "./column-operations.js";
-import { addRows, Factor, type FactorShape, type Method } from "./factor.js";
+import { addRows, DenseFactor } from "./dense-factor.js";
 import { QrFactor } from "./qr-factor.js";
 
 /** The normal equations: half the work of reflections, but they square the condition number. */
-export class GramFactor extends Factor {
+export class GramFactor extends DenseFactor {
   readonly method = "cholesky";
 
   update(rows: number, panel: Panel, g: Panel): void {
@@ -51,9 +51,4 @@ export class GramFactor extends Factor {
   protected apply(operations: OperationTable, g: Panel): void {
     operations.applyToSymmetric(g, 0);
   }
-}
-
-/** The factor that a method updates. It is of no rows unless it is given its numbers. */
-export function makeFactor(method: Method, shape: FactorShape, data?: Float64Array): Factor {
-  return method === "qr" ? new QrFactor(shape, data) : new GramFactor(shape, data);
 }

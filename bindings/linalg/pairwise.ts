@@ -1,5 +1,6 @@
 import { Panel } from "../core/panel.js";
 import type { ColumnOperation } from "./column-operations.js";
+import type { DenseFactor } from "./dense-factor.js";
 import type { Factor } from "./factor.js";
 
 /** Takes rows of an unweighted problem, its unknowns' columns and then its responses, and may destroy them. */
@@ -42,9 +43,9 @@ export class PairwiseReduction<P extends Changeable<P>> {
     return new PairwiseReduction(leaf, next, this.blocks, this.subtotals);
   }
 
-  /** Takes in more rows until it is closed, which must be within the present scope. */
+  /** Takes more rows into a dense factor until it is closed, which must be within the present scope. */
   open(): { readonly sink: Sink; close(): PairwiseReduction<P> } {
-    const { leaf: kind } = this;
+    const kind = this.leaf as DenseFactor;
     // Wide factors take more rows each, so that merging stays a small part of the work.
     const capacity = Math.max(32, kind.shape.unknowns / 4);
     let leaf = kind.upload();

@@ -4,14 +4,15 @@ import type { OperationTable } from "../core/operation-table.js";
 import { Panel, TILE_ROWS } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
 import type { Combination } from "./column-operations.js";
-import { addFit, addRows, Factor } from "./factor.js";
-import { decideRank, type Rank, type RankRule } from "./rank.js";
+import { addFit, addRows, DenseFactor } from "./dense-factor.js";
+import type { Solvable } from "./factor.js";
+import { decideRank, type DenseRank, type RankRule } from "./rank.js";
 
 /** How many rows of R are merged at a time, each group skipping its leading zeros. */
 const MERGE_ROWS = 128;
 
 /** Updated by Householder reflections, which are backward stable. */
-export class QrFactor extends Factor {
+export class QrFactor extends DenseFactor implements Solvable {
   readonly method = "qr";
 
   update(rows: number, panel: Panel, r: Panel): void {
@@ -50,12 +51,16 @@ export class QrFactor extends Factor {
     return this;
   }
 
+  triangularOf(combinations: readonly Combination[]): this {
+    return this.recombine(combinations);
+  }
+
   definite(): this {
     return this;
   }
 
   /** Decides which columns depend on earlier ones. The result holds the factor without them. */
-  rank(rule: RankRule): Rank {
+  rank(rule: RankRule): DenseRank {
     return decideRank(this, rule);
   }
 
@@ -73,7 +78,6 @@ export class QrFactor extends Factor {
     });
   }
 
-  /** EᵀE for other coefficients than the best, given response after response, as a function like `residualGram`. */
   misfit(x: Float64Array): (a: number, b: number) => number {
     const m = this.shape.unknowns;
     const excess = scoped(() => {
@@ -92,7 +96,7 @@ export class QrFactor extends Factor {
     return this.upload().slice(0, this.shape.unknowns).transposed();
   }
 
-  /** Their norms. */
+  /** Their norms. Those of the responses are of their fitted parts. */
   columnNorms(): Float64Array {
     const { data, width, shape } = this;
     const norms = scoped(() => columnSquares(this.uploadPacked().slice(0, shape.unknowns)));

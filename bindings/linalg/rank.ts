@@ -4,20 +4,20 @@ import { dot, householderUpdate, rescale, solveUpper, spectralNorm } from "../co
 import { Panel } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
 import { type ColumnOperation, compensate } from "./column-operations.js";
+import type { FactorShape } from "./factor.js";
 import type { QrFactor } from "./qr-factor.js";
 
 export interface Rank {
-  /** In Householder form, with a row of zeros for each dependent column. */
-  readonly factor: QrFactor;
-  /** The columns of R⁻¹, one after another, with zeros for each dependent column. */
-  readonly inverse: Float64Array;
+  /** The problem without the dependent columns. */
+  readonly factor: {
+    readonly shape: FactorShape;
+    /** The best coefficients, response after response. */
+    solve(): Float64Array;
+    residualGram(a: number, b: number): number;
+  };
   /** The dependent columns. */
   readonly aliased: readonly number[];
-  /** For each of them, the working coefficients of the vanishing combination that ends with it. */
-  readonly nullVectors: readonly Float64Array[];
-  /** The norm of each such combination. */
-  readonly remainders: readonly number[];
-  /** For each, the size of its terms at the scale of the caller's numbers, against which it was judged. */
+  /** For each, the size of its combination at the scale of the caller's numbers, against which it was judged. */
   readonly scales: readonly number[];
   /** The norms of the working columns, then of the responses' fitted parts. */
   readonly norms: Float64Array;
@@ -30,14 +30,27 @@ export interface Rank {
   readonly margin: number;
 }
 
-/** What a decision on rank needs of a preconditioner. `WorkingBasis` describes the two stages. */
-interface Rounding {
-  operations(stage: "uncentring" | "rounding"): ColumnOperation[];
+export interface DenseRank extends Rank {
+  /** In Householder form, with a row of zeros for each dependent column. */
+  readonly factor: QrFactor;
+  /** The columns of R⁻¹, one after another, with zeros for each dependent column. */
+  readonly inverse: Float64Array;
+  /** For each of them, the working coefficients of the vanishing combination that ends with it. */
+  readonly nullVectors: readonly Float64Array[];
+  /** The norm of each such combination. */
+  readonly remainders: readonly number[];
+}
+
+/** What a factor needs to know of a preconditioner. `WorkingBasis` describes the stages. */
+export interface Stages {
+  operations(
+    ...stages: ("differencing" | "uncentring" | "spreading" | "rounding")[]
+  ): ColumnOperation[];
 }
 
 export interface RankRule {
   /** Tells at what scale the columns were rounded. Without it they are taken as exact. */
-  readonly preconditioner: Rounding | null;
+  readonly preconditioner: Stages | null;
   readonly tolerance: number;
   readonly maxRank: number;
 }
@@ -50,7 +63,7 @@ export interface RankRule {
 export function decideRank(
   original: QrFactor,
   { preconditioner, tolerance, maxRank }: RankRule,
-): Rank {
+): DenseRank {
   const m = original.shape.unknowns;
   const uncentring = preconditioner?.operations("uncentring") ?? [];
   const norms = original.columnNorms();
@@ -58,9 +71,7 @@ export function decideRank(
     uncentring.length > 0
       ? original.transform(compensate(uncentring)).columnNorms()
       : norms.slice();
-  for (const { target, source, factor } of preconditioner?.operations("rounding") ?? []) {
-    uncentredNorms[target] = Math.max(uncentredNorms[target], factor * uncentredNorms[source]);
-  }
+  raiseToRounding(uncentredNorms, preconditioner);
 
   return scoped(() => {
     const r = original.upload();
@@ -119,6 +130,12 @@ export function decideRank(
       margin,
     };
   });
+}
+
+/** Raises the norms of the uncentred columns to the scales at which they were rounded. */
+export function raiseToRounding(norms: Float64Array, preconditioner: Stages | null): void {
+  for (const { target, source, factor } of preconditioner?.operations("rounding") ?? [])
+    norms[target] = Math.max(norms[target], factor * norms[source]);
 }
 
 /** Σ|vᵢ|·normsᵢ over i ≤ k, for v the null vector after these operations. */

@@ -1,12 +1,18 @@
+import type { BandShape } from "../core/band.js";
 import { addProduct } from "../core/blas.js";
+import type { Assembly } from "../core/elements.js";
+import { tabulate } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
 import type { Preconditioner } from "../design/preconditioning/preconditioner.js";
+import { compensate, inverted } from "../linalg/column-operations.js";
 import type { Factor, Method } from "../linalg/factor.js";
-import { makeFactor } from "../linalg/gram-factor.js";
+import { makeFactor } from "../linalg/make-factor.js";
 import { PairwiseReduction, type Sink } from "../linalg/pairwise.js";
+import { GramAssembly } from "../linalg/sparse/assembly.js";
+import { SparseGram } from "../linalg/sparse/gram.js";
 import type { Pass, Visitor } from "./pass.js";
 import type { Reader } from "./tiles/reader.js";
-import { Whitener } from "./tiles/whiten.js";
+import { SparseWhitener, Whitener } from "./tiles/whiten.js";
 
 export interface Feeding {
   readonly preconditioner: Preconditioner;
@@ -47,16 +53,80 @@ export interface Factoring extends Feeding {
   readonly method: Method;
 }
 
+/**
+ * Sums the products of sparse rows, for each part if there are several. Its state is their factors, or null
+ * if the preconditioner did not hold.
+ */
+export function assemble(
+  reader: Reader,
+  { method, preconditioner, guess, sampled }: Factoring,
+  parts?: Assembly["parts"],
+): Visitor<SparseGram[] | null> {
+  const { unknowns, responses } = reader.design;
+  const shape = reader.design.shape as BandShape;
+  // Rounding errors do least harm in the local form. The sums are taken back from it exactly.
+  const exact = method === "qr";
+  const differencing = exact ? [] : preconditioner.operations("differencing");
+  const whitener = new SparseWhitener(reader, preconditioner, exact ? "working" : "local");
+  const assembly = new GramAssembly(shape, whitener.rows, {
+    exact,
+    rows: reader.batch.x.rows,
+    parts,
+  });
+  const toLocal = guess ? inverted(differencing) : [];
+  const subtractions = tabulate(guess ? responses : 0, (v) => {
+    const x = tabulate(unknowns, (k) => -(guess as Float64Array)[v * unknowns + k]);
+    for (const { target, source, factor } of toLocal) x[target] += factor * x[source];
+    return whitener.rows.product(x);
+  });
+  let valid = true;
+  return {
+    visit(rows) {
+      if (sampled) valid &&= whitener.constantsHold(rows);
+      if (!valid) return;
+      whitener.fill(rows);
+      subtractions.forEach((subtract, v) => subtract(rows, whitener.rows.responses.address(v)));
+      assembly.add(rows);
+    },
+    finish: () =>
+      valid
+        ? assembly
+            .finish(parts?.places)
+            .map((data) => new SparseGram(method, shape, data).transform(compensate(differencing)))
+        : null,
+  };
+}
+
+/** Takes the tiles into a reduction. Its state is null if the preconditioner did not hold. */
+export function accumulate(
+  reader: Reader,
+  pairwise: PairwiseReduction<Preconditioner>,
+  feeding: Feeding,
+): Visitor<PairwiseReduction<Preconditioner> | null> {
+  if (reader.design.shape.pattern) {
+    const { visit, finish } = assemble(reader, { ...feeding, method: pairwise.leaf.method });
+    return {
+      visit,
+      finish: () => finish()?.reduce((all, own) => all.include(own), pairwise) ?? null,
+    };
+  }
+  const { sink, close } = pairwise.open();
+  const { visit, finish } = feed(reader, feeding, sink);
+  return { visit, finish: () => (finish() ? close() : null) };
+}
+
 /** Reduces the whitened rows to the numbers of a `Factor`, or to null if a sampled preconditioner did not hold. */
 export const factorPass: Pass<Factoring, Float64Array | null> = {
   name: "factor",
 
   start(reader, args) {
-    const { method, preconditioner } = args;
-    const empty = makeFactor(method, reader.design.shape);
-    const { sink, close } = new PairwiseReduction(empty, preconditioner).open();
-    const { visit, finish } = feed(reader, args, sink);
-    return { visit, finish: () => (finish() ? close().total().data : null) };
+    const empty = makeFactor(args.method, reader.design.shape);
+    const { visit, finish } = accumulate(
+      reader,
+      new PairwiseReduction(empty, args.preconditioner),
+      args,
+    );
+    return { visit, finish: () => finish()?.total().data ?? null };
   },
 
   merge(first, second, { method, preconditioner: { design } }) {

@@ -1,6 +1,7 @@
 import { dot } from "../core/blas.js";
 import type { Panel } from "../core/panel.js";
 import type { Design } from "../design/design.js";
+import type { SparseGram } from "../linalg/sparse/gram.js";
 
 /** Sums over the whitened rows [F Y], by which a fit knows its data again in any order. */
 export interface Moments {
@@ -28,4 +29,14 @@ export function addMoments(
   for (let j = 0; j < squares.length; j++) squares[j] += product(j, j);
   for (let at = 0; at < products.length; at++)
     products[at] += product(at % m, m + Math.floor(at / m));
+}
+
+export function sparseMoments(gram: SparseGram): Moments {
+  const { unknowns: m, responses } = gram.shape;
+  return {
+    squares: new Float64Array(m + responses).map((_, j) => gram.entry(j, j)),
+    products: new Float64Array(m * responses).map((_, at) =>
+      gram.entry(at % m, m + Math.floor(at / m)),
+    ),
+  };
 }

@@ -1,17 +1,20 @@
 // The passes of cross-validation.
 
+import { Band, type BandShape } from "../core/band.js";
 import { tabulate } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
 import { partitionRows, spreadOverFolds } from "../core/tile-ops.js";
 import { allocate, integers } from "../core/workspace.js";
+import type { Factor } from "../linalg/factor.js";
+import { makeFactor } from "../linalg/make-factor.js";
 import { PairwiseReduction } from "../linalg/pairwise.js";
 import { QrFactor } from "../linalg/qr-factor.js";
-import { feed, type Feeding } from "./factor.js";
-import { add, inTurn, mergeFields, type Pass } from "./pass.js";
+import { assemble, feed, type Feeding } from "./factor.js";
+import { add, inTurn, mergeFields, type Pass, type Visitor } from "./pass.js";
 import type { Estimate } from "./tiles/fitted-values.js";
 import type { Reader } from "./tiles/reader.js";
-import { RowSpace } from "./tiles/row-space.js";
-import { Whitener } from "./tiles/whiten.js";
+import { RowSpace, SparseRowSpace } from "./tiles/row-space.js";
+import { SparseWhitener, Whitener } from "./tiles/whiten.js";
 
 export interface Partitioning extends Feeding {
   /** How many folds there are. A row's fold is in the batch's extra column if there is one, and otherwise follows from its place in the run. */
@@ -20,22 +23,45 @@ export interface Partitioning extends Feeding {
 
 /** Each field has an entry for each fold. */
 export interface Folds {
-  /** The numbers of a `QrFactor`. Null if a preconditioner from a sample did not hold. */
+  /** The numbers of a `Factor` by the method "qr". Null if a preconditioner from a sample did not hold. */
   readonly factors: Float64Array[] | null;
   readonly observations: Float64Array;
   /** How many independent whitened rows it has. */
   readonly dimensions: Float64Array;
 }
 
-/** Returns a function that lists the folds of each tile's rows in turn, as 32-bit integers, and gives their address. */
-function assigner({ tile }: Reader, folds: number): () => number {
+/** Returns room for the folds of a tile's rows, as 32-bit integers, and a function that lists those of each tile in turn. */
+function assigner({ tile }: Reader, folds: number): [list: number, assign: () => void] {
   const list = allocate(tile.height);
   let before = 0;
-  return () => {
+  const assign = (): void => {
     if (tile.extras.count > 0) integers.set(tile.extras.view(0, tile.rows), list / 4);
     else spreadOverFolds(tile.rows, before, folds, list);
     before += tile.rows;
-    return list;
+  };
+  return [list, assign];
+}
+
+/** The fold of a sparse row is one more thing that picks its element. */
+function partitionSparse(reader: Reader, args: Partitioning): Visitor<Folds> {
+  const [list, assign] = assigner(reader, args.folds);
+  const observations = new Float64Array(args.folds);
+  const { visit, finish } = assemble(
+    reader,
+    { ...args, method: "qr" },
+    { starts: list, places: args.folds },
+  );
+  return {
+    visit(rows) {
+      assign();
+      for (let i = 0, folds = integers; i < rows; i++) observations[folds[list / 4 + i]]++;
+      visit(rows);
+    },
+    finish: () => ({
+      factors: finish()?.map(({ data }) => data) ?? null,
+      observations,
+      dimensions: observations,
+    }),
   };
 }
 
@@ -45,6 +71,7 @@ export const partitionPass: Pass<Partitioning, Folds> = {
 
   start(reader, args) {
     const { design, tile, batch, blocks } = reader;
+    if (design.shape.pattern) return partitionSparse(reader, args);
     const { folds, preconditioner } = args;
     const width = design.unknowns + design.responses;
     // Buffers lie one below another in panels of the tile's shape, on which the updates are fastest.
@@ -71,15 +98,14 @@ export const partitionPass: Pass<Partitioning, Folds> = {
     };
     for (let fold = 0; fold < folds; fold++) clear(fold);
 
-    const assign = assigner(reader, folds);
-    let list = 0;
+    const [list, assign] = assigner(reader, folds);
     const { visit, finish } = feed(reader, args, (rows, panel) => {
       for (let i = 0; (i = partitionRows(i, rows, panel, list, table)) < rows;)
         flush(integers[list / 4 + i]);
     });
     return {
       visit(rows) {
-        list = assign();
+        assign();
         for (let i = 0; blocks && i < rows; i++) ranks[integers[list / 4 + i]] += blocks.rankOf(i);
         visit(rows);
       },
@@ -96,7 +122,7 @@ export const partitionPass: Pass<Partitioning, Folds> = {
   },
 
   merge(first, second, { preconditioner: { design } }) {
-    const factorOf = (data: Float64Array): QrFactor => new QrFactor(design.shape, data);
+    const factorOf = (data: Float64Array): Factor => makeFactor("qr", design.shape, data);
     return mergeFields<Folds>({
       factors: (a, b) =>
         a && b && a.map((data, fold) => factorOf(data).merge(factorOf(b[fold])).data),
@@ -108,7 +134,10 @@ export const partitionPass: Pass<Partitioning, Folds> = {
 
 export interface Scoring extends Partitioning {
   /** For each fold, the fit of the others, unless it can estimate all of that fold's rows. */
-  readonly fits: readonly (Pick<Estimate, "nullVectors" | "varianceFactor"> | null)[];
+  readonly fits: readonly (Pick<
+    Estimate,
+    "nullVectors" | "varianceFactor" | "selectedInverse"
+  > | null)[];
 }
 
 /** Takes the weight from each row that the other folds cannot estimate, and counts those in each fold. */
@@ -116,30 +145,39 @@ const exclusion: Pass<Scoring, Float64Array> = {
   name: "exclusion",
 
   start(reader, { preconditioner, folds, fits }) {
-    const { unknowns: m } = reader.design;
+    const { unknowns: m, shape } = reader.design;
     const vectors = (values: Float64Array): Panel => Panel.from(values, values.length / m, m);
-    const spaces = fits.map(
-      (fit) =>
-        fit &&
-        new RowSpace(vectors(fit.nullVectors), vectors(fit.varianceFactor), reader.tile.height),
-    );
-    const whitener = new Whitener(reader, preconditioner, "copy");
     const weights = reader.ownWeights();
-    const assign = assigner(reader, folds);
+    const spaces = fits.map((fit) =>
+      fit && !fit.selectedInverse
+        ? new RowSpace(vectors(fit.nullVectors), vectors(fit.varianceFactor), reader.tile.height)
+        : null,
+    );
+    const whitener = spaces.some(Boolean) ? new Whitener(reader, preconditioner, "copy") : null;
+    const sparse = shape.pattern && new SparseWhitener(reader, preconditioner, "working");
+    const sparseSpaces = fits.map((fit) => {
+      if (!sparse || !fit?.selectedInverse) return null;
+      const inverse = Band.from(shape as BandShape, fit.selectedInverse);
+      return new SparseRowSpace(sparse.rows, fit.nullVectors, sparse.rows.quadraticForm(inverse));
+    });
+    const [address, assign] = assigner(reader, folds);
     const excluded = new Float64Array(folds);
     return {
       visit(rows) {
-        const first = assign() / 4;
-        const list = integers.slice(first, first + rows);
-        whitener.emit(rows, (_, panel) => {
+        assign();
+        const list = integers.slice(address / 4, address / 4 + rows);
+        const exclude = (outside: (fold: number) => number[] | undefined): void => {
           for (const fold of new Set(list)) {
-            for (const i of spaces[fold]?.outside(rows, panel) ?? []) {
+            for (const i of outside(fold) ?? []) {
               if (list[i] !== fold || weights.get(0, i) === 0) continue;
               weights.set(0, i, 0);
               excluded[fold]++;
             }
           }
-        });
+        };
+        whitener?.emit(rows, (_, panel) => exclude((fold) => spaces[fold]?.outside(rows, panel)));
+        sparse?.fill(rows);
+        exclude((fold) => sparseSpaces[fold]?.outside(rows, (i) => list[i] === fold));
       },
       finish: () => excluded,
     };

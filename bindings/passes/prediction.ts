@@ -1,5 +1,3 @@
-import { addProduct, rowProducts } from "../core/blas.js";
-import { Panel } from "../core/panel.js";
 import { concatenate, mergeFields, type Pass } from "./pass.js";
 import { type Estimate, FittedValues } from "./tiles/fitted-values.js";
 
@@ -24,21 +22,14 @@ export const predictionPass: Pass<Predicting, Predictions> = {
 
   start(reader, args) {
     const { design, tile, batch } = reader;
-    const fittedValues = new FittedValues(reader, args);
+    const fittedValues = FittedValues.of(reader, args, args.withVariances);
     const fitted = reader.perRow(design.outputs);
     const residuals = batch.y ? reader.perRow(design.outputs) : NONE;
     const variances = args.withVariances ? reader.perRow(design.outputs) : NONE;
-    const equations = args.withVariances ? design.equations : [];
-    const factors = equations.map((_, e) => design.ownOfEach(e, args.varianceFactor));
-    const z = Panel.allocate(factors[0]?.count ?? 0, tile.height);
-    const squares = Panel.allocate(factors.length, tile.height);
+    const squares = fittedValues.variances;
     return {
       visit(rows) {
-        const values = fittedValues.compute(rows, (e, columns) => {
-          if (!args.withVariances) return;
-          addProduct(rows, columns, factors[e], z.fill(0));
-          rowProducts(rows, z, z, squares.address(e));
-        });
+        const values = fittedValues.compute(rows);
         tile.deliver(values, fitted);
         if (batch.y) tile.deliver(fittedValues.residuals(rows), residuals);
 

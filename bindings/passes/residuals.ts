@@ -5,6 +5,7 @@ import { scoped } from "../core/workspace.js";
 import type { Preconditioner } from "../design/preconditioning/preconditioner.js";
 import { SumsOfSquares } from "../design/sums-of-squares.js";
 import type { Pass, Visitor } from "./pass.js";
+import { ColumnsDD } from "./tiles/columns-dd.js";
 import type { Reader } from "./tiles/reader.js";
 
 /** The coefficients whose residuals are wanted. */
@@ -42,7 +43,8 @@ export const residualsPass: Pass<Trial, Float64Array> = {
 
 class Residuals implements Visitor<Float64Array> {
   private readonly preconditioner: Preconditioner;
-  private readonly basisColumns: DDPanel;
+  /** The working columns of each equation. */
+  private readonly columns: ColumnsDD[];
   /** Each output's y, which becomes its residual. */
   private readonly outputs: DDPanel;
   /** The residuals of a null vector, which has no y. */
@@ -65,7 +67,6 @@ class Residuals implements Visitor<Float64Array> {
     const preconditioner = (this.preconditioner = trial.preconditioner);
     this.x = DDPanel.from(trial.x, design.unknowns);
     this.terms = trial.gain ? Panel.allocate(design.unknowns, tile.height) : null;
-    this.basisColumns = DDPanel.allocate(design.columns, tile.height);
     this.outputs = DDPanel.allocate(design.outputs, tile.height);
     this.spare = DDPanel.allocate(design.equations.length, tile.height);
     this.mixed = DDPanel.allocate(1, tile.height);
@@ -73,6 +74,9 @@ class Residuals implements Visitor<Float64Array> {
     this.sums = Panel.allocate(
       this.terms ? design.responses : this.x.high.count,
       2 * (design.unknowns + 1),
+    );
+    this.columns = design.equations.map(
+      (_, e) => new ColumnsDD(reader, preconditioner, e, this.x, this.sums),
     );
     this.metric = new SumsOfSquares(preconditioner).metric;
   }
@@ -85,7 +89,7 @@ class Residuals implements Visitor<Float64Array> {
       if (v >= responses) this.spare.halves.fill(0);
       const r = v >= responses ? this.spare : this.outputs.slice(v, this.spare.high.count);
       if (this.terms) this.subtractTerms(rows, v, this.terms);
-      else this.subtractFit(rows, v, r);
+      else this.columns.forEach((columns, e) => columns.subtractFit(rows, v, r.slice(e, 1)));
       this.correlate(rows, v, r);
     }
     if (this.metric) this.addMetricSquares(rows, this.metric);
@@ -94,6 +98,7 @@ class Residuals implements Visitor<Float64Array> {
   finish(): Float64Array {
     const { unknowns } = this.reader.design;
     const { count } = this.sums;
+    for (const columns of this.columns) columns.finish();
     const result = DDPanel.allocate(count, unknowns + 1);
     for (let v = 0; v < count; v++) {
       for (let i = 0; i <= unknowns; i++) {
@@ -110,27 +115,15 @@ class Residuals implements Visitor<Float64Array> {
 
   private evaluate(rows: number): void {
     const { reader, preconditioner, outputs } = this;
-    reader.design.fillDD(preconditioner.equations, rows, reader.inputs, this.basisColumns);
-    reader.design.equations.forEach(({ column, size }, e) => {
-      const columns = this.basisColumns.slice(column, size);
+    this.columns.forEach((columns, e) => {
+      columns.evaluate(rows);
       // Where the terms are the inputs, the uncentred working columns are the scaled terms, without error.
       if (this.terms)
         preconditioner.equations[e].nested(true).evaluate(rows, reader.inputs[e], null, this.terms);
-      reader.blocks?.mask(e, columns.halves);
     });
     preconditioner.outputs.forEach(({ scale, offset }, k) => {
       outputs.assignShifted(rows, k, reader.tile.y.address(k), scale, offset);
       reader.blocks?.mask(k, outputs.slice(k, 1).halves);
-    });
-  }
-
-  private subtractFit(rows: number, v: number, r: DDPanel): void {
-    const { basisColumns, x } = this;
-    this.reader.design.equations.forEach(({ column, size, first, step }, e) => {
-      for (let k = 0, unknown = first; k < size; k++, unknown += step) {
-        const [high, low] = x.get(v, unknown);
-        if (high !== 0) r.addScaled(rows, e, [-high, -low], basisColumns, column + k);
-      }
     });
   }
 
@@ -151,11 +144,9 @@ class Residuals implements Visitor<Float64Array> {
 
   private correlate(rows: number, v: number, r: DDPanel): void {
     const { design } = this.reader;
-    design.equations.forEach(({ column, size, first, step }, e) => {
+    this.columns.forEach((columns, e) => {
       const z = this.weigh(rows, r, e);
-      for (let k = 0, unknown = first; k < size; k++, unknown += step) {
-        this.basisColumns.addProductTo(rows, column + k, z, 0, this.sums.address(v, 2 * unknown));
-      }
+      columns.correlate(rows, v, z);
       if (v >= design.responses || !this.metric) r.addProductTo(rows, e, z, 0, this.squaresOf(v));
     });
   }

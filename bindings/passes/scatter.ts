@@ -22,7 +22,7 @@ export const scatterPass: Pass<Estimate, Scatter> = {
     const { tile, blocks, design } = reader;
     const q = design.outputs;
     // A row that was fitted has a fitted value, however little its weight let it say about the rank.
-    const fittedValues = new FittedValues(reader, { ...estimate, nullVectors: new Float64Array() });
+    const fittedValues = FittedValues.of(reader, { ...estimate, nullVectors: new Float64Array() });
     const [fitted, residuals] = tabulate(2, () => reader.perRow(q));
     const [scatter, pairs] = tabulate(2, () => Panel.allocate(q, q));
     const roots = Panel.allocate(1, tile.height);

@@ -11,7 +11,7 @@ import { run, runOn } from "../../passes/pass.js";
 import { Reader } from "../../passes/tiles/reader.js";
 import { solveNewResponses } from "../../solvers/linear/new-responses.js";
 import { reduce } from "../../solvers/linear/reduce.js";
-import type { Reduction, Strategy } from "../../solvers/linear/reduction.js";
+import type { DenseReduction, Strategy } from "../../solvers/linear/reduction.js";
 import { plainDesign } from "./plain.js";
 
 export interface QR {
@@ -37,7 +37,10 @@ export function qr(F: Data): QR {
   const batch = checkNotEmpty(makeBatch(readTable("F", F), null));
   const [copy, reduction] = scoped(() => {
     const reader = new Reader(plainDesign(batch), batch);
-    return [copyOf(reader), run(reduce(reader.design, batch.x.rows, STRATEGY), reader)];
+    return [
+      copyOf(reader),
+      run(reduce(reader.design, batch.x.rows, STRATEGY), reader) as DenseReduction,
+    ];
   });
   const { preconditioner, factor } = reduction;
   const m = preconditioner.design.unknowns;
@@ -60,7 +63,7 @@ function copyOf(reader: Reader): Table {
   return new Flat(name, data, rows, cols, false);
 }
 
-function solveWith(reduction: Reduction, F: Table, y: Data): Float64Array {
+function solveWith(reduction: DenseReduction, F: Table, y: Data): Float64Array {
   const batch = checkNotEmpty(makeBatch(F, readTable("y", y)));
   const design = plainDesign(batch);
   const { coefficients, aliased } = runOn(

@@ -2,7 +2,7 @@
 
 import { checkInteger } from "../../core/checks.js";
 import { show } from "../../core/errors.js";
-import { checkTerms } from "../../core/limits.js";
+import { checkDenseTerms } from "../../core/limits.js";
 import { isList } from "../../data/table.js";
 
 /** Not far past this, the coefficients of the powers overflow whatever the data. */
@@ -13,7 +13,7 @@ export type Domain = readonly [low: number, high: number];
 
 export function checkDegree(degree: unknown): number {
   const checked = checkInteger("degree", degree, 0);
-  checkTerms(checked + 1);
+  checkDenseTerms(checked + 1);
   if (checked <= MAX_DEGREE) return checked;
   throw new RangeError(`the degree of a polynomial is limited to ${MAX_DEGREE}, got ${checked}`);
 }

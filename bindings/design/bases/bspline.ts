@@ -1,16 +1,17 @@
-import { bsplines, bsplinesDD, type SplineSpace } from "../../core/basis-functions.js";
-import { multiply } from "../../core/blas.js";
+import { SplineSpace } from "../../core/basis-functions.js";
 import { checkInteger, checkOptions } from "../../core/checks.js";
-import type { DDPanel } from "../../core/dd-panel.js";
 import type { JsonReader } from "../../core/json.js";
 import { checkTerms } from "../../core/limits.js";
-import { exponentOf, tabulate } from "../../core/numbers.js";
-import type { Panel } from "../../core/panel.js";
+import { tabulate } from "../../core/numbers.js";
+import { allocateStarts } from "../../core/sparse-ops.js";
 import type { ColumnOperation } from "../../linalg/column-operations.js";
+import type { Stencil } from "../../linalg/sparse/stencil.js";
 import { writeOnes } from "../preconditioning/affine-map.js";
 import { type ColumnStatistics, rangeOf } from "../preconditioning/column-statistics.js";
-import { type Inputs, type Learned, WorkingBasis } from "../preconditioning/working-basis.js";
+import { PartitionOfUnity } from "../preconditioning/partition-of-unity.js";
+import type { Inputs, Learned } from "../preconditioning/working-basis.js";
 import type { StoredSplines } from "../schema.js";
+import { localSparsity } from "../sparsity.js";
 import { checkDegree, checkDomain, checkNumbers, type Domain } from "./arguments.js";
 import { Basis, type ScalarBasis } from "./basis.js";
 import { chooseKnots } from "./knots.js";
@@ -29,42 +30,41 @@ export interface SplineOptions {
  * The splines sum to one, so any of them can give way to a column of ones. Alone, that is the last,
  * whose coefficient is then spread over all. After another constant it is the first, as in R.
  */
-class Splines extends WorkingBasis {
-  private readonly space: SplineSpace;
-  /** The column of the first spline. */
-  private readonly first: number;
-  /** The columns that the knots leave over. They are zero, and lie at the end far from the constant. */
-  private readonly idle: readonly number[];
-
+class Splines extends PartitionOfUnity {
   constructor(
     private readonly predictor: string,
-    degree: number,
+    private readonly degree: number,
     /** The knots, between the ends of the domain. */
     private readonly breaks: readonly number[],
     readonly size: number,
     readonly constant: number,
   ) {
     super();
-    const spans = breaks.length - 1;
-    const live = spans + degree;
-    const scale = 2 ** -exponentOf(breaks[spans] / 2 - breaks[0] / 2);
-    this.space = { degree, scale, breaks: breaks.map((value) => value * scale) };
-    this.first = constant === 0 ? 0 : size - live;
-    this.idle = tabulate(size - live, (k) => (constant === 0 ? live + k : k));
   }
 
-  evaluate(rows: number, [x]: Inputs, roots: number | null, out: Panel): void {
-    bsplines(rows, x, this.space, out.slice(this.first));
-    for (const k of this.idle) out.view(k, rows).fill(0);
-    for (let k = 0; roots !== null && k < this.size; k++)
-      multiply(rows, out.address(k), roots, out.address(k));
-    writeOnes(rows, roots, out.address(this.constant));
+  /** Any columns that the knots leave over lie at the end far from the constant. */
+  protected override get extent(): readonly [number, number] {
+    const live = this.breaks.length - 1 + this.degree;
+    return this.constant === 0 ? [0, live] : [this.size - live, this.size];
   }
 
-  evaluateDD(rows: number, [x]: Inputs, out: DDPanel): void {
-    bsplinesDD(rows, x, this.space, out.slice(this.first));
-    for (const k of this.idle) out.fill(k, 0);
-    out.fill(this.constant, 1);
+  protected functions([x]: Inputs, height: number): Stencil {
+    const space = new SplineSpace(this.degree, this.breaks);
+    const [first, end] = this.extent;
+    const starts = allocateStarts(height);
+    return {
+      offsets: tabulate(this.degree + 1, (k) => k),
+      columns: new Int32Array(end - first).map((_, k) => first + k),
+      starts,
+      evaluate(rows, roots, out) {
+        writeOnes(rows, roots, out.at);
+        space.evaluate(rows, x, starts, out);
+      },
+      evaluateDD(rows, out) {
+        out.fill(0, 1);
+        space.evaluateDD(rows, x, starts, out);
+      },
+    };
   }
 
   save(): StoredSplines {
@@ -79,8 +79,7 @@ class Splines extends WorkingBasis {
   }
 
   protected override spreading(): ColumnOperation[] {
-    const { first, constant } = this;
-    return tabulate(constant - first, (k) => ({ target: first + k, source: constant, factor: 1 }));
+    return this.constant === 0 ? [] : this.fromReference(1);
   }
 }
 
@@ -113,12 +112,14 @@ export function bspline(options: SplineOptions): ScalarBasis {
     const { sample = new Float64Array() } = stats;
     const inner =
       learns === "quantiles" ? chooseKnots(count, degree, [low, high], sample, penalised) : fixed;
-    return [Math.min(low, ...inner), ...inner, Math.max(high, ...inner)];
+    return [Math.min(low, inner[0] ?? low), ...inner, Math.max(high, inner.at(-1) ?? high)];
   };
   const restoreBreaks = (saved: JsonReader): number[] => {
     const length = Math.max(fixed.length + 2, Math.min(count + 2, saved.list().length));
     return [...saved.numbers(length)];
   };
+
+  const axis = JSON.stringify([degree, domain, knots]);
 
   return new Basis("scalar", { name: "bspline", degree, knots, domain }, (predictors, context) => {
     const { name, column } = onlyPredictor("bspline", predictors);
@@ -130,6 +131,7 @@ export function bspline(options: SplineOptions): ScalarBasis {
       size,
       inputs: [input],
       constant,
+      sparsity: localSparsity(`${column} ${second} ${axis}`, size, degree + 1, constant),
       workingBasis: ([stats]) =>
         new Splines(name, degree, chooseBreaks(stats, context.penalised), size, constant),
       restore: (saved) =>

@@ -1,21 +1,22 @@
-import { indicators } from "../../core/basis-functions.js";
 import { checkOptions } from "../../core/checks.js";
-import type { DDPanel } from "../../core/dd-panel.js";
 import { show } from "../../core/errors.js";
 import { checkTerms } from "../../core/limits.js";
 import { tabulate } from "../../core/numbers.js";
-import type { Panel } from "../../core/panel.js";
+import { allocateStarts, startsFromCodes } from "../../core/sparse-ops.js";
 import { asLevel } from "../../data/levels.js";
 import { isList } from "../../data/table.js";
 import type { Level } from "../../data/types.js";
 import type { ColumnOperation, Combination } from "../../linalg/column-operations.js";
+import type { Stencil } from "../../linalg/sparse/stencil.js";
 import { writeOnes } from "../preconditioning/affine-map.js";
-import { type Inputs, WorkingBasis } from "../preconditioning/working-basis.js";
+import { PartitionOfUnity } from "../preconditioning/partition-of-unity.js";
+import type { Inputs, WorkingBasis } from "../preconditioning/working-basis.js";
 import type { StoredIndicators } from "../schema.js";
+import { localSparsity } from "../sparsity.js";
 import { Basis, type ScalarBasis } from "./basis.js";
 import { INTERCEPT, onlyPredictor, scalarTerms } from "./terms.js";
 
-class Indicators extends WorkingBasis {
+class Indicators extends PartitionOfUnity {
   readonly constant = 0;
   readonly size: number;
 
@@ -28,14 +29,21 @@ class Indicators extends WorkingBasis {
     return {};
   }
 
-  evaluate(rows: number, [codes]: Inputs, roots: number | null, out: Panel): void {
-    writeOnes(rows, roots, out.at);
-    indicators(rows, codes, this.size, out);
-  }
-
-  evaluateDD(rows: number, inputs: Inputs, out: DDPanel): void {
-    out.halves.fill(0);
-    this.evaluate(rows, inputs, null, out.high);
+  protected functions([codes]: Inputs, height: number): Stencil {
+    const starts = allocateStarts(height);
+    return {
+      offsets: [0],
+      columns: new Int32Array(this.size).map((_, k) => k),
+      starts,
+      evaluate: (rows, roots, out) => {
+        startsFromCodes(rows, codes, this.size, starts);
+        writeOnes(rows, roots, out.at);
+      },
+      evaluateDD: (rows, out) => {
+        startsFromCodes(rows, codes, this.size, starts);
+        out.fill(0, 1);
+      },
+    };
   }
 
   /** A new level was zero so far. The old reference is what the other old levels leave of the ones. */
@@ -94,6 +102,7 @@ export function categorical(options?: {
       size: terms.length,
       inputs: [{ column, levels, open: !listed }],
       constant: 0,
+      sparsity: localSparsity(JSON.stringify([column, listed]), terms.length, 1, 0),
       workingBasis,
       restore: workingBasis,
       adapt: workingBasis,

@@ -1,10 +1,19 @@
 // Bases made of other bases.
 
 import { list, show } from "../../core/errors.js";
-import { checkTerms } from "../../core/limits.js";
+import { checkDenseTerms, checkTerms, fitsDense } from "../../core/limits.js";
+import { tabulate } from "../../core/numbers.js";
 import { compose } from "../preconditioning/composite.js";
 import { Joined } from "../preconditioning/joined.js";
-import { Product, type ProductFactor, Products } from "../preconditioning/product.js";
+import {
+  allProducts,
+  Product,
+  type ProductFactor,
+  type Products,
+  someProducts,
+} from "../preconditioning/product.js";
+import { Tensor } from "../preconditioning/tensor.js";
+import { combineSparsity, nonzerosOf } from "../sparsity.js";
 import {
   Basis,
   type BindOptions,
@@ -12,7 +21,7 @@ import {
   checkScalarBasis,
   type ScalarBasis,
 } from "./basis.js";
-import { INTERCEPT, type Predictor, scalarTerms, type Terms } from "./terms.js";
+import { INTERCEPT, type Part, type Predictor, scalarTerms, type Terms } from "./terms.js";
 
 /** A column of x: its name, or its zero-based position. */
 export type ColumnKey = string | number;
@@ -66,10 +75,19 @@ export function concat(...bases: readonly ScalarBasis[]): ScalarBasis {
     const kept = bound.map(({ terms }, k) => terms.filter((_, at) => at !== spared[k]));
     const terms = kept.flat();
     checkTerms(terms.length);
+    const firsts = kept.map((_, k) => kept.slice(0, k).reduce((sum, own) => sum + own.length, 0));
+    const termOf = (k: number, term: number): number => {
+      const own = term - firsts[k];
+      return own < 0 || own >= kept[k].length
+        ? -1
+        : own + Number(spared[k] >= 0 && own >= spared[k]);
+    };
+    const nonzeros = parts.reduce((sum, part) => sum + nonzerosOf(part), 0);
     return scalarTerms(terms, {
       size: terms.length,
+      sparsity: combineSparsity(parts, terms.length, nonzeros, termOf),
       inputs: parts.flatMap(({ inputs }) => inputs),
-      constant: first < 0 ? -1 : kept.slice(0, first).flat().length + parts[first].constant,
+      constant: first < 0 ? -1 : firsts[first] + parts[first].constant,
       ...compose(parts, (members) => new Joined(parts, members, spared)),
     });
   });
@@ -81,21 +99,27 @@ export function multiply(
   factors: readonly (readonly ProductFactor[])[],
 ): Terms {
   const parts = bound.map(({ groups }) => groups[0][0]);
-  const constants = parts.map(({ constant }) => constant);
-  const products = new Products(
-    factors.map((product) => product.filter(([m, k]) => k !== constants[m])),
-    constants,
+  const products = someProducts(
+    factors,
+    parts.map(({ constant }) => constant),
   );
   const names = factors.map((product) =>
-    product.map(([m, k]) => bound[m].terms[k]).filter((name) => name !== INTERCEPT),
+    product.map(([m, k]) => bound[m].terms[k]).reduce(nameProduct, INTERCEPT),
   );
-  const terms = names.map((product) => product.join("*") || INTERCEPT);
-  return scalarTerms(terms, {
-    size: factors.length,
+  return scalarTerms(names, productPart(parts, products, Product));
+}
+
+function nameProduct(a: string, b: string): string {
+  return a === INTERCEPT ? b : b === INTERCEPT ? a : `${a}*${b}`;
+}
+
+function productPart(parts: readonly Part[], products: Products, Kind: typeof Product): Part {
+  return {
+    size: products.factors.length,
     inputs: parts.flatMap(({ inputs }) => inputs),
-    constant: products.constant,
-    ...compose(parts, (members) => new Product(parts, members, products)),
-  });
+    constant: products.positionOf([]),
+    ...compose(parts, (members) => new Kind(parts, members, products)),
+  };
 }
 
 /** Every term of `a` times every term of `b`, with those of `b` running fastest. */
@@ -104,14 +128,23 @@ export function tensor(a: ScalarBasis, b: ScalarBasis): ScalarBasis {
   const descriptions = bases.map((basis) => basis.description);
   return new Basis("scalar", { name: "tensor", bases: descriptions }, (predictors, context) => {
     const bound = bases.map((basis) => basis.bind(predictors, { ...context, constant: "none" }));
-    const [left, right] = bound.map(({ terms }) => terms);
-    checkTerms(left.length * right.length);
-    const pairs = left.flatMap((_, i) =>
-      right.map((_, j): ProductFactor[] => [
-        [0, i],
-        [1, j],
-      ]),
+    const parts = bound.map(({ groups }) => groups[0][0]);
+    const [{ size: left }, { size: right }] = parts;
+    const nonzeros = nonzerosOf(parts[0]) * nonzerosOf(parts[1]);
+    if (!fitsDense(nonzeros)) checkDenseTerms(left * right);
+    checkTerms(left * right);
+    const terms = tabulate(left * right, (k) =>
+      nameProduct(bound[0].terms[Math.floor(k / right)], bound[1].terms[k % right]),
     );
-    return multiply(bound, pairs);
+    const products = allProducts(
+      [left, right],
+      parts.map(({ constant }) => constant),
+    );
+    return scalarTerms(terms, {
+      ...productPart(parts, products, Tensor),
+      sparsity: combineSparsity(parts, terms.length, nonzeros, (m, k) =>
+        m === 0 ? Math.floor(k / right) : k % right,
+      ),
+    });
   });
 }

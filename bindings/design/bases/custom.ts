@@ -1,6 +1,6 @@
 import { checkFunction, checkInteger, checkOptions } from "../../core/checks.js";
 import { show } from "../../core/errors.js";
-import { checkTerms } from "../../core/limits.js";
+import { checkDenseTerms } from "../../core/limits.js";
 import { Basis, type ScalarBasis, termNames } from "./basis.js";
 import { checkWritten, eachRow } from "./rows.js";
 import { type Callback, inputsOf, identityTerms } from "./terms.js";
@@ -30,7 +30,7 @@ export function custom(terms: readonly Term[] | TileTerms, options?: unknown): S
   const { size, evaluate, names } = Array.isArray(terms)
     ? fromFunctions([...(terms as Term[])], options)
     : fromTile(terms as TileTerms);
-  checkTerms(size);
+  checkDenseTerms(size);
   const labels = termNames(names, size);
   const label = (k: number): string => `term ${show(labels[k])}`;
   return new Basis("scalar", { name: "custom", names: labels }, (reads, { constant }) =>

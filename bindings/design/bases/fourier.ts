@@ -3,7 +3,7 @@ import { shift } from "../../core/blas.js";
 import { checkInteger, checkOptions } from "../../core/checks.js";
 import type { DDPanel } from "../../core/dd-panel.js";
 import { show } from "../../core/errors.js";
-import { checkTerms } from "../../core/limits.js";
+import { checkDenseTerms } from "../../core/limits.js";
 import { exponentOf, tabulate } from "../../core/numbers.js";
 import type { Panel } from "../../core/panel.js";
 import { scratch } from "../../core/workspace.js";
@@ -79,7 +79,7 @@ export function fourier(options: {
     throw new RangeError(`period must be a finite number above 0, got ${show(period)}`);
   }
   const harmonics = checkInteger("harmonics", given.harmonics, 0);
-  checkTerms(1 + 2 * harmonics);
+  checkDenseTerms(1 + 2 * harmonics);
   return new Basis("scalar", { name: "fourier", period, harmonics }, (predictors) => {
     const predictor = onlyPredictor("fourier", predictors);
     const phase = period === 1 ? predictor.name : `${predictor.name}/${period}`;

@@ -1,4 +1,4 @@
-import { checkTerms } from "../../core/limits.js";
+import { checkDenseTerms } from "../../core/limits.js";
 import { tabulate } from "../../core/numbers.js";
 import type { ColumnOperation } from "../../linalg/column-operations.js";
 import { Chebyshev, chooseMapping, restoreMapping } from "../preconditioning/chebyshev.js";
@@ -76,7 +76,7 @@ export function polynomial(degree: number): ScalarBasis {
   checkDegree(degree);
   return new Basis("scalar", { name: "polynomial", degree }, (predictors) => {
     if (predictors.length === 1) return powersOf(predictors[0], degree);
-    checkTerms(monomialCount(degree, predictors.length));
+    checkDenseTerms(monomialCount(degree, predictors.length));
     const products = tabulate(degree + 1, (total) => monomials(total, 0, predictors.length)).flat();
     const powers = predictors.map((predictor) => powersOf(predictor, degree));
     return multiply(powers, products);

@@ -4,6 +4,7 @@ import type { SourceColumn } from "../../data/selection.js";
 import type { Level } from "../../data/types.js";
 import { type Constant, Shifted } from "../preconditioning/shifted.js";
 import type { WorkingBasisFactory } from "../preconditioning/working-basis.js";
+import type { Sparsity } from "../sparsity.js";
 
 /** A column of x, as a basis is offered it. */
 export interface Predictor {
@@ -39,6 +40,8 @@ export interface Part extends WorkingBasisFactory {
   readonly constant: number;
   /** Whether its terms are its inputs, after a constant if one is added. */
   readonly identity?: boolean;
+  /** Absent if they are dense. */
+  readonly sparsity?: Sparsity;
 }
 
 export interface Terms {

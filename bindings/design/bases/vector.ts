@@ -2,7 +2,7 @@
 
 import { checkFunction, checkInteger, checkOptions } from "../../core/checks.js";
 import { count, show } from "../../core/errors.js";
-import { checkState, checkTerms } from "../../core/limits.js";
+import { checkState, checkDenseTerms } from "../../core/limits.js";
 import { tabulate } from "../../core/numbers.js";
 import type { Description } from "../schema.js";
 import { Basis, checkScalarBasis, type ScalarBasis, termNames, type VectorBasis } from "./basis.js";
@@ -35,7 +35,7 @@ export function vector(terms: VectorTerms): VectorBasis {
   const outputs = checkInteger("outputs", given.outputs, 1);
   const size = checkInteger("size", given.size, 1);
   checkFunction("evaluate", given.evaluate);
-  checkTerms(size);
+  checkDenseTerms(size);
   checkState(
     16 * outputs * (outputs + size),
     `${count(size, "term")} and ${count(outputs, "output")}`,

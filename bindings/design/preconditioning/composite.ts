@@ -33,11 +33,14 @@ export function compose(
 
 /** A working basis made of others. A subclass says where the columns of its members lie. */
 export abstract class Composite extends WorkingBasis {
+  override readonly sparse: boolean;
+
   constructor(
     protected readonly parts: readonly WorkingBasisFactory[],
     readonly members: readonly WorkingBasis[],
   ) {
     super();
+    this.sparse = members.some(({ sparse }) => sparse);
   }
 
   /** The same arrangement of other members. */

@@ -7,8 +7,16 @@ import {
   type Combination,
   renumber,
 } from "../../linalg/column-operations.js";
+import { renumbered, type Stencil } from "../../linalg/sparse/stencil.js";
 import { Composite } from "./composite.js";
-import type { Inputs, Unit, WorkingBasis, WorkingBasisFactory } from "./working-basis.js";
+import type {
+  Form,
+  Inputs,
+  Stage,
+  Unit,
+  WorkingBasis,
+  WorkingBasisFactory,
+} from "./working-basis.js";
 
 /** Members side by side. A member may go without its column of ones, and use another member's. */
 export class Joined extends Composite {
@@ -60,6 +68,37 @@ export class Joined extends Composite {
         this.own[m].forEach((at, k) => at >= 0 && out.copy(at, columns, k));
       }),
     );
+  }
+
+  override stencils(inputs: Inputs, height: number, form: Form): Stencil[] {
+    if (!this.sparse) return super.stencils(inputs, height, form);
+    return this.split(inputs)
+      .flatMap((own, m) => {
+        const positions = form === "local" ? this.localPositions(m) : this.own[m];
+        return this.members[m]
+          .stencils(own, height, form)
+          .map((stencil) => renumbered(stencil, (k) => positions[k]));
+      })
+      .filter(({ columns }) => columns.some((k) => k >= 0));
+  }
+
+  override operations(stage: Stage): ColumnOperation[] {
+    if (stage !== "differencing") return super.operations(stage);
+    return this.members.flatMap((member, m) =>
+      renumber(member.operations(stage), this.localPositions(m)),
+    );
+  }
+
+  /** In the local form the constant's column goes to the largest sparse member, whose conditioning gains most. */
+  private localPositions(m: number): readonly number[] {
+    const { members, constant } = this;
+    const claim = (own: WorkingBasis): number => (own.sparse && own.constant >= 0 ? own.size : 0);
+    const largest = members.reduce(
+      (best, own, k) => (claim(own) > claim(members[best]) ? k : best),
+      0,
+    );
+    if (claim(members[largest]) === 0) return this.own[m];
+    return m === largest ? this.borrowed[m] : this.own[m].map((at) => (at === constant ? -1 : at));
   }
 
   override grownFrom(earlier: this): Combination[] {

@@ -124,7 +124,11 @@ export class Preconditioner {
       // reweighted in the same operations, because in between their squares could overflow.
       ...ofResponses.map((own) => ({ ...own, factor: own.factor * reweighting })),
       ...this.collect((workingBasis, e) => workingBasis.changeTo(next.equations[e])),
-      ...tabulate(unknowns, (k) => ({ target: k, source: k, factor: reweighting })),
+      ...tabulate(reweighting === 1 ? 0 : unknowns, (k) => ({
+        target: k,
+        source: k,
+        factor: reweighting,
+      })),
     ].filter(({ target, source, factor }) => factor !== (target === source ? 1 : 0));
   }
 

@@ -1,5 +1,6 @@
 import { multiply } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
+import { tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
 import { scoped } from "../../core/workspace.js";
 import {
@@ -18,39 +19,55 @@ export type ProductFactor = readonly [member: number, column: number];
  * Which products there are. Each lists its factors by member, leaving out any column of ones. With
  * every product, those of earlier columns must be there too, and come before it.
  */
-export class Products {
+export interface Products {
+  readonly factors: readonly (readonly ProductFactor[])[];
   /** For each member, the runs of products that differ only in its column, indexed by that column. */
-  readonly lines: number[][][];
-  private readonly positions: Map<string, number>;
-
-  constructor(
-    readonly factors: readonly (readonly ProductFactor[])[],
-    /** Each member's column of ones, or −1. */
-    constants: readonly number[],
-  ) {
-    this.positions = new Map(factors.map((product, at) => [String(product), at]));
-    const lines = constants.map(() => new Map<string, number[]>());
-    factors.forEach((product, at) => {
-      for (const [m, column] of product) {
-        const rest = String(product.filter(([member]) => member !== m));
-        const line = lines[m].get(rest) ?? [];
-        if (constants[m] >= 0) line[constants[m]] = this.positions.get(rest) as number;
-        line[column] = at;
-        lines[m].set(rest, line);
-      }
-    });
-    this.lines = lines.map((byRest) => [...byRest.values()]);
-  }
-
+  readonly lines: readonly (readonly number[])[][];
   /** −1 if there is no such product. */
-  positionOf(product: readonly ProductFactor[]): number {
-    return this.positions.get(String(product)) ?? -1;
-  }
+  positionOf(product: readonly ProductFactor[]): number;
+}
 
-  /** The position of the product of nothing but ones. */
-  get constant(): number {
-    return this.positionOf([]);
-  }
+/** @param constants Each member's column of ones, or −1. */
+export function someProducts(
+  all: readonly (readonly ProductFactor[])[],
+  constants: readonly number[],
+): Products {
+  const factors = all.map((product) => product.filter(([m, k]) => k !== constants[m]));
+  const positions = new Map(factors.map((product, at) => [String(product), at]));
+  const lines = constants.map(() => new Map<string, number[]>());
+  factors.forEach((product, at) => {
+    for (const [m, column] of product) {
+      const rest = String(product.filter(([member]) => member !== m));
+      const line = lines[m].get(rest) ?? [];
+      if (constants[m] >= 0) line[constants[m]] = positions.get(rest) as number;
+      line[column] = at;
+      lines[m].set(rest, line);
+    }
+  });
+  return {
+    factors,
+    lines: lines.map((byRest) => [...byRest.values()]),
+    positionOf: (product) => positions.get(String(product)) ?? -1,
+  };
+}
+
+/** Those of every pair from two members of these sizes, with the second's columns running fastest. */
+export function allProducts([a, b]: readonly number[], constants: readonly number[]): Products {
+  const [left, right] = [a, b].map((size, m) =>
+    tabulate(size, (k): ProductFactor[] => (k === constants[m] ? [] : [[m, k]])),
+  );
+  return {
+    factors: tabulate(a * b, (at) => left[Math.floor(at / b)].concat(right[at % b])),
+    lines: [
+      tabulate(b, (j) => tabulate(a, (i) => i * b + j)),
+      tabulate(a, (i) => tabulate(b, (j) => i * b + j)),
+    ],
+    positionOf(product) {
+      const columns = [...constants];
+      for (const [m, column] of product) columns[m] = column;
+      return Math.min(...columns) < 0 ? -1 : columns[0] * b + columns[1];
+    },
+  };
 }
 
 /** Products of the members' columns. Whatever is done to a member is done along each of its lines. */
@@ -61,11 +78,11 @@ export class Product extends Composite {
   constructor(
     parts: readonly WorkingBasisFactory[],
     members: readonly WorkingBasis[],
-    private readonly products: Products,
+    protected readonly products: Products,
   ) {
     super(parts, members);
     this.size = products.factors.length;
-    this.constant = products.constant;
+    this.constant = products.positionOf([]);
   }
 
   evaluate(rows: number, inputs: Inputs, roots: number | null, out: Panel): void {

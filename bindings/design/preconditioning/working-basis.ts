@@ -2,12 +2,20 @@ import type { DDPanel } from "../../core/dd-panel.js";
 import type { JsonReader } from "../../core/json.js";
 import { tabulate } from "../../core/numbers.js";
 import type { Panel } from "../../core/panel.js";
+import { allocateStarts } from "../../core/sparse-ops.js";
+import type { Stencil } from "../../linalg/sparse/stencil.js";
 import type { ColumnOperation, Combination } from "../../linalg/column-operations.js";
 import type { StoredWorkingBasis } from "../schema.js";
 import type { ColumnStatistics } from "./column-statistics.js";
 
 /** Names one of the lists of column operations that a working basis has. */
-export type Stage = "uncentring" | "expansion" | "spreading" | "rounding";
+export type Stage = "differencing" | "uncentring" | "expansion" | "spreading" | "rounding";
+
+/**
+ * Sparse columns come in two forms. The *local* one has no column of ones: the function that gave way to it is back in
+ * its place. So it has fewer non-zeros, and a condition number that does not grow with the number of columns.
+ */
+export type Form = "working" | "local";
 
 /** A term's value is `divisor`·2^`exponent` times that of its scaled column. */
 export interface Unit {
@@ -41,17 +49,45 @@ export abstract class WorkingBasis {
   /** Which working column is all ones, or −1. */
   abstract readonly constant: number;
 
+  /** Whether most of its columns are zero on any row. */
+  readonly sparse: boolean = false;
+
   /** Writes the working columns, each row multiplied by its entry of `roots` if there are any. */
   abstract evaluate(rows: number, inputs: Inputs, roots: number | null, out: Panel): void;
 
   /** Writes the working columns in double-double. */
   abstract evaluateDD(rows: number, inputs: Inputs, out: DDPanel): void;
 
+  /** The same columns by their non-zeros, for a tile of this height. It allocates. */
+  stencils(inputs: Inputs, height: number, _form: Form): Stencil[] {
+    return [this.denseStencil(inputs, height)];
+  }
+
+  /** The same as one stencil with all the columns. */
+  denseStencil(inputs: Inputs, height: number): Stencil {
+    const offsets = tabulate(this.size, (k) => k);
+    return {
+      offsets,
+      columns: Int32Array.from(offsets),
+      starts: allocateStarts(height),
+      evaluate: (rows, roots, out) => {
+        this.evaluate(rows, inputs, roots, out);
+        this.correctConstant(rows, inputs, out);
+      },
+      evaluateDD: (rows, out) => this.evaluateDD(rows, inputs, out),
+    };
+  }
+
   abstract save(): StoredWorkingBasis;
 
   /** Uncentring, expansion and spreading, in turn, take working coefficients to those of the scaled terms. */
   operations(stage: Stage): ColumnOperation[] {
     return this[stage]();
+  }
+
+  /** Leads from the coefficients of the local form to the working ones. */
+  protected differencing(): ColumnOperation[] {
+    return [];
   }
 
   /** Leads to the columns on which rank is judged. */

@@ -1,9 +1,11 @@
-import { addProduct, axpy, shift, type Vector } from "../../core/blas.js";
+import { Band, type BandShape } from "../../core/band.js";
+import { addProduct, axpy, rowProducts, shift, type Vector } from "../../core/blas.js";
 import { tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import { type QuadraticForm, SparseRows } from "../../linalg/sparse/rows.js";
 import type { Reader } from "./reader.js";
-import { RowSpace } from "./row-space.js";
+import { RowSpace, SparseRowSpace } from "./row-space.js";
 
 /** What a pass needs to know of a solution. Matrices lie column after column. */
 export interface Estimate {
@@ -14,6 +16,8 @@ export interface Estimate {
   readonly coefficients: Float64Array;
   /** The K for which ‖Kᵀa‖² is the unscaled variance of the fitted value at a working row a. */
   readonly varianceFactor: Float64Array;
+  /** For a sparse solution, in place of that: the entries of K Kᵀ that the design's pattern has room for. */
+  readonly selectedInverse: Float64Array | null;
   /** See `RowSpace`. Empty if every row gets a value. */
   readonly nullVectors: Float64Array;
 }
@@ -22,22 +26,108 @@ export interface Estimate {
  * An estimate's values on the rows of a reader's tile, which it leaves as they are. They come from the
  * working coefficients, which unlike those of raw powers or of uncentred columns do not cancel.
  */
-export class FittedValues {
+export abstract class FittedValues {
   /** A column for each output. It is NaN where a row cannot be estimated. */
-  private readonly values: Panel;
+  protected readonly values: Panel;
+  /** If they were asked for, ‖Kᵀa‖² for the rows that were last computed, in a column for each equation. */
+  readonly variances: Panel;
+
+  protected constructor(
+    protected readonly reader: Reader,
+    withVariances: boolean,
+  ) {
+    const { design, tile } = reader;
+    this.values = Panel.allocate(design.outputs, tile.height);
+    this.variances = Panel.allocate(withVariances ? design.equations.length : 0, tile.height);
+  }
+
+  static of(reader: Reader, estimate: Estimate, withVariances = false): FittedValues {
+    const Kind = estimate.selectedInverse ? SparseValues : DenseValues;
+    return new Kind(reader, estimate, withVariances);
+  }
+
+  abstract compute(rows: number): Panel;
+
+  /** Turns the values that were just computed into y less them. */
+  residuals(rows: number): Panel {
+    const { values, reader } = this;
+    for (let k = 0; k < values.count; k++) {
+      shift(rows, values.address(k), -1, 0, values.address(k));
+      axpy(rows, 1, reader.tile.y.address(k), values.address(k));
+    }
+    return values;
+  }
+}
+
+class SparseValues extends FittedValues {
+  private readonly rows: SparseRows;
+  private readonly products: ((rows: number, y: Vector) => void)[];
+  private readonly quadraticForm: QuadraticForm | null = null;
+  private readonly space: SparseRowSpace | null = null;
+
+  constructor(
+    reader: Reader,
+    private readonly estimate: Estimate,
+    withVariances: boolean,
+  ) {
+    super(reader, withVariances);
+    const { preconditioner, working, nullVectors } = estimate;
+    const { height } = reader.tile;
+    const { unknowns: m, shape } = reader.design;
+    const [basis] = preconditioner.equations;
+    const rows = (this.rows = new SparseRows(
+      basis.stencils(reader.inputs[0], height, "working"),
+      0,
+      height,
+    ));
+    this.products = preconditioner.outputs.map(({ offset }, v) => {
+      const x = working.slice(v * m, (v + 1) * m);
+      if (basis.constant >= 0) x[basis.constant] += offset;
+      return rows.product(x);
+    });
+    if (!withVariances && nullVectors.length === 0) return;
+    this.quadraticForm = rows.quadraticForm(
+      Band.from(shape as BandShape, estimate.selectedInverse as Float64Array),
+    );
+    if (nullVectors.length > 0)
+      this.space = new SparseRowSpace(rows, nullVectors, this.quadraticForm);
+  }
+
+  compute(rows: number): Panel {
+    const { values, variances } = this;
+    this.rows.evaluate(rows, null);
+    values.fill(0);
+    const inestimable = this.space?.outside(rows) ?? [];
+    this.estimate.preconditioner.outputs.forEach(({ scale }, v) => {
+      this.products[v](rows, values.address(v));
+      if (scale !== 1) shift(rows, values.address(v), 1 / scale, 0, values.address(v));
+      for (const i of inestimable) values.set(v, i, NaN);
+    });
+    if (this.quadraticForm && variances.count > 0) variances.copy(0, this.quadraticForm(rows), 0);
+    return values;
+  }
+}
+
+class DenseValues extends FittedValues {
   private readonly columns: Panel;
   private readonly coefficients: Panel[];
   private readonly uncentred: (number[] | null)[];
   private readonly spaces: RowSpace[];
+  /** Each equation's rows of K if variances are wanted, and room for their products with its columns. */
+  private readonly factors: Panel[];
+  private readonly products: Panel;
 
   constructor(
-    private readonly reader: Reader,
+    reader: Reader,
     private readonly estimate: Estimate,
+    withVariances: boolean,
   ) {
+    super(reader, withVariances);
     const { design, tile } = reader;
     const { working, nullVectors, varianceFactor } = estimate;
     const { outputs, equations, coupling } = design;
-    this.values = Panel.allocate(outputs, tile.height);
+    this.factors = tabulate(this.variances.count, (e) => design.ownOfEach(e, varianceFactor));
+    this.products = Panel.allocate(this.factors[0]?.count ?? 0, tile.height);
     this.columns = Panel.allocate(
       equations.reduce((most, { size }) => Math.max(most, size), 0),
       tile.height,
@@ -58,9 +148,8 @@ export class FittedValues {
     );
   }
 
-  /** @param visit It is shown each equation's working columns on the way. */
-  compute(rows: number, visit?: (equation: number, columns: Panel) => void): Panel {
-    const { columns, reader, values } = this;
+  compute(rows: number): Panel {
+    const { columns, reader, values, factors, products } = this;
     const { design, equations, outputs } = this.estimate.preconditioner;
     let inestimable: number[] = [];
     outputs.forEach(({ scale, offset }, output) => {
@@ -70,7 +159,10 @@ export class FittedValues {
         basis.evaluate(rows, inputs, null, columns);
         basis.correctConstant(rows, inputs, columns);
         inestimable = this.spaces[e]?.outside(rows, columns) ?? [];
-        visit?.(e, columns);
+        if (factors.length > 0) {
+          addProduct(rows, columns, factors[e], products.fill(0));
+          rowProducts(rows, products, products, this.variances.address(e));
+        }
       }
       const terms = this.uncentred[output];
       if (terms) combineInputs(rows, terms, inputs, out);
@@ -83,16 +175,6 @@ export class FittedValues {
       }
       for (const i of inestimable) out.set(0, i, NaN);
     });
-    return values;
-  }
-
-  /** Turns the values that were just computed into y less them. */
-  residuals(rows: number): Panel {
-    const { values, reader } = this;
-    for (let k = 0; k < values.count; k++) {
-      shift(rows, values.address(k), -1, 0, values.address(k));
-      axpy(rows, 1, reader.tile.y.address(k), values.address(k));
-    }
     return values;
   }
 }

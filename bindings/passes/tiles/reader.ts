@@ -22,13 +22,31 @@ export type Span = readonly [start: number, end: number];
 export interface Reading {
   /** Whether to pass over a row whose x is not finite, in place of refusing it. */
   readonly lenient?: boolean;
-  /** The rows to read, if not all. */
+  /** The rows to read, if not all. Short spans share a tile, so its rows then do not know their places. */
   readonly spans?: readonly Span[];
   /**
    * Whether the pass will be judged by its result, and repeated with care if that is unsound. Where a
    * NaN or an infinity is sure to show there, it need not be looked for.
    */
   readonly tentative?: boolean;
+}
+
+/** The rows of each tile in turn. */
+function* tilesOf(spans: readonly Span[], height: number): Generator<Span[]> {
+  let [gathered, room]: [Span[], number] = [[], 0];
+  for (const [first, end] of spans) {
+    for (let start = first; start < end; start += height) {
+      const rows = Math.min(height, end - start);
+      if (rows > room) {
+        if (gathered.length > 0) yield gathered;
+        // A copy may write a few entries past its end.
+        [gathered, room] = [[], height - 8];
+      }
+      gathered.push([start, start + rows]);
+      room -= rows;
+    }
+  }
+  if (gathered.length > 0) yield gathered;
 }
 
 /**
@@ -90,26 +108,20 @@ export class Reader {
     let [observations, omitted, weightSum, logarithms] = [0, 0, 0, 0];
     let ofBlocks = NO_ROWS;
     let { columns } = NO_ROWS;
-    for (const [first, end] of spans) {
-      for (let start = first; start < end; start += tile.height) {
-        omitted += this.load(start, Math.min(tile.height, end - start), {
-          assumeFinite,
-          lenient,
-          omit,
-        });
-        const { rows } = tile;
-        if (rows === 0) continue;
-        observations += rows;
-        if (batch.weights) {
-          const { sum, logarithm } = sumWeights(rows, tile.weights.at);
-          weightSum += sum;
-          logarithms += logarithm;
-        }
-        if (blocks) ofBlocks = mergeCounts(ofBlocks, blocks.update());
-        if (design.computed > 0 || isRounded(batch))
-          columns = joinColumns(columns, this.recordColumns());
-        visit(rows);
+    for (const own of tilesOf(spans, tile.height)) {
+      omitted += this.load(own, { assumeFinite, lenient, omit });
+      const { rows } = tile;
+      if (rows === 0) continue;
+      observations += rows;
+      if (batch.weights) {
+        const { sum, logarithm } = sumWeights(rows, tile.weights.at);
+        weightSum += sum;
+        logarithms += logarithm;
       }
+      if (blocks) ofBlocks = mergeCounts(ofBlocks, blocks.update());
+      if (design.computed > 0 || isRounded(batch))
+        columns = joinColumns(columns, this.recordColumns());
+      visit(rows);
     }
 
     if (!batch.weights) weightSum = observations;
@@ -168,16 +180,20 @@ export class Reader {
   }
 
   /** Returns how many rows were left out for a missing value. */
-  private load(start: number, n: number, screening: Screening): number {
+  private load(spans: readonly Span[], screening: Screening): number {
     const { tile, batch } = this;
-    tile.start = start;
-    tile.rows = n;
-    batch.x.copy(start, n, tile.x);
-    batch.y?.copy(start, n, tile.y);
-    if (batch.weights) batch.weights.copy(start, n, tile.weights);
-    else if (this.weighted) tile.weights.fill(1);
-    batch.extras?.copy(start, n, tile.extras);
-    batch.blocks?.copy(start, n, tile.blocks);
+    tile.start = spans[0][0];
+    tile.rows = 0;
+    for (const [start, end] of spans) {
+      const n = end - start;
+      batch.x.copy(start, n, tile.x.below(tile.rows));
+      batch.y?.copy(start, n, tile.y.below(tile.rows));
+      batch.weights?.copy(start, n, tile.weights.below(tile.rows));
+      batch.extras?.copy(start, n, tile.extras.below(tile.rows));
+      batch.blocks?.copy(start, n, tile.blocks.below(tile.rows));
+      tile.rows += n;
+    }
+    if (this.weighted && !batch.weights) tile.weights.fill(1);
     const omitted = this.screen.sift(screening);
     if (tile.rows > 0 && this.design.computed > 0) {
       this.runCallbacks();

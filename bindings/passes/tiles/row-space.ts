@@ -1,6 +1,7 @@
-import { addProduct, axpy, multiply, rowProducts } from "../../core/blas.js";
+import { addProduct, axpy, multiply, rowProducts, type Vector } from "../../core/blas.js";
 import { norm } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
+import type { QuadraticForm, SparseRows } from "../../linalg/sparse/rows.js";
 
 /**
  * Tells which rows of a working design lie outside the span of the rows that were fitted, so that
@@ -52,5 +53,32 @@ export class RowSpace {
       const isOpen = (i: number): boolean => departures[i] <= this.reach * uppers[i];
       if (j === k.count - 1 || !suspects.some(isOpen)) return suspects;
     }
+  }
+}
+
+/** The same test for sparse rows, on which ‖Kᵀa‖² is a quadratic form. N has a single column. */
+export class SparseRowSpace {
+  private readonly addDepartures: (rows: number, y: Vector) => void;
+  private readonly departures: Panel;
+
+  constructor(
+    rows: SparseRows,
+    nullVector: Float64Array,
+    private readonly quadraticForm: QuadraticForm,
+  ) {
+    this.addDepartures = rows.product(nullVector);
+    this.departures = Panel.allocate(1, rows.all.length);
+  }
+
+  /** The positions of those among the rows as they now are, for which `counts` holds. */
+  outside(rows: number, counts: (i: number) => boolean = () => true): number[] {
+    this.addDepartures(rows, this.departures.fill(0).at);
+    const departures = this.departures.view(0, rows);
+    const suspects: number[] = [];
+    for (let i = 0; i < rows; i++) if (departures[i] !== 0 && counts(i)) suspects.push(i);
+    const all = suspects.length > rows / 16 ? this.quadraticForm(rows) : null;
+    return suspects.filter(
+      (i) => !(departures[i] ** 2 <= (all ?? this.quadraticForm(2, i - (i % 2))).get(0, i)),
+    );
   }
 }

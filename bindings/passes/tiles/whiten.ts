@@ -2,33 +2,23 @@ import { Panel } from "../../core/panel.js";
 import { rootWeights, sumScaledRows } from "../../core/tile-ops.js";
 import { applyAffineMap } from "../../design/preconditioning/affine-map.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import type { Form } from "../../design/preconditioning/working-basis.js";
+import { SparseRows } from "../../linalg/sparse/rows.js";
 import type { Sink } from "../../linalg/pairwise.js";
 import type { Blocks } from "./blocks.js";
 import type { Reader } from "./reader.js";
 
 /** Turns the reader's current tile into rows of an ordinary least-squares problem: √w·Lᵀ[F y]. */
-export class Whitener {
+abstract class Whitening {
   /** The address of the root weights, unless they are all 1. */
-  private readonly roots: number | null;
-  /** The working columns of each equation, then the outputs, all times the root weights. */
-  private readonly working: Panel;
-  private readonly designs: readonly Panel[];
-  private readonly mixed: Panel;
+  protected readonly roots: number | null;
 
   constructor(
-    private readonly reader: Reader,
-    private readonly preconditioner: Preconditioner,
-    /** Whether it may work where the tile's columns lie, and so destroy them. */
-    where: "in place" | "copy" = "in place",
+    protected readonly reader: Reader,
+    protected readonly preconditioner: Preconditioner,
   ) {
-    const { design, tile } = reader;
     const weighted = reader.weighted || preconditioner.weightExponent !== 0;
-    const width = design.columns + design.outputs;
-    this.roots = weighted ? Panel.allocate(1, tile.height).at : null;
-    this.working =
-      where === "in place" ? design.workingPanel(tile.x) : Panel.allocate(width, tile.height);
-    this.designs = design.equations.map(({ column, size }) => this.working.slice(column, size));
-    this.mixed = Panel.allocate(reader.blocks ? design.unknowns + 1 : 0, tile.height);
+    this.roots = weighted ? Panel.allocate(1, reader.tile.height).at : null;
   }
 
   /** Whether every input that the preconditioner takes to be constant is so on these rows. */
@@ -39,22 +29,60 @@ export class Whitener {
     );
   }
 
+  /** Takes the root weights, and writes the outputs times those. */
+  protected begin(rows: number, outputs: Panel): void {
+    const { reader, preconditioner, roots } = this;
+    const { weights, y } = reader.tile;
+    if (roots !== null) rootWeights(rows, weights.at, 2 ** -preconditioner.weightExponent, roots);
+    preconditioner.outputs.forEach((affineMap, k) =>
+      applyAffineMap(affineMap, rows, y.address(k), roots, outputs.address(k)),
+    );
+  }
+}
+
+/** For a design with a pattern. It leaves the tile as it is. */
+export class SparseWhitener extends Whitening {
+  readonly rows: SparseRows;
+
+  constructor(reader: Reader, preconditioner: Preconditioner, form: Form) {
+    super(reader, preconditioner);
+    const { design, tile, inputs } = reader;
+    const stencils = preconditioner.equations[0].stencils(inputs[0], tile.height, form);
+    this.rows = new SparseRows(stencils, design.responses, tile.height);
+  }
+
+  fill(rows: number): void {
+    this.begin(rows, this.rows.responses);
+    this.rows.evaluate(rows, this.roots);
+  }
+}
+
+export class Whitener extends Whitening {
+  /** The working columns of each equation, then the outputs, all times the root weights. */
+  private readonly working: Panel;
+  private readonly designs: readonly Panel[];
+  private readonly mixed: Panel;
+
+  constructor(
+    reader: Reader,
+    preconditioner: Preconditioner,
+    /** Whether it may work where the tile's columns lie, and so destroy them. */
+    where: "in place" | "copy" = "in place",
+  ) {
+    super(reader, preconditioner);
+    const { design, tile } = reader;
+    const width = design.columns + design.outputs;
+    this.working =
+      where === "in place" ? design.workingPanel(tile.x) : Panel.allocate(width, tile.height);
+    this.designs = design.equations.map(({ column, size }) => this.working.slice(column, size));
+    this.mixed = Panel.allocate(reader.blocks ? design.unknowns + 1 : 0, tile.height);
+  }
+
   emit(rows: number, sink: Sink): void {
-    const { reader, preconditioner, working, roots } = this;
-    const { design, tile, blocks } = reader;
-    if (roots !== null) {
-      rootWeights(rows, tile.weights.at, 2 ** -preconditioner.weightExponent, roots);
-    }
-    design.fill(preconditioner.equations, rows, reader.inputs, roots, working);
-    preconditioner.outputs.forEach((affineMap, k) => {
-      applyAffineMap(
-        affineMap,
-        rows,
-        tile.y.address(k),
-        roots,
-        working.address(design.columns + k),
-      );
-    });
+    const { reader, working } = this;
+    const { design, blocks } = reader;
+    this.begin(rows, working.slice(design.columns));
+    design.fill(this.preconditioner.equations, rows, reader.inputs, this.roots, working);
     if (blocks) this.mix(rows, blocks, sink);
     else sink(rows, working);
   }

@@ -17,7 +17,7 @@ export interface Container {
   readonly numbers: Float64Array;
 }
 
-export function pack(header: object, numbers: readonly number[]): Uint8Array {
+export function pack(header: object, numbers: Float64Array): Uint8Array {
   const text = new TextEncoder().encode(JSON.stringify(toStorable(header)));
   const start = PREAMBLE + text.length;
   const end = start + 8 * numbers.length;

@@ -68,6 +68,7 @@ export function saveDesign(design: Design, ranges: readonly Range[] = []): Store
     outputs: { cols: outputs.cols, names: outputs.names },
     plain,
     tied: weighting === "blocks",
+    storage: design.storage,
     levels: levels ? Array.from(levels, (own) => own ?? null) : null,
     fingerprint: values,
     probes: { ranges, sums },
@@ -85,6 +86,8 @@ export function restoreDesign(
     outputs: restoreShape(saved.get("outputs")),
     plain: saved.get("plain").boolean(),
     weighting: saved.get("tied").boolean() ? "blocks" : "rows",
+    storage:
+      saved.get("storage").optional((own) => own.choice(["dense", "sparse"] as const)) ?? "dense",
     dates: dates.optional((names) => names.texts()),
     levels:
       saved

@@ -1,6 +1,9 @@
 import { show } from "../../core/errors.js";
 import { JsonReader, toStorable } from "../../core/json.js";
+import { makeFactor } from "../../linalg/make-factor.js";
+import type { SparseGram } from "../../linalg/sparse/gram.js";
 import type { Solution } from "../../solvers/linear/report.js";
+import { SparseCovariance } from "../../solvers/linear/sparse-covariance.js";
 import { restoreCounts, saveCounts } from "./counts.js";
 import {
   checkVersion,
@@ -40,6 +43,7 @@ export function saveSolution(solution: Solution): { format: string; version: num
     working: solution.working,
     covarianceFactor: solution.covarianceFactor,
     hatFactor: solution.hatFactor,
+    gram: solution.sparse?.gram.data ?? null,
     nullVectors: solution.nullVectors,
     moments: moments && { squares: moments.squares, products: moments.products },
     dates: preconditioner.design.layout.dates,
@@ -71,19 +75,26 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     .list()
     .map((entry) => entry.integer(0, m - 1));
   const [covariance, nullVectors] = [saved.get("covarianceFactor"), saved.get("nullVectors")];
+  const preconditioner = restorePreconditioner(saved.get("frame"), design);
+  const method = saved.get("method").choice(["qr", "cholesky"] as const);
+  const empty = design.storage === "sparse" && (makeFactor(method, design.shape) as SparseGram);
+  const gram =
+    empty && saved.get("gram").optional((own) => empty.like(own.numbers(empty.data.length)));
+  const size = gram ? 0 : m * m;
   return {
-    preconditioner: restorePreconditioner(saved.get("frame"), design),
+    preconditioner,
     working: saved.get("working").numbers(m * responses),
     coefficients: saved.get("coefficients").numbers(m * responses),
     standardErrors: saved.get("standardErrors").statistics(m * responses),
     unscaledErrors: saved.get("unscaledErrors").statistics(m * responses),
     // Reporting dependent terms in extreme units can overflow it, and leave the fit itself sound.
-    covarianceFactor: aliased.length > 0 ? covariance.statistics(m * m) : covariance.numbers(m * m),
+    covarianceFactor: aliased.length > 0 ? covariance.statistics(size) : covariance.numbers(size),
+    sparse: gram ? new SparseCovariance(preconditioner, gram, aliased) : null,
     hatFactor: saved.get("hatFactor").optional((factor) => factor.numbers(m * m)),
     // Version 1 did not record what it could not estimate, and so gives every row a value.
     nullVectors:
       version > 1 && nullVectors.list().length > 0
-        ? nullVectors.numbers(m * aliased.length)
+        ? nullVectors.numbers(m * (gram ? 1 : aliased.length))
         : new Float64Array(),
     moments: saved.get("moments").optional((moments) => ({
       squares: moments.get("squares").numbers(m + responses),
@@ -92,7 +103,7 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     ranges,
     aliased,
     conditionNumber: saved.get("conditionNumber").number(),
-    method: saved.get("method").choice(["qr", "cholesky"]),
+    method,
     refined: saved.get("refined").boolean(),
     errorEstimate: saved.get("errorEstimate").number(),
     counts: restoreCounts(saved.get("census")),

@@ -23,6 +23,7 @@ export interface StoredDesign extends StoredSpecification {
   readonly outputs: StoredShape;
   readonly plain: boolean;
   readonly tied: boolean;
+  readonly storage: "dense" | "sparse";
   readonly levels: readonly (readonly (string | number | boolean)[] | null)[] | null;
   readonly fingerprint: Numbers;
   readonly probes: { readonly ranges: readonly Numbers[]; readonly sums: Numbers };
@@ -69,6 +70,7 @@ export interface StoredFit {
   readonly working: Numbers;
   readonly covarianceFactor: Numbers;
   readonly hatFactor: Numbers | null;
+  readonly gram: Numbers | null;
   readonly nullVectors: Numbers;
   readonly moments: { readonly squares: Numbers; readonly products: Numbers } | null;
   readonly dates: readonly string[] | null;

@@ -5,7 +5,7 @@ import type { ColumnRecord } from "../../design/counts.js";
 import type { Design } from "../../design/design.js";
 import type { ColumnStatistics } from "../../design/preconditioning/column-statistics.js";
 import type { Method } from "../../linalg/factor.js";
-import { makeFactor } from "../../linalg/gram-factor.js";
+import { makeFactor } from "../../linalg/make-factor.js";
 import { PairwiseReduction } from "../../linalg/pairwise.js";
 import type { AccumulatorState } from "../streams/state.js";
 import { restoreCounts, saveCounts } from "./counts.js";
@@ -14,11 +14,9 @@ import type { StoredColumnStatistics, StoredState } from "./schema.js";
 
 export function saveState({ statistics, counts, pairwise }: AccumulatorState): {
   header: StoredState;
-  numbers: number[];
+  numbers: Float64Array;
 } {
-  const factor = pairwise.total();
-  const numbers: number[] = [];
-  factor.eachEntry((at) => numbers.push(factor.data[at]));
+  const numbers = pairwise.total().pack();
   const header = {
     frame: savePreconditioner(pairwise.preconditioner),
     survey: {
@@ -44,12 +42,11 @@ export function restoreState(
   method: Method,
 ): AccumulatorState {
   const preconditioner = restorePreconditioner(header.get("frame"), design);
-  const factor = makeFactor(method, design.shape);
-  let next = 0;
-  factor.eachEntry((at) => (factor.data[at] = numbers[next++]));
-  if (next !== numbers.length) {
+  const empty = makeFactor(method, design.shape);
+  const { length } = empty.pack();
+  if (length !== numbers.length) {
     throw new RangeError(
-      `the stored accumulator is damaged: it needs ${next} numbers, and has ${numbers.length}`,
+      `the stored accumulator is damaged: it needs ${length} numbers, and has ${numbers.length}`,
     );
   }
 
@@ -57,7 +54,7 @@ export function restoreState(
   const inputs = statistics.get("inputs").list(design.equations.length);
 
   return {
-    pairwise: new PairwiseReduction(factor.like(), preconditioner).include(factor),
+    pairwise: new PairwiseReduction(empty, preconditioner).include(empty.unpack(numbers)),
     statistics: {
       inputs: design.equations.map((equation, e) =>
         inputs[e].list(equation.inputs.length).map(restoreStatistics),

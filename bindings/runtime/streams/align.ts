@@ -74,7 +74,9 @@ export function align(mine: Design, theirs: Design, counts: RowCounts): Alignmen
       const factor = pairwise
         .moveTo(new Preconditioner(theirs, equations, outputs, preconditioner.weightExponent))
         .total();
-      return order.every((from, k) => from === k) ? factor : factor.recombine(reordering(order));
+      return order.every((from, k) => from === k)
+        ? factor
+        : factor.recombine(reordering(order), mine.shape);
     },
   };
 }

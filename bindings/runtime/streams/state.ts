@@ -15,11 +15,12 @@ import {
   mergeStatistics,
 } from "../../design/preconditioning/data-statistics.js";
 import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import type { DenseFactor } from "../../linalg/dense-factor.js";
 import type { Method } from "../../linalg/factor.js";
-import { makeFactor } from "../../linalg/gram-factor.js";
+import { makeFactor } from "../../linalg/make-factor.js";
 import { PairwiseReduction } from "../../linalg/pairwise.js";
 import { QrFactor } from "../../linalg/qr-factor.js";
-import { feed } from "../../passes/factor.js";
+import { accumulate } from "../../passes/factor.js";
 import { discoverLevels, withLevels } from "../../passes/levels.js";
 import { runPass, type Task } from "../../passes/pass.js";
 import { statisticsPass } from "../../passes/statistics.js";
@@ -72,13 +73,14 @@ function precondition(state: AccumulatorState, more: DataStatistics): Accumulato
  */
 function centred(state: AccumulatorState): AccumulatorState {
   const { preconditioner } = state.pairwise;
-  if (preconditioner.nested() === preconditioner) return state;
+  if (preconditioner.design.storage === "sparse" || preconditioner.nested() === preconditioner)
+    return state;
   const next = Preconditioner.choose(preconditioner.design, state.statistics);
   const shifts = preconditioner.changeTo(next).filter(({ target, source }) => source > target);
   if (shifts.length === 0) return state;
 
   const pairwise = state.pairwise.moveTo(next);
-  const factor = pairwise.total();
+  const factor = pairwise.total() as DenseFactor;
   // Gram sums lose the square of what Householder's columns do.
   const [sizes, power] =
     factor instanceof QrFactor
@@ -99,7 +101,7 @@ function grow(before: AccumulatorState, design: Design): AccumulatorState {
   const { preconditioner: earlier } = state.pairwise;
   if (design === earlier.design) return state;
   const preconditioner = earlier.adaptedTo(design);
-  const factor = state.pairwise.total().recombine(preconditioner.grownFrom(earlier));
+  const factor = state.pairwise.total().recombine(preconditioner.grownFrom(earlier), design.shape);
   const pairwise = new PairwiseReduction(factor.like(), preconditioner).include(factor);
   return { ...state, pairwise };
 }
@@ -135,13 +137,18 @@ export function designFor(
       "under a metric, ridge changes what is accumulated, so it must be given from the first row",
     );
   }
-  if (outputs === null) return new Design(specification, layout);
-  if (outputs !== layout.outputs.cols) {
+  if (outputs !== null && outputs !== layout.outputs.cols) {
     throw new RangeError(
       `y must have ${count(outputs, "column")}, as outputs says, got ${layout.outputs.cols}`,
     );
   }
-  return new Design(specification, { ...layout, plain: outputs === 1 });
+  const design = new Design(specification, {
+    ...layout,
+    plain: outputs === null ? layout.plain : outputs === 1,
+  });
+  // A dense factor cannot become sparse, and levels that are yet to be found may be many.
+  const open = design.sources.some(({ open }) => open);
+  return design.storedAs(layout.storage ?? (open ? "sparse" : design.storage));
 }
 
 /** The design with any levels and dates that are new in a batch. */
@@ -159,9 +166,13 @@ export function addBatch(before: AccumulatorState, batch: Batch): AccumulatorSta
     const reader = new Reader(design, design.select(batch));
     const more = runPass({ pass: statisticsPass, args: null, reading: {} }, reader).state;
     const { statistics, pairwise } = precondition(state, more);
-    const { sink, close } = pairwise.open();
-    const counts = reader.each(feed(reader, pairwise, sink).visit);
-    return { statistics, pairwise: close(), counts: mergeCounts(state.counts, counts) };
+    const { visit, finish } = accumulate(reader, pairwise, pairwise);
+    const counts = reader.each(visit);
+    return {
+      statistics,
+      pairwise: finish() ?? pairwise,
+      counts: mergeCounts(state.counts, counts),
+    };
   });
 }
 
@@ -178,7 +189,7 @@ export function solveState(
 export function mergeStates(first: AccumulatorState, second: AccumulatorState): AccumulatorState {
   const united = (own: Design, other: Design): Design =>
     withLevels(
-      own,
+      other.storage === "dense" ? own.storedAs("dense") : own,
       other.sources.map(({ levels = [] }) => levels),
     );
   const [a, b] = [designOf(first), designOf(second)];

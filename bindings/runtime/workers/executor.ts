@@ -49,11 +49,13 @@ export class WorkerExecutor {
     private readonly batch: Batch,
     private readonly schedule: Schedule,
   ) {
-    const columns = Math.max(columnsIn(batch), design.columns + design.outputs);
+    const columns = Math.max(columnsIn(batch), design.nonzeros + design.outputs);
     const most = PART_NUMBERS / columns;
+    // Every part costs a factor, which its rows must outweigh.
+    const least = (design.storage === "sparse" ? 16 : 2) * design.unknowns;
     // The last parts shrink, so that the workers finish together.
     for (let start = 0, { rows } = batch.x; start < rows;) {
-      const size = Math.max(Math.min(most, (rows - start) / 4), most / 8, 2 * design.unknowns);
+      const size = Math.max(Math.min(most, (rows - start) / 4), most / 8, least);
       this.spans.push([start, (start = Math.min(rows, start + Math.ceil(size / 128) * 128))]);
     }
   }
@@ -142,8 +144,9 @@ export class WorkerExecutor {
 
   /** Seconds that a live worker could not need for a part, even at a hundredth of its usual speed. */
   private patience(): number {
-    const { unknowns, responses, equations } = this.design;
-    const flops = 30 * this.spans[0][1] * equations.length * unknowns * (unknowns + responses);
+    const { unknowns, nonzeros, responses, equations, storage } = this.design;
+    const width = storage === "sparse" ? 8 * nonzeros : unknowns;
+    const flops = 30 * this.spans[0][1] * equations.length * width * (width + responses);
     return 5 + flops / 1e9;
   }
 }

@@ -5,7 +5,7 @@ import { Panel } from "../../core/panel.js";
 import { heap, scoped } from "../../core/workspace.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { type ColumnOperation, compensate, transposed } from "../../linalg/column-operations.js";
-import type { QrFactor } from "../../linalg/qr-factor.js";
+import type { Solvable } from "../../linalg/factor.js";
 
 /** The covariance of the terms' coefficients for errors of variance 1, as D·(U Uᵀ)·D. */
 export interface Dispersion {
@@ -72,7 +72,7 @@ export class Conversion {
   }
 
   /** The norms of the terms' columns, given the factor of the working ones. */
-  norms(factor: QrFactor): Float64Array {
+  norms(factor: Solvable): Float64Array {
     if (this.operations.length === 0) return factor.columnNorms();
     return factor.transform(compensate(this.operations)).columnNorms();
   }

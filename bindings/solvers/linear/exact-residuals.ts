@@ -1,12 +1,10 @@
 // What refinement leaves open when the residual is lost in the noise of double-double. Either the fit
 // is exact, or some rows are so much larger than the rest that the rest have not been seen at all.
 
-import { solveUpper, solveUpperTransposed } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { sumAll } from "../../core/double-double.js";
 import { exactnessLimit, NOISE, ROUNDOFF } from "../../core/error-model.js";
 import { exponentOf, norm, tabulate } from "../../core/numbers.js";
-import { Panel } from "../../core/panel.js";
 import { extremesPass } from "../../passes/extremes.js";
 import { ask, type Task } from "../../passes/pass.js";
 import { residualsPass } from "../../passes/residuals.js";
@@ -45,14 +43,10 @@ export function* resolve(system: System, refined: Iterate, goal: number): Task<I
 
 /** Takes the high powers that vanish in an exact fit to be zero, so that they pass no error on to the terms. */
 function pinVanished(system: System, x: DDPanel): void {
-  const { inverse, reduction } = system;
-  const vanished = [...reduction.preconditioner.magnified].filter((k) =>
+  const vanished = [...system.reduction.preconditioner.magnified].filter((k) =>
     tabulate(x.high.count, (v) => x.high.get(v, k)).every((value) => value === 0),
   );
-  if (vanished.length === 0) return;
-  const rest = Panel.from(inverse.save(), inverse.count, inverse.length);
-  for (const k of vanished) rest.view(k).fill(0);
-  system.sensitivities = system.conversion.deviations(rest);
+  if (vanished.length > 0) system.pin(vanished);
 }
 
 /** The smallest ratio of two values in one column. */
@@ -68,7 +62,7 @@ function* measureGrain(): Task<number> {
  * @param limits For each response, the norm below which a residual is taken for none.
  */
 function* deepen(system: System, start: Iterate, limits: readonly number[]): Task<Iterate> {
-  const { reduction, conversion, r } = system;
+  const { reduction, conversion } = system;
   const { preconditioner, rank } = reduction;
   const { unknowns, responses } = preconditioner.design;
   const rate = Math.min(1, factorError(reduction));
@@ -85,10 +79,9 @@ function* deepen(system: System, start: Iterate, limits: readonly number[]): Tas
     const { state: sums } = yield* ask(residualsPass, { preconditioner, x, gain });
     const found = parts.map((own, v) => {
       const high = sums.subarray(2 * v * (unknowns + 1));
-      correction.assign(0, high.subarray(0, unknowns));
-      solveUpperTransposed(unknowns, r, correction.address(0));
+      system.solveTransposed(high.subarray(0, unknowns), correction, 0);
       const moved = norm(correction.high.view(0));
-      solveUpper(unknowns, r, correction.address(0));
+      system.solve(unknowns, correction, 0);
       own.push(...halves(conversion.convert(correction, 0)));
 
       const residual = Math.sqrt(high[unknowns]) + DEEPEST;

@@ -4,7 +4,7 @@ import { DDPanel } from "../../core/dd-panel.js";
 import { ROUNDOFF, ZERO_TERM } from "../../core/error-model.js";
 import { norm } from "../../core/numbers.js";
 import { predictErrors, termSize } from "./accuracy.js";
-import { estimates } from "./reduction.js";
+import { estimates, isDense } from "./reduction.js";
 import type { System } from "./system.js";
 
 export interface Iterate {
@@ -29,12 +29,13 @@ export function firstIterate(system: System, withNullVectors: boolean): Iterate 
   const { reduction, sums, problem } = system;
   const { rank, guess, preconditioner } = reduction;
   const { unknowns, responses } = preconditioner.design;
-  const nullVectors = withNullVectors ? rank.nullVectors : [];
+  const { nullVectors, remainders } =
+    withNullVectors && isDense(reduction) ? reduction.rank : { nullVectors: [], remainders: [] };
   const x = DDPanel.allocate(responses + nullVectors.length, unknowns);
   nullVectors.forEach((nullVector, k) => x.assign(responses + k, nullVector));
 
   const predicted = estimates(reduction).map(({ x: own, correction, residual }, v) => {
-    x.assign(v, own);
+    system.start(own, x, v);
     const size = termSize(reduction, correction, Math.hypot(rank.norms[unknowns + v], residual));
     return predictErrors(reduction, size, guess ? system.size(x, v, residual) : size, residual);
   });
@@ -42,7 +43,7 @@ export function firstIterate(system: System, withNullVectors: boolean): Iterate 
     x,
     squares: problem.estimateSquares(reduction, x, sums),
     errors: predicted.map(({ fitted }) => fitted),
-    remainders: rank.remainders,
+    remainders,
     // The residual of a penalised fit is not at its minimum, so it feels an error to first order.
     squareErrors: sums.bound(
       predicted.map(

@@ -10,8 +10,8 @@ import { NOISE, UPDATE_ERROR } from "../../core/error-model.js";
 import { clamp, exponentOf, norm, tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
 import { termSize } from "./accuracy.js";
+import type { DenseSystem } from "./dense-system.js";
 import type { Iterate } from "./iterate.js";
-import type { System } from "./system.js";
 
 /** A null vector keeps its own column as pivot unless another entry is this many times larger. */
 const PIVOT_THRESHOLD = 1024;
@@ -22,7 +22,7 @@ const INSIGNIFICANT = 16;
 const MAX_ROUNDS = 48;
 
 /** The weights under which the norm of scaled coefficients is that of the reported ones. */
-export function reportedNorm({ reduction, problem }: System): Float64Array {
+export function reportedNorm({ reduction, problem }: DenseSystem): Float64Array {
   const units = reduction.preconditioner.units();
   const exponents = units.map(({ exponent }) => exponent);
   const middle = Math.round((Math.min(...exponents) + Math.max(...exponents)) / 2);
@@ -35,7 +35,7 @@ export function reportedNorm({ reduction, problem }: System): Float64Array {
 }
 
 /** The weights under which the smallest solution is the one that leaves the dependent terms out. */
-export function aliasedNorm({ reduction }: System): Float64Array {
+export function aliasedNorm({ reduction }: DenseSystem): Float64Array {
   const weights = new Float64Array(reduction.preconditioner.design.unknowns);
   for (const k of reduction.rank.aliased) weights[k] = 1;
   return weights;
@@ -60,7 +60,7 @@ export class NullSpace {
 
   /** Rearranges the iterate's null vectors in place. */
   constructor(
-    private readonly system: System,
+    private readonly system: DenseSystem,
     { x, remainders }: Iterate,
     refined: boolean,
     weights: Float64Array,

@@ -1,10 +1,19 @@
 import { scoped } from "../../core/workspace.js";
-import { addFit } from "../../linalg/factor.js";
-import { addMoments, type Moments, zeroMoments } from "../../passes/moments.js";
-import type { Reduction } from "./reduction.js";
+import { addFit } from "../../linalg/dense-factor.js";
+import { addMoments, type Moments, sparseMoments, zeroMoments } from "../../passes/moments.js";
+import { isDense, type Reduction, type SparseReduction } from "./reduction.js";
 
-/** The moments of the rows behind a reduction, which are those of its triangular factor. */
-export function momentsOf({ preconditioner: { design }, factor, guess }: Reduction): Moments {
+/** The moments of the rows behind a reduction, which are those of its factor. */
+export function momentsOf(reduction: Reduction): Moments {
+  if (!isDense(reduction)) {
+    const { factor, guess } = reduction as SparseReduction;
+    return sparseMoments(guess ? factor.withFit(guess, 1) : factor);
+  }
+  const {
+    preconditioner: { design },
+    factor,
+    guess,
+  } = reduction;
   const { unknowns: m, responses } = design;
   const moments = zeroMoments(design);
   for (let v = 0; v < responses; v++) moments.squares[m + v] = factor.residualGram(v, v);

@@ -3,7 +3,7 @@ import { chooseAffineMap } from "../../design/preconditioning/affine-map.js";
 import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { ask, type Task } from "../../passes/pass.js";
 import { statisticsPass } from "../../passes/statistics.js";
-import type { Reduction, Strategy } from "./reduction.js";
+import type { DenseReduction, Strategy } from "./reduction.js";
 import type { Solution } from "./report.js";
 import { solve } from "./solve.js";
 
@@ -12,7 +12,7 @@ import { solve } from "./solve.js";
  * only R and a start, so it starts from the solution for responses of zero.
  */
 export function* solveNewResponses(
-  kept: Reduction,
+  kept: DenseReduction,
   design: Design,
   strategy: Strategy,
 ): Task<Solution> {

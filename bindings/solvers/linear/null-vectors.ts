@@ -1,7 +1,7 @@
 import { UPDATE_ERROR } from "../../core/error-model.js";
 import { RANK_TOLERANCE } from "../../core/limits.js";
 import { predictErrors } from "./accuracy.js";
-import type { Reduction } from "./reduction.js";
+import type { DenseReduction } from "./reduction.js";
 
 /** The error bound of a column that is exactly zero. Any power of two would do whose reciprocal is huge and finite. */
 const EXACT = 2 ** -1000;
@@ -13,7 +13,7 @@ const EXACT = 2 ** -1000;
  * A null vector is a fit of one column on the others, so an error E in its fitted values becomes at
  * most E·‖Kᵀa‖ at another row. Rounding that row's own entries is covered by the same bound.
  */
-export function scaledNullVectors(reduction: Reduction): Float64Array {
+export function scaledNullVectors(reduction: DenseReduction): Float64Array {
   const { rank, counts, preconditioner } = reduction;
   const { nullVectors, remainders, scales, norms } = rank;
   const m = preconditioner.design.unknowns;

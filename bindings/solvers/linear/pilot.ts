@@ -3,10 +3,15 @@
 import { PROMISE } from "../../core/error-model.js";
 import { scoped } from "../../core/workspace.js";
 import { termSize } from "./accuracy.js";
+import { DenseSystem } from "./dense-system.js";
 import { criticalError, firstIterate } from "./iterate.js";
 import { Ordinary } from "./ordinary.js";
-import { estimates, finalPreconditioner, type Reduction } from "./reduction.js";
-import { System } from "./system.js";
+import {
+  type DenseReduction,
+  estimates,
+  finalPreconditioner,
+  type Reduction,
+} from "./reduction.js";
 
 /** A column that is zero throughout the sample, such as a rare indicator, says nothing either way. */
 export function isPromising({ counts, rank }: Reduction): boolean {
@@ -14,14 +19,15 @@ export function isPromising({ counts, rank }: Reduction): boolean {
 }
 
 /** Whether a preconditioner chosen from a sample kept every column clear of overflow and underflow. */
-export function isInRange({ factor, rank }: Reduction): boolean {
-  const { unknowns } = factor.shape;
+export function isInRange({ rank }: Reduction): boolean {
+  const { unknowns } = rank.factor.shape;
+  const aliased = new Set(rank.aliased);
   const inRange = (norm: number, k: number): boolean => {
     const square =
-      norm * norm + (k < unknowns ? 0 : factor.residualGram(k - unknowns, k - unknowns));
-    return square > 1e-100 && square < 1e100;
+      norm * norm + (k < unknowns ? 0 : rank.factor.residualGram(k - unknowns, k - unknowns));
+    return (square > 1e-100 || aliased.has(k)) && square < 1e100;
   };
-  return rank.aliased.length === 0 && rank.norms.every(inRange);
+  return rank.norms.every(inRange);
 }
 
 /** How many times larger a sample's guess, and its centre of y, may leave the terms that are reduced. */
@@ -59,7 +65,7 @@ const MARGIN = 1.5;
 const CLEARANCE = 4;
 
 /** The pilot's solution, unless the errors of a fit to all the rows promise to be small enough without it. */
-export function guessFrom(pilot: Reduction, rows: number): Float64Array | null {
+export function guessFrom(pilot: DenseReduction, rows: number): Float64Array | null {
   // Over more rows, errors and norms grow alike, but σ stays as it is.
   const growth = Math.sqrt(rows / (pilot.counts.observations + pilot.counts.omitted));
   // A sample says little of blocks. And with many terms, subtracting costs less than finding out whether to.
@@ -67,7 +73,7 @@ export function guessFrom(pilot: Reduction, rows: number): Float64Array | null {
   if (coupling.kind === "stacked" || unknowns > 64 * responses) return pilot.rank.factor.solve();
   const enough = scoped(() => {
     const data = { ...pilot, preconditioner: finalPreconditioner(pilot) };
-    const system = new System(new Ordinary(data), data);
+    const system = new DenseSystem(new Ordinary(data), data);
     const { x, squares, errors, squareErrors } = firstIterate(system, false);
     const holds = (error: number, v: number): boolean => {
       const sigma = system.sigma(squares, v);

@@ -4,21 +4,26 @@ import { PROMISE } from "../../core/error-model.js";
 import type { Design } from "../../design/design.js";
 import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import type { Method } from "../../linalg/factor.js";
-import { makeFactor } from "../../linalg/gram-factor.js";
+import { makeFactor } from "../../linalg/make-factor.js";
+import type { SparseGram } from "../../linalg/sparse/gram.js";
 import { factorPass, type Feeding } from "../../passes/factor.js";
 import { ask, type Task } from "../../passes/pass.js";
-import type { Reading } from "../../passes/tiles/reader.js";
+import type { Reading, Span } from "../../passes/tiles/reader.js";
 import { factorError } from "./accuracy.js";
 import { guessFrom, isCentred, isInRange, isMisled, isPromising } from "./pilot.js";
 import {
+  type DenseReduction,
+  finalPreconditioner,
   finalReduction,
   inCallersOrder,
+  isDense,
   type Reduced,
   type Reduction,
   type Strategy,
   tryReduction,
 } from "./reduction.js";
 import { gatherStatistics, learn, sample } from "./sampling.js";
+import { mustMove } from "./sparse-system.js";
 
 export interface Access {
   /** Whether a sample of the rows costs less than a pass over them all. It does not if they must be parsed. */
@@ -43,36 +48,59 @@ export function* reduce(
   { sampling }: Access = { sampling: true },
 ): Task<Reduction> {
   const { method, rankTolerance } = strategy;
+  const sparse = design.storage === "sparse";
   function* tryMethod(method: Method, feeding: Feeding, reading?: Reading): Task<Reduction | null> {
     const reduced = yield* factorRows(method, feeding, reading);
-    const reduction = reduced && tryReduction(reduced, rankTolerance, feeding.guess);
-    return reduction && typeof reduction === "object" && isEasy(reduction, rankTolerance)
+    const reduction =
+      reduced?.factor.isFinite() && tryReduction(reduced, rankTolerance, feeding.guess);
+    return reduction && typeof reduction === "object" && isEasy(reduction, strategy)
       ? reduction
       : null;
   }
+  /** Returns a guess, null to go on without one, or false if the data are hard. */
+  function* pilot(
+    preconditioner: Preconditioner,
+    spans: Span[],
+  ): Task<Float64Array | null | false> {
+    if (sparse) return yield* firstFault(sparseGuess(preconditioner, rows));
+    const fit = yield* tryMethod("cholesky", { preconditioner }, { spans });
+    if (!fit || !isPromising(fit)) return false;
+    return method === "qr" ? null : guessFrom(fit as DenseReduction, rows);
+  }
 
   const whole = design.inputs.some(({ learns }) => learns) ? yield* learn(design, rows) : null;
-  const sampleRows = Math.max(1024, 2 * design.unknowns);
+  const sampleRows = Math.max(1024, sparse ? 0 : 2 * design.unknowns);
   const many = rows >= 6 * sampleRows;
-  if (many && sampling) {
+  // Exact products of sparse rows need no trial, and a penalty needs them.
+  const trying = !sparse || (method !== "qr" && strategy.ridge === 0);
+  if (trying && many && sampling) {
     const spans = sample(rows, sampleRows, 32);
     const statistics = whole ?? (yield* firstFault(gatherStatistics({ spans })));
     const preconditioner = Preconditioner.choose(design, statistics);
-    const pilot = yield* tryMethod("cholesky", { preconditioner }, { spans });
-    if (pilot && isPromising(pilot)) {
+    const guess = yield* pilot(preconditioner, spans);
+    if (guess !== false) {
       const first = method === "qr" ? "qr" : "cholesky";
       const tryFrom = (guess: Float64Array | null): Task<Reduction | null> =>
         firstFault(tryMethod(first, { preconditioner, guess, sampled: true }, { tentative: true }));
-      let reduction = yield* tryFrom(first === "cholesky" ? guessFrom(pilot, rows) : null);
+      let reduction = yield* tryFrom(guess);
       if (reduction && isMisled(reduction)) reduction = yield* tryFrom(null);
-      if (reduction && isInRange(reduction) && isCentred(reduction)) return reduction;
+      // A column may look empty through underflow, unless the sample has seen the scale of every input.
+      const scaled = sparse && statistics.inputs[0].every(({ deviation }) => deviation > 0);
+      const complete = scaled || reduction?.rank.aliased.length === 0;
+      if (reduction && complete && isInRange(reduction) && isCentred(reduction)) return reduction;
     }
   }
 
   const preconditioner = Preconditioner.choose(design, whole ?? (yield* gatherStatistics()));
-  if (method === "auto" && !many && !isSmall(design, rows) && rows >= 2 * design.unknowns) {
+  if (
+    trying &&
+    method === "auto" &&
+    !many &&
+    !isSmall(design, rows) &&
+    rows >= 2 * design.unknowns
+  ) {
     const reduction = yield* tryMethod("cholesky", { preconditioner });
-    if (reduction?.rank.aliased.length === 0) return reduction;
+    if (reduction && (sparse || reduction.rank.aliased.length === 0)) return reduction;
   }
   const last = method === "cholesky" ? "cholesky" : "qr";
   return finalReduction((yield* factorRows(last, { preconditioner })) as Reduced, strategy);
@@ -86,6 +114,18 @@ function* factorRows(method: Method, feeding: Feeding, reading?: Reading): Task<
   return { preconditioner, factor: makeFactor(method, preconditioner.design.shape, state), counts };
 }
 
+/** For each term, a sparse pilot has so many runs of so many rows. Sorted rows need runs all along. */
+const [RUNS, RUN_ROWS] = [2, 8];
+
+/** A rough solution from a sample, unless that would be a large part of the rows. */
+function* sparseGuess(preconditioner: Preconditioner, rows: number): Task<Float64Array | null> {
+  const runs = Math.max(128, RUNS * preconditioner.design.unknowns);
+  if (rows < 16 * runs * RUN_ROWS) return null;
+  const spans = sample(rows, runs * RUN_ROWS, runs);
+  const { factor } = (yield* factorRows("cholesky", { preconditioner }, { spans })) as Reduced;
+  return factor.isFinite() ? (factor as SparseGram).roughSolution(preconditioner) : null;
+}
+
 /** The fault to report is the first in the data, which a sample or a tentative pass may have skipped. */
 function* firstFault<T>(task: Task<T>): Task<T> {
   try {
@@ -97,9 +137,11 @@ function* firstFault<T>(task: Task<T>): Task<T> {
 }
 
 /** Whether the columns are so far from dependent that even Cholesky's method keeps the promise. */
-function isEasy(reduction: Reduction, tolerance: number): boolean {
+function isEasy(reduction: Reduction, strategy: Strategy): boolean {
   return (
     factorError({ ...reduction, method: "cholesky" }) <= PROMISE &&
-    inCallersOrder(reduction, tolerance) === reduction
+    inCallersOrder(reduction, strategy.rankTolerance) === reduction &&
+    (isDense(reduction) ||
+      !mustMove({ ...reduction, preconditioner: finalPreconditioner(reduction) }, strategy))
   );
 }

@@ -5,9 +5,11 @@ import type { RowCounts } from "../../design/counts.js";
 import type { Design } from "../../design/design.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { reordering } from "../../linalg/column-operations.js";
-import type { Factor, Method } from "../../linalg/factor.js";
-import type { QrFactor } from "../../linalg/qr-factor.js";
-import type { Rank } from "../../linalg/rank.js";
+import type { Factor, Method, Solvable } from "../../linalg/factor.js";
+import { QrFactor } from "../../linalg/qr-factor.js";
+import type { DenseRank, Rank } from "../../linalg/rank.js";
+import type { SparseGram } from "../../linalg/sparse/gram.js";
+import type { SparseRank } from "../../linalg/sparse/rank.js";
 import { prepare } from "./formulation.js";
 
 /** The options that decide how a problem is solved. */
@@ -26,16 +28,23 @@ export interface Reduced {
   readonly counts: RowCounts;
 }
 
-/** The data, reduced to a triangular factor whose rank is known. */
-export interface Reduction {
+/** The data, reduced to a factor whose rank is known. */
+export interface Reduction<F extends Solvable = Solvable, R extends Rank = Rank> {
   readonly method: Method;
   readonly preconditioner: Preconditioner;
   readonly counts: RowCounts;
   /** The coefficients whose fit was taken from the responses before they were reduced. */
   readonly guess: Float64Array | null;
-  /** In Householder form, before any column was dropped. */
-  readonly factor: QrFactor;
-  readonly rank: Rank;
+  /** Before any column was dropped. */
+  readonly factor: F;
+  readonly rank: R;
+}
+
+export type DenseReduction = Reduction<QrFactor, DenseRank>;
+export type SparseReduction = Reduction<SparseGram, SparseRank>;
+
+export function isDense(reduction: Reduction): reduction is DenseReduction {
+  return reduction.factor instanceof QrFactor;
 }
 
 /** Decides the rank. Returns the column at which Cholesky's method stopped, if it did. */
@@ -52,20 +61,23 @@ export function tryReduction(
 }
 
 /** The same for the last resort, whose failure is an error. */
-export function finalReduction(reduced: Reduced, strategy: Strategy): Reduction {
+export function finalReduction(
+  reduced: Reduced,
+  strategy: Strategy,
+  guess: Float64Array | null = null,
+): Reduction {
   const { observations, omitted } = reduced.counts;
   if (observations === 0) {
     const reason = omitted > 0 ? "has a missing value or no weight" : "has weight zero";
     throw new NoObservations(`a fit needs at least one observation, but every row ${reason}`);
   }
-  const factor = prepare(reduced.factor, strategy);
-  const reduction = tryReduction({ ...reduced, factor }, strategy.rankTolerance);
-  if (typeof reduction === "number")
-    throw choleskyRefusal(reduced.preconditioner.design, reduction);
-  if (!reduction.factor.isFinite()) {
+  if (!reduced.factor.isFinite()) {
     throw new NumericalError("the weighted data overflow double precision; rescale the weights");
   }
-  return reduction;
+  const factor = prepare(reduced.factor, strategy);
+  const reduction = tryReduction({ ...reduced, factor }, strategy.rankTolerance, guess);
+  if (typeof reduction !== "number") return reduction;
+  throw choleskyRefusal(reduced.preconditioner.design, reduction);
 }
 
 /**
@@ -73,6 +85,8 @@ export function finalReduction(reduced: Reduced, strategy: Strategy): Reduction 
  * stay so if they lead to the same decision, and are uncentred if not.
  */
 export function inCallersOrder(reduction: Reduction, tolerance: number): Reduction {
+  // A sparse factor's rank is always decided on uncentred columns.
+  if (!isDense(reduction)) return reduction;
   const preconditioner = reduction.preconditioner.nested();
   if (preconditioner === reduction.preconditioner) return reduction;
   const factor = reduction.factor.transform(reduction.preconditioner.changeTo(preconditioner));
@@ -119,9 +133,11 @@ export function finalPreconditioner({ preconditioner, factor }: Reduction): Prec
 }
 
 /** The triangular factor of some of the columns alone, with zeros on the diagonal for mere rounding error. */
-function factorColumns(factor: QrFactor, columns: readonly number[]): number[][] {
-  const others = tabulate(factor.width, (k) => k).filter((k) => !columns.includes(k));
-  const r = factor.recombine(reordering([...columns, ...others]));
+function factorColumns(factor: Solvable, columns: readonly number[]): number[][] {
+  const { unknowns, responses } = factor.shape;
+  const r = factor.triangularOf(
+    reordering([...columns, ...tabulate(responses, (v) => unknowns + v)]),
+  );
   const norms = factor.columnNorms();
   return columns.map((_, i) =>
     columns.map((column, j) =>

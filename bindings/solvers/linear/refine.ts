@@ -1,4 +1,4 @@
-import { dot, solveUpper, solveUpperTransposed } from "../../core/blas.js";
+import { dot } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { hasConverged, refinementNoise } from "../../core/error-model.js";
 import { tabulate } from "../../core/numbers.js";
@@ -23,7 +23,7 @@ const PATIENCE = 3;
  * present error E as its norm, and E² is by how much the sum of squares exceeds its minimum.
  */
 export function* refine(system: System, start: DDPanel): Task<Iterate | null> {
-  const { reduction, sums, r, problem } = system;
+  const { reduction, sums, problem } = system;
   const { preconditioner, rank, counts } = reduction;
   const { unknowns, responses } = preconditioner.design;
   const { count } = start.high;
@@ -46,14 +46,13 @@ export function* refine(system: System, start: DDPanel): Task<Iterate | null> {
     const totals = problem.complete(ofData, x);
     const highs = tabulate(count, (v) => totals.subarray(2 * v * (unknowns + 1)));
     const measured = highs.map((high) => high[unknowns]);
-    for (let v = 0; v < count; v++) {
-      corrections.high.view(v).set(highs[v].subarray(0, lengthOf(v)));
-      solveUpperTransposed(lengthOf(v), r, corrections.address(v));
-    }
+    highs.forEach((high, v) =>
+      system.solveTransposed(high.subarray(0, lengthOf(v)), corrections, v),
+    );
     const errors = tabulate(count, (v) => Math.sqrt(product(v, v)));
     const squares = sums.squares(product).map((excess, k) => Math.max(measured[k] - excess, 0));
     for (let v = 0; v < count; v++) {
-      solveUpper(lengthOf(v), r, corrections.address(v));
+      system.solve(lengthOf(v), corrections, v);
       x.add(v, 1, corrections, v);
     }
 

@@ -1,6 +1,6 @@
 // From the working basis back to the caller's terms and units.
 
-import type { DDPanel } from "../../core/dd-panel.js";
+import { DDPanel } from "../../core/dd-panel.js";
 import { UPDATE_ERROR } from "../../core/error-model.js";
 import { NumericalError } from "../../core/errors.js";
 import { norm, tabulate, timesPowerOfTwo } from "../../core/numbers.js";
@@ -11,22 +11,28 @@ import type { Method } from "../../linalg/factor.js";
 import type { Moments } from "../../passes/moments.js";
 import { type Iterate, termCoefficients } from "./iterate.js";
 import { momentsOf } from "./moments.js";
+import type { SparseCovariance } from "./sparse-covariance.js";
 import type { System } from "./system.js";
 
+/** What a fit knows of the variances of its working coefficients. */
+export interface Uncertainty {
+  /** The columns of K, one after another, where K Kᵀ is their unscaled covariance. Empty if the fit is `sparse`. */
+  readonly covarianceFactor: Float64Array;
+  /** The same for the hat matrix, if that differs: (FᵀWF + λP)⁻¹, or the factor before terms were dropped. */
+  readonly hatFactor: Float64Array | null;
+  readonly sparse: SparseCovariance | null;
+  /** What tells the rows that cannot be estimated: see `scaledNullVectors`. Empty if every row gets a value. */
+  readonly nullVectors: Float64Array;
+}
+
 /** Everything that a fit knows. Arrays with an entry for each coefficient are row-major, m×q. */
-export interface Solution {
+export interface Solution extends Uncertainty {
   readonly preconditioner: Preconditioner;
   /** The working coefficients, response after response. */
   readonly working: Float64Array;
   readonly coefficients: Float64Array;
   readonly standardErrors: Float64Array;
   readonly unscaledErrors: Float64Array;
-  /** The columns of K, one after another, where K Kᵀ is the unscaled covariance of the working coefficients. */
-  readonly covarianceFactor: Float64Array;
-  /** The same for the hat matrix, if that differs: (FᵀWF + λP)⁻¹, or the factor before terms were dropped. */
-  readonly hatFactor: Float64Array | null;
-  /** What tells the rows that cannot be estimated: see `scaledNullVectors`. Empty if every row gets a value. */
-  readonly nullVectors: Float64Array;
   /** Null for a model that was stored without them. */
   readonly moments: Moments | null;
   /** Where any callbacks are probed, to know them again. */
@@ -63,8 +69,7 @@ export interface Explanation {
 }
 
 /** The fields of a solution that the solver fills in itself, and what else it knows. */
-export interface Findings
-  extends Explanation, Pick<Solution, "refined" | "errorEstimate" | "nullVectors"> {
+export interface Findings extends Explanation, Pick<Solution, "refined" | "errorEstimate"> {
   /** The unknowns that are reported as left out. */
   readonly dropped: readonly number[];
 }
@@ -72,7 +77,7 @@ export interface Findings
 export function report(
   system: System,
   iterate: Iterate,
-  { explained, constants, refined, dropped, errorEstimate, nullVectors }: Findings,
+  { explained, constants, refined, dropped, errorEstimate }: Findings,
 ): Solution {
   const { sums, degreesOfFreedom, deviations, problem, reduction } = system;
   const { preconditioner, rank, counts } = reduction;
@@ -113,9 +118,7 @@ export function report(
     coefficients,
     standardErrors,
     unscaledErrors,
-    covarianceFactor: system.covariance.save(),
-    hatFactor: system.inverse === system.covariance ? null : system.inverse.save(),
-    nullVectors,
+    ...system.uncertainty(),
     moments: momentsOf(problem.data),
     ranges: probeRanges(preconditioner.design, counts),
     aliased: rank.aliased,
@@ -166,7 +169,9 @@ export function explain(system: System, x: DDPanel): Explanation {
       return rest.map((value, i) => value - along * unit[i]);
     }, vector);
   for (const k of preconditioner.constants) {
-    const column = beyondConstants(new Float64Array(unknowns).map((_, i) => system.r.get(i, k)));
+    const ones = DDPanel.allocate(1, unknowns);
+    ones.high.set(0, k, 1);
+    const column = beyondConstants(system.fitted(ones, 0));
     const length = norm(column);
     if (length > 4 * UPDATE_ERROR * rank.norms[k])
       constants.push(column.map((value) => value / length));

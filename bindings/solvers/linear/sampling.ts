@@ -15,14 +15,18 @@ export function* gatherStatistics(reading?: Reading): Task<DataStatistics> {
 /** Quantiles come from a sample beyond about this many rows, so that memory does not grow with n. */
 const QUANTILE_ROWS = 2 ** 17;
 
+/** Or beyond this many for each term, if that is more. */
+const ROWS_PER_TERM = 128;
+
 /** The statistics of all the rows, with samples for the bases that want quantiles. */
 export function* learn(design: Design, rows: number): Task<DataStatistics> {
   const statistics = yield* gatherStatistics();
   if (!design.inputs.some(({ learns }) => learns === "quantiles")) return statistics;
   let samples: number[][][] = [];
   // Rows without weight do not count, so a sample that meets too many of them is widened.
-  for (let size = QUANTILE_ROWS / 2, found = 0; found < QUANTILE_ROWS / 4; size *= 4) {
-    const spans: Span[] = rows > 2 * size ? sample(rows, size, 2048) : [[0, rows]];
+  const enough = Math.max(QUANTILE_ROWS, ROWS_PER_TERM * design.terms.length);
+  for (let size = enough / 2, found = 0; found < enough / 4; size *= 4) {
+    const spans: Span[] = rows > 2 * size ? sample(rows, size, enough / 64) : [[0, rows]];
     samples = (yield* ask(samplePass, null, { spans })).state;
     found = rows > 2 * size ? Math.max(...samples.flat().map(({ length }) => length)) : Infinity;
   }

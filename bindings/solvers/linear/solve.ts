@@ -1,29 +1,34 @@
 import { DDPanel } from "../../core/dd-panel.js";
 import { FINEST_TOLERANCE, LAST_DIGITS, PROMISE } from "../../core/error-model.js";
 import { NumericalError } from "../../core/errors.js";
+import { checkDenseTerms } from "../../core/limits.js";
 import { norm, tabulate } from "../../core/numbers.js";
 import { scopedSteps } from "../../core/workspace.js";
 import type { Design } from "../../design/design.js";
 import type { Task } from "../../passes/pass.js";
 import { factorError } from "./accuracy.js";
+import { DenseSystem } from "./dense-system.js";
 import { resolve } from "./exact-residuals.js";
 import { formulate } from "./formulation.js";
 import { firstIterate, type Iterate, relativeError } from "./iterate.js";
 import { aliasedNorm, NullSpace, reportedNorm } from "./minimum-norm.js";
-import { scaledNullVectors } from "./null-vectors.js";
 import type { Problem } from "./problem.js";
 import { type Access, isSmall, reduce } from "./reduce.js";
 import {
   choleskyRefusal,
   finalPreconditioner,
+  finalReduction,
   inCallersOrder,
+  isDense,
   type Reduction,
+  type SparseReduction,
   type Strategy,
 } from "./reduction.js";
 import { refine } from "./refine.js";
 import { explain, report, type Solution } from "./report.js";
 import { inputError } from "./rounded-input.js";
-import { System } from "./system.js";
+import { mustMove, SparseSystem } from "./sparse-system.js";
+import type { System } from "./system.js";
 
 /** What a forced Cholesky solve must deliver, and the shortest of several solutions too. */
 const SIX_DIGITS = 1e-6;
@@ -53,8 +58,19 @@ export function* fitRows(
 /** From a reduction to the answer. It asks for no pass unless the data are `readable`. */
 export function solve(reduction: Reduction, strategy: Strategy, readable: boolean): Task<Solution> {
   const ordered = inCallersOrder(reduction, strategy.rankTolerance);
-  return scopedSteps(
-    solveRanked({ ...ordered, preconditioner: finalPreconditioner(ordered) }, strategy, readable),
+  const data = { ...ordered, preconditioner: finalPreconditioner(ordered) };
+  if (!mustMove(data, strategy)) return scopedSteps(solveRanked(data, strategy, readable));
+  const { design } = data.preconditioner;
+  const cause =
+    strategy.rankDeficient === "drop"
+      ? "a later power of a polynomial is not"
+      : "the shortest solution is wanted";
+  checkDenseTerms(design.unknowns, "", ` where some are dependent and ${cause}`);
+  const factor = (reduction as SparseReduction).factor.dense();
+  return solve(
+    finalReduction({ ...reduction, factor }, strategy, reduction.guess),
+    strategy,
+    readable,
   );
 }
 
@@ -104,11 +120,12 @@ function* attempt(
   strategy: Strategy,
   readable: boolean,
 ): Task<Solution | null> {
-  const system = new System(problem, reduction);
+  const dense = isDense(reduction) && new DenseSystem(problem, reduction);
+  const system = dense || new SparseSystem(problem, reduction as SparseReduction);
   const { aliased } = reduction.rank;
   const shortest = aliased.length > 0 && problem.shortest;
   // A dropped working column does not always mean a dropped term, and then the solution must move.
-  const moves = shortest || system.conversion.reaches(aliased);
+  const moves = dense && (shortest || system.conversion.reaches(aliased));
 
   const candidate = yield* bestCandidate(system, strategy, readable, moves);
   if (!candidate) return null;
@@ -119,9 +136,9 @@ function* attempt(
   const unmoved = moves &&
     !shortest && {
       working: iterate.x.high.slice(0, reduction.preconditioner.design.responses).save(),
-      hatFactor: system.inverse.save(),
+      hatFactor: dense.inverse.save(),
     };
-  const chosen = moves ? choose(system, candidate, shortest) : null;
+  const chosen = moves ? choose(dense, candidate, shortest) : null;
   const terms = chosen?.terms ?? iterate.terms;
   const errorEstimate = Math.max(
     chosen?.errorBound ?? 0,
@@ -129,8 +146,7 @@ function* attempt(
     relativeError(system, chosen ? { ...iterate, terms } : known, iterate.errors),
   );
   const dropped = shortest ? [] : aliased;
-  const nullVectors = problem.extrapolates ? new Float64Array() : scaledNullVectors(reduction);
-  const findings = { explained, constants, refined, dropped, errorEstimate, nullVectors };
+  const findings = { explained, constants, refined, dropped, errorEstimate };
   const solution = report(system, { ...iterate, terms }, findings);
   return unmoved ? { ...solution, ...unmoved } : solution;
 }
@@ -198,7 +214,7 @@ function distance(system: System, a: DDPanel, b: DDPanel, v: number): number {
 
 /** Moves to the shortest solution, or else to the one without the dependent terms. `errorBound` is its relative error. */
 function choose(
-  system: System,
+  system: DenseSystem,
   { iterate, refined }: Candidate,
   shortest: boolean,
 ): { errorBound: number; terms: Float64Array[] } {

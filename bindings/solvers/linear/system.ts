@@ -1,69 +1,60 @@
-import { dot } from "../../core/blas.js";
 import type { DDPanel } from "../../core/dd-panel.js";
 import { norm } from "../../core/numbers.js";
-import { Panel } from "../../core/panel.js";
 import { SumsOfSquares } from "../../design/sums-of-squares.js";
 import { termSize } from "./accuracy.js";
 import { Conversion } from "./conversion.js";
 import type { Problem } from "./problem.js";
 import type { Reduction } from "./reduction.js";
+import type { Uncertainty } from "./report.js";
 
-/** A problem's factor in the workspace, with the norms by which its solutions are measured. It lasts for one scope. */
-export class System {
-  readonly r: Panel;
+/** A problem's factor R in the workspace, with the norms by which its solutions are measured. It lasts for one scope. */
+export abstract class System {
   readonly sums: SumsOfSquares;
   readonly conversion: Conversion;
-  /** The columns of K = R⁻¹. */
-  readonly inverse: Panel;
-  /** Those of a factor of the working covariance, which is K itself unless there is a penalty. */
-  readonly covariance: Panel;
   /** How far each term's coefficient can move for a unit change in the fitted values. */
   sensitivities: Float64Array = new Float64Array();
   /** The terms' unscaled standard errors. They are the same unless there is a penalty. */
   deviations: Float64Array = new Float64Array();
   /** The trace of the hat matrix. */
-  readonly parameters: number;
+  abstract readonly parameters: number;
   /** The norms of the terms' columns. */
   readonly termNorms: Float64Array;
-  /** For each residual sum of squares. */
-  readonly degreesOfFreedom: number;
 
   constructor(
     readonly problem: Problem,
     readonly reduction: Reduction,
   ) {
-    const { preconditioner, rank, counts } = reduction;
-    const { unknowns, coupling } = preconditioner.design;
-    this.r = rank.factor.upload();
-    this.sums = new SumsOfSquares(preconditioner);
-    this.conversion = new Conversion(preconditioner);
+    this.sums = new SumsOfSquares(reduction.preconditioner);
+    this.conversion = new Conversion(reduction.preconditioner);
     this.termNorms = this.conversion.norms(problem.data.factor);
-    this.inverse = Panel.from(rank.inverse, unknowns, unknowns);
-    const { covariance, parameters } = problem.propagation(reduction, this.inverse);
-    this.covariance = covariance;
-    this.parameters = parameters;
-    this.degreesOfFreedom = Math.max(counts.dimensions - parameters, 0) * coupling.members;
-    this.measureFactors();
-  }
-
-  /** Derives the sensitivities and deviations. These terms are left out of the fit, and have none. */
-  measureFactors(dropped: readonly number[] = []): void {
-    const { conversion, inverse, covariance } = this;
-    this.sensitivities = conversion.deviations(inverse);
-    this.deviations =
-      covariance === inverse ? this.sensitivities : conversion.deviations(covariance);
-    for (const k of dropped) this.sensitivities[k] = this.deviations[k] = 0;
   }
 
   /** R·x for vector v: its fitted values, in an orthonormal basis. */
-  fitted(x: DDPanel, v: number): Float64Array {
-    const { r } = this;
-    const m = x.high.length;
-    const fitted = new Float64Array(m);
-    for (let i = 0; i < m; i++) {
-      if (r.get(i, i) > 0) fitted[i] = dot(m - i, r.address(i, i), x.high.address(v, i));
-    }
-    return fitted;
+  abstract fitted(x: DDPanel, v: number): Float64Array;
+
+  /** Makes vector v of x equal to R⁻ᵀg, for as many unknowns as g has. */
+  abstract solveTransposed(g: Float64Array, x: DDPanel, v: number): void;
+
+  /** x ← R⁻¹x for the first n entries of vector v. */
+  abstract solve(n: number, x: DDPanel, v: number): void;
+
+  /** Makes vector v of x a start for refinement, from the factor's own solution for that response. */
+  start(solution: Float64Array, x: DDPanel, v: number): void {
+    x.assign(v, solution);
+  }
+
+  /** Takes these working coefficients to be exactly zero, so that they pass no error on to the terms. */
+  pin(_unknowns: readonly number[]): void {}
+
+  /** What a solution keeps of R. */
+  abstract uncertainty(): Uncertainty;
+
+  /** For each residual sum of squares. */
+  get degreesOfFreedom(): number {
+    const { counts, preconditioner } = this.reduction;
+    return (
+      Math.max(counts.dimensions - this.parameters, 0) * preconditioner.design.coupling.members
+    );
   }
 
   /** The size of the terms that cancel in the residual of vector v. */

@@ -108,6 +108,7 @@ export class SmallSolution {
       unscaledErrors: Float64Array.from(saved.slice(END + m, END + 2 * m)),
       covarianceFactor: Float64Array.from(inverse.flatMap(unscaled)),
       hatFactor: null,
+      sparse: null,
       nullVectors: new Float64Array(),
       moments: {
         squares: Float64Array.of(

@@ -5,9 +5,9 @@ import { clamp, exponentOf, norm, tabulate, timesPowerOfTwo } from "../../../cor
 import { Panel } from "../../../core/panel.js";
 import { scoped } from "../../../core/workspace.js";
 import { compensate } from "../../../linalg/column-operations.js";
-import { addFit } from "../../../linalg/factor.js";
+import { addFit } from "../../../linalg/dense-factor.js";
 import { Conversion } from "../conversion.js";
-import type { Reduction } from "../reduction.js";
+import type { DenseReduction } from "../reduction.js";
 
 /** How far the search goes beyond the squared singular values, and its first spacing, both in ln λ. */
 const MARGIN = 18;
@@ -20,7 +20,7 @@ interface Mode {
 }
 
 /** The λ that minimises n·RSS/(n − tr H)², or the geometric mean of that over several responses. */
-export function chooseRidge(reduction: Reduction): number {
+export function chooseRidge(reduction: DenseReduction): number {
   const { preconditioner, rank, counts } = reduction;
   const { unknowns, responses } = preconditioner.design;
   const { modes, exponent } = scoped(() => decompose(reduction));
@@ -59,7 +59,7 @@ export function chooseRidge(reduction: Reduction): number {
 }
 
 /** The modes of the terms' columns beyond the constants, largest first, in units of 2^exponent. */
-function decompose(reduction: Reduction): { modes: Mode[]; exponent: number } {
+function decompose(reduction: DenseReduction): { modes: Mode[]; exponent: number } {
   const { preconditioner, rank, guess } = reduction;
   const m = preconditioner.design.unknowns;
   const { width } = rank.factor;

@@ -6,13 +6,13 @@ import { NumericalError } from "../../../core/errors.js";
 import { exponentOf, norm, tabulate, timesPowerOfTwo } from "../../../core/numbers.js";
 import { Panel } from "../../../core/panel.js";
 import { scoped } from "../../../core/workspace.js";
-import { addFit } from "../../../linalg/factor.js";
+import { addFit } from "../../../linalg/dense-factor.js";
 import type { QrFactor } from "../../../linalg/qr-factor.js";
 import { ask, type Task } from "../../../passes/pass.js";
 import { residualsPass } from "../../../passes/residuals.js";
 import { Conversion } from "../conversion.js";
 import type { Problem, Propagation } from "../problem.js";
-import type { Reduction } from "../reduction.js";
+import type { DenseReduction } from "../reduction.js";
 
 /** The longest penalty column whose square a Householder update can take. */
 const HEAVIEST = 1e120;
@@ -36,7 +36,7 @@ export class Ridge implements Problem {
 
   constructor(
     readonly lambda: number,
-    readonly data: Reduction,
+    readonly data: DenseReduction,
   ) {
     const { preconditioner } = data;
     const e = exponentOf(Math.sqrt(lambda));
@@ -51,7 +51,7 @@ export class Ridge implements Problem {
       );
   }
 
-  reduction(tolerance = UPDATE_ERROR): Reduction {
+  reduction(tolerance = UPDATE_ERROR): DenseReduction {
     const { data } = this;
     const factor = this.augment();
     // A penalised problem has one solution however its columns were rounded.
@@ -66,7 +66,7 @@ export class Ridge implements Problem {
     return this.multiplier * norm(image.map(([high]) => high)) ** 2;
   }
 
-  estimateSquares(_reduction: Reduction, x: DDPanel): number[] {
+  estimateSquares(_reduction: DenseReduction, x: DDPanel): number[] {
     const { factor, guess } = this.data;
     const { responses } = factor.shape;
     const corrections = x.high
@@ -107,7 +107,7 @@ export class Ridge implements Problem {
    * With A = FᵀWF + λP and A⁻¹ = K Kᵀ, the covariance is A⁻¹FᵀWF A⁻¹. The trace of the hat matrix
    * is ‖R K‖² for the data's own R.
    */
-  propagation(_reduction: Reduction, inverse: Panel): Propagation {
+  propagation(_reduction: DenseReduction, inverse: Panel): Propagation {
     const m = inverse.count;
     const multiply = (a: Panel, b: Panel): Panel => {
       const product = Panel.allocate(m, m);

@@ -1,0 +1,135 @@
+// Products with sparse rows, one of their values at a time. `starts` has a 32-bit integer for each row, which
+// says where in a table the number lies that goes with the row's value.
+
+import { Exact } from "../double-double/exact";
+import { Lanes } from "../lanes";
+import { Band } from "./band";
+
+/** Like all that fills a list of starts, this leaves a valid one in the slack of an odd number of rows. */
+export function startsFromCodes(rows: usize, codes: usize, levels: i32, starts: usize): void {
+  const last = i32x4.splat(levels - 1);
+  for (let i: usize = 0; i < rows; i += 2) {
+    const pair = i32x4.trunc_sat_f64x2_s_zero(v128.load(codes + i * 8));
+    v128.store64_lane(starts + i * 4, i32x4.min_u(pair, last), 0);
+  }
+}
+
+/** out = multiple·a + b */
+export function combineStarts(rows: usize, a: usize, multiple: i32, b: usize, out: usize): void {
+  const multiples = i32x4.splat(multiple);
+  for (let at: usize = 0; at < rows * 4; at += 16)
+    v128.store(out + at, i32x4.add(i32x4.mul(v128.load(a + at), multiples), v128.load(b + at)));
+}
+
+function gatherPair(table: usize, starts: usize): v128 {
+  const first = v128.load64_zero(table + load<u32>(starts) * 8);
+  return v128.load64_lane(table + load<u32>(starts, 4) * 8, first, 1);
+}
+
+/** out[i] = table[starts[i]] */
+export function gather(rows: usize, starts: usize, table: usize, out: usize): void {
+  for (let i: usize = 0; i < rows; i += 2)
+    v128.store(out + i * 8, gatherPair(table, starts + i * 4));
+}
+
+/** y[i] += values[i]·table[starts[i]] */
+export function addGathered(
+  rows: usize,
+  values: usize,
+  starts: usize,
+  table: usize,
+  y: usize,
+): void {
+  for (let at: usize = 0; at < rows * 8; at += 16, starts += 8)
+    v128.store(
+      y + at,
+      Lanes.madd(v128.load(values + at), gatherPair(table, starts), v128.load(y + at)),
+    );
+}
+
+/** Puts each row's value into the column of a panel that its start names. */
+export function scatter(
+  rows: usize,
+  values: usize,
+  starts: usize,
+  panel: usize,
+  stride: usize,
+): void {
+  for (let i: usize = 0; i < rows; i++)
+    store<f64>(
+      panel + <usize>load<u32>(starts + i * 4) * stride + i * 8,
+      load<f64>(values + i * 8),
+    );
+}
+
+/** table[starts[i]] += x[i], in double-double. The table's low parts are not kept small. */
+export function addScatteredDD(
+  rows: usize,
+  x: usize,
+  gap: usize,
+  starts: usize,
+  table: usize,
+  tableGap: usize,
+): void {
+  for (let i: usize = 0; i < rows; i++, x += 8) {
+    const to = table + load<u32>(starts + i * 4) * 8;
+    const before = v128.load64_zero(to);
+    const term = v128.load64_zero(x);
+    const sum = f64x2.add(before, term);
+    const error = f64x2.extract_lane(Exact.sumError(before, term, sum), 0) + load<f64>(x + gap);
+    v128.store64_lane(to, sum, 0);
+    store<f64>(to + tableGap, load<f64>(to + tableGap) + error);
+  }
+}
+
+const ABSENT = memory.data(16, 16);
+
+/** The entry of a band for a row's two values, given the lists of positions that their starts index. */
+function entryOf(z: Band, a: usize, aStart: usize, b: usize, bStart: usize): usize {
+  const i = load<i32>(a + load<u32>(aStart) * 4);
+  const j = load<i32>(b + load<u32>(bStart) * 4);
+  return (i | j) < 0 ? 0 : z.entry(i, j);
+}
+
+/**
+ * sums[i] += multiple·a[i]·b[i]·Z(column of a[i], column of b[i]), in double-double. The terms of a quadratic form
+ * can cancel by the square of the condition number. The sums' low parts are not kept small.
+ */
+export function addQuadraticTerm(
+  rows: usize,
+  matrix: usize,
+  multiple: f64,
+  a: usize,
+  aStarts: usize,
+  aPositions: usize,
+  b: usize,
+  bStarts: usize,
+  bPositions: usize,
+  sums: usize,
+  gap: usize,
+): void {
+  const z = changetype<Band>(matrix);
+  for (let i: usize = 0; i < rows; i += 2, a += 16, b += 16, sums += 16) {
+    const first = entryOf(z, aPositions, aStarts + i * 4, bPositions, bStarts + i * 4);
+    const second = entryOf(z, aPositions, aStarts + i * 4 + 4, bPositions, bStarts + i * 4 + 4);
+    const high = f64x2(load<f64>(first ? first : ABSENT), load<f64>(second ? second : ABSENT));
+    const low = f64x2(
+      load<f64>(first ? first + z.gap : ABSENT),
+      load<f64>(second ? second + z.gap : ABSENT),
+    );
+    const left = f64x2.mul(v128.load(a), f64x2.splat(multiple));
+    const pair = f64x2.mul(left, v128.load(b));
+    const term = f64x2.mul(pair, high);
+    const rest = Exact.productLow(
+      pair,
+      Exact.productError(left, v128.load(b), pair),
+      high,
+      low,
+      term,
+    );
+    const sum = f64x2.add(v128.load(sums), term);
+    const error = f64x2.add(rest, Exact.sumError(v128.load(sums), term, sum));
+    v128.store(sums, sum);
+    v128.store(sums + gap, f64x2.add(v128.load(sums + gap), error));
+  }
+}

@@ -1,0 +1,276 @@
+// Symmetric matrices that are a band with a dense border. See assembly/sparse/band.ts for the layout.
+
+import type { Vector } from "./blas.js";
+import { DDPanel } from "./dd-panel.js";
+import { type ColumnOperation, OperationTable } from "./operation-table.js";
+import { allocate, heap, integers, kernels, scoped, uploadIntegers } from "./workspace.js";
+
+/** Which entries of a Gram matrix can be other than zero, once its unknowns are put in a certain order. */
+export interface Pattern {
+  /** Each unknown's place in that order. */
+  readonly positions: Int32Array;
+  /** The first so many meet one another only within `band` places, the diagonal included. */
+  readonly banded: number;
+  readonly band: number;
+}
+
+export interface BandShape {
+  readonly unknowns: number;
+  readonly responses: number;
+  /** How many responses have their products kept: all of them, or each only with itself. */
+  readonly members: number;
+  readonly pattern: Pattern;
+}
+
+function rowLength({ unknowns, responses, pattern }: BandShape): number {
+  return pattern.band + unknowns - pattern.banded + responses;
+}
+
+/** How many entries are stored. */
+export function bandSize(shape: BandShape): number {
+  return (shape.unknowns + shape.members) * rowLength(shape);
+}
+
+/** Where the entry for two columns is stored, or −1. The responses count on from the unknowns. */
+export function bandIndex(shape: BandShape, a: number, b: number): number {
+  const { positions, banded, band } = shape.pattern;
+  const first = a < shape.unknowns ? positions[a] : a;
+  const second = b < shape.unknowns ? positions[b] : b;
+  const i = Math.min(first, second);
+  const j = Math.max(first, second);
+  if (j < banded) return j - i < band ? i * rowLength(shape) + j - i : -1;
+  const lastRow = shape.unknowns + shape.members - 1;
+  if (i >= lastRow && i !== j) return -1;
+  return Math.min(i, lastRow) * rowLength(shape) + band + j - banded;
+}
+
+/** Such a matrix in the workspace, in double-double. It lasts for one scope. Vectors are in the caller's order. */
+export class Band {
+  /** The address of the description that the kernels take. */
+  readonly at: number;
+  private readonly data: number;
+  private readonly size: number;
+
+  /** A matrix of zeros, with room for so many words in all for each entry. */
+  constructor(
+    readonly shape: BandShape,
+    words = 2,
+  ) {
+    const { unknowns, responses, members, pattern } = shape;
+    const width = unknowns + responses;
+    this.size = bandSize(shape);
+    this.data = allocate(words * this.size);
+    const positions = allocate(Math.ceil(width / 2));
+    integers.set(pattern.positions, positions / 4);
+    for (let k = unknowns; k < width; k++) integers[positions / 4 + k] = k;
+    this.at = uploadIntegers([
+      ...[this.data, 8 * this.size, 8 * rowLength(shape), pattern.band, pattern.banded],
+      ...[unknowns, width, unknowns + members - 1, positions],
+    ]);
+  }
+
+  /** A copy of what `save` returned. */
+  static from(shape: BandShape, halves: Float64Array): Band {
+    const band = new Band(shape);
+    heap.set(halves, band.data / 8);
+    return band;
+  }
+
+  /** The high parts, then the low. */
+  save(): Float64Array {
+    return heap.slice(this.data / 8, this.data / 8 + 2 * this.size);
+  }
+
+  /** Rounds the totals that `Elements` assembled for one part, and returns them like `save`. */
+  saveTotals(part: number): Float64Array {
+    const at = this.data + 24 * this.size * part;
+    kernels.roundTotals(this.size, at, 8 * this.size);
+    return heap.slice(at / 8, at / 8 + 2 * this.size);
+  }
+
+  /** Rounded to a double. */
+  get(a: number, b: number): number {
+    const index = bandIndex(this.shape, a, b);
+    return index < 0 ? 0 : heap[this.data / 8 + index];
+  }
+
+  /** The roots of the diagonal, the responses' too. */
+  roots(): Float64Array {
+    const roots = new Float64Array(this.shape.unknowns + this.shape.responses);
+    for (let k = 0; k < roots.length; k++) roots[k] = Math.sqrt(Math.max(this.get(k, k), 0));
+    return roots;
+  }
+
+  /** Adds a multiple of another matrix of this shape. */
+  add(factor: number, other: Band): this {
+    kernels.axpyDD(this.size, factor, 0, other.data, this.data, 8 * this.size);
+    return this;
+  }
+
+  /** Multiplies the unknowns' diagonal. */
+  scaleDiagonal(factor: number): this {
+    for (let k = 0; k < this.shape.unknowns; k++)
+      heap[this.data / 8 + bandIndex(this.shape, k, k)] *= factor;
+    return this;
+  }
+
+  /** Applies operations to the rows and the columns. */
+  transform(operations: readonly ColumnOperation[]): this {
+    scoped(() =>
+      kernels.transformBand(operations.length, new OperationTable(operations).at, this.at),
+    );
+    return this;
+  }
+
+  /** Adds the matrix for new columns to `out`. Each operation gives a new column some multiple of one of these. */
+  recombine(operations: readonly ColumnOperation[], out: Band): void {
+    const { unknowns, responses, pattern } = this.shape;
+    const positionOf = (k: number): number => (k < unknowns ? pattern.positions[k] : k);
+    const starts = new Int32Array(unknowns + responses + 1);
+    for (const { source } of operations) starts[positionOf(source)]++;
+    for (let k = 1; k < starts.length; k++) starts[k] += starts[k - 1];
+    const sorted = operations.slice();
+    for (const operation of operations) sorted[--starts[positionOf(operation.source)]] = operation;
+    scoped(() =>
+      kernels.recombineBand(this.at, uploadIntegers(starts), new OperationTable(sorted).at, out.at),
+    );
+  }
+
+  /** x ← Gx for a single vector. */
+  multiply(x: DDPanel): void {
+    scoped(() => {
+      const [own, product] = [this.ordered(x), DDPanel.allocate(1, x.high.length)];
+      kernels.multiplyBand(this.at, own.address(0), product.address(0), own.gap);
+      this.restore(product, x);
+    });
+  }
+
+  /** A new copy of a single vector, in the matrix's own order. */
+  ordered(x: DDPanel): DDPanel {
+    const own = DDPanel.allocate(1, x.high.length);
+    const { positions } = this.shape.pattern;
+    const [from, to, gap, memory] = [x.address(0) / 8, own.address(0) / 8, x.gap / 8, heap];
+    for (let k = 0; k < positions.length; k++) {
+      memory[to + positions[k]] = memory[from + k];
+      memory[to + gap + positions[k]] = memory[from + gap + k];
+    }
+    return own;
+  }
+
+  /** The reverse of that. */
+  restore(own: DDPanel, x: DDPanel): void {
+    const { positions } = this.shape.pattern;
+    const [from, to, gap, memory] = [own.address(0) / 8, x.address(0) / 8, x.gap / 8, heap];
+    for (let k = 0; k < positions.length; k++) {
+      memory[to + k] = memory[from + positions[k]];
+      memory[to + gap + k] = memory[from + gap + positions[k]];
+    }
+  }
+}
+
+/** Decides on a column that may depend on those eliminated before it. It returns whether to keep it. */
+export type Judge = (column: number, remainder: number, combination: Combination) => boolean;
+
+/** The non-zero coefficients of some columns. */
+export type Combination = Map<number, number>;
+
+export interface Pivoting {
+  /** Columns to leave out in any case. */
+  readonly omitted?: readonly number[];
+  /** A column is suspect if what is left of it may be below `suspicion` times the `sizes` of its combination. */
+  readonly sizes?: Float64Array;
+  readonly suspicion?: number;
+  /** Without one, every suspect is left out. */
+  readonly judge?: Judge;
+}
+
+/** The triangular factor R of a `Band`, which it overwrites. The rows of R are in the order of elimination. */
+export class BandFactor {
+  /** The columns that were left out. */
+  readonly omitted: number[] = [];
+  /** An estimate of the least remainder of any other, relative to the sizes of its combination. */
+  readonly margin: number = Infinity;
+
+  constructor(
+    readonly band: Band,
+    { omitted = [], sizes, suspicion = 0, judge }: Pivoting = {},
+  ) {
+    const { unknowns: m, pattern } = band.shape;
+    const columns = new Int32Array(m);
+    pattern.positions.forEach((position, k) => (columns[position] = k));
+    const verdicts = allocate(Math.ceil(m / 2));
+    for (const k of omitted) integers[verdicts / 4 + pattern.positions[k]] = -1;
+    const [ordered, probes] = [allocate(m), allocate(2 * (m + band.shape.responses))];
+    for (let p = 0; sizes && p < m; p++) {
+      const size = (heap[ordered / 8 + p] = sizes[columns[p]]);
+      heap[probes / 8 + 2 * p] = size * scatteredSign(2 * p);
+      heap[probes / 8 + 2 * p + 1] = size * scatteredSign(2 * p + 1);
+    }
+
+    const x = judge && DDPanel.allocate(1, m);
+    for (let p = 0; (p = kernels.eliminate(band.at, p, verdicts, probes, suspicion)) < m;) {
+      const remainder = Math.sqrt(Math.max(band.get(columns[p], columns[p]), 0));
+      const keep = x && judge(columns[p], remainder, this.dependence(p, columns, ordered, x));
+      integers[verdicts / 4 + p] = keep ? 1 : -1;
+    }
+    for (let k = 0; k < m; k++) {
+      const p = pattern.positions[k];
+      const size = Math.max(
+        Math.abs(heap[probes / 8 + 2 * p]),
+        Math.abs(heap[probes / 8 + 2 * p + 1]),
+      );
+      if (integers[verdicts / 4 + p] < 0) this.omitted.push(k);
+      else this.margin = Math.min(this.margin, Math.sqrt(band.get(k, k)) / size);
+    }
+  }
+
+  /** x ← R⁻ᵀx for a single vector. */
+  solveTransposed(x: DDPanel): void {
+    scoped(() => {
+      const own = this.band.ordered(x);
+      kernels.solveBandTransposed(this.band.at, own.address(0), own.gap);
+      x.copy(0, own, 0);
+    });
+  }
+
+  /** x ← R⁻¹x */
+  solve(x: DDPanel): void {
+    scoped(() => {
+      const own = DDPanel.allocate(1, x.high.length);
+      own.copy(0, x, 0);
+      kernels.solveBand(this.band.at, own.address(0), own.gap);
+      this.band.restore(own, x);
+    });
+  }
+
+  /** Entry (i, j) of [R QᵀY], if the unknowns were eliminated in their own order. */
+  entry(i: number, j: number): number {
+    return Math.sqrt(this.band.get(i, i)) * (i === j ? 1 : this.band.get(i, j));
+  }
+
+  /** The entries of (RᵀR)⁻¹ that the shape has room for. It allocates. */
+  selectedInverse(): Band {
+    const inverse = new Band(this.band.shape);
+    kernels.invertBand(this.band.at, inverse.at);
+    return inverse;
+  }
+
+  /** @param x A vector of zeros, which is left so. */
+  private dependence(p: number, columns: Int32Array, sizes: Vector, x: DDPanel): Combination {
+    const combination: Combination = new Map();
+    for (let i = kernels.dependence(this.band.at, p, sizes, x.address(0), x.gap); i <= p; i++) {
+      const value = x.high.get(0, i);
+      if (value !== 0) combination.set(columns[i], value);
+      x.high.set(0, i, 0);
+      x.low.set(0, i, 0);
+    }
+    return combination;
+  }
+}
+
+/** A number of either sign, and of a size from ½ to 1, that follows no pattern in k. */
+export function scatteredSign(k: number): number {
+  const mixed = Math.imul(k + 1, 0x9e3779b1);
+  const hash = Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) / 2 ** 32;
+  return hash + (hash < 0 ? -0.5 : 0.5);
+}

@@ -1,0 +1,99 @@
+// Operations on the values of sparse rows. See assembly/sparse/rows.ts for the kernels.
+
+import type { Band } from "./band.js";
+import type { Vector } from "./blas.js";
+import type { DDPanel } from "./dd-panel.js";
+import type { Panel } from "./panel.js";
+import { allocate, kernels } from "./workspace.js";
+
+/** The address of a 32-bit integer for each row of a tile. */
+export type Starts = number;
+
+/** They are all zero. */
+export const allocateStarts = (height: number): Starts => allocate(Math.ceil(height / 2) + 2);
+
+/** A code that is no level's, as in a row that does not count, becomes that of some level. */
+export function startsFromCodes(rows: number, codes: Vector, levels: number, out: Starts): void {
+  kernels.startsFromCodes(rows, codes, levels, out);
+}
+
+/** out = multiple·a + b */
+export function combineStarts(
+  rows: number,
+  a: Starts,
+  multiple: number,
+  b: Starts,
+  out: Starts,
+): void {
+  kernels.combineStarts(rows, a, multiple, b, out);
+}
+
+/** y[i] += values[i]·table[starts[i]] */
+export function addGathered(
+  rows: number,
+  values: Vector,
+  starts: Starts,
+  table: Vector,
+  y: Vector,
+): void {
+  kernels.addGathered(rows, values, starts, table, y);
+}
+
+/** out[i] = table[starts[i] + offset], for single vectors. */
+export function gatherDD(
+  rows: number,
+  starts: Starts,
+  table: DDPanel,
+  offset: number,
+  out: DDPanel,
+): void {
+  kernels.gather(rows, starts, table.high.address(0, offset), out.high.at);
+  kernels.gather(rows, starts, table.low.address(0, offset), out.low.at);
+}
+
+/** table[starts[i] + offset] += x[i], for single vectors. */
+export function addScatteredDD(
+  rows: number,
+  x: DDPanel,
+  starts: Starts,
+  table: DDPanel,
+  offset: number,
+): void {
+  kernels.addScatteredDD(rows, x.high.at, x.gap, starts, table.high.address(0, offset), table.gap);
+}
+
+/** Column starts[i] + k of `out` takes row i of column k. */
+export function scatter(rows: number, values: Panel, starts: Starts, out: Panel): void {
+  for (let k = 0; k < values.count; k++)
+    kernels.scatter(rows, values.address(k), starts, out.address(k), out.stride);
+}
+
+/** One value of each row, with the position in a band for each start that the row may have. */
+export interface Entries {
+  readonly values: Vector;
+  readonly starts: Starts;
+  readonly positions: Vector;
+}
+
+/** Adds aᵀZa to the halves of a single vector, for some rows a from an even one on. */
+export function addQuadraticForms(
+  first: number,
+  rows: number,
+  entries: readonly Entries[],
+  z: Band,
+  sums: DDPanel,
+): void {
+  const [at, start] = [8 * first, 4 * first];
+  entries.forEach((a, i) => {
+    for (let j = i; j < entries.length; j++) {
+      const b = entries[j];
+      // prettier-ignore
+      kernels.addQuadraticTerm(
+        rows, z.at, i === j ? 1 : 2,
+        a.values + at, a.starts + start, a.positions,
+        b.values + at, b.starts + start, b.positions,
+        sums.high.at + at, sums.gap,
+      );
+    }
+  });
+}

@@ -1,0 +1,58 @@
+import { type Band, scatteredSign } from "../../core/band.js";
+import { DDPanel } from "../../core/dd-panel.js";
+import { norm } from "../../core/numbers.js";
+import { OperationTable } from "../../core/operation-table.js";
+import { type ColumnOperation, transposed } from "../column-operations.js";
+import type { SparseRoot } from "./root.js";
+
+const MIN_SWEEPS = 3;
+const MAX_SWEEPS = 12;
+
+/**
+ * Estimates ‖R‖ and ‖R⁻¹‖ from below, for columns of unit length, and finds the column that weighs most
+ * in the weakest direction. It allocates.
+ *
+ * @param gram The Gram matrix of those columns, and `sizes` their norms.
+ * @param operations They take the root's coefficients to those of these columns.
+ */
+export function estimateNorms(
+  gram: Band,
+  root: SparseRoot,
+  operations: readonly ColumnOperation[],
+  sizes: Float64Array,
+): { norm: number; inverseNorm: number; weakest: number } {
+  const x = DDPanel.allocate(1, sizes.length);
+  const [forward, back] = [operations, transposed(operations)].map(
+    (own) => new OperationTable(own),
+  );
+  const reciprocals = sizes.map((size) => (size > 1e-140 ? 1 / size : 0));
+  const largest = powerMethod(x, reciprocals, new Float64Array(sizes.length).fill(1), () =>
+    gram.multiply(x),
+  );
+  const start = sizes.map((_, k) => scatteredSign(k));
+  const inverseNorm = powerMethod(x, sizes, start, () => {
+    back.applyToVector(x);
+    root.divide(x);
+    forward.applyToVector(x);
+  });
+  let weakest = 0;
+  for (let k = 0; k < start.length; k++)
+    if (Math.abs(start[k]) >= Math.abs(start[weakest])) weakest = k;
+  return { norm: largest, inverseNorm, weakest };
+}
+
+/** The root of the largest eigenvalue of SAS, where `apply` multiplies x by A. It leaves the last iterate in `v`. */
+function powerMethod(x: DDPanel, scales: Float64Array, v: Float64Array, apply: () => void): number {
+  let estimate = 0;
+  for (let sweep = 0, length = norm(v); sweep < MAX_SWEEPS && length > 0; sweep++) {
+    for (let k = 0; k < v.length; k++) v[k] *= scales[k] / length;
+    x.assign(0, v);
+    apply();
+    const product = x.high.view(0);
+    for (let k = 0; k < v.length; k++) v[k] = product[k] * scales[k];
+    const previous = estimate;
+    estimate = length = norm(v);
+    if (sweep >= MIN_SWEEPS && estimate < 1.05 * previous) break;
+  }
+  return Math.sqrt(estimate);
+}

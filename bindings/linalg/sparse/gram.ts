@@ -1,0 +1,185 @@
+import { Band, BandFactor, bandIndex, type BandShape, bandSize } from "../../core/band.js";
+import { DDPanel } from "../../core/dd-panel.js";
+import { ROUNDOFF } from "../../core/error-model.js";
+import { tabulate } from "../../core/numbers.js";
+import { scoped } from "../../core/workspace.js";
+import {
+  type ColumnOperation,
+  type Combination,
+  compensate,
+  inverted,
+  reordering,
+} from "../column-operations.js";
+import { Factor, type FactorShape, type Method, type Solvable } from "../factor.js";
+import { GramFactor } from "../gram-factor.js";
+import { QrFactor } from "../qr-factor.js";
+import type { RankRule, Stages } from "../rank.js";
+import { decideSparseRank, type SparseRank } from "./rank.js";
+import { SparseRoot } from "./root.js";
+
+export function withoutResponses(shape: BandShape): BandShape {
+  return { ...shape, responses: 0, members: 0 };
+}
+
+/** By how much the diagonal is raised for a rough solution. */
+const DAMPING = 1e-4;
+
+/**
+ * The factor of sparse rows: their Gram matrix, as a band with a dense border, in double-double.
+ *
+ * Reflections would fill each row in, where a Gram matrix takes only the products of its non-zeros. If those
+ * are exact, squaring the condition number costs no more than the extra digits, and the triangular factor
+ * is as good as Householder's. That is what the method "qr" means here. Under "cholesky" they are rounded.
+ */
+export class SparseGram extends Factor implements Solvable {
+  constructor(
+    readonly method: Method,
+    override readonly shape: BandShape,
+    readonly data: Float64Array = new Float64Array(2 * bandSize(shape)),
+  ) {
+    super(shape);
+  }
+
+  like(data?: Float64Array): this {
+    return new SparseGram(this.method, this.shape, data) as this;
+  }
+
+  /** A copy in the workspace. */
+  upload(): Band {
+    return Band.from(this.shape, this.data);
+  }
+
+  entry(i: number, j: number): number {
+    return this.data[bandIndex(this.shape, i, j)] ?? 0;
+  }
+
+  merge(other: this): this {
+    return scoped(() => this.like(this.upload().add(1, other.upload()).save()));
+  }
+
+  transform(operations: readonly ColumnOperation[]): this {
+    if (operations.length === 0) return this;
+    return scoped(() => this.like(this.upload().transform(operations).save()));
+  }
+
+  /** The result is dense if the shape is. */
+  recombine(combinations: readonly Combination[], shape: FactorShape): Factor {
+    const { pattern } = shape;
+    if (!pattern && this.method === "qr") return this.triangularOf(combinations);
+    return scoped(() => {
+      const sums = this.combine(combinations, shape);
+      if (pattern) return new SparseGram(this.method, sums.shape, sums.save());
+      const dense = new GramFactor(shape);
+      dense.eachEntry((at, i, j) => (dense.data[at] = sums.get(i, j)));
+      return dense;
+    });
+  }
+
+  triangular(): this {
+    return this;
+  }
+
+  triangularOf(combinations: readonly Combination[]): QrFactor {
+    const { responses, members } = this.shape;
+    const unknowns = combinations.length - responses;
+    const r = new QrFactor({ unknowns, responses, members });
+    scoped(() => {
+      const sums = this.combine(combinations, r.shape);
+      // A remainder within the noise of the sums is none, and must not be divided by.
+      const factor = new BandFactor(sums, { sizes: sums.roots(), suspicion: 2 * ROUNDOFF });
+      r.eachEntry((at, i, j) => (r.data[at] = i < unknowns ? factor.entry(i, j) : sums.get(i, j)));
+    });
+    return r;
+  }
+
+  /** The dense factor of the same method. */
+  dense(): Factor {
+    const { unknowns, responses, members } = this.shape;
+    const all = reordering(tabulate(unknowns + responses, (k) => k));
+    return this.recombine(all, { unknowns, responses, members });
+  }
+
+  definite(): Factor {
+    return this.dense().definite();
+  }
+
+  /** The factor of F alone. */
+  withoutResponses(): SparseGram {
+    const unknowns = reordering(tabulate(this.shape.unknowns, (k) => k));
+    return this.recombine(unknowns, withoutResponses(this.shape)) as SparseGram;
+  }
+
+  rank(rule: RankRule): SparseRank {
+    return decideSparseRank(this, rule);
+  }
+
+  /** Coefficients that fit about as well as the best, and stay moderate where few rows determine them. */
+  roughSolution(preconditioner: Stages): Float64Array {
+    const toLocal = inverted(preconditioner.operations("differencing"));
+    return scoped(() => {
+      const local = this.upload().transform(compensate(toLocal));
+      const factor = new BandFactor(local.scaleDiagonal(1 + DAMPING), {
+        sizes: local.roots(),
+        suspicion: DAMPING,
+      });
+      return this.solveWith(new SparseRoot(factor, toLocal));
+    });
+  }
+
+  /** (RᵀR)⁻¹FᵀY, response after response. */
+  solveWith(root: SparseRoot): Float64Array {
+    const { unknowns, responses } = this.shape;
+    const x = DDPanel.allocate(responses, unknowns);
+    for (let v = 0; v < responses; v++) {
+      for (let k = 0; k < unknowns; k++) {
+        const at = bandIndex(this.shape, k, unknowns + v);
+        x.high.set(v, k, this.data[at]);
+        x.low.set(v, k, this.data[at + this.data.length / 2]);
+      }
+      root.divide(x.slice(v, 1));
+    }
+    return x.high.save();
+  }
+
+  columnNorms(): Float64Array {
+    const norms = new Float64Array(this.shape.unknowns);
+    return norms.map((_, k) => Math.sqrt(Math.max(this.entry(k, k), 0)));
+  }
+
+  /** The factor of [F, Y + sign·Fx]. */
+  withFit(x: Float64Array, sign: number): this {
+    const { unknowns: m } = this.shape;
+    return this.transform(
+      tabulate(x.length, (at) => ({
+        target: m + Math.floor(at / m),
+        source: at % m,
+        factor: sign * x[at],
+      })),
+    );
+  }
+
+  misfit(x: Float64Array): (a: number, b: number) => number {
+    const residual = this.withFit(x, -1);
+    return (a, b) => residual.entry(this.shape.unknowns + a, this.shape.unknowns + b);
+  }
+
+  pack(): Float64Array {
+    return this.data;
+  }
+
+  unpack(numbers: Float64Array): this {
+    return this.like(numbers);
+  }
+
+  /** The Gram matrix of some combinations, in the workspace. Without a pattern it is all border. */
+  private combine(combinations: readonly Combination[], shape: FactorShape): Band {
+    const inOrder = (): Int32Array => new Int32Array(shape.unknowns).map((_, k) => k);
+    const { pattern = { positions: inOrder(), banded: 0, band: 0 } } = shape;
+    const sums = new Band({ ...shape, pattern });
+    const operations = combinations.flatMap((combination, target) =>
+      combination.map(([source, factor]) => ({ target, source, factor })),
+    );
+    this.upload().recombine(operations, sums);
+    return sums;
+  }
+}

@@ -1,0 +1,175 @@
+// The rank of a sparse Gram matrix, by the rule of ../rank.ts.
+//
+// That rule takes the columns in the caller's order, but elimination must take them in the order that keeps
+// the band. Both find the same null space. Its echelon form, by the last entry of each vector, then names
+// the columns that depend on earlier ones.
+
+import { BandFactor, type Combination } from "../../core/band.js";
+import { FINEST_TOLERANCE, ROUNDOFF } from "../../core/error-model.js";
+import { tabulate } from "../../core/numbers.js";
+import { scoped } from "../../core/workspace.js";
+import { compensate, inverted } from "../column-operations.js";
+import { type Rank, type RankRule, raiseToRounding } from "../rank.js";
+import { estimateNorms } from "./condition.js";
+import type { SparseGram } from "./gram.js";
+import { SparseRoot } from "./root.js";
+
+export interface SparseRank extends Rank {
+  /** Whether every dependent column is simply zero. */
+  readonly onlyEmpty: boolean;
+}
+
+/** How far the probes' estimate of a combination's size may fall short. A column within this of the tolerance is examined. */
+const SAFETY = 1e6;
+
+/** A column shorter than this has lost its square to underflow. */
+const NEGLIGIBLE = 1e-140;
+
+/** A vanishing combination, and the sum of its terms' sizes. */
+interface NullVector {
+  readonly column: number;
+  readonly entries: Combination;
+  scale: number;
+}
+
+/** The dependent columns, each with the scale of its null vector. */
+type Scales = Map<number, number>;
+
+export function decideSparseRank(gram: SparseGram, rule: RankRule): SparseRank {
+  const { unknowns: m, responses } = gram.shape;
+  const { preconditioner } = rule;
+  const { scales, empty, margin } = findDependent(gram, rule);
+  const aliased = [...scales.keys()].sort((a, b) => a - b);
+
+  return scoped(() => {
+    const given = gram.upload();
+    const norms = given.roots();
+    const root = SparseRoot.of(gram.upload(), aliased, preconditioner);
+    const residual = new Map<number, number>();
+    const key = (a: number, b: number): number => Math.min(a, b) * responses + Math.max(a, b);
+    for (let a = 0; a < responses; a++) {
+      for (let b = a; b < Math.min(responses, a + gram.shape.members); b++)
+        residual.set(key(a, b), root.factor.band.get(m + a, m + b));
+      norms[m + a] = Math.sqrt(
+        Math.max(given.get(m + a, m + a) - root.factor.band.get(m + a, m + a), 0),
+      );
+    }
+    const solution = gram.solveWith(root);
+
+    // Errors are measured on the columns whose products were rounded.
+    const rounded = gram.method === "cholesky";
+    const toRounded = inverted((rounded && preconditioner?.operations("differencing")) || []);
+    const sizes = given.transform(compensate(toRounded)).roots().subarray(0, m);
+    const { norm, inverseNorm, weakest } = estimateNorms(given, root, toRounded, sizes);
+    // Rounded products cannot tell a dependence from nearly one, except where a column has no rows.
+    const vacant = tabulate(rounded ? m : 0, (k) => sizes[k] <= FINEST_TOLERANCE * norms[k]);
+    const unsure = rounded && aliased.length > vacant.filter(Boolean).length;
+    // Double-double has errors too, which tell once the columns are no longer centred.
+    const noise = (rounded || aliased.length > 0 ? 4 * ROUNDOFF : 0) / margin ** 2;
+    const failed = root.factor.omitted.length > aliased.length;
+    return {
+      factor: {
+        shape: gram.shape,
+        solve: () => solution.slice(),
+        residualGram: (a, b) => residual.get(key(a, b)) ?? 0,
+      },
+      aliased,
+      scales: aliased.map((k) => scales.get(k) as number),
+      onlyEmpty: aliased.length === empty,
+      norms,
+      inverseNorm:
+        unsure || failed ? Infinity : Math.max(inverseNorm, rounded ? Math.sqrt(noise) : noise),
+      condition: norm * inverseNorm,
+      weakest: unsure ? (aliased.find((k) => norms[k] > 0) ?? weakest) : weakest,
+      margin,
+    };
+  });
+}
+
+/** Also counts the columns that are zero, and finds the smallest tolerance at which another would be dropped. */
+function findDependent(
+  gram: SparseGram,
+  { preconditioner, tolerance: asked }: RankRule,
+): { scales: Scales; empty: number; margin: number } {
+  const tolerance = Math.max(asked, FINEST_TOLERANCE);
+  const uncentring = compensate(preconditioner?.operations("uncentring") ?? []);
+  const uncentred = uncentring.length > 0 ? gram.transform(uncentring) : gram;
+  const sizes = uncentred.columnNorms();
+  const empty = tabulate(sizes.length, (k) => k).filter((k) => sizes[k] < NEGLIGIBLE);
+  raiseToRounding(sizes, preconditioner);
+
+  const eliminate = (omitted: number[]): [BandFactor, NullVector[], margin: number] => {
+    const found: NullVector[] = [];
+    let margin = Infinity;
+    const factor = new BandFactor(uncentred.upload(), {
+      omitted,
+      sizes,
+      suspicion: SAFETY * tolerance,
+      judge(column, remainder, entries) {
+        let scale = 0;
+        for (const [k, value] of entries) scale += Math.abs(value) * sizes[k];
+        const kept = remainder > tolerance * scale;
+        if (kept) margin = Math.min(margin, remainder / scale);
+        else found.push({ column, entries, scale });
+        return kept;
+      },
+    });
+    return [factor, found, Math.min(margin, factor.margin)];
+  };
+  const result = (vectors: Scales, margin: number): ReturnType<typeof findDependent> => {
+    for (const k of empty) vectors.set(k, 0);
+    return { scales: vectors, empty: empty.length, margin };
+  };
+
+  return scoped(() => {
+    const [factor, found, margin] = eliminate(empty);
+    const own: Scales = new Map(found.map(({ column, scale }) => [column, scale]));
+    const endsItself = ({ column, entries }: NullVector): boolean =>
+      [...entries.keys()].every((k) => k <= column);
+    if (found.every(endsItself)) return result(own, margin);
+
+    const sensitivities = factor.selectedInverse().roots();
+    const reaches = sizes.map((size, k) => 1 / (tolerance * (sensitivities[k] || 1 / size)));
+    const ends = echelon(found, reaches);
+    const [, more, rest] = eliminate([...empty, ...ends.keys()]);
+    // On the edge of the tolerance the two orders may disagree, and then the first decision stands.
+    return more.length === 0 && ends.size === found.length
+      ? result(ends, rest)
+      : result(own, margin);
+  });
+}
+
+/**
+ * Combines null vectors until each ends at a column of its own, and returns those columns.
+ *
+ * @param reaches An entry counts if its size times this exceeds its vector's scale. Otherwise the other
+ * columns could stand in for it, to within the tolerance.
+ */
+function echelon(vectors: readonly NullVector[], reaches: Float64Array): Scales {
+  const byEnd = new Map<number, NullVector>();
+  const share = ({ entries, scale }: NullVector, k: number): number =>
+    Math.abs(entries.get(k) ?? 0) / scale;
+  const endOf = (vector: NullVector): number => {
+    let end = vector.entries.has(vector.column) ? vector.column : -1;
+    for (const k of vector.entries.keys())
+      if (k > end && share(vector, k) * reaches[k] > 1) end = k;
+    return end;
+  };
+  for (let vector of vectors) {
+    for (let end = endOf(vector); end >= 0; end = endOf(vector)) {
+      let pivot = byEnd.get(end);
+      if (!pivot || share(vector, end) > share(pivot, end)) {
+        byEnd.set(end, vector);
+        if (!pivot) break;
+        [pivot, vector] = [vector, pivot];
+      }
+      const { entries } = vector;
+      const multiple = (entries.get(end) as number) / (pivot.entries.get(end) as number);
+      for (const [k, value] of pivot.entries)
+        if (k < end) entries.set(k, (entries.get(k) ?? 0) - multiple * value);
+      for (const k of entries.keys()) if (k >= end) entries.delete(k);
+      vector.scale += Math.abs(multiple) * pivot.scale;
+    }
+  }
+  return new Map([...byEnd].map(([end, vector]) => [end, 1 / share(vector, end)]));
+}

@@ -1,0 +1,62 @@
+import { type Band, BandFactor } from "../../core/band.js";
+import type { DDPanel } from "../../core/dd-panel.js";
+import { OperationTable } from "../../core/operation-table.js";
+import { type ColumnOperation, compensate, inverted } from "../column-operations.js";
+import type { Stages } from "../rank.js";
+
+/**
+ * A square root of a sparse Gram matrix: R·T, where T is some operations on the coefficients and R is
+ * the triangular factor for the coefficients that they give. Its methods change a single vector in place.
+ * It lasts for one scope.
+ */
+export class SparseRoot {
+  private readonly backward: OperationTable;
+  private readonly backwardTransposed: OperationTable;
+
+  constructor(
+    readonly factor: BandFactor,
+    private readonly operations: readonly ColumnOperation[],
+  ) {
+    this.backward = new OperationTable(inverted(operations));
+    this.backwardTransposed = new OperationTable(compensate(operations));
+  }
+
+  /**
+   * Overwrites a Gram matrix with its root on all but the aliased columns. Those must be left out as terms,
+   * which is not the same as leaving out their working columns. So then T undoes the centring.
+   */
+  static of(gram: Band, aliased: readonly number[], preconditioner: Stages | null): SparseRoot {
+    const operations =
+      (aliased.length > 0 && preconditioner?.operations("uncentring", "spreading")) || [];
+    const factor = new BandFactor(gram.transform(compensate(operations)), { omitted: aliased });
+    return new SparseRoot(factor, operations);
+  }
+
+  /** x ← (RT)⁻ᵀx */
+  solveTransposed(x: DDPanel): void {
+    this.backwardTransposed.applyToVector(x);
+    this.factor.solveTransposed(x);
+  }
+
+  /** x ← (RT)⁻¹x */
+  solve(x: DDPanel): void {
+    this.factor.solve(x);
+    this.backward.applyToVector(x);
+  }
+
+  /** x ← G⁻¹x */
+  divide(x: DDPanel): void {
+    this.solveTransposed(x);
+    this.solve(x);
+  }
+
+  /** x ← T⁻¹x */
+  fromOwn(x: DDPanel): void {
+    this.backward.applyToVector(x);
+  }
+
+  /** The entries of G⁻¹ that its pattern has room for. It allocates. */
+  selectedInverse(): Band {
+    return this.factor.selectedInverse().transform(inverted(this.operations));
+  }
+}

@@ -1,0 +1,152 @@
+import { type Band, scatteredSign } from "../../core/band.js";
+import { DDPanel } from "../../core/dd-panel.js";
+import { UPDATE_ERROR } from "../../core/error-model.js";
+import { RANK_TOLERANCE } from "../../core/limits.js";
+import { OperationTable } from "../../core/operation-table.js";
+import { Panel } from "../../core/panel.js";
+import { scoped } from "../../core/workspace.js";
+import { inverted } from "../../linalg/column-operations.js";
+import { SparseRoot } from "../../linalg/sparse/root.js";
+import { Conversion } from "./conversion.js";
+import type { Problem } from "./problem.js";
+import { isDense, type Reduction, type SparseReduction, type Strategy } from "./reduction.js";
+import type { Uncertainty } from "./report.js";
+import { SparseCovariance } from "./sparse-covariance.js";
+import { System } from "./system.js";
+
+/** The weight of a column that is exactly zero in a null vector. Any would do that dwarfs the others. */
+const EXACT = 2 ** 200;
+
+/** Its R is in the order of elimination, and leaves out the aliased terms. So no solution has to be moved off them. */
+export class SparseSystem extends System {
+  private readonly gram: Band;
+  private readonly root: SparseRoot;
+  private readonly work: DDPanel;
+  private readonly selectedInverse: Float64Array;
+  readonly parameters: number;
+
+  constructor(
+    problem: Problem,
+    override readonly reduction: SparseReduction,
+  ) {
+    super(problem, reduction);
+    const { factor, rank, preconditioner } = reduction;
+    const m = factor.shape.unknowns;
+    this.gram = factor.upload();
+    this.root = SparseRoot.of(factor.upload(), rank.aliased, preconditioner);
+    this.work = DDPanel.allocate(1, m);
+    this.parameters = m - rank.aliased.length;
+    this.selectedInverse = scoped(() => {
+      const inverse = this.root.selectedInverse();
+      const saved = inverse.save();
+      this.sensitivities = inverse.transform(this.conversion.operations).roots().slice(0, m);
+      return saved;
+    });
+    for (const k of rank.aliased) this.sensitivities[k] = 0;
+    this.deviations = this.sensitivities;
+  }
+
+  /** R has no full column for an aliased term, but R⁻ᵀG has. */
+  fitted(x: DDPanel, v: number): Float64Array {
+    const { work } = this;
+    work.copy(0, x, v);
+    this.gram.multiply(work);
+    this.root.solveTransposed(work);
+    return work.high.save();
+  }
+
+  solveTransposed(g: Float64Array, x: DDPanel, v: number): void {
+    x.assign(v, g);
+    this.root.solveTransposed(x.slice(v, 1));
+  }
+
+  solve(_n: number, x: DDPanel, v: number): void {
+    this.root.solve(x.slice(v, 1));
+  }
+
+  /** The guess and the centre of y have to be fitted without the aliased terms too. */
+  override start(solution: Float64Array, x: DDPanel, v: number): void {
+    x.assign(v, solution);
+    if (this.reduction.rank.aliased.length === 0) return;
+    const { work: centre, reduction } = this;
+    centre.fill(0, 0);
+    for (const { constant, offset } of reduction.preconditioner.offsetsOf(v))
+      centre.high.set(0, constant, offset);
+    x.add(v, 1, centre, 0);
+    this.project(x.slice(v, 1));
+    x.add(v, -1, centre, 0);
+  }
+
+  uncertainty(): Uncertainty {
+    const { factor, rank, preconditioner } = this.reduction;
+    const none = new Float64Array();
+    return {
+      covarianceFactor: none,
+      hatFactor: null,
+      sparse: new SparseCovariance(preconditioner, factor, rank.aliased, this.selectedInverse),
+      nullVectors: rank.aliased.length > 0 && !this.problem.extrapolates ? this.nullVector() : none,
+    };
+  }
+
+  /** x ← the coefficients without aliased terms that have the same fitted values. */
+  private project(x: DDPanel): void {
+    this.gram.multiply(x);
+    this.root.divide(x);
+  }
+
+  /**
+   * In place of all the columns of `scaledNullVectors`, which would take the square of the terms, one combination
+   * of them. A row that breaks any dependence breaks that too, short of a coincidence to ten digits.
+   */
+  private nullVector(): Float64Array {
+    const { work, reduction } = this;
+    const { aliased, scales, norms } = reduction.rank;
+    const m = work.high.length;
+    const vector = DDPanel.allocate(1, m);
+    aliased.forEach((k, at) => {
+      const scale = scales[at] || norms[k];
+      vector.high.set(0, k, scatteredSign(k) * (scale > 0 ? 1 / scale : EXACT));
+    });
+    this.root.fromOwn(vector);
+    work.copy(0, vector, 0);
+    this.project(work);
+    vector.add(0, -1, work, 0);
+
+    work.copy(0, vector, 0);
+    this.gram.multiply(work);
+    const square = Panel.allocate(1, 2);
+    work.addProductTo(m, 0, vector, 0, square.at);
+    const error =
+      (RANK_TOLERANCE + 2 * UPDATE_ERROR) * Math.sqrt(aliased.length) +
+      // One fitted row may hold the whole remainder, and have a leverage of only 1/n.
+      Math.sqrt(Math.max(square.get(0, 0), 0) * reduction.counts.dimensions);
+    return vector.high.save().map((value) => value / error);
+  }
+}
+
+/** Whether a sparse reduction's solution would have to move along its null vectors, as only a dense one can. */
+export function mustMove(reduction: Reduction, { rankDeficient }: Strategy): boolean {
+  if (isDense(reduction) || reduction.rank.aliased.length === 0 || rankDeficient === "error")
+    return false;
+  return rankDeficient === "minimum-norm" || reachesAliased(reduction as SparseReduction);
+}
+
+/** Whether some aliased term would get a coefficient all the same, from the expansion of a power that is kept. */
+function reachesAliased({ preconditioner, rank }: SparseReduction): boolean {
+  if (rank.onlyEmpty || preconditioner.operations("expansion").length === 0) return false;
+  return scoped(() => {
+    const x = DDPanel.allocate(1, preconditioner.design.unknowns);
+    x.assign(
+      0,
+      x.high.save().map((_, k) => scatteredSign(k)),
+    );
+    for (const k of rank.aliased) x.zero(0, k);
+    new OperationTable(
+      inverted(preconditioner.operations("uncentring", "spreading")),
+    ).applyToVector(x);
+    const terms = new Conversion(preconditioner).convert(x, 0).high;
+    return rank.aliased.some(
+      (k, at) => rank.scales[at] > 0 && Math.abs(terms.get(0, k)) > RANK_TOLERANCE,
+    );
+  });
+}
