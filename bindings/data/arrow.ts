@@ -3,7 +3,6 @@
 // and on its options.
 
 import { show } from "../core/errors.js";
-import type { Coder } from "./levels.js";
 import type { ArrowColumn, ArrowTable } from "./types.js";
 import { DAY, fromDecimal, toMilliseconds } from "./values.js";
 import { ColumnView, type Run } from "./view.js";
@@ -106,15 +105,15 @@ function integers({ values }: Chunk, bits: number): (index: number) => bigint {
 /** Gives a reader of a dictionary's entries. */
 type Dictionaries = (dictionary: ArrowColumn) => Decoder;
 
-/** Chunks share their dictionary, whose entries are each decoded and converted once. */
-function dictionaries(convert: (entry: unknown) => unknown): Dictionaries {
+/** Chunks share their dictionary, whose entries are each decoded once. */
+function dictionaries(): Dictionaries {
   const known = new Map<ArrowColumn, Decoder>();
   return (dictionary) => {
     let entry = known.get(dictionary);
     if (!entry) {
       const column = new Chunked(dictionary);
       const entries = new Array<unknown>(column.length);
-      known.set(dictionary, (entry = (key) => (entries[key] ??= convert(column.at(key)))));
+      known.set(dictionary, (entry = (key) => (entries[key] ??= column.at(key))));
     }
     return entry;
   };
@@ -154,10 +153,15 @@ function valuesOf(chunk: Chunk, entriesOf: Dictionaries): Decoder | null {
   }
 }
 
+/** Tells the entries that are not null. There is no need if none is. */
+function validityOf(chunk: Chunk): ((index: number) => boolean) | null {
+  if (chunk.nullCount === 0) return null;
+  return (index) => Boolean(chunk.getValid?.(index) ?? chunk.isValid?.(index));
+}
+
 function decoderOf(chunk: Chunk, entriesOf: Dictionaries): Decoder | null {
-  const value = valuesOf(chunk, entriesOf);
-  if (!value || chunk.nullCount === 0) return value;
-  return (index) => ((chunk.getValid?.(index) ?? chunk.isValid?.(index)) ? value(index) : null);
+  const [value, isValid] = [valuesOf(chunk, entriesOf), validityOf(chunk)];
+  return value && isValid ? (index) => (isValid(index) ? value(index) : null) : value;
 }
 
 /** A column in chunks. Those of plain numbers without nulls are copied whole. */
@@ -166,14 +170,12 @@ export class Chunked extends ColumnView {
   private readonly decoders: readonly (Decoder | null)[];
   /** The row after each chunk. */
   private readonly ends: number[] = [];
+  private readonly entriesOf = dictionaries();
 
-  constructor(
-    private readonly column: ArrowColumn,
-    entriesOf = dictionaries((entry) => entry),
-  ) {
+  constructor(private readonly column: ArrowColumn) {
     super(column.length, isDated(column.type as Type));
     this.chunks = (column.data as Chunk[]).filter(({ length }) => length > 0);
-    this.decoders = this.chunks.map((chunk) => decoderOf(chunk, entriesOf));
+    this.decoders = this.chunks.map((chunk) => decoderOf(chunk, this.entriesOf));
     for (const { length } of this.chunks) this.ends.push((this.ends.at(-1) ?? 0) + length);
   }
 
@@ -183,21 +185,19 @@ export class Chunked extends ColumnView {
     return decode ? decode(row - this.ends[k] + this.chunks[k].length) : this.column.get(row);
   }
 
-  /** A dictionary's entries are coded in place of its rows. */
-  override coder(codeOf: Coder<unknown>): Coder<number> {
-    if ((this.column.type as Type).typeId !== DICTIONARY) return super.coder(codeOf);
-    const codes = new Chunked(this.column, dictionaries(codeOf));
-    return (row) => (codes.at(row) as number | null) ?? codeOf(null);
-  }
-
   override runFrom(row: number): Run {
     const k = firstBeyond(this.ends, this.ends.length, row);
-    const { type, length, nullCount, values } = this.chunks[k];
+    const chunk = this.chunks[k];
+    const { type, length, nullCount, values } = chunk;
     const left = this.ends[k] - row;
     return {
       length: left,
       values: isPlain(type) && nullCount === 0 ? values : null,
       from: length - left,
+      encoding:
+        type.typeId === DICTIONARY
+          ? { keys: values, entry: this.entriesOf(chunk.dictionary), isValid: validityOf(chunk) }
+          : undefined,
     };
   }
 }

@@ -1,9 +1,8 @@
 // Tables whose columns may have names.
 
 import { show } from "../core/errors.js";
-import type { Coder } from "./levels.js";
 import { fieldLabel, isNumeric, type List, Table } from "./table.js";
-import { ColumnView } from "./view.js";
+import { ColumnView, Direct } from "./view.js";
 
 /** Separate columns: named ones, or a single plain one. */
 export class Columns extends Table {
@@ -26,9 +25,9 @@ export class Columns extends Table {
     }
   }
 
-  protected override coder(col: number, codeOf: Coder<unknown>): Coder<number> {
+  protected override view(col: number): ColumnView {
     const column = this.columns[col];
-    return column instanceof ColumnView ? column.coder(codeOf) : (row) => codeOf(column[row]);
+    return column instanceof ColumnView ? column : new Direct(column);
   }
 
   override runs(start: number, n: number): Float64Array[] | null {

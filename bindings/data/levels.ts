@@ -1,5 +1,6 @@
-// The levels of a factor, and its cells as integers.
+// The levels of a factor: which values are one, their order, and their positions.
 
+import { Codebook } from "./codebook.js";
 import type { Level } from "./types.js";
 import { isDate, unwrap } from "./values.js";
 
@@ -19,59 +20,74 @@ function compare<T>(a: T, b: T): number {
   return Number(a > b) - Number(a < b);
 }
 
-/** Numbers come first and by value, also if they are written as text. Other text goes by its code units. */
-export function compareLevels(a: Level, b: Level): number {
-  const [first, second] = [a, b].map((level) => {
-    if (typeof level === "string" && /^-?\d+$/.test(level)) return BigInt(level);
-    return String(level).trim() === "" ? NaN : Number(level);
-  });
-  if (Number.isNaN(first) !== Number.isNaN(second)) return Number.isNaN(first) ? 1 : -1;
-  return compare(first, second) || compare(String(a), String(b));
+/** The number that a level is or spells. NaN for other text. */
+function numberIn(level: Level): number {
+  return typeof level === "string" && level.trim() === "" ? NaN : Number(level);
 }
 
-/** Gives the code of a value, or of a row's value. Codes count from 1. */
-export type Coder<T> = (of: T) => number;
+/** Numbers come first and by value, also if they are written as text. Other text goes by its code units. */
+function compareLevels(a: Level, b: Level, first = numberIn(a), second = numberIn(b)): number {
+  if (Number.isNaN(first) !== Number.isNaN(second)) return Number.isNaN(first) ? 1 : -1;
+  if (first !== second) return compare(first, second) || compare(a, b);
+  // Long integers may round to the same double.
+  const exact = (level: Level): number | bigint =>
+    typeof level === "string" && /^-?\d+$/.test(level) ? BigInt(level) : first;
+  return compare(exact(a), exact(b)) || compare(String(a), String(b));
+}
 
-/** A `Map` holds no more than twice as many. Values that are forgotten only get a second code. */
-const MAX_REMEMBERED = 2 ** 23;
+/** The distinct ones among some levels, in order. */
+function sortLevels(levels: readonly Level[]): Level[] {
+  const book = new Codebook(levels.length);
+  if (levels.every((level) => book.tabulates(level) && book.set(level, 1))) return book.integers();
+  const numbers = levels.map(numberIn);
+  const numeric = [...levels.keys()]
+    .filter((k) => !Number.isNaN(numbers[k]))
+    .sort((j, k) => compareLevels(levels[j], levels[k], numbers[j], numbers[k]));
+  const texts = levels.filter((_, k) => Number.isNaN(numbers[k])).sort();
+  const distinct: Level[] = [];
+  // A number ties with its own text, which may so come between two repeats of it.
+  for (const level of numeric.map((k) => levels[k]).concat(texts))
+    if (level !== distinct.at(-1) && level !== distinct.at(-2)) distinct.push(level);
+  return distinct;
+}
 
-/** A column as integer codes. A cell is coded when it is first read, and later passes read only its code. */
-export class CodedColumn {
-  /** What each code stands for: a primitive that may be a level, or NaN for a missing value. */
-  readonly values: unknown[] = [NaN];
-  /** Zero for a row that is yet to be read. As narrow as the codes so far allow. */
-  codes: Uint8Array | Uint16Array | Uint32Array;
-  private readonly known = new Map<unknown, number>();
-  private readonly codeOfRow: Coder<number>;
-
-  constructor(rows: number, coderOfRows: (codeOf: Coder<unknown>) => Coder<number>) {
-    this.codes = new Uint8Array(rows);
-    const { known } = this;
-    this.codeOfRow = coderOfRows((value) => known.get(value) ?? this.enter(value));
-  }
-
-  /** Codes n rows, unless they have been. */
-  read(start: number, n: number): this {
-    const { codeOfRow } = this;
-    for (let row = start, { codes } = this; row < start + n; row++) {
-      if (codes[row] !== 0) continue;
-      const code = codeOfRow(row);
-      // Coding may have replaced the array with a wider one.
-      (codes = this.codes)[row] = code;
+/** Some sorted levels with others that are not among them, all in order. Only the others are sorted. */
+export function mergeLevels(sorted: readonly Level[], others: readonly Level[]): Level[] {
+  const added = sortLevels(others);
+  if (sorted.length === 0) return added;
+  const merged: Level[] = [];
+  let next = 0;
+  for (const level of added) {
+    const number = numberIn(level);
+    let [low, high] = [next, sorted.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (compareLevels(level, sorted[middle], number) < 0) high = middle;
+      else low = middle + 1;
     }
-    return this;
+    while (next < low) merged.push(sorted[next++]);
+    merged.push(level);
   }
+  return merged.concat(sorted.slice(next));
+}
 
-  private enter(cell: unknown): number {
-    // Equal objects are not the same key, so an object goes by its level. An infinity has none either.
-    const value = Object(cell) === cell ? (asLevel(cell) ?? Infinity) : cell;
-    const known = this.known.get(value);
-    if (known !== undefined) return known;
-    const code = this.values.push(value ?? NaN) - 1;
-    if (code === 2 ** 8) this.codes = new Uint16Array(this.codes);
-    if (code === 2 ** 16) this.codes = new Uint32Array(this.codes);
-    if (this.known.size === MAX_REMEMBERED) this.known.clear();
-    this.known.set(value, code);
-    return code;
+/** A design is used for many batches, so each list of levels is indexed once. */
+const INDEXES = /* @__PURE__ */ new WeakMap<readonly Level[], Codebook>();
+
+/**
+ * Gives the position of a level in a list, or −1. One that is a large number is also found by the
+ * digits of the bigint that equals it exactly.
+ */
+export function positionsIn(levels: readonly Level[]): (level: Level | undefined) => number {
+  const book = INDEXES.get(levels) ?? new Codebook(levels.length);
+  if (!INDEXES.has(levels)) {
+    levels.forEach((level, k) => {
+      book.set(level, k + 1);
+      if (!Number.isInteger(level) || Number.isSafeInteger(level)) return;
+      const digits = String(BigInt(level));
+      if (book.get(digits) === 0) book.set(digits, k + 1);
+    });
+    INDEXES.set(levels, book);
   }
+  return (level) => book.get(level) - 1;
 }

@@ -1,6 +1,6 @@
 import { list } from "../core/errors.js";
 import { heap } from "../core/workspace.js";
-import { asLevel } from "./levels.js";
+import { asLevel, positionsIn } from "./levels.js";
 import { Table } from "./table.js";
 import type { Level } from "./types.js";
 
@@ -12,26 +12,10 @@ export interface SourceColumn {
   readonly open?: boolean;
 }
 
-/** A design is used for many batches, so each list of levels is indexed once. */
-const POSITIONS = /* @__PURE__ */ new WeakMap<readonly Level[], Map<unknown, number>>();
-
-/** The position of each level. One that is a large number is also found by the bigint that equals it exactly. */
-function positionsOf(levels: readonly Level[]): Map<unknown, number> {
-  const known = POSITIONS.get(levels);
-  if (known) return known;
-  const positions = new Map<unknown, number>();
-  levels.forEach((level, k) => {
-    if (Number.isInteger(level)) positions.set(asLevel(BigInt(level)), k);
-  });
-  levels.forEach((level, k) => positions.set(level, k));
-  POSITIONS.set(levels, positions);
-  return positions;
-}
-
 /** The columns of x that a model reads, and no others. */
 export class Selection extends Table {
-  /** For each source, what each of its column's codes is read as. */
-  private readonly readings: number[][] = [];
+  /** For each source, what each of its column's codes is read as. Floats hold any position, in half the cache. */
+  private readonly readings: { table: Float32Array; filled: number }[] = [];
 
   constructor(
     readonly whole: Table,
@@ -43,18 +27,23 @@ export class Selection extends Table {
   override copyColumn(col: number, start: number, n: number, address: number): void {
     const { column, levels } = this.sources[col];
     if (!levels) return this.whole.copyColumn(column, start, n, address);
-    const { codes, values } = this.whole.coded(column).read(start, n);
-    const readings = (this.readings[col] ??= []);
-    while (readings.length < values.length) {
-      const value = values[readings.length];
-      readings.push(
-        Number.isNaN(value)
-          ? NaN
-          : (positionsOf(levels).get(asLevel(value)) ?? this.unknown(value, col)),
-      );
+    const coded = this.whole.coded(column).read(start, n);
+    coded.translate(start, n, this.readingsOf(col, levels, coded.values), heap, address >>> 3);
+  }
+
+  private readingsOf(col: number, levels: readonly Level[], values: unknown[]): Float32Array {
+    const own = (this.readings[col] ??= { table: new Float32Array(values.length), filled: 0 });
+    const { table, filled } = own;
+    if (filled === values.length) return table;
+    if (table.length < values.length) (own.table = new Float32Array(2 * values.length)).set(table);
+    const positionOf = positionsIn(levels);
+    for (let code = filled; code < values.length; code++) {
+      const value = values[code];
+      const position = Number.isNaN(value) ? NaN : positionOf(asLevel(value));
+      own.table[code] = position < 0 ? this.unknown(value, col) : position;
     }
-    const memory = heap;
-    for (let i = 0, to = address >>> 3; i < n; i++) memory[to + i] = readings[codes[start + i]];
+    own.filled = values.length;
+    return own.table;
   }
 
   /** An unknown level becomes an infinity, which is refused if its row turns out to carry weight. */
@@ -92,6 +81,7 @@ export class Selection extends Table {
 export class Nearest extends Selection {
   protected override unknown(value: unknown, col: number): number {
     const { levels = [] } = this.sources[col];
-    return (typeof value === "bigint" ? positionsOf(levels).get(Number(value)) : null) ?? Infinity;
+    const position = typeof value === "bigint" ? positionsIn(levels)(Number(value)) : -1;
+    return position < 0 ? Infinity : position;
   }
 }

@@ -2,8 +2,9 @@ import { widen } from "../core/tile-ops.js";
 import { show } from "../core/errors.js";
 import type { Panel } from "../core/panel.js";
 import { heap, scratch } from "../core/workspace.js";
-import { CodedColumn, type Coder } from "./levels.js";
+import { CodedColumn } from "./coded.js";
 import { describe, isDate, unwrap } from "./values.js";
+import { type ColumnView, Indirect } from "./view.js";
 
 export type List = ArrayLike<unknown>;
 
@@ -83,14 +84,11 @@ export abstract class Table implements Shape {
 
   /** A column as the codes of its distinct values. Every reader of this table shares them. */
   coded(col: number): CodedColumn {
-    return ((this.codedColumns ??= [])[col] ??= new CodedColumn(this.rows, (codeOf) =>
-      this.coder(col, codeOf),
-    ));
+    return ((this.codedColumns ??= [])[col] ??= new CodedColumn(this.view(col)));
   }
 
-  /** Gives the code of each row of a column. */
-  protected coder(col: number, codeOf: Coder<unknown>): Coder<number> {
-    return (row) => codeOf(this.cell(row, col));
+  protected view(col: number): ColumnView {
+    return new Indirect(this.rows, (row) => this.cell(row, col));
   }
 
   /** One cell, with NaN for a missing value. */

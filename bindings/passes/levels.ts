@@ -1,13 +1,19 @@
 // The levels of `categorical()` when the caller has not listed them.
 
 import { checkTerms } from "../core/limits.js";
+import { TILE_ROWS } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
 import type { Batch } from "../data/batch.js";
-import { asLevel, compareLevels } from "../data/levels.js";
-import { Selection } from "../data/selection.js";
+import { Codebook } from "../data/codebook.js";
+import { asLevel, mergeLevels, positionsIn } from "../data/levels.js";
+import { Selection, type SourceColumn } from "../data/selection.js";
+import type { Table } from "../data/table.js";
 import type { Level } from "../data/types.js";
 import { Design } from "../design/design.js";
 import { Reader } from "./tiles/reader.js";
+
+/** How many rows are read between two looks at whether to go on. */
+const STRETCH = 8 * TILE_ROWS;
 
 /** A selection that takes every value of an open column for its first level, so that only missing ones drop a row. */
 class Tolerant extends Selection {
@@ -22,42 +28,100 @@ class Tolerant extends Selection {
   }
 }
 
+/** Tells the levels that are not in a list. */
+function absentFrom(known: readonly Level[]): (level: Level) => boolean {
+  if (known.length === 0) return () => true;
+  const positionOf = positionsIn(known);
+  return (level) => {
+    const position = positionOf(level);
+    return position < 0 || known[position] !== level;
+  };
+}
+
 /** The design with some more levels for each of its sources. It is the same design if none is new. */
-export function withLevels(design: Design, more: readonly Iterable<Level>[]): Design {
+export function withLevels(design: Design, more: readonly (readonly Level[])[]): Design {
   let grown = false;
   const levels = [...(design.layout.levels ?? [])];
   design.sources.forEach(({ column, open, levels: known = [] }, k) => {
-    const all = new Set([...known, ...(more[k] ?? [])]);
-    if (!open || all.size === known.length) return;
-    levels[column] = [...all].sort(compareLevels);
+    const added = open ? (more[k] ?? []).filter(absentFrom(known)) : [];
+    if (added.length === 0) return;
+    levels[column] = mergeLevels(known, added);
     grown = true;
   });
   return grown ? new Design(design.specification, { ...design.layout, levels }) : design;
 }
 
+function checkCount(levels: number, x: Table, { column }: SourceColumn): void {
+  checkTerms(levels, ` or more, one for each level from ${x.label(0, column)} on`);
+}
+
+/**
+ * For each source, the levels in its column that it lacks, whether or not their rows count. Null if
+ * a cell may be at fault, or there may be too many: only a reading of whole rows can name the first fault.
+ */
+function candidatesIn({ sources, specification }: Design, x: Table): Level[][] | null {
+  const candidates = sources.map((): Level[] => []);
+  for (const [k, source] of sources.entries()) {
+    if (!source.open) continue;
+    const coded = x.coded(source.column);
+    const { values } = coded;
+    try {
+      for (let start = 0; start < x.rows; start += STRETCH) {
+        coded.read(start, Math.min(STRETCH, x.rows - start));
+        checkCount(values.length - 1, x, source);
+      }
+    } catch {
+      return null;
+    }
+    const isNew = absentFrom(source.levels ?? []);
+    for (let code = 1; code < values.length; code++) {
+      const level = asLevel(values[code]);
+      if (level === undefined) {
+        if (specification.missing !== "omit" || !Number.isNaN(values[code])) return null;
+      } else if (isNew(level)) candidates[k].push(level);
+    }
+  }
+  return candidates;
+}
+
+/** For each source, the levels that it lacks among the rows that count. It stops once it has `most` in all. */
+function countedIn(design: Design, batch: Batch, most: number): Level[][] {
+  const { sources } = design;
+  const { x } = batch;
+  const found = sources.map((): Level[] => []);
+  const seen = sources.map(() => new Codebook(x.rows));
+  scoped(() => {
+    const reader = new Reader(design, { ...batch, x: new Tolerant(x, sources) });
+    const { tile } = reader;
+    const visit = (rows: number): void =>
+      sources.forEach((source, k) => {
+        if (!source.open) return;
+        const { codes, values } = x.coded(source.column);
+        const isNew = absentFrom(source.levels ?? []);
+        for (let i = 0, own = seen[k]; i < rows; i++) {
+          const code = codes[tile.position(i)];
+          if (own.get(code) !== 0) continue;
+          own.set(code, 1);
+          const level = asLevel(values[code]);
+          if (level === undefined || !isNew(level)) continue;
+          found[k].push(level);
+          most--;
+        }
+        checkCount(found[k].length, x, source);
+      });
+    for (let start = 0; start < x.rows && most > 0; start += STRETCH)
+      reader.each(visit, { spans: [[start, Math.min(start + STRETCH, x.rows)]] });
+  });
+  return found;
+}
+
 /** The design with all the levels that occur in those rows of a batch that count. */
 export function discoverLevels(design: Design, batch: Batch): Design {
   if (!design.sources.some(({ open }) => open)) return design;
-  const x = new Tolerant(batch.x, design.sources);
-  const found = design.sources.map(() => new Set<Level>());
-  const seen = design.sources.map((): boolean[] => []);
-  scoped(() => {
-    const reader = new Reader(design, { ...batch, x });
-    const { tile } = reader;
-    reader.each((rows) =>
-      design.sources.forEach(({ column, open }, k) => {
-        if (!open) return;
-        const { codes, values } = batch.x.coded(column);
-        for (let i = 0, own = seen[k]; i < rows; i++) {
-          const code = codes[tile.position(i)];
-          if (own[code]) continue;
-          own[code] = true;
-          const level = asLevel(values[code]);
-          if (level !== undefined) found[k].add(level);
-        }
-        checkTerms(found[k].size, ` or more, one for each level from ${x.label(0, k)} on`);
-      }),
-    );
-  });
-  return withLevels(design, found);
+  const candidates = candidatesIn(design, batch.x);
+  // A row that cannot be left out either counts, or is refused by the first pass.
+  const allCount = !batch.weights && !batch.blocks && design.specification.missing !== "omit";
+  if (candidates && allCount) return withLevels(design, candidates);
+  const most = candidates?.reduce((sum, { length }) => sum + length, 0) ?? Infinity;
+  return most === 0 ? design : withLevels(design, countedIn(design, batch, most));
 }
