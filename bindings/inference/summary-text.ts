@@ -35,6 +35,10 @@ const STARS = [
   [0.1, "."],
 ] as const;
 
+/** In a table of more terms than this, a long run of like terms shows only so many from each end. */
+const MAX_LISTED = 4096;
+const AT_EACH_END = 5;
+
 function number(value: number, digits = 4): string {
   if (Number.isNaN(value)) return "NA";
   if (value === 0 || !Number.isFinite(value)) return String(value);
@@ -57,7 +61,9 @@ const printable = (name: string): string =>
 
 /** The first and last columns to the left, the others to the right. */
 function align(rows: readonly string[][]): string[] {
-  const widths = rows[0].map((_, k) => Math.max(...rows.map((row) => row[k].length)));
+  const widths = rows[0].map((_, k) =>
+    rows.reduce((most, row) => Math.max(most, row[k].length), 0),
+  );
   return rows.map((row) =>
     row
       .map((cell, k) =>
@@ -68,32 +74,48 @@ function align(rows: readonly string[][]): string[] {
   );
 }
 
+/** The terms to print. Those of one factor or spline are alike: their names agree up to a level or an index. */
+function listedTerms(terms: readonly string[]): number[] {
+  const all = [...terms.keys()];
+  if (terms.length <= MAX_LISTED) return all;
+  const stems = terms.map((term) => term.replace(/(=).*|\b(B)\d+/gs, "$1$2"));
+  return all.filter(
+    (k) => stems[k] !== stems[k - AT_EACH_END] || stems[k] !== stems[k + AT_EACH_END],
+  );
+}
+
 function coefficientLines(
   fields: SummaryFields<Statistic>,
   { preconditioner: { design }, aliased, ridge }: Solution,
   output: number,
 ): string[] {
   const outputs = fields.coefficients.length / fields.terms.length;
-  const rows = fields.terms.map((term, k) => {
+  const dropped = new Set(aliased);
+  const rowOf = (k: number): string[] => {
     const at = k * outputs + output;
     const p = fields.pValues[at];
     const tests = ridge > 0 ? [] : [number(fields.tValues[at]), probability(p)];
     const stars = STARS.find(([limit]) => p < limit)?.[1] ?? "";
-    const mark = aliased.includes(design.unknowns > design.terms.length ? at : k)
-      ? "aliased"
-      : stars;
+    const mark = dropped.has(design.unknowns > design.terms.length ? at : k) ? "aliased" : stars;
     return [
-      printable(term),
+      printable(fields.terms[k]),
       number(fields.coefficients[at], 6),
       number(fields.standardErrors[at]),
       ...tests,
       mark,
     ];
-  });
-  return align([
+  };
+  const listed = listedTerms(fields.terms);
+  const [heading, ...lines] = align([
     ["", "Estimate", "Std. error", ...(ridge > 0 ? [] : ["t value", "Pr(>|t|)"]), ""],
-    ...rows,
+    ...listed.map(rowOf),
   ]);
+  return [heading].concat(
+    listed.flatMap((k, line) => {
+      const skipped = (listed[line + 1] ?? k + 1) - k - 1;
+      return skipped > 0 ? [lines[line], `… ${count(skipped, "more term")}`] : lines[line];
+    }),
+  );
 }
 
 function centring({ centred }: SummaryFields<Statistic>, { preconditioner }: Solution): string {

@@ -1,6 +1,7 @@
 import { inspect } from "node:util";
-import { fit, linear, perOutput, polynomial, summary } from "gramfit";
+import { Fit, fit, linear, perOutput, polynomial, summary } from "gramfit";
 import { expect, test } from "vitest";
+import { formatSummary } from "../../bindings/inference/summary-text.js";
 import { range } from "../support/numbers.js";
 import { Random } from "../support/random.js";
 
@@ -47,4 +48,24 @@ test("a summary says when R² is uncentred", () => {
     expect(summary(result).centred).toBe(centred);
     expect(String(summary(result))).toMatch(note);
   }
+});
+
+test("a huge table shows the ends of each factor or spline, and every other term", () => {
+  const small = fit([1, 2, 3, 4], [2, 4.5, 6, 8]);
+  const terms = ["(Intercept)"].concat(
+    range(200_000).map((k) => `g=${k}`),
+    range(12).map((k) => `x${k}`),
+    range(50).map((k) => `B${k}(t)`),
+  );
+  const ones = new Float64Array(terms.length).fill(1);
+  const columns = { coefficients: ones, standardErrors: ones, tValues: ones, pValues: ones };
+  const text = formatSummary({ ...summary(small), terms, ...columns }, Fit.solutionOf(small));
+  const lines = text.split("\n\n")[0].split("\n").slice(1);
+  expect(lines.map((line) => line.split("  ")[0])).toEqual([
+    ...terms.slice(0, 6),
+    "… 199,990 more terms",
+    ...terms.slice(199_996, 200_018),
+    "… 40 more terms",
+    ...terms.slice(-5),
+  ]);
 });
