@@ -11,6 +11,7 @@ import {
   type StreamOptions,
 } from "../index.js";
 import { type Convention, datesIn } from "./cells/numbers.js";
+import { gather } from "./factors.js";
 import { openSources, sizeOfSources } from "./open.js";
 import type { Platform } from "./platform.js";
 import type { FileSource } from "./source.js";
@@ -41,20 +42,6 @@ const MEMORY = 2 ** 26;
 
 /** Input that can be read only once is fitted a second time if it proves to be this small. */
 const PIPE_MEMORY = 2 ** 20;
-
-/** So many cells take a fraction of a second to read. */
-const AHEAD = 2 ** 21;
-
-/** Reads well ahead of the first batch. Fitting many levels is slow, and would delay the refusal of too many. */
-async function* readAhead(batches: AsyncIterable<Cells>): AsyncGenerator<Cells> {
-  const waiting: Cells[] = [];
-  let read = 0;
-  for await (const cells of batches) {
-    waiting.push(cells);
-    if ((read += cells.length * cells[0].length) > AHEAD) yield* waiting.splice(0);
-  }
-  yield* waiting;
-}
 
 /** @internal Some of a batch's columns by name. */
 export function named<T>(names: readonly string[], columns: readonly T[]): Record<string, T> {
@@ -126,9 +113,7 @@ export async function fitSources(
       expect: requests.map(({ name }) => name),
     });
     let rows = 0;
-    for await (const cells of factors.length > 0
-      ? readAhead(table.read(requests))
-      : table.read(requests)) {
+    for await (const cells of gather(table.read(requests), requests)) {
       const batch = batchOf(cells);
       rows += cells[0].length;
       // Columns that are clearly not going to fit are let go at once.

@@ -258,7 +258,7 @@ test.each([
   ["data.csv --y u --x c", "", 'there is no column "c". The columns are "a", "b", "cut", "u", "v"'],
   ["data.csv --y u --x cut", "", 'line 2, column "cut": "Very Good" is not a number'],
   ["data.csv --y u --x a --weights v", "", "is negative, which a weight cannot be"],
-  ["data.csv --y u --factor b", "", "past the limit of 1,000 levels"],
+  ["data.csv --y u --factor b", "", "has 9,000 levels in 9,000 rows"],
   ["data.csv --x a", "", "--y COLUMN"],
   ["data.csv --y u", "", "--x COLUMNS"],
   ["data.csv --y u --x a --degree 1.5", "", "must be a whole number"],

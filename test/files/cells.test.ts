@@ -190,8 +190,13 @@ describe("levels", () => {
   });
 
   test("the factors share a limit", () => {
-    const rows = range(900).map((k) => Array(5).fill(`a${k}`));
-    expect(read(rows, { kind, width: 5 })).toMatch(/^row 820, .* 4,096 levels/);
+    const rows = range(100_001).map((k) => Array(5).fill(`a${k}`));
+    expect(read(rows, { kind, width: 5 }, 1000)).toMatch(/^row 100001, .* 500,000 levels/);
+  });
+
+  test("free text is refused by its length", () => {
+    const rows = range(40).map((k) => `${k}`.padEnd(2 ** 20, "x"));
+    expect(read(rows, { kind })).toMatch(/^row 33, .* 33,554,432 characters of levels/);
   });
 });
 

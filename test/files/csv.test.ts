@@ -195,7 +195,12 @@ describe("faults", () => {
       "line 5: this row runs past the limit of 1,048,576 characters",
     ],
     ["a first line without end", "", () => "x".repeat(999), "line 1: this row runs past the limit"],
-    ["a factor of unique values", CLEAN, (k) => `1,id${k},2\n`, "past the limit of 1,000 levels"],
+    [
+      "a factor of unique values",
+      CLEAN,
+      (k) => Array.from({ length: 1000 }, (_, j) => `1,id${k}-${j},2\n`).join(""),
+      "past the limit of 500,000 levels",
+    ],
   ])("%s is refused without reading to the end", async (_, start, more, message) => {
     function* endless() {
       yield Buffer.from(start);

@@ -64,15 +64,28 @@ test("a stream is refined only while it is small", async () => {
   });
 });
 
-test("too many levels are refused before any row is fitted, even if they come last", async () => {
+test("a factor with a level for nearly every row is refused before any row is fitted", async () => {
   const text = `t,g,y\n${range(60_000)
-    .map((j) => `${j},g${Math.floor(j / 50)},${j % 7}\n`)
+    .map((j) => `${j},g${j % 57_000},${j % 7}\n`)
     .join("")}`;
   let calls = 0;
   const basis = concat(on("g", categorical()), on("t", custom([([t]) => (calls++, t)])));
   const call = fitFiles(Buffer.from(text), { y: "y", x: "t", factors: "g", basis });
-  await expect(call).rejects.toThrow("1,000 levels");
+  await expect(call).rejects.toThrow('column "g" has 57,000 levels in 60,000 rows');
   expect(calls).toBe(0);
+});
+
+test("a panel may have a file for each date, with every level once", async () => {
+  const dates = [1, 3].map(
+    (y) =>
+      `g,y\n${range(1001)
+        .map((k) => `g${k},${k + y}\n`)
+        .join("")}`,
+  );
+  const sources = dates.map((text) => Buffer.from(text));
+  const model = await fitFiles(sources, { y: "y", factors: "g", method: "cholesky" });
+  expect(model.terms).toHaveLength(1001);
+  expect(model.predict({ g: ["g1000"] })[0]).toBeCloseTo(1002, 6);
 });
 
 test("the model remembers its dates", async () => {

@@ -47,7 +47,7 @@ export class ColumnReaders<Rows extends TextRows = TextRows> {
     private readonly context: Context,
     snapshot?: Snapshot | null,
   ) {
-    const total = { levels: 0 };
+    const total = { levels: 0, characters: 0 };
     this.readers = requests.map(({ kind, levels, dates, convention }, k) => {
       if (kind === "text") return null;
       return kind === "level"

@@ -4,8 +4,11 @@ import { quote, TableError } from "../errors.js";
 import { intact, tidy } from "./tidy.js";
 import { isMissing } from "./numbers.js";
 
-const MAX_LEVELS = 1000;
-const MAX_TOTAL_LEVELS = 4096;
+/** The most terms that a model can have. */
+const MAX_LEVELS = 500_000;
+
+/** Levels are held in memory, so free text must be refused long before there are that many. */
+const MAX_CHARACTERS = 2 ** 25;
 
 /** Normalizing takes quadratic time on a long run of accents, so long text is left as it is. */
 const normalize = (text: string, form: string): string =>
@@ -17,6 +20,11 @@ function likeness(text: string): string {
   return /^-?\d{1,15}\.\d+$/.test(plain) ? String(Number(plain)) : plain;
 }
 
+const pastLimit = (limit: number, what: string): TableError =>
+  new TableError(
+    `takes the factors past the limit of ${limit.toLocaleString("en")} ${what}. Is this column an id, or free text?`,
+  );
+
 /** Reads the cells of one column as levels. Its errors continue a sentence that starts with the cell. */
 export class LevelReader {
   private readonly byText = new Map<string, Level>();
@@ -25,12 +33,12 @@ export class LevelReader {
   private droppedNA = false;
 
   /**
-   * @param total How many levels this and the table's other factors have met.
+   * @param total The levels that this and the table's other factors have met, and their length.
    * @param known The only levels that may occur, if a model has fixed them.
    */
   constructor(
     private readonly dialect: Dialect,
-    private readonly total: { levels: number },
+    private readonly total: { levels: number; characters: number },
     private readonly known?: readonly Level[],
   ) {
     this.keepsNA = dialect.naLevel ? dialect.naLevel === "keep" : (known?.includes("NA") ?? false);
@@ -83,14 +91,9 @@ export class LevelReader {
           .join(", ")}${known.length > 20 ? " …" : ""}`,
       );
     }
-    if (this.byText.size === MAX_LEVELS)
-      throw new TableError(
-        `takes this factor past the limit of ${MAX_LEVELS.toLocaleString("en")} levels`,
-      );
-    if (++this.total.levels > MAX_TOTAL_LEVELS)
-      throw new TableError(
-        `takes the factors past the limit of ${MAX_TOTAL_LEVELS.toLocaleString("en")} levels in all`,
-      );
+    if (++this.total.levels > MAX_LEVELS) throw pastLimit(MAX_LEVELS, "levels");
+    if ((this.total.characters += text.length) > MAX_CHARACTERS)
+      throw pastLimit(MAX_CHARACTERS, "characters of levels");
     // A copy, because a slice would keep its whole block of text alive.
     const level = [...text].join("");
     return this.remember(level, level);
