@@ -39,7 +39,7 @@ class Orthogonal extends Chebyshev {
     );
   }
 
-  protected override spreading(): ColumnOperation[] {
+  protected override normalising(): ColumnOperation[] {
     return [{ target: 0, source: 0, factor: this.r[0][0] }];
   }
 

@@ -9,7 +9,11 @@ import type { StoredWorkingBasis } from "../schema.js";
 import type { ColumnStatistics } from "./column-statistics.js";
 
 /** Names one of the lists of column operations that a working basis has. */
-export type Stage = "differencing" | "uncentring" | "expansion" | "spreading" | "rounding";
+export type Stage =
+  "differencing" | "uncentring" | "expansion" | "spreading" | "normalising" | "rounding";
+
+/** These, in turn, take working coefficients to those of the scaled terms. */
+export const CONVERSION = ["uncentring", "expansion", "spreading", "normalising"] as const;
 
 /**
  * Sparse columns come in two forms. The *local* one has no column of ones: the function that gave way to it is back in
@@ -80,7 +84,6 @@ export abstract class WorkingBasis {
 
   abstract save(): StoredWorkingBasis;
 
-  /** Uncentring, expansion and spreading, in turn, take working coefficients to those of the scaled terms. */
   operations(stage: Stage): ColumnOperation[] {
     return this[stage]();
   }
@@ -102,6 +105,11 @@ export abstract class WorkingBasis {
 
   /** Shares out the coefficient of that column, if it is not a term itself. */
   protected spreading(): ColumnOperation[] {
+    return [];
+  }
+
+  /** Rescales it, if it is a term but for its size. */
+  protected normalising(): ColumnOperation[] {
     return [];
   }
 

@@ -64,8 +64,9 @@ export function decideSparseRank(gram: SparseGram, rule: RankRule): SparseRank {
     // Rounded products cannot tell a dependence from nearly one, except where a column has no rows.
     const vacant = tabulate(rounded ? m : 0, (k) => sizes[k] <= FINEST_TOLERANCE * norms[k]);
     const unsure = rounded && aliased.length > vacant.filter(Boolean).length;
-    // Double-double has errors too, which tell once the columns are no longer centred.
-    const noise = (rounded || aliased.length > 0 ? 4 * ROUNDOFF : 0) / margin ** 2;
+    // Double-double has errors too. They tell on columns that are no longer centred, or are what is left of larger ones.
+    const shrinking = sizes.reduce((most, size, k) => Math.max(most, norms[k] / size || 0), 1);
+    const noise = 4 * ROUNDOFF * (aliased.length > 0 ? 1 / margin : shrinking * inverseNorm) ** 2;
     const failed = root.factor.omitted.length > aliased.length;
     return {
       factor: {

@@ -4,6 +4,7 @@ import { OperationTable } from "../../core/operation-table.js";
 import { Panel } from "../../core/panel.js";
 import { heap, scoped } from "../../core/workspace.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import { CONVERSION } from "../../design/preconditioning/working-basis.js";
 import { type ColumnOperation, compensate, transposed } from "../../linalg/column-operations.js";
 import type { Solvable } from "../../linalg/factor.js";
 
@@ -26,7 +27,7 @@ export class Conversion {
   private readonly offsets: DDPanel;
 
   constructor(private readonly preconditioner: Preconditioner) {
-    this.operations = preconditioner.operations("uncentring", "expansion", "spreading");
+    this.operations = preconditioner.operations(...CONVERSION);
     this.table = new OperationTable(this.operations);
     this.result = DDPanel.allocate(1, preconditioner.design.unknowns);
     this.offsets = DDPanel.allocate(1, preconditioner.design.unknowns);

@@ -20,7 +20,7 @@ import { heap, scoped, view } from "../../core/workspace.js";
 import { type Batch, isRounded } from "../../data/batch.js";
 import type { Design } from "../../design/design.js";
 import { describer } from "../../design/preconditioning/column-statistics.js";
-import type { WorkingBasis } from "../../design/preconditioning/working-basis.js";
+import { CONVERSION, type WorkingBasis } from "../../design/preconditioning/working-basis.js";
 import { isSmall } from "../linear/reduce.js";
 import type { Strategy } from "../linear/reduction.js";
 import { SmallSolution, type WeightSums } from "./solution.js";
@@ -136,13 +136,10 @@ function factorise(columns: Panel, own: readonly number[], n: number, weights: n
 }
 
 function uploadOperations(workingBasis: WorkingBasis): Operations {
-  const uncentring = workingBasis.operations("uncentring");
+  const stages = CONVERSION.map((stage) => workingBasis.operations(stage));
+  const [uncentring] = stages;
   const rounding = workingBasis.operations("rounding");
-  const all = uncentring.concat(
-    workingBasis.operations("expansion"),
-    workingBasis.operations("spreading"),
-    rounding,
-  );
+  const all = ([] as typeof rounding).concat(...stages, rounding);
   return {
     table: new OperationTable(all).at,
     count: all.length - rounding.length,
