@@ -91,11 +91,11 @@ export const influencePass: Pass<Deleting, Influence> = {
     mergeFields<Influence>({
       squares: add,
       products: add,
+      moves: (a, b) => a.map((own, v) => mergeMoves(own, b[v], estimate)),
       leverage: concatenate,
       distances: concatenate,
       residualSquares: add,
       press: add,
-      moves: (a, b) => a.map((own, v) => mergeMoves(own, b[v], estimate)),
     })(first, second),
 };
 

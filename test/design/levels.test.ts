@@ -107,7 +107,7 @@ test("a refused batch adds no level, and too many are refused", () => {
   expect(() => accumulator.add(["c", {}], [1, 2])).toThrow(
     "x[1] must be a string, a finite number or a boolean",
   );
-  expect(() => accumulator.add(range(1e5), range(1e5))).toThrow("the limit is 4,096 terms");
+  expect(() => accumulator.add(range(6e5), range(6e5))).toThrow("the limit is 500,000 terms");
   expect(accumulator.solve().terms).toEqual(["(Intercept)", "x=b"]);
 });
 

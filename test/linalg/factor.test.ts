@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Panel } from "../../bindings/core/panel.ts";
 import { scoped } from "../../bindings/core/workspace.ts";
-import { makeFactor } from "../../bindings/linalg/gram-factor.ts";
+import { makeFactor } from "../../bindings/linalg/make-factor.ts";
 import { transpose } from "../support/numbers.js";
 import { Random } from "../support/random.js";
 
