@@ -17,7 +17,14 @@ export { maskWeightless, multiply, rootWeights, sumProducts, sumWeights } from "
 export { shift, shiftDD, shiftWeighted } from "./basis/shift";
 export { chebyshev, chebyshevDD } from "./basis/chebyshev";
 export { fourier, fourierDD } from "./basis/fourier";
-export { bspline, bsplineDD, findSpans, indexSpans } from "./basis/bspline";
+export {
+  bspline,
+  bsplineDD,
+  cubicBspline,
+  findSpans,
+  indexSpans,
+  tabulateCubic,
+} from "./basis/bspline";
 
 export * from "./linalg/index";
 
@@ -30,9 +37,9 @@ export * from "./sparse/ldl";
 export { dropWeightless, fitSmall, smallCondition } from "./small/fit";
 
 export {
+  addDotDD,
   addProductsDD,
   axpyDD,
-  dotDD,
   multiplyDD,
   transformDD,
   weighDD,

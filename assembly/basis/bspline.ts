@@ -5,7 +5,6 @@
 // `knots` is ascending and of order one, with each end of the domain there degree + 1 times.
 
 import { Exact } from "../double-double/exact";
-import { Register, ZERO } from "../double-double/register";
 import { Lanes } from "../lanes";
 
 /**
@@ -19,6 +18,19 @@ class Buckets {
     const within = f64x2.pmin(f64x2.splat(<f64>(buckets - 1)), f64x2.pmax(f64x2.splat(0), place));
     // Adding 2⁵² leaves the nearest integer in the low bits, for less than a conversion costs.
     return f64x2.add(within, f64x2.splat(4503599627370496));
+  }
+
+  @inline
+  static search(x: f64, bucket: usize, limits: usize): u32 {
+    let span = load<u32>(bucket);
+    let end = load<u32>(bucket, 4);
+    // Few buckets hold more than one limit, but one may hold them all.
+    while (end - span > 1) {
+      const middle = (span + end) >> 1;
+      if (x >= load<f64>(limits + middle * 8)) span = middle;
+      else end = middle;
+    }
+    return span + <u32>(x >= load<f64>(limits + span * 8));
   }
 }
 
@@ -50,21 +62,17 @@ export function findSpans(
   table: usize,
   spans: usize,
 ): void {
-  for (let i: usize = 0; i < rows + (rows & 1); i++) {
-    const value = load<f64>(x + i * 8);
-    const bucket =
-      table + i32x4.extract_lane(Buckets.of(f64x2.splat(value), low, gain, buckets), 0) * 4;
-    let span = load<u32>(bucket);
-    span += <u32>(value >= load<f64>(limits + span * 8));
-    // Few buckets hold more than one limit, but one may hold them all.
-    if (value >= load<f64>(limits + span * 8)) {
-      for (let end = load<u32>(bucket, 4); span < end;) {
-        const middle = (span + end) >> 1;
-        if (value >= load<f64>(limits + middle * 8)) span = middle + 1;
-        else end = middle;
-      }
-    }
-    store<u32>(spans + i * 4, span);
+  for (const end = x + rows * 8; x < end; x += 16, spans += 8) {
+    const pair = Buckets.of(v128.load(x), low, gain, buckets);
+    store<u32>(
+      spans,
+      Buckets.search(load<f64>(x), table + i32x4.extract_lane(pair, 0) * 4, limits),
+    );
+    store<u32>(
+      spans,
+      Buckets.search(load<f64>(x, 8), table + i32x4.extract_lane(pair, 2) * 4, limits),
+      4,
+    );
   }
 }
 
@@ -107,12 +115,62 @@ export function bspline(
   }
 }
 
-const SHARE = memory.data(4 * 32, 16);
-const DISTANCE = SHARE + 32;
-const RISING = SHARE + 64;
-const VALUE = SHARE + 96;
+/** Writes 1/(tᵢ₊ₖ − tᵢ) for k = 1, 2 and 3 after each knot tᵢ. */
+export function tabulateCubic(spans: usize, knots: usize, table: usize): void {
+  for (const end = knots + (spans + 7) * 8; knots < end; knots += 8, table += 32) {
+    const knot = load<f64>(knots);
+    store<f64>(table, knot);
+    for (let k: usize = 8; k < 32; k += 8) store<f64>(table + k, 1 / (load<f64>(knots + k) - knot));
+  }
+}
 
-/** The same in double-double. Column k has its halves at panel + 2k·gap and `gap` further. */
+/** The same recurrence written out for degree 3, with that table in place of the divisions. */
+export function cubicBspline(
+  rows: usize,
+  x: usize,
+  spans: usize,
+  table: usize,
+  panel: usize,
+  stride: usize,
+): void {
+  for (const end = x + rows * 8; x < end; x += 16, spans += 8, panel += 16) {
+    const value = v128.load(x);
+    // The span runs from knot 3 to knot 4.
+    const a = table + load<u32>(spans) * 32;
+    const b = table + load<u32>(spans, 4) * 32;
+    const left2 = f64x2.sub(value, v128.load64_lane(b, v128.load64_zero(a, 64), 1, 64));
+    const left3 = f64x2.sub(value, v128.load64_lane(b, v128.load64_zero(a, 96), 1, 96));
+    const right4 = f64x2.sub(v128.load64_lane(b, v128.load64_zero(a, 128), 1, 128), value);
+    const right5 = f64x2.sub(v128.load64_lane(b, v128.load64_zero(a, 160), 1, 160), value);
+
+    const whole = f64x2.mul(
+      v128.load(panel),
+      v128.load64_lane(b, v128.load64_zero(a, 104), 1, 104),
+    );
+    const p = f64x2.mul(
+      f64x2.mul(right4, whole),
+      v128.load64_lane(b, v128.load64_zero(a, 80), 1, 80),
+    );
+    const q = f64x2.mul(
+      f64x2.mul(left3, whole),
+      v128.load64_lane(b, v128.load64_zero(a, 112), 1, 112),
+    );
+
+    const r = f64x2.mul(f64x2.mul(right4, p), v128.load64_lane(b, v128.load64_zero(a, 56), 1, 56));
+    const middle = Lanes.madd(left2, p, f64x2.mul(right5, q));
+    const s = f64x2.mul(middle, v128.load64_lane(b, v128.load64_zero(a, 88), 1, 88));
+    const t = f64x2.mul(f64x2.mul(left3, q), v128.load64_lane(b, v128.load64_zero(a, 120), 1, 120));
+
+    const left1 = f64x2.sub(value, v128.load64_lane(b, v128.load64_zero(a, 32), 1, 32));
+    const right6 = f64x2.sub(v128.load64_lane(b, v128.load64_zero(a, 192), 1, 192), value);
+    v128.store(panel, f64x2.mul(right4, r));
+    v128.store(panel + stride, Lanes.madd(left1, r, f64x2.mul(right5, s)));
+    v128.store(panel + 2 * stride, Lanes.madd(left2, s, f64x2.mul(right6, t)));
+    v128.store(panel + 3 * stride, f64x2.mul(left3, t));
+  }
+}
+
+/** `bspline` in double-double. Column k has its halves at panel + 2k·gap and `gap` further. */
 export function bsplineDD(
   rows: usize,
   x: usize,
@@ -122,29 +180,60 @@ export function bsplineDD(
   panel: usize,
   gap: usize,
 ): void {
-  knots += degree * 8;
+  memory.fill(panel + 2 * gap, 0, 2 * degree * gap);
   for (let k: usize = 1; k <= degree; k++) {
-    for (let at: usize = 0; at < rows * 8; at += 16) {
-      const value = v128.load(x + at);
-      const first = knots + load<u32>(spans + at / 2) * 8;
-      const second = knots + load<u32>(spans + at / 2, 4) * 8;
-      Register.assign(RISING, f64x2.splat(0));
-      let own = panel + at;
-      for (let j: usize = 8; j <= k * 8; j += 8, own += 2 * gap) {
-        const low = f64x2.neg(knotPair(first, second, j - k * 8));
-        const high = knotPair(first, second, j);
-        Exact.storeSum(high, low, DISTANCE, 16);
-        Exact.storeReciprocal(v128.load(DISTANCE), v128.load(DISTANCE, 16), SHARE, 16);
-        Register.set(VALUE, v128.load(own), v128.load(own + gap));
-        Register.madd(VALUE, SHARE, ZERO, SHARE);
+    for (let j = k; j > 0; j--)
+      shareDD(rows, x, spans, knots + (degree + j - k) * 8, k * 8, panel + 2 * (j - 1) * gap, gap);
+  }
+}
 
-        Exact.storeSum(high, f64x2.neg(value), DISTANCE, 16);
-        Register.madd(DISTANCE, SHARE, RISING, VALUE);
-        Register.save(VALUE, own, gap);
-        Exact.storeSum(value, low, DISTANCE, 16);
-        Register.madd(DISTANCE, SHARE, ZERO, RISING);
-      }
-      Register.save(RISING, own, gap);
-    }
+/** Shares one column between itself and the next. A row's support runs from its knot in `knots` to that `reach` bytes on. */
+function shareDD(
+  rows: usize,
+  x: usize,
+  spans: usize,
+  knots: usize,
+  reach: usize,
+  own: usize,
+  gap: usize,
+): void {
+  for (const end = x + rows * 8; x < end; x += 16, spans += 8, own += 16) {
+    const first = knots + load<u32>(spans) * 8;
+    const second = knots + load<u32>(spans, 4) * 8;
+    const low = f64x2.neg(knotPair(first, second, 0));
+    const high = knotPair(first, second, reach);
+    const width = f64x2.add(high, low);
+    // The quotient's low part is what its high part leaves of the dividend.
+    const reciprocal = f64x2.div(f64x2.splat(1), width);
+    const share = f64x2.mul(v128.load(own), reciprocal);
+    const back = f64x2.mul(share, width);
+    const excess = Lanes.madd(
+      share,
+      Exact.sumError(high, low, width),
+      Exact.productError(share, width, back),
+    );
+    const rest = f64x2.add(
+      f64x2.sub(f64x2.sub(v128.load(own), back), excess),
+      v128.load(own + gap),
+    );
+    const shareLow = f64x2.mul(rest, reciprocal);
+
+    const value = v128.load(x);
+    const rising = f64x2.add(value, low);
+    const next = own + 2 * gap;
+    // prettier-ignore
+    Exact.storeMadd(
+      share, shareLow, rising, Exact.sumError(value, low, rising),
+      v128.load(next), v128.load(next + gap), next, gap,
+    );
+    const falling = f64x2.sub(high, value);
+    const product = f64x2.mul(share, falling);
+    const fallingLow = Exact.sumError(high, f64x2.neg(value), falling);
+    Exact.storeSum(
+      product,
+      Exact.productLow(share, shareLow, falling, fallingLow, product),
+      own,
+      gap,
+    );
   }
 }

@@ -22,12 +22,7 @@ export class Exact {
   /** a·b − product, where product is the rounded a·b (Dekker). */
   @inline
   static productError(a: v128, b: v128, product: v128): v128 {
-    return Exact.splitProductError(a, Exact.head(a), b, product);
-  }
-
-  /** The same where the head of a is at hand. */
-  @inline
-  static splitProductError(a: v128, aHead: v128, b: v128, product: v128): v128 {
+    const aHead = Exact.head(a);
     const bHead = Exact.head(b);
     const aTail = f64x2.sub(a, aHead);
     const bTail = f64x2.sub(b, bHead);
@@ -60,6 +55,16 @@ export class Exact {
     const sum = f64x2.add(c, product);
     const lows = f64x2.add(cLow, Exact.productLow(a, aLow, b, bLow, product));
     Exact.storeSum(sum, f64x2.add(Exact.sumError(c, product, sum), lows), to, gap);
+  }
+
+  /** Adds the first of a pair to a number in memory, whose low part is not kept small. */
+  @inline
+  static accumulate(high: v128, low: v128, to: usize, gap: usize): void {
+    const before = v128.load64_zero(to);
+    const sum = f64x2.add(before, high);
+    const error = f64x2.add(Exact.sumError(before, high, sum), low);
+    v128.store64_lane(to, sum, 0);
+    v128.store64_lane(to + gap, f64x2.add(v128.load64_zero(to + gap), error), 0);
   }
 
   /** Stores 1/(a + aLow), by one step of Newton's method. */

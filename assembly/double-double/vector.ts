@@ -90,11 +90,6 @@ export function addMultipleDD(
   store<f64>(y + yGap, load<f64>(RESULT, 16));
 }
 
-/** Adds xᵀy to the double-double whose high and low parts lie side by side at `total`. */
-export function dotDD(n: usize, x: usize, y: usize, gap: usize, total: usize): void {
-  addDotDD(n, x, gap, y, gap, 1, total, 8);
-}
-
 /** Adds sign·xᵀy to a number, where each of the three has a gap of its own. */
 export function addDotDD(
   n: usize,

@@ -14,7 +14,7 @@ import { Lanes } from "../lanes";
 const BLOCK: usize = 128 * 8;
 
 /** The stride of a tile of 896 rows. Blocks of adjacent columns do not then share their low address bits. */
-const TILE: usize = 904 * 8;
+export const TILE: usize = 904 * 8;
 
 /** Adds rows of zeros up to an even number, and returns a column's length in bytes. */
 export function pad(rows: usize, columns: usize, panel: usize, stride: usize): usize {

@@ -5,12 +5,13 @@
 
 import { Exact } from "../double-double/exact";
 import { Lanes } from "../lanes";
+import { TILE } from "../linalg/micro";
 import { Band } from "./band";
 
 /** After so many rows an element is retired, and another is begun. */
 const ROWS_PER_ELEMENT: u32 = 64;
 
-/** An element starts with four 32-bit integers: its two starts, its part, and how many rows it has. */
+/** An element starts with three 32-bit integers: its two starts and its part. */
 const HEADER: usize = 16;
 
 /**
@@ -19,7 +20,7 @@ const HEADER: usize = 16;
  */
 @unmanaged
 class Elements {
-  /** Where the two lists begin in a row. */
+  /** Where the two lists begin among the columns of a tile. */
   left: usize;
   right: usize;
   height: usize;
@@ -32,116 +33,147 @@ class Elements {
   leftStarts: usize;
   rightStarts: usize;
   parts: usize;
-  /** A hash table of the elements that are open. A key is a sum of multiples of those three numbers. */
+  /** A hash table of the open elements, each with how many more rows it takes. */
   table: usize;
   mask: u32;
-  rightMultiple: u32;
-  partMultiple: u32;
+  /** Whether two keys can have the same slot. */
+  collides: u32;
   /** The elements so far, with zeros after them. */
   pool: usize;
   end: usize;
+
+  /** The header of the element for the row whose integers lie at this offset. */
+  @inline
+  header(at: usize): v128 {
+    const starts = v128.load32_lane(
+      this.rightStarts + at,
+      v128.load32_zero(this.leftStarts + at),
+      1,
+    );
+    return v128.load32_lane(this.parts + at, starts, 2);
+  }
 }
 
-/** Writes the address of each row's element, and begins new ones as they are needed. */
-export function findElements(elements: usize, rows: usize, found: usize): void {
+/** Writes the address of each row's element, and begins new ones as they are needed. `found` may be `keys`. */
+export function findElements(elements: usize, rows: usize, keys: usize, found: usize): void {
   const own = changetype<Elements>(elements);
-  const lefts = own.leftStarts;
-  const rights = own.rightStarts;
-  const parts = own.parts;
   const table = own.table;
   const mask = own.mask;
-  const rightMultiple = own.rightMultiple;
-  const partMultiple = own.partMultiple;
+  const collides = own.collides;
   for (let at: usize = 0; at < rows * 4; at += 4) {
-    const left = load<u32>(lefts + at);
-    const right = load<u32>(rights + at);
-    const part = load<u32>(parts + at);
-    const slot = table + ((left + right * rightMultiple + part * partMultiple) & mask) * 4;
+    const slot = table + (load<u32>(keys + at) & mask) * 8;
     let element = <usize>load<u32>(slot);
-    const differs =
-      (load<u32>(element) ^ left) |
-      (load<u32>(element, 4) ^ right) |
-      (load<u32>(element, 8) ^ part);
-    // An empty slot points to address 0, which looks like an element of no rows.
-    let count = load<u32>(element, 12);
-    if (differs != 0 || count - 1 >= ROWS_PER_ELEMENT - 1) {
+    let room = load<u32>(slot, 4);
+    if (collides && v128.any_true(v128.xor(v128.load(element), own.header(at)))) room = 0;
+    if (room == 0) {
       element = own.end;
       own.end = element + own.size;
       store<u32>(slot, element);
-      v128.store(element, i32x4(left, right, part, 0));
-      count = 0;
+      v128.store(element, own.header(at));
+      room = ROWS_PER_ELEMENT;
     }
-    store<u32>(element, count + 1, 12);
+    store<u32>(slot, room - 1, 4);
     store<u32>(found + at, element);
   }
 }
 
-/** Adds each row's products to its element. The rows' values are row-major. */
-export function addToElements(
-  elements: usize,
+/** Adds each row's products to its element. The values are the columns of a panel with a tile's stride. */
+export function addToElements(elements: usize, rows: usize, found: usize, values: usize): void {
+  const own = changetype<Elements>(elements);
+  const square = own.left == own.right;
+  for (let i: usize = 0; i < own.height; i += 4) {
+    for (let j = square ? i : 0; j < own.width; j += 6) {
+      // prettier-ignore
+      sweep(
+        rows, found, HEADER + i * own.stride + j * 8, own.stride,
+        values + (own.left + i) * TILE, own.height - i,
+        values + (own.right + j) * TILE, own.width - j,
+        square && i == j,
+      );
+    }
+  }
+}
+
+class Row {
+  /** Two neighbouring values. */
+  @inline
+  static pair(at: usize): v128 {
+    return v128.load64_lane(at, v128.load64_zero(at), 1, TILE);
+  }
+
+  /** Adds a value times up to three pairs to a row of an element. */
+  @inline
+  static add(sums: usize, value: v128, a: v128, b: v128, c: v128, skip: bool, width: usize): void {
+    if (!skip) v128.store(sums, Lanes.madd(value, a, v128.load(sums)));
+    if (width <= 2) return;
+    v128.store(sums, Lanes.madd(value, b, v128.load(sums, 16)), 16);
+    if (width > 4) v128.store(sums, Lanes.madd(value, c, v128.load(sums, 32)), 32);
+  }
+}
+
+/**
+ * One block of the elements, of up to 4 × 6 entries. It has no inner loop, since to compute addresses would cost
+ * more than the arithmetic. Its branches go the same way on every row.
+ */
+function sweep(
   rows: usize,
   found: usize,
-  values: usize,
-  rowBytes: usize,
+  offset: usize,
+  stride: usize,
+  left: usize,
+  height: usize,
+  right: usize,
+  width: usize,
+  diagonal: bool,
 ): void {
-  const own = changetype<Elements>(elements);
-  const stride = own.stride;
-  const height = own.height * 8;
-  const shift = (own.right - own.left) * 8;
-  values += own.left * 8;
-  for (const end = found + rows * 4; found < end; found += 4, values += rowBytes) {
-    let sums = <usize>load<u32>(found) + HEADER;
-    let i: usize = 0;
-    for (; i + 8 < height; i += 16, sums += 2 * stride) {
-      const first = v128.load64_splat(values + i);
-      const second = v128.load64_splat(values + i, 8);
-      let j = shift == 0 ? i : 0;
-      do {
-        const pair = v128.load(values + shift + j);
-        v128.store(sums + j, Lanes.madd(first, pair, v128.load(sums + j)));
-        v128.store(sums + stride + j, Lanes.madd(second, pair, v128.load(sums + stride + j)));
-      } while ((j += 16) < stride);
-    }
-    if (i == height) continue;
-    const last = v128.load64_splat(values + i);
-    let j = shift == 0 ? i : 0;
-    do v128.store(sums + j, Lanes.madd(last, v128.load(values + shift + j), v128.load(sums + j)));
-    while ((j += 16) < stride);
+  for (const end = found + rows * 4; found < end; found += 4, left += 8, right += 8) {
+    const sums = <usize>load<u32>(found) + offset;
+    const a = Row.pair(right);
+    const b = Row.pair(right + 2 * TILE);
+    const c = Row.pair(right + 4 * TILE);
+    Row.add(sums, v128.load64_splat(left), a, b, c, false, width);
+    if (height == 1) continue;
+    Row.add(sums + stride, v128.load64_splat(left, TILE), a, b, c, false, width);
+    if (height == 2) continue;
+    Row.add(sums + 2 * stride, v128.load64_splat(left, 2 * TILE), a, b, c, diagonal, width);
+    if (height == 3) continue;
+    Row.add(sums + 3 * stride, v128.load64_splat(left, 3 * TILE), a, b, c, diagonal, width);
   }
 }
 
 /** The same with exact products, and sums in double-double. */
-export function addToElementsDD(
-  elements: usize,
+export function addToElementsDD(elements: usize, rows: usize, found: usize, values: usize): void {
+  const own = changetype<Elements>(elements);
+  for (let i: usize = 0; i < own.height; i++) {
+    for (let j = own.left == own.right ? i & ~1 : 0; j < own.width; j += 2) {
+      const left = values + (own.left + i) * TILE;
+      const right = values + (own.right + j) * TILE;
+      sweepDD(rows, found, HEADER + i * own.stride + j * 8, own.gap, left, right);
+    }
+  }
+}
+
+function sweepDD(
   rows: usize,
   found: usize,
-  values: usize,
-  rowBytes: usize,
+  offset: usize,
+  gap: usize,
+  left: usize,
+  right: usize,
 ): void {
-  const own = changetype<Elements>(elements);
-  const stride = own.stride;
-  const gap = own.gap;
-  const height = own.height * 8;
-  const shift = (own.right - own.left) * 8;
-  values += own.left * 8;
-  for (const end = found + rows * 4; found < end; found += 4, values += rowBytes) {
-    let sums = <usize>load<u32>(found) + HEADER;
-    for (let i: usize = 0; i < height; i += 8, sums += stride) {
-      const value = v128.load64_splat(values + i);
-      const head = Exact.head(value);
-      for (let j = shift == 0 ? i & ~15 : 0; j < stride; j += 16) {
-        const pair = v128.load(values + shift + j);
-        const product = f64x2.mul(value, pair);
-        const before = v128.load(sums + j);
-        const sum = f64x2.add(before, product);
-        const error = f64x2.add(
-          Exact.splitProductError(value, head, pair, product),
-          Exact.sumError(before, product, sum),
-        );
-        v128.store(sums + j, sum);
-        v128.store(sums + gap + j, f64x2.add(v128.load(sums + gap + j), error));
-      }
-    }
+  for (const end = found + rows * 4; found < end; found += 4, left += 8, right += 8) {
+    const sums = <usize>load<u32>(found) + offset;
+    const value = v128.load64_splat(left);
+    const pair = Row.pair(right);
+    const product = f64x2.mul(value, pair);
+    const before = v128.load(sums);
+    const sum = f64x2.add(before, product);
+    const error = f64x2.add(
+      Exact.productError(value, pair, product),
+      Exact.sumError(before, product, sum),
+    );
+    v128.store(sums, sum);
+    v128.store(sums + gap, f64x2.add(v128.load(sums + gap), error));
   }
 }
 
@@ -157,7 +189,7 @@ export function assembleElements(elements: usize, slots: usize, totals: usize): 
   for (let element = own.pool; element < own.end; element += own.size)
     assemble(own, element, slots, changetype<Band>(totals));
   memory.fill(own.pool, 0, own.end - own.pool);
-  memory.fill(own.table, 0, (own.mask + 1) * 4);
+  memory.fill(own.table, 0, (own.mask + 1) * 8);
   own.end = own.pool;
 }
 

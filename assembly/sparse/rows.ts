@@ -62,23 +62,33 @@ export function scatter(
     );
 }
 
-/** table[starts[i]] += x[i], in double-double. The table's low parts are not kept small. */
+/** table[starts[i]] += x[i]·z[i], in double-double. The table's low parts are not kept small. */
 export function addScatteredDD(
   rows: usize,
   x: usize,
+  z: usize,
   gap: usize,
   starts: usize,
   table: usize,
   tableGap: usize,
 ): void {
-  for (let i: usize = 0; i < rows; i++, x += 8) {
-    const to = table + load<u32>(starts + i * 4) * 8;
-    const before = v128.load64_zero(to);
-    const term = v128.load64_zero(x);
-    const sum = f64x2.add(before, term);
-    const error = f64x2.extract_lane(Exact.sumError(before, term, sum), 0) + load<f64>(x + gap);
-    v128.store64_lane(to, sum, 0);
-    store<f64>(to + tableGap, load<f64>(to + tableGap) + error);
+  for (let i: usize = 0; i < rows; i += 2, x += 16, z += 16, starts += 8) {
+    const high = f64x2.mul(v128.load(x), v128.load(z));
+    const low = Exact.productLow(
+      v128.load(x),
+      v128.load(x + gap),
+      v128.load(z),
+      v128.load(z + gap),
+      high,
+    );
+    Exact.accumulate(high, low, table + load<u32>(starts) * 8, tableGap);
+    if (i + 1 == rows) break;
+    Exact.accumulate(
+      Lanes.seconds(high, high),
+      Lanes.seconds(low, low),
+      table + load<u32>(starts, 4) * 8,
+      tableGap,
+    );
   }
 }
 

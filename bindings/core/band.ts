@@ -3,7 +3,7 @@
 import type { Vector } from "./blas.js";
 import { DDPanel } from "./dd-panel.js";
 import { type ColumnOperation, OperationTable } from "./operation-table.js";
-import { allocate, heap, integers, kernels, scoped, uploadIntegers } from "./workspace.js";
+import { allocate, heap, integers, kernels, reserve, scoped, uploadIntegers } from "./workspace.js";
 
 /** Which entries of a Gram matrix can be other than zero, once its unknowns are put in a certain order. */
 export interface Pattern {
@@ -48,19 +48,17 @@ export function bandIndex(shape: BandShape, a: number, b: number): number {
 export class Band {
   /** The address of the description that the kernels take. */
   readonly at: number;
-  private readonly data: number;
   private readonly size: number;
 
-  /** A matrix of zeros, with room for so many words in all for each entry. */
+  /** @param data The address of its numbers. By default they are new zeros. */
   constructor(
     readonly shape: BandShape,
-    words = 2,
+    readonly data = allocate(2 * bandSize(shape)),
   ) {
     const { unknowns, responses, members, pattern } = shape;
     const width = unknowns + responses;
     this.size = bandSize(shape);
-    this.data = allocate(words * this.size);
-    const positions = allocate(Math.ceil(width / 2));
+    const positions = reserve(Math.ceil(width / 2));
     integers.set(pattern.positions, positions / 4);
     for (let k = unknowns; k < width; k++) integers[positions / 4 + k] = k;
     this.at = uploadIntegers([
@@ -71,7 +69,7 @@ export class Band {
 
   /** A copy of what `save` returned. */
   static from(shape: BandShape, halves: Float64Array): Band {
-    const band = new Band(shape);
+    const band = new Band(shape, reserve(halves.length));
     heap.set(halves, band.data / 8);
     return band;
   }
@@ -81,11 +79,16 @@ export class Band {
     return heap.slice(this.data / 8, this.data / 8 + 2 * this.size);
   }
 
-  /** Rounds the totals that `Elements` assembled for one part, and returns them like `save`. */
-  saveTotals(part: number): Float64Array {
+  /** Room for `Elements` to assemble so many parts in. */
+  static forTotals(shape: BandShape, parts: number): Band {
+    return new Band(shape, allocate(3 * parts * bandSize(shape)));
+  }
+
+  /** One of those parts, rounded where it lies. */
+  total(part: number): Band {
     const at = this.data + 24 * this.size * part;
     kernels.roundTotals(this.size, at, 8 * this.size);
-    return heap.slice(at / 8, at / 8 + 2 * this.size);
+    return new Band(this.shape, at);
   }
 
   /** Rounded to a double. */

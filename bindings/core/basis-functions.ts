@@ -45,6 +45,7 @@ export class SplineSpace {
   private readonly scale: number;
   private readonly knots: Vector;
   private readonly limits: Vector;
+  private readonly cubic: Vector | null;
   private readonly buckets: readonly [low: number, gain: number, count: number, table: Vector];
 
   /** @param breaks The knots, between the ends of the domain. */
@@ -68,12 +69,15 @@ export class SplineSpace {
     memory[limits + count + 1] = NaN;
     this.buckets = [low, (2 * spans) / (high - low), 2 * spans + 1, allocate(spans + 1)];
     kernels.indexSpans(count, this.limits, ...this.buckets);
+    this.cubic = degree === 3 ? reserve(4 * (spans + 7)) : null;
+    if (this.cubic) kernels.tabulateCubic(spans, this.knots, this.cubic);
   }
 
   /** Writes each row's span, and the degree + 1 splines from that one on, times what column 0 holds. */
   evaluate(rows: number, x: Vector, spans: Starts, out: Panel): void {
     const u = this.locate(rows, x, spans);
-    kernels.bspline(rows, u, spans, this.degree, this.knots, out.at, out.stride);
+    if (this.cubic) kernels.cubicBspline(rows, u, spans, this.cubic, out.at, out.stride);
+    else kernels.bspline(rows, u, spans, this.degree, this.knots, out.at, out.stride);
   }
 
   evaluateDD(rows: number, x: Vector, spans: Starts, out: DDPanel): void {

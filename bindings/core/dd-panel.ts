@@ -88,8 +88,24 @@ export class DDPanel {
   }
 
   /** Adds the dot product of vector k and the other's vector j to the high and low parts at `total`. */
-  addProductTo(rows: number, k: number, other: DDPanel, j: number, total: Vector): void {
-    kernels.dotDD(rows, this.address(k), other.address(j), this.gap, total);
+  addProductTo(
+    rows: number,
+    k: number,
+    other: DDPanel,
+    j: number,
+    total: Vector,
+    totalGap = 8,
+  ): void {
+    kernels.addDotDD(
+      rows,
+      this.address(k),
+      this.gap,
+      other.address(j),
+      this.gap,
+      1,
+      total,
+      totalGap,
+    );
   }
 
   /** Multiplies the first rows of vector k by those of the other's vector j. */

@@ -3,14 +3,15 @@
 import type { Band } from "./band.js";
 import { gramUpdate, type Vector } from "./blas.js";
 import { Panel } from "./panel.js";
+import { combineStarts, type Starts } from "./sparse-ops.js";
 import { allocate, integers, kernels, uploadIntegers } from "./workspace.js";
 
 /** Consecutive values of a row, whose columns all move with one start. */
 export interface Run {
   readonly first: number;
   readonly count: number;
-  /** The address of each row's start, as 32-bit integers, and how many different ones there can be. */
-  readonly starts: Vector;
+  /** Each row's start, and how many different ones there can be. */
+  readonly starts: Starts;
   readonly places: number;
 }
 
@@ -33,8 +34,11 @@ const HEADER = 16;
 /** Beyond this many bytes of elements, they are assembled before they are full. */
 const POOL_BYTES = 2 ** 25;
 
-/** The fields that change or are read here, by their place in the kernel's description. */
-const END = 15;
+/** There is room for at least so many retired elements, since assembly takes the open ones too. */
+const RETIRED = 512;
+
+/** Where the pool's end is, among the fields of the kernel's description. */
+const END = 14;
 
 /** The products of one run's values with another's, which may begin with the first. It lasts for one scope. */
 export class Elements {
@@ -43,6 +47,8 @@ export class Elements {
   private readonly stride: number;
   /** Once the pool is filled past this address, it may have no room for another tile. */
   private readonly limit: number;
+  /** A row's key is the sum of its starts and its part, each times a multiple. */
+  private readonly digits: { readonly starts: Starts; readonly multiple: number }[] = [];
 
   constructor(
     private readonly left: Run,
@@ -53,40 +59,50 @@ export class Elements {
     this.stride = 16 * Math.ceil(right.count / 2);
     const gap = exact ? left.count * this.stride : 0;
     this.size = HEADER + left.count * this.stride + gap;
-    // An even multiple keeps the keys apart when both runs start alike.
-    const rightMultiple = left.places + (left.places % 2);
-    const partMultiple = right.places > 1 ? rightMultiple * right.places : left.places;
-    const keys = partMultiple * parts.places;
-    const open = Math.min(keys, rows, Math.ceil(POOL_BYTES / this.size));
+    let keys = 1;
+    for (const { starts, places } of [left, right, parts].filter(({ places }) => places > 1)) {
+      this.digits.push({ starts, multiple: keys | 0 });
+      // An even multiple keeps the slots apart when both runs start alike.
+      keys *= places + (places % 2);
+    }
+    const most = Math.min(rows, Math.ceil(POOL_BYTES / this.size));
+    const open = Math.min(keys, most);
     const slots = 2 ** Math.ceil(Math.log2(Math.min(keys, 4 * open)));
+    const room = open + Math.min(RETIRED + open, Math.ceil(most / 64));
     const forTile = slots < keys ? height : Math.min(height, keys + Math.ceil(height / 64));
-    const pool = allocate(((2 * open + forTile) * this.size) / 8);
-    this.limit = pool + 2 * open * this.size;
+    const pool = allocate(((room + forTile) * this.size) / 8);
+    this.limit = pool + room * this.size;
     this.at = uploadIntegers([
       ...[left.first, right.first, left.count, right.count, this.stride, gap, this.size],
       ...[left.starts, right.starts, parts.starts],
-      ...[allocate(Math.ceil(slots / 2)), slots - 1, rightMultiple, partMultiple, pool, pool],
+      ...[allocate(slots), slots - 1, Number(slots < keys), pool, pool],
     ]);
   }
 
   /**
-   * Takes in a tile, given both by its columns and by its rows.
+   * Takes in a tile's values, from a panel of `TILE_ROWS` that is followed by five more columns of anything.
    *
    * @param found Room for a 32-bit integer for each row.
    */
-  add(rows: number, columns: Panel, values: Panel, found: Vector): void {
-    const { at, left, right, assembly } = this;
-    const dense = left.places * right.places * assembly.parts.places === 1;
-    if (dense && !assembly.exact && left.first === right.first) {
+  add(rows: number, values: Panel, found: Starts): void {
+    const { at, left, right, assembly, digits } = this;
+    if (digits.length === 0 && !assembly.exact && left.first === right.first) {
       // The dense kernel sums in blocks of its own, so one element can take the whole tile.
       const element = integers[at / 4 + END];
       integers[at / 4 + END] += this.size;
       const sums = new Panel(element + HEADER, left.count, right.count, this.stride);
-      gramUpdate(rows, columns.slice(right.first, right.count), sums);
+      gramUpdate(rows, values.slice(right.first, right.count), sums);
     } else {
-      kernels.findElements(at, rows, found);
-      const kernel = assembly.exact ? kernels.addToElementsDD : kernels.addToElements;
-      kernel(at, rows, found, values.at, values.stride);
+      let keys = (digits[0] ?? left).starts;
+      for (const { starts, multiple } of digits.slice(1))
+        combineStarts(rows, starts, multiple, keys, (keys = found));
+      kernels.findElements(at, rows, keys, found);
+      (assembly.exact ? kernels.addToElementsDD : kernels.addToElements)(
+        at,
+        rows,
+        found,
+        values.at,
+      );
     }
     if (integers[at / 4 + END] > this.limit) this.assemble();
   }

@@ -49,3 +49,11 @@ export function tabulate<T>(n: number, f: (k: number) => T): T[] {
   for (let k = 0; k < n; k++) values.push(f(k));
   return values;
 }
+
+/** The entries of some lists in turn. `flat` takes many times as long. */
+export function flatten<T>(lists: readonly (readonly T[])[]): T[] {
+  if (lists.length < 1024) return ([] as T[]).concat(...lists);
+  const all: T[] = [];
+  for (const list of lists) for (const entry of list) all.push(entry);
+  return all;
+}

@@ -51,15 +51,17 @@ export function gatherDD(
   kernels.gather(rows, starts, table.low.address(0, offset), out.low.at);
 }
 
-/** table[starts[i] + offset] += x[i], for single vectors. */
+/** table[starts[i] + offset] += x[i]·z[i], for single vectors. */
 export function addScatteredDD(
   rows: number,
   x: DDPanel,
+  z: DDPanel,
   starts: Starts,
   table: DDPanel,
   offset: number,
 ): void {
-  kernels.addScatteredDD(rows, x.high.at, x.gap, starts, table.high.address(0, offset), table.gap);
+  const at = table.high.address(0, offset);
+  kernels.addScatteredDD(rows, x.high.at, z.high.at, x.gap, starts, at, table.gap);
 }
 
 /** Column starts[i] + k of `out` takes row i of column k. */

@@ -2,6 +2,11 @@ import type { ColumnOperation } from "../core/operation-table.js";
 
 export type { ColumnOperation };
 
+/** There can be one for every term, so they are made in a single step and with no idle field. */
+function operation(target: number, source: number, factor: number, low?: number): ColumnOperation {
+  return low ? { target, source, factor, low } : { target, source, factor };
+}
+
 /** The operations on columns that leave a fit's values as they were, after these on its coefficients. */
 export function compensate(operations: readonly ColumnOperation[]): ColumnOperation[] {
   return operations.map(({ target, source, factor }) => ({
@@ -13,12 +18,18 @@ export function compensate(operations: readonly ColumnOperation[]): ColumnOperat
 
 /** The operations that undo these. */
 export function inverted(operations: readonly ColumnOperation[]): ColumnOperation[] {
-  return transposed(compensate(operations));
+  return operations
+    .map(({ target, source, factor }) =>
+      operation(target, source, target === source ? 1 / factor : -factor),
+    )
+    .reverse();
 }
 
 /** The operations whose matrix is the transpose of theirs. */
 export function transposed(operations: readonly ColumnOperation[]): ColumnOperation[] {
-  return operations.map((own) => ({ ...own, target: own.source, source: own.target })).reverse();
+  return operations
+    .map(({ target, source, factor, low }) => operation(source, target, factor, low))
+    .reverse();
 }
 
 /** The operations with their positions renumbered. One with a position that has no new number is left out. */
@@ -27,9 +38,12 @@ export function renumber(
   targets: readonly number[],
   sources = targets,
 ): ColumnOperation[] {
-  return operations
-    .map((own) => ({ ...own, target: targets[own.target], source: sources[own.source] }))
-    .filter(({ target, source }) => target >= 0 && source >= 0);
+  const renumbered: ColumnOperation[] = [];
+  for (const { target, source, factor, low } of operations) {
+    if (targets[target] >= 0 && sources[source] >= 0)
+      renumbered.push(operation(targets[target], sources[source], factor, low));
+  }
+  return renumbered;
 }
 
 /** A column as a sum of multiples of others. */

@@ -21,6 +21,11 @@ export interface Rank {
   readonly scales: readonly number[];
   /** The norms of the working columns, then of the responses' fitted parts. */
   readonly norms: Float64Array;
+  /** If other columns were rounded than the working ones: the operations that lead to their coefficients, and their norms. */
+  readonly rounded?: {
+    readonly operations: readonly ColumnOperation[];
+    readonly norms: Float64Array;
+  };
   /** ‖R⁻¹‖ and ‖R‖‖R⁻¹‖, for the kept columns scaled to unit norm. */
   readonly inverseNorm: number;
   readonly condition: number;

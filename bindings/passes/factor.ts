@@ -4,7 +4,6 @@ import type { Assembly } from "../core/elements.js";
 import { tabulate } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
 import type { Preconditioner } from "../design/preconditioning/preconditioner.js";
-import { compensate, inverted } from "../linalg/column-operations.js";
 import type { Factor, Method } from "../linalg/factor.js";
 import { makeFactor } from "../linalg/make-factor.js";
 import { PairwiseReduction, type Sink } from "../linalg/pairwise.js";
@@ -64,21 +63,13 @@ export function assemble(
 ): Visitor<SparseGram[] | null> {
   const { unknowns, responses } = reader.design;
   const shape = reader.design.shape as BandShape;
-  // Rounding errors do least harm in the local form. The sums are taken back from it exactly.
-  const exact = method === "qr";
-  const differencing = exact ? [] : preconditioner.operations("differencing");
-  const whitener = new SparseWhitener(reader, preconditioner, exact ? "working" : "local");
-  const assembly = new GramAssembly(shape, whitener.rows, {
-    exact,
-    rows: reader.batch.x.rows,
-    parts,
-  });
-  const toLocal = guess ? inverted(differencing) : [];
-  const subtractions = tabulate(guess ? responses : 0, (v) => {
-    const x = tabulate(unknowns, (k) => -(guess as Float64Array)[v * unknowns + k]);
-    for (const { target, source, factor } of toLocal) x[target] += factor * x[source];
-    return whitener.rows.product(x);
-  });
+  const whitener = new SparseWhitener(reader, preconditioner);
+  const { rows } = reader.batch.x;
+  const assembly = new GramAssembly(shape, whitener.rows, { exact: method === "qr", rows, parts });
+  const negated = guess?.map((value) => -value) ?? new Float64Array();
+  const subtractions = tabulate(guess ? responses : 0, (v) =>
+    whitener.rows.product(negated.subarray(v * unknowns, (v + 1) * unknowns)),
+  );
   let valid = true;
   return {
     visit(rows) {
@@ -90,9 +81,7 @@ export function assemble(
     },
     finish: () =>
       valid
-        ? assembly
-            .finish(parts?.places)
-            .map((data) => new SparseGram(method, shape, data).transform(compensate(differencing)))
+        ? assembly.finish(parts?.places).map((data) => new SparseGram(method, shape, data))
         : null,
   };
 }

@@ -154,7 +154,7 @@ const exclusion: Pass<Scoring, Float64Array> = {
         : null,
     );
     const whitener = spaces.some(Boolean) ? new Whitener(reader, preconditioner, "copy") : null;
-    const sparse = shape.pattern && new SparseWhitener(reader, preconditioner, "working");
+    const sparse = shape.pattern && new SparseWhitener(reader, preconditioner);
     const sparseSpaces = fits.map((fit) => {
       if (!sparse || !fit?.selectedInverse) return null;
       const inverse = Band.from(shape as BandShape, fit.selectedInverse);

@@ -51,11 +51,10 @@ class Residuals implements Visitor<Float64Array> {
   private readonly spare: DDPanel;
   private readonly mixed: DDPanel;
   private readonly weighted: DDPanel;
-  /** Running sums, as pairs of a high and a low part. */
-  private readonly sums: Panel;
+  /** For each vector, the high and the low part of rᵀWr. */
+  private readonly squares: Panel;
   /** The metric of the responses, in working units. */
   private readonly metric: Float64Array | null;
-  private readonly x: DDPanel;
   /** The scaled terms, if the trial is of them. */
   private readonly terms: Panel | null;
 
@@ -65,25 +64,22 @@ class Residuals implements Visitor<Float64Array> {
   ) {
     const { design, tile } = reader;
     const preconditioner = (this.preconditioner = trial.preconditioner);
-    this.x = DDPanel.from(trial.x, design.unknowns);
+    const x = DDPanel.from(trial.x, design.unknowns);
     this.terms = trial.gain ? Panel.allocate(design.unknowns, tile.height) : null;
     this.outputs = DDPanel.allocate(design.outputs, tile.height);
     this.spare = DDPanel.allocate(design.equations.length, tile.height);
     this.mixed = DDPanel.allocate(1, tile.height);
     this.weighted = DDPanel.allocate(1, tile.height);
-    this.sums = Panel.allocate(
-      this.terms ? design.responses : this.x.high.count,
-      2 * (design.unknowns + 1),
-    );
+    this.squares = Panel.allocate(this.terms ? design.responses : x.high.count, 2);
     this.columns = design.equations.map(
-      (_, e) => new ColumnsDD(reader, preconditioner, e, this.x, this.sums),
+      (_, e) => new ColumnsDD(reader, preconditioner, e, x, this.squares.count),
     );
     this.metric = new SumsOfSquares(preconditioner).metric;
   }
 
   visit(rows: number): void {
     const { responses } = this.reader.design;
-    const { count } = this.sums;
+    const { count } = this.squares;
     this.evaluate(rows);
     for (let v = 0; v < count; v++) {
       if (v >= responses) this.spare.halves.fill(0);
@@ -97,20 +93,12 @@ class Residuals implements Visitor<Float64Array> {
 
   finish(): Float64Array {
     const { unknowns } = this.reader.design;
-    const { count } = this.sums;
-    for (const columns of this.columns) columns.finish();
+    const { count } = this.squares;
     const result = DDPanel.allocate(count, unknowns + 1);
-    for (let v = 0; v < count; v++) {
-      for (let i = 0; i <= unknowns; i++) {
-        result.high.set(v, i, this.sums.get(v, 2 * i));
-        result.low.set(v, i, this.sums.get(v, 2 * i + 1));
-      }
-    }
+    for (const columns of this.columns) columns.finish(result);
+    for (let v = 0; v < count; v++)
+      result.set(v, unknowns, [this.squares.get(v, 0), this.squares.get(v, 1)]);
     return result.halves.save();
-  }
-
-  private squaresOf(v: number): number {
-    return this.sums.address(v, this.sums.length - 2);
   }
 
   private evaluate(rows: number): void {
@@ -147,7 +135,8 @@ class Residuals implements Visitor<Float64Array> {
     this.columns.forEach((columns, e) => {
       const z = this.weigh(rows, r, e);
       columns.correlate(rows, v, z);
-      if (v >= design.responses || !this.metric) r.addProductTo(rows, e, z, 0, this.squaresOf(v));
+      if (v >= design.responses || !this.metric)
+        r.addProductTo(rows, e, z, 0, this.squares.address(v));
     });
   }
 
@@ -158,7 +147,7 @@ class Residuals implements Visitor<Float64Array> {
     for (let a = 0; a < q; a++) {
       mixed.fill(0, 0);
       for (let b = 0; b < q; b++) mixed.add(0, metric[a * q + b], outputs, b);
-      outputs.addProductTo(rows, a, this.weigh(rows, mixed, 0), 0, this.squaresOf(0));
+      outputs.addProductTo(rows, a, this.weigh(rows, mixed, 0), 0, this.squares.address(0));
     }
   }
 

@@ -1,3 +1,4 @@
+import { flatten } from "../../core/numbers.js";
 import type { ColumnOperation } from "../../linalg/column-operations.js";
 import type { StoredComposite } from "../schema.js";
 import {
@@ -68,8 +69,8 @@ export abstract class Composite extends WorkingBasis {
   }
 
   override operations(stage: Stage): ColumnOperation[] {
-    return this.members.flatMap((member, m) =>
-      this.lift(m, member.operations(stage), stage === "rounding"),
+    return flatten(
+      this.members.map((member, m) => this.lift(m, member.operations(stage), stage === "rounding")),
     );
   }
 

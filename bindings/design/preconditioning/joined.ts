@@ -1,5 +1,5 @@
 import { DDPanel } from "../../core/dd-panel.js";
-import { tabulate } from "../../core/numbers.js";
+import { flatten, tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
 import { scoped } from "../../core/workspace.js";
 import {
@@ -84,8 +84,8 @@ export class Joined extends Composite {
 
   override operations(stage: Stage): ColumnOperation[] {
     if (stage !== "differencing") return super.operations(stage);
-    return this.members.flatMap((member, m) =>
-      renumber(member.operations(stage), this.localPositions(m)),
+    return flatten(
+      this.members.map((member, m) => renumber(member.operations(stage), this.localPositions(m))),
     );
   }
 

@@ -1,4 +1,4 @@
-import { scalingExponent, tabulate } from "../../core/numbers.js";
+import { flatten, scalingExponent, tabulate } from "../../core/numbers.js";
 import {
   type ColumnOperation,
   type Combination,
@@ -74,8 +74,8 @@ export class Preconditioner {
   }
 
   operations(...stages: Stage[]): ColumnOperation[] {
-    return stages.flatMap((stage) =>
-      this.collect((workingBasis) => workingBasis.operations(stage)),
+    return flatten(
+      stages.map((stage) => this.collect((workingBasis) => workingBasis.operations(stage))),
     );
   }
 
@@ -155,12 +155,13 @@ export class Preconditioner {
     operationsOf: (workingBasis: WorkingBasis, e: number) => ColumnOperation[],
   ): ColumnOperation[] {
     const { equations, groups } = this.design;
-    return groups.flatMap(([e]) => {
+    const lists = groups.map(([e]) => {
       const { size, first, step } = equations[e];
       const operations = operationsOf(this.equations[e], e);
       if (first === 0 && step === 1) return operations;
       const unknowns = tabulate(size, (k) => first + k * step);
       return renumber(operations, unknowns);
     });
+    return flatten(lists);
   }
 }

@@ -1,6 +1,6 @@
 import { multiply } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
-import { tabulate } from "../../core/numbers.js";
+import { flatten, tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
 import { scoped } from "../../core/workspace.js";
 import {
@@ -145,7 +145,9 @@ export class Product extends Composite {
   }
 
   protected lift(m: number, operations: ColumnOperation[]): ColumnOperation[] {
-    return this.products.lines[m].flatMap((line) => renumber(operations, line));
+    return operations.length === 0
+      ? []
+      : flatten(this.products.lines[m].map((line) => renumber(operations, line)));
   }
 
   /** A member's own columns are its products with the others' ones. */

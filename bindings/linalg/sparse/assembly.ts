@@ -1,10 +1,9 @@
 import { Band, type BandShape } from "../../core/band.js";
-import { transpose } from "../../core/blas.js";
 import { type Assembly, Elements, type Run } from "../../core/elements.js";
 import { tabulate } from "../../core/numbers.js";
-import { Panel } from "../../core/panel.js";
 import { allocateStarts } from "../../core/sparse-ops.js";
-import { allocate, uploadIntegers } from "../../core/workspace.js";
+import { uploadIntegers } from "../../core/workspace.js";
+import { compensate } from "../column-operations.js";
 import type { SparseRows } from "./rows.js";
 import { isDense, placesOf } from "./stencil.js";
 
@@ -12,8 +11,6 @@ import { isDense, placesOf } from "./stencil.js";
 export class GramAssembly {
   private readonly totals: Band;
   private readonly blocks: Elements[] = [];
-  /** The tile's values, row by row. */
-  private readonly transposed: Panel;
   private readonly found: number;
 
   /** @param parts Each row's part, if there is to be a sum for each. */
@@ -22,13 +19,12 @@ export class GramAssembly {
     private readonly tile: SparseRows,
     { exact, rows, parts }: Pick<Assembly, "exact" | "rows"> & Partial<Pick<Assembly, "parts">>,
   ) {
-    const { count: width, length: height } = tile.all;
+    const [width, { height }] = [tile.all.count, tile];
     const { unknowns, responses, members } = shape;
     const zeros = allocateStarts(height);
     const still = { starts: zeros, places: 1 };
     this.found = allocateStarts(height);
-    this.transposed = new Panel(allocate(height * width + 1), height, width, 8 * width);
-    this.totals = new Band(shape, 3 * (parts?.places ?? 1));
+    this.totals = Band.forTotals(shape, parts?.places ?? 1);
     const ofResponses = uploadIntegers(tabulate(responses, (v) => unknowns + v));
     const slots = uploadIntegers([
       ...tile.entries(shape.pattern).map(({ positions }) => positions),
@@ -62,15 +58,13 @@ export class GramAssembly {
 
   /** Takes in the rows as they now are. */
   add(rows: number): void {
-    const { tile, transposed } = this;
-    const { at, count, stride } = tile.all;
-    transpose(new Panel(at, count, rows, stride), transposed);
-    for (const block of this.blocks) block.add(rows, tile.all, transposed, this.found);
+    for (const block of this.blocks) block.add(rows, this.tile.all, this.found);
   }
 
-  /** The numbers of a `SparseGram`, for each of so many parts. */
+  /** The numbers of a `SparseGram` of the working columns, for each of so many parts. */
   finish(parts = 1): Float64Array[] {
     for (const block of this.blocks) block.assemble();
-    return tabulate(parts, (part) => this.totals.saveTotals(part));
+    const toWorking = compensate(this.tile.differencing);
+    return tabulate(parts, (part) => this.totals.total(part).transform(toWorking).save());
   }
 }

@@ -76,6 +76,7 @@ export function decideSparseRank(gram: SparseGram, rule: RankRule): SparseRank {
       },
       aliased,
       scales: aliased.map((k) => scales.get(k) as number),
+      rounded: { operations: toRounded, norms: sizes },
       onlyEmpty: aliased.length === empty,
       norms,
       inverseNorm:

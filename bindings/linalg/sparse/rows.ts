@@ -1,15 +1,19 @@
 import type { Band, Pattern } from "../../core/band.js";
 import { addProduct, axpy, type Vector } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
-import { Panel } from "../../core/panel.js";
+import { Panel, TILE_ROWS } from "../../core/panel.js";
 import { addGathered, addQuadraticForms, type Entries } from "../../core/sparse-ops.js";
 import { upload, uploadIntegers } from "../../core/workspace.js";
+import { type ColumnOperation, inverted } from "../column-operations.js";
 import { entriesFor, isDense, type Stencil } from "./stencil.js";
 
 /** Gives aᵀZa for some rows a of F, from an even one on. They are in a column that it reuses. */
 export type QuadraticForm = (rows: number, first?: number) => Panel;
 
-/** A tile's rows of [F Y], of which only the non-zeros of F are held. It lasts for one scope. */
+/**
+ * A tile's rows of [F Y], of which only the non-zeros of F are held. Those are in the local form, but the
+ * vectors and matrices that they meet are given for the working columns. It lasts for one scope.
+ */
 export class SparseRows {
   /** The dense ones come last. */
   readonly stencils: readonly Stencil[];
@@ -18,10 +22,16 @@ export class SparseRows {
   readonly values: readonly Panel[];
   readonly responses: Panel;
 
-  constructor(stencils: readonly Stencil[], responses: number, height: number) {
+  /** @param differencing It takes the coefficients of the stencils' columns to the working ones. */
+  constructor(
+    stencils: readonly Stencil[],
+    readonly differencing: readonly ColumnOperation[],
+    responses: number,
+    readonly height: number,
+  ) {
     this.stencils = [...stencils.filter((own) => !isDense(own)), ...stencils.filter(isDense)];
     const count = stencils.reduce((sum, { offsets }) => sum + offsets.length, 0);
-    this.all = Panel.allocate(count + responses, height);
+    this.all = Panel.allocate(count + responses + 5, TILE_ROWS).slice(0, count + responses);
     let end = 0;
     this.values = this.stencils.map(({ offsets: { length } }) =>
       this.all.slice((end += length) - length, length),
@@ -34,7 +44,10 @@ export class SparseRows {
   }
 
   /** Returns a function that adds Fx to a column. */
-  product(x: ArrayLike<number>): (rows: number, y: Vector) => void {
+  product(working: ArrayLike<number>): (rows: number, y: Vector) => void {
+    const x = Float64Array.from(working);
+    for (const { target, source, factor } of inverted(this.differencing))
+      x[target] += factor * x[source];
     const tables = this.stencils.map((stencil) => upload(entriesFor(stencil, x)));
     return (rows, y) =>
       this.stencils.forEach((stencil, s) => {
@@ -64,9 +77,11 @@ export class SparseRows {
     });
   }
 
+  /** It overwrites Z. */
   quadraticForm(z: Band): QuadraticForm {
+    z.transform(inverted(this.differencing));
     const entries = this.entries(z.shape.pattern);
-    const sums = DDPanel.allocate(1, this.all.length);
+    const sums = DDPanel.allocate(1, this.height);
     return (rows, first = 0) => {
       for (const half of [sums.high, sums.low]) half.view(0).fill(0, first, first + rows);
       addQuadraticForms(first, rows, entries, z, sums);

@@ -1,8 +1,8 @@
 import { DDPanel } from "../../core/dd-panel.js";
-import { plus } from "../../core/double-double.js";
-import type { Panel } from "../../core/panel.js";
+import { OperationTable } from "../../core/operation-table.js";
 import { addScatteredDD, gatherDD } from "../../core/sparse-ops.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import { type ColumnOperation, compensate, inverted } from "../../linalg/column-operations.js";
 import { entriesFor, isDense, renumbered, type Stencil } from "../../linalg/sparse/stencil.js";
 import type { Reader } from "./reader.js";
 
@@ -10,43 +10,47 @@ interface Piece {
   /** Its columns are numbered as the unknowns. */
   readonly stencil: Stencil;
   readonly values: DDPanel;
-  /** Unless it is dense: each vector's coefficients with their signs changed, and its sums, at the stencil's places. */
-  readonly tables: { readonly negated: DDPanel; readonly sums: DDPanel } | null;
+  /** At each of the stencil's places: every vector's coefficient with its sign changed, and its sum. */
+  readonly negated: DDPanel;
+  readonly sums: DDPanel;
 }
 
 /** An equation's working columns F on a tile in double-double, and their products. It lasts for one scope. */
 export class ColumnsDD {
   private readonly pieces: Piece[];
   private readonly term: DDPanel;
+  /** Takes the coefficients of the stencils' columns to the working ones. */
+  private readonly differencing: readonly ColumnOperation[];
 
   /**
-   * @param x The vectors that F multiplies.
-   * @param sums For each, where Fᵀz is summed, as pairs of a high and a low part.
+   * @param working The vectors that F multiplies.
+   * @param count How many vectors z there are.
    */
   constructor(
     private readonly reader: Reader,
     preconditioner: Preconditioner,
     private readonly equation: number,
-    private readonly x: DDPanel,
-    private readonly sums: Panel,
+    working: DDPanel,
+    count: number,
   ) {
     const { design, tile } = reader;
     const { first, step } = design.equations[equation];
     const [basis, inputs] = [preconditioner.equations[equation], reader.inputs[equation]];
     const stencils = design.shape.pattern
-      ? basis.stencils(inputs, tile.height, "working")
+      ? basis.stencils(inputs, tile.height, "local")
       : [basis.denseStencil(inputs, tile.height)];
+    this.differencing = design.shape.pattern ? preconditioner.operations("differencing") : [];
+    const x = DDPanel.from(working.halves.save(), design.unknowns);
+    const toLocal = new OperationTable(inverted(this.differencing));
+    for (let v = 0; v < x.high.count; v++) toLocal.applyToVector(x.slice(v, 1));
     this.term = DDPanel.allocate(1, tile.height);
     this.pieces = stencils.map((own) => {
       const stencil = renumbered(own, (k) => first + k * step);
       const values = DDPanel.allocate(stencil.offsets.length, tile.height);
-      if (isDense(stencil)) return { stencil, values, tables: null };
-      const [negated, sums] = [0, 1].map(() =>
-        DDPanel.allocate(x.high.count, stencil.columns.length),
-      );
+      const negated = DDPanel.allocate(x.high.count, stencil.columns.length);
       for (let k = 0; k < x.halves.count; k++)
         negated.halves.view(k).set(entriesFor(stencil, x.halves.view(k)).map((value) => -value));
-      return { stencil, values, tables: { negated, sums } };
+      return { stencil, values, negated, sums: DDPanel.allocate(count, stencil.columns.length) };
     });
   }
 
@@ -60,14 +64,13 @@ export class ColumnsDD {
   /** r −= Fx for vector v. */
   subtractFit(rows: number, v: number, r: DDPanel): void {
     const { term } = this;
-    for (const { stencil, values, tables } of this.pieces) {
+    for (const { stencil, values, negated } of this.pieces) {
       stencil.offsets.forEach((offset, k) => {
-        if (tables) {
-          gatherDD(rows, stencil.starts, tables.negated.slice(v, 1), offset, term);
+        if (!isDense(stencil)) {
+          gatherDD(rows, stencil.starts, negated.slice(v, 1), offset, term);
           r.addProducts(rows, 0, term, values, k);
-        } else if (stencil.columns[offset] >= 0) {
-          const [high, low] = this.x.get(v, stencil.columns[offset]);
-          if (high !== 0) r.addScaled(rows, 0, [-high, -low], values, k);
+        } else if (negated.high.get(v, offset) !== 0) {
+          r.addScaled(rows, 0, negated.get(v, offset), values, k);
         }
       });
     }
@@ -75,33 +78,30 @@ export class ColumnsDD {
 
   /** Adds Fᵀz to the sums of vector v. */
   correlate(rows: number, v: number, z: DDPanel): void {
-    const { term } = this;
-    for (const { stencil, values, tables } of this.pieces) {
+    for (const { stencil, values, sums } of this.pieces) {
       stencil.offsets.forEach((offset, k) => {
-        if (tables) {
-          term.copy(0, z, 0);
-          term.multiply(rows, 0, values, k);
-          addScatteredDD(rows, term, stencil.starts, tables.sums.slice(v, 1), offset);
-        } else if (stencil.columns[offset] >= 0) {
-          values.addProductTo(rows, k, z, 0, this.sums.address(v, 2 * stencil.columns[offset]));
-        }
+        if (isDense(stencil))
+          values.addProductTo(rows, k, z, 0, sums.high.address(v, offset), sums.gap);
+        else addScatteredDD(rows, values.slice(k, 1), z, stencil.starts, sums.slice(v, 1), offset);
       });
     }
   }
 
-  /** Completes the sums. */
-  finish(): void {
-    const { sums } = this;
-    for (const { stencil, tables } of this.pieces) {
-      for (let v = 0; tables && v < sums.count; v++) {
+  /** Adds Fᵀz for the working columns to each vector of a panel. */
+  finish(out: DDPanel): void {
+    const toWorking = new OperationTable(compensate(this.differencing));
+    const own = DDPanel.allocate(1, out.high.length);
+    for (let v = 0; v < out.high.count; v++) {
+      for (const { stencil, sums } of this.pieces) {
+        own.fill(0, 0);
         stencil.columns.forEach((unknown, place) => {
           if (unknown < 0) return;
-          const before = [sums.get(v, 2 * unknown), sums.get(v, 2 * unknown + 1)] as const;
-          plus(before, tables.sums.get(v, place)).forEach((half, i) =>
-            sums.set(v, 2 * unknown + i, half),
-          );
+          own.high.set(0, unknown, sums.high.get(v, place));
+          own.low.set(0, unknown, sums.low.get(v, place));
         });
+        out.add(v, 1, own, 0);
       }
+      toWorking.applyToVector(out.slice(v, 1));
     }
   }
 }

@@ -76,7 +76,8 @@ class SparseValues extends FittedValues {
     const { unknowns: m, shape } = reader.design;
     const [basis] = preconditioner.equations;
     const rows = (this.rows = new SparseRows(
-      basis.stencils(reader.inputs[0], height, "working"),
+      basis.stencils(reader.inputs[0], height, "local"),
+      preconditioner.operations("differencing"),
       0,
       height,
     ));

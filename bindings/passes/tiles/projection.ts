@@ -80,14 +80,14 @@ function sparse(reader: Reader, estimate: Estimate, selectedInverse: Float64Arra
   const { design, tile, batch } = reader;
   const { unknowns: m, responses } = design;
   const shape = design.shape as BandShape;
-  const whitener = new SparseWhitener(reader, estimate.preconditioner, "working");
+  const whitener = new SparseWhitener(reader, estimate.preconditioner);
   const a = whitener.rows;
   const sums = new GramAssembly(shape, a, { exact: false, rows: batch.x.rows });
   const subtractions = tabulate(responses, (v) =>
     a.product(estimate.working.slice(v * m, (v + 1) * m).map((value) => -value)),
   );
   const quadraticForm = a.quadraticForm(Band.from(shape, selectedInverse));
-  const scaled = new SparseRows(a.stencils, 0, tile.height);
+  const scaled = new SparseRows(a.stencils, a.differencing, 0, tile.height);
   const moves = tabulate(
     responses,
     () => new GramAssembly(withoutResponses(shape), scaled, { exact: true, rows: batch.x.rows }),

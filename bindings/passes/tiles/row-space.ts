@@ -67,7 +67,7 @@ export class SparseRowSpace {
     private readonly quadraticForm: QuadraticForm,
   ) {
     this.addDepartures = rows.product(nullVector);
-    this.departures = Panel.allocate(1, rows.all.length);
+    this.departures = Panel.allocate(1, rows.height);
   }
 
   /** The positions of those among the rows as they now are, for which `counts` holds. */

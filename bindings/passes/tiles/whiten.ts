@@ -2,7 +2,6 @@ import { Panel } from "../../core/panel.js";
 import { rootWeights, sumScaledRows } from "../../core/tile-ops.js";
 import { applyAffineMap } from "../../design/preconditioning/affine-map.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
-import type { Form } from "../../design/preconditioning/working-basis.js";
 import { SparseRows } from "../../linalg/sparse/rows.js";
 import type { Sink } from "../../linalg/pairwise.js";
 import type { Blocks } from "./blocks.js";
@@ -44,11 +43,16 @@ abstract class Whitening {
 export class SparseWhitener extends Whitening {
   readonly rows: SparseRows;
 
-  constructor(reader: Reader, preconditioner: Preconditioner, form: Form) {
+  constructor(reader: Reader, preconditioner: Preconditioner) {
     super(reader, preconditioner);
     const { design, tile, inputs } = reader;
-    const stencils = preconditioner.equations[0].stencils(inputs[0], tile.height, form);
-    this.rows = new SparseRows(stencils, design.responses, tile.height);
+    const stencils = preconditioner.equations[0].stencils(inputs[0], tile.height, "local");
+    this.rows = new SparseRows(
+      stencils,
+      preconditioner.operations("differencing"),
+      design.responses,
+      tile.height,
+    );
   }
 
   fill(rows: number): void {

@@ -5,6 +5,7 @@ import {
   choleskySquaresError,
   gramError,
   GUESS_ERROR,
+  ROUNDOFF,
   UPDATE_ERROR,
 } from "../../core/error-model.js";
 import type { Reduction } from "./reduction.js";
@@ -16,9 +17,24 @@ export function factorError({ method, rank }: Reduction): number {
 
 /** The size of the terms that cancel in a residual: ‖y‖ + ‖(xᵢ‖aᵢ‖)‖. */
 export function termSize({ rank }: Reduction, x: Float64Array, response: number): number {
+  return response + weightedNorm(x, rank.norms);
+}
+
+/** The same on the columns whose products were rounded. The working coefficients are rounded too, but only once. */
+export function roundedSize(reduction: Reduction, x: Float64Array, response: number): number {
+  const { rounded, norms } = reduction.rank;
+  if (!rounded) return termSize(reduction, x, response);
+  const own = x.slice();
+  for (const { target, source, factor } of rounded.operations) own[target] += factor * own[source];
+  return (
+    response + weightedNorm(own, rounded.norms) + (ROUNDOFF / UPDATE_ERROR) * weightedNorm(x, norms)
+  );
+}
+
+function weightedNorm(x: Float64Array, norms: Float64Array): number {
   let squares = 0;
-  for (let i = 0; i < x.length; i++) squares += (x[i] * rank.norms[i]) ** 2;
-  return response + Math.sqrt(squares);
+  for (let i = 0; i < x.length; i++) squares += (x[i] * norms[i]) ** 2;
+  return Math.sqrt(squares);
 }
 
 export interface Errors {

@@ -3,7 +3,7 @@
 import { DDPanel } from "../../core/dd-panel.js";
 import { ROUNDOFF, ZERO_TERM } from "../../core/error-model.js";
 import { norm } from "../../core/numbers.js";
-import { predictErrors, termSize } from "./accuracy.js";
+import { predictErrors, roundedSize } from "./accuracy.js";
 import { estimates, isDense } from "./reduction.js";
 import type { System } from "./system.js";
 
@@ -36,7 +36,7 @@ export function firstIterate(system: System, withNullVectors: boolean): Iterate 
 
   const predicted = estimates(reduction).map(({ x: own, correction, residual }, v) => {
     system.start(own, x, v);
-    const size = termSize(reduction, correction, Math.hypot(rank.norms[unknowns + v], residual));
+    const size = roundedSize(reduction, correction, Math.hypot(rank.norms[unknowns + v], residual));
     return predictErrors(reduction, size, guess ? system.size(x, v, residual) : size, residual);
   });
   return {
