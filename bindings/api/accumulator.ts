@@ -123,17 +123,21 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     );
     if (batch.x.rows === 0) return 0;
     if (before && this.#buffer.accept(designOf(before), batch)) {
-      if (this.#buffer.full) this.#flush();
+      if (this.#buffer.isFull(designOf(before))) this.#flush();
       return batch.x.rows;
     }
+    // The buffer's new levels were sure of room only in the design as it is.
+    const flushed = this.#buffer.grows;
     const after = addBatch(
-      before ?? this.#begin(layoutOf(checkNotEmpty(batch), this.#specification)),
+      (flushed ? this.#stateOfAllRows() : before) ??
+        this.#begin(layoutOf(checkNotEmpty(batch), this.#specification)),
       batch,
     );
     if (this.#state !== before) {
       throw new TypeError("a basis must not add to the accumulator that is calling it");
     }
     this.#state = after;
+    if (flushed) this.#buffer = new RowBuffer();
     return batch.x.rows;
   }
 
@@ -147,8 +151,9 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     checkSameSpecification(this.#specification, other.#specification);
     checkSame("the method", methodOf(this.#strategy), methodOf(other.#strategy), show);
     const theirs = other.#stateOfAllRows();
-    if (theirs)
-      this.#state = mergeStates(this.#state ?? this.#begin(designOf(theirs).layout), theirs);
+    if (!theirs) return this;
+    if (this.#buffer.grows) this.#flush();
+    this.#state = mergeStates(this.#state ?? this.#begin(designOf(theirs).layout), theirs);
     return this;
   }
 

@@ -1,6 +1,6 @@
 import { bandSize, type Pattern } from "../core/band.js";
 import { count, show } from "../core/errors.js";
-import { checkDenseTerms, checkState, fitsDense, fitsState } from "../core/limits.js";
+import { checkDenseTerms, checkState, fitsDense, fitsState, MAX_TERMS } from "../core/limits.js";
 import { tabulate } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
 import type { Batch } from "../data/batch.js";
@@ -213,6 +213,15 @@ export class Design {
     return dates.length > known.length
       ? new Design(this.specification, { ...this.layout, dates })
       : this;
+  }
+
+  /** Whether it is sure to keep within the limits if each open list of levels gets longer by this ratio. */
+  canGrow(ratio: number): boolean {
+    const { pattern } = this.shape;
+    const growth = ratio ** this.inputs.filter(({ open }) => open).length;
+    if (!pattern || this.specification.penalised || growth * this.unknowns > MAX_TERMS)
+      return false;
+    return fitsState(2 * growth ** 2 * bandSize({ ...this.shape, pattern }));
   }
 
   /** The same design with its storage settled, as far as its terms and coupling allow a choice. */

@@ -3,6 +3,8 @@
 import { tabulate } from "../../core/numbers.js";
 import { type Batch, makeBatch } from "../../data/batch.js";
 import { Columns } from "../../data/columns.js";
+import { asLevel, positionsIn } from "../../data/levels.js";
+import type { Level } from "../../data/types.js";
 import type { Design } from "../../design/design.js";
 
 /** A batch of more rows pays for an update of its own. */
@@ -11,11 +13,21 @@ const SMALL_BATCH = 32;
 /** The buffer is full at this many rows or this many values, whichever comes first. */
 const FULL = { rows: 256, values: 2 ** 15 };
 
+/** An update of a sparse factor costs as much as this many rows for each term, which both of those must exceed. */
+const ROWS_PER_TERM = 4;
+
+/** The buffer may bring this share of new levels, so that a factor grows in steps of that much. */
+const GROWTH = 1 / 4;
+
 /** A full buffer's weights must have a finite sum. */
 const MAX_WEIGHT = 1e300;
 
+function costOf({ storage, unknowns }: Design): number {
+  return storage === "sparse" ? ROWS_PER_TERM * unknowns : 0;
+}
+
 /**
- * Copies of rows that no update can refuse: finite numbers, known levels and positive weights.
+ * Copies of rows that no update can refuse: finite numbers, levels that there is room for, and positive weights.
  * They are the caller's values and not codes, so they stay valid when the design gains levels.
  */
 export class RowBuffer {
@@ -23,19 +35,30 @@ export class RowBuffer {
   private columns: unknown[][] = [];
   private rows = 0;
 
-  get full(): boolean {
-    return this.rows >= FULL.rows || this.rows * this.columns.length >= FULL.values;
+  /** For each source, its levels that the design lacks. */
+  private readonly fresh: Set<Level>[] = [];
+
+  /** Whether it may hold new levels. */
+  get grows(): boolean {
+    return this.fresh.some(({ size }) => size > 0);
+  }
+
+  isFull(design: Design): boolean {
+    const { rows, columns } = this;
+    return (rows >= FULL.rows || rows * columns.length >= FULL.values) && rows >= costOf(design);
   }
 
   /** Copies the whole of a batch, or else none of it, and says which. */
   accept(design: Design, { x, y, weights, blocks }: Batch): boolean {
     // A callback may fail on any row, and must do so while that row can still be refused.
-    if (x.rows > SMALL_BATCH || !y || blocks || design.computed > 0) return false;
+    if (x.rows > Math.max(SMALL_BATCH, costOf(design) / 4) || !y || blocks || design.computed > 0)
+      return false;
     const values: unknown[] = [];
     for (let row = 0; row < x.rows; row++) {
-      for (const { column, levels } of design.sources) {
+      for (let k = 0; k < design.sources.length; k++) {
+        const { column, levels } = design.sources[k];
         const value = x.cell(row, column);
-        if (!(levels ? levels.includes(value as never) : Number.isFinite(value))) return false;
+        if (!(levels ? this.admits(design, k, value) : Number.isFinite(value))) return false;
         values.push(value);
       }
       for (let output = 0; output < y.cols; output++) {
@@ -55,6 +78,18 @@ export class RowBuffer {
     for (let k = 0; k < values.length; k++) this.columns[k % width].push(values[k]);
     this.rows += x.rows;
     return true;
+  }
+
+  private admits(design: Design, source: number, value: unknown): boolean {
+    const { levels = [], open } = design.sources[source];
+    const level = asLevel(value);
+    if (level === undefined || level !== value) return false;
+    if (levels[positionsIn(levels)(level)] === level) return true;
+    const fresh = (this.fresh[source] ??= new Set());
+    if (fresh.has(level)) return true;
+    const room = open && fresh.size + 1 <= GROWTH * levels.length && design.canGrow(1 + GROWTH);
+    if (room) fresh.add(level);
+    return Boolean(room);
   }
 
   /** The rows so far, or null if there are none. */
