@@ -17,14 +17,9 @@ export { maskWeightless, multiply, rootWeights, sumProducts, sumWeights } from "
 export { shift, shiftDD, shiftWeighted } from "./basis/shift";
 export { chebyshev, chebyshevDD } from "./basis/chebyshev";
 export { fourier, fourierDD } from "./basis/fourier";
-export {
-  bspline,
-  bsplineDD,
-  cubicBspline,
-  findSpans,
-  indexSpans,
-  tabulateCubic,
-} from "./basis/bspline";
+export * from "./basis/bspline";
+export { differenceSplines } from "./basis/bspline-derivative";
+export { naturalSplines, naturalSplinesDD } from "./basis/natural";
 
 export * from "./linalg/index";
 

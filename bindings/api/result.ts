@@ -21,6 +21,14 @@ export interface FitPredictor {
   readonly levels?: Level[];
 }
 
+export interface PredictOptions {
+  /**
+   * Gives a derivative in place of the values: its order if the model has one numeric predictor, a predictor's
+   * name for the slope along it, or an order for each of some names. Dates count in milliseconds.
+   */
+  readonly derivative?: number | string | Readonly<Record<string, number>>;
+}
+
 /** A stored model. Its other fields are described in docs/formats.md. */
 export interface FitJSON {
   readonly format: string;
@@ -132,8 +140,9 @@ export class Fit<S extends Statistic = Unstated> {
    * model was fitted with `missing: "omit"`, a row with a missing value gives NaN. So does a row that
    * the data say nothing about, because it breaks a dependence among the terms that were dropped.
    */
-  predict(x: NewRows): Float64Array {
-    return predict(this.#solution, x);
+  predict(x: NewRows, options?: PredictOptions): Float64Array {
+    const { derivative } = checkOptions("predict()'s options", options, ["derivative"]);
+    return predict(this.#solution, x, derivative);
   }
 
   /**

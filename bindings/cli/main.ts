@@ -114,6 +114,14 @@ withDialect(
       new Option("--level <share>", "of those bounds (default: 0.95)")
         .argParser(level)
         .implies({ intervals: true }),
+    )
+    .addOption(
+      new Option(
+        "--derivative <columns>",
+        "print the slope along a predictor; x,x for the second derivative",
+      )
+        .argParser(names)
+        .conflicts(["intervals", "level"]),
     ),
 ).action(predictFiles);
 

@@ -20,6 +20,7 @@ export interface PredictFlags extends FileFlags {
   readonly keep?: string[];
   readonly intervals?: boolean;
   readonly level?: number;
+  readonly derivative?: string[];
 }
 
 /** What a spreadsheet would take for a formula. A signed number is none. */
@@ -44,6 +45,11 @@ function evaluate(fit: Fit, columns: Cells, flags: PredictFlags): [string, Float
     fit.predictors.map(({ name }) => name),
     columns,
   );
+  if (flags.derivative) {
+    const orders = new Map<string, number>();
+    for (const name of flags.derivative) orders.set(name, (orders.get(name) ?? 0) + 1);
+    return [["_derivative", fit.predict(x, { derivative: Object.fromEntries(orders) })]];
+  }
   if (!flags.intervals) return [["", fit.predict(x)]];
   const found = intervals(fit, x, { level: flags.level });
   const bounds = Object.entries(BOUNDS).flatMap(([field, ending]): [string, Float64Array][] => {

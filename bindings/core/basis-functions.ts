@@ -42,7 +42,7 @@ export function wavesDD(
 /** Clamped B-splines in the workspace. It lasts for one scope. */
 export class SplineSpace {
   /** Takes x to order one. */
-  private readonly scale: number;
+  protected readonly scale: number;
   private readonly knots: Vector;
   private readonly limits: Vector;
   private readonly cubic: Vector | null;
@@ -73,11 +73,25 @@ export class SplineSpace {
     if (this.cubic) kernels.tabulateCubic(spans, this.knots, this.cubic);
   }
 
-  /** Writes each row's span, and the degree + 1 splines from that one on, times what column 0 holds. */
-  evaluate(rows: number, x: Vector, spans: Starts, out: Panel): void {
+  /**
+   * Writes each row's span, and the degree + 1 splines from that one on, times what column 0 holds.
+   *
+   * @param order Of the derivative to write in their place. It is at most the degree.
+   */
+  evaluate(rows: number, x: Vector, spans: Starts, out: Panel, order = 0): void {
     const u = this.locate(rows, x, spans);
-    if (this.cubic) kernels.cubicBspline(rows, u, spans, this.cubic, out.at, out.stride);
-    else kernels.bspline(rows, u, spans, this.degree, this.knots, out.at, out.stride);
+    const { degree, knots, cubic } = this;
+    if (cubic && order === 0)
+      return kernels.cubicBspline(rows, u, spans, cubic, out.at, out.stride);
+    kernels.bspline(rows, u, spans, degree - order, knots + 8 * order, out.at, out.stride);
+    this.differentiate(rows, spans, out, order);
+  }
+
+  /** Turns the splines of a degree lower by `order` into those derivatives. */
+  protected differentiate(rows: number, spans: Starts, out: Panel, order: number): void {
+    const { degree, knots } = this;
+    for (let k = degree - order + 1; k <= degree; k++)
+      kernels.differenceSplines(rows, spans, k, this.scale, knots + 8 * degree, out.at, out.stride);
   }
 
   evaluateDD(rows: number, x: Vector, spans: Starts, out: DDPanel): void {

@@ -12,7 +12,13 @@ export type Description = {
   | { name: "polynomial" | "orthogonal"; degree: number }
   | { name: "chebyshev" | "legendre"; degree: number; domain: Interval | undefined }
   | { name: "fourier"; period: number; harmonics: number }
-  | { name: "bspline"; degree: number; knots: number | number[]; domain: Interval | undefined }
+  | {
+      name: "bspline";
+      degree: number;
+      knots: number | number[];
+      domain: Interval | undefined;
+      natural: true | undefined;
+    }
   | { name: "categorical"; levels: (string | number | boolean)[] | undefined }
   | { name: "custom" | "vector" | "blockDesign"; names: string[] | undefined }
   | { name: "on"; columns: (string | number)[]; bases: [Description] }

@@ -1,3 +1,5 @@
+import { checkInteger } from "../core/checks.js";
+import { list, show } from "../core/errors.js";
 import { type Batch, makeBatch } from "../data/batch.js";
 import { readRowOrTable } from "../data/forms.js";
 import type { Design } from "../design/design.js";
@@ -24,10 +26,51 @@ export function readNewRows(design: Design, x: unknown): Batch {
   return batch.x.rows > 0 ? design.select(batch) : batch;
 }
 
-/** The model's values at x, n×q. */
-export function predict(solution: Solution, x: unknown): Float64Array {
+/** Leibniz's rule has a term for each way to share out the order. */
+const MAX_ORDER = 100;
+
+/** The sources that a caller's `derivative` is by, each as many times as its order. */
+function sourcesOf({ sources, predictorNames, callbacks }: Design, derivative: unknown): number[] {
+  const names = sources.map(({ column }) => predictorNames[column]);
+  const repeat = (name: string, given: unknown): number[] => {
+    const order = checkInteger("the order of a derivative", given, 0);
+    if (order > MAX_ORDER)
+      throw new RangeError(`the order of a derivative is limited to ${MAX_ORDER}, got ${order}`);
+    const k = names.indexOf(name);
+    const refuse = (reason: string): never => {
+      throw new RangeError(`there is no derivative by ${show(name)}: ${reason}`);
+    };
+    if (k < 0) refuse(`the model's predictors are ${list(names) || "none"}`);
+    if (order === 0) return [];
+    if (sources.some(({ levels }, j) => levels && names[j] === name)) refuse("it is a factor");
+    if ([...callbacks.values()].some(({ reads }) => reads.includes(k)))
+      refuse("a callback of the basis reads it. Use a built-in basis, or on() to keep it apart.");
+    return new Array<number>(order).fill(k);
+  };
+
+  if (typeof derivative === "string") return repeat(derivative, 1);
+  if (typeof derivative === "number") {
+    const numeric = names.filter((_, k) => !sources[k].levels);
+    if (numeric.length === 1 || names.length === 1)
+      return repeat(numeric[0] ?? names[0], derivative);
+    throw new RangeError(
+      `derivative must name a predictor, as in { name: order }, since the model's numeric ones are ${list(numeric) || "none"}`,
+    );
+  }
+  if (Object.prototype.toString.call(derivative) === "[object Object]")
+    return Object.entries(derivative as object).flatMap(([name, order]) => repeat(name, order));
+  throw new TypeError(
+    `derivative must be an order, a predictor's name or { name: order }, got ${show(derivative)}`,
+  );
+}
+
+/** The model's values at x, or a derivative of them, n×q. */
+export function predict(solution: Solution, x: unknown, derivative: unknown = 0): Float64Array {
   const { design } = solution.preconditioner;
+  const by = derivative === 0 ? [] : sourcesOf(design, derivative);
   const batch = readNewRows(design, x);
   if (batch.x.rows === 0) return new Float64Array();
-  return runOn(design, batch, ask(predictionPass, estimateOf(solution))).state.fitted;
+  const estimate = estimateOf(solution);
+  const args = by.length > 0 ? { ...estimate, derivative: by } : estimate;
+  return runOn(design, batch, ask(predictionPass, args)).state.fitted;
 }

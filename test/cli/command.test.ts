@@ -219,6 +219,16 @@ describe("predict", () => {
     expect(rowsOf("odd.json -", "x\n1\n")[0]).toEqual(["'=1+1\nz"]);
   });
 
+  test("prints a derivative in place of the values", () => {
+    gramfit("- --y y --x x --degree 2 --save square.json", "x,y\n1,1\n2,4\n3,9\n");
+    expect(rowsOf("square.json - --derivative x", "x\nNA\n")).toEqual([["y_derivative"], ["NA"]]);
+    expectDigits(last("square.json - --derivative x", "x\n5\n"), 10, 14);
+    expectDigits(last("square.json - --derivative x,x", "x\n5\n"), 2, 14);
+    const complaint = (flags) => gramfit(`predict square.json - ${flags}`, "x\n5\n").stderr;
+    expect(complaint("--derivative z")).toContain('no derivative by "z"');
+    expect(complaint("--derivative x --intervals")).toContain("cannot be used with");
+  });
+
   test("adds the library's intervals", () => {
     const [header, row, missing] = rowsOf("line.json - --intervals --level 0.9", "x\n4\nNA\n");
     const { standardErrors: _, ...expected } = intervals(fit([1, 2, 3], [2, 3, 7]), [4], {

@@ -81,6 +81,36 @@ export const bspline = (degree, knots, [low, high]) => ({
   },
 });
 
+/** The second B-spline from each end is shared between its neighbours, and tangents continue the ends. */
+export function natural(knots, [low, high]) {
+  const { terms: splines } = bspline(3, knots, [low, high]);
+  const last = knots.length + 1;
+  const breaks = [low, ...knots, high];
+  // For each end: its function, the next one, and the sum of the distances to the next two knots.
+  const ends = [
+    [0, 1],
+    [last, last - 1],
+  ].map(([end, next]) => {
+    const near = gap(breaks[next], breaks[end]);
+    const far = last > 1 ? gap(breaks[2 * next - end], breaks[end]) : times(2, near);
+    return { end, next, near, sum: add(near, far) };
+  });
+  return {
+    basis: gramfit.bspline({ knots, domain: [low, high], natural: true }),
+    terms([x]) {
+      const all = splines([Math.min(Math.max(x, low), high)]);
+      const own = [all[0], ...all.slice(2, -2), all.at(-1)];
+      for (const { end, next, near, sum } of ends) {
+        const beyond = (end === 0 ? x < low : x > high) ? times(3, gap(x, breaks[end])) : ZERO;
+        const share = divide(add(multiply(near, all[end + 1]), beyond), sum);
+        own[end] = add(own[end], subtract(all[end + 1], share));
+        own[next] = add(own[next], share);
+      }
+      return own;
+    },
+  };
+}
+
 export const categorical = (levels) => ({
   basis: gramfit.categorical({ levels }),
   terms: ([x]) => levels.map((level, k) => exact(Number(k === 0 || x === level))),
@@ -144,6 +174,16 @@ export const DEFINED = {
   ),
   "bspline of degree 0": on(3, bspline(0, [-0.3, 0.4], [-1, 1])),
   "bspline beyond its domain": on(3, bspline(1, [0.1], [-1, 1])),
+  "natural spline": on(
+    0,
+    natural(
+      [2, 3.7, 5, 5, 7.1].map((day) => T + day * DAY),
+      [T, T + 10 * DAY],
+    ),
+  ),
+  "natural spline beyond its domain": on(3, natural([-0.3, 0.4], [-0.9, 1.1])),
+  "natural spline with one knot": on(3, natural([0.1], [-0.9, 1.1])),
+  "natural spline without knots": concat(on(1, polynomial(1)), on(3, natural([], [-0.9, 1.1]))),
   categorical: on(2, categorical(LEVELS)),
   "polynomial in three predictors": {
     basis: gramfit.on([0, 1, 3], gramfit.polynomial(2)),

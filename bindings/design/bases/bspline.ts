@@ -1,13 +1,15 @@
 import { SplineSpace } from "../../core/basis-functions.js";
-import { checkInteger, checkOptions } from "../../core/checks.js";
+import { checkChoice, checkInteger, checkOptions } from "../../core/checks.js";
 import type { JsonReader } from "../../core/json.js";
 import { checkTerms } from "../../core/limits.js";
+import { NaturalSpace } from "../../core/natural-splines.js";
 import { tabulate } from "../../core/numbers.js";
 import { allocateStarts } from "../../core/sparse-ops.js";
 import type { ColumnOperation } from "../../linalg/column-operations.js";
 import type { Stencil } from "../../linalg/sparse/stencil.js";
 import { writeOnes } from "../preconditioning/affine-map.js";
 import { type ColumnStatistics, rangeOf } from "../preconditioning/column-statistics.js";
+import { withValues } from "../preconditioning/derivative.js";
 import { PartitionOfUnity } from "../preconditioning/partition-of-unity.js";
 import type { Inputs, Learned } from "../preconditioning/working-basis.js";
 import type { StoredSplines } from "../schema.js";
@@ -24,6 +26,8 @@ export interface SplineOptions {
   readonly knots: number | ArrayLike<number>;
   /** The boundary knots. The range of the data by default. */
   readonly domain?: Domain;
+  /** Whether a cubic spline has no curvature at the ends of the domain, and is straight beyond them. */
+  readonly natural?: boolean;
 }
 
 /**
@@ -31,40 +35,54 @@ export interface SplineOptions {
  * whose coefficient is then spread over all. After another constant it is the first, as in R.
  */
 class Splines extends PartitionOfUnity {
+  /** The breaks that shape the splines. A natural one is smooth at its ends, so a knot there adds nothing. */
+  private readonly effective: readonly number[];
+
   constructor(
     private readonly predictor: string,
     private readonly degree: number,
+    private readonly natural: boolean,
     /** The knots, between the ends of the domain. */
     private readonly breaks: readonly number[],
     readonly size: number,
     readonly constant: number,
   ) {
     super();
+    const [low, high] = [breaks[0], breaks[breaks.length - 1]];
+    this.effective = natural ? [low, ...breaks.filter((x) => x > low && x < high), high] : breaks;
   }
 
   /** Any columns that the knots leave over lie at the end far from the constant. */
   protected override get extent(): readonly [number, number] {
-    const live = this.breaks.length - 1 + this.degree;
+    const live = this.effective.length + (this.natural ? 0 : this.degree - 1);
     return this.constant === 0 ? [0, live] : [this.size - live, this.size];
   }
 
-  protected functions([x]: Inputs, height: number): Stencil {
-    const space = new SplineSpace(this.degree, this.breaks);
+  protected functions([x]: Inputs, height: number, order = 0): Stencil {
+    const { degree, effective } = this;
+    const space = this.natural ? new NaturalSpace(effective) : new SplineSpace(degree, effective);
     const [first, end] = this.extent;
     const starts = allocateStarts(height);
     return {
-      offsets: tabulate(this.degree + 1, (k) => k),
+      offsets: tabulate(Math.min(degree + 1, end - first), (k) => k),
       columns: new Int32Array(end - first).map((_, k) => first + k),
       starts,
       evaluate(rows, roots, out) {
         writeOnes(rows, roots, out.at);
-        space.evaluate(rows, x, starts, out);
+        space.evaluate(rows, x, starts, out, order);
       },
       evaluateDD(rows, out) {
         out.fill(0, 1);
         space.evaluateDD(rows, x, starts, out);
       },
     };
+  }
+
+  protected differentiate(inputs: Inputs, height: number, { length: order }: Inputs): Stencil[] {
+    const isLine = this.natural && this.effective.length === 2;
+    if (order > (isLine ? 1 : this.degree)) return [];
+    const functions = this.withoutReference(this.functions(inputs, height, order));
+    return [withValues(functions, functions.evaluate)];
   }
 
   save(): StoredSplines {
@@ -83,17 +101,26 @@ class Splines extends PartitionOfUnity {
   }
 }
 
-/** Clamped B-splines. They sum to one, which counts as the intercept. Beyond the domain, the outermost pieces continue. */
+/**
+ * Clamped B-splines. They sum to one, which counts as the intercept. Beyond the domain the outermost pieces
+ * continue, or if the spline is natural, their tangents.
+ */
 export function bspline(options: SplineOptions): ScalarBasis {
-  const given = checkOptions("bspline()'s argument", options, ["degree", "knots", "domain"]);
+  const known = ["degree", "knots", "domain", "natural"];
+  const given = checkOptions("bspline()'s argument", options, known);
   const degree = checkDegree(given.degree ?? 3);
+  const natural = checkChoice("natural", given.natural ?? false, [true, false]);
+  if (natural && degree !== 3)
+    throw new RangeError(`a natural spline is cubic, so degree must be 3, got ${degree}`);
+  // Natural splines are as many as linear ones, and likewise interpolate with a knot at each inner point.
+  const freedom = natural ? 1 : degree;
   const domain = checkDomain(given.domain);
   const knots =
     typeof given.knots === "number"
       ? checkInteger("knots", given.knots, 0)
       : checkNumbers("knots", given.knots).sort((a, b) => a - b);
   const [count, fixed] = typeof knots === "number" ? [knots, []] : [knots.length, knots];
-  const size = count + degree + 1;
+  const size = count + freedom + 1;
   checkTerms(size);
   const outside = fixed.find((knot) => domain && !(knot >= domain[0] && knot <= domain[1]));
   if (outside !== undefined) {
@@ -111,7 +138,7 @@ export function bspline(options: SplineOptions): ScalarBasis {
     const [low, high] = domain ?? rangeOf(stats);
     const { sample = new Float64Array() } = stats;
     const inner =
-      learns === "quantiles" ? chooseKnots(count, degree, [low, high], sample, penalised) : fixed;
+      learns === "quantiles" ? chooseKnots(count, freedom, [low, high], sample, penalised) : fixed;
     return [Math.min(low, inner[0] ?? low), ...inner, Math.max(high, inner.at(-1) ?? high)];
   };
   const restoreBreaks = (saved: JsonReader): number[] => {
@@ -119,23 +146,37 @@ export function bspline(options: SplineOptions): ScalarBasis {
     return [...saved.numbers(length)];
   };
 
-  const axis = JSON.stringify([degree, domain, knots]);
+  const axis = JSON.stringify([degree, domain, knots, natural]);
+  const description = {
+    name: "bspline",
+    degree,
+    knots,
+    domain,
+    natural: natural || undefined,
+  } as const;
 
-  return new Basis("scalar", { name: "bspline", degree, knots, domain }, (predictors, context) => {
+  return new Basis("scalar", description, (predictors, context) => {
     const { name, column } = onlyPredictor("bspline", predictors);
     const second = context.constant === "added";
     const constant = second ? 0 : size - 1;
     const input: Input = { column, learns, unstreamable };
-    const terms = tabulate(size, (k) => (second && k === 0 ? INTERCEPT : `B${k}(${name})`));
+    const terms = tabulate(size, (k) =>
+      second && k === 0 ? INTERCEPT : `${natural ? "N" : "B"}${k}(${name})`,
+    );
     return scalarTerms(terms, {
       size,
       inputs: [input],
       constant,
-      sparsity: localSparsity(`${column} ${second} ${axis}`, size, degree + 1, constant),
+      sparsity: localSparsity(
+        `${column} ${second} ${axis}`,
+        size,
+        Math.min(degree + 1, size),
+        constant,
+      ),
       workingBasis: ([stats]) =>
-        new Splines(name, degree, chooseBreaks(stats, context.penalised), size, constant),
+        new Splines(name, degree, natural, chooseBreaks(stats, context.penalised), size, constant),
       restore: (saved) =>
-        new Splines(name, degree, restoreBreaks(saved.get("breaks")), size, constant),
+        new Splines(name, degree, natural, restoreBreaks(saved.get("breaks")), size, constant),
       adapt: (same) => same,
     });
   });

@@ -46,6 +46,10 @@ class Indicators extends PartitionOfUnity {
     };
   }
 
+  protected differentiate(): Stencil[] {
+    return [];
+  }
+
   /** A new level was zero so far. The old reference is what the other old levels leave of the ones. */
   override grownFrom({ levels: old }: this): Combination[] {
     const positions = new Map(old.map((level, k) => [level, k]));

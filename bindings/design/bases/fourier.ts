@@ -8,8 +8,10 @@ import { exponentOf, tabulate } from "../../core/numbers.js";
 import type { Panel } from "../../core/panel.js";
 import { scratch } from "../../core/workspace.js";
 import type { ColumnOperation } from "../../linalg/column-operations.js";
+import { renumbered, type Stencil } from "../../linalg/sparse/stencil.js";
 import { writeOnes } from "../preconditioning/affine-map.js";
 import { largestOf } from "../preconditioning/column-statistics.js";
+import { scaled } from "../preconditioning/derivative.js";
 import { type Inputs, WorkingBasis } from "../preconditioning/working-basis.js";
 import type { StoredWaves } from "../schema.js";
 import { Basis, type ScalarBasis } from "./basis.js";
@@ -43,6 +45,15 @@ class Waves extends WorkingBasis {
   evaluateDD(rows: number, [x]: Inputs, out: DDPanel): void {
     out.fill(0, 1);
     wavesDD(rows, this.scaled(rows, x), this.period * this.scale, this.harmonics, out);
+  }
+
+  /** Each order is a quarter turn. After an odd number a cosine's column holds the sine, and the reverse. */
+  protected differentiate(inputs: Inputs, height: number, { length: order }: Inputs): Stencil[] {
+    const turned = scaled(this.denseStencil(inputs, height), (k) => {
+      const sign = (order + 1 - (k % 2)) & 2 ? -1 : 1;
+      return sign * ((2 * Math.PI * Math.ceil(k / 2)) / this.period) ** order;
+    });
+    return [order % 2 ? renumbered(turned, (k) => (k % 2 ? k + 1 : k - 1)) : turned];
   }
 
   save(): StoredWaves {

@@ -1,4 +1,5 @@
 import { chebyshev, chebyshevDD } from "../../core/basis-functions.js";
+import { axpy, rescale, shift } from "../../core/blas.js";
 import type { DDPanel } from "../../core/dd-panel.js";
 import { type DoubleDouble, minus, over, plus, times } from "../../core/double-double.js";
 import type { JsonReader } from "../../core/json.js";
@@ -6,6 +7,7 @@ import { exponentOf, tabulate } from "../../core/numbers.js";
 import type { Panel } from "../../core/panel.js";
 import { scratch } from "../../core/workspace.js";
 import type { ColumnOperation } from "../../linalg/column-operations.js";
+import type { Stencil } from "../../linalg/sparse/stencil.js";
 import type { StoredChebyshev } from "../schema.js";
 import {
   type AffineMap,
@@ -16,6 +18,7 @@ import {
   writeOnes,
 } from "./affine-map.js";
 import { type ColumnStatistics, largestOf } from "./column-statistics.js";
+import { withValues } from "./derivative.js";
 import { type Inputs, WorkingBasis } from "./working-basis.js";
 
 /** The domain ends at the data's range or this many deviations from the mean, whichever is nearer. */
@@ -94,6 +97,25 @@ export abstract class Chebyshev extends WorkingBasis {
     const { scale, offset } = this.mapping.affineMap;
     out.assignShifted(rows, 1, x, scale, offset);
     chebyshevDD(rows, this.mapping.gain, this.degree, out);
+  }
+
+  /** By Tₖ′ = 2k·(Tₖ₋₁ + Tₖ₋₃ + …), in which T₀ counts half. */
+  protected differentiate(inputs: Inputs, height: number, { length: order }: Inputs): Stencil[] {
+    const { degree, mapping } = this;
+    if (order > degree) return [];
+    const slope = mapping.gain * mapping.affineMap.scale;
+    return [
+      withValues(this.denseStencil(inputs, height), (rows, roots, out) => {
+        this.evaluate(rows, inputs, roots, out);
+        for (let round = 0; round < order; round++) {
+          rescale(rows, 0.5, out.at);
+          for (let k = 2; k < degree; k++) axpy(rows, 1, out.address(k - 2), out.address(k));
+          for (let k = degree; k > 0; k--)
+            shift(rows, out.address(k - 1), 2 * k * slope, 0, out.address(k));
+          out.view(0).fill(0);
+        }
+      }),
+    ];
   }
 
   protected override rounding(): ColumnOperation[] {

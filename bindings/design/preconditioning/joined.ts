@@ -82,6 +82,14 @@ export class Joined extends Composite {
       .filter(({ columns }) => columns.some((k) => k >= 0));
   }
 
+  protected differentiate(inputs: Inputs, height: number, by: Inputs): Stencil[] {
+    return this.split(inputs).flatMap((own, m) =>
+      this.members[m]
+        .derivative(own, height, by)
+        .map((stencil) => renumbered(stencil, (k) => this.own[m][k])),
+    );
+  }
+
   override operations(stage: Stage): ColumnOperation[] {
     if (stage !== "differencing") return super.operations(stage);
     return flatten(

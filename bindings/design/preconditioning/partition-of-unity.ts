@@ -32,7 +32,11 @@ export abstract class PartitionOfUnity extends WorkingBasis {
       evaluate: (rows, roots, out) => writeOnes(rows, roots, out.at),
       evaluateDD: (_, out) => out.fill(0, 1),
     };
-    return [renumbered(functions, (k) => (k === this.constant ? -1 : k)), ones];
+    return [this.withoutReference(functions), ones];
+  }
+
+  protected withoutReference(functions: Stencil): Stencil {
+    return renumbered(functions, (k) => (k === this.constant ? -1 : k));
   }
 
   evaluate(rows: number, inputs: Inputs, roots: number | null, out: Panel): void {

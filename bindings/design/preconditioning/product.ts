@@ -8,8 +8,10 @@ import {
   type Combination,
   renumber,
 } from "../../linalg/column-operations.js";
+import type { Stencil } from "../../linalg/sparse/stencil.js";
 import { writeOnes } from "./affine-map.js";
 import { Composite } from "./composite.js";
+import { leibniz, scaled, withValues, writeSum } from "./derivative.js";
 import type { Inputs, Unit, WorkingBasis, WorkingBasisFactory } from "./working-basis.js";
 
 /** One factor of a product: a member, and which of its columns. */
@@ -86,10 +88,23 @@ export class Product extends Composite {
   }
 
   evaluate(rows: number, inputs: Inputs, roots: number | null, out: Panel): void {
+    const split = this.split(inputs);
+    this.multiplyOut(rows, roots, out, (m, panel) =>
+      this.members[m].evaluate(rows, split[m], null, panel),
+    );
+  }
+
+  /** Writes the products, given a way to write each member's columns. */
+  private multiplyOut(
+    rows: number,
+    roots: number | null,
+    out: Panel,
+    write: (m: number, panel: Panel) => void,
+  ): void {
     scoped(() => {
-      const panels = this.split(inputs).map((own, m) => {
-        const panel = Panel.allocate(this.members[m].size, out.length);
-        this.members[m].evaluate(rows, own, null, panel);
+      const panels = this.members.map(({ size }, m) => {
+        const panel = Panel.allocate(size, out.length);
+        write(m, panel);
         return panel;
       });
       this.products.factors.forEach((product, k) => {
@@ -112,6 +127,33 @@ export class Product extends Composite {
         for (const [m, column] of product) out.multiply(rows, k, panels[m], column);
       });
     });
+  }
+
+  protected differentiate(inputs: Inputs, height: number, by: Inputs): Stencil[] {
+    return this.leibniz(inputs, height, by).map(([multiple, factors, orders]) => {
+      const all = withValues(this.denseStencil(inputs, height), (rows, roots, out) =>
+        this.multiplyOut(rows, roots, out, (m, panel) => writeSum(rows, factors[m], panel)),
+      );
+      // A product that leaves out a member has its ones, whose derivative is zero.
+      const multiples = this.products.factors.map((product) =>
+        product.reduce((sum, [m]) => sum + orders[m].length, 0) < by.length ? 0 : multiple,
+      );
+      return scaled(all, (k) => multiples[k]);
+    });
+  }
+
+  /** The terms of a derivative: a multiple of the product of a derivative of each member, and what those are by. */
+  protected leibniz(
+    inputs: Inputs,
+    height: number,
+    by: Inputs,
+  ): [multiple: number, factors: Stencil[][], by: readonly Inputs[]][] {
+    const split = this.split(inputs);
+    return leibniz(by, split).map(([multiple, own]) => [
+      multiple,
+      this.members.map((member, m) => member.derivative(split[m], height, own[m])),
+      own,
+    ]);
   }
 
   /** Each product is multiplied out. */

@@ -5,6 +5,7 @@ import { exponentOf } from "../../core/numbers.js";
 import type { Panel } from "../../core/panel.js";
 import { scratch } from "../../core/workspace.js";
 import type { ColumnOperation } from "../../linalg/column-operations.js";
+import type { Stencil } from "../../linalg/sparse/stencil.js";
 import type { StoredShifted } from "../schema.js";
 import {
   type AffineMap,
@@ -17,6 +18,7 @@ import {
   writeOnes,
 } from "./affine-map.js";
 import { type ColumnStatistics, describer } from "./column-statistics.js";
+import { scaled, withValues } from "./derivative.js";
 import { type Inputs, type Unit, WorkingBasis } from "./working-basis.js";
 
 /** Whether a constant is put before the inputs, looked for among them, or neither. */
@@ -141,6 +143,22 @@ export class Shifted extends WorkingBasis {
     this.affineMaps.forEach(({ offset }, k) => {
       if (offset !== 0) axpy(rows, -offset / (level * scale), excess, out.address(k));
     });
+  }
+
+  /** An input that was found to be constant has a part in every centred column: see `correctConstant`. */
+  protected differentiate(inputs: Inputs, height: number, by: Inputs): Stencil[] {
+    if (by.length > 1) return [];
+    const { affineMaps, constant, level, lead } = this;
+    const ones = withValues(this.denseStencil(inputs, height), (rows, roots, out) =>
+      affineMaps.forEach((_, k) => writeOnes(rows, roots, out.address(k))),
+    );
+    return [
+      scaled(ones, (k) => {
+        const { scale, offset } = affineMaps[k];
+        const own = inputs[k - lead] === by[0] ? scale : 0;
+        return level !== null && inputs[constant] === by[0] ? own - offset / level : own;
+      }),
+    ];
   }
 
   protected override uncentring(): ColumnOperation[] {

@@ -3,6 +3,7 @@ import { DDPanel } from "../../core/dd-panel.js";
 import { Panel } from "../../core/panel.js";
 import { allocateStarts, combineStarts } from "../../core/sparse-ops.js";
 import type { Stencil } from "../../linalg/sparse/stencil.js";
+import { scaled } from "./derivative.js";
 import { Product } from "./product.js";
 import type { Form, Inputs, WorkingBasis } from "./working-basis.js";
 
@@ -14,6 +15,13 @@ export class Tensor extends Product {
       this.members[m].stencils(own, height, form),
     );
     return left.flatMap((a) => right.map((b) => product(a, b, this.members[1].size, height)));
+  }
+
+  protected override differentiate(inputs: Inputs, height: number, by: Inputs): Stencil[] {
+    const { size } = this.members[1];
+    return this.leibniz(inputs, height, by).flatMap(([multiple, [left, right]]) =>
+      left.flatMap((a) => right.map((b) => scaled(product(a, b, size, height), () => multiple))),
+    );
   }
 
   protected override withMembers(members: readonly WorkingBasis[]): Tensor {

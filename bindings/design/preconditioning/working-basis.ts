@@ -82,6 +82,19 @@ export abstract class WorkingBasis {
     };
   }
 
+  /**
+   * Stencils whose sum is a derivative of the working columns. It allocates.
+   *
+   * @param by The columns of the tile to differentiate by, each as many times as its order.
+   */
+  derivative(inputs: Inputs, height: number, by: Inputs): Stencil[] {
+    if (by.length === 0) return this.stencils(inputs, height, "working");
+    return by.every((x) => inputs.includes(x)) ? this.differentiate(inputs, height, by) : [];
+  }
+
+  /** The same for an order of at least one, and only by its own inputs. */
+  protected abstract differentiate(inputs: Inputs, height: number, by: Inputs): Stencil[];
+
   abstract save(): StoredWorkingBasis;
 
   operations(stage: Stage): ColumnOperation[] {

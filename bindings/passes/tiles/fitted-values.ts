@@ -2,8 +2,10 @@ import { Band, type BandShape } from "../../core/band.js";
 import { addProduct, axpy, rowProducts, shift, type Vector } from "../../core/blas.js";
 import { tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
+import { writeSum } from "../../design/preconditioning/derivative.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { type QuadraticForm, SparseRows } from "../../linalg/sparse/rows.js";
+import type { Stencil } from "../../linalg/sparse/stencil.js";
 import type { Reader } from "./reader.js";
 import { RowSpace, SparseRowSpace } from "./row-space.js";
 
@@ -20,6 +22,14 @@ export interface Estimate {
   readonly selectedInverse: Float64Array | null;
   /** See `RowSpace`. Empty if every row gets a value. */
   readonly nullVectors: Float64Array;
+  /** For a derivative in place of the values: the design's sources to take it by, each as many times as its order. */
+  readonly derivative?: readonly number[];
+}
+
+/** The working columns of an equation, or the derivative of them that the estimate asks for. */
+function stencilsOf({ inputs, tile }: Reader, estimate: Estimate, e: number): Stencil[] {
+  const by = estimate.derivative?.map((k) => tile.x.address(k)) ?? [];
+  return estimate.preconditioner.equations[e].derivative(inputs[e], tile.height, by);
 }
 
 /**
@@ -75,12 +85,14 @@ class SparseValues extends FittedValues {
     const { height } = reader.tile;
     const { unknowns: m, shape } = reader.design;
     const [basis] = preconditioner.equations;
-    const rows = (this.rows = new SparseRows(
-      basis.stencils(reader.inputs[0], height, "local"),
-      preconditioner.operations("differencing"),
-      0,
-      height,
-    ));
+    // In the local form, the constant would vanish from a derivative only by cancelling.
+    const [stencils, differencing] = estimate.derivative
+      ? [stencilsOf(reader, estimate, 0), []]
+      : [
+          basis.stencils(reader.inputs[0], height, "local"),
+          preconditioner.operations("differencing"),
+        ];
+    const rows = (this.rows = new SparseRows(stencils, differencing, 0, height));
     this.products = preconditioner.outputs.map(({ offset }, v) => {
       const x = working.slice(v * m, (v + 1) * m);
       if (basis.constant >= 0) x[basis.constant] += offset;
@@ -114,6 +126,8 @@ class DenseValues extends FittedValues {
   private readonly coefficients: Panel[];
   private readonly uncentred: (number[] | null)[];
   private readonly spaces: RowSpace[];
+  /** Of each equation, if one is wanted. */
+  private readonly derivatives: Stencil[][] | undefined;
   /** Each equation's rows of K if variances are wanted, and room for their products with its columns. */
   private readonly factors: Panel[];
   private readonly products: Panel;
@@ -138,6 +152,8 @@ class DenseValues extends FittedValues {
       own[coupling.equationOf(output)].slice(coupling.responseOf(output), 1),
     );
     this.uncentred = tabulate(outputs, (output) => uncentredTerms(estimate, output));
+    this.derivatives =
+      estimate.derivative && equations.map((_, e) => stencilsOf(reader, estimate, e));
     this.spaces = tabulate(
       nullVectors.length > 0 ? equations.length : 0,
       (e) =>
@@ -157,8 +173,11 @@ class DenseValues extends FittedValues {
       const e = design.coupling.equationOf(output);
       const [basis, inputs, out] = [equations[e], reader.inputs[e], values.slice(output, 1)];
       if (e === output) {
-        basis.evaluate(rows, inputs, null, columns);
-        basis.correctConstant(rows, inputs, columns);
+        if (this.derivatives) writeSum(rows, this.derivatives[e], columns);
+        else {
+          basis.evaluate(rows, inputs, null, columns);
+          basis.correctConstant(rows, inputs, columns);
+        }
         inestimable = this.spaces[e]?.outside(rows, columns) ?? [];
         if (factors.length > 0) {
           addProduct(rows, columns, factors[e], products.fill(0));
@@ -168,9 +187,9 @@ class DenseValues extends FittedValues {
       const terms = this.uncentred[output];
       if (terms) combineInputs(rows, terms, inputs, out);
       else {
-        // The output's centre rides on the column of ones.
+        // The output's centre rides on the column of ones. Taking off −0 keeps a zero derivative from being −0.
         if (basis.constant < 0) out.fill(0);
-        else shift(rows, columns.address(basis.constant), offset, 0, out.at);
+        else shift(rows, columns.address(basis.constant), offset, -0, out.at);
         addProduct(rows, columns, this.coefficients[output], out);
         if (scale !== 1) shift(rows, out.at, 1 / scale, 0, out.at);
       }
@@ -200,13 +219,14 @@ const SWAMPED = 1e-8;
  * columns whose centre a few huge rows have pulled far from the rest, and whose terms do not cancel there.
  */
 function uncentredTerms(
-  { preconditioner, coefficients, working }: Estimate,
+  { preconditioner, coefficients, working, derivative }: Estimate,
   output: number,
 ): number[] | null {
   const { design } = preconditioner;
   const [{ constant }] = preconditioner.equations;
   if (design.coupling.kind === "stacked" || !design.equations[0].identity || constant < 0)
     return null;
+  if (derivative) return null;
   const m = design.unknowns;
   const own = working.subarray(output * m, (output + 1) * m);
   const shares = preconditioner
