@@ -48,20 +48,46 @@ function write(file, text) {
 const constant = (name, value, type = "string") =>
   `export const ${name}: ${type} = ${JSON.stringify(value)};\n`;
 
+/** Enough that a piece and its twin both lie within gzip's window of 32 kB. */
+const PIECES = 6;
+
+/** One stream, from its bytes in each build. */
+function encode(builds) {
+  const all = Buffer.concat(builds);
+  const counts = new Uint32Array(256);
+  for (const byte of all) counts[byte]++;
+  const bytesByRank = [...new Set(all)].sort((a, b) => counts[b] - counts[a]);
+  const spell = (byte) => {
+    const rank = bytesByRank.indexOf(byte);
+    return "~".repeat(Math.floor(rank / 86)) + String.fromCharCode(40 + (rank % 86));
+  };
+  const piece = (bytes, k) =>
+    bytes.subarray((k * bytes.length) / PIECES, ((k + 1) * bytes.length) / PIECES);
+  const pieces = Array.from({ length: PIECES }, (_, k) =>
+    builds.map((bytes) => Array.from(piece(bytes, k), spell).join("")),
+  );
+  return { bytesByRank, pieces };
+}
+
+/** The source of the module that `decode` in bindings/core/wasm.ts reads. */
+function embed(binaries) {
+  const isIndex = (_, at, bytes) => bytes[at - 1] >= 0x20 && bytes[at - 1] <= 0x22;
+  const part = (name, keep) =>
+    constant(
+      name,
+      encode(binaries.map((bytes) => bytes.filter(keep))),
+      "{ bytesByRank: number[]; pieces: string[][] }",
+    );
+  return part("indices", isIndex) + part("rest", (...entry) => !isIndex(...entry));
+}
+
 function buildKernels() {
   for (const target of TARGETS) {
     run("assemblyscript/bin/asc.js", "--target", target);
     cpSync(`build/${target}.wasm`, `dist/${target}.wasm`);
   }
-  // See bindings/core/wasm.ts for this form.
-  const letter = (digit) => String.fromCharCode(97 + parseInt(digit, 16));
-  const texts = TARGETS.map((target) =>
-    readFileSync(`build/${target}.wasm`, "hex").replace(/./g, letter),
-  );
-  const piece = (text, k) =>
-    text.slice(Math.floor((k * text.length) / 8), Math.floor(((k + 1) * text.length) / 8));
-  const pieces = Array.from({ length: 8 }, (_, k) => texts.map((text) => piece(text, k)));
-  write("bindings/core/generated/binaries.ts", constant("pieces", pieces, "string[][]"));
+  const binaries = TARGETS.map((target) => readFileSync(`build/${target}.wasm`));
+  write("bindings/core/generated/binaries.ts", embed(binaries));
   write("bindings/core/generated/kernels.ts", readFileSync("build/simd.d.ts"));
 }
 
@@ -78,7 +104,7 @@ async function buildWorker() {
     plugins: [
       {
         name: "no-binaries",
-        load: (id) => (id.endsWith("binaries.ts") ? constant("pieces", [], "string[][]") : null),
+        load: (id) => (id.endsWith("binaries.ts") ? embed([]) : null),
       },
     ],
     output: { format: "iife", name: "gramfit", minify: true },
@@ -99,13 +125,26 @@ async function buildCsvWorker() {
   return output[0].moduleIds;
 }
 
-/** The engine's libraries are bundled in, so that a page can load the package with no import map. Returns their files. */
+/** Marks the loading of an inlined CommonJS library as pure, so that a user's bundler can drop it if unused. */
+const pureRequires = {
+  name: "pure-requires",
+  renderChunk: (code) => code.replaceAll("__toESM(require_", "__toESM(/* @__PURE__ */ require_"),
+};
+
+/** The libraries of the engine and the readers are bundled in, so that a page can load the package with no import map. Returns their files. */
 async function buildBundles() {
   const files = [];
   for (const format of ["esm", "cjs"]) {
     const { output } = await build({
       input: format === "esm" ? { ...ENTRIES, ...PROGRAMS } : ENTRIES,
-      transform: { define: format === "cjs" ? { "import.meta.url": CJS_URL } : {} },
+      plugins: [pureRequires],
+      transform: {
+        define: {
+          // Or an inlined library would hand itself to a page's AMD loader, and not to us.
+          "define.amd": "false",
+          ...(format === "cjs" && { "import.meta.url": CJS_URL }),
+        },
+      },
       // Or the CommonJS build would get those libraries' Node versions, which a page cannot load.
       platform: "browser",
       external: [/^node:/, ...Object.keys(dependencies)],

@@ -1,8 +1,7 @@
-// The only file that knows the loader.
+// Chooses, compiles and instantiates the kernels.
 
-import { instantiateSync } from "@assemblyscript/loader";
 import { show } from "./errors.js";
-import { pieces } from "./generated/binaries.js";
+import { indices, rest } from "./generated/binaries.js";
 import type * as Exports from "./generated/kernels.js";
 
 /** @internal */
@@ -16,16 +15,30 @@ const VERSIONS = "Node 20, Chrome or Edge 114, Firefox 97, Safari 16.4, or later
 let compiled: WebAssembly.Module | undefined;
 
 /**
- * The binaries are embedded in a form that gzip can shrink. Each byte is two letters from "a" to "p", since
- * base 64 hides repeats. And each piece of one binary lies beside that of the other, which is nearly the same.
+ * The binaries are embedded in a form that gzip can shrink, since base 64 hides repeats.
+ *
+ * - Kernels repeat their instructions with other locals. So every byte that follows 0x20, 0x21 or 0x22
+ *   (local.get, set and tee) is in one stream, and the rest are in another.
+ * - A byte is written as its rank by frequency in its stream: a "~" for every 86, then the remainder as a
+ *   character from "(" to "}".
+ * - Each piece of one binary's stream lies beside that of the other, which is nearly the same.
  */
 function decode(build: Build): Uint8Array<ArrayBuffer> {
-  const text = pieces.map(([simd, fma]) => (build === "fma" ? fma : simd)).join("");
-  const bytes = new Uint8Array(text.length / 2);
-  for (let at = 0; at < bytes.length; at++) {
-    bytes[at] = 16 * (text.charCodeAt(2 * at) - 97) + text.charCodeAt(2 * at + 1) - 97;
+  const [locals, others] = [indices, rest].map(({ bytesByRank, pieces }) => {
+    const text = pieces.map(([simd, fma]) => (build === "fma" ? fma : simd)).join("");
+    return { bytesByRank, text, at: 0 };
+  });
+  const bytes = new Uint8Array(locals.text.length + others.text.length);
+  let length = 0;
+  for (let stream = others, rank = 0; stream.at < stream.text.length;) {
+    const digit = stream.text.charCodeAt(stream.at++) - 40;
+    rank += digit;
+    if (digit === 86) continue;
+    const byte = (bytes[length++] = stream.bytesByRank[rank]);
+    stream = byte >= 0x20 && byte <= 0x22 ? locals : others;
+    rank = 0;
   }
-  return bytes;
+  return bytes.subarray(0, length);
 }
 
 function supportedBinary(): Uint8Array<ArrayBuffer> {
@@ -78,6 +91,5 @@ export function kernelBuild(): Build {
 
 /** @internal */
 export function instantiate(): Kernels {
-  // The instance's own exports: the loader's wrappers would cost more than a small kernel does.
-  return instantiateSync(wasmModule()).instance.exports as unknown as Kernels;
+  return new WebAssembly.Instance(wasmModule()).exports as unknown as Kernels;
 }

@@ -27,6 +27,17 @@ test("the expected Wasm build is the one running", () => {
   expect(kernelBuild()).toBe(process.env.GRAMFIT_TEST_BUILD);
 });
 
+test("the embedded binaries are the published ones, byte for byte", () => {
+  const printed = attempt(`
+    const tried = [];
+    WebAssembly.validate = (bytes) => !tried.push(bytes);
+    process.on("exit", () => {
+      const published = (name) => readFileSync(new URL(import.meta.resolve(name)));
+      console.log(["gramfit/fma.wasm", "gramfit/simd.wasm"].map((name, k) => published(name).equals(tried[k])));
+    });`);
+  expect(printed).toContain("[ true, true ]");
+});
+
 test("without SIMD, WebAssembly or a compiler, the error names the versions needed", () => {
   const versions = /Node 20, Chrome or Edge 114, Firefox 97, Safari 16\.4/;
   expect(attempt("WebAssembly.validate = () => false;")).toMatch(versions);
