@@ -4,7 +4,9 @@ export { pick } from "./api/pick.js";
 export { Accumulator, type AccumulatorOptions } from "./api/accumulator.js";
 export { fitStream, type StreamBatch, type StreamOptions } from "./api/fit-stream.js";
 export type { StreamProgress } from "./runtime/streams/batches.js";
-export { Fit, type FitJSON, type FitPredictor, type PredictOptions } from "./api/result.js";
+export { RestorableFit as Fit } from "./api/from-json.js";
+// `FitInstance` lets the compiler name the type of a result in a user's own declarations.
+export type { Fit as FitInstance, FitJSON, FitPredictor, PredictOptions } from "./api/result.js";
 export type { Statistic } from "./inference/statistic.js";
 
 export type { Basis, ScalarBasis, VectorBasis } from "./design/bases/basis.js";

@@ -1,19 +1,17 @@
 import { checkChoice, checkOptions } from "../core/checks.js";
 import { show } from "../core/errors.js";
 import type { Level, NewRows } from "../data/types.js";
-import type { Basis } from "../design/bases/basis.js";
 import type { Design } from "../design/design.js";
 import type { Learned } from "../design/preconditioning/working-basis.js";
 import { covariance } from "../inference/covariance.js";
 import { predict } from "../inference/predict.js";
 import { asStatistic, type Statistic } from "../inference/statistic.js";
-import { restoreSolution, saveSolution } from "../runtime/storage/fit.js";
+import { saveSolution } from "../runtime/storage/fit.js";
 import type { Solution } from "../solvers/linear/report.js";
 import type { Estimates, SmallSolution } from "../solvers/small/solution.js";
-import { checkFitOptions } from "./options.js";
 
 /** Where the type does not say which of the two a statistic is, it may be used as either. */
-type Unstated = any; // eslint-disable-line @typescript-eslint/no-explicit-any
+export type Unstated = any; // eslint-disable-line @typescript-eslint/no-explicit-any
 
 export interface FitPredictor {
   readonly name: string;
@@ -166,17 +164,5 @@ export class Fit<S extends Statistic = Unstated> {
   /** The whole model as plain data, for `JSON.stringify`. */
   toJSON(): FitJSON {
     return saveSolution(this.#solution);
-  }
-
-  /**
-   * Restores a model from what `toJSON` gave, or from that as text. A basis that has callbacks cannot
-   * be stored, and must be supplied again.
-   */
-  static fromJSON<S extends Statistic = Unstated>(
-    json: FitJSON | string,
-    options?: { readonly basis?: Basis },
-  ): Fit<S> {
-    const { basis } = checkFitOptions(options, ["basis"]);
-    return Fit.of(restoreSolution(typeof json === "string" ? JSON.parse(json) : json, basis));
   }
 }

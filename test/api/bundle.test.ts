@@ -1,16 +1,24 @@
 import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
+import { fit } from "gramfit";
 import { expect, test } from "vitest";
 
+function bundle(names) {
+  const stdin = { contents: `export { ${names} } from "gramfit";`, resolveDir: process.cwd() };
+  const options = { stdin, bundle: true, minify: true, format: "esm", write: false };
+  return buildSync(options).outputFiles[0].text;
+}
+
 test("a bundle of fit alone is at most 85 kB gzipped, with no reader and no distribution", () => {
-  const stdin = { contents: 'export { fit } from "gramfit";', resolveDir: process.cwd() };
-  const [{ text }] = buildSync({
-    stdin,
-    bundle: true,
-    minify: true,
-    format: "esm",
-    write: false,
-  }).outputFiles;
+  const text = bundle("fit");
   expect(gzipSync(text).length).toBeLessThanOrEqual(85_000);
-  expect(text).not.toMatch(/TableError|Pr\(>|invalid argument/);
+  expect(text).not.toMatch(/TableError|Pr\(>|invalid argument|stored model|\.bstr=/);
+});
+
+test("a bundle that imports Fit restores a stored model", async () => {
+  const { Fit } = await import(`data:text/javascript;base64,${btoa(bundle("Fit"))}`);
+  const model = fit([1, 2, 3], [2, 3, 7]);
+  const restored = Fit.fromJSON(JSON.stringify(model));
+  expect(restored).toBeInstanceOf(Fit);
+  expect(restored.predict([5])).toEqual(model.predict([5]));
 });

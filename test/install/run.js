@@ -32,7 +32,7 @@ function checkInstall(name, source) {
     { input: "x,y\n1,2\n2,3\n3,7\n" },
   );
   assert.equal(JSON.parse(printed).coefficients[1].toFixed(9), "2.500000000");
-  const flags = "--noEmit --strict --module node16 --lib es2022".split(" ");
+  const flags = "--noEmit --declaration --strict --module node16 --lib es2022".split(" ");
   run(project, tool("tsc"), ...flags, "types.mts", "types.cts");
   console.log(
     `From ${name}: import, require, types and the command work; ${(bytes / 1e6).toFixed(2)} MB installed.`,

@@ -68,6 +68,10 @@ export const arrays: Float64Array[] = [
 
 export const any: Fit[] = [fit(x, x), fit(x, rows), Fit.fromJSON(fit(x, x).toJSON())];
 
+// A user's own declarations must be able to name these types.
+export const inferred = [fit(x, x), Fit.fromJSON("{}")];
+export const narrowed = (value: unknown): number => (value instanceof Fit ? value.rank : 0);
+
 export const single: Promise<Fit<number>>[] = [
   fitStream([{ x, y: x }], { onProgress: ({ rows }) => rows }),
   fitStream([{ x, y: rows }], { metric }),
