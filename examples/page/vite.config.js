@@ -6,6 +6,6 @@ export default defineConfig({
   build: { outDir: "../../build/page", emptyOutDir: true, assetsInlineLimit: 0 },
   // So that the reader of each format stays a file of its own, fetched when needed.
   worker: { format: "es" },
-  // Found only once the worker loads, these would make the dev server reload the page.
-  optimizeDeps: { include: ["papaparse", "ml-matrix"] },
+  // Found only once the worker loads, this would make the dev server reload the page.
+  optimizeDeps: { include: ["ml-matrix"] },
 });
