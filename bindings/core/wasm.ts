@@ -91,5 +91,7 @@ export function kernelBuild(): Build {
 
 /** @internal */
 export function instantiate(): Kernels {
-  return new WebAssembly.Instance(wasmModule()).exports as unknown as Kernels;
+  // First, since it explains a runtime that has no WebAssembly.
+  const module = wasmModule();
+  return new WebAssembly.Instance(module).exports as unknown as Kernels;
 }
