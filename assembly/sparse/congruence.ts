@@ -1,23 +1,30 @@
 // Changes of basis on both sides of a `Band`, in double-double. Entries that it does not store are
 // taken for zero. The bases that call for these changes keep them so.
 
+import { Exact } from "../double-double/exact";
 import { addMultipleDD } from "../double-double/vector";
 import { Operation } from "../operation";
 import { Band } from "./band";
 
-const BEFORE = memory.data(16, 16);
-
 /** to += (a + aLow)·from, or to ← (a + aLow)·to if they are the same. */
 function applyToEntry(a: f64, aLow: f64, from: usize, to: usize, gap: usize): void {
   if (from == 0 || to == 0 || load<f64>(from) == 0) return;
-  if (from != to) {
-    addMultipleDD(1, a, aLow, from, gap, to, gap);
-    return;
-  }
-  v128.store(BEFORE, f64x2(load<f64>(to), load<f64>(to + gap)));
-  store<f64>(to, 0);
-  store<f64>(to + gap, 0);
-  addMultipleDD(1, a, aLow, BEFORE, 8, to, gap);
+  const high = v128.load64_zero(from);
+  const low = v128.load64_zero(from + gap);
+  const sum = from == to ? f64x2.splat(0) : v128.load64_zero(to);
+  const sumLow = from == to ? f64x2.splat(0) : v128.load64_zero(to + gap);
+  const factor = f64x2.splat(a);
+  const product = f64x2.mul(factor, high);
+  // Most factors are ±1, which spares the error of the product.
+  const rest =
+    abs(a) == 1 && aLow == 0
+      ? f64x2.mul(factor, low)
+      : Exact.productLow(factor, f64x2.splat(aLow), high, low, product);
+  const next = f64x2.add(sum, product);
+  const error = f64x2.add(Exact.sumError(sum, product, next), f64x2.add(sumLow, rest));
+  const total = f64x2.add(next, error);
+  v128.store64_lane(to, total, 0);
+  v128.store64_lane(to + gap, Exact.sumError(next, error, total), 0);
 }
 
 /**

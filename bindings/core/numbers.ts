@@ -57,3 +57,13 @@ export function flatten<T>(lists: readonly (readonly T[])[]): T[] {
   for (const list of lists) for (const entry of list) all.push(entry);
   return all;
 }
+
+/** A function of lists that never change, which works out its value for a long one only once. */
+export function remembering<T, R>(f: (list: readonly T[]) => R): (list: readonly T[]) => R {
+  const known = new WeakMap<readonly T[], R>();
+  return (list) => {
+    if (list.length < 64) return f(list);
+    if (!known.has(list)) known.set(list, f(list));
+    return known.get(list) as R;
+  };
+}

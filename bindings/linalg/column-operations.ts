@@ -1,3 +1,4 @@
+import { remembering } from "../core/numbers.js";
 import type { ColumnOperation } from "../core/operation-table.js";
 
 export type { ColumnOperation };
@@ -7,26 +8,23 @@ function operation(target: number, source: number, factor: number, low?: number)
   return low ? { target, source, factor, low } : { target, source, factor };
 }
 
+type Operations = readonly ColumnOperation[];
+
+const inverse = ({ target, source, factor }: ColumnOperation): number =>
+  target === source ? 1 / factor : -factor;
+
 /** The operations on columns that leave a fit's values as they were, after these on its coefficients. */
-export function compensate(operations: readonly ColumnOperation[]): ColumnOperation[] {
-  return operations.map(({ target, source, factor }) => ({
-    target: source,
-    source: target,
-    factor: target === source ? 1 / factor : -factor,
-  }));
-}
+export const compensate = /* @__PURE__ */ remembering((operations: Operations): Operations =>
+  operations.map((own) => operation(own.source, own.target, inverse(own))),
+);
 
 /** The operations that undo these. */
-export function inverted(operations: readonly ColumnOperation[]): ColumnOperation[] {
-  return operations
-    .map(({ target, source, factor }) =>
-      operation(target, source, target === source ? 1 / factor : -factor),
-    )
-    .reverse();
-}
+export const inverted = /* @__PURE__ */ remembering((operations: Operations): Operations =>
+  operations.map((own) => operation(own.target, own.source, inverse(own))).reverse(),
+);
 
 /** The operations whose matrix is the transpose of theirs. */
-export function transposed(operations: readonly ColumnOperation[]): ColumnOperation[] {
+export function transposed(operations: Operations): Operations {
   return operations
     .map(({ target, source, factor, low }) => operation(source, target, factor, low))
     .reverse();

@@ -50,7 +50,7 @@ export interface DenseRank extends Rank {
 export interface Stages {
   operations(
     ...stages: ("differencing" | "uncentring" | "spreading" | "rounding")[]
-  ): ColumnOperation[];
+  ): readonly ColumnOperation[];
 }
 
 export interface RankRule {

@@ -87,14 +87,13 @@ export abstract class Composite extends WorkingBasis {
   }
 
   override finalised(factorise: Factoriser): Composite {
-    return this.withMembers(
-      this.members.map((member, m) =>
-        member.finalised((columns) => {
-          const positions = this.positionsOf(m);
-          return factorise(columns.map((k) => positions[k]));
-        }),
-      ),
+    const members = this.members.map((member, m) =>
+      member.finalised((columns) => {
+        const positions = this.positionsOf(m);
+        return factorise(columns.map((k) => positions[k]));
+      }),
     );
+    return members.every((own, m) => own === this.members[m]) ? this : this.withMembers(members);
   }
 
   /** Each member's inputs. */

@@ -26,8 +26,8 @@ export class Joined extends Composite {
   private readonly own: number[][];
   /** The same with the shared column of ones in its place. */
   private readonly borrowed: number[][];
-  /** The member and the column behind each position. */
-  private readonly owners: [WorkingBasis, number][] = [];
+  /** Where each member's columns begin. */
+  private readonly firsts: number[] = [];
 
   constructor(
     parts: readonly WorkingBasisFactory[],
@@ -36,15 +36,17 @@ export class Joined extends Composite {
     private readonly spared: readonly number[],
   ) {
     super(parts, members);
-    this.own = members.map((member, m) =>
-      tabulate(member.size, (k) => (k === spared[m] ? -1 : this.owners.push([member, k]) - 1)),
-    );
+    let size = 0;
+    this.own = members.map((member, m) => {
+      this.firsts[m] = size;
+      return tabulate(member.size, (k) => (k === spared[m] ? -1 : size++));
+    });
     const first = members.findIndex(({ constant }, m) => constant >= 0 && spared[m] < 0);
     if (first >= 0) this.constant = this.own[first][members[first].constant];
     this.borrowed = this.own.map((positions) =>
       positions.map((at) => (at < 0 ? this.constant : at)),
     );
-    this.size = this.owners.length;
+    this.size = size;
   }
 
   evaluate(rows: number, inputs: Inputs, roots: number | null, out: Panel): void {
@@ -121,8 +123,10 @@ export class Joined extends Composite {
   }
 
   override unit(term: number): Unit {
-    const [member, k] = this.owners[term];
-    return member.unit(k);
+    let m = this.members.length - 1;
+    while (this.firsts[m] > term) m--;
+    const k = term - this.firsts[m];
+    return this.members[m].unit(this.own[m][k] === term ? k : k + 1);
   }
 
   override constantHolds(rows: number, inputs: Inputs, weights: number): boolean {

@@ -16,6 +16,8 @@ import type { Stage, Unit, WorkingBasis } from "./working-basis.js";
  * Column operations here count the unknowns first and then the responses, like the columns of a factor.
  */
 export class Preconditioner {
+  private readonly stages: Partial<Record<Stage, readonly ColumnOperation[]>> = {};
+
   constructor(
     readonly design: Design,
     readonly equations: readonly WorkingBasis[],
@@ -73,10 +75,11 @@ export class Preconditioner {
       .filter(({ constant }) => constant >= 0);
   }
 
-  operations(...stages: Stage[]): ColumnOperation[] {
-    return flatten(
-      stages.map((stage) => this.collect((workingBasis) => workingBasis.operations(stage))),
-    );
+  operations(...stages: Stage[]): readonly ColumnOperation[] {
+    const lists = stages
+      .map((stage) => (this.stages[stage] ??= this.collect((own) => own.operations(stage))))
+      .filter(({ length }) => length > 0);
+    return lists.length === 1 ? lists[0] : flatten(lists);
   }
 
   /** The preconditioner once the data have been factored, given a way to factor the columns of some unknowns. */
@@ -89,6 +92,7 @@ export class Preconditioner {
         );
       return this.equations[e].finalised(own);
     });
+    if (equations.every((own, e) => own === this.equations[e])) return this;
     return new Preconditioner(this.design, equations, this.outputs, this.weightExponent);
   }
 

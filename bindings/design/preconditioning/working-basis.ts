@@ -27,6 +27,8 @@ export interface Unit {
   readonly divisor: number;
 }
 
+const NO_UNIT: Unit = { exponent: 0, divisor: 1 };
+
 /** What a basis took from the data, for one predictor. */
 export interface Learned {
   readonly predictor: string;
@@ -132,7 +134,7 @@ export abstract class WorkingBasis {
   }
 
   unit(_term: number): Unit {
-    return { exponent: 0, divisor: 1 };
+    return NO_UNIT;
   }
 
   learned(): Learned[] {
