@@ -24,6 +24,7 @@ export { naturalSplines, naturalSplinesDD } from "./basis/natural";
 export * from "./linalg/index";
 
 export * from "./sparse/rows";
+export * from "./sparse/quadratic";
 export * from "./sparse/elements";
 export { multiplyBand } from "./sparse/band";
 export * from "./sparse/congruence";

@@ -109,6 +109,20 @@ class Row {
     v128.store(sums, Lanes.madd(value, b, v128.load(sums, 16)), 16);
     if (width > 4) v128.store(sums, Lanes.madd(value, c, v128.load(sums, 32)), 32);
   }
+
+  /** Adds a value times one pair. The low parts are not kept small. */
+  @inline
+  static addDD(sums: usize, gap: usize, value: v128, pair: v128): void {
+    const product = f64x2.mul(value, pair);
+    const before = v128.load(sums);
+    const sum = f64x2.add(before, product);
+    const error = f64x2.add(
+      Exact.productError(value, pair, product),
+      Exact.sumError(before, product, sum),
+    );
+    v128.store(sums, sum);
+    v128.store(sums + gap, f64x2.add(v128.load(sums + gap), error));
+  }
 }
 
 /**
@@ -144,36 +158,33 @@ function sweep(
 /** The same with exact products, and sums in double-double. */
 export function addToElementsDD(elements: usize, rows: usize, found: usize, values: usize): void {
   const own = changetype<Elements>(elements);
-  for (let i: usize = 0; i < own.height; i++) {
-    for (let j = own.left == own.right ? i & ~1 : 0; j < own.width; j += 2) {
-      const left = values + (own.left + i) * TILE;
-      const right = values + (own.right + j) * TILE;
-      sweepDD(rows, found, HEADER + i * own.stride + j * 8, own.gap, left, right);
+  for (let i: usize = 0; i < own.height; i += 2) {
+    for (let j = own.left == own.right ? i : 0; j < own.width; j += 2) {
+      // prettier-ignore
+      sweepDD(
+        rows, found, HEADER + i * own.stride + j * 8, own.stride, own.gap,
+        values + (own.left + i) * TILE, own.height - i, values + (own.right + j) * TILE,
+      );
     }
   }
 }
 
+/** A block of up to 2 × 2 entries. */
 function sweepDD(
   rows: usize,
   found: usize,
   offset: usize,
+  stride: usize,
   gap: usize,
   left: usize,
+  height: usize,
   right: usize,
 ): void {
   for (const end = found + rows * 4; found < end; found += 4, left += 8, right += 8) {
     const sums = <usize>load<u32>(found) + offset;
-    const value = v128.load64_splat(left);
     const pair = Row.pair(right);
-    const product = f64x2.mul(value, pair);
-    const before = v128.load(sums);
-    const sum = f64x2.add(before, product);
-    const error = f64x2.add(
-      Exact.productError(value, pair, product),
-      Exact.sumError(before, product, sum),
-    );
-    v128.store(sums, sum);
-    v128.store(sums + gap, f64x2.add(v128.load(sums + gap), error));
+    Row.addDD(sums, gap, v128.load64_splat(left), pair);
+    if (height > 1) Row.addDD(sums + stride, gap, v128.load64_splat(left, TILE), pair);
   }
 }
 

@@ -3,7 +3,6 @@
 
 import { Exact } from "../double-double/exact";
 import { Lanes } from "../lanes";
-import { Band } from "./band";
 
 /** Like all that fills a list of starts, this leaves a valid one in the slack of an odd number of rows. */
 export function startsFromCodes(rows: usize, codes: usize, levels: i32, starts: usize): void {
@@ -89,57 +88,5 @@ export function addScatteredDD(
       table + load<u32>(starts, 4) * 8,
       tableGap,
     );
-  }
-}
-
-const ABSENT = memory.data(16, 16);
-
-/** The entry of a band for a row's two values, given the lists of positions that their starts index. */
-function entryOf(z: Band, a: usize, aStart: usize, b: usize, bStart: usize): usize {
-  const i = load<i32>(a + load<u32>(aStart) * 4);
-  const j = load<i32>(b + load<u32>(bStart) * 4);
-  return (i | j) < 0 ? 0 : z.entry(i, j);
-}
-
-/**
- * sums[i] += multiple·a[i]·b[i]·Z(column of a[i], column of b[i]), in double-double. The terms of a quadratic form
- * can cancel by the square of the condition number. The sums' low parts are not kept small.
- */
-export function addQuadraticTerm(
-  rows: usize,
-  matrix: usize,
-  multiple: f64,
-  a: usize,
-  aStarts: usize,
-  aPositions: usize,
-  b: usize,
-  bStarts: usize,
-  bPositions: usize,
-  sums: usize,
-  gap: usize,
-): void {
-  const z = changetype<Band>(matrix);
-  for (let i: usize = 0; i < rows; i += 2, a += 16, b += 16, sums += 16) {
-    const first = entryOf(z, aPositions, aStarts + i * 4, bPositions, bStarts + i * 4);
-    const second = entryOf(z, aPositions, aStarts + i * 4 + 4, bPositions, bStarts + i * 4 + 4);
-    const high = f64x2(load<f64>(first ? first : ABSENT), load<f64>(second ? second : ABSENT));
-    const low = f64x2(
-      load<f64>(first ? first + z.gap : ABSENT),
-      load<f64>(second ? second + z.gap : ABSENT),
-    );
-    const left = f64x2.mul(v128.load(a), f64x2.splat(multiple));
-    const pair = f64x2.mul(left, v128.load(b));
-    const term = f64x2.mul(pair, high);
-    const rest = Exact.productLow(
-      pair,
-      Exact.productError(left, v128.load(b), pair),
-      high,
-      low,
-      term,
-    );
-    const sum = f64x2.add(v128.load(sums), term);
-    const error = f64x2.add(rest, Exact.sumError(v128.load(sums), term, sum));
-    v128.store(sums, sum);
-    v128.store(sums + gap, f64x2.add(v128.load(sums + gap), error));
   }
 }

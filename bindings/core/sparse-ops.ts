@@ -3,8 +3,8 @@
 import type { Band } from "./band.js";
 import type { Vector } from "./blas.js";
 import type { DDPanel } from "./dd-panel.js";
-import type { Panel } from "./panel.js";
-import { allocate, kernels } from "./workspace.js";
+import { Panel } from "./panel.js";
+import { allocate, kernels, uploadIntegers } from "./workspace.js";
 
 /** The address of a 32-bit integer for each row of a tile. */
 export type Starts = number;
@@ -77,25 +77,17 @@ export interface Entries {
   readonly positions: Vector;
 }
 
-/** Adds aᵀZa to the halves of a single vector, for some rows a from an even one on. */
-export function addQuadraticForms(
-  first: number,
-  rows: number,
-  entries: readonly Entries[],
-  z: Band,
-  sums: DDPanel,
-): void {
-  const [at, start] = [8 * first, 4 * first];
-  entries.forEach((a, i) => {
-    for (let j = i; j < entries.length; j++) {
-      const b = entries[j];
-      // prettier-ignore
-      kernels.addQuadraticTerm(
-        rows, z.at, i === j ? 1 : 2,
-        a.values + at, a.starts + start, a.positions,
-        b.values + at, b.starts + start, b.positions,
-        sums.high.at + at, sums.gap,
-      );
-    }
-  });
+/** Gives aᵀZa for the rows a from `first` up to `end`, in a column that it reuses. */
+export type QuadraticForm = (end: number, first?: number) => Panel;
+
+/** It allocates. */
+export function quadraticForm(entries: readonly Entries[], z: Band, height: number): QuadraticForm {
+  const table = uploadIntegers(
+    entries.flatMap(({ values, starts, positions }) => [values, starts, positions]),
+  );
+  const [row, out] = [allocate(2 * entries.length), Panel.allocate(1, height)];
+  return (end, first = 0) => {
+    kernels.quadraticForms(first, end, entries.length, table, z.at, row, out.at);
+    return out;
+  };
 }

@@ -43,19 +43,31 @@ export function intervalsAt(solution: Solution, { x, weights }: Batch, level: nu
     standardErrors[at] = Number.isNaN(fit[at]) ? NaN : Math.sqrt(variances[at]) * units[at % q];
 
   const t = solution.ridge > 0 ? NaN : criticalT(level, solution.degreesOfFreedom);
-  const bounds = (errors: Float64Array): Float64Array[] =>
-    [-t, t].map((by) => fit.map((value, at) => value + by * errors[at]));
+  const bounds = (errors: Float64Array): Float64Array[] => {
+    const [lower, upper] = [new Float64Array(fit.length), new Float64Array(fit.length)];
+    for (let at = 0; at < fit.length; at++) {
+      lower[at] = fit[at] - t * errors[at];
+      upper[at] = fit[at] + t * errors[at];
+    }
+    return [lower, upper];
+  };
   const [confidenceLower, confidenceUpper] = bounds(standardErrors);
   const confidence = { fit, standardErrors, confidenceLower, confidenceUpper };
   if (counts.blocked || (counts.weighted && !weights)) return confidence;
 
-  const rootOf = (row: number): number => (weights ? Math.sqrt(weightAt(weights, row)) : 1);
-  const [predictionLower, predictionUpper] = bounds(
-    standardErrors.map((error, at) =>
-      Math.hypot(error, sigmas[at % q] / rootOf(Math.floor(at / q))),
-    ),
-  );
+  const spreads = new Float64Array(fit.length);
+  for (let row = 0, at = 0; row < x.rows; row++) {
+    const root = weights ? Math.sqrt(weightAt(weights, row)) : 1;
+    for (let o = 0; o < q; o++, at++) spreads[at] = hypot(standardErrors[at], sigmas[o] / root);
+  }
+  const [predictionLower, predictionUpper] = bounds(spreads);
   return { ...confidence, predictionLower, predictionUpper };
+}
+
+/** `Math.hypot` is slow, and only needed near overflow or underflow. */
+function hypot(a: number, b: number): number {
+  const square = a * a + b * b;
+  return square > 1e-280 && square < 1e280 ? Math.sqrt(square) : Math.hypot(a, b);
 }
 
 function weightAt(weights: Table, row: number): number {

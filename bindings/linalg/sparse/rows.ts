@@ -1,14 +1,15 @@
 import type { Band, Pattern } from "../../core/band.js";
-import { addProduct, axpy, type Vector } from "../../core/blas.js";
-import { DDPanel } from "../../core/dd-panel.js";
+import { addProduct, type Vector } from "../../core/blas.js";
 import { Panel, TILE_ROWS } from "../../core/panel.js";
-import { addGathered, addQuadraticForms, type Entries } from "../../core/sparse-ops.js";
+import {
+  addGathered,
+  type Entries,
+  type QuadraticForm,
+  quadraticForm,
+} from "../../core/sparse-ops.js";
 import { upload, uploadIntegers } from "../../core/workspace.js";
 import { type ColumnOperation, inverted } from "../column-operations.js";
 import { entriesFor, isDense, type Stencil } from "./stencil.js";
-
-/** Gives aᵀZa for some rows a of F, from an even one on. They are in a column that it reuses. */
-export type QuadraticForm = (rows: number, first?: number) => Panel;
 
 /**
  * A tile's rows of [F Y], of which only the non-zeros of F are held. Those are in the local form, but the
@@ -80,13 +81,6 @@ export class SparseRows {
   /** It overwrites Z. */
   quadraticForm(z: Band): QuadraticForm {
     z.transform(inverted(this.differencing));
-    const entries = this.entries(z.shape.pattern);
-    const sums = DDPanel.allocate(1, this.height);
-    return (rows, first = 0) => {
-      for (const half of [sums.high, sums.low]) half.view(0).fill(0, first, first + rows);
-      addQuadraticForms(first, rows, entries, z, sums);
-      axpy(rows, 1, sums.low.address(0, first), sums.high.address(0, first));
-      return sums.high;
-    };
+    return quadraticForm(this.entries(z.shape.pattern), z, this.height);
   }
 }

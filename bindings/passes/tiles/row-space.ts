@@ -1,7 +1,8 @@
 import { addProduct, axpy, multiply, rowProducts, type Vector } from "../../core/blas.js";
 import { norm } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
-import type { QuadraticForm, SparseRows } from "../../linalg/sparse/rows.js";
+import type { QuadraticForm } from "../../core/sparse-ops.js";
+import type { SparseRows } from "../../linalg/sparse/rows.js";
 
 /**
  * Tells which rows of a working design lie outside the span of the rows that were fitted, so that
@@ -74,11 +75,11 @@ export class SparseRowSpace {
   outside(rows: number, counts: (i: number) => boolean = () => true): number[] {
     this.addDepartures(rows, this.departures.fill(0).at);
     const departures = this.departures.view(0, rows);
-    const suspects: number[] = [];
-    for (let i = 0; i < rows; i++) if (departures[i] !== 0 && counts(i)) suspects.push(i);
-    const all = suspects.length > rows / 16 ? this.quadraticForm(rows) : null;
-    return suspects.filter(
-      (i) => !(departures[i] ** 2 <= (all ?? this.quadraticForm(2, i - (i % 2))).get(0, i)),
-    );
+    const outside: number[] = [];
+    for (let i = 0; i < rows; i++) {
+      if (departures[i] === 0 || !counts(i)) continue;
+      if (!(departures[i] ** 2 <= this.quadraticForm(i + 1, i).get(0, i))) outside.push(i);
+    }
+    return outside;
   }
 }
