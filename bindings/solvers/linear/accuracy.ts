@@ -49,15 +49,17 @@ export interface Errors {
  *
  * @param size The term size of the problem that was factored.
  * @param whole The same with the guess's fit put back.
+ * @param besides Any other error in the response's values.
  */
 export function predictErrors(
   reduction: Reduction,
   size: number,
   whole: number,
   residual: number,
+  besides = 0,
 ): Errors {
   const { method, rank, guess } = reduction;
-  const rowwise = guess ? GUESS_ERROR * whole : 0;
+  const rowwise = besides + (guess ? GUESS_ERROR * whole : 0);
   if (method === "cholesky") {
     return {
       fitted: choleskyError(size, rank.inverseNorm, rowwise),

@@ -35,9 +35,10 @@ export function firstIterate(system: System, withNullVectors: boolean): Iterate 
   nullVectors.forEach((nullVector, k) => x.assign(responses + k, nullVector));
 
   const predicted = estimates(reduction).map(({ x: own, correction, residual }, v) => {
-    system.start(own, x, v);
+    const moved = system.start(own, x, v);
     const size = roundedSize(reduction, correction, Math.hypot(rank.norms[unknowns + v], residual));
-    return predictErrors(reduction, size, guess ? system.size(x, v, residual) : size, residual);
+    const whole = guess ? system.size(x, v, residual) : size;
+    return predictErrors(reduction, size, whole, residual, moved);
   });
   return {
     x,

@@ -7,6 +7,7 @@ import { Panel } from "../../core/panel.js";
 import { scoped } from "../../core/workspace.js";
 import { inverted } from "../../linalg/column-operations.js";
 import { SparseRoot } from "../../linalg/sparse/root.js";
+import { termSize } from "./accuracy.js";
 import { Conversion } from "./conversion.js";
 import type { Problem } from "./problem.js";
 import { isDense, type Reduction, type SparseReduction, type Strategy } from "./reduction.js";
@@ -64,17 +65,22 @@ export class SparseSystem extends System {
     this.root.solve(x.slice(v, 1));
   }
 
-  /** The guess and the centre of y have to be fitted without the aliased terms too. */
-  override start(solution: Float64Array, x: DDPanel, v: number): void {
+  /**
+   * The guess and the centre of y have to be fitted without the aliased terms too. If the constant is among those,
+   * the others make up for it only to rounding, and the centre magnifies that.
+   */
+  override start(solution: Float64Array, x: DDPanel, v: number): number {
+    const { rank, preconditioner, method } = this.reduction;
     x.assign(v, solution);
-    if (this.reduction.rank.aliased.length === 0) return;
-    const { work: centre, reduction } = this;
-    centre.fill(0, 0);
-    for (const { constant, offset } of reduction.preconditioner.offsetsOf(v))
-      centre.high.set(0, constant, offset);
-    x.add(v, 1, centre, 0);
+    if (rank.aliased.length === 0) return 0;
+    const move = DDPanel.allocate(1, solution.length);
+    for (const { constant, offset } of preconditioner.offsetsOf(v))
+      move.high.set(0, constant, offset);
     this.project(x.slice(v, 1));
-    x.add(v, -1, centre, 0);
+    const { remainder, size } = this.subtractProjection(move);
+    x.add(v, -1, move, 0);
+    // Rounded products drop only columns that have no rows, and that is exact.
+    return method === "cholesky" ? 0 : remainder + UPDATE_ERROR * size;
   }
 
   uncertainty(): Uncertainty {
@@ -94,32 +100,38 @@ export class SparseSystem extends System {
     this.root.divide(x);
   }
 
+  /** Leaves the part of x that the other terms cannot fit. Returns the norm of its values, and of what cancels in them. */
+  private subtractProjection(x: DDPanel): { remainder: number; size: number } {
+    const { work, reduction } = this;
+    work.copy(0, x, 0);
+    this.project(work);
+    x.add(0, -1, work, 0);
+
+    work.copy(0, x, 0);
+    this.gram.multiply(work);
+    const square = Panel.allocate(1, 2);
+    work.addProductTo(work.high.length, 0, x, 0, square.at);
+    const size = termSize(reduction, x.high.view(0), 0);
+    return { remainder: Math.sqrt(Math.max(square.get(0, 0), 0)), size };
+  }
+
   /**
    * In place of all the columns of `scaledNullVectors`, which would take the square of the terms, one combination
    * of them. A row that breaks any dependence breaks that too, short of a coincidence to ten digits.
    */
   private nullVector(): Float64Array {
-    const { work, reduction } = this;
+    const { reduction } = this;
     const { aliased, scales, norms } = reduction.rank;
-    const m = work.high.length;
-    const vector = DDPanel.allocate(1, m);
+    const vector = DDPanel.allocate(1, reduction.factor.shape.unknowns);
     aliased.forEach((k, at) => {
       const scale = scales[at] || norms[k];
       vector.high.set(0, k, scatteredSign(k) * (scale > 0 ? 1 / scale : EXACT));
     });
     this.root.fromOwn(vector);
-    work.copy(0, vector, 0);
-    this.project(work);
-    vector.add(0, -1, work, 0);
-
-    work.copy(0, vector, 0);
-    this.gram.multiply(work);
-    const square = Panel.allocate(1, 2);
-    work.addProductTo(m, 0, vector, 0, square.at);
     const error =
       (RANK_TOLERANCE + 2 * UPDATE_ERROR) * Math.sqrt(aliased.length) +
       // One fitted row may hold the whole remainder, and have a leverage of only 1/n.
-      Math.sqrt(Math.max(square.get(0, 0), 0) * reduction.counts.dimensions);
+      this.subtractProjection(vector).remainder * Math.sqrt(reduction.counts.dimensions);
     return vector.high.save().map((value) => value / error);
   }
 }

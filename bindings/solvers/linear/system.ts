@@ -38,9 +38,13 @@ export abstract class System {
   /** x ← R⁻¹x for the first n entries of vector v. */
   abstract solve(n: number, x: DDPanel, v: number): void;
 
-  /** Makes vector v of x a start for refinement, from the factor's own solution for that response. */
-  start(solution: Float64Array, x: DDPanel, v: number): void {
+  /**
+   * Makes vector v of x a start for refinement, from the factor's own solution for that response.
+   * Returns what that may add to the error of the fitted values.
+   */
+  start(solution: Float64Array, x: DDPanel, v: number): number {
     x.assign(v, solution);
+    return 0;
   }
 
   /** Takes these working coefficients to be exactly zero, so that they pass no error on to the terms. */
