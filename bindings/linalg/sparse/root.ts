@@ -1,6 +1,7 @@
 import { type Band, BandFactor } from "../../core/band.js";
-import type { DDPanel } from "../../core/dd-panel.js";
+import { DDPanel } from "../../core/dd-panel.js";
 import { OperationTable } from "../../core/operation-table.js";
+import { Panel } from "../../core/panel.js";
 import { type ColumnOperation, compensate, inverted } from "../column-operations.js";
 import type { Stages } from "../rank.js";
 
@@ -59,4 +60,13 @@ export class SparseRoot {
   selectedInverse(): Band {
     return this.factor.selectedInverse().transform(inverted(this.operations));
   }
+}
+
+/** √(xᵀGx) for a single vector. It allocates. */
+export function lengthUnder(gram: Band, x: DDPanel): number {
+  const [product, square] = [DDPanel.allocate(1, x.high.length), Panel.allocate(1, 2)];
+  product.copy(0, x, 0);
+  gram.multiply(product);
+  product.addProductTo(x.high.length, 0, x, 0, square.at);
+  return Math.sqrt(Math.max(square.get(0, 0), 0));
 }

@@ -3,10 +3,9 @@ import { DDPanel } from "../../core/dd-panel.js";
 import { UPDATE_ERROR } from "../../core/error-model.js";
 import { RANK_TOLERANCE } from "../../core/limits.js";
 import { OperationTable } from "../../core/operation-table.js";
-import { Panel } from "../../core/panel.js";
 import { scoped } from "../../core/workspace.js";
 import { inverted } from "../../linalg/column-operations.js";
-import { SparseRoot } from "../../linalg/sparse/root.js";
+import { lengthUnder, SparseRoot } from "../../linalg/sparse/root.js";
 import { termSize } from "./accuracy.js";
 import { Conversion } from "./conversion.js";
 import type { Problem } from "./problem.js";
@@ -77,7 +76,8 @@ export class SparseSystem extends System {
     for (const { constant, offset } of preconditioner.offsetsOf(v))
       move.high.set(0, constant, offset);
     this.project(x.slice(v, 1));
-    const { remainder, size } = this.subtractProjection(move);
+    const remainder = this.subtractProjection(move);
+    const size = termSize(this.reduction, move.high.view(0), 0);
     x.add(v, -1, move, 0);
     // Rounded products drop only columns that have no rows, and that is exact.
     return method === "cholesky" ? 0 : remainder + UPDATE_ERROR * size;
@@ -100,19 +100,13 @@ export class SparseSystem extends System {
     this.root.divide(x);
   }
 
-  /** Leaves the part of x that the other terms cannot fit. Returns the norm of its values, and of what cancels in them. */
-  private subtractProjection(x: DDPanel): { remainder: number; size: number } {
-    const { work, reduction } = this;
+  /** Leaves the part of x that the other terms cannot fit, and returns the norm of its values. */
+  private subtractProjection(x: DDPanel): number {
+    const { work } = this;
     work.copy(0, x, 0);
     this.project(work);
     x.add(0, -1, work, 0);
-
-    work.copy(0, x, 0);
-    this.gram.multiply(work);
-    const square = Panel.allocate(1, 2);
-    work.addProductTo(work.high.length, 0, x, 0, square.at);
-    const size = termSize(reduction, x.high.view(0), 0);
-    return { remainder: Math.sqrt(Math.max(square.get(0, 0), 0)), size };
+    return lengthUnder(this.gram, x);
   }
 
   /**
@@ -131,7 +125,7 @@ export class SparseSystem extends System {
     const error =
       (RANK_TOLERANCE + 2 * UPDATE_ERROR) * Math.sqrt(aliased.length) +
       // One fitted row may hold the whole remainder, and have a leverage of only 1/n.
-      this.subtractProjection(vector).remainder * Math.sqrt(reduction.counts.dimensions);
+      this.subtractProjection(vector) * Math.sqrt(reduction.counts.dimensions);
     return vector.high.save().map((value) => value / error);
   }
 }
