@@ -20,13 +20,6 @@ const x = Float64Array.from(range(n), (i) => (i % 1000 === 7 ? NaN : Math.sin(i)
 const y = x.map((value, i) => Math.exp(value) + 0.1 * Math.sin(i * i));
 const weights = x.map((_, i) => i % 4);
 const folds = x.map((_, i) => i % 3);
-const options = {
-  basis: bspline({ knots: [-0.5, 0, 0.5], domain: [-1, 1] }),
-  weights,
-  missing: "omit",
-};
-
-const { design } = pose(readArguments("x", x, y, options));
 const batchOf = (from, to) => ({
   ...makeBatch(readTable("x", x.slice(from, to)), readTable("y", y.slice(from, to)), {
     weights: weights.slice(from, to),
@@ -34,31 +27,48 @@ const batchOf = (from, to) => ({
   extras: readTable("folds", folds.slice(from, to)),
 });
 
-const solution = Fit.solutionOf(fit(x, y, options));
-const estimate = estimateOf(solution);
-const { preconditioner, working, varianceFactor } = estimate;
-const m = design.unknowns;
-const deleting = { ...estimate, hatFactor: solution.covarianceFactor, leastPivot: 1e-9 };
-const feeding = { preconditioner, guess: null, sampled: false };
-const firstColumn = Float64Array.from(range(m), (k) => Number(k === 1));
-const partial = { nullVectors: firstColumn, varianceFactor: varianceFactor.map((v) => 10 * v) };
+/** A spline's design, and arguments for every pass over it. */
+function prepare(knots) {
+  const options = { basis: bspline({ knots, domain: [-1, 1] }), weights, missing: "omit" };
+  const { design } = pose(readArguments("x", x, y, options));
+  const solution = Fit.solutionOf(fit(x, y, options));
+  const estimate = estimateOf(solution);
+  const { preconditioner, working, varianceFactor } = estimate;
+  const m = design.unknowns;
+  const deleting = { ...estimate, hatFactor: solution.covarianceFactor, leastPivot: 1e-9 };
+  const feeding = { preconditioner, guess: null, sampled: false };
+  const partial = {
+    nullVectors: Float64Array.from(range(m), (k) => Number(k === 1)),
+    varianceFactor: varianceFactor.map((v) => 10 * v),
+    selectedInverse: estimate.selectedInverse?.map((v) => 100 * v) ?? null,
+  };
+  const args = {
+    extremesPass: null,
+    samplePass: null,
+    statisticsPass: null,
+    factorPass: { ...feeding, method: "cholesky" },
+    residualsPass: {
+      preconditioner,
+      x: Float64Array.of(...working.map((v) => v / 2), ...range(m).fill(0)),
+    },
+    predictionPass: { ...estimate, withVariances: true },
+    scatterPass: estimate,
+    influencePass: deleting,
+    diagnosisPass: deleting,
+    partitionPass: { ...feeding, folds: 3 },
+    scoringPass: { ...feeding, folds: 3, fits: [null, partial, null] },
+  };
+  return { design, args };
+}
 
-const ARGUMENTS = {
-  extremesPass: null,
-  samplePass: null,
-  statisticsPass: null,
-  factorPass: { ...feeding, method: "cholesky" },
-  residualsPass: {
-    preconditioner,
-    x: Float64Array.of(...working.map((v) => v / 2), ...range(m).fill(0)),
-  },
-  predictionPass: { ...estimate, withVariances: true },
-  scatterPass: estimate,
-  influencePass: deleting,
-  diagnosisPass: deleting,
-  partitionPass: { ...feeding, folds: 3 },
-  scoringPass: { ...feeding, folds: 3, fits: [null, partial, null] },
+const DESIGNS = {
+  dense: prepare([-0.5, 0, 0.5]),
+  sparse: prepare(range(19).map((k) => k / 10 - 0.9)),
 };
+
+test.each(Object.keys(DESIGNS))("the %s design is stored so", (storage) => {
+  expect(DESIGNS[storage].design.storage).toBe(storage);
+});
 
 /** Magnitudes, since the rows of a triangular factor may have either sign. */
 function expectSameState(actual, expected) {
@@ -80,8 +90,11 @@ function expectSameState(actual, expected) {
 const pool = new WorkerPool(node);
 const passes = Object.entries(everything).filter(([, value]) => value.start && value.merge);
 
-describe.each(passes)("%s", (name, pass) => {
-  const request = { pass, args: ARGUMENTS[name], reading: {} };
+const cases = Object.keys(DESIGNS).flatMap((storage) => passes.map((own) => [storage, ...own]));
+
+describe.each(cases)("%s %s", (storage, name, pass) => {
+  const { design, args } = DESIGNS[storage];
+  const request = { pass, args: args[name], reading: {} };
   const over = (from, to) => runOn(design, batchOf(from, to), ask(pass, request.args));
 
   test("gives the same in parts", () => {
@@ -101,6 +114,7 @@ describe.each(passes)("%s", (name, pass) => {
 });
 
 test("a stage can make the weights from each row's values and extra columns", () => {
+  const { design, args } = DESIGNS.dense;
   const stage = {
     name: "stage",
     start(reader) {
@@ -115,7 +129,7 @@ test("a stage can make the weights from each row's values and extra columns", ()
       };
     },
   };
-  const factorOf = (pass, batch) => runOn(design, batch, ask(pass, ARGUMENTS.factorPass)).state;
+  const factorOf = (pass, batch) => runOn(design, batch, ask(pass, args.factorPass)).state;
   const reweighted = weights.map((w, i) => w * (folds[i] + y[i] ** 2) || 0);
   expectDigits(
     factorOf(inTurn(stage, everything.factorPass), batchOf(0, n))[1],

@@ -18,7 +18,7 @@ export function expectClose(actual, expected, tolerance) {
 
 /** All that docs/accuracy.md promises of a default fit, given the oracle's answer. */
 export function expectPromise(result, truth, coefficients = result.coefficients) {
-  expect(result.aliased).toEqual([]);
+  expect(result.aliased).toEqual(truth.aliased ?? []);
   const error = worst(promisedErrors(coefficients, truth));
   expect(error).toBeLessThanOrEqual(result.refined ? 1e-15 : 1e-10);
   // Both the result and the oracle's answer were rounded to doubles.
@@ -30,4 +30,12 @@ export function expectPromise(result, truth, coefficients = result.coefficients)
 export function expectResidual(deviation, truth) {
   const expected = truth.residualNorm / Math.sqrt(truth.residualDegreesOfFreedom);
   expect(Math.abs(deviation - expected)).toBeLessThanOrEqual(5e-11 * expected);
+}
+
+/** Agreement of each entry relative to its own size, with NaN in the same places. */
+export function expectEach(actual, expected, tolerance) {
+  const [a, b] = [flatten(actual), flatten(expected)];
+  expect(a.map(Number.isNaN)).toEqual(b.map(Number.isNaN));
+  const errors = b.map((value, k) => Math.abs((a[k] - value) / value) || 0);
+  expect(worst(errors)).toBeLessThanOrEqual(tolerance);
 }

@@ -1,0 +1,146 @@
+import {
+  Accumulator,
+  bspline,
+  categorical,
+  concat,
+  diagnose,
+  Fit,
+  fit,
+  fitMany,
+  fitStream,
+  intervals,
+  linear,
+  on,
+  polynomial,
+  tensor,
+} from "gramfit";
+import { fitParallel } from "gramfit/parallel";
+import { describe, expect, test } from "vitest";
+import { expectEach, expectPromise, expectResidual } from "../support/expect.js";
+import { range, worst } from "../support/numbers.js";
+import { promisedErrors } from "../support/oracle.js";
+import { Random } from "../support/random.js";
+import { A, B, DESIGNS, G, H, isSparse, K, repeated, sparseProblem } from "../support/sparse.js";
+import { batchesOf } from "../support/streams.js";
+
+function batches({ x, y, weights }, largest) {
+  const random = new Random(1);
+  return batchesOf({ x, y, ...(weights && { weights }) }, () => random.integer(1, largest));
+}
+
+const accumulate = (basis, some) =>
+  some.reduce((all, { x, y, weights }) => all.add(x, y, { weights }), new Accumulator({ basis }));
+
+/** What rows that are read only once can give. */
+function expectStable(result, truth) {
+  expect(isSparse(result)).toBe(true);
+  expect(result.aliased).toEqual(truth.aliased);
+  const error = worst(promisedErrors(result.coefficients, truth));
+  expect(error).toBeLessThanOrEqual(result.errorEstimate + 2 * Number.EPSILON);
+  expect(error).toBeLessThan(1e-10);
+  expectResidual(result.residualStandardDeviation, truth);
+  expectEach(result.standardErrors, truth.standardErrors, 1e-10);
+}
+
+describe.each([
+  ["a spline and covariates", ["sorted rows", "weights", "covariates far from zero"]],
+  ["covariates around a spline", ["empty last spans"]],
+  ["a surface", ["an empty corner"]],
+  ["a line for each level", ["singletons", "huge units"]],
+  ["two factors, the smaller first", ["nested factors", "weights"]],
+])("%s with %j", (design, twists) => {
+  const small = sparseProblem(DESIGNS[design], twists, 1);
+  const problem = repeated(small, 45);
+  const { x, y, weights, basis, truth } = problem;
+
+  test("is accumulated in batches of any size", () => {
+    expectStable(accumulate(basis, batches(small, 9)).solve(), small.truth);
+    expectStable(accumulate(basis, batches(problem, 2000)).solve(), truth);
+  });
+
+  test("is fitted from a stream, read once or more", async () => {
+    const all = batches(problem, 2000);
+    expectStable(await fitStream(all, { basis }), truth);
+    const reread = await fitStream(() => all, { basis });
+    expect(isSparse(reread)).toBe(true);
+    expectPromise(reread, truth);
+  });
+
+  test("is fitted by workers, whatever their number", async () => {
+    const large = repeated(small, 300);
+    const options = { basis, weights: large.weights };
+    const result = await fitParallel(large.x, large.y, { ...options, threads: 2 });
+    expect(isSparse(result)).toBe(true);
+    expectPromise(result, large.truth);
+    const alone = await fitParallel(large.x, large.y, { ...options, threads: 1 });
+    expect(alone.coefficients).toEqual(result.coefficients);
+  });
+
+  test("comes back exactly from JSON", () => {
+    const model = fit(x, y, { basis, weights });
+    const restored = Fit.fromJSON(JSON.stringify(model));
+    expect(isSparse(restored)).toBe(true);
+    expect({ ...restored }).toStrictEqual({ ...model });
+    expect(JSON.stringify(restored)).toBe(JSON.stringify(model));
+    expect(restored.covariance()).toEqual(model.covariance());
+    expect(intervals(restored, small.x)).toEqual(intervals(model, small.x));
+    expect(diagnose(restored, x, y, { weights })).toEqual(diagnose(model, x, y, { weights }));
+  });
+});
+
+const open = (column) => on(column, categorical());
+const covariate = (column) => on(column, linear());
+const curve = on(
+  0,
+  bspline({ degree: 2, knots: range(7).map((k) => (k + 1) / 8), domain: [0, 1] }),
+);
+
+describe.each(
+  Object.entries({
+    "a factor": open(G),
+    "covariates and a factor": concat(covariate(A), covariate(B), open(G)),
+    "a line for each level": tensor(open(G), on(A, polynomial(1))),
+    "slopes and their factor": concat(tensor(covariate(A), open(G)), open(G), covariate(B)),
+    "two factors": concat(open(G), open(H)),
+    "crossed factors": tensor(open(K), open(H)),
+    "a curve for each level": tensor(open(K), curve),
+  }),
+)("levels that are found along the way: %s", (design, basis) => {
+  const { x, y, truth } = sparseProblem(DESIGNS[design], [], 2, 300);
+  // Each new level is a new reference.
+  const falling = range(300).sort((i, j) => x[j][G] - x[i][G] || x[j][K] - x[i][K]);
+  const all = batches({ x: falling.map((j) => x[j]), y: falling.map((j) => y[j]) }, 25);
+
+  test("give the fit that listing them does, however often it is solved and stored", () => {
+    const last = all.reduce((accumulator, batch) => {
+      accumulator.add(batch.x, batch.y).solve();
+      return Accumulator.deserialize(accumulator.serialize());
+    }, new Accumulator({ basis }));
+    expectStable(last.solve(), truth);
+  });
+
+  test("are merged in any order", () => {
+    const thirds = range(3).map((k) =>
+      all.filter((_, at) => Math.floor((3 * at) / all.length) === k),
+    );
+    for (const order of ["012", "210", "102"]) {
+      const parts = [...order].map((k) => accumulate(basis, thirds[k]));
+      expectStable(parts.reduce((a, b) => a.merge(b)).solve(), truth);
+    }
+  });
+});
+
+test("fitMany gives each group its own rank and fit", () => {
+  const groups = [["plain rows"], ["an empty reference"], ["a column constant within levels"]].map(
+    (twists, k) => repeated(sparseProblem(DESIGNS["a factor and covariates"], twists, k), 7),
+  );
+  const [x, y] = ["x", "y"].map((field) => groups.flatMap((group) => group[field]));
+  const result = fitMany(x, y, { basis: groups[0].basis, offsets: [0, 1050, 2100, 3150] });
+  expect([...result.rank]).toEqual([16, 15, 15]);
+  groups.forEach(({ x, y, basis, truth }, k) => {
+    expect(isSparse(fit(x, y, { basis }))).toBe(true);
+    const own = (values) => values.slice(16 * k, 16 * k + 16);
+    expect(worst(promisedErrors(own(result.coefficients), truth))).toBeLessThan(1e-10);
+    expectEach(own(result.standardErrors), truth.standardErrors, 1e-10);
+  });
+});
