@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import {
   Accumulator,
   bspline,
@@ -17,7 +18,7 @@ import {
 import { fitParallel } from "gramfit/parallel";
 import { describe, expect, test } from "vitest";
 import { expectEach, expectPromise, expectResidual } from "../support/expect.js";
-import { range, worst } from "../support/numbers.js";
+import { dot, range, sum, worst } from "../support/numbers.js";
 import { promisedErrors } from "../support/oracle.js";
 import { Random } from "../support/random.js";
 import { A, B, DESIGNS, G, H, isSparse, K, repeated, sparseProblem } from "../support/sparse.js";
@@ -128,6 +129,44 @@ describe.each(
       expectStable(parts.reduce((a, b) => a.merge(b)).solve(), truth);
     }
   });
+});
+
+test.each(range(4))(
+  "cells that stay empty as the reference changes spoil no prediction, seed %i",
+  (seed) => {
+    const problem = sparseProblem(DESIGNS["crossed factors"], ["graded weights"], seed, 70);
+    const weights = problem.weights.map((weight) => weight ** 0.1);
+    const { x, y } = problem;
+    const result = accumulate(tensor(open(K), open(H)), batches({ x, y, weights }, 5)).solve();
+    expect(isSparse(result)).toBe(true);
+    const cells = range(33).map((k) => Object.assign(x[0].slice(), { [K]: k % 3, [H]: k % 11 }));
+    const means = cells.map((cell) => {
+      const own = weights.map((w, j) => (x[j][K] === cell[K] && x[j][H] === cell[H] ? w : 0));
+      return dot(own, y) / sum(own);
+    });
+    expect(means.some(Number.isNaN)).toBe(true);
+    expectEach(result.predict(cells), means, 1e-10);
+  },
+);
+
+test("a dense state of version 1 merges with a sparse one, either way round", () => {
+  const basis = concat(on("t", linear()), on("g", categorical()));
+  const stored = () =>
+    Accumulator.deserialize(readFileSync("test/stored/accumulator-1-concat.bin"));
+  const random = new Random(1);
+  const x = {
+    t: range(90).map(() => random.uniform(990, 1010)),
+    g: range(90).map((j) => "ABCDEFGHIJKLMNOPQRSTUVWXYZabcd"[j % 30]),
+  };
+  const y = random.vector(90);
+  const sparse = () => new Accumulator({ basis }).add(x, y);
+  expect(isSparse(sparse().solve())).toBe(true);
+  const expected = stored().add(x, y).solve();
+  expect(expected.toJSON().model.storage).toBe("dense");
+  for (const merged of [stored().merge(sparse()), sparse().merge(stored())]) {
+    for (const field of ["coefficients", "standardErrors", "residualSumOfSquares"])
+      expectEach(merged.solve()[field], expected[field], 1e-10);
+  }
 });
 
 test("fitMany gives each group its own rank and fit", () => {

@@ -1,11 +1,24 @@
 import { fit, NumericalError } from "gramfit";
 import { describe, expect, test } from "vitest";
+import { concat, tensor } from "../support/bases.js";
 import { expectDigits, expectEach, expectPromise, expectResidual } from "../support/expect.js";
 import { column, range, transpose, worst } from "../support/numbers.js";
 import { exactFit, exactSystem, promisedErrors } from "../support/oracle.js";
 import { Random } from "../support/random.js";
 import { rankedFit } from "../support/ranked.js";
-import { A, DESIGNS, G, isSparse, repeated, sparseProblem, T } from "../support/sparse.js";
+import {
+  A,
+  DESIGNS,
+  factor,
+  G,
+  H,
+  isSparse,
+  K,
+  repeated,
+  sparseProblem,
+  spline,
+  T,
+} from "../support/sparse.js";
 
 function sparseFit({ x, y, basis, weights }, options) {
   const result = fit(x, y, { basis, weights, ...options });
@@ -99,6 +112,16 @@ describe("drops the columns that depend on earlier ones in the caller's order", 
     expect(aliased.length).toBeGreaterThan(0);
     if (expected) expect(aliased).toEqual(expected);
   });
+
+  // With many other seeds some column lies on the edge of the tolerance, where the scale of its rounding decides.
+  test.each([1, 3, 4, 43])(
+    "also where few points leave others nearly dependent, seed %i",
+    (seed) => {
+      const design = concat(tensor(factor(K), spline(T, 4, 16)), factor(H));
+      const problem = repeated(sparseProblem(design, [], seed, 45), 5);
+      expect(sparseFit(problem).aliased).toEqual(problem.truth.aliased);
+    },
+  );
 
   test("or names the first of them in an error", () => {
     const problem = repeated(sparseProblem(DESIGNS["two factors"], ["nested factors"], 1), 7);

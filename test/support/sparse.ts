@@ -9,7 +9,7 @@ import { rankedFit } from "./ranked.js";
 export const [T, U, G, H, K, A, B] = range(7);
 export const LEVELS = { [G]: 14, [H]: 11, [K]: 3 };
 
-const spline = (column, degree, spans) =>
+export const spline = (column, degree, spans) =>
   on(
     column,
     bspline(

@@ -1,4 +1,11 @@
-import { Band, BandFactor, bandIndex, type BandShape, bandSize } from "../../core/band.js";
+import {
+  Band,
+  BandFactor,
+  bandIndex,
+  type BandShape,
+  bandSize,
+  type Pattern,
+} from "../../core/band.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { ROUNDOFF } from "../../core/error-model.js";
 import { tabulate } from "../../core/numbers.js";
@@ -19,6 +26,10 @@ import { SparseRoot } from "./root.js";
 
 export function withoutResponses(shape: BandShape): BandShape {
   return { ...shape, responses: 0, members: 0 };
+}
+
+function allBorder(unknowns: number): Pattern {
+  return { positions: new Int32Array(unknowns).map((_, k) => k), banded: 0, band: 0 };
 }
 
 /** By how much the diagonal is raised for a rough solution. */
@@ -109,6 +120,14 @@ export class SparseGram extends Factor implements Solvable {
     return this.recombine(unknowns, withoutResponses(this.shape)) as SparseGram;
   }
 
+  /** F's factor with all of it in the border, so that it is eliminated in the caller's order. */
+  inOrder(): SparseGram {
+    const { unknowns } = this.shape;
+    const all = reordering(tabulate(unknowns, (k) => k));
+    const shape = { unknowns, responses: 0, members: 0, pattern: allBorder(unknowns) };
+    return this.recombine(all, shape) as SparseGram;
+  }
+
   rank(rule: RankRule): SparseRank {
     return decideSparseRank(this, rule);
   }
@@ -173,8 +192,7 @@ export class SparseGram extends Factor implements Solvable {
 
   /** The Gram matrix of some combinations, in the workspace. Without a pattern it is all border. */
   private combine(combinations: readonly Combination[], shape: FactorShape): Band {
-    const inOrder = (): Int32Array => new Int32Array(shape.unknowns).map((_, k) => k);
-    const { pattern = { positions: inOrder(), banded: 0, band: 0 } } = shape;
+    const { pattern = allBorder(shape.unknowns) } = shape;
     const sums = new Band({ ...shape, pattern });
     const operations = combinations.flatMap((combination, target) =>
       combination.map(([source, factor]) => ({ target, source, factor })),

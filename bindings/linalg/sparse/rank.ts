@@ -15,8 +15,8 @@ import type { SparseGram } from "./gram.js";
 import { SparseRoot } from "./root.js";
 
 export interface SparseRank extends Rank {
-  /** Whether every dependent column is simply zero. */
-  readonly onlyEmpty: boolean;
+  /** The dependent columns that are simply zero. */
+  readonly empty: ReadonlySet<number>;
 }
 
 /** How far the probes' estimate of a combination's size may fall short. A column within this of the tolerance is examined. */
@@ -24,6 +24,12 @@ const SAFETY = 1e6;
 
 /** A column shorter than this has lost its square to underflow. */
 const NEGLIGIBLE = 1e-140;
+
+/** If a column is kept by a smaller margin than this, the order of elimination may have had a say in the rank. */
+const CLEAR = 1e-4;
+
+/** Then up to so many columns are eliminated again in the caller's order, which fills the band in. */
+const MOST_IN_ORDER = 512;
 
 /** A vanishing combination, and the sum of its terms' sizes. */
 interface NullVector {
@@ -77,7 +83,7 @@ export function decideSparseRank(gram: SparseGram, rule: RankRule): SparseRank {
       aliased,
       scales: aliased.map((k) => scales.get(k) as number),
       rounded: { operations: toRounded, norms: sizes },
-      onlyEmpty: aliased.length === empty,
+      empty: new Set(empty),
       norms,
       inverseNorm:
         unsure || failed ? Infinity : Math.max(inverseNorm, rounded ? Math.sqrt(noise) : noise),
@@ -88,11 +94,11 @@ export function decideSparseRank(gram: SparseGram, rule: RankRule): SparseRank {
   });
 }
 
-/** Also counts the columns that are zero, and finds the smallest tolerance at which another would be dropped. */
+/** Also lists the columns that are zero, and finds the smallest tolerance at which another would be dropped. */
 function findDependent(
   gram: SparseGram,
   { preconditioner, tolerance: asked }: RankRule,
-): { scales: Scales; empty: number; margin: number } {
+): { scales: Scales; empty: number[]; margin: number } {
   const tolerance = Math.max(asked, FINEST_TOLERANCE);
   const uncentring = compensate(preconditioner?.operations("uncentring") ?? []);
   const uncentred = uncentring.length > 0 ? gram.transform(uncentring) : gram;
@@ -100,10 +106,13 @@ function findDependent(
   const empty = tabulate(sizes.length, (k) => k).filter((k) => sizes[k] < NEGLIGIBLE);
   raiseToRounding(sizes, preconditioner);
 
-  const eliminate = (omitted: number[]): [BandFactor, NullVector[], margin: number] => {
+  const eliminate = (
+    omitted: number[],
+    own = uncentred,
+  ): [BandFactor, NullVector[], margin: number] => {
     const found: NullVector[] = [];
     let margin = Infinity;
-    const factor = new BandFactor(uncentred.upload(), {
+    const factor = new BandFactor(own.upload(), {
       omitted,
       sizes,
       suspicion: SAFETY * tolerance,
@@ -119,25 +128,32 @@ function findDependent(
     return [factor, found, Math.min(margin, factor.margin)];
   };
   const result = (vectors: Scales, margin: number): ReturnType<typeof findDependent> => {
-    for (const k of empty) vectors.set(k, 0);
-    return { scales: vectors, empty: empty.length, margin };
+    for (const k of empty) vectors.set(k, sizes[k]);
+    return { scales: vectors, empty, margin };
   };
 
-  return scoped(() => {
-    const [factor, found, margin] = eliminate(empty);
-    const own: Scales = new Map(found.map(({ column, scale }) => [column, scale]));
-    const endsItself = ({ column, entries }: NullVector): boolean =>
-      [...entries.keys()].every((k) => k <= column);
-    if (found.every(endsItself)) return result(own, margin);
+  const scalesOf = (found: NullVector[]): Scales =>
+    new Map(found.map(({ column, scale }) => [column, scale]));
+  const endsItself = ({ column, entries }: NullVector): boolean =>
+    [...entries.keys()].every((k) => k <= column);
 
-    const sensitivities = factor.selectedInverse().roots();
-    const reaches = sizes.map((size, k) => 1 / (tolerance * (sensitivities[k] || 1 / size)));
-    const ends = echelon(found, reaches);
-    const [, more, rest] = eliminate([...empty, ...ends.keys()]);
-    // On the edge of the tolerance the two orders may disagree, and then the first decision stands.
-    return more.length === 0 && ends.size === found.length
-      ? result(ends, rest)
-      : result(own, margin);
+  return scoped(() => {
+    const [factor, found, first] = eliminate(empty);
+    let [scales, margin] = [scalesOf(found), first];
+    let clear = first > (found.length > 0 ? CLEAR : 1e3 * tolerance);
+    if (!found.every(endsItself)) {
+      const sensitivities = factor.selectedInverse().roots();
+      const reaches = sizes.map((size, k) => 1 / (tolerance * (sensitivities[k] || 1 / size)));
+      const ends = echelon(found, reaches);
+      const [, more, rest] = eliminate([...empty, ...ends.keys()]);
+      // On the edge of the tolerance the two orders may disagree, and then the first decision stands.
+      const agree = more.length === 0 && ends.size === found.length;
+      if (agree) [scales, margin] = [ends, rest];
+      clear &&= agree && rest > CLEAR;
+    }
+    if (clear || sizes.length > MOST_IN_ORDER) return result(scales, margin);
+    const [, inOrder, rest] = eliminate(empty, uncentred.inOrder());
+    return result(scalesOf(inOrder), rest);
   });
 }
 

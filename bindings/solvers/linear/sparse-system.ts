@@ -118,14 +118,16 @@ export class SparseSystem extends System {
     const { aliased, scales, norms } = reduction.rank;
     const vector = DDPanel.allocate(1, reduction.factor.shape.unknowns);
     aliased.forEach((k, at) => {
-      const scale = scales[at] || norms[k];
+      const scale = Math.max(scales[at], norms[k]);
       vector.high.set(0, k, scatteredSign(k) * (scale > 0 ? 1 / scale : EXACT));
     });
     this.root.fromOwn(vector);
+    const remainder = this.subtractProjection(vector);
     const error =
       (RANK_TOLERANCE + 2 * UPDATE_ERROR) * Math.sqrt(aliased.length) +
+      UPDATE_ERROR * termSize(reduction, vector.high.view(0), 0) +
       // One fitted row may hold the whole remainder, and have a leverage of only 1/n.
-      this.subtractProjection(vector) * Math.sqrt(reduction.counts.dimensions);
+      remainder * Math.sqrt(reduction.counts.dimensions);
     return vector.high.save().map((value) => value / error);
   }
 }
@@ -139,7 +141,8 @@ export function mustMove(reduction: Reduction, { rankDeficient }: Strategy): boo
 
 /** Whether some aliased term would get a coefficient all the same, from the expansion of a power that is kept. */
 function reachesAliased({ preconditioner, rank }: SparseReduction): boolean {
-  if (rank.onlyEmpty || preconditioner.operations("expansion").length === 0) return false;
+  const suspects = rank.aliased.filter((k) => !rank.empty.has(k));
+  if (suspects.length === 0 || preconditioner.operations("expansion").length === 0) return false;
   return scoped(() => {
     const x = DDPanel.allocate(1, preconditioner.design.unknowns);
     x.assign(
@@ -151,8 +154,6 @@ function reachesAliased({ preconditioner, rank }: SparseReduction): boolean {
       inverted(preconditioner.operations("uncentring", "spreading")),
     ).applyToVector(x);
     const terms = new Conversion(preconditioner).convert(x, 0).high;
-    return rank.aliased.some(
-      (k, at) => rank.scales[at] > 0 && Math.abs(terms.get(0, k)) > RANK_TOLERANCE,
-    );
+    return suspects.some((k) => Math.abs(terms.get(0, k)) > RANK_TOLERANCE);
   });
 }
