@@ -1,7 +1,13 @@
-import { fit, NumericalError } from "gramfit";
+import { Accumulator, fit, NumericalError } from "gramfit";
 import { describe, expect, test } from "vitest";
 import { concat, tensor } from "../support/bases.js";
-import { expectDigits, expectEach, expectPromise, expectResidual } from "../support/expect.js";
+import {
+  expectClose,
+  expectDigits,
+  expectEach,
+  expectPromise,
+  expectResidual,
+} from "../support/expect.js";
 import { column, range, transpose, worst } from "../support/numbers.js";
 import { exactFit, exactSystem, promisedErrors } from "../support/oracle.js";
 import { Random } from "../support/random.js";
@@ -269,6 +275,17 @@ describe("a dense solve from the sparse sums", () => {
     const truth = exactFit(small.F, small.y, { shortest: true });
     const errors = truth.coefficients.map((value, k) => Math.abs(result.coefficients[k] - value));
     expect(worst(errors)).toBeLessThan(1e-14);
+  });
+
+  test.each(range(8))("loses nothing after splines that are nearly dependent, seed %i", (seed) => {
+    const design = concat(factor(K), spline(T, 5, 40));
+    const { x, y, F, basis } = sparseProblem(design, [], seed, 42);
+    const result = new Accumulator({ basis, ridge: 1 }).add(x, y).solve();
+    expect(result.toJSON().model.storage).toBe("sparse");
+    const m = F[0].length;
+    const penalty = range(m - 1).map((k) => range(m).map((i) => Number(i === k + 1)));
+    const truth = rankedFit([...F, ...penalty], [...y, ...column(penalty, 0)]);
+    expectClose(result.coefficients, truth.coefficients, 1e-12);
   });
 
   test("gives the ridge fit, which is that with a row for each penalised term", () => {

@@ -32,6 +32,19 @@ function allBorder(unknowns: number): Pattern {
   return { positions: new Int32Array(unknowns).map((_, k) => k), banded: 0, band: 0 };
 }
 
+/**
+ * A copy whose diagonal is raised past the noise of the sums. Leaving out a remainder within that noise would not
+ * do: after nearly dependent columns, it can be most of its own column.
+ */
+function definite(band: Band): Band {
+  const halves = band.save();
+  for (let k = 0; k < band.shape.unknowns; k++) {
+    const at = bandIndex(band.shape, k, k);
+    halves[at + halves.length / 2] += (4 * ROUNDOFF) ** 2 * halves[at];
+  }
+  return Band.from(band.shape, halves);
+}
+
 /** By how much the diagonal is raised for a rough solution. */
 const DAMPING = 1e-4;
 
@@ -95,9 +108,8 @@ export class SparseGram extends Factor implements Solvable {
     const unknowns = combinations.length - responses;
     const r = new QrFactor({ unknowns, responses, members });
     scoped(() => {
-      const sums = this.combine(combinations, r.shape);
-      // A remainder within the noise of the sums is none, and must not be divided by.
-      const factor = new BandFactor(sums, { sizes: sums.roots(), suspicion: 2 * ROUNDOFF });
+      const sums = definite(this.combine(combinations, r.shape));
+      const factor = new BandFactor(sums, { sizes: sums.roots(), suspicion: ROUNDOFF / 4 });
       r.eachEntry((at, i, j) => (r.data[at] = i < unknowns ? factor.entry(i, j) : sums.get(i, j)));
     });
     return r;
