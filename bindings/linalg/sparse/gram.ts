@@ -32,15 +32,18 @@ function allBorder(unknowns: number): Pattern {
   return { positions: new Int32Array(unknowns).map((_, k) => k), banded: 0, band: 0 };
 }
 
+/** The remainders, relative to its norm, that `definite` may give a column. All are below the default rank tolerance. */
+const RAISES = [4 * ROUNDOFF, 16 * ROUNDOFF, 48 * ROUNDOFF];
+
 /**
  * A copy whose diagonal is raised past the noise of the sums. Leaving out a remainder within that noise would not
  * do: after nearly dependent columns, it can be most of its own column.
  */
-function definite(band: Band): Band {
+function definite(band: Band, raise: number): Band {
   const halves = band.save();
   for (let k = 0; k < band.shape.unknowns; k++) {
     const at = bandIndex(band.shape, k, k);
-    halves[at + halves.length / 2] += (4 * ROUNDOFF) ** 2 * halves[at];
+    halves[at + halves.length / 2] += raise ** 2 * halves[at];
   }
   return Band.from(band.shape, halves);
 }
@@ -107,11 +110,18 @@ export class SparseGram extends Factor implements Solvable {
     const { responses, members } = this.shape;
     const unknowns = combinations.length - responses;
     const r = new QrFactor({ unknowns, responses, members });
-    scoped(() => {
-      const sums = definite(this.combine(combinations, r.shape));
-      const factor = new BandFactor(sums, { sizes: sums.roots(), suspicion: ROUNDOFF / 4 });
-      r.eachEntry((at, i, j) => (r.data[at] = i < unknowns ? factor.entry(i, j) : sums.get(i, j)));
-    });
+    // The least raise that leaves a pivot in every column with any rows.
+    RAISES.some((raise) =>
+      scoped(() => {
+        const sums = definite(this.combine(combinations, r.shape), raise);
+        const sizes = sums.roots();
+        const factor = new BandFactor(sums, { sizes, suspicion: raise / 16 });
+        r.eachEntry(
+          (at, i, j) => (r.data[at] = i < unknowns ? factor.entry(i, j) : sums.get(i, j)),
+        );
+        return factor.omitted.every((k) => sizes[k] === 0);
+      }),
+    );
     return r;
   }
 
