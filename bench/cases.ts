@@ -5,7 +5,17 @@ import * as g from "gramfit";
 import { cholesky, gram, qr } from "gramfit/linalg";
 import { fitParallel } from "gramfit/parallel";
 import { range, toRows } from "../test/support/numbers.js";
-import { type Case, entry, js, type Peer, python, R, type Work, yardstick } from "./contest.js";
+import {
+  type Case,
+  type Draw,
+  entry,
+  js,
+  type Peer,
+  python,
+  R,
+  type Work,
+  yardstick,
+} from "./contest.js";
 import { batchesOf, columnsOf, curve, type Plane, plane, rowOf, shared, vector } from "./data.js";
 
 type Batch = { x: g.Data; y: Float64Array };
@@ -18,6 +28,8 @@ const fitting = (x: g.Data, y: g.Data, options: g.FitOptions = { basis }): Work 
 const plainFit = ({ X, y }: Plane): Peer => yardstick("plain fit", fitting(X, y));
 const numpy = (data: Plane): Peer => python("NumPy lstsq", data, "lstsq(X, y)[0]");
 const knots = (count: number): number[] => range(count).map((k) => (2 * k + 2) / (count + 1) - 1);
+const clamped = (count: number): Float64Array =>
+  Float64Array.from([-1, -1, -1, -1, ...knots(count), 1, 1, 1, 1]);
 const cubic = (count: number): g.ScalarBasis => g.bspline({ knots: knots(count), domain: [-1, 1] });
 
 const dense = (name: string, sizes: string, kind = {}): Case =>
@@ -36,11 +48,18 @@ const polynomial = (name: string, sizes: string, degree?: number): Case =>
 const spline = (name: string, sizes: string, sorted: boolean): Case =>
   entry(name, sizes, (draw) => {
     const [{ x, y }, { m }] = [curve(draw, { sorted }), draw];
-    const t = Float64Array.of(-1, -1, -1, -1, ...knots(m), 1, 1, 1, 1);
+    const t = clamped(m);
     const points = sorted ? "x, y" : "x[i := x.argsort()], y[i]";
     const code = `scipy.interpolate.make_lsq_spline(${points}, t, method="norm-eq").c`;
-    return [fitting(x, y, { basis: cubic(m) }), python("SciPy make_lsq_spline", { x, y, t }, code)];
+    const peer = python("SciPy make_lsq_spline", { x, y, t }, code);
+    return [fitting(x, y, { basis: cubic(m) }), peer];
   });
+
+/** Three columns, and a factor that shifts y. */
+function grouped({ n, m, random }: Draw): [Record<string, Float64Array>, Float64Array] {
+  const [{ X, y }, level] = [plane({ n, m: 3, random }), vector(n, () => random.integer(1, m))];
+  return [{ ...columnsOf(X), level }, y.map((value, i) => value + Math.sin(level[i]))];
+}
 
 /** The plain fit by another way in. */
 const through = (name: string, sizes: string, way: Way): Case =>
@@ -79,9 +98,9 @@ export const CASES: Case[] = [
   }),
   polynomial("quadratic", "50>3 1e6", 2),
   polynomial("polynomial", "200x5 1e6x10"),
-  spline("spline, sorted", "1000x10 1e6x50>3 1e6x2000>8", true),
-  spline("spline, unsorted", "1000x10 1e6x50>3", false),
-  entry("spline surface", "2000x8 2e5x20>10", (draw) => {
+  spline("spline, sorted", "1000x10 1e6x50>3 1e7x50 1e6x500 1e6x2000>8 1e7x2000 1e6x2e4", true),
+  spline("spline, unsorted", "1000x10 1e6x50>3 1e6x2000>8", false),
+  entry("spline surface", "2000x8 2e5x20>10 2e6x20 2e5x63", (draw) => {
     const [{ x: a, y: u }, { x: b, y: v }, count] = [curve(draw), curve(draw), draw.m - 4];
     const [y, t] = [u.map((value, i) => value * v[i]), Float64Array.from(knots(count))];
     const basis = g.tensor(g.on("a", cubic(count)), g.on("b", cubic(count)));
@@ -90,13 +109,26 @@ export const CASES: Case[] = [
     const peer = python("SciPy LSQBivariateSpline", { a, b, y, t }, code);
     return [fitting({ a, b }, y, { basis }), peer];
   }),
-  entry("factor and 3 columns", "1000x10 1e5x100 1e6x1000>5", ({ n, m, random }) => {
-    const [data, level] = [plane({ n, m: 3, random }), vector(n, () => random.integer(1, m))];
-    const [x, y] = [{ ...columnsOf(data.X), level }, data.y.map((y, i) => y + Math.sin(level[i]))];
+  entry("factor and 3 columns", "1000x10 1e5x100 1e6x1000>5 1e7x1000 1e6x1e4 2e6x2e5", (draw) => {
+    const [x, y] = grouped(draw);
     const basis = g.concat(g.on([0, 1, 2], g.affine()), g.on("level", g.categorical()));
     const code = `library(fixest); d <- data.frame(y, x0, x1, x2, g = as.integer(level))
-      f <- feols(y ~ x0 + x1 + x2 | g, d); e <- fixef(f)$g; c(e[1], coef(f), e[-1] - e[1])`;
+      f <- feols(y ~ x0 + x1 + x2 | g, d, fixef.rm = "none"); e <- fixef(f)$g; c(e[1], coef(f), e[-1] - e[1])`;
     return [fitting(x, y, { basis }), R("fixest feols", { ...x, y }, code)];
+  }),
+  entry("slope for each level", "1e6x1000", (draw) => {
+    const [{ x0, level }, y] = grouped(draw);
+    const basis = g.tensor(g.on("x0", g.affine()), g.on("level", g.categorical()));
+    const code = `library(fixest); d <- data.frame(y, x0, g = as.integer(level))
+      e <- fixef(feols(y ~ 1 | g[x0], d)); unlist(lapply(e, function(v) c(v[1], v[-1] - v[1])))`;
+    return [fitting({ x0, level }, y, { basis }), R("fixest feols", { x0, level, y }, code)];
+  }),
+  entry("spline, predict", "1000x10 1e6x2000", (draw) => {
+    const { x, y } = curve(draw);
+    const model = g.fit(x, y, { basis: cubic(draw.m) });
+    const data = { x, t: clamped(draw.m), c: model.coefficients };
+    const peer = python("SciPy BSpline", data, "scipy.interpolate.BSpline(t, c, 3)(x)");
+    return [() => model.predict(x), peer];
   }),
   entry("weights and a constant", "1000x4 1e6x16>0.83", (draw) => {
     const [data, weights] = [plane(draw), vector(draw.n, () => draw.random.uniform(0.5, 2))];

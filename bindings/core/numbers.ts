@@ -67,3 +67,10 @@ export function remembering<T, R>(f: (list: readonly T[]) => R): (list: readonly
     return known.get(list) as R;
   };
 }
+
+/** A number of either sign, and of a size from ½ to 1, that follows no pattern in k. */
+export function scatteredSign(k: number): number {
+  const mixed = Math.imul(k + 1, 0x9e3779b1);
+  const hash = Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) / 2 ** 32;
+  return hash + (hash < 0 ? -0.5 : 0.5);
+}

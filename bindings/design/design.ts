@@ -41,6 +41,8 @@ export interface Layout {
   readonly dates: readonly string[] | null;
   /** For each column of x whose levels are being discovered, those so far. */
   readonly levels?: readonly (readonly Level[] | null)[];
+  /** For each such column, the levels that were the reference for some rows of a stream, and no longer are. */
+  readonly formerReferences?: readonly (readonly Level[] | null)[];
   /** How the factor is held, if that is settled. Otherwise it is whichever suits the terms. */
   readonly storage?: Storage;
 }
@@ -107,6 +109,7 @@ export class Design {
       name,
       column,
       seen: layout.levels?.[column] ?? undefined,
+      formerReferences: layout.formerReferences?.[column] ?? undefined,
     }));
     const { terms, groups } = bindTerms(specification, predictors, this.outputNames);
     const coupling = (this.coupling = couplingOf(specification, layout));

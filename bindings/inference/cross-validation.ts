@@ -111,9 +111,12 @@ function inWorkingBasis(
 ): Omit<Estimate, "preconditioner" | "coefficients"> {
   const operations = preconditioner.changeTo(estimate.preconditioner).reverse();
   const { working, nullVectors, varianceFactor, selectedInverse } = estimate;
-  for (const vectors of [working, nullVectors, varianceFactor]) {
-    for (let at = 0; at < vectors.length; at += preconditioner.design.unknowns) {
-      for (const { target, source, factor } of operations)
+  const m = preconditioner.design.unknowns;
+  for (const { target, source, factor } of operations) {
+    // A response has had its centre put back.
+    if (target >= m) working[(target - m) * m + source] -= factor;
+    for (const vectors of target < m ? [working, nullVectors, varianceFactor] : []) {
+      for (let at = 0; at < vectors.length; at += m)
         vectors[at + source] += factor * vectors[at + target];
     }
   }

@@ -38,17 +38,36 @@ function absentFrom(known: readonly Level[]): (level: Level) => boolean {
   };
 }
 
-/** The design with some more levels for each of its sources. It is the same design if none is new. */
-export function withLevels(design: Design, more: readonly (readonly Level[])[]): Design {
-  let grown = false;
+/**
+ * The design with some more levels for each of its sources. It is the same design if nothing is new.
+ *
+ * @param references For each, the levels that were the reference for any rows that come with those.
+ */
+export function withLevels(
+  design: Design,
+  more: readonly (readonly Level[])[],
+  references: readonly (readonly Level[])[] = [],
+): Design {
+  let changed = false;
   const levels = [...(design.layout.levels ?? [])];
+  const formerReferences = [...(design.layout.formerReferences ?? [])];
   design.sources.forEach(({ column, open, levels: known = [] }, k) => {
-    const added = open ? (more[k] ?? []).filter(absentFrom(known)) : [];
-    if (added.length === 0) return;
-    levels[column] = mergeLevels(known, added);
-    grown = true;
+    if (!open) return;
+    const added = (more[k] ?? []).filter(absentFrom(known));
+    const all = added.length > 0 ? mergeLevels(known, added) : known;
+    const former = new Set([...referencesOf(design, k), ...(references[k] ?? [])]);
+    former.delete(all[0]);
+    if (all === known && former.size === (formerReferences[column]?.length ?? 0)) return;
+    [levels[column], formerReferences[column], changed] = [all, [...former], true];
   });
-  return grown ? new Design(design.specification, { ...design.layout, levels }) : design;
+  const layout = { ...design.layout, levels, formerReferences };
+  return changed ? new Design(design.specification, layout) : design;
+}
+
+/** The levels that have been the reference of a source, with the present one. */
+export function referencesOf({ sources, layout }: Design, source: number): Level[] {
+  const { column, levels = [] } = sources[source];
+  return [...(layout.formerReferences?.[column] ?? []), ...levels.slice(0, 1)];
 }
 
 function checkCount(levels: number, x: Table, { column }: SourceColumn): void {

@@ -17,7 +17,7 @@ import {
 } from "gramfit";
 import { fitParallel } from "gramfit/parallel";
 import { describe, expect, test } from "vitest";
-import { expectEach, expectPromise, expectResidual } from "../support/expect.js";
+import { expectClose, expectEach, expectPromise, expectResidual } from "../support/expect.js";
 import { dot, range, sum, worst } from "../support/numbers.js";
 import { promisedErrors } from "../support/oracle.js";
 import { Random } from "../support/random.js";
@@ -182,4 +182,22 @@ test("fitMany gives each group its own rank and fit", () => {
     expect(worst(promisedErrors(own(result.coefficients), truth))).toBeLessThan(1e-10);
     expectEach(own(result.standardErrors), truth.standardErrors, 1e-10);
   });
+});
+
+test("rows that come one at a time, each few with a new level, give the fit of them all", () => {
+  const g = range(9000).map((j) => (Math.floor(j / 3) * 7919) % 3001);
+  const y = g.map((level, j) => level + (j % 3));
+  const accumulator = new Accumulator({ basis: categorical() });
+  g.forEach((level, j) => {
+    accumulator.add([level], [y[j]]);
+    if (j === 4000) expect(() => accumulator.add([-1, {}], [0, 0])).toThrow("x[1] must be");
+    if (j === 5000) accumulator.merge(new Accumulator({ basis: categorical() }).add([0], [1]));
+  });
+  const [result, whole] = [
+    accumulator.solve(),
+    fit([...g, 0], [...y, 1], { basis: categorical() }),
+  ];
+  expect(result.terms).toEqual(whole.terms);
+  expect(result.observations).toBe(9001);
+  expectClose(result.coefficients, whole.coefficients, 1e-13);
 });

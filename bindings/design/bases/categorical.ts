@@ -3,7 +3,7 @@ import { show } from "../../core/errors.js";
 import { checkTerms } from "../../core/limits.js";
 import { tabulate } from "../../core/numbers.js";
 import { allocateStarts, startsFromCodes } from "../../core/sparse-ops.js";
-import { asLevel } from "../../data/levels.js";
+import { asLevel, positionsIn } from "../../data/levels.js";
 import { isList } from "../../data/table.js";
 import type { Level } from "../../data/types.js";
 import type { ColumnOperation, Combination } from "../../linalg/column-operations.js";
@@ -20,7 +20,10 @@ class Indicators extends PartitionOfUnity {
   readonly constant = 0;
   readonly size: number;
 
-  constructor(private readonly levels: readonly Level[]) {
+  constructor(
+    private readonly levels: readonly Level[],
+    private readonly formerReferences: readonly Level[],
+  ) {
     super();
     this.size = Math.max(1, levels.length);
   }
@@ -63,7 +66,9 @@ class Indicators extends PartitionOfUnity {
 
   /** That subtraction leaves rounding errors at the scale of the ones. */
   protected override rounding(): ColumnOperation[] {
-    return tabulate(this.size - 1, (k) => ({ target: k + 1, source: 0, factor: 1 }));
+    return this.formerReferences
+      .map((level) => ({ target: positionsIn(this.levels)(level), source: 0, factor: 1 }))
+      .filter(({ target }) => target > 0);
   }
 }
 
@@ -98,9 +103,9 @@ export function categorical(options?: {
   const given = checkOptions("categorical()'s argument", options, ["levels"]).levels;
   const listed = given === undefined ? undefined : checkLevels(given);
   return new Basis("scalar", { name: "categorical", levels: listed }, (predictors) => {
-    const { name, column, seen } = onlyPredictor("categorical", predictors);
+    const { name, column, seen, formerReferences = [] } = onlyPredictor("categorical", predictors);
     const levels = listed ?? seen ?? [];
-    const workingBasis = (): WorkingBasis => new Indicators(levels);
+    const workingBasis = (): WorkingBasis => new Indicators(levels, listed ? [] : formerReferences);
     const terms = [INTERCEPT, ...levels.slice(1).map((level) => `${name}=${level}`)];
     return scalarTerms(terms, {
       size: terms.length,

@@ -12,6 +12,8 @@ export interface Predictor {
   readonly column: number;
   /** The levels seen in it so far, if a basis is discovering them. */
   readonly seen?: readonly Level[];
+  /** Those of them that have been the reference. */
+  readonly formerReferences?: readonly Level[];
 }
 
 /** The caller's code, as a function from some columns of a tile of x to `width` further columns. */

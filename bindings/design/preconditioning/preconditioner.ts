@@ -103,6 +103,11 @@ export class Preconditioner {
     return new Preconditioner(this.design, equations, this.outputs, this.weightExponent);
   }
 
+  withUncentredOutputs(): Preconditioner {
+    const outputs = this.outputs.map((map) => ({ ...map, offset: 0 }));
+    return new Preconditioner(this.design, this.equations, outputs, this.weightExponent);
+  }
+
   /** The unit of each unknown's term. */
   units(): Unit[] {
     const units = new Array<Unit>(this.design.unknowns);

@@ -1,11 +1,10 @@
-import { type Band, scatteredSign } from "../../core/band.js";
+import type { Band } from "../../core/band.js";
 import { DDPanel } from "../../core/dd-panel.js";
-import { norm } from "../../core/numbers.js";
+import { norm, scatteredSign } from "../../core/numbers.js";
 import { OperationTable } from "../../core/operation-table.js";
 import { type ColumnOperation, transposed } from "../column-operations.js";
 import type { SparseRoot } from "./root.js";
 
-const MIN_SWEEPS = 3;
 const MAX_SWEEPS = 12;
 
 /**
@@ -26,11 +25,11 @@ export function estimateNorms(
     (own) => new OperationTable(own),
   );
   const reciprocals = sizes.map((size) => (size > 1e-140 ? 1 / size : 0));
-  const largest = powerMethod(x, reciprocals, new Float64Array(sizes.length).fill(1), () =>
+  const largest = powerMethod(x, reciprocals, new Float64Array(sizes.length).fill(1), 2, () =>
     gram.multiply(x),
   );
   const start = sizes.map((_, k) => scatteredSign(k));
-  const inverseNorm = powerMethod(x, sizes, start, () => {
+  const inverseNorm = powerMethod(x, sizes, start, 4, () => {
     back.applyToVector(x);
     root.divide(x);
     forward.applyToVector(x);
@@ -41,8 +40,14 @@ export function estimateNorms(
   return { norm: largest, inverseNorm, weakest };
 }
 
-/** The root of the largest eigenvalue of SAS, where `apply` multiplies x by A. It leaves the last iterate in `v`. */
-function powerMethod(x: DDPanel, scales: Float64Array, v: Float64Array, apply: () => void): number {
+/** The root of the largest eigenvalue of SAS, where `apply` multiplies x by A. It takes at `least` so many sweeps, and leaves the last iterate in `v`. */
+function powerMethod(
+  x: DDPanel,
+  scales: Float64Array,
+  v: Float64Array,
+  least: number,
+  apply: () => void,
+): number {
   let estimate = 0;
   for (let sweep = 0, length = norm(v); sweep < MAX_SWEEPS && length > 0; sweep++) {
     for (let k = 0; k < v.length; k++) v[k] *= scales[k] / length;
@@ -52,7 +57,7 @@ function powerMethod(x: DDPanel, scales: Float64Array, v: Float64Array, apply: (
     for (let k = 0; k < v.length; k++) v[k] = product[k] * scales[k];
     const previous = estimate;
     estimate = length = norm(v);
-    if (sweep >= MIN_SWEEPS && estimate < 1.05 * previous) break;
+    if (sweep + 1 >= least && estimate < 1.05 * previous) break;
   }
   return Math.sqrt(estimate);
 }

@@ -1,11 +1,5 @@
-import {
-  Band,
-  BandFactor,
-  bandIndex,
-  type BandShape,
-  bandSize,
-  type Pattern,
-} from "../../core/band.js";
+import { Band, bandIndex, type BandShape, bandSize, type Pattern } from "../../core/band.js";
+import { factorBand } from "../../core/band-factor.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { ROUNDOFF } from "../../core/error-model.js";
 import { tabulate } from "../../core/numbers.js";
@@ -115,7 +109,7 @@ export class SparseGram extends Factor implements Solvable {
       scoped(() => {
         const sums = definite(this.combine(combinations, r.shape), raise);
         const sizes = sums.roots();
-        const factor = new BandFactor(sums, { sizes, suspicion: raise / 16 });
+        const factor = factorBand(sums, { sizes, suspicion: raise / 16 });
         r.eachEntry(
           (at, i, j) => (r.data[at] = i < unknowns ? factor.entry(i, j) : sums.get(i, j)),
         );
@@ -159,7 +153,7 @@ export class SparseGram extends Factor implements Solvable {
     const toLocal = inverted(preconditioner.operations("differencing"));
     return scoped(() => {
       const local = this.upload().transform(compensate(toLocal));
-      const factor = new BandFactor(local.scaleDiagonal(1 + DAMPING), {
+      const factor = factorBand(local.scaleDiagonal(1 + DAMPING), {
         sizes: local.roots(),
         suspicion: DAMPING,
       });

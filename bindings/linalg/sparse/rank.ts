@@ -4,7 +4,8 @@
 // the band. Both find the same null space. Its echelon form, by the last entry of each vector, then names
 // the columns that depend on earlier ones.
 
-import { BandFactor, type Combination } from "../../core/band.js";
+import { Band } from "../../core/band.js";
+import { BandFactor, type Combination, factorBand } from "../../core/band-factor.js";
 import { FINEST_TOLERANCE, ROUNDOFF } from "../../core/error-model.js";
 import { tabulate } from "../../core/numbers.js";
 import { scoped } from "../../core/workspace.js";
@@ -17,6 +18,8 @@ import { SparseRoot } from "./root.js";
 export interface SparseRank extends Rank {
   /** The dependent columns that are simply zero. */
   readonly empty: ReadonlySet<number>;
+  /** The root without the dependent columns. It allocates. */
+  root(): SparseRoot;
 }
 
 /** How far the probes' estimate of a combination's size may fall short. A column within this of the tolerance is examined. */
@@ -44,13 +47,17 @@ type Scales = Map<number, number>;
 export function decideSparseRank(gram: SparseGram, rule: RankRule): SparseRank {
   const { unknowns: m, responses } = gram.shape;
   const { preconditioner } = rule;
-  const { scales, empty, margin } = findDependent(gram, rule);
+  const { scales, empty, margin, factor } = findDependent(gram, rule);
   const aliased = [...scales.keys()].sort((a, b) => a - b);
 
   return scoped(() => {
     const given = gram.upload();
     const norms = given.roots();
-    const root = SparseRoot.of(gram.upload(), aliased, preconditioner);
+    const restore = (data: Float64Array): BandFactor => new BandFactor(Band.from(gram.shape, data));
+    const root = factor
+      ? new SparseRoot(restore(factor), [])
+      : SparseRoot.of(gram.upload(), aliased, preconditioner);
+    const [data, { operations }] = [factor ?? root.factor.band.save(), root];
     const residual = new Map<number, number>();
     const key = (a: number, b: number): number => Math.min(a, b) * responses + Math.max(a, b);
     for (let a = 0; a < responses; a++) {
@@ -84,6 +91,7 @@ export function decideSparseRank(gram: SparseGram, rule: RankRule): SparseRank {
       scales: aliased.map((k) => scales.get(k) as number),
       rounded: { operations: toRounded, norms: sizes },
       empty: new Set(empty),
+      root: () => new SparseRoot(restore(data), operations),
       norms,
       inverseNorm:
         unsure || failed ? Infinity : Math.max(inverseNorm, rounded ? Math.sqrt(noise) : noise),
@@ -94,11 +102,20 @@ export function decideSparseRank(gram: SparseGram, rule: RankRule): SparseRank {
   });
 }
 
-/** Also lists the columns that are zero, and finds the smallest tolerance at which another would be dropped. */
+interface Dependent {
+  readonly scales: Scales;
+  /** Those that are zero. */
+  readonly empty: number[];
+  /** The smallest tolerance at which another would be dropped. */
+  readonly margin: number;
+  /** The numbers of the working columns' own factor, if finding no dependence has given that. */
+  readonly factor?: Float64Array;
+}
+
 function findDependent(
   gram: SparseGram,
   { preconditioner, tolerance: asked }: RankRule,
-): { scales: Scales; empty: number[]; margin: number } {
+): Dependent {
   const tolerance = Math.max(asked, FINEST_TOLERANCE);
   const uncentring = compensate(preconditioner?.operations("uncentring") ?? []);
   const uncentred = uncentring.length > 0 ? gram.transform(uncentring) : gram;
@@ -112,7 +129,7 @@ function findDependent(
   ): [BandFactor, NullVector[], margin: number] => {
     const found: NullVector[] = [];
     let margin = Infinity;
-    const factor = new BandFactor(own.upload(), {
+    const factor = factorBand(own.upload(), {
       omitted,
       sizes,
       suspicion: SAFETY * tolerance,
@@ -127,7 +144,7 @@ function findDependent(
     });
     return [factor, found, Math.min(margin, factor.margin)];
   };
-  const result = (vectors: Scales, margin: number): ReturnType<typeof findDependent> => {
+  const result = (vectors: Scales, margin: number): Dependent => {
     for (const k of empty) vectors.set(k, sizes[k]);
     return { scales: vectors, empty, margin };
   };
@@ -141,6 +158,8 @@ function findDependent(
     const [factor, found, first] = eliminate(empty);
     let [scales, margin] = [scalesOf(found), first];
     let clear = first > (found.length > 0 ? CLEAR : 1e3 * tolerance);
+    if (clear && factor.omitted.length === 0 && uncentred === gram)
+      return { scales, empty, margin, factor: factor.band.save() };
     if (!found.every(endsItself)) {
       const sensitivities = factor.selectedInverse().roots();
       const reaches = sizes.map((size, k) => 1 / (tolerance * (sensitivities[k] || 1 / size)));

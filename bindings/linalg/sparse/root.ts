@@ -1,4 +1,5 @@
-import { type Band, BandFactor } from "../../core/band.js";
+import type { Band } from "../../core/band.js";
+import { type BandFactor, factorBand } from "../../core/band-factor.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { OperationTable } from "../../core/operation-table.js";
 import { Panel } from "../../core/panel.js";
@@ -16,7 +17,7 @@ export class SparseRoot {
 
   constructor(
     readonly factor: BandFactor,
-    private readonly operations: readonly ColumnOperation[],
+    readonly operations: readonly ColumnOperation[],
   ) {
     this.backward = new OperationTable(inverted(operations));
     this.backwardTransposed = new OperationTable(compensate(operations));
@@ -29,7 +30,7 @@ export class SparseRoot {
   static of(gram: Band, aliased: readonly number[], preconditioner: Stages | null): SparseRoot {
     const operations =
       (aliased.length > 0 && preconditioner?.operations("uncentring", "spreading")) || [];
-    const factor = new BandFactor(gram.transform(compensate(operations)), { omitted: aliased });
+    const factor = factorBand(gram.transform(compensate(operations)), { omitted: aliased });
     return new SparseRoot(factor, operations);
   }
 

@@ -3,10 +3,11 @@
 import { show } from "../../core/errors.js";
 import type { JsonReader } from "../../core/json.js";
 import type { Shape } from "../../data/table.js";
+import type { Level } from "../../data/types.js";
 import { type Basis, checkBasis } from "../../design/bases/basis.js";
 import { restoreBasis, spell } from "../../design/bases/catalogue.js";
 import { checkLevels } from "../../design/bases/categorical.js";
-import { Design, type Specification } from "../../design/design.js";
+import { Design, type Layout, type Specification } from "../../design/design.js";
 import {
   contradicts,
   type Fingerprint,
@@ -60,7 +61,7 @@ function chooseBasis(saved: JsonReader, supplied: unknown): Basis {
 
 /** @param ranges Where to probe any callbacks. */
 export function saveDesign(design: Design, ranges: readonly Range[] = []): StoredDesign {
-  const { predictors, outputs, plain, weighting, levels } = design.layout;
+  const { predictors, outputs, plain, weighting, levels, formerReferences } = design.layout;
   const { values, sums } = fingerprint(design, ranges);
   return {
     ...saveSpecification(design.specification),
@@ -70,6 +71,7 @@ export function saveDesign(design: Design, ranges: readonly Range[] = []): Store
     tied: weighting === "blocks",
     storage: design.storage,
     levels: levels ? Array.from(levels, (own) => own ?? null) : null,
+    formerReferences: Array.from(formerReferences ?? [], (own) => (own?.length ? own : null)),
     fingerprint: values,
     probes: { ranges, sums },
   };
@@ -81,6 +83,7 @@ export function restoreDesign(
   dates: JsonReader,
   version: number,
 ): { design: Design; ranges: readonly Range[] } {
+  const levels = restoreLevels(saved.get("levels"));
   const design = new Design(specification, {
     predictors: restoreShape(saved.get("predictors")),
     outputs: restoreShape(saved.get("outputs")),
@@ -89,12 +92,10 @@ export function restoreDesign(
     storage:
       saved.get("storage").optional((own) => own.choice(["dense", "sparse"] as const)) ?? "dense",
     dates: dates.optional((names) => names.texts()),
-    levels:
-      saved
-        .get("levels")
-        .optional((all) =>
-          all.list().map((own) => own.optional(({ value }) => checkLevels(value))),
-        ) ?? undefined,
+    levels,
+    // Version 1 did not say, so any may have been.
+    formerReferences:
+      restoreLevels(saved.get("formerReferences")) ?? levels?.map((own) => own && own.slice(1)),
   });
   const values = saved.get("fingerprint").statistics();
   const probes =
@@ -103,6 +104,12 @@ export function restoreDesign(
     throw new RangeError("basis must be the stored one, but its callbacks give different values");
   }
   return { design, ranges: probes.ranges };
+}
+
+function restoreLevels(saved: JsonReader): Layout["levels"] {
+  const restore = (own: JsonReader): Level[] | null =>
+    own.optional(({ value }) => checkLevels(value));
+  return saved.optional((all) => all.list().map(restore)) ?? undefined;
 }
 
 function restoreProbes(saved: JsonReader, design: Design): Omit<Fingerprint, "values"> {

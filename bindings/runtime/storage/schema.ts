@@ -25,6 +25,7 @@ export interface StoredDesign extends StoredSpecification {
   readonly tied: boolean;
   readonly storage: "dense" | "sparse";
   readonly levels: readonly (readonly (string | number | boolean)[] | null)[] | null;
+  readonly formerReferences: NonNullable<StoredDesign["levels"]>;
   readonly fingerprint: Numbers;
   readonly probes: { readonly ranges: readonly Numbers[]; readonly sums: Numbers };
 }

@@ -21,7 +21,7 @@ import { makeFactor } from "../../linalg/make-factor.js";
 import { PairwiseReduction } from "../../linalg/pairwise.js";
 import { QrFactor } from "../../linalg/qr-factor.js";
 import { accumulate } from "../../passes/factor.js";
-import { discoverLevels, withLevels } from "../../passes/levels.js";
+import { discoverLevels, referencesOf, withLevels } from "../../passes/levels.js";
 import { runPass, type Task } from "../../passes/pass.js";
 import { statisticsPass } from "../../passes/statistics.js";
 import { Reader } from "../../passes/tiles/reader.js";
@@ -191,6 +191,7 @@ export function mergeStates(first: AccumulatorState, second: AccumulatorState): 
     withLevels(
       other.storage === "dense" ? own.storedAs("dense") : own,
       other.sources.map(({ levels = [] }) => levels),
+      other.sources.map((_, k) => referencesOf(other, k)),
     );
   const [a, b] = [designOf(first), designOf(second)];
   const mine = grow(first, united(a.withDates(b.layout.dates ?? []), b));

@@ -87,14 +87,19 @@ export function finalReduction(
 export function inCallersOrder(reduction: Reduction, tolerance: number): Reduction {
   // A sparse factor's rank is always decided on uncentred columns.
   if (!isDense(reduction)) return reduction;
-  const preconditioner = reduction.preconditioner.nested();
-  if (preconditioner === reduction.preconditioner) return reduction;
-  const factor = reduction.factor.transform(reduction.preconditioner.changeTo(preconditioner));
-  const rank = factor.rank({ preconditioner, tolerance, maxRank: reduction.counts.dimensions });
-  const same =
-    String(rank.aliased) === String(reduction.rank.aliased) &&
-    !preconditioner.constants.some((k) => rank.aliased.includes(k));
-  return same ? reduction : { ...reduction, preconditioner, factor, rank };
+  const nested = reduction.preconditioner.nested();
+  if (nested === reduction.preconditioner) return reduction;
+  const under = (preconditioner: Preconditioner): Reduction => {
+    const factor = reduction.factor.transform(reduction.preconditioner.changeTo(preconditioner));
+    const rank = factor.rank({ preconditioner, tolerance, maxRank: reduction.counts.dimensions });
+    return { ...reduction, preconditioner, factor, rank };
+  };
+  const ordered = under(nested);
+  const { aliased } = ordered.rank;
+  if (!nested.constants.some((k) => aliased.includes(k)))
+    return String(aliased) === String(reduction.rank.aliased) ? reduction : ordered;
+  // Splines make up for a dropped constant exactly. Other columns do so only to rounding, which the centre of y would magnify.
+  return nested.operations("spreading").length > 0 ? ordered : under(nested.withUncentredOutputs());
 }
 
 /** The solution that a reduction's factor gives for one response. */

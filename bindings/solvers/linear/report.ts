@@ -114,7 +114,7 @@ export function report(
     Float64Array.from(squares, f);
   return {
     preconditioner,
-    working: x.high.slice(0, responses).save(),
+    working: system.working(x),
     coefficients,
     standardErrors,
     unscaledErrors,

@@ -135,7 +135,7 @@ function* attempt(
   // of the shortest solution. But dropping a term only changes how the same fit is reported.
   const unmoved = moves &&
     !shortest && {
-      working: iterate.x.high.slice(0, reduction.preconditioner.design.responses).save(),
+      working: system.working(iterate.x),
       hatFactor: dense.inverse.save(),
     };
   const chosen = moves ? choose(dense, candidate, shortest) : null;

@@ -1,4 +1,5 @@
-import { Band, BandFactor } from "../../core/band.js";
+import { Band } from "../../core/band.js";
+import { factorBand } from "../../core/band-factor.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { PROMISE, ROUNDOFF } from "../../core/error-model.js";
 import { exponentOf, tabulate } from "../../core/numbers.js";
@@ -63,7 +64,7 @@ export class SparseCovariance {
       const m = Band.from(gram.shape, meat).transform(compensate(own));
       const g = gram.transform(compensate(own));
       const [above, below] = [-step, step].map((t) =>
-        new BandFactor(g.upload().add(t, m), { omitted: this.aliased }).selectedInverse(),
+        factorBand(g.upload().add(t, m), { omitted: this.aliased }).selectedInverse(),
       );
       const norms = g.columnNorms();
       const growth = above.roots().reduce((most, root, k) => Math.max(most, root * norms[k]), 1);
@@ -102,7 +103,7 @@ export class SparseCovariance {
    * Leads to the local form, unless that would change what it means to leave out the aliased terms. In the working
    * form a light reference is what remains of much larger sums, whose rounding would swamp its share of tM.
    */
-  private leastCancelling(gram: SparseGram, conversion: Conversion): ColumnOperation[] {
+  private leastCancelling(gram: SparseGram, conversion: Conversion): readonly ColumnOperation[] {
     const { preconditioner, aliased } = this;
     const toLocal = inverted(preconditioner.operations("differencing"));
     const norms = [conversion.norms(gram), gram.transform(compensate(toLocal)).columnNorms()];

@@ -1,7 +1,9 @@
-import { type Band, scatteredSign } from "../../core/band.js";
+import type { Band } from "../../core/band.js";
+import { factorBand } from "../../core/band-factor.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { UPDATE_ERROR } from "../../core/error-model.js";
 import { RANK_TOLERANCE } from "../../core/limits.js";
+import { norm, scatteredSign } from "../../core/numbers.js";
 import { OperationTable } from "../../core/operation-table.js";
 import { scoped } from "../../core/workspace.js";
 import { inverted } from "../../linalg/column-operations.js";
@@ -17,6 +19,9 @@ import { System } from "./system.js";
 /** The weight of a column that is exactly zero in a null vector. Any would do that dwarfs the others. */
 const EXACT = 2 ** 200;
 
+/** Terms that are this many times larger than their sum are worth another try. */
+const CANCELLING = 1024;
+
 /** Its R is in the order of elimination, and leaves out the aliased terms. So no solution has to be moved off them. */
 export class SparseSystem extends System {
   private readonly gram: Band;
@@ -30,10 +35,10 @@ export class SparseSystem extends System {
     override readonly reduction: SparseReduction,
   ) {
     super(problem, reduction);
-    const { factor, rank, preconditioner } = reduction;
+    const { factor, rank } = reduction;
     const m = factor.shape.unknowns;
     this.gram = factor.upload();
-    this.root = SparseRoot.of(factor.upload(), rank.aliased, preconditioner);
+    this.root = rank.root();
     this.work = DDPanel.allocate(1, m);
     this.parameters = m - rank.aliased.length;
     this.selectedInverse = scoped(() => {
@@ -81,6 +86,34 @@ export class SparseSystem extends System {
     x.add(v, -1, move, 0);
     // Rounded products drop only columns that have no rows, and that is exact.
     return method === "cholesky" ? 0 : remainder + UPDATE_ERROR * size;
+  }
+
+  /**
+   * To leave out a term that makes up the constant, the others take on the whole centre of each column, and then cancel.
+   * Leaving out its working column instead gives the same fit without that.
+   */
+  override working(x: DDPanel): Float64Array {
+    const { reduction } = this;
+    const { aliased } = reduction.rank;
+    const working = super.working(x);
+    if (aliased.length === 0) return working;
+    const m = x.high.length;
+    const sizeOf = (own: DDPanel): number => termSize(reduction, own.high.view(0), 0);
+    let root: SparseRoot | undefined;
+    for (let v = 0; v * m < working.length; v++) {
+      const size = sizeOf(x.slice(v, 1));
+      if (!(size > CANCELLING * norm(this.fitted(x, v)))) continue;
+      root ??= new SparseRoot(factorBand(reduction.factor.upload(), { omitted: aliased }), []);
+      const other = DDPanel.allocate(1, m);
+      other.copy(0, x, v);
+      this.gram.multiply(other);
+      root.divide(other);
+      const [values, smaller] = [other.high.save(), sizeOf(other) < size / 2];
+      other.add(0, -1, x, v);
+      if (smaller && lengthUnder(this.gram, other) <= UPDATE_ERROR * size)
+        working.set(values, v * m);
+    }
+    return working;
   }
 
   uncertainty(): Uncertainty {

@@ -50,6 +50,11 @@ export abstract class System {
   /** Takes these working coefficients to be exactly zero, so that they pass no error on to the terms. */
   pin(_unknowns: readonly number[]): void {}
 
+  /** The coefficients of x to predict with, response after response. */
+  working(x: DDPanel): Float64Array {
+    return x.high.slice(0, this.reduction.factor.shape.responses).save();
+  }
+
   /** What a solution keeps of R. */
   abstract uncertainty(): Uncertainty;
 
