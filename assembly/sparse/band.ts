@@ -1,4 +1,31 @@
 import { addDotDD, addMultipleDD } from "../double-double/vector";
+import { axpy, dot } from "../vector";
+
+function addMultiple(
+  n: usize,
+  a: f64,
+  aLow: f64,
+  x: usize,
+  xGap: usize,
+  y: usize,
+  gap: usize,
+): void {
+  if (gap > 0) addMultipleDD(n, a, aLow, x, xGap, y, gap);
+  else axpy(n, a, x, y);
+}
+
+function addProduct(
+  n: usize,
+  x: usize,
+  xGap: usize,
+  y: usize,
+  gap: usize,
+  sign: f64,
+  total: usize,
+): void {
+  if (gap > 0) addDotDD(n, x, xGap, y, gap, sign, total, gap);
+  else store<f64>(total, load<f64>(total) + sign * dot(n, x, y));
+}
 
 /**
  * The upper triangle of a symmetric matrix in double-double: a band, with a dense border after it.
@@ -69,7 +96,8 @@ export class Band {
 
   /**
    * y += (a + aLow)·x, where x is row `row` here, on the columns from `from` to `end` that row i has.
-   * y is given as by `near` and `far`, which for a plain vector are both its address.
+   * y is given as by `near` and `far`, which for a plain vector are both its address. With a `gap` of 0, only the high
+   * parts are read and written.
    */
   addRow(
     i: usize,
@@ -84,21 +112,13 @@ export class Band {
   ): void {
     const edge = min(this.edge(i), end);
     if (from < edge)
-      addMultipleDD(
-        edge - from,
-        a,
-        aLow,
-        this.near(row) + from * 8,
-        this.gap,
-        near + from * 8,
-        gap,
-      );
+      addMultiple(edge - from, a, aLow, this.near(row) + from * 8, this.gap, near + from * 8, gap);
     from = max(from, this.banded);
     if (from < end)
-      addMultipleDD(end - from, a, aLow, this.far(row) + from * 8, this.gap, far + from * 8, gap);
+      addMultiple(end - from, a, aLow, this.far(row) + from * 8, this.gap, far + from * 8, gap);
   }
 
-  /** Adds sign times the product of row i and y, over those columns, to a number with y's gap. */
+  /** Adds sign times the product of row i and y, over those columns, to a number with y's gap, which may be 0 too. */
   addDot(
     i: usize,
     from: usize,
@@ -111,19 +131,10 @@ export class Band {
   ): void {
     const edge = min(this.edge(i), end);
     if (from < edge)
-      addDotDD(
-        edge - from,
-        this.near(i) + from * 8,
-        this.gap,
-        near + from * 8,
-        gap,
-        sign,
-        total,
-        gap,
-      );
+      addProduct(edge - from, this.near(i) + from * 8, this.gap, near + from * 8, gap, sign, total);
     from = max(from, this.banded);
     if (from < end)
-      addDotDD(end - from, this.far(i) + from * 8, this.gap, far + from * 8, gap, sign, total, gap);
+      addProduct(end - from, this.far(i) + from * 8, this.gap, far + from * 8, gap, sign, total);
   }
 }
 

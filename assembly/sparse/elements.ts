@@ -1,7 +1,7 @@
 // The Gram matrix of sparse rows, summed as a stiffness matrix is: rows that have their non-zeros in the same
 // columns add their products to one small dense *element*, and elements are then assembled into a `Band`.
 //
-// An element takes a bounded number of rows and assembly rounds nothing, so the error does not grow with n.
+// An element takes a bounded number of rows and assembly has a word more than it, so the error does not grow with n.
 
 import { Exact } from "../double-double/exact";
 import { Lanes } from "../lanes";
@@ -208,21 +208,26 @@ function assemble(own: Elements, element: usize, slots: usize, g: Band): void {
   const gap = g.gap;
   const part = <usize>load<u32>(element, 8) * 3 * gap;
   const square = own.left == own.right;
-  for (let i: usize = 0; i < own.height; i++) {
+  const width = own.width;
+  const height = own.height;
+  const lowGap = own.gap;
+  for (let i: usize = 0; i < height; i++) {
     const a = load<i32>(load<u32>(slots + (own.left + i) * 4) + load<u32>(element) * 4);
     if (a < 0) continue;
-    for (let j = square ? i : 0; j < own.width; j++) {
-      const start = load<u32>(element + (square && j < own.height ? 0 : 4));
-      const b = load<i32>(load<u32>(slots + (own.right + j) * 4) + start * 4);
+    const row = element + HEADER + i * own.stride;
+    const others = slots + own.right * 4;
+    for (let j = square ? i : 0; j < width; j++) {
+      const start = load<u32>(element + (square && j < height ? 0 : 4));
+      const b = load<i32>(load<u32>(others + j * 4) + start * 4);
       const entry: usize = b < 0 ? 0 : g.entry(a, b);
       if (entry == 0) continue;
-      const from = element + HEADER + i * own.stride + j * 8;
       const to = entry + part;
-      const carry = carryInto(to, v128.load64_zero(from));
-      let rest = carryInto(to + gap, carry);
-      if (own.gap > 0)
-        rest = f64x2.add(rest, carryInto(to + gap, v128.load64_zero(from + own.gap)));
-      store<f64>(to + 2 * gap, load<f64>(to + 2 * gap) + f64x2.extract_lane(rest, 0));
+      const high = v128.load64_zero(row + j * 8);
+      if (lowGap == 0) Exact.accumulate(high, f64x2.splat(0), to, gap);
+      else {
+        Exact.accumulate(carryInto(to, high), f64x2.splat(0), to + gap, gap);
+        Exact.accumulate(v128.load64_zero(row + lowGap + j * 8), f64x2.splat(0), to + gap, gap);
+      }
     }
   }
 }

@@ -33,6 +33,7 @@ function storeMultiplier(at: usize, gap: usize): void {
  *
  * Layout    verdicts: a 32-bit integer for each unknown: 1 to keep it, −1 to leave it out, 0 if open.
  * Cost      About (band + border)²/2 multiply-adds for each unknown.
+ * Accuracy  That of double-double, or if it is `rounded` that of Cholesky's method in doubles.
  * Returns   The first open column whose √dₚ is at most `suspicion` times a probe, or else the number of
  *           unknowns. The caller gives its verdict on that column, and resumes from it.
  */
@@ -42,6 +43,7 @@ export function eliminate(
   verdicts: usize,
   probes: usize,
   suspicion: f64,
+  rounded: bool,
 ): usize {
   const g = changetype<Band>(matrix);
   for (let p = from; p < g.unknowns; p++) {
@@ -53,12 +55,12 @@ export function eliminate(
     }
     const size = max(abs(load<f64>(probes + p * 16)), abs(load<f64>(probes + p * 16, 8)));
     if (verdict == 0 && !(sqrt(load<f64>(g.entry(p, p))) > suspicion * size)) return p;
-    eliminateOne(g, p, probes);
+    eliminateOne(g, p, probes, rounded);
   }
   return g.unknowns;
 }
 
-function eliminateOne(g: Band, p: usize, probes: usize): void {
+function eliminateOne(g: Band, p: usize, probes: usize, rounded: bool): void {
   invertPivot(g.entry(p, p), g.gap);
   for (let j = g.next(p, p); j < g.width; j = g.next(p, j)) {
     const entry = g.entry(p, j);
@@ -67,7 +69,9 @@ function eliminateOne(g: Band, p: usize, probes: usize): void {
     const high = -load<f64>(MULTIPLIER);
     const row = min(j, g.lastRow);
     const end = j < g.lastRow ? g.width : j + 1;
-    g.addRow(p, p, j, end, high, -load<f64>(MULTIPLIER, 8), g.near(row), g.far(row), g.gap);
+    // The border takes a term from every row of the band, which is too many to round.
+    const gap: usize = rounded && (j < g.banded || p >= g.banded) ? 0 : g.gap;
+    g.addRow(p, p, j, end, high, -load<f64>(MULTIPLIER, 8), g.near(row), g.far(row), gap);
     storeMultiplier(entry, g.gap);
     const probe = probes + j * 16;
     v128.store(probe, Lanes.madd(f64x2.splat(high), v128.load(probes + p * 16), v128.load(probe)));
@@ -135,25 +139,25 @@ export function solveBand(matrix: usize, x: usize, gap: usize): void {
  *
  * Cost  Twice that of elimination.
  */
-export function invertBand(matrix: usize, inverse: usize): void {
+export function invertBand(matrix: usize, inverse: usize, rounded: bool): void {
   const l = changetype<Band>(matrix);
   for (let p = l.unknowns; p-- > 0;) {
-    if (load<f64>(l.entry(p, p)) > 0) invertRow(l, changetype<Band>(inverse), p);
+    if (load<f64>(l.entry(p, p)) > 0) invertRow(l, changetype<Band>(inverse), p, rounded);
   }
 }
 
-function invertRow(l: Band, z: Band, p: usize): void {
+function invertRow(l: Band, z: Band, p: usize, rounded: bool): void {
+  const gap: usize = rounded ? 0 : z.gap;
   const end = l.unknowns;
   for (let k = l.next(p, p); k < end; k = l.next(p, k)) {
     const at = l.entry(p, k);
     const high = load<f64>(at);
-    if (high != 0)
-      z.addRow(p, k, k, end, -high, -load<f64>(at + l.gap), z.near(p), z.far(p), z.gap);
-    l.addDot(p, k + 1, end, z.near(k), z.far(k), z.gap, -1, z.entry(p, k));
+    if (high != 0) z.addRow(p, k, k, end, -high, -load<f64>(at + l.gap), z.near(p), z.far(p), gap);
+    l.addDot(p, k + 1, end, z.near(k), z.far(k), gap, -1, z.entry(p, k));
   }
   const diagonal = z.entry(p, p);
   invertPivot(l.entry(p, p), l.gap);
   store<f64>(diagonal, load<f64>(RECIPROCAL));
   store<f64>(diagonal + z.gap, load<f64>(RECIPROCAL, 16));
-  l.addDot(p, p + 1, end, z.near(p), z.far(p), z.gap, -1, diagonal);
+  l.addDot(p, p + 1, end, z.near(p), z.far(p), gap, -1, diagonal);
 }

@@ -18,6 +18,8 @@ export interface Pivoting {
   readonly suspicion?: number;
   /** Without one, every suspect is left out. */
   readonly judge?: Judge;
+  /** Whether double precision is enough, as it is for rounded sums in a basis that is well conditioned. */
+  readonly rounded?: boolean;
 }
 
 /** The triangular factor R of a `Band`. The rows of R are in the order of elimination. It lasts for one scope. */
@@ -25,6 +27,7 @@ export class BandFactor {
   constructor(
     /** What `factorBand` left. */
     readonly band: Band,
+    readonly rounded = false,
     /** The columns that were left out. */
     readonly omitted: readonly number[] = [],
     /** An estimate of the least remainder of any other, relative to the sizes of its combination. */
@@ -58,7 +61,7 @@ export class BandFactor {
   /** The entries of (RᵀR)⁻¹ that the shape has room for. It allocates. */
   selectedInverse(): Band {
     const inverse = new Band(this.band.shape);
-    kernels.invertBand(this.band.at, inverse.at);
+    kernels.invertBand(this.band.at, inverse.at, this.rounded);
     return inverse;
   }
 }
@@ -66,7 +69,7 @@ export class BandFactor {
 /** Overwrites a matrix with its factor. It allocates. */
 export function factorBand(
   band: Band,
-  { omitted = [], sizes, suspicion = 0, judge }: Pivoting = {},
+  { omitted = [], sizes, suspicion = 0, judge, rounded = false }: Pivoting = {},
 ): BandFactor {
   const { unknowns: m, pattern } = band.shape;
   const columns = new Int32Array(m);
@@ -81,7 +84,7 @@ export function factorBand(
   }
 
   const x = judge && DDPanel.allocate(1, m);
-  for (let p = 0; (p = kernels.eliminate(band.at, p, verdicts, probes, suspicion)) < m;) {
+  for (let p = 0; (p = kernels.eliminate(band.at, p, verdicts, probes, suspicion, rounded)) < m;) {
     const remainder = Math.sqrt(Math.max(band.get(columns[p], columns[p]), 0));
     const keep = x && judge(columns[p], remainder, dependence(band, p, columns, ordered, x));
     integers[verdicts / 4 + p] = keep ? 1 : -1;
@@ -97,7 +100,7 @@ export function factorBand(
     if (integers[verdicts / 4 + p] < 0) left.push(k);
     else margin = Math.min(margin, Math.sqrt(band.get(k, k)) / size);
   }
-  return new BandFactor(band, left, margin);
+  return new BandFactor(band, rounded, left, margin);
 }
 
 /** @param x A vector of zeros, which is left so. */

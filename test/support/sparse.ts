@@ -127,6 +127,6 @@ export function repeated({ x, y, weights, F, ...rest }, copies) {
 
 /** Whether a fit came from the sparse solver. A small problem may not, whatever its design. */
 export function isSparse(result) {
-  const { model, gram } = result.toJSON();
-  return model.storage === "sparse" && gram !== null;
+  const { model, sparse } = result.toJSON();
+  return model.storage === "sparse" && sparse !== null;
 }

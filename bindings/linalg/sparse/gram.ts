@@ -156,6 +156,7 @@ export class SparseGram extends Factor implements Solvable {
       const factor = factorBand(local.scaleDiagonal(1 + DAMPING), {
         sizes: local.roots(),
         suspicion: DAMPING,
+        rounded: true,
       });
       return this.solveWith(new SparseRoot(factor, toLocal));
     });

@@ -1,7 +1,7 @@
 import { show } from "../../core/errors.js";
 import { JsonReader, toStorable } from "../../core/json.js";
 import { makeFactor } from "../../linalg/make-factor.js";
-import type { SparseGram } from "../../linalg/sparse/gram.js";
+import { SparseGram } from "../../linalg/sparse/gram.js";
 import type { Solution } from "../../solvers/linear/report.js";
 import { SparseCovariance } from "../../solvers/linear/sparse-covariance.js";
 import { restoreCounts, saveCounts } from "./counts.js";
@@ -19,7 +19,7 @@ const FORMAT = "gramfit/fit";
 const VERSION = 2;
 
 export function saveSolution(solution: Solution): { format: string; version: number } {
-  const { preconditioner, moments } = solution;
+  const { preconditioner, moments, sparse } = solution;
   const stored: StoredFit = {
     format: FORMAT,
     version: VERSION,
@@ -43,7 +43,7 @@ export function saveSolution(solution: Solution): { format: string; version: num
     working: solution.working,
     covarianceFactor: solution.covarianceFactor,
     hatFactor: solution.hatFactor,
-    gram: solution.sparse?.gram.data ?? null,
+    sparse: sparse && { gram: sparse.gram.data, selectedInverse: sparse.selectedInverse },
     nullVectors: solution.nullVectors,
     moments: moments && { squares: moments.squares, products: moments.products },
     dates: preconditioner.design.layout.dates,
@@ -77,10 +77,16 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
   const [covariance, nullVectors] = [saved.get("covarianceFactor"), saved.get("nullVectors")];
   const preconditioner = restorePreconditioner(saved.get("frame"), design);
   const method = saved.get("method").choice(["qr", "cholesky"] as const);
-  const empty = design.storage === "sparse" && (makeFactor(method, design.shape) as SparseGram);
-  const gram =
-    empty && saved.get("gram").optional((own) => empty.like(own.numbers(empty.data.length)));
-  const size = gram ? 0 : m * m;
+  const sparse = saved.get("sparse").optional((own) => {
+    const empty = makeFactor(method, design.shape);
+    if (!(empty instanceof SparseGram))
+      throw new RangeError("the stored model is damaged: it is sparse, but its design is not");
+    const [gram, inverse] = ["gram", "selectedInverse"].map((key) =>
+      own.get(key).numbers(empty.data.length),
+    );
+    return new SparseCovariance(preconditioner, empty.like(gram), aliased, inverse);
+  });
+  const size = sparse ? 0 : m * m;
   return {
     preconditioner,
     working: saved.get("working").numbers(m * responses),
@@ -89,12 +95,12 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     unscaledErrors: saved.get("unscaledErrors").statistics(m * responses),
     // Reporting dependent terms in extreme units can overflow it, and leave the fit itself sound.
     covarianceFactor: aliased.length > 0 ? covariance.statistics(size) : covariance.numbers(size),
-    sparse: gram ? new SparseCovariance(preconditioner, gram, aliased) : null,
+    sparse,
     hatFactor: saved.get("hatFactor").optional((factor) => factor.numbers(m * m)),
     // Version 1 did not record what it could not estimate, and so gives every row a value.
     nullVectors:
       version > 1 && nullVectors.list().length > 0
-        ? nullVectors.numbers(m * (gram ? 1 : aliased.length))
+        ? nullVectors.numbers(m * (sparse ? 1 : aliased.length))
         : new Float64Array(),
     moments: saved.get("moments").optional((moments) => ({
       squares: moments.get("squares").numbers(m + responses),

@@ -71,7 +71,7 @@ export interface StoredFit {
   readonly working: Numbers;
   readonly covarianceFactor: Numbers;
   readonly hatFactor: Numbers | null;
-  readonly gram: Numbers | null;
+  readonly sparse: { readonly gram: Numbers; readonly selectedInverse: Numbers } | null;
   readonly nullVectors: Numbers;
   readonly moments: { readonly squares: Numbers; readonly products: Numbers } | null;
   readonly dates: readonly string[] | null;

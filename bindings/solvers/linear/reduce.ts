@@ -120,7 +120,7 @@ const [RUNS, RUN_ROWS] = [2, 8];
 /** A rough solution from a sample, unless that would be a large part of the rows. */
 function* sparseGuess(preconditioner: Preconditioner, rows: number): Task<Float64Array | null> {
   const runs = Math.max(128, RUNS * preconditioner.design.unknowns);
-  if (rows < 16 * runs * RUN_ROWS) return null;
+  if (rows < 3 * runs * RUN_ROWS) return null;
   const spans = sample(rows, runs * RUN_ROWS, runs);
   const { factor } = (yield* factorRows("cholesky", { preconditioner }, { spans })) as Reduced;
   return factor.isFinite() ? (factor as SparseGram).roughSolution(preconditioner) : null;

@@ -18,18 +18,13 @@ const MOST_WORK = 2 ** 28;
 
 /** The unscaled covariance G⁻¹ of a sparse fit's working coefficients. It is dense, so G is kept in its place. */
 export class SparseCovariance {
-  /** The entries of G⁻¹ that G's pattern has room for. They are all that the variance of a row's value needs. */
-  readonly selectedInverse: Float64Array;
-
   constructor(
     private readonly preconditioner: Preconditioner,
     readonly gram: SparseGram,
     private readonly aliased: readonly number[],
-    selectedInverse?: Float64Array,
-  ) {
-    this.selectedInverse =
-      selectedInverse ?? scoped(() => this.rootOf(gram.upload()).selectedInverse().save());
-  }
+    /** The entries of G⁻¹ that G's pattern has room for. They are all that the variance of a row's value needs. */
+    readonly selectedInverse: Float64Array,
+  ) {}
 
   /** The columns of a K for which K Kᵀ = G⁻¹, one after another. */
   factor(): Float64Array {

@@ -76,7 +76,7 @@ export class SparseSystem extends System {
   override start(solution: Float64Array, x: DDPanel, v: number): number {
     const { rank, preconditioner, method } = this.reduction;
     x.assign(v, solution);
-    if (rank.aliased.length === 0) return 0;
+    if (rank.aliased.every((k) => rank.empty.has(k) && rank.norms[k] === 0)) return 0;
     const move = DDPanel.allocate(1, solution.length);
     for (const { constant, offset } of preconditioner.offsetsOf(v))
       move.high.set(0, constant, offset);
