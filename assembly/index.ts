@@ -8,7 +8,8 @@
 
 export { axpy, combine, dot, rescale } from "./vector";
 
-export { allFinite, allPositive, compact, sortRows, transpose, widen } from "./tile/pack";
+export { allFinite, allPositive, transpose, widen } from "./tile/pack";
+export * from "./tile/gaps";
 export { assignFolds, partitionRows } from "./tile/partition";
 export { heaviest, columnStatistics } from "./tile/statistics";
 export { factorBlocks } from "./tile/blocks";
@@ -22,6 +23,7 @@ export { differenceSplines } from "./basis/bspline-derivative";
 export { naturalSplines, naturalSplinesDD } from "./basis/natural";
 
 export * from "./linalg/index";
+export { multiplyPanel } from "./linalg/product";
 
 export * from "./sparse/rows";
 export * from "./sparse/quadratic";

@@ -15,6 +15,10 @@ export function leaveOut(
   stride: usize,
   least: f64,
 ): void {
+  if (q == 1) {
+    divideByRest(rows, count, hat, residuals, stride, least);
+    return;
+  }
   const across = q * stride;
   const down = count * stride;
   for (; rows > 0; rows--, hat += 8, residuals += 8) {
@@ -39,6 +43,25 @@ export function leaveOut(
       for (let at = own; at < own + down; at += stride) {
         store<f64>(at, load<f64>(at) / load<f64>(row + a * stride));
       }
+    }
+  }
+}
+
+/** The usual case, in which H is a number. */
+function divideByRest(
+  rows: usize,
+  count: usize,
+  hat: usize,
+  residuals: usize,
+  stride: usize,
+  least: f64,
+): void {
+  for (; count > 0; count--, residuals += stride) {
+    for (let at: usize = 0; at < rows * 8; at += 16) {
+      const rest = f64x2.sub(f64x2.splat(1), v128.load(hat + at));
+      // A mask of ones is a NaN.
+      const pivot = v128.or(rest, f64x2.le(rest, f64x2.splat(least)));
+      v128.store(residuals + at, f64x2.div(v128.load(residuals + at), pivot));
     }
   }
 }

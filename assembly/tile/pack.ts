@@ -45,21 +45,6 @@ export function transpose(
   }
 }
 
-/** Moves the rows listed in `kept` (ascending, as doubles) to the top of every column. */
-export function compact(
-  rows: usize,
-  kept: usize,
-  columns: usize,
-  panel: usize,
-  stride: usize,
-): void {
-  for (; columns > 0; columns--, panel += stride) {
-    for (let at: usize = 0; at < rows * 8; at += 8) {
-      store<f64>(panel + at, load<f64>(panel + <usize>load<f64>(kept + at) * 8));
-    }
-  }
-}
-
 /** Converts n floats to doubles. No overlap. */
 export function widen(n: usize, floats: usize, doubles: usize): void {
   const end = floats + n * 4;
@@ -93,46 +78,4 @@ export function allPositive(n: usize, x: usize): bool {
   for (; n > 1; n -= 2, x += 16)
     positive = v128.and(positive, f64x2.gt(v128.load(x), f64x2.splat(0)));
   return i64x2.all_true(positive) && (n == 0 || load<f64>(x) > 0);
-}
-
-/**
- * Lists, as doubles, the rows of a panel that have weight and are finite, and those that have weight
- * and a NaN. `weights` is one of its columns, and a NaN there counts as weight.
- *
- * Returns  The first count plus 2¹⁶ times the second, or −1 if a weight is negative or a row with
- *          weight has an infinity.
- */
-export function sortRows(
-  rows: usize,
-  columns: usize,
-  panel: usize,
-  stride: usize,
-  weights: usize,
-  complete: usize,
-  incomplete: usize,
-): i32 {
-  // At first the lists hold a mask for each row. Neither overtakes the row being read.
-  const nans = complete;
-  const infinities = incomplete;
-  memory.fill(nans, 0, rows * 8);
-  memory.fill(infinities, 0, rows * 8);
-  for (; columns > 0; columns--, panel += stride) {
-    if (allFinite(rows, 1, panel, stride)) continue;
-    for (let at: usize = 0; at < rows * 8; at += 16) {
-      const x = v128.load(panel + at);
-      const infinite = f64x2.eq(f64x2.abs(x), f64x2.splat(Infinity));
-      v128.store(nans + at, v128.or(v128.load(nans + at), f64x2.ne(x, x)));
-      v128.store(infinities + at, v128.or(v128.load(infinities + at), infinite));
-    }
-  }
-  let kept = 0;
-  let omitted = 0;
-  for (let i: usize = 0; i < rows; i++) {
-    const weight = load<f64>(weights + i * 8);
-    if (weight == 0) continue;
-    if (weight < 0 || load<i32>(infinities + i * 8)) return -1;
-    if (load<i32>(nans + i * 8)) store<f64>(incomplete + 8 * omitted++, <f64>i);
-    else store<f64>(complete + 8 * kept++, <f64>i);
-  }
-  return kept + (omitted << 16);
 }

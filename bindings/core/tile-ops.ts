@@ -18,24 +18,20 @@ export function allPositive(rows: number, x: Vector): boolean {
   return Boolean(kernels.allPositive(rows, x));
 }
 
+/** In a list of gaps, this is added to a row that is left out for a missing value. */
+export const MISSING = 2 ** 16;
+
 /**
- * Lists the rows that have weight and are finite, and then those that have weight and a NaN. Returns
- * null if some row is neither of those nor without weight.
+ * Lists as 32-bit integers the rows that have no weight or else a NaN, and counts them. Returns −1 if some
+ * other row is not finite, or a weight is negative.
  */
-export function sortRows(
-  rows: number,
-  a: Panel,
-  weights: Vector,
-  complete: Vector,
-  incomplete: Vector,
-): [complete: number, incomplete: number] | null {
-  const found = kernels.sortRows(rows, a.count, a.at, a.stride, weights, complete, incomplete);
-  return found < 0 ? null : [found & 0xffff, found >> 16];
+export function findGaps(rows: number, a: Panel, weights: Vector, gaps: number): number {
+  return kernels.findGaps(rows, a.count, a.at, a.stride, weights, gaps);
 }
 
-/** Moves the rows in an ascending list to the top. */
-export function compact(rows: number, list: Vector, a: Panel): void {
-  kernels.compact(rows, list, a.count, a.at, a.stride);
+/** Moves the other rows up over so many gaps. */
+export function closeGaps(rows: number, count: number, gaps: number, a: Panel): void {
+  kernels.closeGaps(rows, count, gaps, a.count, a.at, a.stride);
 }
 
 /** The row with the largest weight. */
@@ -94,6 +90,11 @@ export function shiftWeighted(
 export function sumScaledRows(rows: number, scales: Panel, a: Panel, out: Panel): void {
   const [{ count, at, stride }, step] = [scales, out.count * a.stride];
   kernels.sumProducts(rows, out.count, count, at, stride, a.at, step, a.stride, out.at, out.stride);
+}
+
+/** out = A·B, for a panel `out` with the stride of A. Only as many columns of A are read as B has rows. */
+export function multiplyPanel(rows: number, a: Panel, b: Panel, out: Panel): void {
+  kernels.multiplyPanel(rows, b.length, b.count, a.at, b.at, b.stride, out.at, a.stride);
 }
 
 /** Turns each row's residuals r into (I − H)⁻¹r, where its q×q matrix H is in `hat`. They are NaN past a pivot of `least`. */

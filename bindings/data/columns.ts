@@ -1,6 +1,8 @@
 // Tables whose columns may have names.
 
 import { show } from "../core/errors.js";
+import type { Panel } from "../core/panel.js";
+import { heap } from "../core/workspace.js";
 import { fieldLabel, isNumeric, type List, Table } from "./table.js";
 import { ColumnView, Direct } from "./view.js";
 
@@ -72,6 +74,26 @@ export class Records extends Table {
     super(name, records.length, names.length);
   }
 
+  /** A `for…in` loop reads the fields that it lists several times as fast as any other way by name. */
+  override copy(start: number, n: number, panel: Panel): void {
+    const { records, names, cols } = this;
+    const [step, memory] = [panel.stride >>> 3, heap];
+    for (let row = start, to = panel.at >>> 3; row < start + n; row++, to++) {
+      const record = records[row] as Record<string, unknown>;
+      let col = 0;
+      if (!Array.isArray(record)) {
+        for (const field in record) {
+          if (field !== names[col]) continue;
+          const value = record[field];
+          if (typeof value !== "number") break;
+          memory[to + step * col] = value;
+          if (++col === cols) break;
+        }
+      }
+      for (; col < cols; col++) memory[to + step * col] = this.number(row, col);
+    }
+  }
+
   cell(row: number, col: number): unknown {
     const record = this.records[row];
     if (record === null || record === undefined) return record;
@@ -90,7 +112,18 @@ export class Records extends Table {
 /** Every field that any of the records has, since one may lack its missing values. */
 export function fieldsOf(records: readonly unknown[]): string[] {
   const fields = new Set<string>();
-  for (const record of records)
-    if (isRecord(record)) for (const field of Object.keys(record)) fields.add(field);
+  let previous: string[] = [];
+  for (const record of records) {
+    if (listsOnly(record, previous) || !isRecord(record)) continue;
+    previous = Object.keys(record);
+    for (const field of previous) fields.add(field);
+  }
   return [...fields];
+}
+
+/** Whether a value's fields are the first of these, in order. */
+function listsOnly(value: unknown, fields: readonly string[]): boolean {
+  let k = 0;
+  for (const field in value as object) if (field !== fields[k++]) return false;
+  return true;
 }

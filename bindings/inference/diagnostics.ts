@@ -1,15 +1,16 @@
 import { dot } from "../core/blas.js";
-import { UPDATE_ERROR } from "../core/error-model.js";
+import { PROMISE, UPDATE_ERROR } from "../core/error-model.js";
 import { norm, tabulate, timesPowerOfTwo } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
 import type { Batch } from "../data/batch.js";
 import { SumsOfSquares } from "../design/sums-of-squares.js";
-import { diagnosisPass, type Influence } from "../passes/influence.js";
+import type { Method } from "../linalg/factor.js";
+import { diagnosisPass, type Influence, influencePass } from "../passes/influence.js";
 import { ask, runOn } from "../passes/pass.js";
 import { predictionPass } from "../passes/prediction.js";
 import type { Scatter } from "../passes/scatter.js";
-import type { Moves } from "../passes/tiles/projection.js";
+import { denseMoves, type Moves } from "../passes/tiles/projection.js";
 import { Conversion } from "../solvers/linear/conversion.js";
 import type { Solution } from "../solvers/linear/report.js";
 import { estimateOf } from "./predict.js";
@@ -47,13 +48,21 @@ export function diagnoseRows<S extends Statistic>(
     UPDATE_ERROR * (conditionNumber || 1) ** (method === "cholesky" ? 2 : 1),
     1e-6,
   );
+  const args = { ...estimate, hatFactor, leastPivot };
   const { state, counts } = runOn(
     design,
     batch,
-    ask(diagnosisPass, { ...estimate, hatFactor, leastPivot }),
+    ask(diagnosisPass, { ...args, method: "cholesky" }),
   );
   const [scatter, influence] = state;
   checkSameData(solution, counts, influence);
+  const hc3StandardErrors =
+    robustErrors(solution, influence, "cholesky") ??
+    robustErrors(
+      solution,
+      runOn(design, batch, ask(influencePass, { ...args, method: "qr" })).state,
+      "qr",
+    );
 
   const { fitted, residuals } = scatter;
   const { leverage, distances } = influence;
@@ -73,9 +82,7 @@ export function diagnoseRows<S extends Statistic>(
   exponents.forEach((exponent, sum) => {
     const s = timesPowerOfTwo(solution.residualStandardDeviation[sum], -exponent);
     const scale = 1 / (parameters * design.coupling.members * s * s);
-    for (let at = sum; at < distances.length; at += exponents.length) {
-      if (leverage[(at - sum) / exponents.length] !== 0) distances[at] *= scale;
-    }
+    scaleDistances(distances.subarray(sum), exponents.length, scale, leverage);
   });
   return {
     fitted,
@@ -86,19 +93,35 @@ export function diagnoseRows<S extends Statistic>(
       design,
       influence.press.map((sum, k) => timesPowerOfTwo(sum, 2 * exponents[k])),
     ),
-    hc3StandardErrors: scoped(() => robustErrors(solution, influence)),
+    hc3StandardErrors: hc3StandardErrors as Float64Array,
     residualCovariance: residualCovariance(solution, scatter),
   };
 }
 
-/** The root of the sum of each coefficient's squared moves. */
-function robustErrors(solution: Solution, { moves, press }: Influence): Float64Array {
+/** A row without leverage has no distance, even from an exact fit. */
+function scaleDistances(
+  distances: Float64Array,
+  step: number,
+  scale: number,
+  leverage: Float64Array,
+): void {
+  for (let row = 0; row < leverage.length; row++)
+    if (leverage[row] !== 0) distances[row * step] *= scale;
+}
+
+/** The root of the sum of each coefficient's squared moves. Null if the method has left too few digits of some. */
+function robustErrors(
+  solution: Solution,
+  { moves, press }: Influence,
+  method: Method,
+): Float64Array | null {
   const { preconditioner, standardErrors } = solution;
   const { responses, coupling } = preconditioner.design;
-  const lengthsOf = moveLengths(solution);
-  const lengths = moves.map((own, v) =>
-    Number.isNaN(press[coupling.sumOf(v)]) ? null : lengthsOf(own),
-  );
+  const lengths = scoped(() => {
+    const lengthsOf = moveLengths(solution, method);
+    return moves.map((own, v) => (Number.isNaN(press[coupling.sumOf(v)]) ? [] : lengthsOf(own)));
+  });
+  if (lengths.includes(null)) return null;
   const units = preconditioner.units();
   return standardErrors.map((ordinary, at) => {
     const [i, v] = [Math.floor(at / responses), at % responses];
@@ -111,18 +134,27 @@ function robustErrors(solution: Solution, { moves, press }: Influence): Float64A
 }
 
 /** Returns a function that gives those roots for the scaled terms. It allocates. */
-function moveLengths(solution: Solution): (moves: Moves) => ArrayLike<number> {
+function moveLengths(
+  solution: Solution,
+  method: Method,
+): (moves: Moves) => ArrayLike<number> | null {
   const { preconditioner, ridge, hatFactor, covarianceFactor, sparse } = solution;
   if (sparse) return ({ factor, squares }) => sparse.sandwich(factor, squares);
   const m = preconditioner.design.unknowns;
   const k = Panel.from((ridge > 0 && hatFactor) || covarianceFactor, m, m);
   const { deviations, directions } = new Conversion(preconditioner).dispersion(k);
   return ({ factor }) => {
-    const r = Panel.from(factor, m, m);
-    return deviations.map(
-      (deviation, i) =>
-        deviation * norm(tabulate(m, (j) => dot(m, r.address(j), directions.address(i)))),
+    const triangular = denseMoves(method, m, factor).triangular();
+    if (typeof triangular === "number") return null;
+    const r = triangular.upload();
+    const lengths = tabulate(m, (i) =>
+      norm(tabulate(m, (j) => dot(m, r.address(j), directions.address(i)))),
     );
+    // Rounded products hide a direction in which the moves are far smaller than in others, and may underflow.
+    const largest = Math.max(...triangular.columnNorms(), 1e-100);
+    const least = method === "cholesky" ? largest * Math.sqrt((10 * UPDATE_ERROR) / PROMISE) : 0;
+    if (lengths.some((length, i) => deviations[i] > 0 && length < least)) return null;
+    return deviations.map((deviation, i) => deviation * lengths[i]);
   };
 }
 

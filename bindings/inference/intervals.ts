@@ -38,30 +38,58 @@ export function intervalsAt(solution: Solution, { x, weights }: Batch, level: nu
   const units = (coupling.metric ? sigmas : s).map(
     (value) => value * 2 ** -preconditioner.weightExponent,
   );
-  const standardErrors = variances;
-  for (let at = 0; at < fit.length; at++)
-    standardErrors[at] = Number.isNaN(fit[at]) ? NaN : Math.sqrt(variances[at]) * units[at % q];
-
   const t = solution.ridge > 0 ? NaN : criticalT(level, solution.degreesOfFreedom);
-  const bounds = (errors: Float64Array): Float64Array[] => {
-    const [lower, upper] = [new Float64Array(fit.length), new Float64Array(fit.length)];
-    for (let at = 0; at < fit.length; at++) {
-      lower[at] = fit[at] - t * errors[at];
-      upper[at] = fit[at] + t * errors[at];
-    }
-    return [lower, upper];
-  };
-  const [confidenceLower, confidenceUpper] = bounds(standardErrors);
+  const standardErrors = variances;
+  const [confidenceLower, confidenceUpper] = tabulate(2, () => new Float64Array(fit.length));
+  for (let o = 0; o < q; o++) takeRoots(o, q, units[o], fit, standardErrors);
+  bound(fit, t, standardErrors, confidenceLower, confidenceUpper);
   const confidence = { fit, standardErrors, confidenceLower, confidenceUpper };
   if (counts.blocked || (counts.weighted && !weights)) return confidence;
 
-  const spreads = new Float64Array(fit.length);
-  for (let row = 0, at = 0; row < x.rows; row++) {
-    const root = weights ? Math.sqrt(weightAt(weights, row)) : 1;
-    for (let o = 0; o < q; o++, at++) spreads[at] = hypot(standardErrors[at], sigmas[o] / root);
-  }
-  const [predictionLower, predictionUpper] = bounds(spreads);
+  const [predictionLower, predictionUpper] = tabulate(2, () => new Float64Array(fit.length));
+  for (let o = 0; o < q; o++) addNoise(o, q, sigmas[o], weights, standardErrors, predictionUpper);
+  bound(fit, t, predictionUpper, predictionLower, predictionUpper);
   return { ...confidence, predictionLower, predictionUpper };
+}
+
+/** Turns one output's unscaled variances into standard errors. */
+function takeRoots(
+  output: number,
+  q: number,
+  unit: number,
+  fit: Float64Array,
+  variances: Float64Array,
+): void {
+  for (let at = output; at < fit.length; at += q)
+    variances[at] = Number.isNaN(fit[at]) ? NaN : Math.sqrt(variances[at]) * unit;
+}
+
+/** Writes the errors of one output's new observations. */
+function addNoise(
+  output: number,
+  q: number,
+  sigma: number,
+  weights: Table | null,
+  errors: Float64Array,
+  out: Float64Array,
+): void {
+  for (let row = 0, at = output; at < out.length; row++, at += q)
+    out[at] = hypot(errors[at], weights ? sigma / Math.sqrt(weightAt(weights, row)) : sigma);
+}
+
+/** `errors` may be `upper`. */
+function bound(
+  fit: Float64Array,
+  t: number,
+  errors: Float64Array,
+  lower: Float64Array,
+  upper: Float64Array,
+): void {
+  for (let at = 0; at < fit.length; at++) {
+    const reach = t * errors[at];
+    lower[at] = fit[at] - reach;
+    upper[at] = fit[at] + reach;
+  }
 }
 
 /** `Math.hypot` is slow, and only needed near overflow or underflow. */

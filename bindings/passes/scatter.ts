@@ -35,8 +35,10 @@ export const scatterPass: Pass<Estimate, Scatter> = {
         };
         tile.deliver(r, fitted);
         tile.deliver(fittedValues.residuals(rows), residuals);
-        rootWeights(rows, tile.weights.at, 1, roots.at);
-        sumScaledRows(rows, roots, r, r);
+        if (reader.weighted) {
+          rootWeights(rows, tile.weights.at, 1, roots.at);
+          sumScaledRows(rows, roots, r, r);
+        }
         addTo(scatter);
         r.fill(1);
         addTo(pairs);

@@ -223,7 +223,7 @@ describe("sparse models", () => {
     ],
   ])("%s agrees with the same model held dense", (_, basis) => {
     const [sparse, dense] = [basis, perOutput([basis])].map((basis) => fit(x, y, { basis }));
-    expect(JSON.stringify(sparse).length).toBeLessThan(JSON.stringify(dense).length);
+    expect([sparse, dense].map((own) => own.toJSON().model.storage)).toEqual(["sparse", "dense"]);
     for (const derivative of ["a", "b", { a: 2 }, { a: 1, b: 1 }])
       expectClose(sparse.predict(at, { derivative }), dense.predict(at, { derivative }), 1e-9);
   });

@@ -35,7 +35,12 @@ function prepare(knots) {
   const estimate = estimateOf(solution);
   const { preconditioner, working, varianceFactor } = estimate;
   const m = design.unknowns;
-  const deleting = { ...estimate, hatFactor: solution.covarianceFactor, leastPivot: 1e-9 };
+  const deleting = {
+    ...estimate,
+    hatFactor: solution.covarianceFactor,
+    method: "qr",
+    leastPivot: 1e-9,
+  };
   const feeding = { preconditioner, guess: null, sampled: false };
   const partial = {
     nullVectors: Float64Array.from(range(m), (k) => Number(k === 1)),

@@ -1,12 +1,13 @@
 // The two ways to find how a tile's observations bear on a fit. See ../influence.ts for the notation.
 
 import { Band, type BandShape } from "../../core/band.js";
-import { addProduct, dot, householderUpdate, multiply, rowProducts } from "../../core/blas.js";
+import { addProduct, dot, multiply, rowProducts } from "../../core/blas.js";
 import { tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
-import { sumScaledRows } from "../../core/tile-ops.js";
-import type { Factor } from "../../linalg/factor.js";
-import { QrFactor } from "../../linalg/qr-factor.js";
+import { multiplyPanel, sumScaledRows } from "../../core/tile-ops.js";
+import type { DenseFactor } from "../../linalg/dense-factor.js";
+import type { Factor, Method } from "../../linalg/factor.js";
+import { makeFactor } from "../../linalg/make-factor.js";
 import { GramAssembly } from "../../linalg/sparse/assembly.js";
 import { SparseGram, withoutResponses } from "../../linalg/sparse/gram.js";
 import { SparseRows } from "../../linalg/sparse/rows.js";
@@ -18,11 +19,13 @@ import { SparseWhitener, Whitener } from "./whiten.js";
 export interface Projecting extends Estimate {
   /** K, unless the estimate is sparse. */
   readonly hatFactor: Float64Array;
+  /** How dense moves are summed. */
+  readonly method: Method;
 }
 
 /** All the moves of one response. */
 export interface Moves {
-  /** The m×m triangular factor of the rows eᵀZ. For a sparse estimate, the numbers of a `SparseGram` of the rows eᵀA. */
+  /** The numbers of a dense factor of the rows eᵀZ. For a sparse estimate, those of a `SparseGram` of the rows eᵀA. */
   readonly factor: Float64Array;
   /** Σ‖Zᵀe‖², for a sparse estimate. */
   readonly squares: number;
@@ -36,27 +39,34 @@ export interface Projection {
   finish(): Moments & { moves: Moves[] };
 }
 
+export function denseMoves(method: Method, unknowns: number, data?: Float64Array): DenseFactor {
+  return makeFactor(method, { unknowns, responses: 0, members: 0 }, data) as DenseFactor;
+}
+
 export function makeProjection(reader: Reader, estimate: Projecting): Projection {
   const { selectedInverse } = estimate;
   return selectedInverse ? sparse(reader, estimate, selectedInverse) : dense(reader, estimate);
 }
 
-function dense(reader: Reader, { preconditioner, working, hatFactor }: Projecting): Projection {
+function dense(
+  reader: Reader,
+  { preconditioner, working, hatFactor, method }: Projecting,
+): Projection {
   const { design, tile } = reader;
   const { unknowns: m, responses } = design;
   const depth = design.equations.length;
   const whitener = new Whitener(reader, preconditioner);
   const [k, x] = [Panel.from(hatFactor, m, m), Panel.from(working, responses, m)];
   const [z, move] = [depth * m, m].map((count) => Panel.allocate(count, tile.height));
-  const moves = tabulate(responses, () => Panel.allocate(m, m));
+  const kind = denseMoves(method, m);
+  const moves = tabulate(responses, () => kind.upload());
   const moments = zeroMoments(design);
   return {
     project(rows, residuals, hat) {
       let a = 0;
-      z.fill(0);
       whitener.emit(rows, (_, panel) => {
         addMoments(moments, rows, panel, m);
-        addProduct(rows, panel, k, z.slice(a * m, m));
+        multiplyPanel(rows, panel, k, z.slice(a * m, m));
         addProduct(rows, panel, x, panel.slice(m), -1);
         for (let v = 0; v < responses; v++) residuals.copy(a * responses + v, panel, m + v);
         a++;
@@ -70,7 +80,7 @@ function dense(reader: Reader, { preconditioner, working, hatFactor }: Projectin
       moves.forEach((r, v) => {
         sumScaledRows(rows, e.slice(v, depth), z, move);
         if (depth > 1) rowProducts(rows, move, move, squares.at);
-        householderUpdate(rows, move, r);
+        kind.update(rows, move, r);
       }),
     finish: () => ({ ...moments, moves: moves.map((r) => ({ factor: r.save(), squares: 0 })) }),
   };
@@ -119,11 +129,11 @@ function sparse(reader: Reader, estimate: Estimate, selectedInverse: Float64Arra
   };
 }
 
-export function mergeMoves(first: Moves, second: Moves, estimate: Estimate): Moves {
+export function mergeMoves(first: Moves, second: Moves, estimate: Projecting): Moves {
   const { shape } = estimate.preconditioner.design;
   const factor: Factor = estimate.selectedInverse
     ? new SparseGram("qr", withoutResponses(shape as BandShape), first.factor)
-    : new QrFactor({ unknowns: shape.unknowns, responses: 0, members: 0 }, first.factor);
+    : denseMoves(estimate.method, shape.unknowns, first.factor);
   return {
     factor: factor.merge(factor.like(second.factor)).data,
     squares: first.squares + second.squares,

@@ -3,8 +3,8 @@
 import { show } from "../../core/errors.js";
 import { tabulate } from "../../core/numbers.js";
 import type { Panel } from "../../core/panel.js";
-import { allFinite, allPositive, compact, sortRows } from "../../core/tile-ops.js";
-import { allocate, heap, view } from "../../core/workspace.js";
+import { allFinite, allPositive, closeGaps, findGaps, MISSING } from "../../core/tile-ops.js";
+import { integers } from "../../core/workspace.js";
 import type { Batch } from "../../data/batch.js";
 import { notFinite } from "../../data/forms.js";
 import type { Table } from "../../data/table.js";
@@ -29,54 +29,58 @@ export interface Screening {
 }
 
 export class Screen {
-  /** The address of a list of the rows with a missing value. */
-  private readonly incomplete: number;
-
   constructor(
     private readonly design: Design,
     private readonly batch: Batch,
     private readonly tile: Tile,
-  ) {
-    this.incomplete = allocate(tile.height);
-  }
+  ) {}
 
   /**
    * Drops the rows that have no weight or, if allowed, a missing value, so that no later stage can
    * tell they were there. Returns how many were missing.
    */
   sift({ assumeFinite, lenient, omit }: Screening): number {
-    const { tile, incomplete } = this;
-    const { rows, given } = tile;
-    const weighted = !this.batch.weights || allPositive(rows, tile.weights.at);
-    tile.dropped = false;
-    if (weighted && allFinite(rows, assumeFinite ? tile.blocks : given) && allOutputsWeighted(tile))
-      return 0;
+    const { tile, batch } = this;
+    const { rows, weights, x, y, blocks, gaps } = tile;
+    const plain = !batch.weights && !batch.blocks && !batch.extras;
+    const given = plain ? tile.given.slice(0, x.count + y.count) : tile.given;
+    tile.dropped = 0;
+    const weighted = (): boolean => !batch.weights || allPositive(rows, weights.at);
+    if (assumeFinite && weighted() && allFinite(rows, blocks) && allOutputsWeighted(tile)) return 0;
+    const found = findGaps(rows, given, weights.at, gaps);
+    if (found === 0 && allOutputsWeighted(tile)) return 0;
 
     // Under blocks, it takes a closer look to tell which values matter. So does any fault, to name it.
-    const sorted =
-      !lenient &&
-      tile.blocks.count === 0 &&
-      sortRows(rows, given, tile.weights.at, tile.kept, incomplete);
-    const allowed = sorted && (sorted[1] === 0 || this.design.specification.missing === "omit");
-    const [kept, omitted] = allowed ? sorted : this.inspectRows(lenient);
-    if (omit) for (const i of view(incomplete, omitted)) omit(tile.start + i);
-    tile.rows = kept;
-    tile.dropped = kept < rows;
-    if (tile.dropped) compact(kept, tile.kept, given);
+    const omitting = this.design.specification.missing === "omit";
+    const settled =
+      found > 0 && !lenient && blocks.count === 0 && (omitting || this.report(found) === 0);
+    const dropped = (tile.dropped = settled ? found : this.inspectRows(lenient));
+    closeGaps(rows, dropped, gaps, given);
+    tile.rows = rows - dropped;
+    return this.report(dropped, omit);
+  }
+
+  /** Counts those of the first so many gaps that have a missing value, and tells of each. */
+  private report(gaps: number, omit?: (row: number) => void): number {
+    const { tile } = this;
+    let omitted = 0;
+    for (let k = 0; k < gaps; k++) {
+      const row = integers[tile.gaps / 4 + k] - MISSING;
+      if (row < 0) continue;
+      omitted++;
+      omit?.(tile.start + row);
+    }
     return omitted;
   }
 
-  /** What `sortRows` does, a row at a time. */
-  private inspectRows(lenient: boolean): [kept: number, omitted: number] {
-    let [kept, omitted] = [0, 0];
+  /** What `findGaps` does, a row at a time. */
+  private inspectRows(lenient: boolean): number {
+    let count = 0;
     for (let i = 0; i < this.tile.rows; i++) {
-      if (this.isWeightless(i)) continue;
-      const at = this.isComplete(i, lenient)
-        ? this.tile.kept / 8 + kept++
-        : this.incomplete / 8 + omitted++;
-      heap[at] = i;
+      const gap = this.isWeightless(i) ? i : this.isComplete(i, lenient) ? -1 : i + MISSING;
+      if (gap >= 0) integers[this.tile.gaps / 4 + count++] = gap;
     }
-    return [kept, omitted];
+    return count;
   }
 
   /** Refuses what the callbacks computed unless it is finite wherever it carries weight. */

@@ -1,5 +1,6 @@
 import { Panel, TILE_ROWS } from "../../core/panel.js";
-import { allocate, heap } from "../../core/workspace.js";
+import { MISSING } from "../../core/tile-ops.js";
+import { allocate, heap, integers } from "../../core/workspace.js";
 import type { Batch } from "../../data/batch.js";
 import type { Design } from "../../design/design.js";
 
@@ -33,11 +34,11 @@ export class Tile {
   readonly blocks: Panel;
   readonly extras: Panel;
 
-  /** The address of a list of the rows kept, counted from `start`, when some were dropped. */
-  readonly kept: number;
+  /** The address of a list of the rows that were `dropped`, counted from `start`: see `findGaps`. */
+  readonly gaps: number;
   start = 0;
   rows = 0;
-  dropped = false;
+  dropped = 0;
 
   constructor(design: Design, { x, y, blocks, extras }: Batch, rows: number) {
     const outputs = y?.cols ?? 0;
@@ -53,21 +54,42 @@ export class Tile {
     this.weights = this.given.slice(x.cols + outputs, 1).fill(1);
     this.blocks = this.given.slice(x.cols + outputs + 1, blocks?.cols ?? 0);
     this.extras = this.blocks.slice(this.blocks.count, extras?.cols ?? 0);
-    this.kept = allocate(this.height);
+    this.gaps = allocate(this.height);
   }
 
   /** Copies the columns of a panel into a row-major matrix that has a row for each of the batch's. */
   deliver(columns: Panel, matrix: Float64Array): void {
     const cols = columns.count;
     if (cols === 1 && !this.dropped) return matrix.set(columns.view(0, this.rows), this.start);
-    for (let col = 0; col < cols; col++) {
-      const values = columns.view(col, this.rows);
-      for (let i = 0; i < values.length; i++) matrix[this.position(i) * cols + col] = values[i];
+    const memory = heap;
+    for (let k = 0, i = 0; k <= this.dropped; k++) {
+      const end = k < this.dropped ? this.keptBefore(k) : this.rows;
+      for (let col = 0; col < cols; col++) {
+        const first = columns.address(col) / 8;
+        for (
+          let from = first + i, to = (this.start + i + k) * cols + col;
+          from < first + end;
+          to += cols
+        )
+          matrix[to] = memory[from++];
+      }
+      i = end;
     }
   }
 
   /** The row of the batch that row i of the tile came from. */
   position(i: number): number {
-    return this.start + (this.dropped ? heap[this.kept / 8 + i] : i);
+    let [low, high] = [0, this.dropped];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (this.keptBefore(middle) <= i) low = middle + 1;
+      else high = middle;
+    }
+    return this.start + i + low;
+  }
+
+  /** How many rows were kept before gap k. */
+  private keptBefore(k: number): number {
+    return (integers[this.gaps / 4 + k] % MISSING) - k;
   }
 }
