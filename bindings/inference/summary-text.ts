@@ -35,7 +35,7 @@ const STARS = [
   [0.1, "."],
 ] as const;
 
-/** In a table of more terms than this, a long run of like terms shows only so many from each end. */
+/** In a table of more terms than this, like terms show only so many from each end. */
 const MAX_LISTED = 4096;
 const AT_EACH_END = 5;
 
@@ -76,12 +76,15 @@ function align(rows: readonly string[][]): string[] {
 
 /** The terms to print. Those of one factor or spline are alike: their names agree up to a level or an index. */
 function listedTerms(terms: readonly string[]): number[] {
-  const all = [...terms.keys()];
-  if (terms.length <= MAX_LISTED) return all;
-  const stems = terms.map((term) => term.replace(/(=).*|\b(B)\d+/gs, "$1$2"));
-  return all.filter(
-    (k) => stems[k] !== stems[k - AT_EACH_END] || stems[k] !== stems[k + AT_EACH_END],
-  );
+  if (terms.length <= MAX_LISTED) return [...terms.keys()];
+  const alike = new Map<string, number[]>();
+  terms.forEach((term, k) => {
+    const stem = term.replace(/(=).*|\b([BN])\d+(?=\()/gs, "$1$2");
+    const group = alike.get(stem) ?? [];
+    if (group.push(k) > 2 * AT_EACH_END) group.splice(AT_EACH_END, 1);
+    alike.set(stem, group);
+  });
+  return [...alike.values()].flat().sort((a, b) => a - b);
 }
 
 function coefficientLines(

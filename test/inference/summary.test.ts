@@ -1,5 +1,16 @@
 import { inspect } from "node:util";
-import { Fit, fit, linear, perOutput, polynomial, summary } from "gramfit";
+import {
+  affine,
+  bspline,
+  Fit,
+  fit,
+  linear,
+  on,
+  perOutput,
+  polynomial,
+  summary,
+  tensor,
+} from "gramfit";
 import { expect, test } from "vitest";
 import { formatSummary } from "../../bindings/inference/summary-text.js";
 import { range } from "../support/numbers.js";
@@ -67,5 +78,18 @@ test("a huge table shows the ends of each factor or spline, and every other term
     ...terms.slice(199_996, 200_018),
     "… 40 more terms",
     ...terms.slice(-5),
+  ]);
+});
+
+test("a huge table abridges natural splines, and products whose terms alternate", () => {
+  const t = range(20_000);
+  const x = { t, a: t.map((k) => k % 3) };
+  const basis = tensor(on("t", bspline({ knots: 2100, natural: true })), on("a", affine()));
+  const result = fit(x, t.map(Math.sin), { basis });
+  const lines = String(summary(result)).split("\n\n")[0].split("\n").slice(1);
+  expect(lines.map((line) => line.split("  ")[0])).toEqual([
+    ...result.terms.slice(0, 10),
+    "… 4,184 more terms",
+    ...result.terms.slice(-10),
   ]);
 });
