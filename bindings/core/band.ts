@@ -4,6 +4,15 @@ import { DDPanel } from "./dd-panel.js";
 import { type ColumnOperation, OperationTable } from "./operation-table.js";
 import { allocate, heap, integers, kernels, reserve, scoped, uploadIntegers } from "./workspace.js";
 
+/**
+ * A direction along which terms are local: the spans of a spline, or the levels of a factor. Each term has a
+ * place on it, and a row's non-zeros lie within `reach` places. A term that is not local has the place −1.
+ */
+export interface Axis {
+  readonly reach: number;
+  readonly places: Int32Array;
+}
+
 /** Which entries of a Gram matrix can be other than zero, once its unknowns are put in a certain order. */
 export interface Pattern {
   /** Each unknown's place in that order. */
@@ -11,6 +20,8 @@ export interface Pattern {
   /** The first so many meet one another only within `band` places, the diagonal included. */
   readonly banded: number;
   readonly band: number;
+  /** The axis that the band follows, if any. */
+  readonly axis?: Axis;
 }
 
 export interface BandShape {

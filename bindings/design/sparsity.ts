@@ -1,15 +1,6 @@
 // Which terms are zero on a row, as far as that is known before any row is read.
 
-import type { Pattern } from "../core/band.js";
-
-/**
- * A direction along which terms are local: the spans of a spline, or the levels of a factor. Each term has a
- * place on it, and a row's non-zeros lie within `reach` places. A term that is not local has the place −1.
- */
-export interface Axis {
-  readonly reach: number;
-  readonly places: Int32Array;
-}
+import type { Axis, Pattern } from "../core/band.js";
 
 export interface Sparsity {
   /** How many terms a row can have that are not zero. */
@@ -86,5 +77,5 @@ function patternAlong({ reach, places }: Axis): Pattern {
     band = Math.max(band, firsts[Math.min(place + reach, length)] - firsts[place]);
   const banded = firsts[length];
   const positions = places.map((place) => firsts[place < 0 ? length : place]++);
-  return { positions, banded, band };
+  return { positions, banded, band, axis: { reach, places } };
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import {
   Accumulator,
+  affine,
   bspline,
   categorical,
   concat,
@@ -200,4 +201,35 @@ test("rows that come one at a time, each few with a new level, give the fit of t
   expect(result.terms).toEqual(whole.terms);
   expect(result.observations).toBe(9001);
   expectClose(result.coefficients, whole.coefficients, 1e-13);
+});
+
+test("a factor that outgrows a spline and changes its reference leaves dependent terms dependent", () => {
+  const spline = on("t", bspline({ knots: range(7).map((k) => (k + 1) / 8), domain: [0, 1] }));
+  for (let seed = 1; seed <= 12; seed++) {
+    const random = new Random(seed);
+    const partner = [null, affine(), bspline({ degree: 1, knots: [0.5], domain: [0, 1] })][
+      seed % 3
+    ];
+    const factor = partner
+      ? tensor(on("g", categorical()), on("u", partner))
+      : on("g", categorical());
+    const basis = concat(factor, spline, on("c", linear()));
+    // In half the cases the reference changes twice while the spline is still the larger.
+    const early = seed > 6 ? [[21], [20, 21], [19, 20, 21]] : [[20, 21, 22]];
+    const batches = [...early, range(30).slice(10), range(30)].map((levels) => {
+      const g = range(600).map((i) => levels[i % levels.length]);
+      const [t, u, y, weights] = range(4).map(() => g.map(() => random.uniform()));
+      return { g, t, u, c: g.map((level) => (level * level) % 11), y, weights };
+    });
+    const accumulator = new Accumulator({ basis });
+    for (const { y, weights, ...x } of batches) accumulator.add(x, y, { weights });
+    const [g, t, u, c, y, weights] = (["g", "t", "u", "c", "y", "weights"] as const).map((name) =>
+      batches.flatMap((batch) => batch[name]),
+    );
+    const [streamed, whole] = [accumulator.solve(), fit({ g, t, u, c }, y, { basis, weights })];
+    expect(streamed.aliased).toEqual([whole.terms.indexOf("c")]);
+    whole.coefficients.forEach((value, k) =>
+      expect(streamed.coefficients[k]).toBeCloseTo(value, 11),
+    );
+  }
 });

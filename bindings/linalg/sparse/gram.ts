@@ -15,6 +15,7 @@ import { Factor, type FactorShape, type Method, type Solvable } from "../factor.
 import { GramFactor } from "../gram-factor.js";
 import { QrFactor } from "../qr-factor.js";
 import type { RankRule, Stages } from "../rank.js";
+import { confine, findStraying, withBorder } from "./confine.js";
 import { decideSparseRank, type SparseRank } from "./rank.js";
 import { SparseRoot } from "./root.js";
 
@@ -88,8 +89,11 @@ export class SparseGram extends Factor implements Solvable {
     const { pattern } = shape;
     if (!pattern && this.method === "qr") return this.triangularOf(combinations);
     return scoped(() => {
+      if (pattern) {
+        const sums = this.combineWithin(combinations, { ...shape, pattern });
+        return new SparseGram(this.method, sums.shape, sums.save());
+      }
       const sums = this.combine(combinations, shape);
-      if (pattern) return new SparseGram(this.method, sums.shape, sums.save());
       const dense = new GramFactor(shape);
       dense.eachEntry((at, i, j) => (dense.data[at] = sums.get(i, j)));
       return dense;
@@ -205,6 +209,21 @@ export class SparseGram extends Factor implements Solvable {
 
   unpack(numbers: Float64Array): this {
     return this.like(numbers);
+  }
+
+  /** As `combine`, for a shape whose band may take in columns of the border. */
+  private combineWithin(combinations: readonly Combination[], shape: BandShape): Band {
+    const straying = scoped(() => findStraying(this.upload(), combinations, shape));
+    if (straying.size === 0) return this.combine(combinations, shape);
+    const pattern = withBorder(shape.pattern, straying);
+    const wide = this.combine(combinations, { ...shape, pattern });
+    confine(wide, straying, shape);
+    const sums = new Band(shape);
+    wide.recombine(
+      combinations.map((_, k) => ({ target: k, source: k, factor: 1 })),
+      sums,
+    );
+    return sums;
   }
 
   /** The Gram matrix of some combinations, in the workspace. Without a pattern it is all border. */
