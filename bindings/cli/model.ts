@@ -43,7 +43,15 @@ export function modelText(
   conventions: SavedModel["conventions"],
 ): string {
   const reading = { flags: only(flags, [...MEANING, ...LAYOUT]), conventions: [...conventions] };
-  return `${JSON.stringify({ ...fit.toJSON(), reading })}\n`;
+  const json = { ...fit.toJSON(), reading };
+  try {
+    return `${JSON.stringify(json)}\n`;
+  } catch (cause) {
+    throw new Error(
+      "the model is too large to save: its JSON would pass the limit of 512 MiB. Use fewer levels or predictors.",
+      { cause },
+    );
+  }
 }
 
 export async function readModel(path: string): Promise<SavedModel> {
