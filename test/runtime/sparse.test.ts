@@ -233,3 +233,23 @@ test("a factor that outgrows a spline and changes its reference leaves dependent
     );
   }
 });
+
+test("a former reference with a single row, and so no slope, spoils no other level", () => {
+  const knots = range(7).map((k) => (k + 1) / 8);
+  const basis = concat(
+    on("t", bspline({ knots, domain: [0, 1] })),
+    tensor(on("u", affine()), on("g", categorical())),
+  );
+  for (let seed = 1; seed <= 40; seed++) {
+    const random = new Random(seed);
+    const g = [20, 21, 21, 21, 22, 22, 22].concat(range(200).map((i) => i % 23));
+    const [t, u, y, weights] = range(4).map(() => g.map(() => random.uniform()));
+    const accumulator = new Accumulator({ basis });
+    for (const rows of [range(7), range(207).slice(7)]) {
+      const of = (column) => rows.map((i) => column[i]);
+      accumulator.add({ g: of(g), t: of(t), u: of(u) }, of(y), { weights: of(weights) });
+    }
+    const { residualSumOfSquares } = fit({ g, t, u }, y, { basis, weights });
+    expect(accumulator.solve().residualSumOfSquares).toBeCloseTo(residualSumOfSquares, 11);
+  }
+});

@@ -17,17 +17,13 @@ function areApart({ pattern: { axis } }: BandShape, a: number, b: number): boole
   return axis !== undefined && Math.abs(axis.places[a] - axis.places[b]) >= axis.reach;
 }
 
-function bandColumns({ unknowns, pattern }: BandShape): number[] {
-  return tabulate(unknowns, (k) => k).filter((k) => inBand(pattern, k));
-}
-
 /** Among the combinations that go from the border into the band of a new shape, some that cover all stray products. */
 export function findStraying(
   before: Band,
   combinations: readonly Combination[],
   after: BandShape,
 ): Set<number> {
-  const columns = bandColumns(after);
+  const columns = tabulate(after.unknowns, (k) => k).filter((k) => inBand(after.pattern, k));
   const copies = columns.filter((k) => combinations[k].length === 1);
   const sourceOf = (k: number): number => combinations[k][0][0];
   const straysOf = (k: number): number[] =>
@@ -56,33 +52,33 @@ export function withBorder({ positions, banded, band }: Pattern, moved: Set<numb
   return { positions: own, banded: banded - moved.size, band };
 }
 
+/** A stray product below this share of its columns' norms is within the noise of double-double. */
+const NEGLIGIBLE = 2 ** -100;
+
 /**
- * Changes some columns of the border, by no more than their errors, so that they fit the band of a narrower shape.
- * Each loses the combination of that band's columns that has its stray products. It allocates.
+ * Changes a column of the border, by no more than its errors, so that it fits the band of a narrower shape.
+ * It loses its projection on the columns that it should not meet. It allocates.
  */
-export function confine(sums: Band, straying: Set<number>, narrow: BandShape): void {
-  const columns = bandColumns(narrow);
+export function confine(sums: Band, target: number, narrow: BandShape): void {
+  const apart = (k: number): boolean => inBand(narrow.pattern, k) && areApart(narrow, k, target);
+  const strays = new Float64Array(narrow.unknowns).map((_, k) =>
+    apart(k) ? -sums.get(k, target) : 0,
+  );
+  const sizes = sums.roots();
+  if (strays.every((stray, k) => Math.abs(stray) <= NEGLIGIBLE * sizes[k] * sizes[target])) return;
+  const columns = [...strays.keys()];
+  const factor = factorBand(Band.from(sums.shape, sums.save()), {
+    omitted: columns.filter((k) => !apart(k)),
+    sizes,
+    suspicion: RANK_TOLERANCE,
+  });
   const x = DDPanel.allocate(1, narrow.unknowns);
-  let root: SparseRoot | undefined;
-  for (const target of straying) {
-    const strays = new Float64Array(narrow.unknowns);
-    for (const k of columns) if (areApart(narrow, k, target)) strays[k] = -sums.get(k, target);
-    if (strays.every((product) => product === 0)) continue;
-    root ??= new SparseRoot(
-      factorBand(Band.from(sums.shape, sums.save()), {
-        omitted: [...strays.keys()].filter((k) => !inBand(narrow.pattern, k)),
-        sizes: sums.roots(),
-        suspicion: RANK_TOLERANCE,
-      }),
-      [],
-    );
-    x.assign(0, strays);
-    root.divide(x);
-    const [high, low] = [x.high.save(), x.low.save()];
-    sums.transform(
-      columns
-        .filter((source) => source !== target)
-        .map((source) => ({ target, source, factor: high[source], low: low[source] })),
-    );
-  }
+  x.assign(0, strays);
+  new SparseRoot(factor, []).divide(x);
+  const [high, low] = [x.high.save(), x.low.save()];
+  sums.transform(
+    columns
+      .filter(apart)
+      .map((source) => ({ target, source, factor: high[source], low: low[source] })),
+  );
 }

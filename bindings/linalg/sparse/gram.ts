@@ -217,7 +217,7 @@ export class SparseGram extends Factor implements Solvable {
     if (straying.size === 0) return this.combine(combinations, shape);
     const pattern = withBorder(shape.pattern, straying);
     const wide = this.combine(combinations, { ...shape, pattern });
-    confine(wide, straying, shape);
+    for (const column of straying) scoped(() => confine(wide, column, shape));
     const sums = new Band(shape);
     wide.recombine(
       combinations.map((_, k) => ({ target: k, source: k, factor: 1 })),
