@@ -5,10 +5,10 @@ import { scatteredSign } from "./numbers.js";
 import { allocate, heap, integers, kernels, scoped } from "./workspace.js";
 
 /** Decides on a column that may depend on those eliminated before it. It returns whether to keep it. */
-export type Judge = (column: number, remainder: number, combination: Combination) => boolean;
+export type Judge = (column: number, remainder: number, combination: SparseVector) => boolean;
 
 /** The non-zero coefficients of some columns. */
-export type Combination = Map<number, number>;
+export type SparseVector = Map<number, number>;
 
 export interface Pivoting {
   /** Columns to leave out in any case. */
@@ -110,8 +110,8 @@ function dependence(
   columns: Int32Array,
   sizes: Vector,
   x: DDPanel,
-): Combination {
-  const combination: Combination = new Map();
+): SparseVector {
+  const combination: SparseVector = new Map();
   for (let i = kernels.dependence(band.at, p, sizes, x.address(0), x.gap); i <= p; i++) {
     const value = x.high.get(0, i);
     if (value !== 0) combination.set(columns[i], value);

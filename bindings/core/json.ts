@@ -35,14 +35,7 @@ export class JsonReader {
   }
 
   list(length?: number): JsonReader[] {
-    const { value } = this;
-    if (!Array.isArray(value) || value.length !== (length ?? value.length)) {
-      throw this.damaged(length === undefined ? "an array" : `an array of length ${length}`);
-    }
-    return Array.from(
-      value,
-      (entry, k) => new JsonReader(this.subject, entry, `${this.path}[${k}]`),
-    );
+    return Array.from(this.array(length), (_, k) => this.entry(k));
   }
 
   /** Null if the value is null or absent. */
@@ -69,12 +62,12 @@ export class JsonReader {
 
   /** Finite numbers. */
   numbers(length?: number): Float64Array {
-    return Float64Array.from(this.list(length), (entry) => entry.finite());
+    return this.doubles(length, (entry) => entry.finite());
   }
 
   /** Numbers that may also be NaN or infinite. */
   statistics(length?: number): Float64Array {
-    return Float64Array.from(this.list(length), (entry) => entry.number());
+    return this.doubles(length, (entry) => entry.number());
   }
 
   text(): string {
@@ -93,6 +86,25 @@ export class JsonReader {
 
   boolean(): boolean {
     return this.choice([true, false]);
+  }
+
+  private array(length?: number): unknown[] {
+    const { value } = this;
+    if (Array.isArray(value) && value.length === (length ?? value.length)) return value;
+    throw this.damaged(length === undefined ? "an array" : `an array of length ${length}`);
+  }
+
+  private entry(k: number): JsonReader {
+    return new JsonReader(this.subject, (this.value as unknown[])[k], `${this.path}[${k}]`);
+  }
+
+  /** There may be millions, so only an entry that is no finite number gets a reader. */
+  private doubles(length: number | undefined, read: (entry: JsonReader) => number): Float64Array {
+    const entries = this.array(length);
+    const values = new Float64Array(entries.length);
+    for (let k = 0; k < values.length; k++)
+      values[k] = Number.isFinite(entries[k]) ? (entries[k] as number) : read(this.entry(k));
+    return values;
   }
 
   private damaged(expected: string): RangeError {

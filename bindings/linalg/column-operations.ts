@@ -1,3 +1,4 @@
+import { minus, times } from "../core/double-double.js";
 import { remembering } from "../core/numbers.js";
 import type { ColumnOperation } from "../core/operation-table.js";
 
@@ -10,17 +11,22 @@ function operation(target: number, source: number, factor: number, low?: number)
 
 type Operations = readonly ColumnOperation[];
 
-const inverse = ({ target, source, factor }: ColumnOperation): number =>
-  target === source ? 1 / factor : -factor;
+/** The inverse of an operation, between two positions. */
+function inverse(own: ColumnOperation, target: number, source: number): ColumnOperation {
+  const { factor, low = 0 } = own;
+  if (target !== source) return operation(target, source, -factor, -low);
+  const [rest] = minus([1, 0], times([1 / factor, 0], [factor, low]));
+  return operation(target, source, 1 / factor, rest / factor);
+}
 
 /** The operations on columns that leave a fit's values as they were, after these on its coefficients. */
 export const compensate = /* @__PURE__ */ remembering((operations: Operations): Operations =>
-  operations.map((own) => operation(own.source, own.target, inverse(own))),
+  operations.map((own) => inverse(own, own.source, own.target)),
 );
 
 /** The operations that undo these. */
 export const inverted = /* @__PURE__ */ remembering((operations: Operations): Operations =>
-  operations.map((own) => operation(own.target, own.source, inverse(own))).reverse(),
+  operations.map((own) => inverse(own, own.target, own.source)).reverse(),
 );
 
 /** The operations whose matrix is the transpose of theirs. */

@@ -1,4 +1,15 @@
-import { Accumulator, affine, categorical, crossValidate, fit, linear, on, tensor } from "gramfit";
+import {
+  Accumulator,
+  affine,
+  categorical,
+  concat,
+  crossValidate,
+  fit,
+  linear,
+  on,
+  polynomial,
+  tensor,
+} from "gramfit";
 import { describe, expect, test } from "vitest";
 import { expectClose, expectPromise } from "../support/expect.js";
 import { range } from "../support/numbers.js";
@@ -57,4 +68,19 @@ test("a level that was once a stream's reference still shows that its one row ha
   expect(later.merge(restored).solve().aliased).toEqual([3]);
   restored.add(...rowsOf([0, 0, 0]));
   expect(Accumulator.deserialize(restored.serialize()).solve().aliased).toEqual([3]);
+});
+
+test("experience is dropped beside 6,000 people and their years, and its square is kept", () => {
+  const rows = range(24_000);
+  const [person, year] = [rows.map((j) => Math.floor(j / 4)), rows.map((j) => j % 4)];
+  const experience = rows.map((j) => (person[j] % 31) + year[j]);
+  const y = rows.map((j) => (person[j] % 7) + 3 * year[j] - experience[j] ** 2 / 8);
+  const basis = concat(
+    on("person", categorical()),
+    on("year", categorical()),
+    on("experience", polynomial(2)),
+  );
+  const { aliased, coefficients } = fit({ person, year, experience }, y, { basis });
+  expect(aliased).toEqual([6003]);
+  expectClose(coefficients, [...range(6000).map((k) => k % 7), 3, 6, 9, 0, -1 / 8], 1e-14);
 });

@@ -4,7 +4,7 @@
 // the band. Both find the same null space. Its echelon form, by the last entry of each vector, then names
 // the columns that depend on earlier ones.
 
-import { type BandFactor, type Combination, factorBand } from "../../core/band-factor.js";
+import { type BandFactor, type SparseVector, factorBand } from "../../core/band-factor.js";
 import { FINEST_TOLERANCE } from "../../core/error-model.js";
 import { tabulate } from "../../core/numbers.js";
 import { scoped } from "../../core/workspace.js";
@@ -27,7 +27,7 @@ const MOST_IN_ORDER = 512;
 /** A vanishing combination, and the sum of its terms' sizes. */
 interface NullVector {
   readonly column: number;
-  readonly entries: Combination;
+  readonly entries: SparseVector;
   scale: number;
 }
 

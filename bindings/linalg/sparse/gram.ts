@@ -27,14 +27,14 @@ function allBorder(unknowns: number): Pattern {
   return { positions: new Int32Array(unknowns).map((_, k) => k), banded: 0, band: 0 };
 }
 
-/** The remainders, relative to its norm, that `definite` may give a column. All are below the default rank tolerance. */
+/** The remainders, relative to its norm, that `raised` may give a column. All are below the default rank tolerance. */
 const RAISES = [4 * ROUNDOFF, 16 * ROUNDOFF, 48 * ROUNDOFF];
 
 /**
  * A copy whose diagonal is raised past the noise of the sums. Leaving out a remainder within that noise would not
  * do: after nearly dependent columns, it can be most of its own column.
  */
-function definite(band: Band, raise: number): Band {
+function raised(band: Band, raise: number): Band {
   const halves = band.save();
   for (let k = 0; k < band.shape.unknowns; k++) {
     const at = bandIndex(band.shape, k, k);
@@ -111,7 +111,7 @@ export class SparseGram extends Factor implements Solvable {
     // The least raise that leaves a pivot in every column with any rows.
     RAISES.some((raise) =>
       scoped(() => {
-        const sums = definite(this.combine(combinations, r.shape), raise);
+        const sums = raised(this.combine(combinations, r.shape), raise);
         const sizes = sums.roots();
         const factor = factorBand(sums, { sizes, suspicion: raise / 16 });
         r.eachEntry(

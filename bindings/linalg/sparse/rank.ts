@@ -67,7 +67,10 @@ function carefulRank(gram: SparseGram, rule: RankRule): SparseRank {
   const aliased = [...scales.keys()].sort((a, b) => a - b);
   const rounded = gram.method === "cholesky";
   const toRounded = inverted((rounded && preconditioner?.operations("differencing")) || []);
-  const root = SparseRoot.of(gram.upload(), aliased, preconditioner);
+  // Aliased columns must be left out as terms, which is not the same as leaving out their working columns.
+  const toTerms =
+    (aliased.length > 0 && preconditioner?.operations("uncentring", "spreading")) || [];
+  const root = SparseRoot.of(gram.upload(), aliased, toTerms);
   const rank = describe(gram, root, gram.upload().transform(compensate(toRounded)), toRounded);
 
   // Rounded products cannot tell a dependence from nearly one, except where a column has no rows.

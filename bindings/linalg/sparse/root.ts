@@ -4,7 +4,6 @@ import { DDPanel } from "../../core/dd-panel.js";
 import { OperationTable } from "../../core/operation-table.js";
 import { Panel } from "../../core/panel.js";
 import { type ColumnOperation, compensate, inverted } from "../column-operations.js";
-import type { Stages } from "../rank.js";
 
 /**
  * A square root of a sparse Gram matrix: R·T, where T is some operations on the coefficients and R is
@@ -23,15 +22,14 @@ export class SparseRoot {
     this.backwardTransposed = new OperationTable(compensate(operations));
   }
 
-  /**
-   * Overwrites a Gram matrix with its root on all but the aliased columns. Those must be left out as terms,
-   * which is not the same as leaving out their working columns. So then T undoes the centring.
-   */
-  static of(gram: Band, aliased: readonly number[], preconditioner: Stages | null): SparseRoot {
-    const operations =
-      (aliased.length > 0 && preconditioner?.operations("uncentring", "spreading")) || [];
-    const factor = factorBand(gram.transform(compensate(operations)), { omitted: aliased });
-    return new SparseRoot(factor, operations);
+  /** Overwrites a Gram matrix with its root on all but some of the coefficients that the operations give. */
+  static of(
+    gram: Band,
+    omitted: readonly number[],
+    operations: readonly ColumnOperation[],
+  ): SparseRoot {
+    const sizes = gram.transform(compensate(operations)).roots();
+    return new SparseRoot(factorBand(gram, { omitted, sizes }), operations);
   }
 
   /** x ← (RT)⁻ᵀx */

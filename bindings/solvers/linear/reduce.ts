@@ -23,7 +23,7 @@ import {
   tryReduction,
 } from "./reduction.js";
 import { gatherStatistics, learn, sample } from "./sampling.js";
-import { mustMove } from "./sparse-system.js";
+import { mustMove } from "./sparse-terms.js";
 
 export interface Access {
   /** Whether a sample of the rows costs less than a pass over them all. It does not if they must be parsed. */

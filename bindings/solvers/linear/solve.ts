@@ -27,7 +27,8 @@ import {
 import { refine } from "./refine.js";
 import { explain, report, type Solution } from "./report.js";
 import { inputError } from "./rounded-input.js";
-import { mustMove, SparseSystem } from "./sparse-system.js";
+import { SparseSystem } from "./sparse-system.js";
+import { mustMove } from "./sparse-terms.js";
 import type { System } from "./system.js";
 
 /** What a forced Cholesky solve must deliver, and the shortest of several solutions too. */
@@ -63,7 +64,7 @@ export function solve(reduction: Reduction, strategy: Strategy, readable: boolea
   const { design } = data.preconditioner;
   const cause =
     strategy.rankDeficient === "drop"
-      ? "a later power of a polynomial is not"
+      ? "a higher power of an x far from zero is not. Centre x, or remove the dependent term"
       : "the shortest solution is wanted";
   checkDenseTerms(design.unknowns, "", ` where some are dependent and ${cause}`);
   const factor = (reduction as SparseReduction).factor.dense();

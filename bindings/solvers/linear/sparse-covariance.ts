@@ -9,6 +9,7 @@ import { type ColumnOperation, compensate, inverted } from "../../linalg/column-
 import type { SparseGram } from "../../linalg/sparse/gram.js";
 import { lengthUnder, SparseRoot } from "../../linalg/sparse/root.js";
 import { Conversion } from "./conversion.js";
+import { towardsTerms } from "./sparse-terms.js";
 
 /** The relative step of a central difference, as a power of two. It errs by its square, and double-double by far less. */
 const STEP = -22;
@@ -103,10 +104,11 @@ export class SparseCovariance {
     const toLocal = inverted(preconditioner.operations("differencing"));
     const norms = [conversion.norms(gram), gram.transform(compensate(toLocal)).columnNorms()];
     const empty = aliased.every((k) => norms.every((own) => own[k] === 0));
-    return empty ? toLocal : preconditioner.operations("uncentring", "spreading");
+    return empty ? toLocal : towardsTerms(preconditioner, gram, aliased);
   }
 
   private rootOf(gram: Band): SparseRoot {
-    return SparseRoot.of(gram, this.aliased, this.preconditioner);
+    const { preconditioner, aliased } = this;
+    return SparseRoot.of(gram, aliased, towardsTerms(preconditioner, this.gram, aliased));
   }
 }

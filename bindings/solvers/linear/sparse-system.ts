@@ -4,16 +4,14 @@ import { DDPanel } from "../../core/dd-panel.js";
 import { UPDATE_ERROR } from "../../core/error-model.js";
 import { RANK_TOLERANCE } from "../../core/limits.js";
 import { norm, scatteredSign } from "../../core/numbers.js";
-import { OperationTable } from "../../core/operation-table.js";
 import { scoped } from "../../core/workspace.js";
-import { inverted } from "../../linalg/column-operations.js";
 import { lengthUnder, SparseRoot } from "../../linalg/sparse/root.js";
 import { termSize } from "./accuracy.js";
-import { Conversion } from "./conversion.js";
 import type { Problem } from "./problem.js";
-import { isDense, type Reduction, type SparseReduction, type Strategy } from "./reduction.js";
+import type { SparseReduction } from "./reduction.js";
 import type { Uncertainty } from "./report.js";
 import { SparseCovariance } from "./sparse-covariance.js";
+import { needsPowers } from "./sparse-terms.js";
 import { System } from "./system.js";
 
 /** The weight of a column that is exactly zero in a null vector. Any would do that dwarfs the others. */
@@ -35,10 +33,12 @@ export class SparseSystem extends System {
     override readonly reduction: SparseReduction,
   ) {
     super(problem, reduction);
-    const { factor, rank } = reduction;
+    const { factor, rank, preconditioner } = reduction;
     const m = factor.shape.unknowns;
     this.gram = factor.upload();
-    this.root = rank.root();
+    this.root = needsPowers(preconditioner, factor, rank.aliased)
+      ? SparseRoot.of(factor.upload(), rank.aliased, this.conversion.operations)
+      : rank.root();
     this.work = DDPanel.allocate(1, m);
     this.parameters = m - rank.aliased.length;
     this.selectedInverse = scoped(() => {
@@ -128,16 +128,16 @@ export class SparseSystem extends System {
   }
 
   /** x ← the coefficients without aliased terms that have the same fitted values. */
-  private project(x: DDPanel): void {
+  private project(x: DDPanel, root = this.root): void {
     this.gram.multiply(x);
-    this.root.divide(x);
+    root.divide(x);
   }
 
   /** Leaves the part of x that the other terms cannot fit, and returns the norm of its values. */
-  private subtractProjection(x: DDPanel): number {
+  private subtractProjection(x: DDPanel, root = this.root): number {
     const { work } = this;
     work.copy(0, x, 0);
-    this.project(work);
+    this.project(work, root);
     x.add(0, -1, work, 0);
     return lengthUnder(this.gram, x);
   }
@@ -154,8 +154,10 @@ export class SparseSystem extends System {
       const scale = Math.max(scales[at], norms[k]);
       vector.high.set(0, k, scatteredSign(k) * (scale > 0 ? 1 / scale : EXACT));
     });
-    this.root.fromOwn(vector);
-    const remainder = this.subtractProjection(vector);
+    // The scales are those of the columns on which the rank was judged.
+    const root = reduction.rank.root();
+    root.fromOwn(vector);
+    const remainder = this.subtractProjection(vector, root);
     const error =
       (RANK_TOLERANCE + 2 * UPDATE_ERROR) * Math.sqrt(aliased.length) +
       UPDATE_ERROR * termSize(reduction, vector.high.view(0), 0) +
@@ -163,30 +165,4 @@ export class SparseSystem extends System {
       remainder * Math.sqrt(reduction.counts.dimensions);
     return vector.high.save().map((value) => value / error);
   }
-}
-
-/** Whether a sparse reduction's solution would have to move along its null vectors, as only a dense one can. */
-export function mustMove(reduction: Reduction, { rankDeficient }: Strategy): boolean {
-  if (isDense(reduction) || reduction.rank.aliased.length === 0 || rankDeficient === "error")
-    return false;
-  return rankDeficient === "minimum-norm" || reachesAliased(reduction as SparseReduction);
-}
-
-/** Whether some aliased term would get a coefficient all the same, from the expansion of a power that is kept. */
-function reachesAliased({ preconditioner, rank }: SparseReduction): boolean {
-  const suspects = rank.aliased.filter((k) => !rank.empty.has(k));
-  if (suspects.length === 0 || preconditioner.operations("expansion").length === 0) return false;
-  return scoped(() => {
-    const x = DDPanel.allocate(1, preconditioner.design.unknowns);
-    x.assign(
-      0,
-      x.high.save().map((_, k) => scatteredSign(k)),
-    );
-    for (const k of rank.aliased) x.zero(0, k);
-    new OperationTable(
-      inverted(preconditioner.operations("uncentring", "spreading")),
-    ).applyToVector(x);
-    const terms = new Conversion(preconditioner).convert(x, 0).high;
-    return suspects.some((k) => Math.abs(terms.get(0, k)) > RANK_TOLERANCE);
-  });
 }
