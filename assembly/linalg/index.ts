@@ -6,3 +6,5 @@ export { columnSquares, spectralNorm } from "./norm";
 export { transformSymmetric, transformUpper } from "./transform";
 export { orthogonaliseRows } from "./jacobi";
 export { leaveOut } from "./deletion";
+export { addInnerProducts } from "./product";
+export { bidiagonalise } from "./bidiagonal";

@@ -2,7 +2,7 @@
 // panel: of columns if it holds data, and of rows if it is triangular. See assembly/ for the kernels.
 
 import { Panel, TILE_ROWS } from "./panel.js";
-import { allocate, heap, kernels, scoped, upload } from "./workspace.js";
+import { allocate, heap, kernels, scoped, scratch, upload } from "./workspace.js";
 
 /** The address of a vector of doubles. */
 export type Vector = number;
@@ -34,6 +34,15 @@ export function rowProducts(rows: number, a: Panel, b: Panel, out: Vector): void
 export function addProduct(rows: number, a: Panel, b: Panel, c: Panel, sign = 1): void {
   for (let k = 0; k < b.count; k++)
     kernels.combine(rows, b.length, a.at, a.stride, b.address(k), sign, c.address(k));
+}
+
+/** c[i][j] += sign·aᵢᵀbⱼ, over the length of A's vectors. */
+export function addInnerProducts(a: Panel, b: Panel, c: Panel, sign = 1): void {
+  const work = scratch(68 * (TILE_ROWS + 8));
+  // prettier-ignore
+  kernels.addInnerProducts(
+    a.length, a.count, a.at, a.stride, b.count, b.at, b.stride, sign, c.at, c.stride, work,
+  );
 }
 
 /** Copies A with its vectors running the other way. */
@@ -68,6 +77,21 @@ export function solveUpper(n: number, r: Panel, x: Vector): void {
   kernels.solveUpper(n, r.at, r.stride, x);
 }
 
+/** How many unknowns of each vector are found at a time. */
+const UNKNOWNS = 32;
+
+/** The same for every vector of a panel, nearly all of it as products of panels. */
+export function solveUpperEach(n: number, r: Panel, x: Panel): void {
+  const solved = new Panel(x.at, x.count, n, x.stride);
+  for (let end = n; end > 0; end -= UNKNOWNS) {
+    const first = Math.max(end - UNKNOWNS, 0);
+    const rows = r.slice(first, end - first);
+    if (end < n) addInnerProducts(solved.below(end), rows.below(end), x.below(first), -1);
+    const triangle = rows.below(first);
+    for (let k = 0; k < x.count; k++) solveUpper(end - first, triangle, x.address(k, first));
+  }
+}
+
 /** x ← R⁻ᵀx, likewise. */
 export function solveUpperTransposed(n: number, r: Panel, x: Vector): void {
   kernels.solveUpperTransposed(n, r.at, r.stride, x);
@@ -89,6 +113,12 @@ export function choleskyInPlace(g: Panel): number {
 export function spectralNorm(a: Panel, scales: Float64Array): number {
   const n = scales.length;
   return kernels.spectralNorm(n, a.at, a.stride, upload(scales), allocate(2 * n));
+}
+
+/** Reflects the rows of [A B] until A, which has so many columns, is lower bidiagonal. */
+export function bidiagonalise(rows: Panel, leading: number): void {
+  const work = scratch(rows.length);
+  kernels.bidiagonalise(rows.count, leading, rows.length, rows.at, rows.stride, work);
 }
 
 /** Rotates the rows of [A B] until those of the square A are orthogonal. */

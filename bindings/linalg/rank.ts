@@ -1,6 +1,14 @@
 // Decides the rank of a triangular factor, and measures its conditioning on the way.
 
-import { dot, householderUpdate, rescale, solveUpper, spectralNorm } from "../core/blas.js";
+import {
+  dot,
+  householderUpdate,
+  rescale,
+  solveUpper,
+  solveUpperEach,
+  spectralNorm,
+  transpose,
+} from "../core/blas.js";
 import { Panel } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
 import { type ColumnOperation, compensate } from "./column-operations.js";
@@ -60,6 +68,9 @@ export interface RankRule {
   readonly maxRank: number;
 }
 
+/** How many columns are fitted on the earlier ones at a time. */
+const BLOCK = 64;
+
 /**
  * Takes the columns in order. Column aₖ, with fit c on the columns kept so far, is dependent if
  * what is left of it is at most tolerance·(‖aₖ‖ + Σ|cᵢ|‖aᵢ‖). The sum is how far rounding the caller's
@@ -91,10 +102,9 @@ export function decideRank(
     let margin = Infinity;
 
     for (let k = 0; k < m; k++) {
-      // eₖ − c
-      for (let i = 0; i < k; i++) inverse.set(k, i, -r.get(i, k));
-      solveUpper(k, r, inverse.address(k));
-      inverse.set(k, k, 1);
+      // A column that is dropped changes the later rows of R, so from then on they are fitted one by one.
+      if (aliased.length > 0) fitColumns(r, inverse, k, 1);
+      else if (k % BLOCK === 0) fitColumns(r, inverse, k, Math.min(BLOCK, m - k));
       const nullVector = inverse.view(k);
 
       const remainder = Math.hypot(r.get(k, k), surplus.norm(k));
@@ -122,7 +132,7 @@ export function decideRank(
     const reciprocals = kept.map((norm) => norm && 1 / norm);
     const condition = inverseNorm * spectralNorm(r, reciprocals);
     return {
-      factor: original.like(r.save()),
+      factor: aliased.length > 0 ? original.like(r.save()) : original,
       inverse: inverse.save(),
       aliased,
       nullVectors,
@@ -135,6 +145,20 @@ export function decideRank(
       margin,
     };
   });
+}
+
+/** Makes so many vectors, from the first on, eₖ − c for the fit c of column k on the earlier ones. */
+function fitColumns(r: Panel, vectors: Panel, first: number, count: number): void {
+  const end = first + count;
+  const block = vectors.slice(first, count);
+  transpose(new Panel(r.address(0, first), end, count, r.stride), block);
+  for (let k = first; k < end; k++) {
+    rescale(k, -1, vectors.address(k));
+    for (let i = k; i < end; i++) vectors.set(k, i, 0);
+  }
+  if (count > 1) solveUpperEach(end - 1, r, block);
+  else solveUpper(first, r, block.at);
+  for (let k = first; k < end; k++) vectors.set(k, k, 1);
 }
 
 /** Raises the norms of the uncentred columns to the scales at which they were rounded. */

@@ -45,6 +45,7 @@ function prepare(knots) {
   const args = {
     extremesPass: null,
     samplePass: null,
+    gatherPass: null,
     statisticsPass: null,
     factorPass: { ...feeding, method: "cholesky" },
     residualsPass: {

@@ -1,3 +1,4 @@
+import { axpy, rescale } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { norm, tabulate } from "../../core/numbers.js";
 import { OperationTable } from "../../core/operation-table.js";
@@ -70,6 +71,15 @@ export class Conversion {
       const coefficients = this.column(constant).high.view(0);
       return tabulate(coefficients.length, (k) => k).filter((k) => coefficients[k] !== 0);
     });
+  }
+
+  /** Turns working columns into those of the terms, in place and in doubles. */
+  toTerms(columns: Panel): void {
+    const n = columns.length;
+    for (const { target, source, factor } of compensate(this.operations)) {
+      if (target === source) rescale(n, factor, columns.address(target));
+      else axpy(n, factor, columns.address(source), columns.address(target));
+    }
   }
 
   /** The norms of the terms' columns, given the factor of the working ones. */

@@ -8,7 +8,7 @@ import type { Uncertainty } from "./report.js";
 import { System } from "./system.js";
 
 export class DenseSystem extends System {
-  private readonly r: Panel;
+  readonly r: Panel;
   /** The columns of K = R⁻¹. */
   readonly inverse: Panel;
   /** Those of a factor of the working covariance, which is K itself unless there is a penalty. */

@@ -9,6 +9,7 @@ import { DDPanel } from "../../core/dd-panel.js";
 import { NOISE, UPDATE_ERROR } from "../../core/error-model.js";
 import { clamp, exponentOf, norm, tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
+import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { termSize } from "./accuracy.js";
 import type { DenseSystem } from "./dense-system.js";
 import type { Iterate } from "./iterate.js";
@@ -22,15 +23,18 @@ const INSIGNIFICANT = 16;
 const MAX_ROUNDS = 48;
 
 /** The weights under which the norm of scaled coefficients is that of the reported ones. */
-export function reportedNorm({ reduction, problem }: DenseSystem): Float64Array {
-  const units = reduction.preconditioner.units();
+export function reportedNorm(
+  preconditioner: Preconditioner,
+  freeTerms: readonly number[] = [],
+): Float64Array {
+  const units = preconditioner.units();
   const exponents = units.map(({ exponent }) => exponent);
   const middle = Math.round((Math.min(...exponents) + Math.max(...exponents)) / 2);
   const weights = Float64Array.from(
     units,
     ({ exponent, divisor }) => 2 ** clamp(middle - exponent, 800) / divisor,
   );
-  for (const k of problem.freeTerms) weights[k] = 0;
+  for (const k of freeTerms) weights[k] = 0;
   return weights;
 }
 

@@ -1,9 +1,15 @@
 import type { DDPanel } from "../../core/dd-panel.js";
 import type { Panel } from "../../core/panel.js";
+import type { Design } from "../../design/design.js";
 import type { SumsOfSquares } from "../../design/sums-of-squares.js";
 import type { Task } from "../../passes/pass.js";
 import type { Problem, Propagation } from "./problem.js";
 import type { Reduction } from "./reduction.js";
+
+/** Whether the terms are the inputs themselves, and each output is fitted on its own. */
+export function hasPlainColumns({ coupling, equations }: Design): boolean {
+  return coupling.kind === "separate" && equations[0].identity === true;
+}
 
 /** Least squares with no penalty. */
 export class Ordinary implements Problem {
@@ -17,8 +23,7 @@ export class Ordinary implements Problem {
   ) {}
 
   get hasExactResiduals(): boolean {
-    const { design } = this.data.preconditioner;
-    return design.coupling.kind === "separate" && design.equations[0].identity === true;
+    return hasPlainColumns(this.data.preconditioner.design);
   }
 
   reduction(tolerance?: number): Reduction {

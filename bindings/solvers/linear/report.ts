@@ -83,32 +83,31 @@ export function report(
   const { preconditioner, rank, counts } = reduction;
   const { unknowns, responses, coupling } = preconditioner.design;
   const { x, squares } = iterate;
-  const units = preconditioner.units();
 
-  const coefficients = new Float64Array(unknowns * responses);
-  const standardErrors = coefficients.slice();
-  const unscaledErrors = coefficients.slice();
-  for (let v = 0; v < responses; v++) {
-    const scaled = termCoefficients(system, iterate, v);
-    const sigma = system.sigma(squares, v);
-    units.forEach(({ exponent, divisor }, i) => {
-      const at = i * responses + v;
-      const power = preconditioner.outputs[v].exponent - exponent;
-      const deviation = deviations[i] / Math.abs(divisor);
-      coefficients[at] = timesPowerOfTwo(scaled[i] / divisor, power) + 0;
-      standardErrors[at] = timesPowerOfTwo(deviation * sigma, power);
-      unscaledErrors[at] = timesPowerOfTwo(
-        deviation * sums.deviations[v],
-        power - sums.exponents[coupling.sumOf(v)],
-      );
-    });
-  }
-  for (const k of dropped) {
-    coefficients.fill(0, k * responses, (k + 1) * responses);
-    for (const errors of [standardErrors, unscaledErrors])
-      errors.fill(NaN, k * responses, (k + 1) * responses);
-  }
-  checkRepresentable(preconditioner, coefficients);
+  const coefficients = reportedCoefficients(
+    preconditioner,
+    (v) => termCoefficients(system, iterate, v),
+    dropped,
+  );
+  const errors = (sigma: (v: number) => number, unit: (v: number) => number): Float64Array => {
+    const own = inCallersUnits(preconditioner, (v) => {
+      const factor = sigma(v);
+      return [
+        deviations.map((deviation) => deviation * factor),
+        preconditioner.outputs[v].exponent - unit(v),
+      ];
+    }).map(Math.abs);
+    for (const k of dropped) own.fill(NaN, k * responses, (k + 1) * responses);
+    return own;
+  };
+  const standardErrors = errors(
+    (v) => system.sigma(squares, v),
+    () => 0,
+  );
+  const unscaledErrors = errors(
+    (v) => sums.deviations[v],
+    (v) => sums.exponents[coupling.sumOf(v)],
+  );
 
   const perSum = (f: (sum: number, k: number) => number): Float64Array =>
     Float64Array.from(squares, f);
@@ -144,9 +143,34 @@ export function report(
   };
 }
 
-function checkRepresentable({ design }: Preconditioner, coefficients: Float64Array): void {
+/** Row-major m×q, given for each response a value for each scaled term and the power of two that they lack. */
+export function inCallersUnits(
+  preconditioner: Preconditioner,
+  scaled: (v: number) => [values: Float64Array, power: number],
+): Float64Array {
+  const { unknowns, responses } = preconditioner.design;
+  const units = preconditioner.units();
+  const result = new Float64Array(unknowns * responses);
+  for (let v = 0; v < responses; v++) {
+    const [values, power] = scaled(v);
+    units.forEach(({ exponent, divisor }, i) => {
+      result[i * responses + v] = timesPowerOfTwo(values[i] / divisor, power - exponent) + 0;
+    });
+  }
+  return result;
+}
+
+/** The same for the coefficients, which must not overflow. */
+export function reportedCoefficients(
+  preconditioner: Preconditioner,
+  scaled: (v: number) => Float64Array,
+  dropped: readonly number[] = [],
+): Float64Array {
+  const { design, outputs } = preconditioner;
+  const coefficients = inCallersUnits(preconditioner, (v) => [scaled(v), outputs[v].exponent]);
+  for (const k of dropped) coefficients.fill(0, k * design.responses, (k + 1) * design.responses);
   const at = coefficients.findIndex((value) => !Number.isFinite(value));
-  if (at < 0) return;
+  if (at < 0) return coefficients;
   const column = Math.floor(at / design.responses);
   throw new NumericalError(
     `the coefficient of ${design.describe(column)} is too large for a double. ` +

@@ -27,8 +27,10 @@ import {
 import { refine } from "./refine.js";
 import { explain, report, type Solution } from "./report.js";
 import { inputError } from "./rounded-input.js";
+import { moveToRowSpace } from "./row-space.js";
 import { mustMove, SparseSystem } from "./sparse-system.js";
 import type { System } from "./system.js";
+import { fitWide, isWide } from "./wide.js";
 
 /** What a forced Cholesky solve must deliver, and the shortest of several solutions too. */
 const SIX_DIGITS = 1e-6;
@@ -45,6 +47,9 @@ const CLEARLY_INDEPENDENT = 1e-6;
 /** How much more its terms may cancel than they did, once the shortest solution is chosen. */
 const MAX_SWELLING = 1e7;
 
+/** Up to this many, refining the null vectors costs no more than doing without them. */
+const FEW_NULL_VECTORS = 8;
+
 /** The whole of a fit to rows that can be read as often as needed. */
 export function* fitRows(
   design: Design,
@@ -52,7 +57,8 @@ export function* fitRows(
   strategy: Strategy,
   access?: Access,
 ): Task<Solution> {
-  return yield* solve(yield* reduce(design, rows, strategy, access), strategy, true);
+  const wide = isWide(design, rows, strategy) && (yield* fitWide(design, strategy));
+  return wide || (yield* solve(yield* reduce(design, rows, strategy, access), strategy, true));
 }
 
 /** From a reduction to the answer. It asks for no pass unless the data are `readable`. */
@@ -82,7 +88,9 @@ function* solveRanked(data: Reduction, strategy: Strategy, readable: boolean): T
   const problem = formulate(data, strategy);
   for (let reduction = problem.reduction(); ;) {
     checkSolvable(reduction, strategy);
-    const solution = yield* scopedSteps(attempt(problem, reduction, strategy, readable));
+    const solution =
+      (readable && (yield* scopedSteps(attemptInRowSpace(problem, reduction, strategy)))) ||
+      (yield* scopedSteps(attempt(problem, reduction, strategy, readable)));
     if (solution) return solution;
     const { rank, preconditioner } = reduction;
     if (strategy.method === "cholesky") throw choleskyRefusal(preconditioner.design, rank.weakest);
@@ -149,6 +157,36 @@ function* attempt(
   const findings = { explained, constants, refined, dropped, errorEstimate };
   const solution = report(system, { ...iterate, terms }, findings);
   return unmoved ? { ...solution, ...unmoved } : solution;
+}
+
+/** The same for the shortest solution, where there are too many null vectors to refine each one. */
+function* attemptInRowSpace(
+  problem: Problem,
+  reduction: Reduction,
+  strategy: Strategy,
+): Task<Solution | null> {
+  const { preconditioner, counts, rank } = reduction;
+  const suits =
+    rank.aliased.length > FEW_NULL_VECTORS &&
+    problem.shortest &&
+    problem.lambda === 0 &&
+    strategy.refine === "auto" &&
+    counts.singular === 0 &&
+    !isSmall(preconditioner.design, counts.observations);
+  if (!suits || !isDense(reduction)) return null;
+  const system = new DenseSystem(problem, reduction);
+  const iterate = yield* refine(system, firstIterate(system, false).x);
+  if (!iterate) return null;
+  const explanation = explain(system, iterate.x);
+  const moved = yield* moveToRowSpace(system, iterate);
+  if (moved > PROMISE) return null;
+  const errorEstimate = Math.max(
+    moved,
+    inputError(system, iterate, iterate),
+    relativeError(system, iterate),
+  );
+  if (!(errorEstimate <= PROMISE)) return null;
+  return report(system, iterate, { ...explanation, refined: true, dropped: [], errorEstimate });
 }
 
 interface Candidate {
@@ -220,7 +258,9 @@ function choose(
 ): { errorBound: number; terms: Float64Array[] } {
   const { x, squares } = iterate;
   const { preconditioner, rank } = system.reduction;
-  const weights = shortest ? reportedNorm(system) : aliasedNorm(system);
+  const weights = shortest
+    ? reportedNorm(preconditioner, system.problem.freeTerms)
+    : aliasedNorm(system);
   const space = new NullSpace(system, iterate, refined, weights);
   const errorBounds = tabulate(preconditioner.design.responses, (v) => {
     const size = (): number => system.size(x, v, system.residual(squares, v) + system.centreOf(v));

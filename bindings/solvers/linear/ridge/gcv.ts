@@ -1,11 +1,11 @@
 // Chooses λ by generalised cross-validation, from the factor alone.
 
-import { axpy, householderUpdate, orthogonaliseRows, rescale } from "../../../core/blas.js";
+import { householderUpdate, orthogonaliseRows, rescale } from "../../../core/blas.js";
 import { clamp, exponentOf, norm, tabulate, timesPowerOfTwo } from "../../../core/numbers.js";
 import { Panel } from "../../../core/panel.js";
 import { scoped } from "../../../core/workspace.js";
-import { compensate } from "../../../linalg/column-operations.js";
 import { addFit } from "../../../linalg/dense-factor.js";
+import { type Mode, singularModes } from "../../../linalg/singular-values.js";
 import { Conversion } from "../conversion.js";
 import type { DenseReduction } from "../reduction.js";
 
@@ -13,11 +13,8 @@ import type { DenseReduction } from "../reduction.js";
 const MARGIN = 18;
 const SPACING = 0.25;
 
-/** A singular direction of the penalised terms: σ², and each response's component along it. */
-interface Mode {
-  readonly square: number;
-  readonly components: Float64Array;
-}
+/** Up to this ratio of squared singular values, errors relative to the largest leave ten digits of the smallest. */
+const MAX_SPREAD = 1e11;
 
 /** The λ that minimises n·RSS/(n − tr H)², or the geometric mean of that over several responses. */
 export function chooseRidge(reduction: DenseReduction): number {
@@ -29,7 +26,8 @@ export function chooseRidge(reduction: DenseReduction): number {
 
   // A mode leaves λ/(σ² + λ) of its component in the residual, and as much of a degree of freedom.
   const score = (logarithm: number): number => {
-    const left = modes.map(({ square }) => 1 / (1 + square * Math.exp(-logarithm)));
+    const reciprocal = Math.exp(-logarithm);
+    const left = modes.map(({ square }) => 1 / (1 + square * reciprocal));
     let total = -2 * Math.log(left.reduce((sum, share) => sum + share, freedom));
     for (let v = 0; v < responses; v++) {
       const least = freedom > 0 ? Math.max(rank.factor.residualGram(v, v), 0) : 0;
@@ -74,10 +72,7 @@ function decompose(reduction: DenseReduction): { modes: Mode[]; exponent: number
   const columns = all.slice(constants.length);
   for (const k of constants) columns.view(k).fill(0);
 
-  for (const { target, source, factor } of compensate(new Conversion(preconditioner).operations)) {
-    if (target === source) rescale(m, factor, columns.address(target));
-    else axpy(m, factor, columns.address(source), columns.address(target));
-  }
+  new Conversion(preconditioner).toTerms(columns);
   const units = preconditioner.units();
   const own = units.map((_, k) => exponentOf(norm(columns.view(k))));
   const sizes = units.map(({ exponent }, k) => own[k] + exponent + preconditioner.weightExponent);
@@ -88,13 +83,27 @@ function decompose(reduction: DenseReduction): { modes: Mode[]; exponent: number
   );
 
   const rows = columns.transposed();
+  const independent = Math.max(0, m - rank.aliased.length - constants.length);
+  const descending = (a: Mode, b: Mode): number => b.square - a.square;
+  // Leading constants and dependent columns leave rows that are empty, and all others are independent.
+  const filled = tabulate(m, (i) => i).filter(
+    (i) => i >= constants.length && rank.factor.entry(i, i) > 0,
+  );
+  if (filled.length === independent && constants.every((k, i) => k === i)) {
+    const copy = Panel.allocate(independent, width);
+    filled.forEach((i, k) => copy.copy(k, rows, i));
+    const modes = singularModes(copy, m)?.sort(descending);
+    if (modes?.every(({ square }) => modes[0].square < MAX_SPREAD * square))
+      return { modes, exponent };
+  }
+
+  // Jacobi's method takes ten times as long, but keeps the digits of columns in very different units.
   orthogonaliseRows(rows);
   const modes = tabulate(m, (i) => ({
     square: norm(rows.view(i, m)) ** 2,
     components: rows.view(i).slice(m),
   }))
     .filter(({ square }) => square > 0)
-    .sort((a, b) => b.square - a.square);
-  const independent = Math.max(0, m - rank.aliased.length - constants.length);
+    .sort(descending);
   return { modes: modes.slice(0, independent), exponent };
 }

@@ -1,6 +1,6 @@
-import { addProduct } from "../../../core/blas.js";
+import { addInnerProducts } from "../../../core/blas.js";
 import { DDPanel } from "../../../core/dd-panel.js";
-import { type DoubleDouble, minus, over, plus, times } from "../../../core/double-double.js";
+import { minus, over, plus, times } from "../../../core/double-double.js";
 import { UPDATE_ERROR } from "../../../core/error-model.js";
 import { NumericalError } from "../../../core/errors.js";
 import { exponentOf, norm, tabulate, timesPowerOfTwo } from "../../../core/numbers.js";
@@ -62,8 +62,7 @@ export class Ridge implements Problem {
   }
 
   penalty(x: DDPanel, v: number): number {
-    const image = this.image(this.conversion.convert(x, v));
-    return this.multiplier * norm(image.map(([high]) => high)) ** 2;
+    return this.multiplier * norm(this.image(x, v).high.view(0)) ** 2;
   }
 
   estimateSquares(_reduction: DenseReduction, x: DDPanel): number[] {
@@ -89,12 +88,10 @@ export class Ridge implements Problem {
     const m = x.high.length;
     return scoped(() => {
       const sums = DDPanel.from(measured, m + 1);
-      const gradient = DDPanel.allocate(1, m);
       for (let v = 0; v < sums.high.count; v++) {
-        const pulls = this.weigh(this.image(this.conversion.convert(x, v)));
-        this.centre(pulls).forEach((pull, i) =>
-          gradient.set(0, i, times(pull, [this.multiplier, 0])),
-        );
+        const gradient = this.centre(this.weigh(this.image(x, v)));
+        for (let i = 0; i < m; i++)
+          gradient.set(0, i, times(gradient.get(0, i), [this.multiplier, 0]));
         this.conversion.pullBack(gradient);
         for (let i = 0; i < m; i++) sums.set(v, i, minus(sums.get(v, i), gradient.get(0, i)));
         sums.set(v, m, plus(sums.get(v, m), [this.penalty(x, v), 0]));
@@ -109,14 +106,16 @@ export class Ridge implements Problem {
    */
   propagation(_reduction: DenseReduction, inverse: Panel): Propagation {
     const m = inverse.count;
-    const multiply = (a: Panel, b: Panel): Panel => {
+    const products = (a: Panel, b: Panel): Panel => {
       const product = Panel.allocate(m, m);
-      addProduct(m, a, b, product);
+      addInnerProducts(a, b, product);
       return product;
     };
-    const shrunk = multiply(this.data.factor.columns(), inverse);
+    // The rows of R·K. The covariance factor is K(RK)ᵀ, whose column j is K times row j.
+    const rows = this.data.factor.upload();
+    const shrunk = products(new Panel(rows.at, m, m, rows.stride), inverse);
     return {
-      covariance: multiply(inverse, shrunk.transposed()),
+      covariance: products(shrunk, inverse.transposed()),
       parameters: norm(shrunk.save()) ** 2,
     };
   }
@@ -129,29 +128,37 @@ export class Ridge implements Problem {
     return scoped(() => {
       const columns = Panel.allocate(factor.width, unknowns);
       for (let k = 0; k < unknowns; k++) {
-        const column = this.image(this.conversion.column(k)).map(([high]) => root * high);
+        const terms = this.centre(this.conversion.column(k)).high.view(0);
+        const column = columns.view(k);
+        for (let i = 0; i < unknowns; i++)
+          if (terms[i] !== 0) column[i] = root * (terms[i] * this.weights[i]);
         if (!(norm(column) < HEAVIEST)) throw this.overwhelmed(k);
-        columns.view(k).set(column);
       }
       if (guess) addFit(columns, guess, -1);
       return factor.updated(unknowns, columns);
     });
   }
 
-  private image(converted: DDPanel): DoubleDouble[] {
-    return this.weigh(this.centre(this.weights.map((_, i) => converted.get(0, i))));
+  /** The penalty's rows at vector v, but for the multiplier. They last until the next conversion. */
+  private image(x: DDPanel, v: number): DDPanel {
+    return this.weigh(this.centre(this.conversion.convert(x, v)));
   }
 
-  private weigh(values: DoubleDouble[]): DoubleDouble[] {
-    return values.map((value, i) => (value[0] === 0 ? value : times(value, [this.weights[i], 0])));
+  /** In place, like `centre`. */
+  private weigh(vector: DDPanel): DDPanel {
+    this.weights.forEach((weight, i) => {
+      if (vector.high.get(0, i) !== 0) vector.set(0, i, times(vector.get(0, i), [weight, 0]));
+    });
+    return vector;
   }
 
-  private centre(values: DoubleDouble[]): DoubleDouble[] {
+  private centre(vector: DDPanel): DDPanel {
     for (const terms of this.constants) {
-      const mean = over(terms.map((k) => values[k]).reduce(plus), terms.length);
-      for (const k of terms) values[k] = terms.length > 1 ? minus(values[k], mean) : [0, 0];
+      const mean = over(terms.map((k) => vector.get(0, k)).reduce(plus), terms.length);
+      for (const k of terms)
+        vector.set(0, k, terms.length > 1 ? minus(vector.get(0, k), mean) : [0, 0]);
     }
-    return values;
+    return vector;
   }
 
   private overwhelmed(column: number): NumericalError {

@@ -1,0 +1,166 @@
+import {
+  addProduct,
+  dot,
+  rescale,
+  solveUpper,
+  solveUpperEach,
+  solveUpperTransposed,
+} from "../../core/blas.js";
+import { DDPanel } from "../../core/dd-panel.js";
+import { gramError, NOISE } from "../../core/error-model.js";
+import { norm } from "../../core/numbers.js";
+import { OperationTable } from "../../core/operation-table.js";
+import { Panel } from "../../core/panel.js";
+import { compensate, inverted } from "../../linalg/column-operations.js";
+import type { Method } from "../../linalg/factor.js";
+import { GramFactor } from "../../linalg/gram-factor.js";
+import { QrFactor } from "../../linalg/qr-factor.js";
+import type { Conversion } from "./conversion.js";
+
+/** Rows that are worse conditioned leave the pseudo-inverse fewer than ten digits. */
+const MAX_CONDITION = 1e6;
+
+/** Each round of refinement must gain this much, and then a few reach the noise. */
+const SLOWEST_RATE = 1e-6;
+export const MAX_ROUNDS = 5;
+
+/** What one round of refinement did for a response. */
+export interface Correction {
+  /** The change in z. */
+  readonly multipliers: Float64Array;
+  /** A bound on the error of β before it. */
+  readonly step: number;
+}
+
+/**
+ * Finds the shortest solution of independent rows B·x = b, with no null vectors. With c = Tx for the terms'
+ * coefficients and β = Dc for those times their weights, the rows are F = B·T⁻¹D⁻¹ = LQ. The shortest β
+ * is Fᵀz for some *multipliers* z, so that
+ *
+ * ```text
+ *   b − Bx = 0        TᵀD²Tx − Bᵀz = 0
+ * ```
+ *
+ * Both residuals are taken in double-double, so L only has to be near. It lasts for one scope.
+ */
+export class Lq {
+  /** Lᵀ. */
+  private readonly r: Panel;
+  private inverseNorm = Infinity;
+  private readonly toWorking: OperationTable;
+  private readonly toTerms: OperationTable;
+  private readonly vector: DDPanel;
+  private readonly image: DDPanel;
+  private readonly z: Panel;
+  private readonly weights: Panel;
+  /** Whether it can be trusted. If not, the rows are dependent, or nearly so in the caller's units. */
+  readonly sound: boolean;
+
+  /**
+   * @param columns Those of B, which become those of F.
+   * @param methods How to factor, in order of preference.
+   */
+  constructor(
+    private readonly conversion: Conversion,
+    weights: Float64Array,
+    private readonly columns: Panel,
+    methods: readonly Method[],
+  ) {
+    const { count: m, length: n } = columns;
+    conversion.toTerms(columns);
+    weights.forEach((weight, k) => weight === 1 || rescale(n, 1 / weight, columns.address(k)));
+    this.toWorking = new OperationTable(inverted(conversion.operations));
+    this.toTerms = new OperationTable(compensate(conversion.operations));
+    this.weights = Panel.from(weights, 1, m);
+    this.vector = DDPanel.allocate(1, m);
+    this.image = DDPanel.allocate(1, m);
+    this.z = Panel.allocate(1, n);
+    this.r = Panel.allocate(0, n);
+    this.sound = false;
+    for (const method of methods) {
+      const Kind = method === "qr" ? QrFactor : GramFactor;
+      const empty = new Kind({ unknowns: n, responses: 0, members: 0 });
+      const factor = empty.updated(m, columns.transposed()).triangular();
+      if (typeof factor === "number") continue;
+      const rank = factor.rank({ preconditioner: null, tolerance: 0, maxRank: n });
+      this.inverseNorm = rank.inverseNorm;
+      this.r = factor.upload();
+      this.sound =
+        rank.aliased.length === 0 &&
+        rank.condition <= MAX_CONDITION &&
+        gramError(method === "cholesky", rank.inverseNorm) <= SLOWEST_RATE;
+      if (this.sound) break;
+    }
+  }
+
+  /**
+   * One round of refinement for response v of x.
+   *
+   * @param misfit b − Bx.
+   * @param pull −Bᵀz, which is destroyed.
+   */
+  correct(x: DDPanel, v: number, misfit: ArrayLike<number>, pull: DDPanel): Correction {
+    const { columns, conversion, vector, image, r, z } = this;
+    const { count: m, length: n } = columns;
+    z.view(0).set(misfit);
+    this.weigh(conversion.convert(x, v, v), image);
+    this.weigh(image, vector);
+    conversion.pullBack(vector);
+    pull.add(0, 1, vector, 0);
+    this.toTerms.applyToVector(pull);
+
+    // With s = β − Fᵀz, the changes are δz = (FFᵀ)⁻¹(misfit + Fs) and δβ = Fᵀδz − s.
+    const [s, weights] = [pull.high.view(0), this.weights.view(0)];
+    for (let k = 0; k < m; k++) s[k] /= weights[k];
+    addProduct(n, columns, pull.high, z);
+    solveUpperTransposed(n, r, z.at);
+    solveUpper(n, r, z.at);
+    const change = s.map((excess, k) => dot(n, columns.address(k), z.at) - excess);
+    x.add(v, 1, this.working(change), 0);
+    const noise = NOISE * this.inverseNorm * norm(image.high.view(0));
+    return { multipliers: z.save(), step: 2 * norm(change) + noise };
+  }
+
+  /**
+   * An error in β relative to its least entry for response v, apart from those of empty columns.
+   * Each counts as at least its `floor`, which is scaled like the terms' coefficients.
+   */
+  relative(error: number, x: DDPanel, v: number, floor = (_term: number) => 0): number {
+    const { columns, weights } = this;
+    const sizes = this.conversion.convert(x, v, v).high.view(0);
+    const least = sizes.reduce((least, value, k) => {
+      const size = Math.max(Math.abs(value), floor(k)) * Math.abs(weights.get(0, k));
+      return size >= least || !columns.view(k).some(Boolean) ? least : size;
+    }, Infinity);
+    return error === 0 ? 0 : error / least;
+  }
+
+  /** The columns of the pseudo-inverse, as working vectors. It allocates. */
+  pseudoInverse(): Panel {
+    const { columns, r } = this;
+    const n = r.count;
+    // Row k is (FFᵀ)⁻¹ times column k of F. The solve with L is one with the upper triangle that reversing it gives.
+    const rows = Panel.from(columns.save().reverse(), columns.count, n);
+    solveUpperEach(n, Panel.from(r.transposed().save().reverse(), n, n), rows);
+    const halfway = Panel.from(rows.save().reverse(), columns.count, n);
+    solveUpperEach(n, r, halfway);
+    const inverse = halfway.transposed();
+    for (let j = 0; j < n; j++) inverse.copy(j, this.working(inverse.view(j)).high, 0);
+    return inverse;
+  }
+
+  /** The working vector for a change in β. It lasts until the next call. */
+  private working(change: Float64Array): DDPanel {
+    const { vector } = this;
+    vector.assign(0, change);
+    const [entries, weights] = [vector.high.view(0), this.weights.view(0)];
+    for (let k = 0; k < entries.length; k++) entries[k] /= weights[k];
+    this.toWorking.applyToVector(vector);
+    return vector;
+  }
+
+  private weigh(vector: DDPanel, out: DDPanel): void {
+    out.fill(0, 0);
+    out.addWeighted(out.high.length, 0, this.weights.at, 1, vector, 0);
+  }
+}

@@ -1,0 +1,213 @@
+// The shortest solution for fewer rows than columns, from the rows themselves and with no m×m factor.
+
+import { multiply } from "../../core/blas.js";
+import { DDPanel } from "../../core/dd-panel.js";
+import { ROUNDOFF } from "../../core/error-model.js";
+import { tabulate } from "../../core/numbers.js";
+import { Panel } from "../../core/panel.js";
+import { rootWeights } from "../../core/tile-ops.js";
+import { scoped } from "../../core/workspace.js";
+import type { Design } from "../../design/design.js";
+import { probeRanges } from "../../design/fingerprint.js";
+import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import type { Method } from "../../linalg/factor.js";
+import { QrFactor } from "../../linalg/qr-factor.js";
+import type { Rank, Stages } from "../../linalg/rank.js";
+import { addMoments, type Moments, zeroMoments } from "../../passes/moments.js";
+import { ask, type Task } from "../../passes/pass.js";
+import { gatherPass } from "../../passes/rows.js";
+import { Conversion } from "./conversion.js";
+import { Lq, MAX_ROUNDS } from "./lq.js";
+import { reportedNorm } from "./minimum-norm.js";
+import { hasPlainColumns } from "./ordinary.js";
+import type { Strategy } from "./reduction.js";
+import { inCallersUnits, reportedCoefficients, type Solution } from "./report.js";
+
+/** Whether to try `fitWide`. */
+export function isWide(design: Design, rows: number, strategy: Strategy): boolean {
+  return (
+    rows < design.unknowns &&
+    hasPlainColumns(design) &&
+    design.storage !== "sparse" &&
+    strategy.rankDeficient === "minimum-norm" &&
+    strategy.ridge === 0 &&
+    strategy.method !== "cholesky" &&
+    strategy.refine !== false
+  );
+}
+
+/** Returns null unless the rows are independent, and every coefficient is right to its last digit. */
+export function* fitWide(design: Design, { rankTolerance }: Strategy): Task<Solution | null> {
+  const { state, counts } = yield* ask(gatherPass, null);
+  const [values, statistics] = state;
+  const { unknowns: m, responses } = design;
+  const n = counts.observations;
+  if (n === 0 || counts.columns.some(({ rounding }) => rounding > 0)) return null;
+  const preconditioner = Preconditioner.choose(design, statistics).nested();
+  const using = <T>(work: (rows: WideRows) => T): T =>
+    scoped(() => work(new WideRows(preconditioner, values, n)));
+
+  const found = using((rows) => {
+    const rank = rows.rank(rankTolerance);
+    const shortest = rank && rows.solve();
+    return shortest && { ...rank, ...shortest };
+  });
+  if (!found) return null;
+
+  // The pseudo-inverse costs several times as much as the fit, and few callers ask for what needs it.
+  let rest: ReturnType<WideRows["uncertainty"]> | undefined;
+  const uncertainty = (): NonNullable<typeof rest> =>
+    (rest ??= using((rows) => rows.uncertainty()));
+  const constants = preconditioner.constants.length;
+  const rSquared = Float64Array.from(statistics.outputs, ({ mean, deviation }) =>
+    deviation > 0 || (constants === 0 && mean !== 0) ? 1 : NaN,
+  );
+  return {
+    ...found,
+    preconditioner,
+    standardErrors: new Float64Array(m * responses).fill(NaN),
+    get unscaledErrors() {
+      return uncertainty().unscaledErrors;
+    },
+    get covarianceFactor() {
+      return uncertainty().covarianceFactor;
+    },
+    get moments() {
+      return uncertainty().moments;
+    },
+    hatFactor: null,
+    sparse: null,
+    nullVectors: new Float64Array(),
+    ranges: probeRanges(design, counts),
+    method: "qr",
+    refined: true,
+    counts,
+    ridge: 0,
+    parameters: n,
+    constants,
+    degreesOfFreedom: 0,
+    residualSumOfSquares: rSquared.map(() => 0),
+    residualStandardDeviation: rSquared.map(() => NaN),
+    rSquared,
+    unexplained: rSquared.map((share) => 1 - share),
+  };
+}
+
+/** All the rows in the workspace. It lasts for one scope. */
+class WideRows {
+  /** The working columns and then the responses, without weights or rounding. */
+  private readonly exact: DDPanel;
+  private readonly roots: Panel;
+  private readonly conversion: Conversion;
+
+  constructor(
+    private readonly preconditioner: Preconditioner,
+    values: Float64Array,
+    private readonly n: number,
+  ) {
+    const { design, equations, outputs, weightExponent } = preconditioner;
+    this.conversion = new Conversion(preconditioner);
+    this.exact = DDPanel.allocate(design.unknowns + outputs.length, n);
+    this.roots = Panel.allocate(1, n);
+    scoped(() => {
+      const given = Panel.from(values, n, values.length / n).transposed();
+      const inputs = tabulate(given.count - outputs.length - 1, (k) => given.address(k));
+      equations[0].evaluateDD(n, inputs, this.exact);
+      outputs.forEach(({ scale, offset }, v) => {
+        const y = given.address(inputs.length + v);
+        this.exact.assignShifted(n, design.unknowns + v, y, scale, offset);
+      });
+      rootWeights(n, given.address(given.count - 1), 2 ** -weightExponent, this.roots.at);
+    });
+  }
+
+  /** Columns are taken in order, so only as many are factored as it takes to keep one for each row. */
+  rank(tolerance: number): Pick<Solution, "aliased" | "conditionNumber"> | null {
+    const { preconditioner, n } = this;
+    const m = preconditioner.design.unknowns;
+    const leading = (unknowns: number): Rank => {
+      const stages: Stages = {
+        operations: (...names) =>
+          preconditioner
+            .operations(...names)
+            .filter(({ target, source }) => Math.max(target, source) < unknowns),
+      };
+      return new QrFactor({ unknowns, responses: 0, members: 0 })
+        .updated(n, this.whitened(unknowns))
+        .rank({ preconditioner: stages, tolerance, maxRank: n });
+    };
+    for (let width = n; ; width = Math.min(2 * width, m)) {
+      const { aliased, condition } = scoped(() => leading(width));
+      if (width - aliased.length === n) {
+        return {
+          aliased: [...aliased, ...tabulate(m - width, (k) => width + k)],
+          conditionNumber: Math.max(1, condition),
+        };
+      }
+      if (width === m) return null;
+    }
+  }
+
+  solve(): Pick<Solution, "working" | "coefficients" | "errorEstimate"> | null {
+    const { preconditioner, conversion, exact, n } = this;
+    const { unknowns: m, responses } = preconditioner.design;
+    const lq = this.factor(["cholesky", "qr"]);
+    if (!lq.sound) return null;
+    const roots = this.roots.save();
+    const x = DDPanel.allocate(responses, m);
+    const pull = DDPanel.allocate(1, m);
+    const [residual, negated, change] = tabulate(3, () => DDPanel.allocate(1, n));
+
+    for (let v = 0; v < responses; v++) {
+      negated.fill(0, 0);
+      for (let round = 0; ; round++) {
+        residual.copy(0, exact, m + v);
+        pull.fill(0, 0);
+        for (let k = 0; round > 0 && k < m; k++) {
+          residual.addScaled(n, 0, [-x.high.get(v, k), -x.low.get(v, k)], exact, k);
+          exact.addProductTo(n, k, negated, 0, pull.high.address(0, k), pull.gap);
+        }
+        const misfit = roots.map((root, i) => root * residual.high.get(0, i));
+        const { multipliers, step } = lq.correct(x, v, misfit, pull);
+        if (round > 0 && lq.relative(step, x, v) <= ROUNDOFF) break;
+        if (round === MAX_ROUNDS) return null;
+        change.assign(
+          0,
+          multipliers.map((value) => -value),
+        );
+        negated.addWeighted(n, 0, this.roots.at, 1, change, 0);
+      }
+    }
+    const terms = (v: number): Float64Array => conversion.convert(x, v, v).high.view(0);
+    const coefficients = reportedCoefficients(preconditioner, terms);
+    return { working: x.high.save(), coefficients, errorEstimate: ROUNDOFF };
+  }
+
+  uncertainty(): Pick<Solution, "unscaledErrors" | "covarianceFactor"> & { moments: Moments } {
+    const { preconditioner, n } = this;
+    const { design, weightExponent } = preconditioner;
+    const m = design.unknowns;
+    const inverse = this.factor(["qr"]).pseudoInverse();
+    const covarianceFactor = new Float64Array(m * m);
+    covarianceFactor.set(inverse.save());
+    const deviations = this.conversion.deviations(inverse);
+    const unscaledErrors = inCallersUnits(preconditioner, () => [deviations, -weightExponent]);
+    const moments = zeroMoments(design);
+    addMoments(moments, n, this.whitened(m + design.responses), m);
+    return { covarianceFactor, unscaledErrors: unscaledErrors.map(Math.abs), moments };
+  }
+
+  private factor(methods: readonly Method[]): Lq {
+    const { preconditioner } = this;
+    const columns = this.whitened(preconditioner.design.unknowns);
+    return new Lq(this.conversion, reportedNorm(preconditioner), columns, methods);
+  }
+
+  /** The first so many columns, times the root weights. It allocates. */
+  private whitened(count: number): Panel {
+    const { exact, roots, n } = this;
+    const columns = Panel.allocate(count, n);
+    for (let k = 0; k < count; k++) multiply(n, exact.address(k), roots.at, columns.address(k));
+    return columns;
+  }
+}
