@@ -1,4 +1,4 @@
-import { allocate, heap, kernels, view } from "./workspace.js";
+import { allocate, heap, kernels, reserve, view } from "./workspace.js";
 
 /** The length of vector for which the updates of a factor are fastest. Its stride is a constant in assembly/linalg/micro.ts. */
 export const TILE_ROWS = 896;
@@ -15,6 +15,9 @@ function transfer(
   else for (let i = 0; i < n; i++) target[to + i] = source[from + i];
 }
 
+/** An odd number of cache lines, so that the vectors spread over all the cache's sets. */
+const spacingOf = (length: number): number => (Math.ceil(length / 8) | 1) * 8;
+
 /**
  * `count` vectors of `length` doubles in the workspace, `stride` bytes apart: the columns of a tile,
  * or the rows of a triangular factor.
@@ -29,14 +32,22 @@ export class Panel {
 
   /** A panel of zeros. */
   static allocate(count: number, length: number): Panel {
-    // An odd number of cache lines apart, so that the vectors spread over all the cache's sets.
-    const spacing = (Math.ceil(length / 8) | 1) * 8;
+    const spacing = spacingOf(length);
     return new Panel(allocate(count * spacing), count, length, spacing * 8);
+  }
+
+  /** A panel whose entries are yet to be written. Only the slack after them is zero. */
+  static reserve(count: number, length: number): Panel {
+    const spacing = spacingOf(length);
+    const at = reserve(count * spacing);
+    for (let k = 0, start = at >>> 3; k < count; k++, start += spacing)
+      for (let i = length; i < spacing; i++) heap[start + i] = 0;
+    return new Panel(at, count, length, spacing * 8);
   }
 
   /** A panel holding a copy of `values`, vector after vector. */
   static from(values: Float64Array, count: number, length: number): Panel {
-    const panel = Panel.allocate(count, length);
+    const panel = Panel.reserve(count, length);
     for (let k = 0; k < count; k++)
       transfer(values, k * length, heap, panel.address(k) >>> 3, length);
     return panel;
@@ -94,7 +105,7 @@ export class Panel {
 
   /** A new panel whose vectors run across this one's. */
   transposed(): Panel {
-    const result = Panel.allocate(this.length, this.count);
+    const result = Panel.reserve(this.length, this.count);
     kernels.transpose(this.count, this.length, this.at, this.stride, result.at, result.stride);
     return result;
   }
