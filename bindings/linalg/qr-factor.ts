@@ -14,6 +14,7 @@ const MERGE_ROWS = 128;
 /** Updated by Householder reflections, which are backward stable. */
 export class QrFactor extends DenseFactor implements Solvable {
   readonly method = "qr";
+  private norms?: Float64Array;
 
   update(rows: number, panel: Panel, r: Panel): void {
     householderUpdate(rows, panel, r.slice(0, this.shape.unknowns));
@@ -98,6 +99,10 @@ export class QrFactor extends DenseFactor implements Solvable {
 
   /** Their norms. Those of the responses are of their fitted parts. */
   columnNorms(): Float64Array {
+    return (this.norms ??= this.measureColumns()).slice();
+  }
+
+  private measureColumns(): Float64Array {
     const { data, width, shape } = this;
     const norms = scoped(() => columnSquares(this.uploadPacked().slice(0, shape.unknowns)));
     for (let j = 0; j < width; j++) {

@@ -88,6 +88,8 @@ export function decideRank(
       ? original.transform(compensate(uncentring)).columnNorms()
       : norms.slice();
   raiseToRounding(uncentredNorms, preconditioner);
+  const preconditioned =
+    uncentring.length > 0 || norms.some((norm, k) => norm !== uncentredNorms[k]);
 
   return scoped(() => {
     const r = original.upload();
@@ -112,7 +114,7 @@ export function decideRank(
       const ratio = remainder / scale;
       if (ratio > tolerance && k - aliased.length < maxRank) {
         surplus.reflectInto(k);
-        const size = spread(nullVector, k, [], norms) / remainder;
+        const size = (preconditioned ? spread(nullVector, k, [], norms) : scale) / remainder;
         rescale(k + 1, 1 / r.get(k, k), inverse.address(k));
         margin = Math.min(margin, ratio);
         if (size > largestInverse) [weakest, largestInverse] = [k, size];

@@ -13,7 +13,7 @@ const rowsPass: Pass<null, Float64Array> = {
     return {
       visit: (rows) =>
         scoped(() => {
-          const columns = Panel.allocate(sources.length + 1, rows);
+          const columns = Panel.reserve(sources.length + 1, rows);
           [...sources, tile.weights.at].forEach((at, k) => columns.view(k).set(view(at, rows)));
           tiles.push(columns.transposed().save());
         }),

@@ -1,4 +1,4 @@
-import { axpy, rescale } from "../../core/blas.js";
+import { axpy, rescale, rowProducts } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { norm, tabulate } from "../../core/numbers.js";
 import { OperationTable } from "../../core/operation-table.js";
@@ -88,29 +88,30 @@ export class Conversion {
     return factor.transform(compensate(this.operations)).columnNorms();
   }
 
-  /** Converts the columns of a working covariance factor, and returns its rows in a new panel. */
-  private rowsOf(columns: Panel): Panel {
-    if (this.operations.length === 0) return columns.transposed();
-    const converted = Panel.allocate(columns.count, columns.length);
+  /** Converts the columns of a working covariance factor. It may allocate. */
+  private convertEach(columns: Panel): Panel {
+    if (this.operations.length === 0) return columns;
+    const converted = Panel.reserve(columns.count, columns.length);
     for (let k = 0; k < columns.count; k++) {
       this.result.assign(0, columns.view(k));
       converted.copy(k, this.convert(this.result, 0).high, 0);
     }
-    return converted.transposed();
+    return converted;
   }
 
   /** The terms' unscaled standard errors, given the columns of such a factor. */
   deviations(columns: Panel): Float64Array {
-    return scoped(() => lengthsOf(this.rowsOf(columns)));
+    return scoped(() => rowNorms(this.convertEach(columns)));
   }
 
   /** It allocates. */
   dispersion(columns: Panel): Dispersion {
-    const directions = this.rowsOf(columns);
-    const deviations = lengthsOf(directions);
+    const converted = this.convertEach(columns);
+    const deviations = rowNorms(converted);
+    const directions = converted.transposed();
     deviations.forEach((deviation, i) => {
       const row = directions.view(i);
-      if (deviation > 0) row.set(row.map((entry) => entry / deviation));
+      for (let k = 0; deviation > 0 && k < row.length; k++) row[k] /= deviation;
     });
     return { deviations, directions };
   }
@@ -130,6 +131,14 @@ export class Conversion {
   }
 }
 
-function lengthsOf(rows: Panel): Float64Array {
-  return new Float64Array(rows.count).map((_, i) => norm(heap, rows.length, rows.address(i) / 8));
+/** It allocates. */
+function rowNorms(columns: Panel): Float64Array {
+  const squares = Panel.allocate(1, columns.length);
+  rowProducts(columns.length, columns, columns, squares.at);
+  return squares.save().map((sum, i) =>
+    // A sum of squares near overflow or underflow is taken again, with scaling.
+    sum > 1e-280 && sum < 1e280
+      ? Math.sqrt(sum)
+      : norm(heap, columns.count, columns.address(0, i) / 8, columns.stride / 8),
+  );
 }

@@ -14,6 +14,8 @@ export class DenseSystem extends System {
   /** Those of a factor of the working covariance, which is K itself unless there is a penalty. */
   readonly covariance: Panel;
   readonly parameters: number;
+  /** K outside the workspace, until it is moved. */
+  private saved: Float64Array | null;
 
   constructor(
     problem: Problem,
@@ -27,11 +29,13 @@ export class DenseSystem extends System {
     this.covariance = covariance;
     this.parameters = parameters;
     this.measureFactors();
+    this.saved = inverse;
   }
 
-  /** Derives the sensitivities and deviations. These terms are left out of the fit, and have none. */
+  /** Derives the sensitivities and deviations, after any change to the factors. These terms are left out of the fit, and have none. */
   measureFactors(dropped: readonly number[] = []): void {
     const { conversion, inverse, covariance } = this;
+    this.saved = null;
     this.sensitivities = conversion.deviations(inverse);
     this.deviations =
       covariance === inverse ? this.sensitivities : conversion.deviations(covariance);
@@ -66,9 +70,10 @@ export class DenseSystem extends System {
 
   uncertainty(): Uncertainty {
     const { inverse, covariance, problem, reduction } = this;
+    const saved = this.saved ?? inverse.save();
     return {
-      covarianceFactor: covariance.save(),
-      hatFactor: inverse === covariance ? null : inverse.save(),
+      covarianceFactor: inverse === covariance ? saved : covariance.save(),
+      hatFactor: inverse === covariance ? null : saved,
       sparse: null,
       nullVectors: problem.extrapolates ? new Float64Array() : scaledNullVectors(reduction),
     };

@@ -5,20 +5,24 @@ import {
   solveUpper,
   solveUpperEach,
   solveUpperTransposed,
+  transpose,
 } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
-import { gramError, NOISE } from "../../core/error-model.js";
+import { gramError, ROUNDOFF } from "../../core/error-model.js";
 import { norm } from "../../core/numbers.js";
 import { OperationTable } from "../../core/operation-table.js";
-import { Panel } from "../../core/panel.js";
+import { Panel, TILE_ROWS } from "../../core/panel.js";
 import { compensate, inverted } from "../../linalg/column-operations.js";
+import type { DenseFactor } from "../../linalg/dense-factor.js";
 import type { Method } from "../../linalg/factor.js";
-import { GramFactor } from "../../linalg/gram-factor.js";
-import { QrFactor } from "../../linalg/qr-factor.js";
+import { makeFactor } from "../../linalg/make-factor.js";
 import type { Conversion } from "./conversion.js";
 
 /** Rows that are worse conditioned leave the pseudo-inverse fewer than ten digits. */
 const MAX_CONDITION = 1e6;
+
+/** How much slower than the error model says refinement is taken to be. */
+const MARGIN = 16;
 
 /** Each round of refinement must gain this much, and then a few reach the noise. */
 const SLOWEST_RATE = 1e-6;
@@ -28,8 +32,8 @@ export const MAX_ROUNDS = 5;
 export interface Correction {
   /** The change in z. */
   readonly multipliers: Float64Array;
-  /** A bound on the error of β before it. */
-  readonly step: number;
+  /** A bound on the error of β that is left. */
+  readonly error: number;
 }
 
 /**
@@ -46,7 +50,8 @@ export interface Correction {
 export class Lq {
   /** Lᵀ. */
   private readonly r: Panel;
-  private inverseNorm = Infinity;
+  /** What share of the error a round may leave. */
+  private readonly rate: number;
   private readonly toWorking: OperationTable;
   private readonly toTerms: OperationTable;
   private readonly vector: DDPanel;
@@ -75,22 +80,8 @@ export class Lq {
     this.vector = DDPanel.allocate(1, m);
     this.image = DDPanel.allocate(1, m);
     this.z = Panel.allocate(1, n);
-    this.r = Panel.allocate(0, n);
-    this.sound = false;
-    for (const method of methods) {
-      const Kind = method === "qr" ? QrFactor : GramFactor;
-      const empty = new Kind({ unknowns: n, responses: 0, members: 0 });
-      const factor = empty.updated(m, columns.transposed()).triangular();
-      if (typeof factor === "number") continue;
-      const rank = factor.rank({ preconditioner: null, tolerance: 0, maxRank: n });
-      this.inverseNorm = rank.inverseNorm;
-      this.r = factor.upload();
-      this.sound =
-        rank.aliased.length === 0 &&
-        rank.condition <= MAX_CONDITION &&
-        gramError(method === "cholesky", rank.inverseNorm) <= SLOWEST_RATE;
-      if (this.sound) break;
-    }
+    const { r, rate } = factorRows(columns, methods);
+    [this.r, this.rate, this.sound] = [r, rate, rate <= SLOWEST_RATE];
   }
 
   /**
@@ -117,8 +108,8 @@ export class Lq {
     solveUpper(n, r, z.at);
     const change = s.map((excess, k) => dot(n, columns.address(k), z.at) - excess);
     x.add(v, 1, this.working(change), 0);
-    const noise = NOISE * this.inverseNorm * norm(image.high.view(0));
-    return { multipliers: z.save(), step: 2 * norm(change) + noise };
+    const left = this.rate * (norm(change) + norm(s) + ROUNDOFF * norm(image.high.view(0)));
+    return { multipliers: z.save(), error: left };
   }
 
   /**
@@ -163,4 +154,30 @@ export class Lq {
     out.fill(0, 0);
     out.addWeighted(out.high.length, 0, this.weights.at, 1, vector, 0);
   }
+}
+
+/** Lᵀ for a matrix given by its columns, by the first method that will do, and the rate of refinement with it. */
+function factorRows(columns: Panel, methods: readonly Method[]): { r: Panel; rate: number } {
+  const { count: m, length: n } = columns;
+  const tile = Panel.reserve(n, TILE_ROWS);
+  for (const method of methods) {
+    const empty = makeFactor(method, { unknowns: n, responses: 0, members: 0 }) as DenseFactor;
+    const sum = empty.upload();
+    for (let first = 0; first < m; first += TILE_ROWS) {
+      const part = columns.slice(first, Math.min(TILE_ROWS, m - first));
+      transpose(part, tile);
+      empty.update(part.count, tile, sum);
+    }
+    const factor = empty.like(sum.save()).triangular();
+    if (typeof factor === "number") continue;
+    const { aliased, condition, inverseNorm } = factor.rank({
+      preconditioner: null,
+      tolerance: 0,
+      maxRank: n,
+    });
+    const rate = MARGIN * gramError(method === "cholesky", inverseNorm);
+    if (aliased.length === 0 && condition <= MAX_CONDITION && rate <= SLOWEST_RATE)
+      return { r: factor.upload(), rate };
+  }
+  return { r: tile, rate: Infinity };
 }

@@ -1,6 +1,7 @@
+import { addInnerProducts, addProduct, dot } from "../../core/blas.js";
+import { Panel } from "../../core/panel.js";
 import { scoped } from "../../core/workspace.js";
-import { addFit } from "../../linalg/dense-factor.js";
-import { addMoments, type Moments, sparseMoments, zeroMoments } from "../../passes/moments.js";
+import { type Moments, sparseMoments } from "../../passes/moments.js";
 import { isDense, type Reduction, type SparseReduction } from "./reduction.js";
 
 /** The moments of the rows behind a reduction, which are those of its factor. */
@@ -9,18 +10,18 @@ export function momentsOf(reduction: Reduction): Moments {
     const { factor, guess } = reduction as SparseReduction;
     return sparseMoments(guess ? factor.withFit(guess, 1) : factor);
   }
-  const {
-    preconditioner: { design },
-    factor,
-    guess,
-  } = reduction;
-  const { unknowns: m, responses } = design;
-  const moments = zeroMoments(design);
-  for (let v = 0; v < responses; v++) moments.squares[m + v] = factor.residualGram(v, v);
-  scoped(() => {
-    const columns = factor.columns();
-    if (guess) addFit(columns, guess);
-    addMoments(moments, m, columns, m);
+  const { factor, guess } = reduction;
+  const { unknowns: m, responses } = factor.shape;
+  const squares = factor.columnNorms().map((length) => length * length);
+  return scoped(() => {
+    // With z for Qᵀy, FᵀY is Rᵀz.
+    const rows = factor.upload().slice(0, m);
+    const z = rows.below(m).transposed();
+    if (guess) addInnerProducts(Panel.from(guess, responses, m), rows, z);
+    const products = Panel.allocate(responses, m);
+    addProduct(m, rows, z, products);
+    for (let v = 0; v < responses; v++)
+      squares[m + v] = factor.residualGram(v, v) + dot(m, z.address(v), z.address(v));
+    return { squares, products: products.save() };
   });
-  return moments;
 }

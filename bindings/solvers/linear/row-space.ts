@@ -42,7 +42,7 @@ export function* moveToRowSpace(system: DenseSystem, { x, squares }: Iterate): T
       system.solveTransposed(measured.high.view(v, m), work, 0);
       const misfit = kept.map((k) => work.high.get(0, k));
       for (let k = 0; k < m; k++) pull.set(0, k, measured.get(responses + v, k));
-      const { multipliers, step } = lq.correct(x, v, misfit, pull);
+      const { multipliers, error: left } = lq.correct(x, v, misfit, pull);
       work.fill(0, 0);
       kept.forEach((k, i) => work.high.set(0, k, multipliers[i]));
       system.solve(m, work, 0);
@@ -50,12 +50,12 @@ export function* moveToRowSpace(system: DenseSystem, { x, squares }: Iterate): T
       trial.copy(v, x, v);
 
       const sigma = system.sigma(squares, v) || 0;
-      return [step, tilt * norm(system.fitted(trial, responses + v))].map((error) =>
+      return [left, tilt * norm(system.fitted(trial, responses + v))].map((error) =>
         lq.relative(error, x, v, (k) => sigma * system.deviations[k]),
       );
     });
     if (!errors.every(([, lasting]) => lasting <= PROMISE / 2)) break;
-    const error = errors.reduce((most, [step, lasting]) => Math.max(most, step + lasting), 0);
+    const error = errors.reduce((most, [left, lasting]) => Math.max(most, left + lasting), 0);
     if (round > 0 && error <= PROMISE) return error;
     const { state } = yield* ask(residualsPass, { preconditioner, x: trial.halves.save() });
     measured = DDPanel.from(state, m + 1);

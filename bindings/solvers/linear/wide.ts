@@ -107,7 +107,7 @@ class WideRows {
   ) {
     const { design, equations, outputs, weightExponent } = preconditioner;
     this.conversion = new Conversion(preconditioner);
-    this.exact = DDPanel.allocate(design.unknowns + outputs.length, n);
+    this.exact = new DDPanel(Panel.reserve(2 * (design.unknowns + outputs.length), n));
     this.roots = Panel.allocate(1, n);
     scoped(() => {
       const given = Panel.from(values, n, values.length / n).transposed();
@@ -168,8 +168,8 @@ class WideRows {
           exact.addProductTo(n, k, negated, 0, pull.high.address(0, k), pull.gap);
         }
         const misfit = roots.map((root, i) => root * residual.high.get(0, i));
-        const { multipliers, step } = lq.correct(x, v, misfit, pull);
-        if (round > 0 && lq.relative(step, x, v) <= ROUNDOFF) break;
+        const { multipliers, error } = lq.correct(x, v, misfit, pull);
+        if (lq.relative(error, x, v) <= ROUNDOFF) break;
         if (round === MAX_ROUNDS) return null;
         change.assign(
           0,
@@ -206,7 +206,7 @@ class WideRows {
   /** The first so many columns, times the root weights. It allocates. */
   private whitened(count: number): Panel {
     const { exact, roots, n } = this;
-    const columns = Panel.allocate(count, n);
+    const columns = Panel.reserve(count, n);
     for (let k = 0; k < count; k++) multiply(n, exact.address(k), roots.at, columns.address(k));
     return columns;
   }
