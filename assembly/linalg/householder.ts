@@ -1,5 +1,6 @@
 import { Lanes } from "../lanes";
 import { addDots, addMultiples, advance, pad } from "./micro";
+import { triangularise } from "./transform";
 
 /**
  * Updates a triangular factor with rows B, by Householder reflections that clear the first `pivots`
@@ -9,7 +10,7 @@ import { addDots, addMultiples, advance, pad } from "./micro";
  * Layout    panel: B, rows × columns, column-major. The pivot columns are destroyed.
  *           r: pivots × columns, row-major, upper trapezoidal, with a diagonal ≥ 0 that stays so.
  * Requires  Columns scaled so that their norms lie within about 1e±120, or are zero.
- * Cost      About 2·rows·pivots·(2·columns − pivots) flops.
+ * Cost      About 2·rows·pivots·(2·columns − pivots) flops, and fewer where R is empty.
  * Accuracy  Columnwise backward stable. Makes no rank decision.
  */
 export function householderUpdate(
@@ -21,11 +22,16 @@ export function householderUpdate(
   r: usize,
   rStride: usize,
 ): void {
-  const bytes = pad(rows, columns, panel, stride);
+  let bytes = pad(rows, columns, panel, stride);
   for (let k: usize = 0; k < pivots && rows > 0; k += 4) {
     const width = min<usize>(4, pivots - k);
     const group = panel + k * stride;
     const diagonal = r + k * (rStride + 8);
+    if (pivots - k >= MANY_PIVOTS && rows > 4 && isEmpty(columns - k, diagonal, rStride)) {
+      promote(rows, columns - k, group, stride, diagonal, rStride);
+      rows -= 4;
+      bytes -= 32;
+    }
     makeReflectors(width, bytes, group, stride, diagonal, rStride);
     for (let j = width; j < columns - k; j += 2) {
       applyReflectors(
@@ -40,6 +46,43 @@ export function householderUpdate(
       );
     }
   }
+}
+
+/** With fewer pivots to go, moving rows costs more than it saves. */
+const MANY_PIVOTS: usize = 96;
+
+/** Whether four rows of R hold nothing. */
+function isEmpty(columns: usize, r: usize, rStride: usize): bool {
+  for (let i: usize = 0; i < 4; i++, r += rStride)
+    for (let j = i; j < columns; j++) if (load<f64>(r + j * 8) != 0) return false;
+  return true;
+}
+
+/**
+ * Moves four rows of B into empty rows of R, which spares a square B a third of the work. Each has the
+ * largest entry of its column, so that heavy rows do not swamp light ones (Powell and Reid).
+ */
+function promote(
+  rows: usize,
+  columns: usize,
+  group: usize,
+  stride: usize,
+  r: usize,
+  rStride: usize,
+): void {
+  for (let i: usize = 0; i < 4; i++) {
+    const column = group + i * stride;
+    const last = (rows - 1 - i) * 8;
+    let best = last;
+    for (let at: usize = 0; at < last; at += 8)
+      if (abs(load<f64>(column + at)) > abs(load<f64>(column + best))) best = at;
+    for (let j: usize = 0, b = group; j < columns; j++, b += stride) {
+      store<f64>(r + i * rStride + j * 8, load<f64>(b + best));
+      store<f64>(b + best, load<f64>(b + last));
+      store<f64>(b + last, 0);
+    }
+  }
+  triangularise(4, columns, r, rStride);
 }
 
 // The reflector that clears column b into the diagonal entry α is I − τ·uuᵀ, where u is b itself

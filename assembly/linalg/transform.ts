@@ -40,6 +40,19 @@ export function transformUpper(
     }
   }
   clearSubdiagonal(raised, columns, r, stride);
+  makeDiagonalPositive(pivots, columns, r, stride);
+}
+
+/** Rotates a few full rows into an upper trapezoid with a diagonal ≥ 0. */
+export function triangularise(rows: usize, columns: usize, r: usize, stride: usize): void {
+  for (let k: usize = 0, corner = r; k < rows; k++, corner += 8) {
+    for (let row = rows - 1; row > k; row--)
+      annihilate(1, 0, columns - k, corner + (row - 1) * stride, stride);
+  }
+  makeDiagonalPositive(rows, columns, r, stride);
+}
+
+function makeDiagonalPositive(pivots: usize, columns: usize, r: usize, stride: usize): void {
   for (let k: usize = 0; k < pivots; k++, r += stride) {
     if (load<f64>(r + k * 8) >= 0) continue;
     for (let at = r + k * 8; at < r + columns * 8; at += 8) store<f64>(at, -load<f64>(at));

@@ -5,13 +5,27 @@ import { axpy, dot } from "../vector";
 
 /** x ← R⁻¹x. */
 export function solveUpper(n: usize, r: usize, stride: usize, x: usize): void {
+  solveUpperEach(n, r, stride, 1, x, 0);
+}
+
+/** The same for so many vectors. They advance together, so that no division waits for the last. */
+export function solveUpperEach(
+  n: usize,
+  r: usize,
+  stride: usize,
+  count: usize,
+  x: usize,
+  xStride: usize,
+): void {
   for (let solved: usize = 0; solved < n; solved++) {
     const k = n - 1 - solved;
     const diagonal = r + k * (stride + 8);
-    const unknown = x + k * 8;
     const pivot = load<f64>(diagonal);
-    if (pivot == 0) store<f64>(unknown, 0);
-    else store<f64>(unknown, (load<f64>(unknown) - dot(solved, diagonal + 8, unknown + 8)) / pivot);
+    for (let left = count, unknown = x + k * 8; left > 0; left--, unknown += xStride) {
+      if (pivot == 0) store<f64>(unknown, 0);
+      else
+        store<f64>(unknown, (load<f64>(unknown) - dot(solved, diagonal + 8, unknown + 8)) / pivot);
+    }
   }
 }
 

@@ -87,8 +87,14 @@ export function solveUpperEach(n: number, r: Panel, x: Panel): void {
     const first = Math.max(end - UNKNOWNS, 0);
     const rows = r.slice(first, end - first);
     if (end < n) addInnerProducts(solved.below(end), rows.below(end), x.below(first), -1);
-    const triangle = rows.below(first);
-    for (let k = 0; k < x.count; k++) solveUpper(end - first, triangle, x.address(k, first));
+    kernels.solveUpperEach(
+      end - first,
+      r.address(first, first),
+      r.stride,
+      x.count,
+      x.address(0, first),
+      x.stride,
+    );
   }
 }
 

@@ -164,7 +164,7 @@ class WideRows {
         residual.copy(0, exact, m + v);
         pull.fill(0, 0);
         for (let k = 0; round > 0 && k < m; k++) {
-          residual.addScaled(n, 0, [-x.high.get(v, k), -x.low.get(v, k)], exact, k);
+          for (const part of x.get(v, k)) if (part !== 0) residual.add(0, -part, exact, k);
           exact.addProductTo(n, k, negated, 0, pull.high.address(0, k), pull.gap);
         }
         const misfit = roots.map((root, i) => root * residual.high.get(0, i));

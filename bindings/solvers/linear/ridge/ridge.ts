@@ -1,4 +1,4 @@
-import { addInnerProducts } from "../../../core/blas.js";
+import { addInnerProducts, dot, transpose } from "../../../core/blas.js";
 import { DDPanel } from "../../../core/dd-panel.js";
 import { minus, over, plus, times } from "../../../core/double-double.js";
 import { UPDATE_ERROR } from "../../../core/error-model.js";
@@ -106,17 +106,13 @@ export class Ridge implements Problem {
    */
   propagation(_reduction: DenseReduction, inverse: Panel): Propagation {
     const m = inverse.count;
-    const products = (a: Panel, b: Panel): Panel => {
-      const product = Panel.allocate(m, m);
-      addInnerProducts(a, b, product);
-      return product;
-    };
-    // The rows of R·K. The covariance factor is K(RK)ᵀ, whose column j is K times row j.
-    const rows = this.data.factor.upload();
-    const shrunk = products(new Panel(rows.at, m, m, rows.stride), inverse);
+    // R·K by rows. The covariance factor is K(RK)ᵀ, whose column j is K times row j.
+    const shrunk = upperProducts(this.data.factor.upload(), inverse, true);
     return {
-      covariance: products(shrunk, inverse.transposed()),
-      parameters: norm(shrunk.save()) ** 2,
+      covariance: upperProducts(shrunk, inverse.transposed(), false),
+      parameters: tabulate(m, (i) => dot(m, shrunk.address(i), shrunk.address(i))).reduce(
+        (sum, own) => sum + own,
+      ),
     };
   }
 
@@ -127,15 +123,23 @@ export class Ridge implements Problem {
     const root = Math.sqrt(this.multiplier);
     return scoped(() => {
       const columns = Panel.allocate(factor.width, unknowns);
+      let upper = true;
       for (let k = 0; k < unknowns; k++) {
         const terms = this.centre(this.conversion.column(k)).high.view(0);
         const column = columns.view(k);
-        for (let i = 0; i < unknowns; i++)
-          if (terms[i] !== 0) column[i] = root * (terms[i] * this.weights[i]);
+        for (let i = 0; i < unknowns; i++) {
+          if (terms[i] === 0) continue;
+          column[i] = root * (terms[i] * this.weights[i]);
+          upper &&= i <= k;
+        }
         if (!(norm(column) < HEAVIEST)) throw this.overwhelmed(k);
       }
       if (guess) addFit(columns, guess, -1);
-      return factor.updated(unknowns, columns);
+      if (!upper) return factor.updated(unknowns, columns);
+      // Such rows are a factor already, and merging one takes a third of the work.
+      const rows = Panel.allocate(factor.height, factor.width);
+      transpose(columns, rows);
+      return factor.merge(factor.like(rows.save()));
     });
   }
 
@@ -169,4 +173,19 @@ export class Ridge implements Problem {
       column,
     );
   }
+}
+
+/** So many rows of a triangle share their leading zeros. */
+const BAND = 64;
+
+/** The products of an upper triangle's rows with m vectors, by rows. Those below the diagonal may be known to vanish. */
+function upperProducts(upper: Panel, vectors: Panel, triangular: boolean): Panel {
+  const m = vectors.count;
+  const products = Panel.allocate(m, m);
+  for (let i = 0; i < m; i += BAND) {
+    const rows = new Panel(upper.address(i, i), Math.min(BAND, m - i), m - i, upper.stride);
+    const j = triangular ? i : 0;
+    addInnerProducts(rows, vectors.slice(j).below(i), products.slice(i).below(j));
+  }
+  return products;
 }
