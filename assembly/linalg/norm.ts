@@ -7,11 +7,18 @@ const GOLDEN_RATIO: f64 = 1.618033988749895;
 /**
  * Estimates the 2-norm of A·diag(scales) from below, by the power method.
  *
- * Layout    a: n×n, row-major.
+ * Layout    a: n×n, row-major, and `lower` or else upper triangular.
  * Scratch   2n doubles at work.
- * Cost      4n² flops a sweep, until a sweep gains less than a thousandth.
+ * Cost      2n² flops a sweep, until a sweep gains less than a thousandth.
  */
-export function spectralNorm(n: usize, a: usize, stride: usize, scales: usize, work: usize): f64 {
+export function spectralNorm(
+  n: usize,
+  a: usize,
+  stride: usize,
+  lower: bool,
+  scales: usize,
+  work: usize,
+): f64 {
   const x = work;
   const next = work + n * 8;
   // Irrational steps give a start that no regular pattern of columns is orthogonal to.
@@ -27,9 +34,11 @@ export function spectralNorm(n: usize, a: usize, stride: usize, scales: usize, w
     memory.fill(next, 0, n * 8);
     let square: f64 = 0;
     for (let i: usize = 0, row = a; i < n; i++, row += stride) {
-      const entry = dot(n, row, x);
+      const skip: usize = lower ? 0 : i * 8;
+      const length = lower ? i + 1 : n - i;
+      const entry = dot(length, row + skip, x + skip);
       square += entry * entry;
-      axpy(n, entry, row, next);
+      axpy(length, entry, row + skip, next + skip);
     }
     multiply(n, scales, next, next);
 

@@ -321,6 +321,6 @@ export function smallCondition(m: usize, state: usize, line: bool): f64 {
   const work = State.vector(m, Vector.Spare);
   for (let k: usize = 0; k < m; k++) Entry.set(reciprocals, k, 1 / Entry.get(norms, k));
   const stride = State.stride(m);
-  const inverseNorm = spectralNorm(m, State.inverse(m, 0), stride, norms, work);
-  return inverseNorm * spectralNorm(m, State.r(m, 0), stride, reciprocals, work);
+  const inverseNorm = spectralNorm(m, State.inverse(m, 0), stride, true, norms, work);
+  return inverseNorm * spectralNorm(m, State.r(m, 0), stride, false, reciprocals, work);
 }

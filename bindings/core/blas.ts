@@ -115,10 +115,17 @@ export function choleskyInPlace(g: Panel): number {
   });
 }
 
-/** Estimates ‖A·diag(scales)‖ from below, for the leading square of A. It allocates. */
-export function spectralNorm(a: Panel, scales: Float64Array): number {
+/** Estimates ‖A·diag(scales)‖ from below, for the leading square of a triangle. It allocates. */
+export function spectralNorm(a: Panel, shape: "lower" | "upper", scales: Float64Array): number {
   const n = scales.length;
-  return kernels.spectralNorm(n, a.at, a.stride, upload(scales), allocate(2 * n));
+  return kernels.spectralNorm(
+    n,
+    a.at,
+    a.stride,
+    shape === "lower",
+    upload(scales),
+    allocate(2 * n),
+  );
 }
 
 /** Reflects the rows of [A B] until A, which has so many columns, is lower bidiagonal. */

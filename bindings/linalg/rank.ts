@@ -130,9 +130,9 @@ export function decideRank(
     if (surplus.panel) original.updateResidualGram(aliased.length, surplus.panel, r);
 
     const kept = norms.subarray(0, m).map((norm, k) => (r.get(k, k) > 0 ? norm : 0));
-    const inverseNorm = spectralNorm(inverse, kept);
+    const inverseNorm = spectralNorm(inverse, "lower", kept);
     const reciprocals = kept.map((norm) => norm && 1 / norm);
-    const condition = inverseNorm * spectralNorm(r, reciprocals);
+    const condition = inverseNorm * spectralNorm(r, "upper", reciprocals);
     return {
       factor: aliased.length > 0 ? original.like(r.save()) : original,
       inverse: inverse.save(),
