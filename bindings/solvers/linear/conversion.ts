@@ -52,6 +52,16 @@ export class Conversion {
     return result;
   }
 
+  /** For each term, the size of what cancels when the solution for response v is converted. */
+  magnitudes(x: DDPanel, v: number): Float64Array {
+    const sizes = x.high.view(v).map(Math.abs);
+    for (const { constant, offset } of this.preconditioner.offsetsOf(v))
+      sizes[constant] += Math.abs(offset);
+    for (const { target, source, factor } of this.operations)
+      sizes[target] = (target === source ? 0 : sizes[target]) + Math.abs(factor) * sizes[source];
+    return sizes;
+  }
+
   /** Applies the transpose to a single vector in place, as takes a gradient back to the working basis. */
   pullBack(gradient: DDPanel): void {
     new OperationTable(transposed(this.operations)).applyToVector(gradient);

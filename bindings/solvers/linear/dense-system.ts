@@ -33,10 +33,13 @@ export class DenseSystem extends System {
   }
 
   /** Derives the sensitivities and deviations, after any change to the factors. These terms are left out of the fit, and have none. */
-  measureFactors(dropped: readonly number[] = []): void {
+  measureFactors(
+    dropped: readonly number[] = [],
+    sensitivities = this.conversion.deviations(this.inverse),
+  ): void {
     const { conversion, inverse, covariance } = this;
     this.saved = null;
-    this.sensitivities = conversion.deviations(inverse);
+    this.sensitivities = sensitivities;
     this.deviations =
       covariance === inverse ? this.sensitivities : conversion.deviations(covariance);
     for (const k of dropped) this.sensitivities[k] = this.deviations[k] = 0;

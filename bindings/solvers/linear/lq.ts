@@ -1,4 +1,5 @@
 import {
+  addInnerProducts,
   addProduct,
   dot,
   rescale,
@@ -8,7 +9,7 @@ import {
   transpose,
 } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
-import { gramError, ROUNDOFF } from "../../core/error-model.js";
+import { gramError, NOISE, ROUNDOFF } from "../../core/error-model.js";
 import { norm } from "../../core/numbers.js";
 import { OperationTable } from "../../core/operation-table.js";
 import { Panel, TILE_ROWS } from "../../core/panel.js";
@@ -20,6 +21,9 @@ import type { Conversion } from "./conversion.js";
 
 /** Rows that are worse conditioned leave the pseudo-inverse fewer than ten digits. */
 const MAX_CONDITION = 1e6;
+
+/** Rows this near to dependent are far past that, and could overflow its estimate. */
+const TOLERANCE = 1e-10;
 
 /** How much slower than the error model says refinement is taken to be. */
 const MARGIN = 16;
@@ -109,7 +113,9 @@ export class Lq {
     const change = s.map((excess, k) => dot(n, columns.address(k), z.at) - excess);
     x.add(v, 1, this.working(change), 0);
     const left = this.rate * (norm(change) + norm(s) + ROUNDOFF * norm(image.high.view(0)));
-    return { multipliers: z.save(), error: left };
+    const noise =
+      NOISE * norm(conversion.magnitudes(x, v).map((size, k) => size * this.weights.get(0, k)));
+    return { multipliers: z.save(), error: left + noise };
   }
 
   /**
@@ -126,18 +132,30 @@ export class Lq {
     return error === 0 ? 0 : error / least;
   }
 
-  /** The columns of the pseudo-inverse, as working vectors. It allocates. */
-  pseudoInverse(): Panel {
+  /** The columns of the pseudo-inverse as working vectors, and the terms' unscaled standard errors. It allocates. */
+  pseudoInverse(): { inverse: Panel; deviations: Float64Array } {
     const { columns, r } = this;
-    const n = r.count;
-    // Row k is (FFᵀ)⁻¹ times column k of F. The solve with L is one with the upper triangle that reversing it gives.
-    const rows = Panel.from(columns.save().reverse(), columns.count, n);
-    solveUpperEach(n, Panel.from(r.transposed().save().reverse(), n, n), rows);
-    const halfway = Panel.from(rows.save().reverse(), columns.count, n);
-    solveUpperEach(n, r, halfway);
-    const inverse = halfway.transposed();
+    const { count: m, length: n } = columns;
+    // Row k is (LLᵀ)⁻¹ times column k of F. With its entries in reverse order, L is upper triangular too.
+    const reversed = (panel: Panel): Panel => Panel.from(panel.save().reverse(), panel.count, n);
+    const halfway = reversed(columns);
+    solveUpperEach(n, reversed(r.transposed()), halfway);
+    const rows = reversed(halfway);
+    solveUpperEach(n, r, rows);
+
+    // The rows of large columns have lost digits to the condition number twice. P += P(I − FP) restores them.
+    const inverse = rows.transposed();
+    const residual = Panel.allocate(n, n);
+    for (let j = 0; j < n; j++) residual.set(j, j, 1);
+    addInnerProducts(inverse, columns.transposed(), residual, -1);
+    addInnerProducts(residual, rows, inverse);
+
+    transpose(inverse, rows);
+    const deviations = new Float64Array(m).map(
+      (_, k) => norm(rows.view(k)) / Math.abs(this.weights.get(0, k)),
+    );
     for (let j = 0; j < n; j++) inverse.copy(j, this.working(inverse.view(j)).high, 0);
-    return inverse;
+    return { inverse, deviations };
   }
 
   /** The working vector for a change in β. It lasts until the next call. */
@@ -172,7 +190,7 @@ function factorRows(columns: Panel, methods: readonly Method[]): { r: Panel; rat
     if (typeof factor === "number") continue;
     const { aliased, condition, inverseNorm } = factor.rank({
       preconditioner: null,
-      tolerance: 0,
+      tolerance: TOLERANCE,
       maxRank: n,
     });
     const rate = MARGIN * gramError(method === "cholesky", inverseNorm);

@@ -187,10 +187,9 @@ class WideRows {
     const { preconditioner, n } = this;
     const { design, weightExponent } = preconditioner;
     const m = design.unknowns;
-    const inverse = this.factor(["qr"]).pseudoInverse();
+    const { inverse, deviations } = this.factor(["qr"]).pseudoInverse();
     const covarianceFactor = new Float64Array(m * m);
     covarianceFactor.set(inverse.save());
-    const deviations = this.conversion.deviations(inverse);
     const unscaledErrors = inCallersUnits(preconditioner, () => [deviations, -weightExponent]);
     const moments = zeroMoments(design);
     addMoments(moments, n, this.whitened(m + design.responses), m);
