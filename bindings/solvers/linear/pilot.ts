@@ -2,7 +2,7 @@
 
 import { PROMISE } from "../../core/error-model.js";
 import { scoped } from "../../core/workspace.js";
-import { termSize } from "./accuracy.js";
+import { factorError, termSize } from "./accuracy.js";
 import { DenseSystem } from "./dense-system.js";
 import { criticalError, firstIterate } from "./iterate.js";
 import { Ordinary } from "./ordinary.js";
@@ -16,6 +16,20 @@ import {
 /** A column that is zero throughout the sample, such as a rare indicator, says nothing either way. */
 export function isPromising({ counts, rank }: Reduction): boolean {
   return counts.observations > 0 && rank.aliased.every((k) => rank.norms[k] === 0);
+}
+
+/** Whether a pilot's own factor is good enough to tell its condition number. */
+export function isTelling(pilot: Reduction): boolean {
+  return pilot.rank.aliased.length === 0 && factorError(pilot) <= 0.1;
+}
+
+/**
+ * Whether all the rows are conditioned as the sample was. The preconditioner suits the sample, so the
+ * condition number is then the data's own, and owes nothing to a poor centre or range.
+ */
+export function isForetold({ rank }: Reduction, pilot: Reduction): boolean {
+  const ratio = rank.inverseNorm / pilot.rank.inverseNorm;
+  return ratio >= 1 / 2 && ratio <= 2;
 }
 
 /** Whether a preconditioner chosen from a sample kept every column clear of overflow and underflow. */

@@ -10,7 +10,15 @@ import { factorPass, type Feeding } from "../../passes/factor.js";
 import { ask, type Task } from "../../passes/pass.js";
 import type { Reading, Span } from "../../passes/tiles/reader.js";
 import { factorError } from "./accuracy.js";
-import { guessFrom, isCentred, isInRange, isMisled, isPromising } from "./pilot.js";
+import {
+  guessFrom,
+  isCentred,
+  isForetold,
+  isInRange,
+  isMisled,
+  isPromising,
+  isTelling,
+} from "./pilot.js";
 import {
   type DenseReduction,
   finalPreconditioner,
@@ -30,6 +38,13 @@ export interface Access {
   readonly sampling: boolean;
 }
 
+/** How a pilot says that all the rows should be reduced, and what their reduction must then show. */
+interface Plan {
+  readonly first: Method;
+  readonly guess: Float64Array | null;
+  readonly test: (reduction: Reduction) => boolean;
+}
+
 /** Whether a design has so few entries that the most careful treatment costs next to nothing. */
 export function isSmall(design: Design, rows: number): boolean {
   return rows * design.unknowns * design.equations.length <= 10_000;
@@ -38,8 +53,9 @@ export function isSmall(design: Design, rows: number): boolean {
 /**
  * Easy data are read once. A pilot fit to a sample supplies their preconditioner and a rough solution, and
  * the resulting factor shows whether the sample could be trusted. Hard data show themselves in the
- * pilot, and go straight to the statistics of all the rows and Householder's method. So do many rows
- * that cannot be sampled, since a failed attempt would cost more than Cholesky's method saves.
+ * pilot, and go straight to Householder's method. If the sample cannot be trusted, the statistics of all
+ * the rows come first. So they do for many rows that cannot be sampled, since a failed attempt would
+ * cost more than Cholesky's method saves.
  */
 export function* reduce(
   design: Design,
@@ -49,23 +65,34 @@ export function* reduce(
 ): Task<Reduction> {
   const { method, rankTolerance } = strategy;
   const sparse = design.storage === "sparse";
-  function* tryMethod(method: Method, feeding: Feeding, reading?: Reading): Task<Reduction | null> {
+  /** Null unless the reduction is sound, and passes the test. */
+  function* tryMethod(
+    method: Method,
+    feeding: Feeding,
+    reading?: Reading,
+    test = isEasy,
+  ): Task<Reduction | null> {
     const reduced = yield* factorRows(method, feeding, reading);
     const reduction =
       reduced?.factor.isFinite() && tryReduction(reduced, rankTolerance, feeding.guess);
-    return reduction && typeof reduction === "object" && isEasy(reduction, strategy)
-      ? reduction
-      : null;
+    if (!reduction || typeof reduction === "number") return null;
+    return test(reduction) && staysAsItIs(reduction, strategy) ? reduction : null;
   }
-  /** Returns a guess, null to go on without one, or false if the data are hard. */
-  function* pilot(
-    preconditioner: Preconditioner,
-    spans: Span[],
-  ): Task<Float64Array | null | false> {
-    if (sparse) return yield* firstFault(sparseGuess(preconditioner, rows));
-    const fit = yield* tryMethod("cholesky", { preconditioner }, { spans });
-    if (!fit || !isPromising(fit)) return false;
-    return method === "qr" ? null : guessFrom(fit as DenseReduction, rows);
+  /** Null if the sample is no guide. */
+  function* pilot(preconditioner: Preconditioner, spans: Span[]): Task<Plan | null> {
+    if (sparse) {
+      const guess = yield* firstFault(sparseGuess(preconditioner, rows));
+      return { first: "cholesky", guess, test: isEasy };
+    }
+    const fit = yield* tryMethod("cholesky", { preconditioner }, { spans }, isPromising);
+    if (!fit) return null;
+    if (!isEasy(fit)) {
+      const test = (all: Reduction): boolean => isForetold(all, fit);
+      return method !== "cholesky" && isTelling(fit) ? { first: "qr", guess: null, test } : null;
+    }
+    return method === "qr"
+      ? { first: "qr", guess: null, test: isEasy }
+      : { first: "cholesky", guess: guessFrom(fit as DenseReduction, rows), test: isEasy };
   }
 
   const whole = design.inputs.some(({ learns }) => learns) ? yield* learn(design, rows) : null;
@@ -77,12 +104,14 @@ export function* reduce(
     const spans = sample(rows, sampleRows, 32);
     const statistics = whole ?? (yield* firstFault(gatherStatistics({ spans })));
     const preconditioner = Preconditioner.choose(design, statistics);
-    const guess = yield* pilot(preconditioner, spans);
-    if (guess !== false) {
-      const first = method === "qr" ? "qr" : "cholesky";
+    const plan = yield* pilot(preconditioner, spans);
+    if (plan) {
+      const { first, test } = plan;
       const tryFrom = (guess: Float64Array | null): Task<Reduction | null> =>
-        firstFault(tryMethod(first, { preconditioner, guess, sampled: true }, { tentative: true }));
-      let reduction = yield* tryFrom(guess);
+        firstFault(
+          tryMethod(first, { preconditioner, guess, sampled: true }, { tentative: true }, test),
+        );
+      let reduction = yield* tryFrom(plan.guess);
       if (reduction && isMisled(reduction)) reduction = yield* tryFrom(null);
       // A column may look empty through underflow, unless the sample has seen the scale of every input.
       const scaled = sparse && statistics.inputs[0].every(({ deviation }) => deviation > 0);
@@ -137,9 +166,13 @@ function* firstFault<T>(task: Task<T>): Task<T> {
 }
 
 /** Whether the columns are so far from dependent that even Cholesky's method keeps the promise. */
-function isEasy(reduction: Reduction, strategy: Strategy): boolean {
+function isEasy(reduction: Reduction): boolean {
+  return factorError({ ...reduction, method: "cholesky" }) <= PROMISE;
+}
+
+/** Whether it can be solved on its own working columns. */
+function staysAsItIs(reduction: Reduction, strategy: Strategy): boolean {
   return (
-    factorError({ ...reduction, method: "cholesky" }) <= PROMISE &&
     inCallersOrder(reduction, strategy.rankTolerance) === reduction &&
     (isDense(reduction) ||
       !mustMove({ ...reduction, preconditioner: finalPreconditioner(reduction) }, strategy))
