@@ -12,6 +12,7 @@ export { allFinite, allPositive, transpose, widen } from "./tile/pack";
 export * from "./tile/gaps";
 export { assignFolds, partitionRows } from "./tile/partition";
 export { heaviest, columnStatistics } from "./tile/statistics";
+export { widenExtremes } from "./tile/extremes";
 export { factorBlocks } from "./tile/blocks";
 export { maskWeightless, multiply, rootWeights, sumProducts, sumWeights } from "./tile/whiten";
 
@@ -42,6 +43,7 @@ export {
   transformDD,
   weighDD,
 } from "./double-double/vector";
+export { addDotsDD, combineDD } from "./double-double/panel";
 
 /** Whether this is the build with relaxed multiply-adds. */
 export function fused(): bool {

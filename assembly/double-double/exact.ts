@@ -1,8 +1,10 @@
+import { Lanes } from "../lanes";
+
 /**
  * Error-free transformations, the ground of double-double arithmetic: a number is the unevaluated
  * sum of a high and a low double, good to about 32 digits.
  *
- * None of them uses a multiply-add, since a relaxed one may or may not round its product.
+ * A relaxed multiply-add may or may not round its product, so they use one only where that is exact.
  */
 export class Exact {
   /** a + b − sum, where sum is the rounded a + b (Knuth). */
@@ -19,17 +21,31 @@ export class Exact {
     return f64x2.sub(spread, f64x2.sub(spread, a));
   }
 
+  /** The same bits without rounding, which costs no addition. What is left has 27. */
+  @inline
+  static cut(a: v128): v128 {
+    return v128.and(a, i64x2.splat(-1 << 27));
+  }
+
   /** a·b − product, where product is the rounded a·b (Dekker). */
   @inline
   static productError(a: v128, b: v128, product: v128): v128 {
     const aHead = Exact.head(a);
-    const bHead = Exact.head(b);
-    const aTail = f64x2.sub(a, aHead);
+    return Exact.splitProductError(aHead, f64x2.sub(a, aHead), b, product);
+  }
+
+  /**
+   * The same for an a that is already split. Then b need only be cut: the products and the sums are
+   * still exact if they are taken in this order.
+   */
+  @inline
+  static splitProductError(aHead: v128, aTail: v128, b: v128, product: v128): v128 {
+    const bHead = Exact.cut(b);
     const bTail = f64x2.sub(b, bHead);
     let error = f64x2.sub(f64x2.mul(aHead, bHead), product);
-    error = f64x2.add(error, f64x2.mul(aHead, bTail));
-    error = f64x2.add(error, f64x2.mul(aTail, bHead));
-    return f64x2.add(error, f64x2.mul(aTail, bTail));
+    error = Lanes.madd(aHead, bTail, error);
+    error = Lanes.madd(aTail, bHead, error);
+    return Lanes.madd(aTail, bTail, error);
   }
 
   /** The low part of (a + aLow)(b + bLow), whose high part is the rounded a·b. */

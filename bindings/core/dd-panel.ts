@@ -1,7 +1,13 @@
 import type { Vector } from "./blas.js";
 import type { DoubleDouble } from "./double-double.js";
 import { Panel } from "./panel.js";
-import { heap, kernels } from "./workspace.js";
+import { heap, kernels, scratch } from "./workspace.js";
+
+/** The precision of a sum of products: that of doubles, of double-double, or halfway. */
+export type Bits = 53 | 78 | 106;
+
+/** The columns of a matrix, with low parts `gap` bytes after the high. Plain doubles have a gap of 0. */
+export type Columns = Pick<DDPanel, "high" | "gap">;
 
 /**
  * A panel of double-double vectors, each a vector of high parts followed by one of low parts.
@@ -65,12 +71,7 @@ export class DDPanel {
     kernels.axpyDD(this.high.length, factor, 0, source.address(j), this.address(k), this.gap);
   }
 
-  /** The same for the first rows, and a factor in double-double. */
-  addScaled(rows: number, k: number, factor: DoubleDouble, source: DDPanel, j: number): void {
-    kernels.axpyDD(rows, factor[0], factor[1], source.address(j), this.address(k), this.gap);
-  }
-
-  /** The same with the first vector of `factors` holding one for each row. */
+  /** The same for the first rows, with the first vector of `factors` holding one for each row. */
   addProducts(rows: number, k: number, factors: DDPanel, source: DDPanel, j: number): void {
     kernels.addProductsDD(rows, factors.address(0), source.address(j), this.address(k), this.gap);
   }
@@ -105,6 +106,32 @@ export class DDPanel {
       1,
       total,
       totalGap,
+    );
+  }
+
+  /** Adds A·c to the first vector, where c is the first vector of `factors`. */
+  addCombination(rows: number, a: Columns, factors: DDPanel): void {
+    const { count, at, stride } = a.high;
+    const c = factors.address(0);
+    kernels.combineDD(rows, count, at, stride, a.gap, c, factors.gap, this.address(0), this.gap);
+  }
+
+  /** Adds Aᵀz to the first vector. */
+  addDots(rows: number, a: Columns, z: DDPanel, bits: Bits): void {
+    const { count, at, stride } = a.high;
+    const [sums, work] = [this.address(0), scratch(1024)];
+    kernels.addDotsDD(
+      rows,
+      count,
+      at,
+      stride,
+      a.gap,
+      z.address(0),
+      z.gap,
+      sums,
+      this.gap,
+      bits,
+      work,
     );
   }
 

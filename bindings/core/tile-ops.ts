@@ -55,6 +55,11 @@ export function columnStatistics(
   };
 }
 
+/** Widens the least and the greatest number at `range` to hold every |x|·root that is above zero. */
+export function widenExtremes(rows: number, x: Vector, roots: Vector, range: Vector): void {
+  kernels.widenExtremes(rows, x, roots, range);
+}
+
 /** roots = scale·√weights */
 export function rootWeights(rows: number, weights: Vector, scale: number, roots: Vector): void {
   kernels.rootWeights(rows, weights, scale, roots);

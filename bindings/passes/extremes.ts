@@ -1,5 +1,6 @@
 import { tabulate } from "../core/numbers.js";
-import { view } from "../core/workspace.js";
+import { Panel } from "../core/panel.js";
+import { rootWeights, widenExtremes } from "../core/tile-ops.js";
 import type { Pass } from "./pass.js";
 
 /** For each input and output, the least and the greatest of its weighted magnitudes that are not zero. */
@@ -12,20 +13,16 @@ export const extremesPass: Pass<null, [least: number, most: number][]> = {
       ...reader.inputs.flatMap((inputs, e) => inputs.map((at) => [at, reader.weightsOf(e)])),
       ...tabulate(design.outputs, (k) => [tile.y.address(k), reader.weightsOf(k)]),
     ];
-    const extremes = columns.map((): [number, number] => [Infinity, 0]);
+    const roots = Panel.allocate(1, tile.height).at;
+    const ranges = Panel.allocate(columns.length, 2);
+    columns.forEach((_, k) => ranges.set(k, 0, Infinity));
     return {
       visit: (rows) =>
-        columns.forEach(([at, weightsAt], k) => {
-          const [values, weights] = [view(at, rows), view(weightsAt, rows)];
-          let [least, most] = extremes[k];
-          for (let i = 0; i < rows; i++) {
-            const size = Math.abs(values[i]) * Math.sqrt(weights[i]);
-            if (size > most) most = size;
-            if (size < least && size > 0) least = size;
-          }
-          extremes[k] = [least, most];
+        columns.forEach(([at, weights], k) => {
+          if (weights !== columns[k - 1]?.[1]) rootWeights(rows, weights, 1, roots);
+          widenExtremes(rows, at, roots, ranges.address(k));
         }),
-      finish: () => extremes,
+      finish: () => columns.map((_, k) => [ranges.get(k, 0), ranges.get(k, 1)]),
     };
   },
 

@@ -1,4 +1,4 @@
-import { DDPanel } from "../core/dd-panel.js";
+import { type Bits, DDPanel } from "../core/dd-panel.js";
 import { sumAll, times } from "../core/double-double.js";
 import { Panel } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
@@ -7,6 +7,14 @@ import { SumsOfSquares } from "../design/sums-of-squares.js";
 import type { Pass, Visitor } from "./pass.js";
 import { ColumnsDD } from "./tiles/columns-dd.js";
 import type { Reader } from "./tiles/reader.js";
+
+/** The least that will do for each half of the pass. */
+export interface Precision {
+  /** For y − Fx. */
+  readonly residuals: Bits;
+  /** For FᵀWr. */
+  readonly products: Bits;
+}
 
 /** The coefficients whose residuals are wanted. */
 export interface Trial {
@@ -18,6 +26,8 @@ export interface Trial {
    * coefficients times this power of two. The residuals are then exact, and magnified alike.
    */
   readonly gain?: number;
+  /** By default, double-double throughout. */
+  readonly precision?: Precision;
 }
 
 /**
@@ -80,12 +90,13 @@ class Residuals implements Visitor<Float64Array> {
   visit(rows: number): void {
     const { responses } = this.reader.design;
     const { count } = this.squares;
+    const bits = this.trial.precision?.residuals ?? 106;
     this.evaluate(rows);
     for (let v = 0; v < count; v++) {
       if (v >= responses) this.spare.halves.fill(0);
       const r = v >= responses ? this.spare : this.outputs.slice(v, this.spare.high.count);
       if (this.terms) this.subtractTerms(rows, v, this.terms);
-      else this.columns.forEach((columns, e) => columns.subtractFit(rows, v, r.slice(e, 1)));
+      else this.columns.forEach((own, e) => own.subtractFit(rows, v, r.slice(e, 1), bits));
       this.correlate(rows, v, r);
     }
     if (this.metric) this.addMetricSquares(rows, this.metric);
@@ -104,10 +115,10 @@ class Residuals implements Visitor<Float64Array> {
   private evaluate(rows: number): void {
     const { reader, preconditioner, outputs } = this;
     this.columns.forEach((columns, e) => {
-      columns.evaluate(rows);
       // Where the terms are the inputs, the uncentred working columns are the scaled terms, without error.
       if (this.terms)
         preconditioner.equations[e].nested(true).evaluate(rows, reader.inputs[e], null, this.terms);
+      columns.evaluate(rows);
     });
     preconditioner.outputs.forEach(({ scale, offset }, k) => {
       outputs.assignShifted(rows, k, reader.tile.y.address(k), scale, offset);
@@ -134,7 +145,7 @@ class Residuals implements Visitor<Float64Array> {
     const { design } = this.reader;
     this.columns.forEach((columns, e) => {
       const z = this.weigh(rows, r, e);
-      columns.correlate(rows, v, z);
+      columns.correlate(rows, v, z, this.trial.precision?.products ?? 106);
       if (v >= design.responses || !this.metric)
         r.addProductTo(rows, e, z, 0, this.squares.address(v));
     });
@@ -156,6 +167,7 @@ class Residuals implements Visitor<Float64Array> {
     const { mixed, weighted } = this;
     const { blocks, tile, design } = this.reader;
     const scale = 2 ** -this.preconditioner.weightExponent;
+    if (!blocks && !this.reader.weighted && scale === 1) return r.slice(e, 1);
     weighted.fill(0, 0);
     if (!blocks) {
       weighted.addWeighted(rows, 0, tile.weights.at, scale, r, e);

@@ -1,9 +1,11 @@
-import { DDPanel } from "../../core/dd-panel.js";
+import { addProduct } from "../../core/blas.js";
+import { type Bits, type Columns, DDPanel } from "../../core/dd-panel.js";
 import { OperationTable } from "../../core/operation-table.js";
 import { addScatteredDD, gatherDD } from "../../core/sparse-ops.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import type { WorkingBasis } from "../../design/preconditioning/working-basis.js";
 import { type ColumnOperation, compensate, inverted } from "../../linalg/column-operations.js";
-import { entriesFor, isDense, renumbered, type Stencil } from "../../linalg/sparse/stencil.js";
+import { entriesFor, renumbered, type Stencil } from "../../linalg/sparse/stencil.js";
 import type { Reader } from "./reader.js";
 
 interface Piece {
@@ -15,10 +17,16 @@ interface Piece {
   readonly sums: DDPanel;
 }
 
+/** Whether every row has a value at every place. */
+const isFull = ({ offsets, columns }: Stencil): boolean => offsets.length === columns.length;
+
 /** An equation's working columns F on a tile in double-double, and their products. It lasts for one scope. */
 export class ColumnsDD {
   private readonly pieces: Piece[];
   private readonly term: DDPanel;
+  /** Present if doubles hold the columns without error. Then they are made where the inputs lie. */
+  private readonly plain: Columns | null;
+  private readonly basis: WorkingBasis;
   /** Takes the coefficients of the stencils' columns to the working ones. */
   private readonly differencing: readonly ColumnOperation[];
 
@@ -43,10 +51,16 @@ export class ColumnsDD {
     const x = DDPanel.from(working.halves.save(), design.unknowns);
     const toLocal = new OperationTable(inverted(this.differencing));
     for (let v = 0; v < x.high.count; v++) toLocal.applyToVector(x.slice(v, 1));
+    this.basis = basis;
+    const unshifted = design.identity && basis.operations("uncentring").length === 0;
+    this.plain =
+      unshifted && !reader.blocks && !design.shape.pattern
+        ? { high: design.workingPanel(tile.x).slice(0, basis.size), gap: 0 }
+        : null;
     this.term = DDPanel.allocate(1, tile.height);
     this.pieces = stencils.map((own) => {
       const stencil = renumbered(own, (k) => first + k * step);
-      const values = DDPanel.allocate(stencil.offsets.length, tile.height);
+      const values = DDPanel.allocate(this.plain ? 0 : stencil.offsets.length, tile.height);
       const negated = DDPanel.allocate(x.high.count, stencil.columns.length);
       for (let k = 0; k < x.halves.count; k++)
         negated.halves.view(k).set(entriesFor(stencil, x.halves.view(k)).map((value) => -value));
@@ -54,36 +68,39 @@ export class ColumnsDD {
     });
   }
 
+  /** It may destroy the tile's inputs. */
   evaluate(rows: number): void {
+    if (this.plain) return this.basis.evaluate(rows, this.reader.inputs[0], null, this.plain.high);
     for (const { stencil, values } of this.pieces) {
       stencil.evaluateDD(rows, values);
       this.reader.blocks?.mask(this.equation, values.halves);
     }
   }
 
-  /** r −= Fx for vector v. */
-  subtractFit(rows: number, v: number, r: DDPanel): void {
+  /** r −= Fx for vector v. With 53 bits, dense columns are taken from its high part alone. */
+  subtractFit(rows: number, v: number, r: DDPanel, bits: Bits): void {
     const { term } = this;
     for (const { stencil, values, negated } of this.pieces) {
-      stencil.offsets.forEach((offset, k) => {
-        if (!isDense(stencil)) {
-          gatherDD(rows, stencil.starts, negated.slice(v, 1), offset, term);
+      const [columns, x] = [this.plain ?? values, negated.slice(v, 1)];
+      if (!isFull(stencil)) {
+        stencil.offsets.forEach((offset, k) => {
+          gatherDD(rows, stencil.starts, x, offset, term);
           r.addProducts(rows, 0, term, values, k);
-        } else if (negated.high.get(v, offset) !== 0) {
-          r.addScaled(rows, 0, negated.get(v, offset), values, k);
-        }
-      });
+        });
+      } else if (bits === 53) addProduct(rows, columns.high, x.high, r.high, 1);
+      else r.addCombination(rows, columns, x);
     }
   }
 
   /** Adds Fᵀz to the sums of vector v. */
-  correlate(rows: number, v: number, z: DDPanel): void {
+  correlate(rows: number, v: number, z: DDPanel, bits: Bits): void {
     for (const { stencil, values, sums } of this.pieces) {
-      stencil.offsets.forEach((offset, k) => {
-        if (isDense(stencil))
-          values.addProductTo(rows, k, z, 0, sums.high.address(v, offset), sums.gap);
-        else addScatteredDD(rows, values.slice(k, 1), z, stencil.starts, sums.slice(v, 1), offset);
-      });
+      const own = sums.slice(v, 1);
+      if (isFull(stencil)) own.addDots(rows, this.plain ?? values, z, bits);
+      else
+        stencil.offsets.forEach((offset, k) =>
+          addScatteredDD(rows, values.slice(k, 1), z, stencil.starts, own, offset),
+        );
     }
   }
 

@@ -1,0 +1,15 @@
+import { Lanes } from "../lanes";
+
+/** Widens the range at `range`, a least and a greatest number, to hold every |x|·root that is above zero. */
+export function widenExtremes(rows: usize, x: usize, roots: usize, range: usize): void {
+  let least = v128.load64_splat(range);
+  let most = v128.load64_splat(range, 8);
+  for (let at: usize = 0; at < rows * 8; at += 16) {
+    const size = f64x2.abs(f64x2.mul(v128.load(x + at), Lanes.loadWithin(roots, at, rows * 8)));
+    // A zero becomes NaN, and these two keep their first operand against a NaN.
+    least = f64x2.pmin(least, v128.or(size, f64x2.eq(size, f64x2.splat(0))));
+    most = f64x2.pmax(most, size);
+  }
+  store<f64>(range, min(f64x2.extract_lane(least, 0), f64x2.extract_lane(least, 1)));
+  store<f64>(range, max(f64x2.extract_lane(most, 0), f64x2.extract_lane(most, 1)), 8);
+}
