@@ -22,6 +22,8 @@ export interface Iterate {
   readonly terms?: readonly Float64Array[];
   /** For each response, whether its fit is known to be exact, so that what looks like zero is zero. */
   readonly exact?: readonly boolean[];
+  /** Whether refinement stopped at the promise, short of the last digits. */
+  readonly rough?: boolean;
 }
 
 /** The solution that the factor gives. */

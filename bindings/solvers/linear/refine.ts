@@ -6,6 +6,7 @@ import { ask, type Task } from "../../passes/pass.js";
 import { residualsPass } from "../../passes/residuals.js";
 import { factorError } from "./accuracy.js";
 import { criticalError, type Iterate } from "./iterate.js";
+import { afterShortcut, chooseShortcut } from "./shortcuts.js";
 import type { System } from "./system.js";
 
 /** An iteration that stalls within this factor of the noise has still beaten double precision. */
@@ -21,8 +22,15 @@ const PATIENCE = 3;
  * RᵀR only has to be near FᵀWF: each pass shrinks the error by their relative distance, which for
  * Householder's R is about roundoff times the condition number. The half-way vector R⁻ᵀFᵀWr has the
  * present error E as its norm, and E² is by how much the sum of squares exceeds its minimum.
+ *
+ * @param toLastDigits If not, it may stop at the promise, after one pass of less precision.
  */
-export function* refine(system: System, start: DDPanel): Task<Iterate | null> {
+export function* refine(
+  system: System,
+  first: Iterate,
+  toLastDigits: boolean,
+): Task<Iterate | null> {
+  const start = first.x;
   const { reduction, sums, problem } = system;
   const { preconditioner, rank, counts } = reduction;
   const { unknowns, responses } = preconditioner.design;
@@ -40,9 +48,11 @@ export function* refine(system: System, start: DDPanel): Task<Iterate | null> {
   const product = (a: number, b: number): number =>
     dot(lengthOf(a), corrections.address(a), corrections.address(b));
 
-  let best = Infinity;
-  for (let stalls = 0; ;) {
-    const { state: ofData } = yield* ask(residualsPass, { preconditioner, x: x.halves.save() });
+  let precision = toLastDigits ? undefined : chooseShortcut(system, first, rate);
+  for (let best = Infinity, stalls = 0; ; precision = undefined) {
+    // The rows have been screened before, and a NaN among them now would stop all convergence.
+    const trial = { preconditioner, x: x.halves.save(), precision };
+    const { state: ofData } = yield* ask(residualsPass, trial, { tentative: true });
     const totals = problem.complete(ofData, x);
     const highs = tabulate(count, (v) => totals.subarray(2 * v * (unknowns + 1)));
     const measured = highs.map((high) => high[unknowns]);
@@ -54,6 +64,12 @@ export function* refine(system: System, start: DDPanel): Task<Iterate | null> {
     for (let v = 0; v < count; v++) {
       system.solve(lengthOf(v), corrections, v);
       x.add(v, 1, corrections, v);
+    }
+
+    if (precision) {
+      const enough = afterShortcut(system, { x, squares, errors }, rate, precision);
+      if (enough) return enough;
+      continue;
     }
 
     const noise: number[] = [];
