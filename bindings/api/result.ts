@@ -62,7 +62,7 @@ export class Fit<S extends Statistic = Unstated> {
 
   /** The factorisation that was used. */
   declare readonly method: "qr" | "cholesky";
-  /** Whether the coefficients were refined against the data in double-double. */
+  /** Whether the coefficients were refined against the data to their last digits. */
   declare readonly refined: boolean;
   /** A cautious estimate of any coefficient's error, relative to the larger of its size and its standard error. */
   declare readonly errorEstimate: number;

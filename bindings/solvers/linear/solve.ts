@@ -191,11 +191,12 @@ function* bestCandidate(
       : strategy.refine;
   if (!refined && squaresHold && acceptable(predicted, predicted)) return unchecked;
 
-  const better = yield* refine(system, first.x);
-  if (!better) return null;
   const toLastDigits = refined && (small || strategy.refine === true);
+  const better = yield* refine(system, first, toLastDigits);
+  if (!better) return null;
   const best = yield* resolve(system, better, toLastDigits ? LAST_DIGITS : PROMISE);
-  if (refined) return acceptable(best, best) ? { iterate: best, known: best, refined } : null;
+  if (refined)
+    return acceptable(best, best) ? { iterate: best, known: best, refined: !best.rough } : null;
 
   // Without refinement only the coefficients stay as they are: what is said of them must still be true.
   const errors = better.errors.map((error, v) => error + distance(system, first.x, better.x, v));
