@@ -8,9 +8,11 @@
 
 export { axpy, combine, dot, rescale } from "./vector";
 
-export { allFinite, allPositive, compact, sortRows, transpose, widen } from "./tile/pack";
+export { allFinite, allPositive, transpose, widen } from "./tile/pack";
+export * from "./tile/gaps";
 export { assignFolds, partitionRows } from "./tile/partition";
 export { heaviest, columnStatistics } from "./tile/statistics";
+export { widenExtremes } from "./tile/extremes";
 export { factorBlocks } from "./tile/blocks";
 export { maskWeightless, multiply, rootWeights, sumProducts, sumWeights } from "./tile/whiten";
 
@@ -22,6 +24,7 @@ export { differenceSplines } from "./basis/bspline-derivative";
 export { naturalSplines, naturalSplinesDD } from "./basis/natural";
 
 export * from "./linalg/index";
+export { multiplyPanel } from "./linalg/product";
 
 export * from "./sparse/rows";
 export * from "./sparse/quadratic";
@@ -40,6 +43,7 @@ export {
   transformDD,
   weighDD,
 } from "./double-double/vector";
+export { addDotsDD, combineDD } from "./double-double/panel";
 
 /** Whether this is the build with relaxed multiply-adds. */
 export function fused(): bool {

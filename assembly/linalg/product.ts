@@ -1,45 +1,35 @@
-import { addDots, pad, TILE } from "./micro";
+import { addMultiples } from "./micro";
 
-/** So many entries of a group stay in the first-level cache, and of so many vectors in the second. */
-const ENTRIES: usize = 512;
-const VECTORS: usize = 64;
+const BY = memory.data(64, 16);
 
 /**
- * c[i][j] += sign·aᵢᵀbⱼ, for vectors of n entries. They are packed at a tile's stride, where the
- * micro-kernel is fastest, so they may lie anywhere and need no slack.
+ * C = A·B, for panels A and C of one stride. It skips the blocks of B that are zero, as half of a triangle's are.
  *
- * Scratch   68 columns of a tile at work.
- * Cost      2·n·aCount·bCount flops.
+ * Layout  b: `count` columns of `inner` entries.
  */
-export function addInnerProducts(
-  n: usize,
-  aCount: usize,
+export function multiplyPanel(
+  rows: usize,
+  inner: usize,
+  count: usize,
   a: usize,
-  aStride: usize,
-  bCount: usize,
   b: usize,
   bStride: usize,
-  sign: f64,
   c: usize,
-  cStride: usize,
-  work: usize,
+  stride: usize,
 ): void {
-  const packed = work + 4 * TILE;
-  for (let start: usize = 0; start < n; start += ENTRIES) {
-    const length = min(ENTRIES, n - start);
-    for (let j: usize = 0; j < bCount; j += VECTORS) {
-      const count = min(VECTORS, bCount - j);
-      pack(length, count, b + j * bStride + start * 8, bStride, packed);
-      for (let i: usize = 0; i < aCount; i += 4) {
-        const width = min<usize>(4, aCount - i);
-        const bytes = pack(length, width, a + i * aStride + start * 8, aStride, work);
-        addDots(width, count, bytes, work, packed, TILE, sign, c + i * cStride + j * 8, cStride);
+  const bytes = (rows + (rows & 1)) * 8;
+  for (let j: usize = 0; j < count; j += 2, b += 2 * bStride, c += 2 * stride) {
+    const pair = min<usize>(2, count - j);
+    memory.fill(c, 0, (pair - 1) * stride + bytes);
+    for (let i: usize = 0; i < inner; i += 4) {
+      const width = min<usize>(4, inner - i);
+      let any = f64x2.splat(0);
+      for (let k: usize = 0, at = b + i * 8; k < width; k++, at += 8) {
+        const entries = f64x2(load<f64>(at), pair > 1 ? load<f64>(at + bStride) : 0);
+        v128.store(BY + k * 16, entries);
+        any = v128.or(any, f64x2.ne(entries, f64x2.splat(0)));
       }
+      if (v128.any_true(any)) addMultiples(width, pair, bytes, a + i * stride, c, stride, BY);
     }
   }
-}
-
-function pack(n: usize, count: usize, from: usize, stride: usize, to: usize): usize {
-  for (let k: usize = 0; k < count; k++) memory.copy(to + k * TILE, from + k * stride, n * 8);
-  return pad(n, count, to, TILE);
 }

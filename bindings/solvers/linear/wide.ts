@@ -156,18 +156,19 @@ class WideRows {
     const roots = this.roots.save();
     const x = DDPanel.allocate(responses, m);
     const pull = DDPanel.allocate(1, m);
-    const [residual, negated, change] = tabulate(3, () => DDPanel.allocate(1, n));
+    const [residual, z, change] = tabulate(3, () => DDPanel.allocate(1, n));
+    const columns = exact.slice(0, m);
 
+    // The residual is Ax − y, and z has its sign changed.
     for (let v = 0; v < responses; v++) {
-      negated.fill(0, 0);
+      z.fill(0, 0);
       for (let round = 0; ; round++) {
-        residual.copy(0, exact, m + v);
+        residual.fill(0, 0);
+        residual.add(0, -1, exact, m + v);
+        residual.addCombination(n, columns, x.slice(v, 1));
         pull.fill(0, 0);
-        for (let k = 0; round > 0 && k < m; k++) {
-          for (const part of x.get(v, k)) if (part !== 0) residual.add(0, -part, exact, k);
-          exact.addProductTo(n, k, negated, 0, pull.high.address(0, k), pull.gap);
-        }
-        const misfit = roots.map((root, i) => root * residual.high.get(0, i));
+        if (round > 0) pull.addDots(n, columns, z, 106);
+        const misfit = roots.map((root, i) => -root * residual.high.get(0, i));
         const { multipliers, error } = lq.correct(x, v, misfit, pull);
         if (lq.relative(error, x, v) <= ROUNDOFF) break;
         if (round === MAX_ROUNDS) return null;
@@ -175,7 +176,7 @@ class WideRows {
           0,
           multipliers.map((value) => -value),
         );
-        negated.addWeighted(n, 0, this.roots.at, 1, change, 0);
+        z.addWeighted(n, 0, this.roots.at, 1, change, 0);
       }
     }
     const terms = (v: number): Float64Array => conversion.convert(x, v, v).high.view(0);
