@@ -1,3 +1,4 @@
+import { axpy, rescale, rowProducts } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { norm, tabulate } from "../../core/numbers.js";
 import { OperationTable } from "../../core/operation-table.js";
@@ -51,6 +52,16 @@ export class Conversion {
     return result;
   }
 
+  /** For each term, the size of what cancels when the solution for response v is converted. */
+  magnitudes(x: DDPanel, v: number): Float64Array {
+    const sizes = x.high.view(v).map(Math.abs);
+    for (const { constant, offset } of this.preconditioner.offsetsOf(v))
+      sizes[constant] += Math.abs(offset);
+    for (const { target, source, factor } of this.operations)
+      sizes[target] = (target === source ? 0 : sizes[target]) + Math.abs(factor) * sizes[source];
+    return sizes;
+  }
+
   /** Applies the transpose to a single vector in place, as takes a gradient back to the working basis. */
   pullBack(gradient: DDPanel): void {
     new OperationTable(transposed(this.operations)).applyToVector(gradient);
@@ -72,35 +83,45 @@ export class Conversion {
     });
   }
 
+  /** Turns working columns into those of the terms, in place and in doubles. */
+  toTerms(columns: Panel): void {
+    const n = columns.length;
+    for (const { target, source, factor } of compensate(this.operations)) {
+      if (target === source) rescale(n, factor, columns.address(target));
+      else axpy(n, factor, columns.address(source), columns.address(target));
+    }
+  }
+
   /** The norms of the terms' columns, given the factor of the working ones. */
   norms(factor: Solvable): Float64Array {
     if (this.operations.length === 0) return factor.columnNorms();
     return factor.transform(compensate(this.operations)).columnNorms();
   }
 
-  /** Converts the columns of a working covariance factor, and returns its rows in a new panel. */
-  private rowsOf(columns: Panel): Panel {
-    if (this.operations.length === 0) return columns.transposed();
-    const converted = Panel.allocate(columns.count, columns.length);
+  /** Converts the columns of a working covariance factor. It may allocate. */
+  private convertEach(columns: Panel): Panel {
+    if (this.operations.length === 0) return columns;
+    const converted = Panel.reserve(columns.count, columns.length);
     for (let k = 0; k < columns.count; k++) {
       this.result.assign(0, columns.view(k));
       converted.copy(k, this.convert(this.result, 0).high, 0);
     }
-    return converted.transposed();
+    return converted;
   }
 
   /** The terms' unscaled standard errors, given the columns of such a factor. */
   deviations(columns: Panel): Float64Array {
-    return scoped(() => lengthsOf(this.rowsOf(columns)));
+    return scoped(() => rowNorms(this.convertEach(columns)));
   }
 
   /** It allocates. */
   dispersion(columns: Panel): Dispersion {
-    const directions = this.rowsOf(columns);
-    const deviations = lengthsOf(directions);
+    const converted = this.convertEach(columns);
+    const deviations = rowNorms(converted);
+    const directions = converted.transposed();
     deviations.forEach((deviation, i) => {
       const row = directions.view(i);
-      if (deviation > 0) row.set(row.map((entry) => entry / deviation));
+      for (let k = 0; deviation > 0 && k < row.length; k++) row[k] /= deviation;
     });
     return { deviations, directions };
   }
@@ -120,6 +141,14 @@ export class Conversion {
   }
 }
 
-function lengthsOf(rows: Panel): Float64Array {
-  return new Float64Array(rows.count).map((_, i) => norm(heap, rows.length, rows.address(i) / 8));
+/** It allocates. */
+function rowNorms(columns: Panel): Float64Array {
+  const squares = Panel.allocate(1, columns.length);
+  rowProducts(columns.length, columns, columns, squares.at);
+  return squares.save().map((sum, i) =>
+    // A sum of squares near overflow or underflow is taken again, with scaling.
+    sum > 1e-280 && sum < 1e280
+      ? Math.sqrt(sum)
+      : norm(heap, columns.count, columns.address(0, i) / 8, columns.stride / 8),
+  );
 }

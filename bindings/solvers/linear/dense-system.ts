@@ -8,12 +8,14 @@ import type { Uncertainty } from "./report.js";
 import { System } from "./system.js";
 
 export class DenseSystem extends System {
-  private readonly r: Panel;
+  readonly r: Panel;
   /** The columns of K = R⁻¹. */
   readonly inverse: Panel;
   /** Those of a factor of the working covariance, which is K itself unless there is a penalty. */
   readonly covariance: Panel;
   readonly parameters: number;
+  /** K outside the workspace, until it is moved. */
+  private saved: Float64Array | null;
 
   constructor(
     problem: Problem,
@@ -27,12 +29,17 @@ export class DenseSystem extends System {
     this.covariance = covariance;
     this.parameters = parameters;
     this.measureFactors();
+    this.saved = inverse;
   }
 
-  /** Derives the sensitivities and deviations. These terms are left out of the fit, and have none. */
-  measureFactors(dropped: readonly number[] = []): void {
+  /** Derives the sensitivities and deviations, after any change to the factors. These terms are left out of the fit, and have none. */
+  measureFactors(
+    dropped: readonly number[] = [],
+    sensitivities = this.conversion.deviations(this.inverse),
+  ): void {
     const { conversion, inverse, covariance } = this;
-    this.sensitivities = conversion.deviations(inverse);
+    this.saved = null;
+    this.sensitivities = sensitivities;
     this.deviations =
       covariance === inverse ? this.sensitivities : conversion.deviations(covariance);
     for (const k of dropped) this.sensitivities[k] = this.deviations[k] = 0;
@@ -66,9 +73,10 @@ export class DenseSystem extends System {
 
   uncertainty(): Uncertainty {
     const { inverse, covariance, problem, reduction } = this;
+    const saved = this.saved ?? inverse.save();
     return {
-      covarianceFactor: covariance.save(),
-      hatFactor: inverse === covariance ? null : inverse.save(),
+      covarianceFactor: inverse === covariance ? saved : covariance.save(),
+      hatFactor: inverse === covariance ? null : saved,
       sparse: null,
       nullVectors: problem.extrapolates ? new Float64Array() : scaledNullVectors(reduction),
     };

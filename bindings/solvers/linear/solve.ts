@@ -27,9 +27,11 @@ import {
 import { refine } from "./refine.js";
 import { explain, report, type Solution } from "./report.js";
 import { inputError } from "./rounded-input.js";
+import { moveToRowSpace } from "./row-space.js";
 import { SparseSystem } from "./sparse-system.js";
 import { mustMove } from "./sparse-terms.js";
 import type { System } from "./system.js";
+import { fitWide, isWide } from "./wide.js";
 
 /** What a forced Cholesky solve must deliver, and the shortest of several solutions too. */
 const SIX_DIGITS = 1e-6;
@@ -46,6 +48,9 @@ const CLEARLY_INDEPENDENT = 1e-6;
 /** How much more its terms may cancel than they did, once the shortest solution is chosen. */
 const MAX_SWELLING = 1e7;
 
+/** Up to this many, refining the null vectors costs no more than doing without them. */
+const FEW_NULL_VECTORS = 8;
+
 /** The whole of a fit to rows that can be read as often as needed. */
 export function* fitRows(
   design: Design,
@@ -53,7 +58,8 @@ export function* fitRows(
   strategy: Strategy,
   access?: Access,
 ): Task<Solution> {
-  return yield* solve(yield* reduce(design, rows, strategy, access), strategy, true);
+  const wide = isWide(design, rows, strategy) && (yield* fitWide(design, strategy));
+  return wide || (yield* solve(yield* reduce(design, rows, strategy, access), strategy, true));
 }
 
 /** From a reduction to the answer. It asks for no pass unless the data are `readable`. */
@@ -83,7 +89,9 @@ function* solveRanked(data: Reduction, strategy: Strategy, readable: boolean): T
   const problem = formulate(data, strategy);
   for (let reduction = problem.reduction(); ;) {
     checkSolvable(reduction, strategy);
-    const solution = yield* scopedSteps(attempt(problem, reduction, strategy, readable));
+    const solution =
+      (readable && (yield* scopedSteps(attemptInRowSpace(problem, reduction, strategy)))) ||
+      (yield* scopedSteps(attempt(problem, reduction, strategy, readable)));
     if (solution) return solution;
     const { rank, preconditioner } = reduction;
     if (strategy.method === "cholesky") throw choleskyRefusal(preconditioner.design, rank.weakest);
@@ -152,6 +160,36 @@ function* attempt(
   return unmoved ? { ...solution, ...unmoved } : solution;
 }
 
+/** The same for the shortest solution, where there are too many null vectors to refine each one. */
+function* attemptInRowSpace(
+  problem: Problem,
+  reduction: Reduction,
+  strategy: Strategy,
+): Task<Solution | null> {
+  const { preconditioner, counts, rank } = reduction;
+  const suits =
+    rank.aliased.length > FEW_NULL_VECTORS &&
+    problem.shortest &&
+    problem.lambda === 0 &&
+    strategy.refine === "auto" &&
+    counts.singular === 0 &&
+    !isSmall(preconditioner.design, counts.observations);
+  if (!suits || !isDense(reduction)) return null;
+  const system = new DenseSystem(problem, reduction);
+  const iterate = yield* refine(system, firstIterate(system, false), true);
+  if (!iterate) return null;
+  const explanation = explain(system, iterate.x);
+  const moved = yield* moveToRowSpace(system, iterate);
+  if (moved > PROMISE) return null;
+  const errorEstimate = Math.max(
+    moved,
+    inputError(system, iterate, iterate),
+    relativeError(system, iterate),
+  );
+  if (!(errorEstimate <= PROMISE)) return null;
+  return report(system, iterate, { ...explanation, refined: true, dropped: [], errorEstimate });
+}
+
 interface Candidate {
   readonly iterate: Iterate;
   /** The same or a better one, which tells how large the coefficients really are. */
@@ -192,11 +230,12 @@ function* bestCandidate(
       : strategy.refine;
   if (!refined && squaresHold && acceptable(predicted, predicted)) return unchecked;
 
-  const better = yield* refine(system, first.x);
-  if (!better) return null;
   const toLastDigits = refined && (small || strategy.refine === true);
+  const better = yield* refine(system, first, toLastDigits);
+  if (!better) return null;
   const best = yield* resolve(system, better, toLastDigits ? LAST_DIGITS : PROMISE);
-  if (refined) return acceptable(best, best) ? { iterate: best, known: best, refined } : null;
+  if (refined)
+    return acceptable(best, best) ? { iterate: best, known: best, refined: !best.rough } : null;
 
   // Without refinement only the coefficients stay as they are: what is said of them must still be true.
   const errors = better.errors.map((error, v) => error + distance(system, first.x, better.x, v));
@@ -221,7 +260,9 @@ function choose(
 ): { errorBound: number; terms: Float64Array[] } {
   const { x, squares } = iterate;
   const { preconditioner, rank } = system.reduction;
-  const weights = shortest ? reportedNorm(system) : aliasedNorm(system);
+  const weights = shortest
+    ? reportedNorm(preconditioner, system.problem.freeTerms)
+    : aliasedNorm(system);
   const space = new NullSpace(system, iterate, refined, weights);
   const errorBounds = tabulate(preconditioner.design.responses, (v) => {
     const size = (): number => system.size(x, v, system.residual(squares, v) + system.centreOf(v));

@@ -1,0 +1,201 @@
+import {
+  addInnerProducts,
+  addProduct,
+  dot,
+  rescale,
+  solveUpper,
+  solveUpperEach,
+  solveUpperTransposed,
+  transpose,
+} from "../../core/blas.js";
+import { DDPanel } from "../../core/dd-panel.js";
+import { gramError, NOISE, ROUNDOFF } from "../../core/error-model.js";
+import { norm } from "../../core/numbers.js";
+import { OperationTable } from "../../core/operation-table.js";
+import { Panel, TILE_ROWS } from "../../core/panel.js";
+import { compensate, inverted } from "../../linalg/column-operations.js";
+import type { DenseFactor } from "../../linalg/dense-factor.js";
+import type { Method } from "../../linalg/factor.js";
+import { makeFactor } from "../../linalg/make-factor.js";
+import type { Conversion } from "./conversion.js";
+
+/** Rows that are worse conditioned leave the pseudo-inverse fewer than ten digits. */
+const MAX_CONDITION = 1e6;
+
+/** Rows this near to dependent are far past that, and could overflow its estimate. */
+const TOLERANCE = 1e-10;
+
+/** How much slower than the error model says refinement is taken to be. */
+const MARGIN = 16;
+
+/** Each round of refinement must gain this much, and then a few reach the noise. */
+const SLOWEST_RATE = 1e-6;
+export const MAX_ROUNDS = 5;
+
+/** What one round of refinement did for a response. */
+export interface Correction {
+  /** The change in z. */
+  readonly multipliers: Float64Array;
+  /** A bound on the error of β that is left. */
+  readonly error: number;
+}
+
+/**
+ * Finds the shortest solution of independent rows B·x = b, with no null vectors. With c = Tx for the terms'
+ * coefficients and β = Dc for those times their weights, the rows are F = B·T⁻¹D⁻¹ = LQ. The shortest β
+ * is Fᵀz for some *multipliers* z, so that
+ *
+ * ```text
+ *   b − Bx = 0        TᵀD²Tx − Bᵀz = 0
+ * ```
+ *
+ * Both residuals are taken in double-double, so L only has to be near. It lasts for one scope.
+ */
+export class Lq {
+  /** Lᵀ. */
+  private readonly r: Panel;
+  /** What share of the error a round may leave. */
+  private readonly rate: number;
+  private readonly toWorking: OperationTable;
+  private readonly toTerms: OperationTable;
+  private readonly vector: DDPanel;
+  private readonly image: DDPanel;
+  private readonly z: Panel;
+  private readonly weights: Panel;
+  /** Whether it can be trusted. If not, the rows are dependent, or nearly so in the caller's units. */
+  readonly sound: boolean;
+
+  /**
+   * @param columns Those of B, which become those of F.
+   * @param methods How to factor, in order of preference.
+   */
+  constructor(
+    private readonly conversion: Conversion,
+    weights: Float64Array,
+    private readonly columns: Panel,
+    methods: readonly Method[],
+  ) {
+    const { count: m, length: n } = columns;
+    conversion.toTerms(columns);
+    weights.forEach((weight, k) => weight === 1 || rescale(n, 1 / weight, columns.address(k)));
+    this.toWorking = new OperationTable(inverted(conversion.operations));
+    this.toTerms = new OperationTable(compensate(conversion.operations));
+    this.weights = Panel.from(weights, 1, m);
+    this.vector = DDPanel.allocate(1, m);
+    this.image = DDPanel.allocate(1, m);
+    this.z = Panel.allocate(1, n);
+    const { r, rate } = factorRows(columns, methods);
+    [this.r, this.rate, this.sound] = [r, rate, rate <= SLOWEST_RATE];
+  }
+
+  /**
+   * One round of refinement for response v of x.
+   *
+   * @param misfit b − Bx.
+   * @param pull −Bᵀz, which is destroyed.
+   */
+  correct(x: DDPanel, v: number, misfit: ArrayLike<number>, pull: DDPanel): Correction {
+    const { columns, conversion, vector, image, r, z } = this;
+    const { count: m, length: n } = columns;
+    z.view(0).set(misfit);
+    this.weigh(conversion.convert(x, v, v), image);
+    this.weigh(image, vector);
+    conversion.pullBack(vector);
+    pull.add(0, 1, vector, 0);
+    this.toTerms.applyToVector(pull);
+
+    // With s = β − Fᵀz, the changes are δz = (FFᵀ)⁻¹(misfit + Fs) and δβ = Fᵀδz − s.
+    const [s, weights] = [pull.high.view(0), this.weights.view(0)];
+    for (let k = 0; k < m; k++) s[k] /= weights[k];
+    addProduct(n, columns, pull.high, z);
+    solveUpperTransposed(n, r, z.at);
+    solveUpper(n, r, z.at);
+    const change = s.map((excess, k) => dot(n, columns.address(k), z.at) - excess);
+    x.add(v, 1, this.working(change), 0);
+    const left = this.rate * (norm(change) + norm(s) + ROUNDOFF * norm(image.high.view(0)));
+    const noise =
+      NOISE * norm(conversion.magnitudes(x, v).map((size, k) => size * this.weights.get(0, k)));
+    return { multipliers: z.save(), error: left + noise };
+  }
+
+  /**
+   * An error in β relative to its least entry for response v, apart from those of empty columns.
+   * Each counts as at least its `floor`, which is scaled like the terms' coefficients.
+   */
+  relative(error: number, x: DDPanel, v: number, floor = (_term: number) => 0): number {
+    const { columns, weights } = this;
+    const sizes = this.conversion.convert(x, v, v).high.view(0);
+    const least = sizes.reduce((least, value, k) => {
+      const size = Math.max(Math.abs(value), floor(k)) * Math.abs(weights.get(0, k));
+      return size >= least || !columns.view(k).some(Boolean) ? least : size;
+    }, Infinity);
+    return error === 0 ? 0 : error / least;
+  }
+
+  /** The columns of the pseudo-inverse as working vectors, and the terms' unscaled standard errors. It allocates. */
+  pseudoInverse(): { inverse: Panel; deviations: Float64Array } {
+    const { columns, r } = this;
+    const { count: m, length: n } = columns;
+    // Row k is (LLᵀ)⁻¹ times column k of F. With its entries in reverse order, L is upper triangular too.
+    const reversed = (panel: Panel): Panel => Panel.from(panel.save().reverse(), panel.count, n);
+    const halfway = reversed(columns);
+    solveUpperEach(n, reversed(r.transposed()), halfway);
+    const rows = reversed(halfway);
+    solveUpperEach(n, r, rows);
+
+    // The rows of large columns have lost digits to the condition number twice. P += P(I − FP) restores them.
+    const inverse = rows.transposed();
+    const residual = Panel.allocate(n, n);
+    for (let j = 0; j < n; j++) residual.set(j, j, 1);
+    addInnerProducts(inverse, columns.transposed(), residual, -1);
+    addInnerProducts(residual, rows, inverse);
+
+    transpose(inverse, rows);
+    const deviations = new Float64Array(m).map(
+      (_, k) => norm(rows.view(k)) / Math.abs(this.weights.get(0, k)),
+    );
+    for (let j = 0; j < n; j++) inverse.copy(j, this.working(inverse.view(j)).high, 0);
+    return { inverse, deviations };
+  }
+
+  /** The working vector for a change in β. It lasts until the next call. */
+  private working(change: Float64Array): DDPanel {
+    const { vector } = this;
+    vector.assign(0, change);
+    const [entries, weights] = [vector.high.view(0), this.weights.view(0)];
+    for (let k = 0; k < entries.length; k++) entries[k] /= weights[k];
+    this.toWorking.applyToVector(vector);
+    return vector;
+  }
+
+  private weigh(vector: DDPanel, out: DDPanel): void {
+    out.fill(0, 0);
+    out.addWeighted(out.high.length, 0, this.weights.at, 1, vector, 0);
+  }
+}
+
+/** Lᵀ for a matrix given by its columns, by the first method that will do, and the rate of refinement with it. */
+function factorRows(columns: Panel, methods: readonly Method[]): { r: Panel; rate: number } {
+  const { count: m, length: n } = columns;
+  const tile = Panel.reserve(n, TILE_ROWS);
+  for (const method of methods) {
+    const empty = makeFactor(method, { unknowns: n, responses: 0, members: 0 }) as DenseFactor;
+    const sum = empty.upload();
+    for (let first = 0; first < m; first += TILE_ROWS) {
+      const part = columns.slice(first, Math.min(TILE_ROWS, m - first));
+      transpose(part, tile);
+      empty.update(part.count, tile, sum);
+    }
+    const factor = empty.like(sum.save()).triangular();
+    if (typeof factor === "number") continue;
+    const { aliased, condition, inverseNorm } = factor.rank({
+      preconditioner: null,
+      tolerance: TOLERANCE,
+      maxRank: n,
+    });
+    const rate = MARGIN * gramError(method === "cholesky", inverseNorm);
+    if (aliased.length === 0 && condition <= MAX_CONDITION && rate <= SLOWEST_RATE)
+      return { r: factor.upload(), rate };
+  }
+  return { r: tile, rate: Infinity };
+}
