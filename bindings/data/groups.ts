@@ -1,0 +1,180 @@
+// Rows in groups, by their keys.
+
+import { count, show } from "../core/errors.js";
+import { CodedColumn } from "./coded.js";
+import { noColumn, readTable } from "./forms.js";
+import { asLevel, mergeLevels, positionsIn } from "./levels.js";
+import { Selection } from "./selection.js";
+import { isList, type Table } from "./table.js";
+import type { Level } from "./types.js";
+import { isDate, isScalar, unwrap } from "./values.js";
+import { Direct, Indirect } from "./view.js";
+
+/** A group's value in the one column of keys, or its values in a list of them. */
+export type Key = Level | readonly Level[];
+
+export interface Groups {
+  /** In the order of a factor's levels. Of several columns, the first counts most. */
+  readonly keys: Key[];
+  /** Group g is the entries of `order` from `offsets[g]` up to but not including `offsets[g + 1]`. */
+  readonly offsets: Float64Array;
+  /** The rows that have a key, sorted stably by it. Null if that is all of them, as they are. */
+  readonly order: Int32Array | null;
+  /** The predictors, in the caller's order of rows, without the columns that `by` named. */
+  readonly x: Table;
+}
+
+/** A row whose key is missing is refused, or with `"omit"` is in no group. */
+export function readGroups(by: unknown, x: Table, missing: "error" | "omit" = "error"): Groups {
+  const { columns, listed } = readKeyColumns(by, x);
+  const [first, ...others] = columns.map((column) => rankColumn(column, missing));
+  const { keys, ranks } = listed
+    ? others.reduce(subdivide, { ...first, keys: first.keys.map((level) => [level]) })
+    : first;
+  const named = columns.filter(({ table }) => table === x).map(({ col }) => col);
+  return { keys, ...sortRows(ranks, keys.length), x: named.length > 0 ? new Without(x, named) : x };
+}
+
+/** The level that a cell of keys stands for. A date counts as its epoch milliseconds. */
+export function asKey(value: unknown): Level | undefined {
+  return asLevel(isDate(value) ? unwrap(value) : value);
+}
+
+interface KeyColumn {
+  readonly table: Table;
+  readonly col: number;
+}
+
+function readKeyColumns(by: unknown, x: Table): { columns: KeyColumn[]; listed: boolean } {
+  const named = (name: string): KeyColumn => {
+    const col = x.names?.indexOf(name) ?? -1;
+    if (col < 0) throw noColumn(x.name, name, x.names ?? []);
+    return { table: x, col };
+  };
+  const given = (name: string, value: unknown): KeyColumn[] => {
+    const table = readTable(name, value);
+    if (table.rows === x.rows)
+      return Array.from({ length: table.cols }, (_, col) => ({ table, col }));
+    throw new RangeError(
+      `${name} must have ${count(x.rows, "row")} like ${x.name}, got ${table.rows}`,
+    );
+  };
+  if (typeof by === "string" && x.names) return { columns: [named(by)], listed: false };
+  if (Object(by) !== by) {
+    throw new TypeError(
+      `by must be a column of keys, several of them, or names of columns if ${x.name} has any, got ${show(by)}`,
+    );
+  }
+  if (Array.isArray(by) && areNames(by, x)) return { columns: by.map(named), listed: true };
+  if (Array.isArray(by) && isColumn(by[0]))
+    return { columns: by.flatMap((column, k) => given(`by[${k}]`, column)), listed: true };
+  const columns = given("by", by);
+  if (columns.length === 0) throw new RangeError("by must have at least 1 column, got none");
+  return { columns, listed: columns.length > 1 || columns[0].table.names !== null };
+}
+
+function isColumn(value: unknown): boolean {
+  return (
+    !isScalar(value) && (isList(value) || "length" in Object(value) || "shape" in Object(value))
+  );
+}
+
+/** A list as long as the columns is one of keys, unless it would give each row a group named after a column. */
+function areNames(list: unknown[], { names, rows, cols }: Table): list is string[] {
+  if (!names || list.length === 0 || list.length > cols) return false;
+  if (!list.every((name) => typeof name === "string")) return false;
+  return list.length !== rows || names.filter((name) => list.includes(name)).length === rows;
+}
+
+/** The distinct keys in order, and for each row the position of its own, or −1. */
+interface Ranked<K extends Key> {
+  readonly keys: K[];
+  readonly ranks: Int32Array;
+}
+
+function rankColumn({ table, col }: KeyColumn, missing: "error" | "omit"): Ranked<Level> {
+  const coded = table.holdsDates(col)
+    ? new CodedColumn(new Indirect(table.rows, (row) => unwrap(table.cell(row, col))))
+    : table.coded(col);
+  const { values, codes } = coded.read(0, table.rows);
+  // Code 0 is that of no row. The others follow the order in which they first occur.
+  const isRefused = (value: unknown, code: number): boolean =>
+    code > 0 && asLevel(value) === undefined && !(missing === "omit" && Number.isNaN(value));
+  const refused = values.findIndex(isRefused);
+  if (refused < 0) return rank(coded);
+  const row = codes.indexOf(refused);
+  const advice = Number.isNaN(values[refused])
+    ? '. Use missing: "omit" to leave such rows out.'
+    : "";
+  throw new RangeError(
+    `${table.label(row, col)} must be a string, a finite number, a boolean or a date, ` +
+      `got ${show(table.cell(row, col))}${advice}`,
+  );
+}
+
+function rank({ values, codes }: CodedColumn): Ranked<Level> {
+  const levels = values.map(asLevel);
+  const keys = mergeLevels(
+    [],
+    levels.filter((level) => level !== undefined),
+  );
+  const positions = Int32Array.from(levels.map(positionsIn(keys)));
+  const ranks = new Int32Array(codes);
+  for (let row = 0; row < ranks.length; row++) ranks[row] = positions[ranks[row]];
+  return { keys, ranks };
+}
+
+/** Splits each group by one more column. A pair of ranks is coded as one number, which sorts as the pair does. */
+function subdivide(outer: Ranked<Level[]>, inner: Ranked<Level>): Ranked<Level[]> {
+  const width = inner.keys.length;
+  const pairs = new Float64Array(outer.ranks.length);
+  for (let row = 0; row < pairs.length; row++) {
+    const [i, j] = [outer.ranks[row], inner.ranks[row]];
+    pairs[row] = i < 0 || j < 0 ? NaN : i * width + j;
+  }
+  const { keys, ranks } = rank(new CodedColumn(new Direct(pairs)).read(0, pairs.length));
+  const split = (pair: number): Level[] => [
+    ...outer.keys[Math.floor(pair / width)],
+    inner.keys[pair % width],
+  ];
+  return { keys: (keys as number[]).map(split), ranks };
+}
+
+/** A counting sort. */
+function sortRows(ranks: Int32Array, groups: number): Pick<Groups, "offsets" | "order"> {
+  // Rows without a key are counted in the first entry.
+  const next = new Int32Array(groups + 1);
+  let descents = 0;
+  for (let row = 0, last = 0; row < ranks.length; last = ranks[row++]) {
+    next[ranks[row] + 1]++;
+    descents |= ranks[row] - last;
+  }
+  next[0] = 0;
+  for (let g = 0; g < groups; g++) next[g + 1] += next[g];
+  const offsets = new Float64Array(next);
+  if (descents >= 0) return { offsets, order: null };
+  const order = new Int32Array(offsets[groups]);
+  for (let row = 0; row < ranks.length; row++) if (ranks[row] >= 0) order[next[ranks[row]]++] = row;
+  return { offsets, order };
+}
+
+/** Named columns, less some. */
+class Without extends Selection {
+  override readonly names: readonly string[];
+
+  constructor(whole: Table, dropped: readonly number[]) {
+    const names = whole.names ?? [];
+    const kept = [...names.keys()].filter((column) => !dropped.includes(column));
+    if (kept.length === 0)
+      throw new RangeError(`${whole.name} must have a column besides those that by names`);
+    super(
+      whole,
+      kept.map((column) => ({ column })),
+    );
+    this.names = kept.map((column) => names[column]);
+  }
+
+  override coded(col: number): CodedColumn {
+    return this.whole.coded(this.sources[col].column);
+  }
+}
