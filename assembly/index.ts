@@ -31,6 +31,7 @@ export * from "./sparse/congruence";
 export * from "./sparse/ldl";
 
 export { dropWeightless, fitSmall, smallCondition } from "./small/fit";
+export * from "./rolling/windows";
 
 export {
   addDotDD,

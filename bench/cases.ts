@@ -176,6 +176,12 @@ export const CASES: Case[] = [
     const peer = python("NumPy batched X.T @ X", { X, y }, code);
     return [() => g.fitMany(X, y, { basis, offsets }).coefficients, peer];
   }),
+  entry("fitRolling, window 250", "2000x4 5e5x4>2", (draw) => {
+    const { X, y } = plane(draw);
+    const peer = python("NumPy running sums", { X, y }, "rolling(X, y, 250)");
+    const full = 249 * draw.m;
+    return [() => g.fitRolling(X, y, { basis, window: 250 }).coefficients.subarray(full), peer];
+  }),
   entry("predict", "1000x4 1e6x16", (draw) => {
     const { X, y } = plane(draw);
     const model = g.fit(X, y, { basis });
@@ -234,7 +240,7 @@ export const CASES: Case[] = [
     };
     return [fitting(records, y), js("copy to columns, then fit", copyAndFit)];
   }),
-  accumulator("one batch", "1000x4 1e6x16>0.5", 1e9),
+  accumulator("one batch", "1000x4 1e6x2>0.5 1e6x16>0.5", 1e9),
   accumulator("batches of 1,000", "1e4x4 1e6x16", 1000),
   { ...accumulator("a row at a time", "1000x4 1e4x16", 1), aim: "2.8 µs a row" },
   through("fitStream", "1000x4 1e6x16", (data) => {

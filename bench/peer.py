@@ -32,6 +32,12 @@ def degree_scores(x, y, degree):
     return len(y) * np.cumsum(R[:0:-1, -1] ** 2)[::-1] / (len(y) - 1 - np.arange(degree + 1)) ** 2
 
 
+def rolling(X, y, window):
+    sums = np.cumsum(X[:, :, None] * np.c_[X, y][:, None, :], 0)
+    sums[window:] -= sums[:-window]
+    return solve(sums[window - 1 :, :, :-1], sums[window - 1 :, :, -1:])
+
+
 def serve():
     for file in Path("arrays").iterdir():
         name, *shape = file.name.split("-")

@@ -1,0 +1,55 @@
+// Sums over many windows, and Cholesky's method on all their matrices side by side.
+
+import { multiply, type Vector } from "./blas.js";
+import { Panel } from "./panel.js";
+import { integers, kernels, reserve } from "./workspace.js";
+
+/** Windows whose starts and ends never decrease, counted from the first one's start. It lasts for one scope. */
+export class WindowTable {
+  readonly count: number;
+  private readonly at: number;
+
+  constructor(starts: Int32Array, ends: Int32Array) {
+    const count = (this.count = starts.length);
+    this.at = reserve(count);
+    const words = integers;
+    const origin = starts[0];
+    for (let k = 0, to = this.at >>> 2; k < count; k++) {
+      words[to + k] = 8 * (starts[k] - origin);
+      words[to + count + k] = 8 * (ends[k] - origin);
+    }
+  }
+
+  /** A new panel with Σ aᵢbᵢ over each window, for each pair of columns. */
+  sums(pairs: readonly (readonly [a: Vector, b: Vector])[]): Panel {
+    // They are taken two at a time, so an odd one out needs a spare vector.
+    const out = Panel.allocate(pairs.length + (pairs.length % 2), this.count);
+    for (let k = 0; k < pairs.length; k += 2) {
+      const [[a, b], [c, d]] = [pairs[k], pairs[k + 1] ?? pairs[k]];
+      kernels.windowSums(this.count, this.at, a, b, c, d, out.address(k), out.stride);
+    }
+    return out;
+  }
+}
+
+/**
+ * Eliminates the first m columns of n matrices [G; T], where G is symmetric of order m + 1 and has only its
+ * lower triangle. With R the factor of G's leading block and x the solution against its last column, the
+ * corner of G becomes the residual sum of squares, and a row [t c] of T becomes [tR⁻¹, c − tx].
+ *
+ * @param rows Each has a vector for each column, which has an entry for each matrix.
+ * @param leads For each row, how many zeros it starts with. Those are left as they are.
+ */
+export function eliminate(n: number, m: number, rows: readonly Panel[], leads: number[]): void {
+  for (let k = 0; k < m; k++) {
+    const pivot = rows[k].address(k);
+    kernels.invertRoots(n, pivot);
+    for (let i = k + 1; i < rows.length; i++) {
+      if (k < leads[i]) continue;
+      const multiplier = rows[i].address(k);
+      multiply(n, multiplier, pivot, multiplier);
+      for (let j = k + 1; j <= Math.min(i, m); j++)
+        kernels.subtractProducts(n, multiplier, rows[j].address(k), rows[i].address(j));
+    }
+  }
+}

@@ -1,0 +1,134 @@
+// Fits every window. Neighbours are tried together from their sums. Those that are declined are tried again in
+// smaller companies, whose shared columns suit them better, and in the end each by itself as `fit` would.
+
+import { NoObservations, NumericalError } from "../../core/errors.js";
+import { tabulate } from "../../core/numbers.js";
+import { scoped } from "../../core/workspace.js";
+import type { Batch } from "../../data/batch.js";
+import type { Design } from "../../design/design.js";
+import { emptyStatistics } from "../../design/preconditioning/data-statistics.js";
+import { type Request, type Result, run, runPass } from "../../passes/pass.js";
+import { Reader, type Span } from "../../passes/tiles/reader.js";
+import type { Strategy } from "../linear/reduction.js";
+import { fitRows } from "../linear/solve.js";
+import type { Estimates } from "../small/solution.js";
+import { fitSmall, type GroupFields, isShort } from "../small/solve.js";
+import { fitBySums } from "./sums.js";
+import { someWindows, type Windows } from "./windows.js";
+
+/** With more terms than this, one window's matrices are too large to be held many at a time. */
+const MAX_TERMS = 100;
+
+/** The most sums that are held at once. */
+const MAX_SUMS = 2 ** 22;
+
+/** The most entries of working columns, beyond which a window is fitted in tiles. */
+const MAX_ENTRIES = 2 ** 25;
+
+/** Fewer windows than this cost less one by one. */
+const MIN_COMPANY = 3;
+
+/** Whether each window's fit is a function of its sums alone, to the accuracy that is asked for. */
+function suitsSums(design: Design, { method, refine, ridge }: Strategy): boolean {
+  return (
+    method === "auto" &&
+    refine !== true &&
+    ridge === 0 &&
+    design.coupling.kind === "separate" &&
+    design.unknowns <= MAX_TERMS &&
+    !learnsTerms(design)
+  );
+}
+
+/** Whether the terms themselves depend on the rows, through their range, their quantiles or their factor. */
+function learnsTerms(design: Design): boolean {
+  if (design.inputs.some(({ learns }) => learns)) return true;
+  let asked = false;
+  design.equations[0].workingBasis(emptyStatistics(design).inputs[0]).finalised((columns) => {
+    asked = true;
+    return columns.map((_, i) => tabulate(columns.length, (j) => Number(i === j)));
+  });
+  return asked;
+}
+
+/**
+ * @param batch Observations only, as the design has selected them.
+ * @param rounded Whether any bigint has been rounded, which sums cannot allow for.
+ * @param record Takes the fit of a window that was solved by itself, or null if it has none.
+ */
+export function fitWindows(
+  design: Design,
+  strategy: Strategy,
+  batch: Batch,
+  rounded: boolean,
+  windows: Windows,
+  fields: GroupFields,
+  record: (row: number, estimates: Estimates | null) => void,
+): void {
+  const { rows, starts, ends } = windows;
+  const m = design.unknowns;
+  const summing = !rounded && suitsSums(design, strategy);
+
+  const fitEach = (from: number, to: number): void => {
+    for (let k = from; k < to; k++)
+      record(rows[k], fitRange(design, strategy, batch, starts[k], ends[k]));
+  };
+  const fitTogether = (reader: Reader, from: number, to: number): void => {
+    if (to - from < MIN_COMPANY || ends[to - 1] === starts[from]) return fitEach(from, to);
+    const some = someWindows(windows, from, to);
+    const declined = scoped(() => fitBySums(reader, strategy, some, fields));
+    const half = Math.ceil(declined.length / 2);
+    for (let first = declined.indexOf(1); first >= 0;) {
+      let end = first;
+      while (declined[end] && end - first < half) end++;
+      fitTogether(reader, from + first, from + end);
+      first = declined.indexOf(1, end);
+    }
+  };
+
+  if (!summing) return fitEach(0, rows.length);
+  scoped(() => {
+    const reader = new Reader(design, batch);
+    for (let from = 0, to = 0; from < rows.length; from = to) {
+      // Longer companies repeat fewer rows, but leave the cache, and stray further from their shared columns.
+      const length = ends[from] - starts[from];
+      const wanted = Math.max(256, Math.min(8 * length, 4096), length);
+      to = Math.min(
+        rows.length,
+        from + Math.min(wanted, Math.floor((2 * MAX_SUMS) / (m + 2) ** 2)),
+      );
+      const entries = (ends[to - 1] - starts[from]) * (m + design.features + design.outputs + 2);
+      if (entries > MAX_ENTRIES) fitEach(from, to);
+      else fitTogether(reader, from, to);
+    }
+  });
+}
+
+function fitRange(
+  design: Design,
+  strategy: Strategy,
+  batch: Batch,
+  start: number,
+  end: number,
+): Estimates | null {
+  const rows = end - start;
+  if (rows === 0) return null;
+  const within = ({ reading, ...request }: Request, reader: Reader): Result => {
+    const spans = (reading.spans ?? [[0, rows]]).map(([from, to]): Span => [
+      start + from,
+      start + to,
+    ]);
+    return runPass({ ...request, reading: { ...reading, spans } }, reader);
+  };
+  try {
+    return scoped(() => {
+      const small =
+        isShort(design, strategy, batch) && fitSmall(design, strategy, batch, start, rows);
+      if (small) return small.estimates();
+      return run(fitRows(design, rows, strategy), new Reader(design, batch, rows), within);
+    });
+  } catch (error) {
+    if (error instanceof NumericalError || error instanceof NoObservations) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,277 @@
+// Fits neighbouring windows from their sums, by Cholesky's method, and declines whatever the error model
+// cannot vouch for. Every test is written so that a NaN fails it. Everything allocates in the caller's scope.
+
+import { rowProducts, shift } from "../../core/blas.js";
+import {
+  choleskyError,
+  choleskySquaresError,
+  FINEST_TOLERANCE,
+  gramError,
+  PROMISE,
+  UPDATE_ERROR,
+  ZERO_TERM,
+} from "../../core/error-model.js";
+import { tabulate, timesPowerOfTwo } from "../../core/numbers.js";
+import { Panel } from "../../core/panel.js";
+import { eliminate, WindowTable } from "../../core/rolling.js";
+import { heap, scoped } from "../../core/workspace.js";
+import type { Reader } from "../../passes/tiles/reader.js";
+import type { Strategy } from "../linear/reduction.js";
+import type { GroupFields } from "../small/solve.js";
+import { RANK_MARGIN, readRows, SharedColumns } from "./columns.js";
+import type { Windows } from "./windows.js";
+
+/** How many windows are factored side by side: few enough to stay in cache. */
+const WIDTH = 128;
+
+/** Sums of squares and units within this factor of 1 leave room for their products. */
+const RANGE = 1e100;
+
+const inRange = (value: number): boolean => value > 1 / RANGE && value < RANGE;
+
+const triangle = (order: number): number => (order * (order + 1)) / 2;
+
+/** Writes the fits of the windows. Returns for each whether it is declined, and so has to be written again. */
+export function fitBySums(
+  reader: Reader,
+  strategy: Strategy,
+  windows: Windows,
+  fields: GroupFields,
+): Uint8Array {
+  const { design } = reader;
+  const { starts, ends } = windows;
+  const data = readRows(reader, starts[0], ends[ends.length - 1]);
+  const table = new WindowTable(starts, ends);
+  const declined = new Uint8Array(table.count);
+  for (let output = 0; output < design.outputs; output++) {
+    scoped(() => {
+      const shared = new SharedColumns(reader, data, output, strategy);
+      if (shared.basis.constant < 0) declineConstants(data, design.features, windows, declined);
+      declineIndependent(shared, table, strategy, declined);
+      const systems = new Systems(shared, table, strategy);
+      if (!systems.usable) declined.fill(1);
+      for (let first = 0; first < table.count; first += WIDTH) {
+        const count = Math.min(WIDTH, table.count - first);
+        systems.solve(first, count);
+        systems.report(first, count, windows, fields, output, design.outputs, declined);
+      }
+    });
+  }
+  return declined;
+}
+
+/** An input that does not vary within a window is that window's constant, which changes the meaning of R². */
+function declineConstants(
+  data: Panel,
+  inputs: number,
+  { starts, ends }: Windows,
+  declined: Uint8Array,
+): void {
+  let shortest = data.length;
+  for (let k = 0; k < starts.length; k++) shortest = Math.min(shortest, ends[k] - starts[k]);
+  for (let input = 0; input < inputs; input++) {
+    const values = data.view(input);
+    // Every window holds one of these pairs of neighbours, and mostly they all differ.
+    let row = 1;
+    while (shortest > 1 && row < values.length && values[row] !== values[row - 1])
+      row += shortest - 1;
+    if (shortest > 1 && row >= values.length) continue;
+    // The rows from `from` up to but not including `to` have the value of the window's first.
+    for (let k = 0, to = 0; k < starts.length; k++) {
+      const from = starts[k] - starts[0];
+      for (to = Math.max(to, from + 1); to < values.length && values[to] === values[from];) to++;
+      if (to >= ends[k] - starts[0] && values[from] !== 0) declined[k] = 1;
+    }
+  }
+}
+
+/** A column that is dependent on all the rows need not be so on a few, where it is small. */
+function declineIndependent(
+  { dropped, columns }: SharedColumns,
+  table: WindowTable,
+  { rankTolerance }: Strategy,
+  declined: Uint8Array,
+): void {
+  for (const { column, uncentred } of dropped) {
+    const rest = columns.address(column);
+    const squares = table.sums([
+      [rest, rest],
+      [uncentred, uncentred],
+    ]);
+    // Squares that have underflowed say nothing.
+    const empty = columns.high.view(column).every((value) => value === 0);
+    for (let k = 0; !empty && k < table.count; k++) {
+      const limit = (rankTolerance / RANK_MARGIN) ** 2 * squares.get(1, k);
+      if (!(squares.get(0, k) <= limit && inRange(squares.get(1, k)))) declined[k] = 1;
+    }
+  }
+}
+
+/** The normal equations of the windows in the m columns that are kept, and room to solve some of them. */
+class Systems {
+  private readonly m: number;
+  /** The lower triangle of each window's Gram matrix, row after row. The last row is y's. */
+  private readonly gram: Panel;
+  /** Of y before it was projected: its squares, its products with the constant, and the constant's squares. */
+  private readonly totals: Panel;
+  /** Rows of m + 1 vectors: the Gram matrix, then one for each working coefficient, then one for each term's. */
+  private readonly matrix: Panel;
+  private readonly rows: Panel[];
+  /** What those further rows start as, and how many zeros each row starts with. */
+  private readonly initial: number[][];
+  private readonly leads: number[];
+  /** The unscaled variance of each coefficient. */
+  private readonly variances: Panel;
+  private readonly zeros = Panel.allocate(1, WIDTH).at;
+  /** What takes y, and each term's coefficient, to the caller's units. */
+  private readonly unit: number;
+  private readonly units: Float64Array;
+  private readonly reach: Float64Array;
+
+  constructor(
+    private readonly shared: SharedColumns,
+    table: WindowTable,
+    private readonly strategy: Strategy,
+  ) {
+    const { kept, columns, terms, centred, ones, basis } = shared;
+    const m = (this.m = kept.length);
+    const all = [...kept, basis.size];
+    const vectors = all.map((column) => columns.address(column));
+    const constant = ones ?? centred;
+    this.gram = table.sums([
+      ...vectors.flatMap((own, i) => tabulate(i + 1, (j) => [own, vectors[j]] as const)),
+      [centred, centred],
+      [centred, constant],
+      [constant, constant],
+    ]);
+    this.totals = this.gram.slice(triangle(m + 1), 3);
+
+    this.initial = [
+      ...tabulate(m, (i) => tabulate(m + 1, (j) => Number(i === j))),
+      ...kept.map((term) => all.map((column) => terms.high.get(column, term))),
+    ];
+    this.leads = [...all.map(() => 0), ...this.initial.map((row) => row.findIndex((c) => c !== 0))];
+    this.matrix = Panel.allocate(this.leads.length * (m + 1), Math.min(WIDTH, table.count));
+    this.rows = this.leads.map((_, i) => this.matrix.slice(i * (m + 1), m + 1));
+    this.variances = Panel.allocate(2 * m, this.matrix.length);
+
+    this.unit = timesPowerOfTwo(1, shared.exponent);
+    this.units = new Float64Array(
+      kept.map((k) => timesPowerOfTwo(this.unit, -basis.unit(k).exponent) / basis.unit(k).divisor),
+    );
+    this.reach = new Float64Array(kept.map((k) => shared.reach[k]));
+  }
+
+  get usable(): boolean {
+    return this.m > 0 && inRange(this.unit) && this.units.every((own) => inRange(Math.abs(own)));
+  }
+
+  /** Solves n windows, from the `first` on. */
+  solve(first: number, n: number): void {
+    const { m, gram, rows, initial, variances, leads, zeros } = this;
+    for (let i = 0; i <= m; i++) {
+      for (let j = 0; j <= i; j++)
+        shift(n, gram.address(triangle(i) + j, first), 1, 0, rows[i].address(j));
+    }
+    for (let i = 0; i < 2 * m; i++) {
+      for (let j = Math.max(0, leads[m + 1 + i]); j <= m; j++)
+        shift(n, zeros, 1, -initial[i][j], rows[m + 1 + i].address(j));
+    }
+    eliminate(n, m, rows, leads);
+    for (let i = 0; i < 2 * m; i++) {
+      const factor = rows[m + 1 + i].slice(0, m);
+      rowProducts(n, factor, factor, variances.address(i));
+    }
+  }
+
+  /** Judges and writes those that have just been solved. */
+  report(
+    first: number,
+    count: number,
+    { rows: places, starts, ends }: Windows,
+    fields: GroupFields,
+    output: number,
+    outputs: number,
+    declined: Uint8Array,
+  ): void {
+    const { m, unit, units, reach } = this;
+    const { kept, dropped, noise, smallest, basis, ones } = this.shared;
+    const { coefficients, standardErrors, residualSumOfSquares, residualStandardDeviation } =
+      fields;
+    const { rank, observations, rSquared } = fields;
+    const exact = smallest >= 0;
+    const tolerance = RANK_MARGIN * Math.max(this.strategy.rankTolerance, FINEST_TOLERANCE);
+    const width = basis.size * outputs;
+    // Indices in the heap. Vectors of sums are `long` apart, and those of solutions `short`.
+    const memory = heap;
+    const gram = this.gram.address(0, first) >>> 3;
+    const totals = this.totals.address(0, first) >>> 3;
+    const variances = this.variances.at >>> 3;
+    const corner = this.rows[m].address(m) >>> 3;
+    const long = this.gram.stride >>> 3;
+    const short = this.matrix.stride >>> 3;
+    const down = (m + 1) * short;
+
+    for (let k = 0; k < count; k++) {
+      const n = ends[first + k] - starts[first + k];
+      let sound = n >= m;
+      let inflation = 0;
+      let termSquares = 0;
+      let spread = 0;
+      let diagonal = gram + k;
+      let variance = variances + k;
+      let negated = corner + down + k;
+      for (let i = 0; i < m; i++, diagonal += (i + 1) * long, variance += short, negated += down) {
+        const own = memory[diagonal];
+        if (!(own > 1 / RANGE && own < RANGE)) sound = false;
+        inflation += own * memory[variance];
+        termSquares += own * memory[negated] * memory[negated];
+        spread += reach[i] * reach[i] * memory[variance];
+      }
+      // At least the Σ|cᵢ|‖aᵢ‖ of the rank rule, over any column's independent part.
+      spread = Math.sqrt(m * spread);
+      const inverseNorm = Math.sqrt(inflation);
+      const size = Math.sqrt(2 * (memory[diagonal] + termSquares));
+      const error = choleskyError(size, inverseNorm, noise);
+      const squares = exact || n === m ? 0 : memory[corner + k];
+      const sigma = Math.sqrt(squares / (n - m));
+      const whole = memory[totals + k];
+      const along = memory[totals + long + k];
+      const total = ones === null ? whole : whole - (along * along) / memory[totals + 2 * long + k];
+      sound &&=
+        gramError(true, inverseNorm) <= PROMISE &&
+        spread * tolerance < 1 &&
+        UPDATE_ERROR * whole <= PROMISE * total &&
+        (exact ||
+          (inRange(whole) &&
+            (n === m ||
+              choleskySquaresError(size, Math.sqrt(squares), noise) < PROMISE * squares)));
+
+      const place = places[first + k];
+      const at = place * width + output;
+      for (let i = 0; i < m; i++, variance += short, negated += down) {
+        const deviation = Math.sqrt(memory[variance]);
+        let coefficient = -memory[negated];
+        if (!(deviation > 1 / RANGE && deviation < RANGE)) sound = false;
+        if (!(error <= PROMISE * sigma || error * deviation <= PROMISE * Math.abs(coefficient))) {
+          // A term of an exact fit that is lost in the noise is zero.
+          sound &&= Math.abs(coefficient) <= error * deviation;
+          sound &&= error * spread <= PROMISE * ZERO_TERM * smallest;
+          coefficient = 0;
+        }
+        coefficients[at + kept[i] * outputs] = coefficient * units[i] + 0;
+        standardErrors[at + kept[i] * outputs] = sigma * deviation * Math.abs(units[i]);
+      }
+      for (let i = 0; i < dropped.length; i++) {
+        coefficients[at + dropped[i].column * outputs] = 0;
+        standardErrors[at + dropped[i].column * outputs] = NaN;
+      }
+      rank[place] = m;
+      observations[place] = n;
+      residualSumOfSquares[place * outputs + output] = squares * unit * unit;
+      residualStandardDeviation[place * outputs + output] = sigma * unit;
+      rSquared[place * outputs + output] = Math.max(0, 1 - squares / total);
+      if (!sound) declined[first + k] = 1;
+    }
+  }
+}

@@ -1,0 +1,81 @@
+// Which rows each window holds.
+
+import { show } from "../../core/errors.js";
+import type { Groups } from "../../data/groups.js";
+
+/** Window k ends at the caller's row `rows[k]`, and holds the observations from `starts[k]` up to but not including `ends[k]`. */
+export interface Windows {
+  readonly rows: Int32Array;
+  readonly starts: Int32Array;
+  readonly ends: Int32Array;
+}
+
+export function someWindows({ rows, starts, ends }: Windows, from: number, to: number): Windows {
+  return {
+    rows: rows.subarray(from, to),
+    starts: starts.subarray(from, to),
+    ends: ends.subarray(from, to),
+  };
+}
+
+export interface Extent {
+  /** In rows, or in the units of the times if there are any. It may be infinite. */
+  readonly span: number;
+  readonly times: Float64Array | null;
+  /** How many rows fill a window of infinite span. */
+  readonly least: number;
+}
+
+/**
+ * The windows that are full, group after group, and the caller's row for each of their observations.
+ *
+ * @param observed For each row whether it counts, or null if all do. One that does not still has a place in a window.
+ */
+export function layWindows(
+  { offsets, order }: Pick<Groups, "offsets" | "order">,
+  { span, times, least }: Extent,
+  observed: Uint8Array | null,
+): { windows: Windows; observations: Int32Array } {
+  const n = offsets[offsets.length - 1];
+  const [rows, starts, ends] = [new Int32Array(n), new Int32Array(n), new Int32Array(n)];
+  const observations = new Int32Array(order || observed ? n : 0);
+  const filling = span === Infinity ? least : span;
+  let count = 0;
+  let end = 0;
+  for (let g = 0; g + 1 < offsets.length; g++) {
+    const first = offsets[g] | 0;
+    // The oldest place in the window, and how many observations come before it.
+    let oldest = first;
+    let start = end;
+    for (let i = first, stop = offsets[g + 1] | 0; i < stop; i++) {
+      const row = order ? order[i] : i;
+      if (times && i > first) checkOrder(times, order ? order[i - 1] : i - 1, row);
+      if (!observed || observed[row]) {
+        if (observations.length > 0) observations[end] = row;
+        end++;
+      }
+      for (; oldest < i; oldest++) {
+        const old = order ? order[oldest] : oldest;
+        if ((times ? times[row] - times[old] : i - oldest) < span) break;
+        start += observed ? observed[old] : 1;
+      }
+      // Nothing is known of the time before the first row, so a span is full once that row has left it.
+      if (times && span < Infinity ? oldest === first : i - first + 1 < filling) continue;
+      rows[count] = row;
+      starts[count] = start;
+      ends[count++] = end;
+    }
+  }
+  return {
+    windows: someWindows({ rows, starts, ends }, 0, count),
+    observations: observations.subarray(0, end),
+  };
+}
+
+function checkOrder(times: Float64Array, before: number, row: number): void {
+  if (times[row] >= times[before]) return;
+  throw new RangeError(
+    `time must not decrease, but time[${row}] is ${show(times[row])} and time[${before}] is ` +
+      `${show(times[before])}. Sort the rows by time.`,
+  );
+}

@@ -1,0 +1,225 @@
+import * as g from "gramfit";
+import { fit, fitRolling } from "gramfit";
+import { describe, expect, test } from "vitest";
+import { expectClose } from "../support/expect.js";
+import { FORMS, problemOf, subset } from "../support/forms.js";
+import { range } from "../support/numbers.js";
+import { Random } from "../support/random.js";
+
+const entries = (value) => (typeof value === "number" ? [value] : [...value]);
+
+function fieldOf(fits, field, row) {
+  const size = fits[field].length / fits.groups;
+  return [...fits[field].subarray(row * size, (row + 1) * size)];
+}
+
+/** Holds one row's figures to the promise, against a fit to the last digits. */
+function expectFit(fits, row, truth) {
+  // What `fit` reads from its factor has about 15 digits, less those of the condition number.
+  const unrefined = Math.max(1, 1e-5 * truth.conditionNumber);
+  const scales = {
+    coefficients: (value, k) => Math.max(Math.abs(value), truth.standardErrors[k] || 0),
+    standardErrors: (value) => value * unrefined,
+    residualSumOfSquares: Math.abs,
+    residualStandardDeviation: Math.abs,
+    rSquared: () => unrefined,
+    rank: () => 0,
+    observations: () => 0,
+  };
+  const faults = Object.entries(scales).flatMap(([field, scaleOf]) => {
+    const found = fieldOf(fits, field, row);
+    return entries(truth[field]).flatMap((value, k) =>
+      Object.is(found[k], value) || Math.abs(found[k] - value) <= 1e-10 * scaleOf(value, k)
+        ? []
+        : { row, field, k, found: found[k], value },
+    );
+  });
+  expect(faults).toEqual([]);
+  expect(fits.degenerate.includes(row)).toBe(truth.aliased.length > 0);
+}
+
+function expectBlank(fits, row) {
+  expect(fieldOf(fits, "coefficients", row).every(Number.isNaN)).toBe(true);
+  expect([fits.rSquared[row], fits.rank[row], fits.observations[row]]).toEqual([NaN, 0, 0]);
+}
+
+/** `rowsOf` gives the rows of the window that ends at a row, or null if it is not full. */
+function expectWindows(x, y, { window, time, by, weights, ...model }, rowsOf) {
+  rowsOf ??= (i) => (i + 1 < window ? null : range(window).map((k) => i + 1 - window + k));
+  const fits = fitRolling(x, y, { window, time, by, weights, ...model });
+  expect(fits.groups).toBe(y.length);
+  for (const i of range(y.length)) {
+    const rows = rowsOf(i);
+    if (!rows) {
+      expectBlank(fits, i);
+      expect(fits.degenerate).not.toContain(i);
+      continue;
+    }
+    const some = (column) => column && rows.map((row) => column[row]);
+    expectFit(fits, i, fit(some(x), some(y), { ...model, weights: some(weights), refine: true }));
+  }
+  return fits;
+}
+
+function walk(random, n, start) {
+  return range(n).map(() => (start += random.normal()));
+}
+
+const N = 600;
+const seconds = range(N).map((i) => 1.7e9 + 60 * i);
+const near = (random, noise) => seconds.map((t, i) => 3 + i / 7 + noise * random.normal());
+
+const DATA = {
+  "independent columns": (r) => [r.matrix(N, 3), r.vector(N)],
+  "prices against time": (r) => [seconds, walk(r, N, 1e4)],
+  "prices against prices": (r) => {
+    const [a, b] = [walk(r, N, 500), walk(r, N, 1e7)];
+    return [a.map((v, i) => [v, b[i], v + 1e-7 * r.normal()]), a.map((v) => 2 * v + r.normal())];
+  },
+  "a nearly exact line": (r) => [seconds, near(r, 1e-11)],
+  "a line that is exact but for rounding": (r) => [seconds, near(r, 0)],
+  "an exact line": () => [range(N), range(N).map((i) => 3 * i)],
+  "stale prices": (r) => [seconds, walk(r, N, 99).map((v, i) => (i % 200 < 90 ? 101.1 : v))],
+  "outliers in x and y": (r) => [
+    r.vector(N).map((v, i) => (i % 170 === 9 ? 1e12 : v)),
+    r.vector(N).map((v, i) => (i % 230 === 60 ? 1e37 : v)),
+  ],
+  "a change of scale": (r) =>
+    [1, 2].map(() => r.vector(N).map((v, i) => v * [1e-170, 1, 1e130][Math.floor(i / 200)])),
+  "a rare indicator": (r) => [range(N).map((i) => [+(i % 250 < 60), r.normal()]), r.vector(N)],
+  "°C and °F": (r) => [r.vector(N).map((c) => [c, 1.8 * c + 32, r.normal()]), r.vector(N)],
+  "weights from 1e-12 to 1e12": (r) => [
+    r.matrix(N, 2),
+    r.vector(N),
+    { weights: range(N).map(() => 10 ** r.uniform(-12, 12)) },
+  ],
+  "missing values and weights of zero": (r) => [
+    r.matrix(N, 2),
+    r.vector(N).map((v, i) => (i % 7 === 3 ? null : v)),
+    { weights: range(N).map((i) => (i % 11 ? r.uniform(0.1, 9) : 0)), missing: "omit" },
+  ],
+  "a column that is constant for a while": (r) => [
+    range(N).map((i) => [r.normal(), i % 300 < 100 ? 2 : r.normal()]),
+    r.vector(N).map((v) => v + 5),
+    { basis: g.linear() },
+  ],
+};
+
+const levels = ["a", "b", "c"];
+const BASES = {
+  polynomial: g.polynomial(3),
+  "chebyshev on each window's range": g.chebyshev(2),
+  legendre: g.legendre(3, { domain: [0, 10] }),
+  orthogonal: g.orthogonal(2),
+  "orthogonal among others": g.concat(g.orthogonal(1), g.custom([([t]) => Math.sin(t)])),
+  fourier: g.fourier({ harmonics: 2, period: 10 }),
+  spline: g.bspline({ knots: [3, 6], domain: [0, 10] }),
+  "sparse spline": g.bspline({
+    degree: 1,
+    knots: range(24).map((k) => 0.4 * (k + 1)),
+    domain: [0, 10],
+  }),
+  callbacks: g.custom([() => 1, ([t]) => Math.sqrt(t)]),
+};
+
+describe("fitRolling", () => {
+  test("a row that has left the window leaves no trace", () => {
+    const { coefficients } = fitRolling([1, 2, 3, 4, 5, 6, 7], [1, 1e14, 3, 4, 5, 6, 7], {
+      window: 3,
+    });
+    expect([...coefficients.subarray(8)]).toEqual([0, 1, 0, 1, 0, 1]);
+  });
+
+  describe.each([5, 40])("equals a fresh fit on each window of %i rows", (window) => {
+    test.each(Object.keys(DATA))("%s", (name) => {
+      const [x, y, options] = DATA[name](new Random(window));
+      expectWindows(x, y, { window, ...options });
+    });
+  });
+
+  test.each(Object.keys(BASES))("takes the basis: %s", (name) => {
+    const random = new Random(2);
+    const x = range(200).map((i) => (6.18 * i + random.uniform(0, 0.1)) % 10);
+    expectWindows(x, random.vector(200), { window: 90, basis: BASES[name] });
+  });
+
+  test("fits a cubic in timestamps", () => {
+    expectWindows(seconds, walk(new Random(3), N, 50), { window: 30, basis: g.polynomial(3) });
+  });
+
+  test("flags the windows that lack a level", () => {
+    const random = new Random(4);
+    const x = range(300).map((i) => ({ t: random.normal(), k: levels[i % (i < 150 ? 2 : 3)] }));
+    const basis = g.concat(g.on("t", g.affine()), g.on("k", g.categorical({ levels })));
+    const { degenerate } = expectWindows(x, random.vector(300), { window: 20, basis });
+    expect(degenerate).toEqual(range(133).map((k) => 19 + k));
+  });
+
+  test.each(FORMS)("takes %s", (form) => {
+    const problem = problemOf(form, new Random(1), 40);
+    const fits = fitRolling(...subset(problem, () => true, { window: 12 }));
+    for (let i = 11; i < 40; i++)
+      expectFit(fits, i, fit(...subset(problem, (j) => j > i - 12 && j <= i)));
+  });
+
+  test.each([{ ridge: 2 }, { rankDeficient: "minimum-norm" }])("takes %o", (options) => {
+    const random = new Random(5);
+    const x = random.vector(30).map((v) => [v, 2 * v]);
+    expectWindows(x, random.vector(30), { window: 9, ...options });
+  });
+
+  test("interpolates where a window has as many rows as terms", () => {
+    const random = new Random(6);
+    expectWindows(random.vector(300), random.vector(300), { window: 2 });
+  });
+
+  test("takes all the rows so far, once there are as many as terms", () => {
+    const rowsOf = (i) => (i < 1 ? null : range(i + 1));
+    expectWindows(seconds, walk(new Random(7), N, 1e3), { window: Infinity }, rowsOf);
+  });
+
+  test("takes a span of dates, with ties and gaps, within interleaved groups", () => {
+    const random = new Random(8);
+    const by = range(N).map(() => levels[random.integer(0, 2)]);
+    let now = Date.UTC(2020, 0, 1);
+    const time = range(N).map(
+      (i) => new Date((now += 864e5 * (i === 300 ? 99 : random.integer(0, 2)))),
+    );
+    const window = 45 * 864e5;
+    const rowsOf = (i) => {
+      const own = range(i + 1).filter((j) => by[j] === by[i]);
+      return time[i] - time[own[0]] < window ? null : own.filter((j) => time[i] - time[j] < window);
+    };
+    const y = random
+      .vector(N)
+      .map((v, i) => (i % 50 === 7 ? NaN : v + 1e6 * levels.indexOf(by[i])));
+    expectWindows(random.matrix(N, 2), y, { window, time, by, missing: "omit" }, rowsOf);
+  });
+
+  test("takes its keys from a column of x that by names", () => {
+    const x = { t: [1, 1, 2, 2, 3, 3], id: ["a", "b", "a", "b", "a", "b"] };
+    const { terms, coefficients } = fitRolling(x, [1, 5, 2, 7, 4, 6], { window: 2, by: "id" });
+    expect(terms).toEqual(["(Intercept)", "t"]);
+    expectClose(coefficients.subarray(4), [0, 1, 3, 2, -2, 2, 9, -1], 1e-11);
+  });
+
+  test("flags a window that has no observation, or that is refused as singular", () => {
+    const y = [1, 2, NaN, NaN, NaN, 3, 5, 4];
+    const fits = fitRolling(range(8), y, { window: 3, missing: "omit", rankDeficient: "error" });
+    expect(fits.degenerate).toEqual([3, 4, 5]);
+    for (const row of fits.degenerate) expectBlank(fits, row);
+    expectClose(fieldOf(fits, "coefficients", 6), [-7, 2], 1e-11);
+  });
+
+  test.each([
+    [{}, "window must be an integer of at least 1, got undefined"],
+    [{ window: 2.5 }, "window must be an integer"],
+    [{ window: "3d", time: [1, 2, 3] }, "window must be a positive span of time"],
+    [{ window: 2, time: [1, 3, 2] }, "time[2] is 2 and time[1] is 3"],
+    [{ window: 2, time: [1, NaN, 2] }, "time[1] must be a finite number"],
+    [{ window: 2, time: [1, 2] }, "time must have 3 rows"],
+    [{ window: 9, weights: [1, 1, -1], by: [2, 1, 1] }, "weights[2] must be finite"],
+  ])("refuses %o", (options, message) => {
+    expect(() => fitRolling([1, 2, 3], [1, 2, 4], options)).toThrow(message);
+  });
+});
