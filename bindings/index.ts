@@ -2,7 +2,7 @@ export { fit, lstsq, type Fitter } from "./api/fit.js";
 export { fitMany, type Fits, type ManyOptions } from "./api/fit-many.js";
 export { fitRolling, type RollingOptions } from "./api/fit-rolling.js";
 export { pick } from "./api/pick.js";
-export { Accumulator, type AccumulatorOptions } from "./api/accumulator.js";
+export { Accumulator, type AccumulatorOptions, type AddOptions } from "./api/accumulator.js";
 export { fitStream, type StreamBatch, type StreamOptions } from "./api/fit-stream.js";
 export type { StreamProgress } from "./runtime/streams/batches.js";
 export { RestorableFit as Fit } from "./api/from-json.js";

@@ -1,11 +1,12 @@
 import { checkInteger, checkOptions } from "../core/checks.js";
 import { show } from "../core/errors.js";
 import type { JsonReader } from "../core/json.js";
-import { checkNotEmpty, WEIGHT_OPTIONS } from "../data/batch.js";
+import { type Batch, checkNotEmpty, WEIGHT_OPTIONS } from "../data/batch.js";
 import type { Column, Data, Predictors, WeightBlocks } from "../data/types.js";
 import { type Design, type Layout, layoutOf, type Specification } from "../design/design.js";
 import { probeRanges } from "../design/fingerprint.js";
 import type { Method } from "../linalg/factor.js";
+import { findObserved } from "../passes/observed.js";
 import { run } from "../passes/pass.js";
 import { pack, unpack } from "../runtime/storage/container.js";
 import {
@@ -14,9 +15,10 @@ import {
   saveDesign,
   saveSpecification,
 } from "../runtime/storage/design.js";
-import { restoreState, saveState } from "../runtime/storage/state.js";
+import { restoreClock, restoreState, saveState } from "../runtime/storage/state.js";
 import { checkSame, checkSameSpecification } from "../runtime/streams/align.js";
 import { RowBuffer } from "../runtime/streams/buffer.js";
+import { type Clock, discounted, readHalfLife, tick } from "../runtime/streams/forgetting.js";
 import {
   type AccumulatorState,
   addBatch,
@@ -24,6 +26,7 @@ import {
   designFor,
   designOf,
   emptyState,
+  faded,
   mergeStates,
   methodOf,
   readBatch,
@@ -47,6 +50,13 @@ export interface AccumulatorOptions extends ModelOptions {
   readonly outputs?: number;
   /** Rows that are seen only once cannot be refined against. */
   readonly refine?: "auto" | false;
+  /** A row's weight halves with every so many later rows, or every such span if `add` is given `time`. */
+  readonly halfLife?: number;
+}
+
+export interface AddOptions extends WeightOptions {
+  /** Under `halfLife`, numbers or dates that never decrease. Dates count in milliseconds. */
+  readonly time?: Column;
 }
 
 /** The type of a statistic under some options: a number, unless there are several separate outputs. */
@@ -60,7 +70,9 @@ export type StatisticFor<O> = O extends Pooling | { readonly outputs: 1 }
 export type OutputsFor<O> = O extends Pooling | { readonly outputs: number } ? Data : Column;
 
 /** @internal */
-export const ACCUMULATOR_OPTIONS = [...MODEL_OPTIONS, "outputs"];
+export const ACCUMULATOR_OPTIONS = [...MODEL_OPTIONS, "outputs", "halfLife"];
+
+const ADD_OPTIONS = [...WEIGHT_OPTIONS, "time"];
 
 /** @internal */
 export function readOutputs({ outputs }: Record<string, unknown>): number | null {
@@ -75,6 +87,9 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   #specification: Specification;
   readonly #strategy: Strategy;
   readonly #outputs: number | null;
+  readonly #halfLife: number | null;
+  /** Null until some rows have come under a half-life. */
+  #clock: Clock | null = null;
   /** Null until some rows have fixed the columns. */
   #state: AccumulatorState | null = null;
   /** Those columns, kept because to derive them costs as much as to add a row. */
@@ -92,53 +107,62 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     this.#specification = readSpecification(given);
     this.#strategy = { ...readStrategy(given), refine: false };
     this.#outputs = readOutputs(given);
+    this.#halfLife = readHalfLife(given.halfLife);
   }
 
   /** Takes in some rows. The first batch fixes the columns. A batch that is refused changes nothing. */
   add(
     x: Predictors,
     y: OutputsFor<O>,
-    options?: WeightOptions & { readonly weightBlocks?: undefined },
+    options?: AddOptions & { readonly weightBlocks?: undefined },
   ): this;
   /** With blocks, the outputs are pooled and every statistic is a number. */
-  add(
-    x: Predictors,
-    y: Data,
-    options: WeightOptions & { readonly weightBlocks: WeightBlocks },
-  ): this;
-  add(x: Predictors, y: Data, options?: WeightOptions): this {
+  add(x: Predictors, y: Data, options: AddOptions & { readonly weightBlocks: WeightBlocks }): this;
+  add(x: Predictors, y: Data, options?: AddOptions): this {
     this.take(x, y, options);
     return this;
   }
 
   /** @internal `add`, which returns how many rows the batch had. */
   take(x: unknown, y: unknown, options: unknown): number {
-    const before = this.#state;
-    if (before) this.#shape ??= shapeOf(designOf(before));
-    const batch = readBatch(
-      this.#shape,
-      x,
-      y,
-      checkOptions("add()'s options", options, WEIGHT_OPTIONS),
-    );
+    if (this.#state) this.#shape ??= shapeOf(designOf(this.#state));
+    const given = checkOptions("add()'s options", options, ADD_OPTIONS);
+    const batch = readBatch(this.#shape, x, y, given);
+    if (this.#halfLife === null && given.time !== undefined)
+      throw new TypeError("time has a meaning only for an accumulator with a halfLife");
     if (batch.x.rows === 0) return 0;
-    if (before && this.#buffer.accept(designOf(before), batch)) {
-      if (this.#buffer.isFull(designOf(before))) this.#flush();
-      return batch.x.rows;
+    if (this.#halfLife === null) this.#absorb(batch, 0);
+    else {
+      const step = tick(this.#clock, this.#halfLife, batch, given.time);
+      const design = this.#absorb(step.batch, step.halvings);
+      this.#clock = step.after(design && findObserved(design, design.select(batch)));
     }
-    // The buffer's new levels were sure of room only in the design as it is.
-    const flushed = this.#buffer.grows;
-    const after = addBatch(
+    return batch.x.rows;
+  }
+
+  /**
+   * Takes in rows after halving the weights of the earlier ones so many times. If some of them proved to
+   * be no observations, it returns the design that read them.
+   */
+  #absorb(batch: Batch, halvings: number): Design | null {
+    const before = this.#state;
+    if (before && halvings === 0 && this.#buffer.accept(designOf(before), batch)) {
+      if (this.#buffer.isFull(designOf(before))) this.#flush();
+      return null;
+    }
+    // The buffer's new levels were sure of room only in the design as it is, and its weights fade with the rest.
+    const flushed = this.#buffer.grows || halvings > 0;
+    const earlier =
       (flushed ? this.#stateOfAllRows() : before) ??
-        this.#begin(layoutOf(checkNotEmpty(batch), this.#specification)),
-      batch,
-    );
+      this.#begin(layoutOf(checkNotEmpty(batch), this.#specification));
+    const after = addBatch(faded(earlier, halvings), batch);
     if (this.#state !== before) {
       throw new TypeError("a basis must not add to the accumulator that is calling it");
     }
     this.#state = after;
     if (flushed) this.#buffer = new RowBuffer();
-    return batch.x.rows;
+    const observations = after.counts.observations - earlier.counts.observations;
+    return observations < batch.x.rows ? designOf(after) : null;
   }
 
   /** Takes in the rows of another accumulator for the same model, which stays as it is. */
@@ -146,6 +170,11 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     if (!(other instanceof Accumulator)) {
       throw new TypeError(
         `merge() needs an Accumulator, got ${show(other)}. One from another thread or copy of gramfit must come through serialize() and deserialize().`,
+      );
+    }
+    if (this.#halfLife !== null || other.#halfLife !== null) {
+      throw new TypeError(
+        "an accumulator with a halfLife cannot be merged, since it must see its rows in order",
       );
     }
     checkSameSpecification(this.#specification, other.#specification);
@@ -161,7 +190,10 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   solve(): Fit<StatisticFor<O>> {
     const state = this.#stateOfAllRows();
     if (!state) throw new RangeError("a fit needs at least 1 row, but none has been added");
-    return Fit.of(run(solveState(state, this.#strategy, false)));
+    const clock = this.#clock;
+    const halvings = clock && this.#halfLife ? (clock.now - clock.epoch) / this.#halfLife : 0;
+    const solution = run(solveState(faded(state, halvings), this.#strategy, false));
+    return Fit.of(clock ? discounted(solution, clock.shares * 2 ** -halvings) : solution);
   }
 
   /** The options and the state, as bytes. Their format is described in docs/formats.md. */
@@ -170,12 +202,13 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     const { rankDeficient, rankTolerance, ridge } = this.#strategy;
     const method = methodOf(this.#strategy);
     const options = { method, rankDeficient, rankTolerance, ridge, outputs: this.#outputs };
+    const forgetting = this.#halfLife && { halfLife: this.#halfLife, clock: this.#clock };
     const model = state
       ? saveDesign(designOf(state), probeRanges(designOf(state), state.counts))
       : saveSpecification(this.#specification);
     const saved = state && saveState(state);
     return pack(
-      { options, model, state: saved && saved.header },
+      { options, model, state: saved && saved.header, ...(forgetting && { forgetting }) },
       saved?.numbers ?? new Float64Array(),
     );
   }
@@ -193,10 +226,18 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     const model = header.get("model");
     const { basis, missing, metric } = restoreSpecification(model, options?.basis);
     const stored = restoreOptions(header.get("options"));
+    const forgetting = header.get("forgetting");
+    const halfLife = forgetting.optional((own) => own.get("halfLife").finite()) ?? undefined;
+    if (given.halfLife !== undefined && given.halfLife !== halfLife) {
+      throw new RangeError(
+        `halfLife must be the stored one, ${halfLife ?? "none"}, got ${show(given.halfLife)}`,
+      );
+    }
     const replaced = Object.entries(given).filter(([, value]) => value !== undefined);
     const restored = new Accumulator({
       basis,
       missing,
+      halfLife,
       ...stored,
       ...Object.fromEntries(replaced),
     } as O);
@@ -215,6 +256,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
       const { design } = restoreDesign(model, restored.#specification, state.get("dates"), version);
       return restoreState(state, numbers, restored.#designFor(design.layout), stored.method);
     });
+    restored.#clock = forgetting.optional((own) => own.get("clock").optional(restoreClock));
     return restored;
   }
 

@@ -58,6 +58,10 @@ export async function fitStream(
   const given = checkFitOptions(options, [...ACCUMULATOR_OPTIONS, "signal", "onProgress"]);
   const waiting = readWaiting<StreamProgress>(given);
   if (typeof batches === "function") {
+    if (given.halfLife !== undefined)
+      throw new TypeError(
+        "halfLife needs the batches themselves, and not a function that gives them",
+      );
     const read = (take: Take): Promise<number> => readBatches(batches(), take, waiting);
     return Fit.of(
       await fitByRereading(read, readSpecification(given), readStrategy(given), readOutputs(given)),

@@ -21,7 +21,7 @@ export function restoreCounts(saved: JsonReader, columns: RowCounts["columns"] =
   return {
     observations: saved.get("observations").integer(),
     omitted: saved.get("omitted").integer(),
-    dimensions: saved.get("dimensions").integer(),
+    dimensions: saved.get("dimensions").finite(),
     weightSum: saved.get("weightSum").number(),
     logDeterminant: saved.get("logDeterminant").number(),
     weighted: saved.get("weighted").boolean(),

@@ -7,6 +7,7 @@ import type { ColumnStatistics } from "../../design/preconditioning/column-stati
 import type { Method } from "../../linalg/factor.js";
 import { makeFactor } from "../../linalg/make-factor.js";
 import { PairwiseReduction } from "../../linalg/pairwise.js";
+import type { Clock } from "../streams/forgetting.js";
 import type { AccumulatorState } from "../streams/state.js";
 import { restoreCounts, saveCounts } from "./counts.js";
 import { restorePreconditioner, savePreconditioner } from "./design.js";
@@ -66,6 +67,11 @@ export function restoreState(
       header.get("columns").optional((all) => all.list().map(restoreColumn)) ?? [],
     ),
   };
+}
+
+export function restoreClock(saved: JsonReader): Clock {
+  const [now, epoch, shares] = ["now", "epoch", "shares"].map((key) => saved.get(key).finite());
+  return { timed: saved.get("timed").boolean(), now, epoch, shares };
 }
 
 function restoreColumn(saved: JsonReader): ColumnRecord {

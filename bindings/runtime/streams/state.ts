@@ -2,13 +2,14 @@
 
 import { ROUNDOFF } from "../../core/error-model.js";
 import { count } from "../../core/errors.js";
-import { tabulate } from "../../core/numbers.js";
+import { scalingExponent, tabulate } from "../../core/numbers.js";
 import { scoped } from "../../core/workspace.js";
 import { type Batch, makeBatch } from "../../data/batch.js";
 import { readTable } from "../../data/forms.js";
 import type { Shape } from "../../data/table.js";
 import { mergeCounts, NO_ROWS, type RowCounts } from "../../design/counts.js";
 import { Design, type Layout, type Specification } from "../../design/design.js";
+import type { ColumnStatistics } from "../../design/preconditioning/column-statistics.js";
 import {
   type DataStatistics,
   emptyStatistics,
@@ -29,6 +30,7 @@ import { finalReduction, type Strategy } from "../../solvers/linear/reduction.js
 import type { Solution } from "../../solvers/linear/report.js";
 import { solve } from "../../solvers/linear/solve.js";
 import { align } from "./align.js";
+import { summarise } from "./shortcut.js";
 
 /**
  * All that is remembered of the batches so far. It never changes.
@@ -164,6 +166,15 @@ export function addBatch(before: AccumulatorState, batch: Batch): AccumulatorSta
   const state = grow(before, design);
   return scoped(() => {
     const reader = new Reader(design, design.select(batch));
+    const summary = summarise(reader, state.pairwise.leaf.method);
+    if (summary) {
+      const { statistics, pairwise } = precondition(state, summary.statistics);
+      const factor = summary.factor.transform(
+        summary.preconditioner.changeTo(pairwise.preconditioner),
+      );
+      const counts = mergeCounts(state.counts, summary.counts);
+      return { statistics, pairwise: pairwise.include(factor), counts };
+    }
     const more = runPass({ pass: statisticsPass, args: null, reading: {} }, reader).state;
     const { statistics, pairwise } = precondition(state, more);
     const { visit, finish } = accumulate(reader, pairwise, pairwise);
@@ -174,6 +185,43 @@ export function addBatch(before: AccumulatorState, batch: Batch): AccumulatorSta
       counts: mergeCounts(state.counts, counts),
     };
   });
+}
+
+/** A state fades no further than to this mass, whose square is among the least of doubles. */
+const LEAST_MASS = 2 ** -530;
+
+/** The same rows with their weights halved so many times, which need not be whole. */
+export function faded(state: AccumulatorState, halvings: number): AccumulatorState {
+  const { statistics, counts, pairwise } = state;
+  const mass = statistics.outputs.reduce((most, own) => Math.max(most, own.mass), 0);
+  const power = Math.min(halvings / 2, Math.log2(mass) - Math.log2(LEAST_MASS));
+  if (!(power > 0)) return state;
+  const lighter = (own: ColumnStatistics): ColumnStatistics => ({
+    ...own,
+    mass: own.mass * 2 ** -power,
+  });
+  const next = {
+    inputs: statistics.inputs.map((own) => own.map(lighter)),
+    outputs: statistics.outputs.map(lighter),
+  };
+  const { design, equations, outputs, weightExponent } = pairwise.preconditioner;
+  const preconditioner = new Preconditioner(
+    design,
+    equations,
+    outputs,
+    scalingExponent(mass * 2 ** -power),
+  );
+  const factor = 2 ** (weightExponent - preconditioner.weightExponent - power);
+  const total = pairwise
+    .total()
+    .transform(
+      tabulate(design.unknowns + design.responses, (k) => ({ target: k, source: k, factor })),
+    );
+  return {
+    statistics: next,
+    counts: { ...counts, weightSum: counts.weightSum * 2 ** (-2 * power) },
+    pairwise: new PairwiseReduction(total.like(), preconditioner).include(total),
+  };
 }
 
 /** It asks for no pass unless the rows are `readable`. */

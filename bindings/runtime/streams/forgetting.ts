@@ -1,0 +1,95 @@
+// Exponential forgetting. In place of shrinking the state at every row, newer rows get greater weights,
+// and only now and then is everything scaled back. So forgetting adds no rounding of its own.
+
+import { show } from "../../core/errors.js";
+import type { Batch } from "../../data/batch.js";
+import { readTable } from "../../data/forms.js";
+import { readTimes } from "../../data/times.js";
+import type { Solution } from "../../solvers/linear/report.js";
+
+/** How many half-lives pass before the weights are scaled back. */
+const MAX_GROWTH = 32;
+
+export interface Clock {
+  /** Whether it runs by times that come with the rows, or counts rows. */
+  readonly timed: boolean;
+  /** The time of the newest row. */
+  readonly now: number;
+  /** The time at which a row's weight in the state is the caller's own. */
+  readonly epoch: number;
+  /** The sum of what the observations' weights have been multiplied by. */
+  readonly shares: number;
+}
+
+export function readHalfLife(halfLife: unknown): number | null {
+  if (halfLife === undefined) return null;
+  if (typeof halfLife === "number" && halfLife > 0 && halfLife < Infinity) return halfLife;
+  throw new RangeError(`halfLife must be a positive finite number, got ${show(halfLife)}`);
+}
+
+export interface Tick {
+  /** The batch with its weights for the state. */
+  readonly batch: Batch;
+  /** How often the weights of earlier rows must be halved first. */
+  readonly halvings: number;
+  /** The clock afterwards, given for each row whether it was an observation, or null if all were. */
+  after(observed: Uint8Array | null): Clock;
+}
+
+/** What a batch of at least one row does to a clock, or starts one. */
+export function tick(clock: Clock | null, halfLife: number, batch: Batch, time: unknown): Tick {
+  const { rows } = batch.x;
+  const timed = time !== undefined;
+  if (clock && clock.timed !== timed)
+    throw new TypeError(
+      "time must come with every batch or with none, since halfLife is in its units",
+    );
+  const times = timed ? readTimes(time, rows) : null;
+  times?.reduce((before, own, row) => {
+    if (own >= before) return own;
+    throw new RangeError(`time must not decrease, but time[${row}] is ${own} after ${before}`);
+  }, clock?.now ?? -Infinity);
+  const start = clock?.now ?? 0;
+  const now = times ? times[rows - 1] : start + rows;
+  const epoch = clock && now - clock.epoch <= MAX_GROWTH * halfLife ? clock.epoch : now;
+  const halvings = clock ? (epoch - clock.epoch) / halfLife : 0;
+
+  const shares = new Float64Array(rows);
+  const weights = new Float64Array(rows);
+  for (let row = 0; row < rows; row++) {
+    shares[row] = 2 ** (((times ? times[row] : start + row + 1) - epoch) / halfLife);
+    const weight = batch.weights ? batch.weights.number(row, 0) : 1;
+    // However old a row is, it is still checked and counted.
+    weights[row] =
+      weight > 0 && weight < Infinity ? weight * shares[row] || Number.MIN_VALUE : weight;
+  }
+  return {
+    batch: { ...batch, weights: readTable("weights", weights) },
+    halvings,
+    after(observed) {
+      let sum = 0;
+      for (let row = 0; row < rows; row++) if (!observed || observed[row]) sum += shares[row];
+      return { timed, now, epoch, shares: (clock?.shares ?? 0) * 2 ** -halvings + sum };
+    },
+  };
+}
+
+/**
+ * Counts each row as the share of an observation that is left of it. If each counted in full, the
+ * standard errors would shrink without end as forgotten rows piled up.
+ */
+export function discounted(solution: Solution, observations: number): Solution {
+  const { counts, parameters, preconditioner, degreesOfFreedom: before } = solution;
+  const dimensions = observations * (counts.dimensions / counts.observations);
+  const { members } = preconditioner.design.coupling;
+  const degreesOfFreedom = Math.max(0, dimensions - parameters) * members;
+  const ratio = degreesOfFreedom > 0 ? Math.sqrt(before / degreesOfFreedom) : NaN;
+  return {
+    ...solution,
+    // Forgetting defines no likelihood.
+    counts: { ...counts, dimensions, logDeterminant: NaN, weighted: true },
+    degreesOfFreedom,
+    standardErrors: solution.standardErrors.map((error) => error * ratio),
+    residualStandardDeviation: solution.residualStandardDeviation.map((sigma) => sigma * ratio),
+  };
+}
