@@ -147,6 +147,15 @@ describe("fitRolling", () => {
     expectWindows(seconds, walk(new Random(3), N, 50), { window: 30, basis: g.polynomial(3) });
   });
 
+  test("keeps a small intercept of an exact polynomial far from zero", () => {
+    const x = range(60).map((i) => 1e9 + i / 8192);
+    expectWindows(
+      x,
+      x.map((value) => value + 2 ** -20),
+      { window: 5, basis: g.polynomial(4) },
+    );
+  });
+
   test("flags the windows that lack a level", () => {
     const random = new Random(4);
     const x = range(300).map((i) => ({ t: random.normal(), k: levels[i % (i < 150 ? 2 : 3)] }));

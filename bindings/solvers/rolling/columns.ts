@@ -44,6 +44,8 @@ export class SharedColumns {
   readonly terms: DDPanel;
   /** For each but y, a bound on Σ|cᵢ|‖aᵢ‖ over the uncentred columns that it is made of. */
   readonly reach: number[];
+  /** Whether the uncentred columns are the terms themselves. */
+  readonly plain: boolean;
   /** The columns that are independent on these rows. */
   readonly kept: number[] = [];
   /** The others, each with its uncentred form. */
@@ -98,11 +100,9 @@ export class SharedColumns {
     for (const { target, source, factor } of basis.operations("rounding"))
       lengths[target] += factor * lengths[source];
 
-    // Only where the terms are the uncentred columns does dropping one mean the same for both.
-    const dropping =
-      strategy.rankDeficient === "drop" &&
-      basis.constant <= 0 &&
-      CONVERSION.slice(1).every((stage) => basis.operations(stage).length === 0);
+    this.plain = CONVERSION.slice(1).every((stage) => basis.operations(stage).length === 0);
+    // Only then does dropping a column mean the same as dropping its term.
+    const dropping = this.plain && basis.constant <= 0 && strategy.rankDeficient === "drop";
     for (let k = 0; k < m; k++) {
       norms[k] = this.project(k, norms, sizes);
       if (!dropping || RANK_MARGIN * norms[k] > strategy.rankTolerance * lengths[k]) {

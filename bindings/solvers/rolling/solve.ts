@@ -3,7 +3,7 @@
 
 import { NoObservations, NumericalError } from "../../core/errors.js";
 import { tabulate } from "../../core/numbers.js";
-import { scoped } from "../../core/workspace.js";
+import { scoped, scratch } from "../../core/workspace.js";
 import type { Batch } from "../../data/batch.js";
 import type { Design } from "../../design/design.js";
 import { emptyStatistics } from "../../design/preconditioning/data-statistics.js";
@@ -21,9 +21,6 @@ const MAX_TERMS = 100;
 
 /** The most sums that are held at once. */
 const MAX_SUMS = 2 ** 22;
-
-/** The most entries of working columns, beyond which a window is fitted in tiles. */
-const MAX_ENTRIES = 2 ** 25;
 
 /** Fewer windows than this cost less one by one. */
 const MIN_COMPANY = 3;
@@ -89,7 +86,11 @@ export function fitWindows(
   if (!summing) return fitEach(0, rows.length);
   scoped(() => {
     const reader = new Reader(design, batch);
-    for (let from = 0, to = 0; from < rows.length; from = to) {
+    // A window too long for the workspace is refused before the shorter ones are fitted.
+    let longest = 0;
+    for (let k = 0; k < rows.length; k++) longest = Math.max(longest, ends[k] - starts[k]);
+    scratch(longest * (3 * (m + 1) + design.features + design.outputs + 1));
+    for (let from = 0, to: number; from < rows.length; from = to) {
       // Longer companies repeat fewer rows, but leave the cache, and stray further from their shared columns.
       const length = ends[from] - starts[from];
       const wanted = Math.max(256, Math.min(8 * length, 4096), length);
@@ -97,9 +98,7 @@ export function fitWindows(
         rows.length,
         from + Math.min(wanted, Math.floor((2 * MAX_SUMS) / (m + 2) ** 2)),
       );
-      const entries = (ends[to - 1] - starts[from]) * (m + design.features + design.outputs + 2);
-      if (entries > MAX_ENTRIES) fitEach(from, to);
-      else fitTogether(reader, from, to);
+      fitTogether(reader, from, to);
     }
   });
 }

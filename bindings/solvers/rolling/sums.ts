@@ -112,7 +112,7 @@ class Systems {
   private readonly m: number;
   /** The lower triangle of each window's Gram matrix, row after row. The last row is y's. */
   private readonly gram: Panel;
-  /** Of y before it was projected: its squares, its products with the constant, and the constant's squares. */
+  /** Of y before it was projected: its squares, and if there is a constant, its products with that and that one's squares. */
   private readonly totals: Panel;
   /** Rows of m + 1 vectors: the Gram matrix, then one for each working coefficient, then one for each term's. */
   private readonly matrix: Panel;
@@ -137,14 +137,17 @@ class Systems {
     const m = (this.m = kept.length);
     const all = [...kept, basis.size];
     const vectors = all.map((column) => columns.address(column));
-    const constant = ones ?? centred;
     this.gram = table.sums([
       ...vectors.flatMap((own, i) => tabulate(i + 1, (j) => [own, vectors[j]] as const)),
       [centred, centred],
-      [centred, constant],
-      [constant, constant],
+      ...(ones === null
+        ? []
+        : ([
+            [centred, ones],
+            [ones, ones],
+          ] as const)),
     ]);
-    this.totals = this.gram.slice(triangle(m + 1), 3);
+    this.totals = this.gram.slice(triangle(m + 1));
 
     this.initial = [
       ...tabulate(m, (i) => tabulate(m + 1, (j) => Number(i === j))),
@@ -159,7 +162,7 @@ class Systems {
     this.units = new Float64Array(
       kept.map((k) => timesPowerOfTwo(this.unit, -basis.unit(k).exponent) / basis.unit(k).divisor),
     );
-    this.reach = new Float64Array(kept.map((k) => shared.reach[k]));
+    this.reach = new Float64Array(kept.map((k) => m * shared.reach[k] ** 2));
   }
 
   get usable(): boolean {
@@ -195,7 +198,7 @@ class Systems {
     declined: Uint8Array,
   ): void {
     const { m, unit, units, reach } = this;
-    const { kept, dropped, noise, smallest, basis, ones } = this.shared;
+    const { kept, dropped, noise, smallest, basis, ones, plain } = this.shared;
     const { coefficients, standardErrors, residualSumOfSquares, residualStandardDeviation } =
       fields;
     const { rank, observations, rSquared } = fields;
@@ -217,6 +220,7 @@ class Systems {
       let sound = n >= m;
       let inflation = 0;
       let termSquares = 0;
+      // Its root is at least the Σ|cᵢ|‖aᵢ‖ of the rank rule, over any column's independent part.
       let spread = 0;
       let diagonal = gram + k;
       let variance = variances + k;
@@ -226,21 +230,21 @@ class Systems {
         if (!(own > 1 / RANGE && own < RANGE)) sound = false;
         inflation += own * memory[variance];
         termSquares += own * memory[negated] * memory[negated];
-        spread += reach[i] * reach[i] * memory[variance];
+        spread += reach[i] * memory[variance];
       }
-      // At least the Σ|cᵢ|‖aᵢ‖ of the rank rule, over any column's independent part.
-      spread = Math.sqrt(m * spread);
       const inverseNorm = Math.sqrt(inflation);
       const size = Math.sqrt(2 * (memory[diagonal] + termSquares));
       const error = choleskyError(size, inverseNorm, noise);
       const squares = exact || n === m ? 0 : memory[corner + k];
       const sigma = Math.sqrt(squares / (n - m));
       const whole = memory[totals + k];
-      const along = memory[totals + long + k];
-      const total = ones === null ? whole : whole - (along * along) / memory[totals + 2 * long + k];
+      const total =
+        ones === null
+          ? whole
+          : whole - memory[totals + long + k] ** 2 / memory[totals + 2 * long + k];
       sound &&=
         gramError(true, inverseNorm) <= PROMISE &&
-        spread * tolerance < 1 &&
+        spread * tolerance * tolerance < 1 &&
         UPDATE_ERROR * whole <= PROMISE * total &&
         (exact ||
           (inRange(whole) &&
@@ -249,14 +253,15 @@ class Systems {
 
       const place = places[first + k];
       const at = place * width + output;
+      const hidden = error <= PROMISE * sigma;
       for (let i = 0; i < m; i++, variance += short, negated += down) {
         const deviation = Math.sqrt(memory[variance]);
         let coefficient = -memory[negated];
         if (!(deviation > 1 / RANGE && deviation < RANGE)) sound = false;
-        if (!(error <= PROMISE * sigma || error * deviation <= PROMISE * Math.abs(coefficient))) {
-          // A term of an exact fit that is lost in the noise is zero.
-          sound &&= Math.abs(coefficient) <= error * deviation;
-          sound &&= error * spread <= PROMISE * ZERO_TERM * smallest;
+        if (!(hidden || error * deviation <= PROMISE * Math.abs(coefficient))) {
+          // A term of an exact fit that is lost in the noise is zero, unless conversion has magnified the noise.
+          sound &&= plain && Math.abs(coefficient) <= error * deviation;
+          sound &&= error * Math.sqrt(spread) <= PROMISE * ZERO_TERM * smallest;
           coefficient = 0;
         }
         coefficients[at + kept[i] * outputs] = coefficient * units[i] + 0;
