@@ -10,6 +10,7 @@ import type { Strategy } from "../../solvers/linear/reduction.js";
 import type { Solution } from "../../solvers/linear/report.js";
 import { fitRows } from "../../solvers/linear/solve.js";
 import type { Take } from "./batches.js";
+import { RowBuffer } from "./buffer.js";
 import {
   type AccumulatorState,
   addBatch,
@@ -37,12 +38,25 @@ export async function fitByRereading(
 ): Promise<Solution> {
   let design: Design | undefined;
   let state: AccumulatorState | undefined;
-  const each = (visit: (batch: Batch) => void): Promise<number> =>
-    read((x, y, weighting) => {
+  // A batch costs a sparse design some work for every term, so small ones are joined.
+  const each = async (visit: (batch: Batch) => void): Promise<number> => {
+    let buffer = new RowBuffer();
+    const flush = (): void => {
+      const joined = design && buffer.toBatch(design);
+      if (joined) visit(joined);
+      buffer = new RowBuffer();
+    };
+    const rows = await read((x, y, weighting) => {
       const batch = readBatch(design && shapeOf(design), x, y, weighting);
-      if (batch.x.rows > 0) visit(batch);
+      if (batch.x.rows === 0) return 0;
+      const held = design?.storage === "sparse" && buffer.accept(design, batch);
+      if (!held || buffer.isFull(design as Design)) flush();
+      if (!held) visit(batch);
       return batch.x.rows;
     });
+    flush();
+    return rows;
+  };
 
   const rows = await each((batch) => {
     design ??= designFor(specification, layoutOf(checkNotEmpty(batch), specification), outputs);
