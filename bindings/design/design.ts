@@ -121,7 +121,9 @@ export class Design {
     this.responses = coupling.responses;
     const shape = { unknowns: this.unknowns, responses: this.responses, members: coupling.members };
     const pattern = coupling.kind === "stacked" ? null : patternOf(groups[0][0], shape, layout);
-    this.shape = pattern ? { ...shape, pattern } : shape;
+    this.shape = pattern
+      ? { ...shape, pattern, makeFactor: groups[0][0].sparsity?.makeFactor }
+      : shape;
     this.checkSize(groups.length * copies);
 
     const inputs = groups.flat().flatMap((part) => part.inputs);

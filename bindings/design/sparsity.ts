@@ -1,12 +1,16 @@
 // Which terms are zero on a row, as far as that is known before any row is read.
 
 import type { Axis, Pattern } from "../core/band.js";
+import type { FactorMaker } from "../linalg/factor.js";
+import { makeSparseGram } from "../linalg/sparse/gram.js";
 
 export interface Sparsity {
   /** How many terms a row can have that are not zero. */
   readonly nonzeros: number;
   /** By a name that is the same wherever the same functions of the same column occur. */
   readonly axes: ReadonlyMap<string, Axis>;
+  /** Local bases bring their factor, so that a bundle without them has none of its code. */
+  readonly makeFactor: FactorMaker;
 }
 
 interface Sized {
@@ -25,7 +29,11 @@ export function localSparsity(
   constant: number,
 ): Sparsity {
   const places = new Int32Array(size).map((_, k) => (k === constant ? -1 : k));
-  return { nonzeros: reach, axes: new Map([[name, { reach, places }]]) };
+  return {
+    nonzeros: reach,
+    axes: new Map([[name, { reach, places }]]),
+    makeFactor: makeSparseGram,
+  };
 }
 
 /**
@@ -50,7 +58,7 @@ export function combineSparsity(
       axes.set(name, { reach, places });
     }
   });
-  return axes.size > 0 ? { nonzeros, axes } : undefined;
+  return axes.size > 0 ? { nonzeros, axes, makeFactor: makeSparseGram } : undefined;
 }
 
 /** Whether skipping the zeros saves more than it costs. Each pair of axes has its own bookkeeping on every row. */

@@ -10,7 +10,12 @@ export interface FactorShape {
   readonly members: number;
   /** Present if the rows are sparse. */
   readonly pattern?: Pattern;
+  /** With a pattern, what makes its factors. */
+  readonly makeFactor?: FactorMaker;
 }
+
+/** Makes the factor that a method updates. It is of no rows unless it is given its numbers. */
+export type FactorMaker = (method: Method, shape: FactorShape, data?: Float64Array) => Factor;
 
 /** A backward stable factorisation, or the normal equations in double precision. */
 export type Method = "qr" | "cholesky";

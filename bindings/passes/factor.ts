@@ -1,4 +1,3 @@
-import type { BandShape } from "../core/band.js";
 import { addProduct } from "../core/blas.js";
 import type { Assembly } from "../core/elements.js";
 import { tabulate } from "../core/numbers.js";
@@ -7,8 +6,7 @@ import type { Preconditioner } from "../design/preconditioning/preconditioner.js
 import type { Factor, Method } from "../linalg/factor.js";
 import { makeFactor } from "../linalg/make-factor.js";
 import { PairwiseReduction, type Sink } from "../linalg/pairwise.js";
-import { GramAssembly } from "../linalg/sparse/assembly.js";
-import { SparseGram } from "../linalg/sparse/gram.js";
+import type { SparseGram } from "../linalg/sparse/gram.js";
 import type { Pass, Visitor } from "./pass.js";
 import type { Reader } from "./tiles/reader.js";
 import { SparseWhitener, Whitener } from "./tiles/whiten.js";
@@ -62,10 +60,10 @@ export function assemble(
   parts?: Assembly["parts"],
 ): Visitor<SparseGram[] | null> {
   const { unknowns, responses } = reader.design;
-  const shape = reader.design.shape as BandShape;
+  const empty = makeFactor(method, reader.design.shape) as SparseGram;
   const whitener = new SparseWhitener(reader, preconditioner);
   const { rows } = reader.batch.x;
-  const assembly = new GramAssembly(shape, whitener.rows, { exact: method === "qr", rows, parts });
+  const assembly = empty.assembly(whitener.rows, rows, parts);
   const negated = guess?.map((value) => -value) ?? new Float64Array();
   const subtractions = tabulate(guess ? responses : 0, (v) =>
     whitener.rows.product(negated.subarray(v * unknowns, (v + 1) * unknowns)),
@@ -79,10 +77,7 @@ export function assemble(
       subtractions.forEach((subtract, v) => subtract(rows, whitener.rows.responses.address(v)));
       assembly.add(rows);
     },
-    finish: () =>
-      valid
-        ? assembly.finish(parts?.places).map((data) => new SparseGram(method, shape, data))
-        : null,
+    finish: () => (valid ? assembly.finish(parts?.places).map((data) => empty.like(data)) : null),
   };
 }
 

@@ -1,6 +1,7 @@
 import { Band, bandIndex, type BandShape, bandSize, type Pattern } from "../../core/band.js";
 import { factorBand } from "../../core/band-factor.js";
 import { DDPanel } from "../../core/dd-panel.js";
+import type { Assembly } from "../../core/elements.js";
 import { ROUNDOFF } from "../../core/error-model.js";
 import { tabulate } from "../../core/numbers.js";
 import { scoped } from "../../core/workspace.js";
@@ -11,13 +12,21 @@ import {
   inverted,
   reordering,
 } from "../column-operations.js";
-import { Factor, type FactorShape, type Method, type Solvable } from "../factor.js";
+import {
+  Factor,
+  type FactorMaker,
+  type FactorShape,
+  type Method,
+  type Solvable,
+} from "../factor.js";
 import { GramFactor } from "../gram-factor.js";
 import { QrFactor } from "../qr-factor.js";
 import type { RankRule, Stages } from "../rank.js";
+import { GramAssembly } from "./assembly.js";
 import { confine, findStraying, withBorder } from "./confine.js";
 import { decideSparseRank, type SparseRank } from "./rank.js";
 import { SparseRoot } from "./root.js";
+import type { SparseRows } from "./rows.js";
 
 export function withoutResponses(shape: BandShape): BandShape {
   return { ...shape, responses: 0, members: 0 };
@@ -69,6 +78,11 @@ export class SparseGram extends Factor implements Solvable {
   /** A copy in the workspace. */
   upload(): Band {
     return Band.from(this.shape, this.data);
+  }
+
+  /** Sums the products of some rows, as this method does. It allocates. */
+  assembly(tile: SparseRows, rows: number, parts?: Assembly["parts"]): GramAssembly {
+    return new GramAssembly(this.shape, tile, { exact: this.method === "qr", rows, parts });
   }
 
   entry(i: number, j: number): number {
@@ -237,3 +251,6 @@ export class SparseGram extends Factor implements Solvable {
     return sums;
   }
 }
+
+export const makeSparseGram: FactorMaker = (method, shape, data) =>
+  new SparseGram(method, shape as BandShape, data);
