@@ -54,6 +54,11 @@ export abstract class Table implements Shape {
   /** A cell as the caller gave it. */
   abstract cell(row: number, col: number): unknown;
 
+  /** Where a row lies in the caller's own order. */
+  origin(row: number): number {
+    return row;
+  }
+
   /** How the caller would write a cell, as in `y[49999]`. */
   label(row: number, col: number): string {
     return `${this.name}[${row}][${col}]`;

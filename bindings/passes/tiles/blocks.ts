@@ -4,6 +4,7 @@ import { tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
 import { maskWeightless, sumWeights } from "../../core/tile-ops.js";
 import { NO_ROWS, type RowCounts } from "../../design/counts.js";
+import type { Table } from "../../data/table.js";
 import type { Design } from "../../design/design.js";
 import { allOutputsWeighted } from "./screen.js";
 import type { Tile } from "./tile.js";
@@ -30,6 +31,7 @@ export class Blocks {
   constructor(
     design: Design,
     private readonly tile: Tile,
+    private readonly x: Table,
   ) {
     const q = (this.q = design.outputs);
     this.factors = Panel.allocate(q * q, tile.height);
@@ -111,7 +113,7 @@ export class Blocks {
 
   private refusal(i: number): RangeError {
     const { q } = this;
-    const name = `weightBlocks[${this.tile.position(i)}]`;
+    const name = `weightBlocks[${this.x.origin(this.tile.position(i))}]`;
     const block = tabulate(q, (a) => tabulate(q, (b) => this.entries.get(a * q + b, i)));
     const shown = q <= 4 ? `, got ${JSON.stringify(block)}` : "";
     return new RangeError(`${name} must be symmetric and positive semidefinite${shown}`);

@@ -73,7 +73,8 @@ export class Reader {
   ) {
     design.checkBlocks(batch);
     const tile = (this.tile = new Tile(design, batch, rows));
-    this.blocks = design.coupling.kind === "stacked" && batch.y ? new Blocks(design, tile) : null;
+    this.blocks =
+      design.coupling.kind === "stacked" && batch.y ? new Blocks(design, tile, batch.x) : null;
     this.inputs = design.equations.map(({ features }) => features.map((k) => tile.all.address(k)));
     this.weighted = batch.weights !== null;
     this.screen = new Screen(design, batch, tile);

@@ -94,7 +94,7 @@ export class Screen {
           if (Number.isFinite(value) || !this.featureCounts(first + k, i)) continue;
           throw new RangeError(
             `the basis must give finite numbers, but ${callback.label(k)} is ${value} ` +
-              `for ${this.batch.x.name}[${tile.position(i)}]`,
+              `for ${this.batch.x.name}[${this.batch.x.origin(tile.position(i))}]`,
           );
         }
       }
@@ -106,7 +106,7 @@ export class Screen {
     const weight = weights.get(0, i);
     if (weight < 0 || weight === Infinity) {
       throw new RangeError(
-        `weights[${start + i}] must be finite and non-negative, got ${show(weight)}`,
+        `weights[${this.batch.weights?.origin(start + i)}] must be finite and non-negative, got ${show(weight)}`,
       );
     }
     if (weight === 0) return true;
