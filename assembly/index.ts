@@ -33,8 +33,9 @@ export { multiplyBand } from "./sparse/band";
 export * from "./sparse/congruence";
 export * from "./sparse/ldl";
 
-export { dropWeightless, fitSmall, smallCondition } from "./small/fit";
 export * from "./rolling/windows";
+export { fitSmall, smallCondition } from "./small/fit";
+export { screenGroups } from "./small/screen";
 
 export {
   addDotDD,

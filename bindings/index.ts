@@ -1,6 +1,8 @@
 export { fit, lstsq, type Fitter } from "./api/fit.js";
-export { fitMany, type Fits, type ManyOptions } from "./api/fit-many.js";
 export { fitRolling, type RollingOptions } from "./api/fit-rolling.js";
+export { fitMany, type ManyOptions } from "./api/fit-many.js";
+export type { Fits } from "./api/fits.js";
+export type { Key } from "./data/groups.js";
 export { pick } from "./api/pick.js";
 export { Accumulator, type AccumulatorOptions, type AddOptions } from "./api/accumulator.js";
 export { fitStream, type StreamBatch, type StreamOptions } from "./api/fit-stream.js";

@@ -1,6 +1,6 @@
 // The working columns of a small problem. `weights` is 0 if there are none.
 
-import { shiftDD } from "../basis/shift";
+import { shift, shiftDD } from "../basis/shift";
 import { Lanes } from "../lanes";
 import { Entry, State } from "./state";
 
@@ -32,10 +32,10 @@ export function centreOf(n: usize, x: usize, weights: usize, heaviest: usize): f
 export function writeColumn(n: usize, k: usize, x: usize, centre: f64): void {
   const column = State.column(k);
   const gap = State.gap;
-  if (x) return shiftDD(n, x, 1, centre, column, gap);
+  if (x) return State.lows ? shiftDD(n, x, 1, centre, column, gap) : shift(n, x, 1, centre, column);
   for (let at: usize = 0; at < n * 8; at += 16) {
     v128.store(column + at, f64x2.splat(1));
-    v128.store(column + gap + at, f64x2.splat(0));
+    if (State.lows) v128.store(column + gap + at, f64x2.splat(0));
   }
 }
 

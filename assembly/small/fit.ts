@@ -1,7 +1,7 @@
 // Small problems from start to finish, where the general solver's bookkeeping would cost many times
 // their arithmetic. The method is the same: factor, solve, and correct by residuals in double-double
-// until the error model is satisfied. Whatever is doubtful is declined, and left to the general solver.
-// Every test is written so that a NaN fails it, which is how missing values are found.
+// unless or until the error model is satisfied. Whatever is doubtful is declined, and left to the
+// general solver. Every test is written so that a NaN fails it, so the data need not be screened.
 
 import {
   exactnessLimit,
@@ -18,14 +18,14 @@ import { Exact } from "../double-double/exact";
 import { gramUpdate } from "../linalg/gram";
 import { householderUpdate } from "../linalg/householder";
 import { spectralNorm } from "../linalg/norm";
-import { allPositive } from "../tile/pack";
 import { heaviest } from "../tile/statistics";
 import { Operation } from "../operation";
 import { centreOf, grainOf, writeColumn } from "./columns";
+import { errorOfCholesky } from "./accuracy";
 import { Line } from "./line";
 import { residualsDD, residualsSplit, splitNoise } from "./residuals";
 import { Solution } from "./solution";
-import { Entry, Field, Rows, State, Vector } from "./state";
+import { Entry, Field, First, Rows, State, Vector } from "./state";
 
 /** Cholesky's factor is kept if the variance inflation factors exceed 1 by no more than this in all. */
 const MAX_INFLATION: f64 = 16;
@@ -44,15 +44,15 @@ const BLOCK: usize = 896;
 const MAX_ROUGH_POINTS: usize = 2000;
 
 /**
- * Fits each group of rows to the last digits, or declines it. Unless `refine` is set, a straight line
- * need only keep the promise.
+ * Fits each group of rows that has no fit yet, or declines it. Under `rough`, Cholesky's solution is kept
+ * if it is sure to keep the promise. Under `fine`, what is left is refined to the last digits.
  *
  * Layout  offsets: groups + 1 doubles. Group g is the rows from offsets[g] to offsets[g + 1].
- *         data: a panel of the inputs, y, and the weights if there are any. Rows of weight zero are
- *         removed from each group, and only the weights are still valid afterwards.
+ *         data: a panel of the inputs, y, and any weights, which are positive.
  *         operations: 0 if the terms are the inputs, after a constant if m is one more than those. The
  *         kernel then centres them, on the added `constant` 0 or on one that it finds.
- *         Otherwise there is one group, whose working columns the caller has written.
+ *         Otherwise the caller has written the working columns of all rows: in doubles under `rough`,
+ *         or in double-double under `fine`. They are spoilt afterwards.
  *         state, work, gap: see state.ts. The state describes the first group afterwards.
  *         records: one for each group, see `Field`.
  */
@@ -70,7 +70,8 @@ export function fitSmall(
   count: usize,
   rounding: usize,
   tolerance: f64,
-  refine: bool,
+  rough: bool,
+  fine: bool,
   state: usize,
   work: usize,
   gap: usize,
@@ -85,16 +86,15 @@ export function fitSmall(
   const line = !operations && m == 2 && inputs == 1;
   // The last group goes first, because a group may pad its rows with the first of the next.
   for (let g = groups - 1; <isize>g >= 0; g--) {
-    const record = records + g * (Field.End + 2 * m) * 8;
-    const x = data + Entry.index(offsets, g) * 8;
+    const record = records + g * Field.bytes(m);
+    const start = Entry.index(offsets, g);
+    const x = data + start * 8;
     const y = x + inputs * stride;
     const weights = weighted ? y + stride : 0;
-    let n = Entry.index(offsets, g + 1) - Entry.index(offsets, g);
-    if (weighted) n = dropWeightless(n, inputs + 2, x, stride);
-    Entry.set(record, Field.ErrorEstimate, NaN);
+    const n = Entry.index(offsets, g + 1) - start;
+    if (n <= m || Entry.get(record, Field.ErrorEstimate) > 0) continue;
     Entry.set(record, Field.Observations, <f64>n);
-    if (n <= m) continue;
-    if (line && !refine && n <= MAX_ROUGH_POINTS) {
+    if (line && rough && n <= MAX_ROUGH_POINTS) {
       // Inlined twice, so that no weights cost nothing.
       if (weights && Line.fit(n, x, y, weights, tolerance, record)) continue;
       if (!weights && Line.fit(n, x, y, 0, tolerance, record)) continue;
@@ -105,39 +105,41 @@ export function fitSmall(
     const level = sought && State.constant >= 0 ? load<f64>(x + <usize>State.constant * stride) : 1;
     if (!Solution.inRange(abs(level))) continue;
     Entry.set(record, Field.Level, level);
-    State.lows = operations != 0 || State.constant >= 0;
-    State.columns = State.lows ? State.rows(Rows.End) : x;
-    State.step = State.lows ? 2 * gap : stride;
+    const written = operations != 0 || State.constant >= 0;
+    State.columns = written ? State.rows(Rows.End) + (operations ? start * 8 : 0) : x;
+    State.step = written ? 2 * gap : stride;
     State.uncentring = uncentring;
     State.count = count;
 
     const pivot = weights ? heaviest(n, weights) : 0;
-    for (let k: usize = 0; !operations && k < m; k++) {
-      const input: usize = <i32>k == State.constant ? 0 : y - (m - k) * stride;
-      const middle = centre(n, m, k, input, weights, pivot);
-      if (middle == 0) continue;
+    const first = operations ? m : 0;
+    const centres = State.vector(m, Vector.Centres);
+    for (let k: usize = 0; k <= m; k++) {
+      const centred = k >= first && State.constant >= 0 && <i32>k != State.constant;
+      const centre = centred ? centreOf(n, y - (m - k) * stride, weights, pivot) : 0;
+      Entry.set(centres, k, centre);
+      if (centre == 0 || k == m) continue;
       // The operation that gives the constant what was taken from this column.
-      Operation.write(State.operation(State.count), <usize>State.constant, k, -middle);
+      Operation.write(State.operation(State.count), <usize>State.constant, k, -centre);
       State.uncentring = ++State.count;
     }
-    centre(n, m, m, y, weights, pivot);
-    fitColumns(n, m, inputs, x, stride, weights, tolerance, record);
+    for (let refine = !rough; ; refine = true) {
+      State.lows = written && refine;
+      for (let k = first; written && k <= m; k++)
+        writeColumn(
+          n,
+          k,
+          <i32>k == State.constant ? 0 : y - (m - k) * stride,
+          Entry.get(centres, k),
+        );
+      factor(n, m, weights);
+      const estimate = refine
+        ? solveFinely(n, m, inputs, x, stride, weights, tolerance, record)
+        : solveRoughly(n, m, operations != 0, tolerance, record);
+      if (estimate > 0) finish(m, estimate, refine, record);
+      if (estimate > 0 || refine || !fine) break;
+    }
   }
-}
-
-/** Closes up the rows of a panel whose last column, the weight, is zero. Returns how many are left, or 0 if a weight is not valid. */
-export function dropWeightless(n: usize, columns: usize, panel: usize, stride: usize): usize {
-  const weights = panel + (columns - 1) * stride;
-  if (allPositive(n, weights)) return n;
-  let kept: usize = 0;
-  for (let i: usize = 0; i < n; i++) {
-    const weight = Entry.get(weights, i);
-    if (!(weight >= 0)) return 0;
-    for (let k: usize = 0; k < columns; k++)
-      Entry.set(panel + k * stride, kept, Entry.get(panel + k * stride, i));
-    if (weight > 0) kept++;
-  }
-  return kept;
 }
 
 /** The first input that has the same non-zero value on every row, or −1. */
@@ -148,14 +150,6 @@ function findConstant(n: usize, inputs: usize, x: usize, stride: usize): i32 {
     if (i == n && load<f64>(x) != 0) return <i32>k;
   }
   return -1;
-}
-
-/** Writes working column k from x, less its centre if there is a constant to take that up. Returns the centre. */
-function centre(n: usize, m: usize, k: usize, x: usize, weights: usize, heaviest: usize): f64 {
-  const middle = x && State.constant >= 0 ? centreOf(n, x, weights, heaviest) : 0;
-  Entry.set(State.vector(m, Vector.Centres), k, middle);
-  if (State.lows) writeColumn(n, k, x, middle);
-  return middle;
 }
 
 /** Writes the Gram matrix of the weighted working columns, or else their factor by Householder's method. */
@@ -199,8 +193,31 @@ function correct(m: usize, gradient: usize): f64 {
   return sqrt(squares);
 }
 
-/** Solves and refines on the working columns. It records an error estimate only if all goes well. */
-function fitColumns(
+/** Solves by Cholesky's method, and leaves in `First` what is needed to judge the solution. */
+function factor(n: usize, m: usize, weights: usize): void {
+  for (let k: usize = 0; k <= m; k++) {
+    Entry.set(State.column(k), n, 0);
+    if (State.lows) Entry.set(State.column(k) + State.gap, n, 0);
+  }
+  reduce(n, m, weights, false);
+  First.response = sqrt(Entry.get(State.r(m, m), m));
+  First.squares = Solution.cholesky(m);
+  First.inverseNorm = Solution.solve(m);
+}
+
+/** Returns an estimate of the error, or 0 if the solution may break the promise. */
+function solveRoughly(n: usize, m: usize, evaluated: bool, rankTolerance: f64, record: usize): f64 {
+  const error = errorOfCholesky(n, m, evaluated);
+  if (!(error < Infinity && Solution.hasFullRank(m, rankTolerance))) return 0;
+  Solution.convert(m, record);
+  const sigma = sqrt(First.squares / <f64>(n - m));
+  const estimate = error / max(Solution.tolerance(m, record), sigma);
+  Entry.set(record, Field.Squares, First.squares);
+  return estimate <= PROMISE ? estimate : 0;
+}
+
+/** Refines the solution. Returns an estimate of its error, or 0 unless all goes well. */
+function solveFinely(
   n: usize,
   m: usize,
   inputs: usize,
@@ -209,23 +226,18 @@ function fitColumns(
   weights: usize,
   rankTolerance: f64,
   record: usize,
-): void {
-  for (let k: usize = 0; k <= m; k++) {
-    Entry.set(State.column(k), n, 0);
-    if (State.lows) Entry.set(State.column(k) + State.gap, n, 0);
-  }
-  reduce(n, m, weights, false);
-  const response = sqrt(Entry.get(State.r(m, m), m));
-  const expected = sqrt(Solution.cholesky(m));
+): f64 {
+  const response = First.response;
+  const expected = sqrt(First.squares);
   const centreNorm = Solution.centreNorm(m);
-  if (!Solution.inRange(response + centreNorm)) return;
-  let inverseNorm = Solution.solve(m);
+  if (!Solution.inRange(response + centreNorm)) return 0;
+  let inverseNorm = First.inverseNorm;
   const cholesky = inverseNorm * inverseNorm <= <f64>m + MAX_INFLATION;
   if (!cholesky) {
     reduce(n, m, weights, true);
     inverseNorm = Solution.solve(m);
   }
-  if (!(inverseNorm <= MAX_INVERSE_NORM && Solution.hasFullRank(m, rankTolerance))) return;
+  if (!(inverseNorm <= MAX_INVERSE_NORM && Solution.hasFullRank(m, rankTolerance))) return 0;
 
   const rate = gramError(cholesky, inverseNorm);
   const size = response + Solution.termSize(m);
@@ -236,7 +248,7 @@ function fitColumns(
   let split = !weights && splitFloor <= ROUNDOFF * expected;
   let squares: f64, noise: f64, step: f64;
   for (let pass = 0; ; pass++, split = false) {
-    if (pass == MAX_PASSES) return;
+    if (pass == MAX_PASSES) return 0;
     const measured = split
       ? residualsSplit(n, m, sum, SLACK * expected, gradient)
       : residualsDD(n, m, weights, gradient);
@@ -247,7 +259,7 @@ function fitColumns(
     clearVanishing(m, noise);
     Solution.convert(m, record);
     const tolerance = Solution.tolerance(m, record);
-    if (isNaN(tolerance)) return;
+    if (isNaN(tolerance)) return 0;
     if (!split && hasConverged(step, rate, noise, tolerance, residual)) break;
     if (!split || sqrt(measured) > SLACK * expected) continue;
     // It must leave less than a roundoff in the coefficients, the residual and the fitted values.
@@ -263,10 +275,10 @@ function fitColumns(
     let grain = weights ? sqrt(grainOf(n, weights, 0)) : 1;
     for (let k: usize = 0; k <= inputs; k++)
       grain = min(grain, grainOf(n, data + k * stride, weights));
-    if (!(grain > ROUNDOFF && error <= exactnessLimit(grain, size + centreNorm))) return;
+    if (!(grain > ROUNDOFF && error <= exactnessLimit(grain, size + centreNorm))) return 0;
     squares = 0;
   } else if (!(4 * noise <= PROMISE * sqrt(squares))) {
-    return;
+    return 0;
   }
 
   const sigma = sqrt(squares / <f64>(n - m));
@@ -283,19 +295,31 @@ function fitColumns(
   }
   // Predictions are to have their last digits too, however far below the residual they are.
   const fitted = Solution.termSize(m) + centreNorm;
-  if (!(error <= (LAST_DIGITS / 2) * scale && error <= ROUNDOFF * fitted)) return;
+  if (!(error <= (LAST_DIGITS / 2) * scale && error <= ROUNDOFF * fitted)) return 0;
+  Entry.set(record, Field.Squares, squares);
+  Entry.set(record, Field.Householder, cholesky ? 0 : 1);
+  return max(error / scale, ROUNDOFF);
+}
 
+/** Completes the record of a problem that is solved. */
+function finish(m: usize, estimate: f64, refined: bool, record: usize): void {
   if (State.constant >= 0) {
     const level = Entry.get(record, Field.Level);
     const at = record + (Field.End + State.constant) * 8;
     Entry.set(at, 0, Entry.get(at, 0) / level + 0);
     Entry.set(at, m, Entry.get(at, m) / abs(level));
   }
-  Entry.set(record, Field.ErrorEstimate, max(error / scale, ROUNDOFF));
-  Entry.set(record, Field.Squares, squares);
+  Entry.set(record, Field.ErrorEstimate, estimate);
   Entry.set(record, Field.Explained, Solution.explained(m));
-  Entry.set(record, Field.Householder, cholesky ? 0 : 1);
   Entry.set(record, Field.Constant, <f64>State.constant);
+  Entry.set(record, Field.Refined, refined ? 1 : 0);
+  let to = Field.End + 2 * m;
+  for (let k: usize = 0; k < m; k++)
+    Entry.set(record, to++, Entry.get(State.vector(m, Vector.X), k));
+  for (let k: usize = 0; k <= m; k++)
+    Entry.set(record, to++, Entry.get(State.vector(m, Vector.Centres), k));
+  for (let i: usize = 0; i < m; i++)
+    for (let k = i; k < m; k++) Entry.set(record, to++, Entry.get(State.r(m, i), k));
 }
 
 /** A working coefficient whose term is lost in the noise was heading for zero. */

@@ -97,6 +97,13 @@ export class Line {
       Entry.set(record, Field.Explained, slope * slope * spread);
       v128.store(record + Field.End * 8, f64x2(intercept + 0, slope + 0));
       v128.store(record + Field.End * 8, deviations, 16);
+      const roots = f64x2.sqrt(f64x2(w, spread));
+      const root = f64x2.extract_lane(roots, 0);
+      Entry.set(record, Field.Level, 1);
+      v128.store(record + Field.End * 8, f64x2(lift, slope), 32);
+      v128.store(record + Field.End * 8, f64x2(centre, height), 56);
+      v128.store(record + Field.End * 8, f64x2(root, root * offset), 72);
+      v128.store64_lane(record + Field.End * 8, roots, 1, 88);
     }
     return sound;
   }

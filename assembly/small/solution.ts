@@ -38,7 +38,6 @@ export class Solution {
   }
 
   /** Finds K = R⁻¹ and the solution. Returns the Frobenius norm of K for unit columns, or NaN after a breakdown. */
-  @inline
   static solve(m: usize): f64 {
     const x = State.vector(m, Vector.X);
     let squares: f64 = 0;
@@ -62,7 +61,6 @@ export class Solution {
   }
 
   /** ‖(xᵢ‖aᵢ‖)‖ */
-  @inline
   static termSize(m: usize): f64 {
     let squares: f64 = 0;
     for (let k: usize = 0; k < m; k++) {
@@ -85,7 +83,6 @@ export class Solution {
    * Whether every column is in range, and so far from the others that `decideRank` would keep it in any
    * order. Its Σ|cᵢ|‖aᵢ‖ is bounded by taking every operation at its absolute value. This leaves the `Lengths`.
    */
-  @inline
   static hasFullRank(m: usize, tolerance: f64): bool {
     const lengths = State.vector(m, Vector.Lengths);
     const reach = State.vector(m, Vector.Spare);
@@ -132,7 +129,6 @@ export class Solution {
    * Records the terms' coefficients and unscaled standard errors, by applying the operations to the
    * rows of [K x] in double-double.
    */
-  @inline
   static convert(m: usize, record: usize): void {
     const gap = State.stride(m);
     const zero = f64x2.splat(0);
@@ -182,7 +178,6 @@ export class Solution {
   }
 
   /** The E that could make some recorded coefficient wrong by its whole size. NaN if a term is out of range. */
-  @inline
   static tolerance(m: usize, record: usize): f64 {
     let least = Infinity;
     for (let i: usize = 0; i < m; i++) {

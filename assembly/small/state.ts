@@ -30,9 +30,12 @@ export class Rows {
   static readonly End: usize = 4;
 }
 
-/** The fields of a record. The m coefficients follow them, and then their unscaled standard errors. */
+/**
+ * The fields of a record. After them come the m coefficients, their unscaled standard errors, the working
+ * coefficients, the m + 1 centres, and the upper triangle of R by rows.
+ */
 export class Field {
-  /** NaN if the problem is declined. */
+  /** Zero until the problem is solved. */
   static readonly ErrorEstimate: usize = 0;
   static readonly Observations: usize = 1;
   static readonly Squares: usize = 2;
@@ -41,7 +44,15 @@ export class Field {
   static readonly Constant: usize = 5;
   /** The value of the input that was found to be constant, or 1. */
   static readonly Level: usize = 6;
-  static readonly End: usize = 7;
+  static readonly Refined: usize = 7;
+  static readonly Omitted: usize = 8;
+  /** The two before this are the caller's. */
+  static readonly End: usize = 11;
+
+  @inline
+  static bytes(m: usize): usize {
+    return (Field.End + 4 * m + 1) * 8 + m * (m + 1) * 4;
+  }
 }
 
 /** The problem in hand, which has m unknowns. */
@@ -112,6 +123,15 @@ export class State {
   static copy(m: usize, k: usize): usize {
     return State.rows(Rows.End + 2 * (m + 1) + k);
   }
+}
+
+/** What Cholesky's method found. */
+export class First {
+  /** The norm of the working y. */
+  static response: f64 = 0;
+  /** The residual sum of squares, by subtraction. */
+  static squares: f64 = 0;
+  static inverseNorm: f64 = 0;
 }
 
 /** Entries of vectors of doubles. */

@@ -1,10 +1,11 @@
 // The kernel for small problems, and its memory. The plan is that of assembly/small/state.ts.
 
 import { DDPanel } from "./dd-panel.js";
+import { norm, tabulate } from "./numbers.js";
 import { Panel } from "./panel.js";
 import { heap, kernels, reserve } from "./workspace.js";
 
-/** The fields of a group's record. Its m coefficients start at `END`, and their unscaled errors follow. */
+/** The fields of a group's record. Its m coefficients start at `END`, their unscaled errors follow, and `unpack` reads the rest. */
 export const ERROR_ESTIMATE = 0;
 export const OBSERVATIONS = 1;
 export const SQUARES = 2;
@@ -12,10 +13,19 @@ export const EXPLAINED = 3;
 export const HOUSEHOLDER = 4;
 export const CONSTANT = 5;
 export const LEVEL = 6;
-export const END = 7;
+export const REFINED = 7;
+export const OMITTED = 8;
+/** Σw and Σ ln w, which the kernel leaves to its caller. Both are zero without weights. */
+export const WEIGHT_SUM = 9;
+export const LOG_WEIGHTS = 10;
+export const END = 11;
 
-/** Vectors of the state: the working coefficients, the centres, and the first row of R. */
-const [X, CENTRES, R] = [0, 2, 10];
+export function recordLength(m: number): number {
+  return END + 4 * m + 1 + ((m * (m + 1)) >> 1);
+}
+
+/** Vectors of the state: the norms of the working columns, and the first row of R. */
+const [NORMS, R] = [3, 10];
 
 /** How many vectors of the work area come before the columns. */
 const SPARE = 4;
@@ -32,6 +42,9 @@ export interface Operations {
 /** Asks the kernel to take the inputs as the terms, and to centre them itself. */
 export const PLAIN: Operations = { table: 0, count: 0, uncentring: 0, rounding: 0 };
 
+/** Whether the kernel may keep a solution that only keeps the promise, refine one to the last digits, or either. */
+export type Effort = "rough" | "fine" | "either";
+
 /** Room for some groups of rows, with m unknowns. It lasts for one scope. */
 export class SmallProblem {
   /** The inputs, y and the weights. */
@@ -47,7 +60,7 @@ export class SmallProblem {
     readonly m: number,
     readonly inputs: number,
     rows: number,
-    groups: number,
+    readonly groups: number,
   ) {
     // The stride of any panel with one row more, which the kernel pads with. A basis that allocates
     // panels as long as `columns` counts on getting the same stride.
@@ -56,12 +69,13 @@ export class SmallProblem {
     const data = (inputs + 2) * length;
     const work = (SPARE + 3 * (m + 1)) * length;
     const state = (R + 4 * m + 1) * spacing;
-    const at = reserve(data + work + state + groups * (END + 2 * m + 1) + 1);
+    const at = reserve(data + work + state + groups * (recordLength(m) + 1) + 1);
     this.data = new Panel(at, inputs + 2, rows, 8 * length);
     this.work = at + 8 * data;
     this.state = (this.work >>> 3) + work;
     this.offsets = this.state + state;
     this.records = this.offsets + groups + 1;
+    heap.fill(0, this.records, this.record(groups));
   }
 
   /** Where the caller writes the working columns, unless they are `PLAIN`. */
@@ -70,26 +84,38 @@ export class SmallProblem {
     return new DDPanel(new Panel(this.work + SPARE * stride, 2 * this.m, length + 1, stride));
   }
 
-  /** Closes up the rows of weight zero. Returns how many are left, or 0 if a weight is not valid. */
-  dropWeightless(): number {
-    const { length, count, at, stride } = this.data;
-    return kernels.dropWeightless(length, count, at, stride);
+  /** How many rows are left after screening. */
+  get rows(): number {
+    return heap[this.offsets + this.groups];
+  }
+
+  /** The index in `heap` of a group's record. */
+  record(group: number): number {
+    return this.records + group * recordLength(this.m);
+  }
+
+  /** See `screenGroups` in assembly/small/screen.ts. */
+  screen(weighted: boolean, omit: boolean): void {
+    const { at, stride } = this.data;
+    // prettier-ignore
+    kernels.screenGroups(
+      this.groups, 8 * this.offsets, this.m, this.inputs, at, stride, weighted, omit, 8 * this.records,
+    );
   }
 
   /** See `fitSmall` in assembly/small/fit.ts. */
   fit(
-    groups: number,
     weighted: boolean,
     constant: number,
     { table, uncentring, count, rounding }: Operations,
     rankTolerance: number,
-    refine: boolean,
+    effort: Effort,
   ): void {
     const { at, stride } = this.data;
     // prettier-ignore
     kernels.fitSmall(
-      groups, 8 * this.offsets, this.m, this.inputs, at, stride, weighted,
-      constant, table, uncentring, count, rounding, rankTolerance, refine,
+      this.groups, 8 * this.offsets, this.m, this.inputs, at, stride, weighted,
+      constant, table, uncentring, count, rounding, rankTolerance, effort !== "fine", effort !== "rough",
       8 * this.state, this.work, stride, 8 * this.records,
     );
   }
@@ -100,19 +126,26 @@ export class SmallProblem {
     return kernels.smallCondition(this.m, 8 * this.state, line);
   }
 
-  /** The only group's record and factor, in an array that outlives the workspace. `unpack` reads the factor. */
+  /** The only group's record, in an array that outlives the workspace. */
   save(): number[] {
-    const { m, state, spacing, records } = this;
+    const { records } = this;
     const memory = heap;
-    const saved = new Array<number>(END + 2 * m + (2 * m + 2) * (m + 1));
-    let to = 0;
-    for (; to < END + 2 * m; to++) saved[to] = memory[records + to];
-    for (let k = 0; k < 2 * m + 2; k++) {
-      // The row of y in R is left out.
-      const vector = k === 0 ? X : k === 1 ? CENTRES : R + k - (k < m + 2 ? 2 : 1);
-      for (let i = 0; i <= m; i++) saved[to++] = memory[state + vector * spacing + i];
-    }
+    const saved = new Array<number>(recordLength(this.m));
+    for (let k = 0; k < saved.length; k++) saved[k] = memory[records + k];
     return saved;
+  }
+
+  /** Takes up a saved record as that of the only group, as far as `condition` needs. */
+  restore(saved: ArrayLike<number>): this {
+    const { m, state, spacing } = this;
+    const { r, inverse } = unpack(saved, m);
+    heap.set(saved, this.records);
+    for (let k = 0; k < m; k++) {
+      heap[state + NORMS * spacing + k] = norm(r.map((row) => row[k]));
+      heap.set(r[k], state + (R + k) * spacing);
+      heap.set(inverse[k], state + (R + m + 1 + k) * spacing);
+    }
+    return this;
   }
 }
 
@@ -126,11 +159,17 @@ export interface SmallFactor {
   readonly inverse: number[][];
 }
 
-export function unpack(saved: readonly number[], m: number): SmallFactor {
-  const start = (k: number): number => END + 2 * m + k * (m + 1);
-  const [working, centres, ...rest] = Array.from({ length: 2 * m + 2 }, (_, k) =>
-    saved.slice(start(k), start(k) + m),
-  );
-  const height = saved[start(1) + m];
-  return { working, centres, height, r: rest.slice(0, m), inverse: rest.slice(m) };
+export function unpack(saved: ArrayLike<number>, m: number): SmallFactor {
+  let next = END + 2 * m;
+  const take = (first: number): number[] => tabulate(m, (k) => (k < first ? 0 : saved[next++]));
+  const [working, centres, height, r] = [take(0), take(0), saved[next++], tabulate(m, take)];
+  const inverse = tabulate(m, (k) => {
+    const column = tabulate(m, (i) => Number(i === k));
+    for (let i = k; i >= 0; i--) {
+      for (let j = i + 1; j <= k; j++) column[i] -= r[i][j] * column[j];
+      column[i] /= r[i][i];
+    }
+    return column;
+  });
+  return { working, centres, height, r, inverse };
 }

@@ -20,6 +20,8 @@ export interface Groups {
   readonly offsets: Float64Array;
   /** The rows that have a key, sorted stably by it. Null if that is all of them, as they are. */
   readonly order: Int32Array | null;
+  /** For each row, its place in that order, or −1. */
+  readonly places: Int32Array | null;
   /** The predictors, in the caller's order of rows, without the columns that `by` named. */
   readonly x: Table;
 }
@@ -140,8 +142,8 @@ function subdivide(outer: Ranked<Level[]>, inner: Ranked<Level>): Ranked<Level[]
   return { keys: (keys as number[]).map(split), ranks };
 }
 
-/** A counting sort. */
-function sortRows(ranks: Int32Array, groups: number): Pick<Groups, "offsets" | "order"> {
+/** A counting sort. The ranks become the places. */
+function sortRows(ranks: Int32Array, groups: number): Pick<Groups, "offsets" | "order" | "places"> {
   // Rows without a key are counted in the first entry.
   const next = new Int32Array(groups + 1);
   let descents = 0;
@@ -152,10 +154,11 @@ function sortRows(ranks: Int32Array, groups: number): Pick<Groups, "offsets" | "
   next[0] = 0;
   for (let g = 0; g < groups; g++) next[g + 1] += next[g];
   const offsets = new Float64Array(next);
-  if (descents >= 0) return { offsets, order: null };
+  if (descents >= 0) return { offsets, order: null, places: null };
   const order = new Int32Array(offsets[groups]);
-  for (let row = 0; row < ranks.length; row++) if (ranks[row] >= 0) order[next[ranks[row]]++] = row;
-  return { offsets, order };
+  for (let row = 0; row < ranks.length; row++)
+    if (ranks[row] >= 0) order[(ranks[row] = next[ranks[row]]++)] = row;
+  return { offsets, order, places: ranks };
 }
 
 /** Named columns, less some. */

@@ -64,7 +64,9 @@ describe("fitMany", () => {
   });
 
   test.each([
-    [{}, "offsets must be an array"],
+    [{}, "give either by"],
+    [{ by: range(6), offsets: [0, 6] }, "give either by"],
+    [{ offsets: 3 }, "offsets must be an array"],
     [{ offsets: [0, 3, 2] }, "offsets[2] must be an integer from 3 to 6"],
     [{ offsets: [0, 7] }, "offsets[1] must be an integer from 0 to 6"],
     [{ offsets: [0, 3] }, "end at 6, as x has 6 rows, but run from 0 to 3 and leave out 3 rows"],

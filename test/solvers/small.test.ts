@@ -171,7 +171,6 @@ const x = range(9);
 const y = [1, 3, 2, 5, 4, 8, 6, 9, 7];
 
 test.each([
-  ["a missing value", [NaN, ...x.slice(1)], y, { missing: "omit" }],
   ["a dependent column", x.map((t) => [t, 1.8 * t + 32]), y, {}],
   ["an x that varies only by rounding", x.map((t) => 2 ** 52 + (t % 2)), y, {}],
   ["an extreme scale", x.map((t) => t * 1e200), y, {}],
@@ -181,6 +180,13 @@ test.each([
   ["a penalty", x, y, { ridge: 1 }],
 ])("%s is left to the general solver", (_, x, y, options) => {
   expect(isShort(fit, x, y, options)).toBe(false);
+});
+
+test("a missing value takes the short way, and is counted", () => {
+  const [holed, options] = [[NaN, ...x.slice(1)], { missing: "omit" }];
+  expect(isShort(fit, holed, y, options)).toBe(true);
+  const { coefficients } = fit(x.slice(1), y.slice(1));
+  expect(fit(holed, y, options)).toMatchObject({ coefficients, observations: 8, omitted: 1 });
 });
 
 test("the method is Householder's where Cholesky's would lose digits of the errors", () => {
@@ -202,9 +208,15 @@ test.each([
   const each = range(300).map((g) =>
     fit(...[rows, values].map((all) => all.slice(offsets[g], offsets[g + 1])), options),
   );
-  const found = fitMany(rows, values, { ...options, offsets });
-  for (const field of ["coefficients", "standardErrors"])
-    expect([...found[field]]).toEqual(each.flatMap((result) => [...result[field]]));
+  const [rough, refined] = ["auto", true].map((refine) =>
+    fitMany(rows, values, { ...options, offsets, refine }),
+  );
+  for (const field of ["coefficients", "standardErrors"]) {
+    const expected = each.flatMap((result) => [...result[field]]);
+    expectClose(rough[field], expected, 1e-13);
+    expectClose(refined[field], expected, 1e-14);
+  }
+  expect([...refined.coefficients]).toEqual(each.flatMap((result) => [...result.coefficients]));
 });
 
 test("designs that differ in anything are not confused", () => {

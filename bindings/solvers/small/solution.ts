@@ -6,13 +6,18 @@ import {
   EXPLAINED,
   HOUSEHOLDER,
   LEVEL,
+  LOG_WEIGHTS,
   OBSERVATIONS,
+  OMITTED,
+  REFINED,
   SQUARES,
   unpack,
+  WEIGHT_SUM,
 } from "../../core/small.js";
 import { NO_ROWS, type RowCounts } from "../../design/counts.js";
 import type { Design } from "../../design/design.js";
-import { makeAffineMap } from "../../design/preconditioning/affine-map.js";
+import { type AffineMap, makeAffineMap } from "../../design/preconditioning/affine-map.js";
+import type { Chebyshev } from "../../design/preconditioning/chebyshev.js";
 import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { Shifted } from "../../design/preconditioning/shifted.js";
 import type { Learned, WorkingBasis } from "../../design/preconditioning/working-basis.js";
@@ -29,22 +34,15 @@ export interface Estimates
   readonly counts: Pick<RowCounts, "observations" | "omitted">;
 }
 
-/** Σw and Σ ln w. */
-export interface WeightSums {
-  readonly sum: number;
-  readonly logarithm: number;
-}
-
 /** What the kernel found. Most small fits are only read, so the whole solution is made on demand. It holds no data. */
 export class SmallSolution {
   constructor(
     private readonly design: Design,
     /** Null if the kernel centred the inputs itself. */
     private readonly workingBasis: WorkingBasis | null,
-    /** From `SmallProblem.save`, with the coefficients and their errors in the caller's units. */
-    private readonly saved: readonly number[],
+    /** Its record, with the coefficients and their errors in the caller's units. */
+    private readonly saved: ArrayLike<number>,
     private readonly conditionNumber: number,
-    private readonly weights: WeightSums | null,
   ) {}
 
   learned(): Learned[] {
@@ -69,12 +67,12 @@ export class SmallSolution {
       aliased: [],
       conditionNumber: Math.max(1, this.conditionNumber),
       method: saved[HOUSEHOLDER] ? "qr" : "cholesky",
-      refined: true,
+      refined: saved[REFINED] > 0,
       errorEstimate: saved[ERROR_ESTIMATE],
       ridge: 0,
       parameters: m,
       degreesOfFreedom: observations - m,
-      counts: { observations, omitted: 0 },
+      counts: { observations, omitted: saved[OMITTED] },
       residualSumOfSquares: [squares],
       residualStandardDeviation: [sigma],
       rSquared: [saved[EXPLAINED] / (saved[EXPLAINED] + squares)],
@@ -89,7 +87,7 @@ export class SmallSolution {
     const constant = saved[CONSTANT];
     const level = constant === design.equations[0].constant ? null : saved[LEVEL];
     const n = saved[OBSERVATIONS];
-    const { sum, logarithm } = this.weights ?? { sum: n, logarithm: 0 };
+    const [sum, logarithm] = [saved[WEIGHT_SUM] || n, saved[LOG_WEIGHTS]];
 
     const dot = (a: number[], b: number[]): number => a.reduce((sum, v, i) => sum + v * b[i], 0);
     const columns = tabulate(m, (k) => r.map((row) => row[k]));
@@ -100,12 +98,14 @@ export class SmallSolution {
       return makeAffineMap(kept ? 0 : exponentOf(norm(column) / Math.sqrt(sum)), centres[k]);
     });
     const unscaled = (vector: number[]): number[] => vector.map((v, k) => v / maps[k].scale);
-    const workingBasis = this.workingBasis ?? Shifted.about(maps, constant, level);
+    const workingBasis =
+      this.workingBasis ??
+      (design.identity ? Shifted.about(maps, constant, level) : lineAbout(design, maps[1]));
     return {
       ...estimates,
       preconditioner: new Preconditioner(design, [workingBasis], [makeAffineMap(0, height)], 0),
       working: Float64Array.from(unscaled(working)),
-      unscaledErrors: Float64Array.from(saved.slice(END + m, END + 2 * m)),
+      unscaledErrors: Float64Array.from(working, (_, k) => saved[END + m + k]),
       covarianceFactor: Float64Array.from(inverse.flatMap(unscaled)),
       hatFactor: null,
       sparse: null,
@@ -120,7 +120,7 @@ export class SmallSolution {
       ranges: [],
       counts: {
         ...NO_ROWS,
-        observations: n,
+        ...estimates.counts,
         dimensions: n,
         weightSum: sum,
         logDeterminant: logarithm,
@@ -133,4 +133,9 @@ export class SmallSolution {
       unexplained: Float64Array.of(saved[SQUARES] / (saved[EXPLAINED] + saved[SQUARES])),
     };
   }
+}
+
+/** The working basis of `polynomial(1)` whose second column is a plain one, mapped as given. */
+function lineAbout({ equations: [line] }: Design, affineMap: AffineMap): WorkingBasis {
+  return line.adapt({ mapping: { affineMap, gain: 1, values: 2 } } as Chebyshev);
 }

@@ -1,5 +1,5 @@
-// The short way for small problems: one call of the kernel in assembly/small, which declines whatever
-// it cannot vouch for. Everything here allocates in the caller's scope.
+// The short way for small problems: the kernel in assembly/small, which declines whatever it cannot
+// vouch for. Everything here allocates in the caller's scope.
 
 import { householderUpdate } from "../../core/blas.js";
 import { timesPowerOfTwo } from "../../core/numbers.js";
@@ -8,22 +8,24 @@ import { Panel, TILE_ROWS } from "../../core/panel.js";
 import {
   END,
   ERROR_ESTIMATE,
-  EXPLAINED,
-  OBSERVATIONS,
+  LOG_WEIGHTS,
   type Operations,
   PLAIN,
   SmallProblem,
-  SQUARES,
+  WEIGHT_SUM,
 } from "../../core/small.js";
 import { sumWeights } from "../../core/tile-ops.js";
-import { heap, scoped, view } from "../../core/workspace.js";
+import { heap, view } from "../../core/workspace.js";
 import { type Batch, isRounded } from "../../data/batch.js";
 import type { Design } from "../../design/design.js";
-import { describer } from "../../design/preconditioning/column-statistics.js";
+import {
+  type ColumnStatistics,
+  describer,
+} from "../../design/preconditioning/column-statistics.js";
 import { CONVERSION, type WorkingBasis } from "../../design/preconditioning/working-basis.js";
 import { isSmall } from "../linear/reduce.js";
 import type { Strategy } from "../linear/reduction.js";
-import { SmallSolution, type WeightSums } from "./solution.js";
+import { SmallSolution } from "./solution.js";
 
 /** Whether a model and its options suit the short way: one output, no callback, and no named method or penalty. */
 export function isShort(design: Design, strategy: Strategy, { blocks }: Batch): boolean {
@@ -44,83 +46,128 @@ function isFaster({ identity, unknowns }: Design, rows: number): boolean {
   return identity && rows <= 2500 && unknowns <= 32 && rows * unknowns <= 25_000;
 }
 
-/** Fits some consecutive rows to the last digits. Null if they are too many, or are declined. */
+/** Fits all the rows to the last digits. Null if they are too many, or are declined. */
 export function fitSmall(
   design: Design,
   { rankTolerance }: Strategy,
   batch: Batch,
-  start: number,
-  rows: number,
 ): SmallSolution | null {
-  const m = design.unknowns;
-  if (rows <= m || !(isSmall(design, rows) || isFaster(design, rows))) return null;
-  const problem = new SmallProblem(m, design.sources.length, rows, 1);
-  if (!load(problem, batch, start, rows)) return null;
+  const { rows } = batch.x;
+  if (rows <= design.unknowns || !(isSmall(design, rows) || isFaster(design, rows))) return null;
+  const problem = load(design, batch, [0, rows], 0, 1);
+  if (!problem) return null;
   const weighted = batch.weights !== null;
-  const n = weighted ? problem.dropWeightless() : rows;
-  if (n <= m) return null;
-
-  const plain = design.identity;
-  const workingBasis = plain ? null : writeColumns(design, problem, n, weighted);
-  if (!plain && !workingBasis) return null;
-  const operations = workingBasis ? uploadOperations(workingBasis) : PLAIN;
-  heap[problem.offsets] = 0;
-  heap[problem.offsets + 1] = n;
-  problem.fit(1, weighted, workingBasis?.constant ?? 0, operations, rankTolerance, true);
-  if (!(heap[problem.records + ERROR_ESTIMATE] > 0)) return null;
-
-  const saved = problem.save();
-  for (let k = 0; workingBasis && k < m; k++) {
-    const { exponent, divisor } = workingBasis.unit(k);
-    const unit = timesPowerOfTwo(1, -exponent);
-    if (!(unit > 1 / MAX_UNIT && unit < MAX_UNIT)) return null;
-    saved[END + k] = (saved[END + k] / divisor) * unit + 0;
-    saved[END + m + k] *= unit / Math.abs(divisor);
+  let workingBasis = null;
+  if (design.identity) problem.fit(weighted, 0, PLAIN, rankTolerance, "fine");
+  else {
+    const statistics = describeInputs(design, problem, weighted);
+    if (!statistics) return null;
+    const chosen = design.equations[0].workingBasis(statistics);
+    workingBasis = fitColumns(design, problem, chosen, weighted, rankTolerance, "fine");
   }
-  const sums = weighted ? sumAllWeights(n, problem.data.address(problem.inputs + 1)) : null;
-  return new SmallSolution(design, workingBasis, saved, problem.condition(), sums);
+  if (!(heap[problem.records + ERROR_ESTIMATE] > 0)) return null;
+  if (!completeRecords(problem, workingBasis, weighted)) return null;
+  return new SmallSolution(design, workingBasis, problem.save(), problem.condition());
+}
+
+/**
+ * Copies in the rows that count of the groups from `first` up to `end`. Null if a bigint was rounded,
+ * since the kernel cannot tell what that has cost.
+ */
+export function load(
+  design: Design,
+  batch: Batch,
+  offsets: ArrayLike<number>,
+  first: number,
+  end: number,
+): SmallProblem | null {
+  const inputs = design.sources.length;
+  const start = offsets[first];
+  const rows = offsets[end] - start;
+  const problem = new SmallProblem(design.unknowns, inputs, rows, end - first);
+  batch.x.copy(start, rows, problem.data);
+  batch.y?.copyColumn(0, start, rows, problem.data.address(inputs));
+  batch.weights?.copyColumn(0, start, rows, problem.data.address(inputs + 1));
+  for (let g = first; g <= end; g++) heap[problem.offsets + g - first] = offsets[g] - start;
+  const omit = design.specification.missing === "omit";
+  if (omit || batch.weights) problem.screen(batch.weights !== null, omit);
+  return isRounded(batch) ? null : problem;
+}
+
+/** The statistics from which the general solver would choose a working basis. Null for too few rows, or an input that is not finite. */
+export function describeInputs(
+  { equations: [equation] }: Design,
+  problem: SmallProblem,
+  weighted: boolean,
+): ColumnStatistics[] | null {
+  const { data, rows } = problem;
+  if (rows <= problem.m) return null;
+  const weights = data.address(problem.inputs + 1);
+  if (!weighted) heap.fill(1, weights >>> 3, (weights >>> 3) + rows);
+  const describe = describer(rows, weights);
+  const statistics = equation.features.map((feature, k) => {
+    const input = data.address(feature);
+    return equation.inputs[k].learns === "quantiles"
+      ? { ...describe(input), sample: view(input, rows).slice().sort() }
+      : describe(input);
+  });
+  return statistics.every(({ deviation }) => deviation < Infinity) ? statistics : null;
+}
+
+/** Has a working basis write its columns, and fits them. Returns it as the data have finalised it. */
+export function fitColumns(
+  { equations: [equation] }: Design,
+  problem: SmallProblem,
+  chosen: WorkingBasis,
+  weighted: boolean,
+  rankTolerance: number,
+  effort: "rough" | "fine",
+): WorkingBasis {
+  const { data, columns, rows } = problem;
+  const inputs = equation.features.map((feature) => data.address(feature));
+  if (effort === "fine") chosen.evaluateDD(rows, inputs, columns);
+  else chosen.evaluate(rows, inputs, null, columns.high);
+  const weights = data.address(problem.inputs + 1);
+  const workingBasis = chosen.finalised((own) => factorise(columns.high, own, rows, weights));
+  problem.fit(
+    weighted,
+    workingBasis.constant,
+    uploadOperations(workingBasis),
+    rankTolerance,
+    effort,
+  );
+  return workingBasis;
 }
 
 /** The kernel's numbers can be scaled by this without overflow. */
 const MAX_UNIT = 1e100;
 
-/** Copies rows in. Returns false if a bigint was rounded, since the kernel cannot tell what that has cost. */
-function load({ data, inputs }: SmallProblem, batch: Batch, start: number, rows: number): boolean {
-  batch.x.copy(start, rows, data);
-  batch.y?.copyColumn(0, start, rows, data.address(inputs));
-  batch.weights?.copyColumn(0, start, rows, data.address(inputs + 1));
-  return !isRounded(batch);
-}
-
-function sumAllWeights(n: number, weights: number): WeightSums {
-  const first = sumWeights(Math.min(n, TILE_ROWS), weights);
-  if (n <= TILE_ROWS) return first;
-  const { sum, logarithm } = sumAllWeights(n - TILE_ROWS, weights + 8 * TILE_ROWS);
-  return { sum: first.sum + sum, logarithm: first.logarithm + logarithm };
-}
-
-/** Chooses the working basis as the general solver does, and has it write its columns. Null if an input is not finite. */
-function writeColumns(
-  { equations: [equation] }: Design,
+/** Brings the coefficients and their errors to the caller's units, and sums any weights. False if a unit is out of range. */
+export function completeRecords(
   problem: SmallProblem,
-  n: number,
+  workingBasis: WorkingBasis | null,
   weighted: boolean,
-): WorkingBasis | null {
-  const { data, columns } = problem;
-  const weights = data.address(problem.inputs + 1);
-  if (!weighted) heap.fill(1, weights >>> 3, (weights >>> 3) + n);
-  const describe = describer(n, weights);
-  const inputs = equation.features.map((feature) => data.address(feature));
-  const statistics = inputs.map((input, k) =>
-    equation.inputs[k].learns === "quantiles"
-      ? { ...describe(input), sample: view(input, n).slice().sort() }
-      : describe(input),
-  );
-  if (!statistics.every(({ deviation }) => deviation < Infinity)) return null;
-
-  const workingBasis = equation.workingBasis(statistics);
-  workingBasis.evaluateDD(n, inputs, columns);
-  return workingBasis.finalised((own) => factorise(columns.high, own, n, weights));
+): boolean {
+  const { m, groups, offsets } = problem;
+  for (let k = 0; workingBasis && k < m; k++) {
+    const { exponent, divisor } = workingBasis.unit(k);
+    const unit = timesPowerOfTwo(1, -exponent);
+    if (!(unit > 1 / MAX_UNIT && unit < MAX_UNIT)) return false;
+    for (let g = 0; g < groups; g++) {
+      const at = problem.record(g) + END + k;
+      heap[at] = (heap[at] / divisor) * unit + 0;
+      heap[at + m] *= unit / Math.abs(divisor);
+    }
+  }
+  for (let g = 0; weighted && g < groups; g++) {
+    for (let row = heap[offsets + g], end = heap[offsets + g + 1]; row < end; row += TILE_ROWS) {
+      const weights = problem.data.address(problem.inputs + 1, row);
+      const { sum, logarithm } = sumWeights(Math.min(end - row, TILE_ROWS), weights);
+      heap[problem.record(g) + WEIGHT_SUM] += sum;
+      heap[problem.record(g) + LOG_WEIGHTS] += logarithm;
+    }
+  }
+  return true;
 }
 
 /** The rows of the triangular factor of some columns under the weights. */
@@ -146,77 +193,4 @@ function uploadOperations(workingBasis: WorkingBasis): Operations {
     uncentring: uncentring.length,
     rounding: rounding.length,
   };
-}
-
-/** Whether the terms are the inputs, perhaps after a constant, so that many groups can share a call. */
-export function hasPlainTerms({ identity, specification, unknowns }: Design): boolean {
-  const { description } = specification.basis;
-  return (
-    identity || (description.name === "polynomial" && description.degree === 1 && unknowns === 2)
-  );
-}
-
-/** Each group's figures, after those of the one before. */
-export type GroupFields = Record<
-  | "coefficients"
-  | "standardErrors"
-  | "rank"
-  | "observations"
-  | "residualSumOfSquares"
-  | "residualStandardDeviation"
-  | "rSquared",
-  Float64Array
->;
-
-/** How many groups go to the kernel at once, and how many of their values: few enough to stay in cache. */
-const MAX_GROUPS = 128;
-const MAX_VALUES = 4096;
-
-/** Fits each range of rows to plain terms, and calls `decline` for those that it leaves out. */
-export function fitGroups(
-  design: Design,
-  { rankTolerance, refine }: Strategy,
-  batch: Batch,
-  offsets: Float64Array,
-  fields: GroupFields,
-  decline: (group: number) => void,
-): void {
-  const m = design.unknowns;
-  const inputs = design.sources.length;
-  const height = Math.floor(MAX_VALUES / (inputs + 1));
-  for (let first = 0, end = 1; end < offsets.length; first = end++) {
-    const start = offsets[first];
-    if (!isSmall(design, offsets[end] - start)) {
-      decline(first);
-      continue;
-    }
-    while (end - first < MAX_GROUPS && offsets[end + 1] - start <= height) end++;
-    scoped(() => {
-      const rows = offsets[end] - start;
-      const problem = new SmallProblem(m, inputs, rows, end - first);
-      const usable = load(problem, batch, start, rows);
-      for (let g = first; g <= end; g++) heap[problem.offsets + g - first] = offsets[g] - start;
-      const weighted = batch.weights !== null;
-      if (usable) problem.fit(end - first, weighted, 0, PLAIN, rankTolerance, refine === true);
-      for (let g = first, at = problem.records; g < end; g++, at += END + 2 * m) {
-        if (usable && heap[at + ERROR_ESTIMATE] > 0) copyRecord(at, m, fields, g);
-        else decline(g);
-      }
-    });
-  }
-}
-
-function copyRecord(at: number, m: number, fields: GroupFields, g: number): void {
-  const memory = heap;
-  const squares = memory[at + SQUARES];
-  const sigma = Math.sqrt(squares / (memory[at + OBSERVATIONS] - m));
-  for (let k = 0; k < m; k++) {
-    fields.coefficients[g * m + k] = memory[at + END + k];
-    fields.standardErrors[g * m + k] = sigma * memory[at + END + m + k];
-  }
-  fields.rank[g] = m;
-  fields.observations[g] = memory[at + OBSERVATIONS];
-  fields.residualSumOfSquares[g] = squares;
-  fields.residualStandardDeviation[g] = sigma;
-  fields.rSquared[g] = memory[at + EXPLAINED] / (memory[at + EXPLAINED] + squares);
 }
