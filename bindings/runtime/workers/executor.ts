@@ -5,32 +5,14 @@ import type { Design } from "../../design/design.js";
 import { Merger, type Request, type Result, runPass } from "../../passes/pass.js";
 import { statisticsPass } from "../../passes/statistics.js";
 import { Reader, type Span } from "../../passes/tiles/reader.js";
-import { nextTurn, type Signal, unlessAborted } from "../waiting.js";
-import { columnsIn, makeChunk } from "./chunk.js";
-import { encodeRequest, type Order } from "./order.js";
-import type { Thread, WorkerPool } from "./pool.js";
+import { unlessAborted } from "../waiting.js";
+import { columnsIn } from "./chunk.js";
+import { encodeRequest } from "./order.js";
+import type { WorkerPool } from "./pool.js";
+import { type Schedule, Sender, share } from "./schedule.js";
 
 /** A part has up to this many numbers, 8 MB: quick to copy, and long enough to be worth a message. */
 const PART_NUMBERS = 2 ** 20;
-
-/** How many parts each worker holds at once, so that it never waits for the next. */
-const DEPTH = 2;
-
-let spare: WeakRef<ArrayBuffer[]> | undefined;
-
-/** Fresh memory costs more than filling it, so fits share their buffers until the collector wants them. */
-function spareBuffers(): ArrayBuffer[] {
-  const buffers = spare?.deref() ?? [];
-  spare = new WeakRef(buffers);
-  return buffers;
-}
-
-export interface Schedule {
-  readonly threads: number;
-  readonly signal: Signal | undefined;
-  /** Told how many rows of the present pass are done. */
-  readonly report: (rows: number, pass: number) => void;
-}
 
 /**
  * Answers the solver's requests with a pool of workers. The rows are cut into parts whose size
@@ -40,7 +22,7 @@ export interface Schedule {
 export class WorkerExecutor {
   private readonly spans: Span[] = [];
 
-  private readonly buffers = spareBuffers();
+  private readonly sender: Sender;
   private pass = 0;
 
   constructor(
@@ -49,6 +31,7 @@ export class WorkerExecutor {
     private readonly batch: Batch,
     private readonly schedule: Schedule,
   ) {
+    this.sender = new Sender(batch);
     const columns = Math.max(columnsIn(batch), design.nonzeros + design.outputs);
     const most = PART_NUMBERS / columns;
     // Every part costs a factor, which its rows must outweigh.
@@ -81,56 +64,18 @@ export class WorkerExecutor {
   private async share(request: Request): Promise<Result> {
     const order = encodeRequest(request, this.design);
     const merger = new Merger(request);
-    const { signal, threads, report } = this.schedule;
+    const { spans, schedule } = this;
     const pass = ++this.pass;
-    const workers = this.pool.take(Math.min(threads, this.spans.length));
-    const lanes = Array<Thread[]>(DEPTH).fill(workers).flat();
-    const results = new Map<number, Promise<Result>>();
-    let started = 0;
-    let ended = false;
-
-    // Each lane takes the next part as soon as it is free, and stops at its first failure.
-    const proceed = (thread: Thread): void => {
-      if (ended || signal?.aborted || started === this.spans.length) return;
-      const result = this.work(thread, order, started);
-      results.set(started++, result);
-      result.then(
-        () => proceed(thread),
-        () => (ended = true),
-      );
-    };
-    // Filling a fresh buffer takes a while, so each lane has a turn of its own.
-    for (const thread of lanes) {
-      if (started === this.spans.length || ended || signal?.aborted) break;
-      if (started > 0) await nextTurn();
-      proceed(thread);
-    }
-
-    try {
-      for (let part = 0; part < this.spans.length; part++) {
-        const result = await results.get(part)?.catch((error) => this.explain(error, part));
-        results.delete(part);
-        if (signal?.aborted) throw signal.reason;
-        merger.add(result as Result);
-        report(this.spans[part][1], pass);
-      }
-      return merger.total();
-    } finally {
-      ended = true;
-    }
-  }
-
-  private async work(thread: Thread, order: Order, part: number): Promise<Result> {
-    const [start, end] = this.spans[part];
-    const chunk = makeChunk(
-      this.batch,
-      start,
-      end - start,
-      this.buffers.pop() ?? new ArrayBuffer(0),
-    );
-    const reply = await thread.work({ order, ...chunk }, this.patience());
-    this.buffers.push(reply.buffer);
-    return reply.result;
+    await share<Result>(this.pool, schedule, {
+      count: spans.length,
+      work: (thread, part) => this.sender.send(thread, order, spans[part], this.patience()),
+      take(result, part) {
+        merger.add(result);
+        schedule.report(spans[part][1], pass);
+      },
+      explain: (error, part) => this.explain(error, part),
+    });
+    return merger.total();
   }
 
   /**

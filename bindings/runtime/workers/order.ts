@@ -5,6 +5,7 @@ import type { Design } from "../../design/design.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import type { Pass, Request } from "../../passes/pass.js";
 import type { Reading } from "../../passes/tiles/reader.js";
+import type { Strategy } from "../../solvers/linear/reduction.js";
 import {
   restoreDesign,
   restorePreconditioner,
@@ -21,25 +22,33 @@ export interface Order {
   readonly reading: Reading;
 }
 
-export function encodeRequest({ pass, args, reading }: Request, design: Design): Order {
-  const { preconditioner, ...plain } = (args ?? {}) as { preconditioner?: Preconditioner };
-  const stored = JSON.stringify(
+/** A fit for each range of the rows. */
+export interface GroupsOrder extends Pick<Order, "stored"> {
+  readonly strategy: Strategy;
+  readonly offsets: Float64Array;
+}
+
+export function encodeModel(design: Design, preconditioner?: Preconditioner): string {
+  return JSON.stringify(
     toStorable({
       model: saveDesign(design),
       preconditioner: preconditioner && savePreconditioner(preconditioner),
     }),
   );
-  return { stored, pass: pass.name, args: plain, reading };
+}
+
+export function encodeRequest({ pass, args, reading }: Request, design: Design): Order {
+  const { preconditioner, ...plain } = (args ?? {}) as { preconditioner?: Preconditioner };
+  return { stored: encodeModel(design, preconditioner), pass: pass.name, args: plain, reading };
 }
 
 /** The parts of a pass all have the same. */
 let latest: { stored: string; design: Design; preconditioner: Preconditioner | null } | undefined;
 
-/** @param known An object that has every pass among its values. */
-export function decodeRequest(
-  { stored, pass, args, reading }: Order,
-  known: object,
-): { design: Design; request: Request } {
+export function decodeModel(stored: string): {
+  design: Design;
+  preconditioner: Preconditioner | null;
+} {
   if (latest?.stored !== stored) {
     const saved = new JsonReader("job", JSON.parse(stored));
     const specification = restoreSpecification(saved.get("model"), undefined);
@@ -52,9 +61,14 @@ export function decodeRequest(
         .optional((own) => restorePreconditioner(own, design)),
     };
   }
-  const { design, preconditioner } = latest;
+  return latest;
+}
+
+/** @param known An object that has every pass among its values. */
+export function decodeRequest({ stored, pass, args, reading }: Order, known: object): Request {
+  const { preconditioner } = decodeModel(stored);
   const found: Pass<unknown, unknown> = Object.values(known).find(
     ({ name, start }) => start && name === pass,
   );
-  return { design, request: { pass: found, args: { ...args, preconditioner }, reading } };
+  return { pass: found, args: { ...args, preconditioner }, reading };
 }

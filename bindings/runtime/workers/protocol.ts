@@ -1,7 +1,8 @@
 // What passes between the calling thread and its workers. All of it survives structured cloning.
 
 import type { Result } from "../../passes/pass.js";
-import type { Order } from "./order.js";
+import type { Sent } from "./group-fits.js";
+import type { GroupsOrder, Order } from "./order.js";
 
 /** Some rows of a table: one row-major run of numbers, or a run for each column. */
 export interface Slice {
@@ -9,9 +10,9 @@ export interface Slice {
   readonly runs: readonly Float64Array[];
 }
 
-/** One pass over one part of the rows. */
+/** One pass over one part of the rows, or the fits of its groups. */
 export interface Job {
-  readonly order: Order;
+  readonly order: Order | GroupsOrder;
   readonly rows: number;
   /** Whether x has only the columns that the model reads. */
   readonly selected: boolean;
@@ -25,7 +26,7 @@ export interface Job {
 }
 
 export interface Reply {
-  readonly result: Result;
+  readonly result: Result | Sent[];
   readonly buffer: ArrayBuffer;
 }
 

@@ -9,7 +9,9 @@ import { Flat } from "../../data/matrices.js";
 import type { Table } from "../../data/table.js";
 import { runPass } from "../../passes/pass.js";
 import { Reader } from "../../passes/tiles/reader.js";
-import { decodeRequest } from "./order.js";
+import { fitGroups } from "../../solvers/small/groups.js";
+import { encodeFits } from "./group-fits.js";
+import { decodeModel, decodeRequest } from "./order.js";
 import {
   channel,
   type Job,
@@ -21,7 +23,8 @@ import {
 import * as passes from "../../passes/generated/all.js";
 
 function work(job: Job): Reply {
-  const { design, request } = decodeRequest(job.order, passes);
+  const { order } = job;
+  const { design } = decodeModel(order.stored);
   const table = ({ cols, runs }: Slice): Table =>
     runs.length > 1
       ? new Columns("part", runs, null)
@@ -33,9 +36,11 @@ function work(job: Job): Reply {
     blocks: job.blocks && table(job.blocks),
     extras: job.extras && table(job.extras),
   };
-  const result = scoped(() =>
-    runPass(request, new Reader(design, job.selected ? batch : design.select(batch))),
-  );
+  const selected = job.selected ? batch : design.select(batch);
+  const result =
+    "offsets" in order
+      ? encodeFits(fitGroups(design, order.strategy, selected, order.offsets))
+      : scoped(() => runPass(decodeRequest(order, passes), new Reader(design, selected)));
   return { result, buffer: job.buffer };
 }
 

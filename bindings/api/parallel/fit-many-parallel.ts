@@ -1,0 +1,34 @@
+import type { Data, Predictors } from "../../data/types.js";
+import { unlessAborted } from "../../runtime/waiting.js";
+import { shareGroups } from "../../runtime/workers/groups.js";
+import type { WorkerPool } from "../../runtime/workers/pool.js";
+import { MANY_OPTIONS, type ManyOptions, poseGroups } from "../fit-many.js";
+import { Fits } from "../fits.js";
+import { checkFitOptions } from "../options.js";
+import { checkSendable, readSchedule, THREAD_OPTIONS, type ThreadOptions } from "./schedule.js";
+
+export type ManyParallelOptions = ManyOptions & ThreadOptions;
+
+export type ManyParallelFitter = (
+  x: Predictors,
+  y: Data,
+  options: ManyParallelOptions,
+) => Promise<Fits>;
+
+/** @internal */
+export async function fitManyWithPool(
+  pool: WorkerPool,
+  x: Predictors,
+  y: Data,
+  options: ManyParallelOptions,
+): Promise<Fits> {
+  const given = checkFitOptions(options, [...MANY_OPTIONS, ...THREAD_OPTIONS]);
+  const scheduleFor = readSchedule(pool, given);
+  const { design, strategy, batch, offsets, keys } = poseGroups(x, y, given);
+  checkSendable(design, "fitManyParallel()", "fitMany()");
+  const schedule = scheduleFor(batch.x.rows);
+  const fits = await unlessAborted(schedule.signal, () =>
+    shareGroups(pool, schedule, design, strategy, batch, offsets),
+  );
+  return new Fits(design, keys, fits);
+}
