@@ -182,6 +182,31 @@ export const CASES: Case[] = [
     const full = 249 * draw.m;
     return [() => g.fitRolling(X, y, { basis, window: 250 }).coefficients.subarray(full), peer];
   }),
+  entry("fitMany, 3 terms, by shuffled keys", "1e4x100", ({ n, m, random }) => {
+    const { X, y } = plane({ n: n * m, m: 3, random });
+    const by = vector(n * m, (i) => i % n);
+    for (let i = by.length - 1; i > 0; i--) {
+      const j = random.integer(0, i);
+      [by[i], by[j]] = [by[j], by[i]];
+    }
+    const code = `by = by.astype(int); sums = lambda v: np.bincount(by, v)
+      gram = lambda: np.array([[sums(X[:, i] * X[:, j]) for i in range(3)] for j in range(3)]).T
+      solve(gram(), np.array([sums(X[:, i] * y) for i in range(3)]).T[..., None])`;
+    const sorted = `by = by.astype(np.int16); fit = lambda A, b: solve(A.mT @ A, A.mT @ b)
+      fit(X.take(i := by.argsort(kind="stable"), 0).reshape(-1, ${m}, 3), y[i].reshape(-1, ${m}, 1))`;
+    return [
+      () => g.fitMany(X, y, { basis, by }).coefficients,
+      python("NumPy bincount", { X, y, by }, code),
+      python("NumPy argsort, batched", { X, y, by }, sorted),
+    ];
+  }),
+  entry("fitMany, quadratic", "1e4x100", ({ n, m, random }) => {
+    const [{ x, y }, offsets] = [curve({ n: n * m, m, random }), range(n + 1).map((k) => k * m)];
+    const code = `t, b = x.reshape(-1, ${m}), y.reshape(-1, ${m}, 1)
+      solve((A := np.stack([np.ones_like(t), t, t * t], 1)) @ A.mT, A @ b)`;
+    const peer = python("NumPy batched X.T @ X", { x, y }, code);
+    return [() => g.fitMany(x, y, { basis: g.polynomial(2), offsets }).coefficients, peer];
+  }),
   entry("predict", "1000x4 1e6x16", (draw) => {
     const { X, y } = plane(draw);
     const model = g.fit(X, y, { basis });
