@@ -35,7 +35,6 @@ export * from "./sparse/ldl";
 
 export * from "./rolling/windows";
 export { fitSmall, smallCondition } from "./small/fit";
-export { screenGroups } from "./small/screen";
 
 export {
   addDotDD,

@@ -83,6 +83,7 @@ export function fitSmall(
   State.gap = gap;
   State.operations = operations ? operations : State.vector(m, Vector.Uncentring);
   State.rounding = rounding;
+  const shared = operations != 0 && groups > 1;
   const line = !operations && m == 2 && inputs == 1;
   // The last group goes first, because a group may pad its rows with the first of the next.
   for (let g = groups - 1; <isize>g >= 0; g--) {
@@ -134,7 +135,7 @@ export function fitSmall(
         );
       factor(n, m, weights);
       const estimate = refine
-        ? solveFinely(n, m, inputs, x, stride, weights, tolerance, record)
+        ? solveFinely(n, m, inputs, x, stride, weights, shared, tolerance, record)
         : solveRoughly(n, m, operations != 0, tolerance, record);
       if (estimate > 0) finish(m, estimate, refine, record);
       if (estimate > 0 || refine || !fine) break;
@@ -224,6 +225,7 @@ function solveFinely(
   data: usize,
   stride: usize,
   weights: usize,
+  shared: bool,
   rankTolerance: f64,
   record: usize,
 ): f64 {
@@ -240,6 +242,8 @@ function solveFinely(
   if (!(inverseNorm <= MAX_INVERSE_NORM && Solution.hasFullRank(m, rankTolerance))) return 0;
 
   const rate = gramError(cholesky, inverseNorm);
+  // The covariance is not refined, and must not lose digits to a working basis that suits other groups.
+  if (shared && rate > PROMISE) return 0;
   const size = response + Solution.termSize(m);
   const gradient = State.vector(m, Vector.Spare);
   const sum = response + sqrt(<f64>m) * (size - response);

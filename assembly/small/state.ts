@@ -45,8 +45,7 @@ export class Field {
   /** The value of the input that was found to be constant, or 1. */
   static readonly Level: usize = 6;
   static readonly Refined: usize = 7;
-  static readonly Omitted: usize = 8;
-  /** The two before this are the caller's. */
+  /** The three before this are the caller's. */
   static readonly End: usize = 11;
 
   @inline

@@ -39,7 +39,7 @@ function fitData(
   const { design, batch, strategy } = pose(readArguments(xName, x, y, given, defaults));
   const { rows } = batch.x;
   return scoped(() => {
-    const small = isShort(design, strategy, batch) && fitSmall(design, strategy, batch);
+    const small = isShort(design, strategy, batch) && fitSmall(design, strategy, batch, 0, rows);
     if (small) return new Fit(design, small.estimates(), small.learned(), small);
     return Fit.of(run(fitRows(design, rows, strategy), new Reader(design, batch)));
   });

@@ -7,6 +7,7 @@ import type { Level, Value } from "../data/types.js";
 import type { Design } from "../design/design.js";
 import { type Deferred, LISTED, type Listed } from "../runtime/workers/group-fits.js";
 import { type GroupFit, type Records, solutionIn } from "../solvers/small/groups.js";
+import type { GroupFields } from "../solvers/small/solve.js";
 import { Fit } from "./result.js";
 
 /** The fields of a `Fit`, each group's after the one before. A group that has no fit is NaN, with rank 0. It keeps none of the data. */
@@ -92,7 +93,7 @@ function spell(key: unknown): string {
 }
 
 function copyRecords(
-  fits: Fits,
+  fits: GroupFields,
   g: number,
   end: number,
   m: number,

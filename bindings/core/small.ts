@@ -3,7 +3,8 @@
 import { DDPanel } from "./dd-panel.js";
 import { norm, tabulate } from "./numbers.js";
 import { Panel } from "./panel.js";
-import { heap, kernels, reserve } from "./workspace.js";
+import { closeGaps, findGaps, MISSING } from "./tile-ops.js";
+import { heap, integers, kernels, reserve } from "./workspace.js";
 
 /** The fields of a group's record. Its m coefficients start at `END`, their unscaled errors follow, and `unpack` reads the rest. */
 export const ERROR_ESTIMATE = 0;
@@ -94,13 +95,29 @@ export class SmallProblem {
     return this.records + group * recordLength(this.m);
   }
 
-  /** See `screenGroups` in assembly/small/screen.ts. */
-  screen(weighted: boolean, omit: boolean): void {
-    const { at, stride } = this.data;
-    // prettier-ignore
-    kernels.screenGroups(
-      this.groups, 8 * this.offsets, this.m, this.inputs, at, stride, weighted, omit, 8 * this.records,
-    );
+  /**
+   * Closes up the rows that count, and moves the offsets with them. Rows of weight zero go, and under `omit`
+   * so do those with a NaN, which the records count. Returns false for any other fault.
+   */
+  screen(weighted: boolean, omit: boolean): boolean {
+    const { data, inputs, offsets, rows, work: gaps } = this;
+    if (!weighted) data.view(inputs + 1).fill(1);
+    const given = data.slice(0, inputs + (weighted ? 2 : 1));
+    const found = findGaps(rows, given, data.address(inputs + 1), gaps);
+    for (let g = 0, k = 0; found > 0 && g < this.groups; g++) {
+      for (
+        let gap;
+        k < found && (gap = integers[gaps / 4 + k]) % MISSING < heap[offsets + g + 1];
+        k++
+      ) {
+        if (gap < MISSING) continue;
+        if (!omit) return false;
+        heap[this.record(g) + OMITTED]++;
+      }
+      heap[offsets + g + 1] -= k;
+    }
+    if (found > 0) closeGaps(rows, found, gaps, given);
+    return found >= 0;
   }
 
   /** See `fitSmall` in assembly/small/fit.ts. */

@@ -20,7 +20,7 @@ function expectExact({ basis, terms }, xs, ys, weights, refine) {
     const result = fits.get(g);
     expectPromise(result, truth);
     expectResidual(result.residualStandardDeviation, truth);
-    expectClose(result.standardErrors, truth.standardErrors, 1e-9);
+    expectClose(result.standardErrors, truth.standardErrors, 1e-10);
     return result.refined;
   }).length;
 }

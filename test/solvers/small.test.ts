@@ -213,10 +213,9 @@ test.each([
   );
   for (const field of ["coefficients", "standardErrors"]) {
     const expected = each.flatMap((result) => [...result[field]]);
+    expect([...refined[field]]).toEqual(expected);
     expectClose(rough[field], expected, 1e-13);
-    expectClose(refined[field], expected, 1e-14);
   }
-  expect([...refined.coefficients]).toEqual(each.flatMap((result) => [...result.coefficients]));
 });
 
 test("designs that differ in anything are not confused", () => {

@@ -33,7 +33,10 @@ export type GroupFit = Records | Solution | null;
 
 /** How many groups go to the kernel at once, and how many of their values: few enough to stay in cache. */
 const MAX_GROUPS = 128;
-const MAX_VALUES = 16_384;
+const MAX_VALUES = 49_152;
+
+/** A working basis suits its groups better if they are fewer, and its columns take more room. */
+const MAX_SHARED_VALUES = 16_384;
 
 /** With so few terms, the kernel beats the general solver up to so many rows. */
 const [FEW_TERMS, MAX_ROWS] = [12, 10_000];
@@ -54,16 +57,19 @@ export function fitGroups(
   const short = isShort(design, strategy, batch);
   const plain = hasPlainTerms(design);
   const fixed = !design.inputs.some(({ learns }) => learns);
-  const shares = plain || (fixed && strategy.rankTolerance <= RANK_TOLERANCE);
-  const height = shares ? MAX_VALUES / (design.unknowns + design.sources.length + 1) : 0;
+  // Last digits, and a rank by a coarse tolerance, are those of the working basis that `fit` would choose.
+  const shares = fixed && strategy.refine !== true && strategy.rankTolerance <= RANK_TOLERANCE;
+  const values = plain ? MAX_VALUES : shares ? MAX_SHARED_VALUES : 0;
+  const height = Math.min(values / (design.unknowns + design.sources.length + 1), MAX_ROWS);
   const suits = (rows: number): boolean =>
     isSmall(design, rows) || (fixed && design.unknowns <= FEW_TERMS && rows <= MAX_ROWS);
 
   const solve = (first: number, end: number): void => {
-    const records =
-      short && suits(offsets[first + 1] - offsets[first])
-        ? scoped(() => fitTogether(design, strategy, batch, offsets, first, end))
-        : null;
+    const rows = offsets[end] - offsets[first];
+    const tried = short && rows > design.unknowns && (end - first > 1 || suits(rows));
+    const records = tried
+      ? scoped(() => fitTogether(design, strategy, batch, offsets, first, end))
+      : null;
     for (let g = first, at = 0; g < end; g++, at += recordLength(design.unknowns)) {
       if (records && records.values[at + ERROR_ESTIMATE] > 0) fits[g - from] = records;
       else if (short && !plain && end - first > 1) solve(g, g + 1);

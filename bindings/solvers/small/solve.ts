@@ -46,15 +46,16 @@ function isFaster({ identity, unknowns }: Design, rows: number): boolean {
   return identity && rows <= 2500 && unknowns <= 32 && rows * unknowns <= 25_000;
 }
 
-/** Fits all the rows to the last digits. Null if they are too many, or are declined. */
+/** Fits some consecutive rows to the last digits. Null if they are too many, or are declined. */
 export function fitSmall(
   design: Design,
   { rankTolerance }: Strategy,
   batch: Batch,
+  start: number,
+  rows: number,
 ): SmallSolution | null {
-  const { rows } = batch.x;
   if (rows <= design.unknowns || !(isSmall(design, rows) || isFaster(design, rows))) return null;
-  const problem = load(design, batch, [0, rows], 0, 1);
+  const problem = load(design, batch, [start, start + rows], 0, 1);
   if (!problem) return null;
   const weighted = batch.weights !== null;
   let workingBasis = null;
@@ -71,8 +72,8 @@ export function fitSmall(
 }
 
 /**
- * Copies in the rows that count of the groups from `first` up to `end`. Null if a bigint was rounded,
- * since the kernel cannot tell what that has cost.
+ * Copies in the rows that count of the groups from `first` up to `end`. Null if a row is at fault, or if
+ * a bigint was rounded, since the kernel cannot tell what that has cost.
  */
 export function load(
   design: Design,
@@ -90,7 +91,7 @@ export function load(
   batch.weights?.copyColumn(0, start, rows, problem.data.address(inputs + 1));
   for (let g = first; g <= end; g++) heap[problem.offsets + g - first] = offsets[g] - start;
   const omit = design.specification.missing === "omit";
-  if (omit || batch.weights) problem.screen(batch.weights !== null, omit);
+  if ((omit || batch.weights) && !problem.screen(batch.weights !== null, omit)) return null;
   return isRounded(batch) ? null : problem;
 }
 
@@ -194,3 +195,15 @@ function uploadOperations(workingBasis: WorkingBasis): Operations {
     rounding: rounding.length,
   };
 }
+
+/** Each group's figures, after those of the one before. */
+export type GroupFields = Record<
+  | "coefficients"
+  | "standardErrors"
+  | "rank"
+  | "observations"
+  | "residualSumOfSquares"
+  | "residualStandardDeviation"
+  | "rSquared",
+  Float64Array
+>;

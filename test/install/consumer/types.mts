@@ -88,6 +88,8 @@ export const picked: number = fit(records, pick(records, "a"), {
   basis: on("when", polynomial(1)),
 }).rSquared;
 export const many: Float64Array = fitMany(x, x, { offsets: [0, 3] }).coefficients;
+export const group: Fit = fitMany({ x, k: ["a"] }, x, { by: ["k"] }).get(["a"]);
+export const keyed: number = fitMany(x, x, { by: [x, [new Date()]] }).groups;
 export const names: Promise<readonly string[]> = openTable([new Uint8Array()]).then(
   (table) => table.names,
 );
