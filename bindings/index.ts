@@ -1,7 +1,7 @@
 export { fit, lstsq, type Fitter } from "./api/fit.js";
 export { fitRolling, type RollingOptions } from "./api/fit-rolling.js";
-export { fitMany, type ManyOptions } from "./api/fit-many.js";
-export type { Fits } from "./api/fits.js";
+export { fitMany, type Fits, type ManyOptions } from "./api/fit-many.js";
+export type { GroupedFits } from "./api/grouped-fits.js";
 export type { Key } from "./data/groups.js";
 export { pick } from "./api/pick.js";
 export { Accumulator, type AccumulatorOptions, type AddOptions } from "./api/accumulator.js";

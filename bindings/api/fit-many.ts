@@ -9,8 +9,10 @@ import type { Design } from "../design/design.js";
 import { discoverLevels } from "../passes/levels.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
 import { fitGroups } from "../solvers/small/groups.js";
-import { Fits } from "./fits.js";
+import { type GroupedFits, listGroups } from "./grouped-fits.js";
 import { checkFitOptions, FIT_OPTIONS, type FitOptions, pose, readArguments } from "./options.js";
+
+export type { Fits } from "./fits.js";
 
 /** Says which rows form a group. */
 export type Grouping =
@@ -31,13 +33,13 @@ export type ManyOptions = FitOptions & Grouping;
 export const MANY_OPTIONS = [...FIT_OPTIONS, "by", "offsets"];
 
 /** One fit for each group of rows, with the accuracy promise of `fit`. */
-export function fitMany(x: Predictors, y: Data, options: ManyOptions): Fits {
+export function fitMany(x: Predictors, y: Data, options: ManyOptions): GroupedFits {
   const { design, strategy, batch, offsets, keys } = poseGroups(
     x,
     y,
     checkFitOptions(options, MANY_OPTIONS),
   );
-  return new Fits(design, keys, fitGroups(design, strategy, batch, offsets));
+  return listGroups(design, keys, fitGroups(design, strategy, batch, offsets));
 }
 
 /** @internal The model, and its rows group after group. Without `by` there are no keys. */

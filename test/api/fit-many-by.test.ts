@@ -119,10 +119,10 @@ describe("get", () => {
 
   test("goes by position under offsets, and refuses a group that has no fit", () => {
     const fits = fitMany(x, y, { offsets: [0, 0, 90] });
-    expect(fits.keys).toEqual([0, 1]);
+    expect(structuredClone(fits).keys).toEqual([0, 1]);
     expect(fits.get(1).observations).toBe(90);
     expect(() => fits.get(0)).toThrow(NumericalError);
-    expect(() => fits.get(2)).toThrow("no group has the key 2; there are 2 groups");
+    expect(() => fits.get(2)).toThrow("no group has the key 2, of 2 groups");
   });
 
   test("has the levels of all groups, and drops one that its own rows lack", () => {

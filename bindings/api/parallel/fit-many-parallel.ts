@@ -3,7 +3,7 @@ import { unlessAborted } from "../../runtime/waiting.js";
 import { shareGroups } from "../../runtime/workers/groups.js";
 import type { WorkerPool } from "../../runtime/workers/pool.js";
 import { MANY_OPTIONS, type ManyOptions, poseGroups } from "../fit-many.js";
-import { Fits } from "../fits.js";
+import { type GroupedFits, listGroups } from "../grouped-fits.js";
 import { checkFitOptions } from "../options.js";
 import { checkSendable, readSchedule, THREAD_OPTIONS, type ThreadOptions } from "./schedule.js";
 
@@ -13,7 +13,7 @@ export type ManyParallelFitter = (
   x: Predictors,
   y: Data,
   options: ManyParallelOptions,
-) => Promise<Fits>;
+) => Promise<GroupedFits>;
 
 /** @internal */
 export async function fitManyWithPool(
@@ -21,7 +21,7 @@ export async function fitManyWithPool(
   x: Predictors,
   y: Data,
   options: ManyParallelOptions,
-): Promise<Fits> {
+): Promise<GroupedFits> {
   const given = checkFitOptions(options, [...MANY_OPTIONS, ...THREAD_OPTIONS]);
   const scheduleFor = readSchedule(pool, given);
   const { design, strategy, batch, offsets, keys } = poseGroups(x, y, given);
@@ -30,5 +30,5 @@ export async function fitManyWithPool(
   const fits = await unlessAborted(schedule.signal, () =>
     shareGroups(pool, schedule, design, strategy, batch, offsets),
   );
-  return new Fits(design, keys, fits);
+  return listGroups(design, keys, fits);
 }

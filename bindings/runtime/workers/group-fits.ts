@@ -3,20 +3,9 @@
 import { JsonReader, toStorable } from "../../core/json.js";
 import type { Design } from "../../design/design.js";
 import type { GroupFit, Records } from "../../solvers/small/groups.js";
-import type { Estimates } from "../../solvers/small/solution.js";
+import { LISTED, type Listed } from "../../solvers/small/solution.js";
 import { restoreSolution, saveSolution } from "../storage/fit.js";
 import type { Solution } from "../../solvers/linear/report.js";
-
-/** What `fitMany` lists of a solution. */
-export const LISTED = [
-  "coefficients",
-  "standardErrors",
-  "residualSumOfSquares",
-  "residualStandardDeviation",
-  "rSquared",
-] as const;
-const KEPT = [...LISTED, "aliased", "counts"] as const;
-export type Listed = Pick<Estimates, (typeof KEPT)[number]>;
 
 /** Most groups are only listed, so a solution is restored on demand. */
 export interface Deferred extends Listed {
@@ -32,7 +21,9 @@ export function encodeFits(fits: readonly GroupFit[]): Sent[] {
       const stored = JSON.stringify(toStorable(fit.workingBasis?.save() ?? null));
       return { first: fit.first, values: fit.values, stored };
     }
-    const listed = Object.fromEntries(KEPT.map((field) => [field, fit[field]]));
+    const listed = Object.fromEntries(
+      [...LISTED, "aliased", "counts"].map((field) => [field, fit[field as keyof Listed]]),
+    );
     return { ...(listed as unknown as Listed), stored: JSON.stringify(saveSolution(fit)) };
   });
 }

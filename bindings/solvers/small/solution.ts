@@ -34,6 +34,16 @@ export interface Estimates
   readonly counts: Pick<RowCounts, "observations" | "omitted">;
 }
 
+/** The figures of which a list of fits has one or more for each. */
+export const LISTED = [
+  "coefficients",
+  "standardErrors",
+  "residualSumOfSquares",
+  "residualStandardDeviation",
+  "rSquared",
+] as const;
+export type Listed = Pick<Estimates, (typeof LISTED)[number] | "aliased" | "counts">;
+
 /** What the kernel found. Most small fits are only read, so the whole solution is made on demand. It holds no data. */
 export class SmallSolution {
   constructor(
