@@ -9,7 +9,7 @@ import { isList, isNumeric, type List, Table } from "./table.js";
 import type { MatrixObject } from "./types.js";
 
 /** Rows are transposed about this many numbers at a time, while they are still in cache. */
-const STAGED = 8192;
+const STAGED = 16384;
 
 /** Has `fill` write some rows at a time, row-major, at an address with room for twice as many, and transposes them. */
 function transposeInBands(
