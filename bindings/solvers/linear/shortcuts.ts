@@ -20,6 +20,9 @@ const SHORTCUTS: readonly Precision[] = [
   { residuals: 106, products: 78 },
 ];
 
+/** An error bound within this factor of the noise of double-double leaves further passes little to gain. */
+const NEAR_FLOOR = 16;
+
 type Step = Pick<Iterate, "x" | "squares" | "errors">;
 
 /** The cheapest precision with which one step from the factor's solution is forecast to be enough. */
@@ -43,13 +46,13 @@ export function afterShortcut(
   const bounds = steps.map((step, v) => {
     const residual = system.residual(squares, v) + step;
     const size = system.size(x, v, residual);
-    const rowwise =
-      refinementNoise(size, inverseNorm, residual) +
-      GUESS_ERROR * 2 ** (53 - precision.residuals) * size;
+    const noise = refinementNoise(size, inverseNorm, residual);
+    const rowwise = noise + GUESS_ERROR * 2 ** (53 - precision.residuals) * size;
     const products = UPDATE_ERROR * 2 ** (53 - precision.products) * inverseNorm * residual;
     // The sum of squares is measured, and feels an error of the step only through its excess.
     const missed = rate * step + products;
     return {
+      floor: NEAR_FLOOR * noise,
       error: rowwise + missed,
       squareError: rowwise * (2 * residual + rowwise) + missed * (2 * step + missed),
     };
@@ -58,8 +61,9 @@ export function afterShortcut(
   const squareErrors = bounds.map(({ squareError }) => squareError);
   const iterate = { x, squares, squareErrors, errors, remainders: [] };
   const squaresHold = squares.every((sum, v) => squareErrors[v] < PROMISE * sum);
-  const error = squaresHold ? relativeError(system, iterate) : Infinity;
+  const error = relativeError(system, iterate);
+  if (!(squaresHold && error <= PROMISE)) return null;
+  const rough = error > LAST_DIGITS && bounds.some((own) => own.error > own.floor);
   // Only rounded residuals save enough to be worth the last digits.
-  const goal = precision.residuals === 53 ? PROMISE : LAST_DIGITS;
-  return error <= goal ? { ...iterate, rough: error > LAST_DIGITS } : null;
+  return rough && precision.residuals > 53 ? null : { ...iterate, rough };
 }
