@@ -1,15 +1,13 @@
 import { count, show } from "../core/errors.js";
 import type { Batch } from "../data/batch.js";
-import { type Key, readGroups } from "../data/groups.js";
-import { reorder } from "../data/reordered.js";
+import type { Key } from "../data/groups.js";
 import { isList } from "../data/table.js";
 import type { Data, Predictors } from "../data/types.js";
-import { compile } from "../design/compile.js";
 import type { Design } from "../design/design.js";
-import { discoverLevels } from "../passes/levels.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
 import { fitGroups } from "../solvers/small/groups.js";
 import { type GroupedFits, listGroups } from "./grouped-fits.js";
+import { type By, poseBy } from "./grouping.js";
 import { checkFitOptions, FIT_OPTIONS, type FitOptions, pose, readArguments } from "./options.js";
 
 export type { Fits } from "./fits.js";
@@ -17,8 +15,7 @@ export type { Fits } from "./fits.js";
 /** Says which rows form a group. */
 export type Grouping =
   | {
-      /** A column of keys, a list of such columns, or named ones. Or the name or names of columns of x, which then are not predictors. */
-      readonly by: string | Predictors | readonly Predictors[];
+      readonly by: By;
       readonly offsets?: undefined;
     }
   | {
@@ -54,28 +51,8 @@ export function poseGroups(
     );
   }
   const given = readArguments("x", x, y, options);
-  if (options.by === undefined)
-    return {
-      ...pose(given),
-      offsets: readOffsets(options.offsets, given.batch.x.rows),
-      keys: null,
-    };
-
-  const { specification, strategy } = given;
-  const {
-    keys,
-    offsets,
-    order,
-    places,
-    x: predictors,
-  } = readGroups(options.by, given.batch.x, specification.missing ?? "error");
-  const unsorted = { ...given.batch, x: predictors };
-  const sort = (batch: Batch): Batch =>
-    order && places ? reorder(batch, { order, places }) : batch;
-  // A row without a key brings no level.
-  const counted = offsets[keys.length] < predictors.rows ? sort(unsorted) : unsorted;
-  const design = discoverLevels(compile(specification, unsorted), counted);
-  return { design, strategy, batch: sort(design.select(unsorted)), offsets, keys };
+  if (options.by !== undefined) return poseBy(options.by, given);
+  return { ...pose(given), offsets: readOffsets(options.offsets, given.batch.x.rows), keys: null };
 }
 
 function readOffsets(given: unknown, rows: number): Float64Array {

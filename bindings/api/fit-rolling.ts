@@ -1,16 +1,14 @@
 import { checkInteger } from "../core/checks.js";
 import { show } from "../core/errors.js";
-import { isRounded } from "../data/batch.js";
-import { readGroups } from "../data/groups.js";
-import { pickRows } from "../data/picked.js";
+import { reorder } from "../data/reordered.js";
 import { readTimes } from "../data/times.js";
 import type { Column, Data, Predictors } from "../data/types.js";
 import type { Design } from "../design/design.js";
 import { findObserved } from "../passes/observed.js";
 import { fitWindows } from "../solvers/rolling/solve.js";
 import { layWindows, type Windows } from "../solvers/rolling/windows.js";
-import type { Estimates } from "../solvers/small/solution.js";
-import type { Fits } from "./fit-many.js";
+import { blank, type Fits, record } from "./fits.js";
+import { type By, poseBy } from "./grouping.js";
 import { checkFitOptions, FIT_OPTIONS, type FitOptions, pose, readArguments } from "./options.js";
 
 export interface RollingOptions extends FitOptions {
@@ -18,17 +16,9 @@ export interface RollingOptions extends FitOptions {
   readonly window: number;
   /** Numbers or dates that never decrease within a group. Dates count in milliseconds. */
   readonly time?: Column;
-  /** Keys, or the names of the columns of x that hold them. A window has only rows of one group. */
-  readonly by?: Predictors | string | readonly string[];
+  /** A window has only rows of one group. */
+  readonly by?: By;
 }
-
-const FIGURES = [
-  "coefficients",
-  "standardErrors",
-  "residualSumOfSquares",
-  "residualStandardDeviation",
-  "rSquared",
-] as const;
 
 /**
  * One fit for each row, over the window that ends there, with the accuracy promise of `fit`. Rows before
@@ -42,22 +32,20 @@ export function fitRolling(x: Predictors, y: Data, options: RollingOptions): Fit
   const span = readWindow(given);
   const read = readArguments("x", x, y, given);
   const { rows } = read.batch.x;
-  const groups =
+  const { design, strategy, batch, ...groups } =
     given.by === undefined
-      ? { offsets: Float64Array.of(0, rows), order: null, x: read.batch.x }
-      : readGroups(given.by, read.batch.x, read.specification.missing ?? "error");
+      ? { ...pose(read), offsets: Float64Array.of(0, rows), order: null }
+      : poseBy(given.by, read);
   const times = given.time === undefined ? null : readTimes(given.time, rows);
-  const whole = { ...read.batch, x: groups.x };
-  const { design, batch, strategy } = pose({ ...read, batch: whole });
 
   const observed = findObserved(design, batch);
   const least =
     design.coupling.kind === "stacked" ? design.unknowns / design.outputs : design.unknowns;
   const { windows, observations } = layWindows(groups, { span, times, least }, observed);
-  const ordered = groups.order || observed ? design.select(pickRows(whole, observations)) : batch;
+  const counted = observed ? reorder(batch, observations) : batch;
 
   const fits = blank(design, rows);
-  fitWindows(design, strategy, ordered, isRounded(batch), windows, fits, (row, estimates) =>
+  fitWindows(design, strategy, counted, windows, fits, (row, estimates) =>
     record(fits, row, design, estimates),
   );
   flag(fits, windows, design);
@@ -71,33 +59,6 @@ function readWindow({ window, time }: Record<string, unknown>): number {
   throw new RangeError(
     `window must be a positive span of time, in milliseconds for dates, got ${show(window)}`,
   );
-}
-
-function blank(design: Design, groups: number): Fits {
-  const { sums } = design.coupling;
-  const each = (size: number): Float64Array => new Float64Array(groups * size);
-  return {
-    groups,
-    terms: [...design.terms],
-    coefficients: each(design.unknowns * design.responses),
-    standardErrors: each(design.unknowns * design.responses),
-    rank: each(1),
-    observations: each(1),
-    residualSumOfSquares: each(sums),
-    residualStandardDeviation: each(sums),
-    rSquared: each(sums),
-    degenerate: [],
-  };
-}
-
-function record(fits: Fits, row: number, design: Design, estimates: Estimates | null): void {
-  for (const field of FIGURES) {
-    const size = fits[field].length / fits.groups;
-    if (estimates) fits[field].set(estimates[field], row * size);
-    else fits[field].fill(NaN, row * size, (row + 1) * size);
-  }
-  fits.rank[row] = estimates ? design.unknowns - estimates.aliased.length : 0;
-  fits.observations[row] = estimates?.counts.observations ?? 0;
 }
 
 /** Lists the full windows that lack a term, and blanks the rows that have no full window. */

@@ -1,24 +1,30 @@
-// The rows of a batch, sorted into their groups.
+// Some rows of a batch, in another order.
 
 import { TILE_ROWS } from "../core/panel.js";
 import { heap, reserve, scoped, view } from "../core/workspace.js";
 import type { Batch } from "./batch.js";
 import { Table } from "./table.js";
 
-/** Which rows there are, and for each of the caller's its place among them, or −1. */
-export interface Permutation {
-  readonly order: Int32Array;
-  readonly places: Int32Array;
-}
-
-export function reorder({ x, y, weights, blocks }: Batch, permutation: Permutation): Batch {
-  const own = (table: Table | null): Table | null => table && new Reordered(table, permutation);
+/** @param known For each row of the batch its place in `order`, or −1, if the caller has that at hand. */
+export function reorder(
+  { x, y, weights, blocks }: Batch,
+  order: Int32Array,
+  known: Int32Array | null = null,
+): Batch {
+  const places = known ?? placesIn(order, x.rows);
+  const own = (table: Table | null): Table | null => table && new Reordered(table, order, places);
   return {
-    x: new Reordered(x, permutation),
+    x: new Reordered(x, order, places),
     y: own(y),
     weights: own(weights),
     blocks: own(blocks),
   };
+}
+
+function placesIn(order: Int32Array, rows: number): Int32Array {
+  const places = new Int32Array(rows).fill(-1);
+  for (let place = 0; place < order.length; place++) places[order[place]] = place;
+  return places;
 }
 
 /** Messages still name the caller's own rows. */
@@ -28,9 +34,10 @@ class Reordered extends Table {
 
   constructor(
     private readonly whole: Table,
-    private readonly permutation: Permutation,
+    private readonly order: Int32Array,
+    private readonly places: Int32Array,
   ) {
-    super(whole.name, permutation.order.length, whole.cols);
+    super(whole.name, order.length, whole.cols);
   }
 
   override copyColumn(col: number, start: number, n: number, address: number): void {
@@ -45,7 +52,7 @@ class Reordered extends Table {
     scoped(() => {
       const staged = reserve(TILE_ROWS);
       for (let start = 0; start < whole.rows; start += TILE_ROWS) {
-        const places = this.permutation.places.subarray(start, start + TILE_ROWS);
+        const places = this.places.subarray(start, start + TILE_ROWS);
         const runs = cols > 1 ? whole.runs(start, places.length) : null;
         if (runs?.length === 1) scatter(runs[0], col, cols, places, sorted);
         else {
@@ -58,15 +65,15 @@ class Reordered extends Table {
   }
 
   cell(row: number, col: number): unknown {
-    return this.whole.cell(this.permutation.order[row], col);
+    return this.whole.cell(this.order[row], col);
   }
 
   override origin(row: number): number {
-    return this.permutation.order[row];
+    return this.whole.origin(this.order[row]);
   }
 
   override label(row: number, col: number): string {
-    return this.whole.label(this.origin(row), col);
+    return this.whole.label(this.order[row], col);
   }
 
   override expectation(col: number): string {

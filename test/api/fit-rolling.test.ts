@@ -232,3 +232,29 @@ describe("fitRolling", () => {
     expect(() => fitRolling([1, 2, 3], [1, 2, 4], options)).toThrow(message);
   });
 });
+
+describe("with by and omitted keys", () => {
+  const by = ["b", "a", "b", "a", "b", "a", "b", null];
+  const y = [1, 3, 2, 5, 4, 8, 6, 9];
+  const options = { by, window: 3, missing: "omit" };
+
+  test("a row without a key brings no level, and so spoils no window", () => {
+    // Its level would come first, and be the reference.
+    const fits = fitRolling([..."uuvvuuva"], y, { ...options, basis: g.categorical() });
+    expect(fits.terms).toEqual(["(Intercept)", "x=v"]);
+    expect(fits.degenerate).toEqual([]);
+    expectClose(fieldOf(fits, "coefficients", 4), [2.5, -0.5], 1e-14);
+    expectBlank(fits, 7);
+  });
+
+  test("a row without a key may hold an infinity, as in fitMany", () => {
+    const fits = fitRolling([1, 2, 3, 4, 5, 6, 7, Infinity], y, options);
+    expect([...fits.rank]).toEqual([0, 0, 0, 0, 2, 2, 2, 0]);
+  });
+
+  test("a fault is named by the caller's own row", () => {
+    const [x, weights] = [range(8), [1, 1, 1, 1, 1, -1, 1, 1]];
+    expect(() => fitRolling(x, y, { ...options, weights })).toThrow("weights[5]");
+    expect(() => fitRolling(x.with(3, Infinity), y, options)).toThrow("x[3]");
+  });
+});

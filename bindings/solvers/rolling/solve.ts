@@ -1,16 +1,14 @@
 // Fits every window. Neighbours are tried together from their sums. Those that are declined are tried again in
 // smaller companies, whose shared columns suit them better, and in the end each by itself as `fit` would.
 
-import { NoObservations, NumericalError } from "../../core/errors.js";
 import { tabulate } from "../../core/numbers.js";
 import { scoped, scratch } from "../../core/workspace.js";
-import type { Batch } from "../../data/batch.js";
+import { type Batch, isRounded } from "../../data/batch.js";
 import type { Design } from "../../design/design.js";
 import { emptyStatistics } from "../../design/preconditioning/data-statistics.js";
-import { type Request, type Result, run, runPass } from "../../passes/pass.js";
-import { Reader, type Span } from "../../passes/tiles/reader.js";
+import { Reader } from "../../passes/tiles/reader.js";
 import type { Strategy } from "../linear/reduction.js";
-import { fitRows } from "../linear/solve.js";
+import { fitRange } from "../small/groups.js";
 import type { Estimates } from "../small/solution.js";
 import { fitSmall, type GroupFields, isShort } from "../small/solve.js";
 import { fitBySums } from "./sums.js";
@@ -50,25 +48,24 @@ function learnsTerms(design: Design): boolean {
 
 /**
  * @param batch Observations only, as the design has selected them.
- * @param rounded Whether any bigint has been rounded, which sums cannot allow for.
  * @param record Takes the fit of a window that was solved by itself, or null if it has none.
  */
 export function fitWindows(
   design: Design,
   strategy: Strategy,
   batch: Batch,
-  rounded: boolean,
   windows: Windows,
   fields: GroupFields,
   record: (row: number, estimates: Estimates | null) => void,
 ): void {
   const { rows, starts, ends } = windows;
   const m = design.unknowns;
-  const summing = !rounded && suitsSums(design, strategy);
+  // Sums cannot allow for bigints that have been rounded.
+  const summing = !isRounded(batch) && suitsSums(design, strategy);
 
   const fitEach = (from: number, to: number): void => {
     for (let k = from; k < to; k++)
-      record(rows[k], fitRange(design, strategy, batch, starts[k], ends[k]));
+      record(rows[k], fitAlone(design, strategy, batch, starts[k], ends[k]));
   };
   const fitTogether = (reader: Reader, from: number, to: number): void => {
     if (to - from < MIN_COMPANY || ends[to - 1] === starts[from]) return fitEach(from, to);
@@ -103,31 +100,15 @@ export function fitWindows(
   });
 }
 
-function fitRange(
+function fitAlone(
   design: Design,
   strategy: Strategy,
   batch: Batch,
   start: number,
   end: number,
 ): Estimates | null {
-  const rows = end - start;
-  if (rows === 0) return null;
-  const within = ({ reading, ...request }: Request, reader: Reader): Result => {
-    const spans = (reading.spans ?? [[0, rows]]).map(([from, to]): Span => [
-      start + from,
-      start + to,
-    ]);
-    return runPass({ ...request, reading: { ...reading, spans } }, reader);
-  };
-  try {
-    return scoped(() => {
-      const small =
-        isShort(design, strategy, batch) && fitSmall(design, strategy, batch, start, rows);
-      if (small) return small.estimates();
-      return run(fitRows(design, rows, strategy), new Reader(design, batch, rows), within);
-    });
-  } catch (error) {
-    if (error instanceof NumericalError || error instanceof NoObservations) return null;
-    throw error;
-  }
+  const small =
+    isShort(design, strategy, batch) &&
+    scoped(() => fitSmall(design, strategy, batch, start, end - start));
+  return small ? small.estimates() : fitRange(design, strategy, batch, start, end);
 }

@@ -27,9 +27,9 @@ export interface Extent {
 }
 
 /**
- * The windows that are full, group after group, and the caller's row for each of their observations.
+ * The windows that are full, group after group, and unless all rows count, the place of each that does.
  *
- * @param observed For each row whether it counts, or null if all do. One that does not still has a place in a window.
+ * @param observed For each place in that order whether its row counts, or null if all do. One that does not still has a place in a window.
  */
 export function layWindows(
   { offsets, order }: Pick<Groups, "offsets" | "order">,
@@ -38,7 +38,7 @@ export function layWindows(
 ): { windows: Windows; observations: Int32Array } {
   const n = offsets[offsets.length - 1];
   const [rows, starts, ends] = [new Int32Array(n), new Int32Array(n), new Int32Array(n)];
-  const observations = new Int32Array(order || observed ? n : 0);
+  const observations = new Int32Array(observed ? n : 0);
   const filling = span === Infinity ? least : span;
   let count = 0;
   let end = 0;
@@ -50,14 +50,12 @@ export function layWindows(
     for (let i = first, stop = offsets[g + 1] | 0; i < stop; i++) {
       const row = order ? order[i] : i;
       if (times && i > first) checkOrder(times, order ? order[i - 1] : i - 1, row);
-      if (!observed || observed[row]) {
-        if (observations.length > 0) observations[end] = row;
-        end++;
-      }
+      if (!observed) end++;
+      else if (observed[i]) observations[end++] = i;
       for (; oldest < i; oldest++) {
         const old = order ? order[oldest] : oldest;
         if ((times ? times[row] - times[old] : i - oldest) < span) break;
-        start += observed ? observed[old] : 1;
+        start += observed ? observed[oldest] : 1;
       }
       // Nothing is known of the time before the first row, so a span is full once that row has left it.
       if (times && span < Infinity ? oldest === first : i - first + 1 < filling) continue;

@@ -73,7 +73,7 @@ export function fitGroups(
     for (let g = first, at = 0; g < end; g++, at += recordLength(design.unknowns)) {
       if (records && records.values[at + ERROR_ESTIMATE] > 0) fits[g - from] = records;
       else if (short && !plain && end - first > 1) solve(g, g + 1);
-      else fits[g - from] = fitGenerally(design, strategy, batch, offsets[g], offsets[g + 1]);
+      else fits[g - from] = fitRange(design, strategy, batch, offsets[g], offsets[g + 1]);
     }
   };
   for (let first = from, end = from + 1; first < to; first = end++) {
@@ -138,13 +138,15 @@ function countSolved(problem: SmallProblem): number {
   return solved;
 }
 
-function fitGenerally(
+/** Fits some consecutive rows with the general solver. Null if they have no fit. */
+export function fitRange(
   design: Design,
   strategy: Strategy,
   batch: Batch,
   start: number,
   end: number,
 ): Solution | null {
+  if (start === end) return null;
   const within = ({ reading, ...request }: Request, reader: Reader): Result => {
     const spans = (reading.spans ?? [[0, end - start]]).map(([from, to]): Span => [
       start + from,

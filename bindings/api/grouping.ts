@@ -1,0 +1,35 @@
+// The option `by`, which `fitMany` and `fitRolling` share.
+
+import type { Batch } from "../data/batch.js";
+import { type Groups, readGroups } from "../data/groups.js";
+import { reorder } from "../data/reordered.js";
+import type { Predictors } from "../data/types.js";
+import { compile } from "../design/compile.js";
+import type { Design } from "../design/design.js";
+import { discoverLevels } from "../passes/levels.js";
+import type { Strategy } from "../solvers/linear/reduction.js";
+import type { Arguments } from "./options.js";
+
+/** A column of keys, a list of such columns, or named ones. Or the name or names of columns of x, which then are not predictors. */
+export type By = string | Predictors | readonly Predictors[];
+
+/** @internal The model, and the rows that have a key, group after group. */
+export function poseBy(
+  by: unknown,
+  { specification, strategy, batch }: Arguments,
+): { design: Design; strategy: Strategy; batch: Batch } & Pick<
+  Groups,
+  "keys" | "offsets" | "order"
+> {
+  const { keys, offsets, order, places, x } = readGroups(
+    by,
+    batch.x,
+    specification.missing ?? "error",
+  );
+  const unsorted = { ...batch, x };
+  const sort = (rows: Batch): Batch => (order ? reorder(rows, order, places) : rows);
+  // A row without a key brings no level.
+  const counted = offsets[keys.length] < x.rows ? sort(unsorted) : unsorted;
+  const design = discoverLevels(compile(specification, unsorted), counted);
+  return { design, strategy, batch: sort(design.select(unsorted)), keys, offsets, order };
+}
