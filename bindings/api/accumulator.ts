@@ -32,6 +32,7 @@ import {
   readBatch,
   shapeOf,
   solveState,
+  widenDesign,
 } from "../runtime/streams/state.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
 import {
@@ -133,11 +134,18 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     if (batch.x.rows === 0) return 0;
     if (this.#halfLife === null) this.#absorb(batch, 0);
     else {
-      const step = tick(this.#clock, this.#halfLife, batch, given.time);
+      const step = tick(this.#clock, this.#halfLife, batch, given.time, () => this.#observe(batch));
       const design = this.#absorb(step.batch, step.halvings);
       this.#clock = step.after(design && findObserved(design, design.select(batch)));
     }
     return batch.x.rows;
+  }
+
+  /** For each row whether it will be an observation, or null if all will. */
+  #observe(batch: Batch): Uint8Array | null {
+    const known = this.#state ?? this.#begin(layoutOf(batch, this.#specification));
+    const design = widenDesign(designOf(known), batch);
+    return findObserved(design, design.select(batch));
   }
 
   /**

@@ -151,3 +151,21 @@ describe("a half-life", () => {
     expect(() => new Accumulator().add([1], [1], { time: [1] })).toThrow("with a halfLife");
   });
 });
+
+test.each([100, 2007, 3000])(
+  "a long run of omitted rows leaves the last fit as it was, in batches of %i",
+  (size) => {
+    const [x, y] = [range(3000), range(3000).map((i) => (i < 50 ? Math.sin(i) + i * i : NaN))];
+    const found = feed(new Accumulator({ halfLife: 1.5, missing: "omit" }), size, x, y).solve();
+    const expected = fit(x.slice(0, 50), y.slice(0, 50), { weights: decay(50, 1.5) });
+    expectClose(found.coefficients, expected.coefficients, 1e-10);
+    expect([found.observations, found.omitted]).toEqual([50, 2950]);
+  },
+);
+
+test("weights near the largest double do not overflow under a half-life", () => {
+  const [x, y] = [range(40), range(40).map((i) => i * i)];
+  const weights = x.map(() => 1e300);
+  const found = feed(new Accumulator({ halfLife: 1 }), 1, x, y, { weights }).solve();
+  expectSame(found, fit(x, y, { weights: decay(40, 1).map((share) => share * 1e300) }));
+});

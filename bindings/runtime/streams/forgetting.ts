@@ -10,6 +10,12 @@ import type { Solution } from "../../solvers/linear/report.js";
 /** How many half-lives pass before the weights are scaled back. */
 const MAX_GROWTH = 32;
 
+/** Weights that span more half-lives than this may underflow beside the newest row's. */
+const MAX_SPAN = 512;
+
+/** A weight above this could overflow, alone or in a sum, if it grew. */
+const MAX_WEIGHT = 2 ** 900;
+
 export interface Clock {
   /** Whether it runs by times that come with the rows, or counts rows. */
   readonly timed: boolean;
@@ -36,8 +42,18 @@ export interface Tick {
   after(observed: Uint8Array | null): Clock;
 }
 
-/** What a batch of at least one row does to a clock, or starts one. */
-export function tick(clock: Clock | null, halfLife: number, batch: Batch, time: unknown): Tick {
+/**
+ * What a batch of at least one row does to a clock, or starts one.
+ *
+ * @param observe Tells for each row whether it is an observation, or null if all are.
+ */
+export function tick(
+  clock: Clock | null,
+  halfLife: number,
+  batch: Batch,
+  time: unknown,
+  observe: () => Uint8Array | null,
+): Tick {
   const { rows } = batch.x;
   const timed = time !== undefined;
   if (clock && clock.timed !== timed)
@@ -50,15 +66,22 @@ export function tick(clock: Clock | null, halfLife: number, batch: Batch, time: 
     throw new RangeError(`time must not decrease, but time[${row}] is ${own} after ${before}`);
   }, clock?.now ?? -Infinity);
   const start = clock?.now ?? 0;
-  const now = times ? times[rows - 1] : start + rows;
-  const epoch = clock && now - clock.epoch <= MAX_GROWTH * halfLife ? clock.epoch : now;
+  const timeOf = (row: number): number => (times ? times[row] : start + row + 1);
+  const now = timeOf(rows - 1);
+  const weights = new Float64Array(rows).fill(1);
+  for (let row = 0; batch.weights && row < rows; row++) weights[row] = batch.weights.number(row, 0);
+
+  // Beside the last row of a long gap, all the observations before it would underflow alike.
+  const last = now - timeOf(0) > MAX_SPAN * halfLife ? (observe()?.lastIndexOf(1) ?? -1) : -1;
+  const newest = last < 0 ? now : timeOf(last);
+  const growth = batch.weights && weights.some((weight) => weight > MAX_WEIGHT) ? 0 : MAX_GROWTH;
+  const epoch = clock && newest - clock.epoch <= growth * halfLife ? clock.epoch : newest;
   const halvings = clock ? (epoch - clock.epoch) / halfLife : 0;
 
   const shares = new Float64Array(rows);
-  const weights = new Float64Array(rows);
   for (let row = 0; row < rows; row++) {
-    shares[row] = 2 ** (((times ? times[row] : start + row + 1) - epoch) / halfLife);
-    const weight = batch.weights ? batch.weights.number(row, 0) : 1;
+    shares[row] = 2 ** ((Math.min(timeOf(row), newest) - epoch) / halfLife);
+    const weight = weights[row];
     // However old a row is, it is still checked and counted.
     weights[row] =
       weight > 0 && weight < Infinity ? weight * shares[row] || Number.MIN_VALUE : weight;
