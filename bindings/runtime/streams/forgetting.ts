@@ -74,13 +74,16 @@ export function tick(
   // Beside the last row of a long gap, all the observations before it would underflow alike.
   const last = now - timeOf(0) > MAX_SPAN * halfLife ? (observe()?.lastIndexOf(1) ?? -1) : -1;
   const newest = last < 0 ? now : timeOf(last);
-  const growth = batch.weights && weights.some((weight) => weight > MAX_WEIGHT) ? 0 : MAX_GROWTH;
-  const epoch = clock && newest - clock.epoch <= growth * halfLife ? clock.epoch : newest;
+  const room = batch.weights && weights.some((weight) => weight > MAX_WEIGHT) ? 0 : MAX_GROWTH;
+  const epoch = clock && newest - clock.epoch <= room * halfLife ? clock.epoch : newest;
   const halvings = clock ? (epoch - clock.epoch) / halfLife : 0;
 
   const shares = new Float64Array(rows);
-  for (let row = 0; row < rows; row++) {
-    shares[row] = 2 ** ((Math.min(timeOf(row), newest) - epoch) / halfLife);
+  // A power costs several times an exponential, so it serves only for the whole part, which rows share.
+  for (let row = 0, whole = 0, power = 1; row < rows; row++) {
+    const growth = (Math.min(timeOf(row), newest) - epoch) / halfLife;
+    if (Math.round(growth) !== whole) power = 2 ** (whole = Math.round(growth));
+    shares[row] = power && power * Math.exp(Math.LN2 * (growth - whole));
     const weight = weights[row];
     // However old a row is, it is still checked and counted.
     weights[row] =
