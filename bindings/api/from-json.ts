@@ -18,6 +18,6 @@ function fromJSON<S extends Statistic = Unstated>(
 
 // A bundler keeps every static method of a class. Added here, this one and the readers behind it go
 // only into a program that imports `Fit`.
-/** A fitted model. It keeps none of the data. */
+/** A fitted model. */
 export const RestorableFit = /* @__PURE__ */ Object.assign(Fit, { fromJSON });
 export type RestorableFit<S extends Statistic = Unstated> = Fit<S>;

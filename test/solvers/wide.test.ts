@@ -87,6 +87,19 @@ describe("fewer rows than columns", () => {
     expect(stored.predict(other)).toEqual(result.predict(other));
     expect(stored.covariance({ scaled: false })).toEqual(result.covariance({ scaled: false }));
   });
+
+  test("are stored with a covariance factor that does not tell one row from another", () => {
+    const random = new Random(8);
+    const [F, y] = [random.matrix(3, 7), random.vector(3)];
+    const [a, b, c] = F;
+    // A rotation keeps the sums of products, and so the model.
+    const rotated = [
+      c,
+      ...[1, -1].map((sign) => a.map((v, k) => (v + sign * b[k]) * Math.SQRT1_2)),
+    ];
+    const stored = (rows) => JSON.parse(JSON.stringify(lstsq(rows, y))).covarianceFactor;
+    expectClose(stored(F).map(Math.abs), stored(rotated).map(Math.abs), 1e-13);
+  });
 });
 
 test.each([0, 1000])("many dependent columns about %d share as their copies do", (offset) => {

@@ -189,8 +189,11 @@ class WideRows {
     const { design, weightExponent } = preconditioner;
     const m = design.unknowns;
     const { inverse, deviations } = this.factor(["qr"]).pseudoInverse();
-    const covarianceFactor = new Float64Array(m * m);
-    covarianceFactor.set(inverse.save());
+    // A model is saved with this factor, and the pseudo-inverse itself would give back every row.
+    const covarianceFactor = new QrFactor({ unknowns: m, responses: 0, members: 0 }).updated(
+      n,
+      inverse.transposed(),
+    ).data;
     const unscaledErrors = inCallersUnits(preconditioner, () => [deviations, -weightExponent]);
     const moments = zeroMoments(design);
     addMoments(moments, n, this.whitened(m + design.responses), m);
