@@ -121,13 +121,12 @@ export class Fit<S extends Statistic = Unstated> {
   /** @internal */
   static of<S extends Statistic>(solution: Solution): Fit<S> {
     const { design, equations } = solution.preconditioner;
-    // Inherited and not spread, since a solution may work out some of its fields only when they are read.
-    const estimates: Estimates = Object.assign(Object.create(solution) as Solution, {
+    const learned = equations.flatMap((workingBasis) => workingBasis.learned());
+    // The caller may change these, and the solution must not follow.
+    return Object.assign(new Fit<S>(design, solution, learned, solution), {
       coefficients: solution.coefficients.slice(),
       standardErrors: solution.standardErrors.slice(),
     });
-    const learned = equations.flatMap((workingBasis) => workingBasis.learned());
-    return new Fit(design, estimates, learned, solution);
   }
 
   get #solution(): Solution {

@@ -84,6 +84,12 @@ export class Band {
     return band;
   }
 
+  copy(): Band {
+    const copy = new Band(this.shape, reserve(2 * this.size));
+    heap.copyWithin(copy.data / 8, this.data / 8, this.data / 8 + 2 * this.size);
+    return copy;
+  }
+
   /** The high parts, then the low. */
   save(): Float64Array {
     return heap.slice(this.data / 8, this.data / 8 + 2 * this.size);

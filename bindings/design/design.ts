@@ -1,4 +1,4 @@
-import { bandSize, type Pattern } from "../core/band.js";
+import { type BandShape, bandSize, type Pattern } from "../core/band.js";
 import { count, show } from "../core/errors.js";
 import { checkDenseTerms, checkState, fitsDense, fitsState, MAX_TERMS } from "../core/limits.js";
 import { tabulate } from "../core/numbers.js";
@@ -119,11 +119,14 @@ export class Design {
     this.terms = terms;
     this.unknowns = terms.length * copies;
     this.responses = coupling.responses;
-    const shape = { unknowns: this.unknowns, responses: this.responses, members: coupling.members };
-    const pattern = coupling.kind === "stacked" ? null : patternOf(groups[0][0], shape, layout);
-    this.shape = pattern
-      ? { ...shape, pattern, makeFactor: groups[0][0].sparsity?.makeFactor }
-      : shape;
+    const { unknowns, responses } = this;
+    const { members } = coupling;
+    const [[part]] = groups;
+    const dense = { unknowns, responses, members };
+    const pattern = coupling.kind === "stacked" ? null : patternOf(part, dense, layout);
+    // A spread would give each shape a hidden class of its own, and undo the optimisation of all that reads it.
+    const makeFactor = part.sparsity?.makeFactor;
+    this.shape = pattern ? { unknowns, responses, members, pattern, makeFactor } : dense;
     this.checkSize(groups.length * copies);
 
     const inputs = groups.flat().flatMap((part) => part.inputs);
@@ -226,12 +229,13 @@ export class Design {
     const growth = ratio ** this.inputs.filter(({ open }) => open).length;
     if (!pattern || this.specification.penalised || growth * this.unknowns > MAX_TERMS)
       return false;
-    return fitsState(2 * growth ** 2 * bandSize({ ...this.shape, pattern }));
+    return fitsState(2 * growth ** 2 * bandSize(this.shape as BandShape));
   }
 
   /** The same design with its storage settled, as far as its terms and coupling allow a choice. */
   storedAs(storage: Storage): Design {
-    if (storage === this.layout.storage) return this;
+    const settled = this.sources.some(({ open }) => open) ? this.layout.storage : this.storage;
+    if (storage === settled) return this;
     return new Design(this.specification, { ...this.layout, storage });
   }
 
@@ -281,7 +285,7 @@ export class Design {
       if (this.specification.penalised) checkDenseTerms(m, "", " under ridge");
       const border = count(unknowns - pattern.banded, "term");
       return checkState(
-        2 * bandSize({ ...this.shape, pattern }),
+        2 * bandSize(this.shape as BandShape),
         `${sizes}, in a band of width ${pattern.band} with a dense border of ${border},`,
         "Use fewer terms beside the largest spline or factor, or fewer outputs.",
       );
@@ -299,7 +303,10 @@ function patternOf(part: Part, shape: FactorShape, { storage }: Layout): Pattern
   const free = storage === undefined && fitsDense(part.size);
   if (free && !isWorthwhile(part)) return null;
   const pattern = choosePattern(part.sparsity);
-  return free && !fitsState(2 * bandSize({ ...shape, pattern })) ? null : pattern;
+  const { unknowns, responses, members } = shape;
+  return free && !fitsState(2 * bandSize({ unknowns, responses, members, pattern }))
+    ? null
+    : pattern;
 }
 
 function couplingOf({ basis, metric }: Specification, { outputs, weighting }: Layout): Coupling {

@@ -2,7 +2,7 @@
 // should be zero. So it has *stray* products, which a band takes for zero. If they were just dropped, the
 // sums would be the Gram matrix of no rows at all, and a dependence would be missed by the root of those errors.
 
-import { Band, type BandShape, type Pattern } from "../../core/band.js";
+import type { Band, BandShape, Pattern } from "../../core/band.js";
 import { factorBand } from "../../core/band-factor.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { RANK_TOLERANCE } from "../../core/limits.js";
@@ -67,7 +67,7 @@ export function confine(sums: Band, target: number, narrow: BandShape): void {
   const sizes = sums.roots();
   if (strays.every((stray, k) => Math.abs(stray) <= NEGLIGIBLE * sizes[k] * sizes[target])) return;
   const columns = [...strays.keys()];
-  const factor = factorBand(Band.from(sums.shape, sums.save()), {
+  const factor = factorBand(sums.copy(), {
     omitted: columns.filter((k) => !apart(k)),
     sizes,
     suspicion: RANK_TOLERANCE,

@@ -66,9 +66,14 @@ export class SparseGram extends Factor implements Solvable {
   constructor(
     readonly method: Method,
     override readonly shape: BandShape,
-    readonly data: Float64Array = new Float64Array(2 * bandSize(shape)),
+    private numbers?: Float64Array,
   ) {
     super(shape);
+  }
+
+  /** An empty factor often serves only as a kind, and then needs no room. */
+  get data(): Float64Array {
+    return (this.numbers ??= new Float64Array(2 * bandSize(this.shape)));
   }
 
   like(data?: Float64Array): this {
@@ -86,7 +91,8 @@ export class SparseGram extends Factor implements Solvable {
   }
 
   entry(i: number, j: number): number {
-    return this.data[bandIndex(this.shape, i, j)] ?? 0;
+    const at = bandIndex(this.shape, i, j);
+    return at < 0 ? 0 : this.data[at];
   }
 
   merge(other: this): this {
@@ -197,7 +203,8 @@ export class SparseGram extends Factor implements Solvable {
 
   columnNorms(): Float64Array {
     const norms = new Float64Array(this.shape.unknowns);
-    return norms.map((_, k) => Math.sqrt(Math.max(this.entry(k, k), 0)));
+    for (let k = 0; k < norms.length; k++) norms[k] = Math.sqrt(Math.max(this.entry(k, k), 0));
+    return norms;
   }
 
   /** The factor of [F, Y + sign·Fx]. */

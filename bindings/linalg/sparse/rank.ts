@@ -33,7 +33,7 @@ function plainRank(gram: SparseGram, { preconditioner, tolerance }: RankRule): S
   const { sizes, empty } = uncentre(gram, preconditioner);
   if (empty.some((k) => gram.entry(k, k) !== 0)) return null;
   const local = gram.upload().transform(compensate(toLocal));
-  const factor = factorBand(Band.from(gram.shape, local.save()), { omitted: empty, rounded: true });
+  const factor = factorBand(local.copy(), { omitted: empty, rounded: true });
   if (factor.omitted.length > empty.length) return null;
   const rank = describe(gram, new SparseRoot(factor, toLocal), local, toLocal);
 

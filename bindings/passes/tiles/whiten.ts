@@ -23,8 +23,10 @@ abstract class Whitening {
   /** Whether every input that the preconditioner takes to be constant is so on these rows. */
   constantsHold(rows: number): boolean {
     const { reader } = this;
-    return this.preconditioner.equations.every((workingBasis, e) =>
-      workingBasis.constantHolds(rows, reader.inputs[e], reader.weightsOf(e)),
+    return this.preconditioner.equations.every(
+      (workingBasis, e) =>
+        reader.design.equations[e].constant >= 0 ||
+        workingBasis.constantHolds(rows, reader.inputs[e], reader.weightsOf(e)),
     );
   }
 

@@ -183,8 +183,11 @@ export function reportedCoefficients(
 export function explain(system: System, x: DDPanel): Explanation {
   const { preconditioner, rank } = system.reduction;
   const { unknowns, responses } = preconditioner.design;
-  const dot = (a: Float64Array, b: Float64Array): number =>
-    a.reduce((sum, value, i) => sum + value * b[i], 0);
+  const dot = (a: Float64Array, b: Float64Array): number => {
+    let sum = 0;
+    for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
+    return sum;
+  };
 
   const constants: Float64Array[] = [];
   const beyondConstants = (vector: Float64Array): Float64Array =>

@@ -20,6 +20,11 @@ const EXACT = 2 ** 200;
 /** Terms that are this many times larger than their sum are worth another try. */
 const CANCELLING = 1024;
 
+function isSame(a: Float64Array, b: Float64Array): boolean {
+  for (let k = 0; k < a.length; k++) if (a[k] !== b[k]) return false;
+  return true;
+}
+
 /** Its R is in the order of elimination, and leaves out the aliased terms. So no solution has to be moved off them. */
 export class SparseSystem extends System {
   private readonly gram: Band;
@@ -27,6 +32,8 @@ export class SparseSystem extends System {
   private readonly work: DDPanel;
   private readonly selectedInverse: Float64Array;
   readonly parameters: number;
+  /** The solver asks several times for the fitted values of one vector. */
+  private latest?: Record<"high" | "low" | "fitted", Float64Array>;
 
   constructor(
     problem: Problem,
@@ -53,11 +60,14 @@ export class SparseSystem extends System {
 
   /** R has no full column for an aliased term, but R⁻ᵀG has. */
   fitted(x: DDPanel, v: number): Float64Array {
-    const { work } = this;
+    const { work, latest } = this;
+    const [high, low] = [x.high.view(v), x.low.view(v)];
+    if (latest && isSame(latest.high, high) && isSame(latest.low, low)) return latest.fitted;
+    const given = { high: high.slice(), low: low.slice() };
     work.copy(0, x, v);
     this.gram.multiply(work);
     this.root.solveTransposed(work);
-    return work.high.save();
+    return (this.latest = { ...given, fitted: work.high.save() }).fitted;
   }
 
   solveTransposed(g: Float64Array, x: DDPanel, v: number): void {
