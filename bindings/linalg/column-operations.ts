@@ -29,6 +29,16 @@ export const inverted = /* @__PURE__ */ remembering((operations: Operations): Op
   operations.map((own) => inverse(own, own.target, own.source)).reverse(),
 );
 
+/** A copy of some coefficients after operations that only add, in double precision. */
+export function afterOperations(
+  operations: Operations,
+  coefficients: ArrayLike<number>,
+): Float64Array {
+  const x = new Float64Array(coefficients);
+  for (const { target, source, factor } of operations) x[target] += factor * x[source];
+  return x;
+}
+
 /** The operations whose matrix is the transpose of theirs. */
 export function transposed(operations: Operations): Operations {
   return operations

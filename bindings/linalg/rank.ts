@@ -11,7 +11,7 @@ import {
 } from "../core/blas.js";
 import { Panel } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
-import { type ColumnOperation, compensate } from "./column-operations.js";
+import { afterOperations, type ColumnOperation, compensate } from "./column-operations.js";
 import type { FactorShape } from "./factor.js";
 import type { QrFactor } from "./qr-factor.js";
 
@@ -176,8 +176,7 @@ function spread(
   operations: readonly ColumnOperation[],
   norms: Float64Array,
 ): number {
-  const v = operations.length > 0 ? nullVector.slice() : nullVector;
-  for (const { target, source, factor } of operations) v[target] += factor * v[source];
+  const v = operations.length > 0 ? afterOperations(operations, nullVector) : nullVector;
   let sum = 0;
   for (let i = 0; i <= k; i++) sum += Math.abs(v[i]) * norms[i];
   return sum;

@@ -16,7 +16,7 @@ import type { SparseGram } from "./gram.js";
 const SAFETY = 1e6;
 
 /** A column shorter than this has lost its square to underflow. */
-const NEGLIGIBLE = 1e-140;
+export const NEGLIGIBLE = 1e-140;
 
 /** If a column is kept by a smaller margin than this, the order of elimination may have had a say in the rank. */
 const CLEAR = 1e-4;

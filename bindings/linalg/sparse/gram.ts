@@ -146,8 +146,7 @@ export class SparseGram extends Factor implements Solvable {
   /** The dense factor of the same method. */
   dense(): Factor {
     const { unknowns, responses, members } = this.shape;
-    const all = reordering(tabulate(unknowns + responses, (k) => k));
-    return this.recombine(all, { unknowns, responses, members });
+    return this.reshaped({ unknowns, responses, members });
   }
 
   definite(): Factor {
@@ -156,16 +155,14 @@ export class SparseGram extends Factor implements Solvable {
 
   /** The factor of F alone. */
   withoutResponses(): SparseGram {
-    const unknowns = reordering(tabulate(this.shape.unknowns, (k) => k));
-    return this.recombine(unknowns, withoutResponses(this.shape)) as SparseGram;
+    return this.reshaped(withoutResponses(this.shape)) as SparseGram;
   }
 
   /** F's factor with all of it in the border, so that it is eliminated in the caller's order. */
   inOrder(): SparseGram {
     const { unknowns } = this.shape;
-    const all = reordering(tabulate(unknowns, (k) => k));
     const shape = { unknowns, responses: 0, members: 0, pattern: allBorder(unknowns) };
-    return this.recombine(all, shape) as SparseGram;
+    return this.reshaped(shape) as SparseGram;
   }
 
   rank(rule: RankRule): SparseRank {
@@ -230,6 +227,11 @@ export class SparseGram extends Factor implements Solvable {
 
   unpack(numbers: Float64Array): this {
     return this.like(numbers);
+  }
+
+  /** The same columns, as many as another shape has. */
+  private reshaped(shape: FactorShape): Factor {
+    return this.recombine(reordering(tabulate(shape.unknowns + shape.responses, (k) => k)), shape);
   }
 
   /** As `combine`, for a shape whose band may take in columns of the border. */

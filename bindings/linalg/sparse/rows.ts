@@ -8,7 +8,7 @@ import {
   quadraticForm,
 } from "../../core/sparse-ops.js";
 import { upload, uploadIntegers } from "../../core/workspace.js";
-import { type ColumnOperation, inverted } from "../column-operations.js";
+import { afterOperations, type ColumnOperation, inverted } from "../column-operations.js";
 import { entriesFor, isDense, type Stencil } from "./stencil.js";
 
 /**
@@ -46,9 +46,7 @@ export class SparseRows {
 
   /** Returns a function that adds Fx to a column. */
   product(working: ArrayLike<number>): (rows: number, y: Vector) => void {
-    const x = Float64Array.from(working);
-    for (const { target, source, factor } of inverted(this.differencing))
-      x[target] += factor * x[source];
+    const x = afterOperations(inverted(this.differencing), working);
     const tables = this.stencils.map((stencil) => upload(entriesFor(stencil, x)));
     return (rows, y) =>
       this.stencils.forEach((stencil, s) => {

@@ -8,6 +8,7 @@ import {
   ROUNDOFF,
   UPDATE_ERROR,
 } from "../../core/error-model.js";
+import { afterOperations } from "../../linalg/column-operations.js";
 import type { Reduction } from "./reduction.js";
 
 /** The relative error of RᵀR as a stand-in for FᵀWF: that of the covariance, and refinement's rate. */
@@ -24,8 +25,7 @@ export function termSize({ rank }: Reduction, x: Float64Array, response: number)
 export function roundedSize(reduction: Reduction, x: Float64Array, response: number): number {
   const { rounded, norms } = reduction.rank;
   if (!rounded) return termSize(reduction, x, response);
-  const own = x.slice();
-  for (const { target, source, factor } of rounded.operations) own[target] += factor * own[source];
+  const own = afterOperations(rounded.operations, x);
   return (
     response + weightedNorm(own, rounded.norms) + (ROUNDOFF / UPDATE_ERROR) * weightedNorm(x, norms)
   );

@@ -102,6 +102,7 @@ export class SparseCovariance {
   private leastCancelling(gram: SparseGram, conversion: Conversion): readonly ColumnOperation[] {
     const { preconditioner, aliased } = this;
     const toLocal = inverted(preconditioner.operations("differencing"));
+    if (aliased.length === 0) return toLocal;
     const norms = [conversion.norms(gram), gram.transform(compensate(toLocal)).columnNorms()];
     const empty = aliased.every((k) => norms.every((own) => own[k] === 0));
     return empty ? toLocal : towardsTerms(preconditioner, gram, aliased);

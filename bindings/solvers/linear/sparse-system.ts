@@ -116,8 +116,7 @@ export class SparseSystem extends System {
       root ??= new SparseRoot(factorBand(reduction.factor.upload(), { omitted: aliased }), []);
       const other = DDPanel.allocate(1, m);
       other.copy(0, x, v);
-      this.gram.multiply(other);
-      root.divide(other);
+      this.project(other, root);
       const [values, smaller] = [other.high.save(), sizeOf(other) < size / 2];
       other.add(0, -1, x, v);
       if (smaller && lengthUnder(this.gram, other) <= UPDATE_ERROR * size)
