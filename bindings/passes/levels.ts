@@ -29,7 +29,7 @@ class Tolerant extends Selection {
 }
 
 /** Tells the levels that are not in a list. */
-function absentFrom(known: readonly Level[]): (level: Level) => boolean {
+export function absentFrom(known: readonly Level[]): (level: Level) => boolean {
   if (known.length === 0) return () => true;
   const positionOf = positionsIn(known);
   return (level) => {

@@ -8,7 +8,6 @@ import { multiplyPanel, sumScaledRows } from "../../core/tile-ops.js";
 import type { DenseFactor } from "../../linalg/dense-factor.js";
 import type { Factor, Method } from "../../linalg/factor.js";
 import { makeFactor } from "../../linalg/make-factor.js";
-import { GramAssembly } from "../../linalg/sparse/assembly.js";
 import { SparseGram, withoutResponses } from "../../linalg/sparse/gram.js";
 import { SparseRows } from "../../linalg/sparse/rows.js";
 import { addMoments, type Moments, sparseMoments, zeroMoments } from "../moments.js";
@@ -41,6 +40,10 @@ export interface Projection {
 
 export function denseMoves(method: Method, unknowns: number, data?: Float64Array): DenseFactor {
   return makeFactor(method, { unknowns, responses: 0, members: 0 }, data) as DenseFactor;
+}
+
+function sparseMoves(shape: BandShape, data?: Float64Array): SparseGram {
+  return new SparseGram("qr", withoutResponses(shape), data);
 }
 
 export function makeProjection(reader: Reader, estimate: Projecting): Projection {
@@ -92,16 +95,14 @@ function sparse(reader: Reader, estimate: Estimate, selectedInverse: Float64Arra
   const shape = design.shape as BandShape;
   const whitener = new SparseWhitener(reader, estimate.preconditioner);
   const a = whitener.rows;
-  const sums = new GramAssembly(shape, a, { exact: false, rows: batch.x.rows });
+  const gram = new SparseGram("cholesky", shape);
+  const sums = gram.assembly(a, batch.x.rows);
   const subtractions = tabulate(responses, (v) =>
     a.product(estimate.working.slice(v * m, (v + 1) * m).map((value) => -value)),
   );
   const quadraticForm = a.quadraticForm(Band.from(shape, selectedInverse));
   const scaled = new SparseRows(a.stencils, a.differencing, 0, tile.height);
-  const moves = tabulate(
-    responses,
-    () => new GramAssembly(withoutResponses(shape), scaled, { exact: true, rows: batch.x.rows }),
-  );
+  const moves = tabulate(responses, () => sparseMoves(shape).assembly(scaled, batch.x.rows));
   const squares = new Float64Array(responses);
   const [leverages, product] = tabulate(2, () => Panel.allocate(1, tile.height));
   return {
@@ -123,7 +124,7 @@ function sparse(reader: Reader, estimate: Estimate, selectedInverse: Float64Arra
         squares[v] += dot(rows, e.address(v), product.at);
       }),
     finish: () => ({
-      ...sparseMoments(new SparseGram("cholesky", shape, sums.finish()[0])),
+      ...sparseMoments(gram.like(sums.finish()[0])),
       moves: moves.map((assembly, v) => ({ factor: assembly.finish()[0], squares: squares[v] })),
     }),
   };
@@ -132,7 +133,7 @@ function sparse(reader: Reader, estimate: Estimate, selectedInverse: Float64Arra
 export function mergeMoves(first: Moves, second: Moves, estimate: Projecting): Moves {
   const { shape } = estimate.preconditioner.design;
   const factor: Factor = estimate.selectedInverse
-    ? new SparseGram("qr", withoutResponses(shape as BandShape), first.factor)
+    ? sparseMoves(shape as BandShape, first.factor)
     : denseMoves(estimate.method, shape.unknowns, first.factor);
   return {
     factor: factor.merge(factor.like(second.factor)).data,

@@ -3,9 +3,10 @@
 import { tabulate } from "../../core/numbers.js";
 import { type Batch, makeBatch } from "../../data/batch.js";
 import { Columns } from "../../data/columns.js";
-import { asLevel, positionsIn } from "../../data/levels.js";
+import { asLevel } from "../../data/levels.js";
 import type { Level } from "../../data/types.js";
 import type { Design } from "../../design/design.js";
+import { absentFrom } from "../../passes/levels.js";
 
 /** A batch of more rows pays for an update of its own. */
 const SMALL_BATCH = 32;
@@ -84,7 +85,7 @@ export class RowBuffer {
     const { levels = [], open } = design.sources[source];
     const level = asLevel(value);
     if (level === undefined || level !== value) return false;
-    if (levels[positionsIn(levels)(level)] === level) return true;
+    if (!absentFrom(levels)(level)) return true;
     const fresh = (this.fresh[source] ??= new Set());
     if (fresh.has(level)) return true;
     const room = open && fresh.size + 1 <= GROWTH * levels.length && design.canGrow(1 + GROWTH);
