@@ -16,12 +16,10 @@ export function covariance(solution: Solution, scaled: boolean): Float64Array {
   const result = new Float64Array(outputs * m * m);
 
   scoped(() => {
-    const factor = Panel.from(
+    const { directions } = new Conversion(solution.preconditioner).dispersion(
       solution.sparse?.factor() ?? solution.covarianceFactor,
-      unknowns,
-      unknowns,
+      solution.termFactor,
     );
-    const { directions } = new Conversion(solution.preconditioner).dispersion(factor);
     const correlations = Panel.allocate(m, m);
     for (let output = 0; output < outputs; output++) {
       // Separable outputs have their correlations in common.

@@ -1,7 +1,6 @@
 import { dot } from "../core/blas.js";
 import { PROMISE, UPDATE_ERROR } from "../core/error-model.js";
 import { norm, tabulate, timesPowerOfTwo } from "../core/numbers.js";
-import { Panel } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
 import type { Batch } from "../data/batch.js";
 import { SumsOfSquares } from "../design/sums-of-squares.js";
@@ -138,11 +137,14 @@ function moveLengths(
   solution: Solution,
   method: Method,
 ): (moves: Moves) => ArrayLike<number> | null {
-  const { preconditioner, ridge, hatFactor, covarianceFactor, sparse } = solution;
+  const { preconditioner, ridge, hatFactor, covarianceFactor, termFactor, sparse } = solution;
   if (sparse) return ({ factor, squares }) => sparse.sandwich(factor, squares);
   const m = preconditioner.design.unknowns;
-  const k = Panel.from((ridge > 0 && hatFactor) || covarianceFactor, m, m);
-  const { deviations, directions } = new Conversion(preconditioner).dispersion(k);
+  const conversion = new Conversion(preconditioner);
+  const { deviations, directions } =
+    ridge > 0 && hatFactor
+      ? conversion.dispersion(hatFactor)
+      : conversion.dispersion(covarianceFactor, termFactor);
   return ({ factor }) => {
     const triangular = denseMoves(method, m, factor).triangular();
     if (typeof triangular === "number") return null;

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { affine, custom, Fit, fit, linear, lstsq } from "gramfit";
+import { Accumulator, affine, custom, Fit, fit, linear, lstsq } from "gramfit";
 import { qr } from "gramfit/linalg";
 import { fitParallel } from "gramfit/parallel";
 import { describe, expect, test } from "vitest";
@@ -119,6 +119,45 @@ test.each([0, 1000])("many dependent columns about %d share as their copies do",
   expectDigits(result.residualSumOfSquares, plain.residualSumOfSquares, 14);
   expect(result.rank).toBe(13);
   expect(result.errorEstimate).toBeLessThanOrEqual(1e-10);
+});
+
+describe("the covariance of a shortest solution", () => {
+  /** That of the exact pseudo-inverse, each entry to 12 digits of the product of its deviations. */
+  function expectCovariance(result, F) {
+    const shortest = (y) => exactFit(F, y, { shortest: true }).coefficients;
+    const inverse = transpose(F.map((_, i) => shortest(unit(F.length, i))));
+    const products = inverse.flatMap((a) => inverse.map((b) => [dot(a, b), norm(a) * norm(b)]));
+    for (const model of [result, Fit.fromJSON(JSON.stringify(result))]) {
+      model.covariance({ scaled: false }).forEach((value, k) => {
+        expect(Math.abs(value - products[k][0])).toBeLessThanOrEqual(1e-12 * products[k][1]);
+      });
+    }
+  }
+
+  test.each([
+    [1e-4, 1e5],
+    [1e5, 1e-4],
+    [-1e-4, 1e5],
+    [1e-20, -1e20],
+    [1, 3e4, -7e4],
+  ])("holds for the single row %d, %d", (...row) => {
+    expectCovariance(lstsq([row], [1]), [row]);
+  });
+
+  test.each([1, 1e4, 1e9, 1e15])("holds for an intercept beside units of %d", (size) => {
+    const options = { rankDeficient: "minimum-norm" };
+    const rows = new Random(1).matrix(2, 3).map((row) => row.map((value) => (value + 3) * size));
+    for (const x of [rows, [...rows, ...rows, rows[0]]]) {
+      const [y, F] = [range(x.length), x.map((row) => [1, ...row])];
+      expectCovariance(fit(x, y, options), F);
+      expectCovariance(new Accumulator(options).add(x, y).solve(), F);
+    }
+  });
+
+  test("has the signs of a negative constant, as has that of the only solution", () => {
+    const F = [1, 2, 4].map((x) => [-1, x]);
+    expectCovariance(lstsq(F, [1, 2, 2]), F);
+  });
 });
 
 describe("many columns", () => {

@@ -42,6 +42,7 @@ export function saveSolution(solution: Solution): { format: string; version: num
     unexplained: solution.unexplained,
     working: solution.working,
     covarianceFactor: solution.covarianceFactor,
+    ...(solution.termFactor && { termFactor: solution.termFactor }),
     hatFactor: solution.hatFactor,
     sparse: sparse && { gram: sparse.gram.data, selectedInverse: sparse.selectedInverse },
     nullVectors: solution.nullVectors,
@@ -95,6 +96,7 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     unscaledErrors: saved.get("unscaledErrors").statistics(m * responses),
     // Reporting dependent terms in extreme units can overflow it, and leave the fit itself sound.
     covarianceFactor: aliased.length > 0 ? covariance.statistics(size) : covariance.numbers(size),
+    termFactor: saved.get("termFactor").optional((own) => own.statistics(size)) ?? undefined,
     sparse,
     hatFactor: saved.get("hatFactor").optional((factor) => factor.numbers(m * m)),
     // Version 1 did not record what it could not estimate, and so gives every row a value.

@@ -13,7 +13,7 @@ import type { Solvable } from "../../linalg/factor.js";
 export interface Dispersion {
   /** The diagonal of D: the unscaled standard errors. */
   readonly deviations: Float64Array;
-  /** The rows of U, each of unit length or zero. */
+  /** The rows of U, each of unit length or zero, and with the sign of the caller's own term. */
   readonly directions: Panel;
 }
 
@@ -114,14 +114,18 @@ export class Conversion {
     return scoped(() => rowNorms(this.convertEach(columns)));
   }
 
-  /** It allocates. */
-  dispersion(columns: Panel): Dispersion {
-    const converted = this.convertEach(columns);
+  /** It allocates. `terms` is the same factor already converted, if the solution has one. */
+  dispersion(columns: Float64Array, terms?: Float64Array): Dispersion {
+    const m = this.result.high.length;
+    const given = Panel.from(terms ?? columns, m, m);
+    const converted = terms ? given : this.convertEach(given);
+    const units = this.preconditioner.units();
     const deviations = rowNorms(converted);
     const directions = converted.transposed();
     deviations.forEach((deviation, i) => {
       const row = directions.view(i);
-      for (let k = 0; deviation > 0 && k < row.length; k++) row[k] /= deviation;
+      const length = deviation * Math.sign(units[i].divisor);
+      for (let k = 0; deviation > 0 && k < m; k++) row[k] /= length;
     });
     return { deviations, directions };
   }
@@ -142,7 +146,7 @@ export class Conversion {
 }
 
 /** It allocates. */
-function rowNorms(columns: Panel): Float64Array {
+export function rowNorms(columns: Panel): Float64Array {
   const squares = Panel.allocate(1, columns.length);
   rowProducts(columns.length, columns, columns, squares.at);
   return squares.save().map((sum, i) =>

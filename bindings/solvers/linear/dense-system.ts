@@ -1,6 +1,7 @@
 import { dot, solveUpper, solveUpperTransposed } from "../../core/blas.js";
 import type { DDPanel } from "../../core/dd-panel.js";
 import { Panel } from "../../core/panel.js";
+import { rowNorms } from "./conversion.js";
 import { scaledNullVectors } from "./null-vectors.js";
 import type { Problem } from "./problem.js";
 import type { DenseReduction } from "./reduction.js";
@@ -16,6 +17,7 @@ export class DenseSystem extends System {
   readonly parameters: number;
   /** K outside the workspace, until it is moved. */
   private saved: Float64Array | null;
+  private termFactor?: Float64Array;
 
   constructor(
     problem: Problem,
@@ -32,16 +34,18 @@ export class DenseSystem extends System {
     this.saved = inverse;
   }
 
-  /** Derives the sensitivities and deviations, after any change to the factors. These terms are left out of the fit, and have none. */
-  measureFactors(
-    dropped: readonly number[] = [],
-    sensitivities = this.conversion.deviations(this.inverse),
-  ): void {
+  /**
+   * Derives the sensitivities and deviations, after any change to the factors.
+   *
+   * @param dropped Terms that are left out of the fit, and have none.
+   * @param terms The covariance factor of the scaled terms, if it is known better than conversion gives it.
+   */
+  measureFactors(dropped: readonly number[] = [], terms?: Panel): void {
     const { conversion, inverse, covariance } = this;
     this.saved = null;
-    this.sensitivities = sensitivities;
-    this.deviations =
-      covariance === inverse ? this.sensitivities : conversion.deviations(covariance);
+    this.termFactor = terms?.save();
+    this.deviations = terms ? rowNorms(terms) : conversion.deviations(covariance);
+    this.sensitivities = covariance === inverse ? this.deviations : conversion.deviations(inverse);
     for (const k of dropped) this.sensitivities[k] = this.deviations[k] = 0;
   }
 
@@ -76,6 +80,7 @@ export class DenseSystem extends System {
     const saved = this.saved ?? inverse.save();
     return {
       covarianceFactor: inverse === covariance ? saved : covariance.save(),
+      termFactor: this.termFactor,
       hatFactor: inverse === covariance ? null : saved,
       sparse: null,
       nullVectors: problem.extrapolates ? new Float64Array() : scaledNullVectors(reduction),

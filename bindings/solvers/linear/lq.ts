@@ -132,8 +132,8 @@ export class Lq {
     return error === 0 ? 0 : error / least;
   }
 
-  /** The columns of the pseudo-inverse as working vectors, and the terms' unscaled standard errors. It allocates. */
-  pseudoInverse(): { inverse: Panel; deviations: Float64Array } {
+  /** The columns of the pseudo-inverse as working vectors, and as those of the scaled terms. It allocates. */
+  pseudoInverse(): { inverse: Panel; terms: Panel } {
     const { columns, r } = this;
     const { count: m, length: n } = columns;
     // Row k is (LLᵀ)⁻¹ times column k of F. With its entries in reverse order, L is upper triangular too.
@@ -151,11 +151,9 @@ export class Lq {
     addInnerProducts(residual, rows, inverse);
 
     transpose(inverse, rows);
-    const deviations = new Float64Array(m).map(
-      (_, k) => norm(rows.view(k)) / Math.abs(this.weights.get(0, k)),
-    );
+    for (let k = 0; k < m; k++) rescale(n, 1 / this.weights.get(0, k), rows.address(k));
     for (let j = 0; j < n; j++) inverse.copy(j, this.working(inverse.view(j)).high, 0);
-    return { inverse, deviations };
+    return { inverse, terms: rows.transposed() };
   }
 
   /** The working vector for a change in β. It lasts until the next call. */

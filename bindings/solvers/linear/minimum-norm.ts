@@ -152,16 +152,39 @@ export class NullSpace {
 
   /** Moves the columns of a covariance factor in the same way, in plain doubles. */
   minimiseDirections(columns: Panel): void {
-    const { images, image, nullVectors } = this;
-    const m = columns.length;
     for (let j = 0; j < columns.count; j++) {
-      for (let round = 0; round < 2 && columns.view(j).some(Boolean); round++) {
-        image.assign(0, columns.view(j));
-        this.weigh(this.system.conversion.convert(image, 0));
-        this.solve((k) => dot(m, images.address(k), image.address(0)));
-        addProduct(m, nullVectors.high, this.multiples, columns.slice(j, 1), -1);
-      }
+      for (let round = 0; round < 2 && this.weighColumn(columns, j); round++)
+        this.deflate(this.nullVectors.high, columns.slice(j, 1));
     }
+  }
+
+  /** What `coefficients` is to a solution, for such columns. It allocates. */
+  termFactor(columns: Panel): Panel | undefined {
+    const { images, image, weights } = this;
+    if (weights.view(0).includes(0)) return undefined;
+    const terms = Panel.allocate(columns.count, columns.length);
+    for (let j = 0; j < columns.count; j++) {
+      if (!this.weighColumn(columns, j)) continue;
+      for (let size = Number.MAX_VALUE, previous = Infinity; size < previous / 2;)
+        [previous, size] = [size, this.deflate(images.high, image.high)];
+      terms.view(j).set(image.high.view(0).map((value, i) => value / weights.get(0, i)));
+    }
+    return terms;
+  }
+
+  /** Makes column j the present image, and says whether it is other than zero. */
+  private weighColumn(columns: Panel, j: number): boolean {
+    this.image.assign(0, columns.view(j));
+    this.weigh(this.system.conversion.convert(this.image, 0));
+    return columns.view(j).some(Boolean);
+  }
+
+  /** Takes the `excess`, in plain doubles, times these vectors from a target. Returns its norm. */
+  private deflate(vectors: Panel, target: Panel): number {
+    const { images, image } = this;
+    const size = norm(this.solve((k) => dot(target.length, images.address(k), image.address(0))));
+    addProduct(target.length, vectors, this.multiples, target, -1);
+    return size;
   }
 
   /** The least-squares multiples of the images, given each one's product with the target. */

@@ -18,6 +18,8 @@ import type { System } from "./system.js";
 export interface Uncertainty {
   /** The columns of K, one after another, where K Kᵀ is their unscaled covariance. Empty if the fit is `sparse`. */
   readonly covarianceFactor: Float64Array;
+  /** The same for the scaled terms of a shortest solution, of which converting K would leave the least as noise. */
+  readonly termFactor?: Float64Array;
   /** The same for the hat matrix, if that differs: (FᵀWF + λP)⁻¹, or the factor before terms were dropped. */
   readonly hatFactor: Float64Array | null;
   readonly sparse: SparseCovariance | null;

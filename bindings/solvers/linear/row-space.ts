@@ -26,9 +26,13 @@ export function* moveToRowSpace(system: DenseSystem, { x, squares }: Iterate): T
   const weights = reportedNorm(preconditioner);
   const lq = new Lq(system.conversion, weights, rows.transposed(), ["qr"]);
   if (!lq.sound) return Infinity;
-  const { inverse, deviations } = lq.pseudoInverse();
-  kept.forEach((k, i) => system.inverse.copy(k, inverse, i));
-  system.measureFactors([], deviations);
+  const { inverse, terms } = lq.pseudoInverse();
+  const termFactor = Panel.allocate(m, m);
+  kept.forEach((k, i) => {
+    system.inverse.copy(k, inverse, i);
+    termFactor.copy(k, terms, i);
+  });
+  system.measureFactors([], termFactor);
 
   // A dependence may hold only to rounding. Which terms share in it is then uncertain by this times ‖z‖.
   const tilt = norm(
@@ -51,7 +55,7 @@ export function* moveToRowSpace(system: DenseSystem, { x, squares }: Iterate): T
 
       const sigma = system.sigma(squares, v) || 0;
       return [left, tilt * norm(system.fitted(trial, responses + v))].map((error) =>
-        lq.relative(error, x, v, (k) => sigma * deviations[k]),
+        lq.relative(error, x, v, (k) => sigma * system.deviations[k]),
       );
     });
     if (!errors.every(([, lasting]) => lasting <= PROMISE / 2)) break;

@@ -272,7 +272,7 @@ function choose(
   });
   for (const columns of new Set([system.inverse, system.covariance]))
     space.minimiseDirections(columns);
-  system.measureFactors(shortest ? [] : rank.aliased);
+  system.measureFactors(shortest ? [] : rank.aliased, space.termFactor(system.covariance));
 
   const errorBound = shortest ? errorBounds.reduce((most, own) => Math.max(most, own)) : 0;
   if (errorBound <= SIX_DIGITS)

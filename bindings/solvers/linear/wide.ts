@@ -16,7 +16,7 @@ import type { Rank, Stages } from "../../linalg/rank.js";
 import { addMoments, type Moments, zeroMoments } from "../../passes/moments.js";
 import { ask, type Task } from "../../passes/pass.js";
 import { gatherPass } from "../../passes/rows.js";
-import { Conversion } from "./conversion.js";
+import { Conversion, rowNorms } from "./conversion.js";
 import { Lq, MAX_ROUNDS } from "./lq.js";
 import { reportedNorm } from "./minimum-norm.js";
 import { hasPlainColumns } from "./ordinary.js";
@@ -71,6 +71,9 @@ export function* fitWide(design: Design, { rankTolerance }: Strategy): Task<Solu
     },
     get covarianceFactor() {
       return uncertainty().covarianceFactor;
+    },
+    get termFactor() {
+      return uncertainty().termFactor;
     },
     get moments() {
       return uncertainty().moments;
@@ -184,20 +187,23 @@ class WideRows {
     return { working: x.high.save(), coefficients, errorEstimate: ROUNDOFF };
   }
 
-  uncertainty(): Pick<Solution, "unscaledErrors" | "covarianceFactor"> & { moments: Moments } {
+  uncertainty(): Pick<Solution, "unscaledErrors" | "covarianceFactor" | "termFactor"> & {
+    moments: Moments;
+  } {
     const { preconditioner, n } = this;
     const { design, weightExponent } = preconditioner;
     const m = design.unknowns;
-    const { inverse, deviations } = this.factor(["qr"]).pseudoInverse();
-    // A model is saved with this factor, and the pseudo-inverse itself would give back every row.
-    const covarianceFactor = new QrFactor({ unknowns: m, responses: 0, members: 0 }).updated(
-      n,
-      inverse.transposed(),
-    ).data;
+    const { inverse, terms } = this.factor(["qr"]).pseudoInverse();
+    // A model is saved with these factors, and the pseudo-inverse itself would give back every row.
+    const triangle = (columns: Panel): Float64Array =>
+      new QrFactor({ unknowns: m, responses: 0, members: 0 }).updated(n, columns.transposed()).data;
+    const covarianceFactor = triangle(inverse);
+    const termFactor = this.conversion.operations.length > 0 ? triangle(terms) : undefined;
+    const deviations = rowNorms(terms);
     const unscaledErrors = inCallersUnits(preconditioner, () => [deviations, -weightExponent]);
     const moments = zeroMoments(design);
     addMoments(moments, n, this.whitened(m + design.responses), m);
-    return { covarianceFactor, unscaledErrors: unscaledErrors.map(Math.abs), moments };
+    return { covarianceFactor, termFactor, unscaledErrors: unscaledErrors.map(Math.abs), moments };
   }
 
   private factor(methods: readonly Method[]): Lq {
