@@ -75,8 +75,8 @@ export function subtractProducts(n: usize, a: usize, b: usize, c: usize): void {
     );
 }
 
-/** x = 1/√x, entry by entry. */
-export function invertRoots(n: usize, x: usize): void {
-  for (const end = x + n * 8; x < end; x += 16)
-    v128.store(x, f64x2.div(f64x2.splat(1), f64x2.sqrt(v128.load(x))));
+/** out = 1/√x, entry by entry. */
+export function invertRoots(n: usize, x: usize, out: usize): void {
+  for (let at: usize = 0; at < n * 8; at += 16)
+    v128.store(out + at, f64x2.div(f64x2.splat(1), f64x2.sqrt(v128.load(x + at))));
 }

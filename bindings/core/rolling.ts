@@ -2,7 +2,7 @@
 
 import { multiply, type Vector } from "./blas.js";
 import { Panel } from "./panel.js";
-import { integers, kernels, reserve } from "./workspace.js";
+import { integers, kernels, reserve, scratch } from "./workspace.js";
 
 /** Windows whose starts and ends never decrease, counted from the first one's start. It lasts for one scope. */
 export class WindowTable {
@@ -34,20 +34,20 @@ export class WindowTable {
 
 /**
  * Eliminates the first m columns of n matrices [G; T], where G is symmetric of order m + 1 and has only its
- * lower triangle. With R the factor of G's leading block and x the solution against its last column, the
- * corner of G becomes the residual sum of squares, and a row [t c] of T becomes [tR⁻¹, c − tx].
+ * lower triangle. With R the factor of G's leading block and x the solution against its last column, that block
+ * becomes Rᵀ, G's last row becomes Rx and the residual sum of squares, and a row [t c] of T becomes [tR⁻¹, c − tx].
  *
  * @param rows Each has a vector for each column, which has an entry for each matrix.
  * @param leads For each row, how many zeros it starts with. Those are left as they are.
  */
 export function eliminate(n: number, m: number, rows: readonly Panel[], leads: number[]): void {
+  const scale = scratch(rows[0].stride / 8);
   for (let k = 0; k < m; k++) {
-    const pivot = rows[k].address(k);
-    kernels.invertRoots(n, pivot);
-    for (let i = k + 1; i < rows.length; i++) {
+    kernels.invertRoots(n, rows[k].address(k), scale);
+    for (let i = k; i < rows.length; i++) {
       if (k < leads[i]) continue;
       const multiplier = rows[i].address(k);
-      multiply(n, multiplier, pivot, multiplier);
+      multiply(n, multiplier, scale, multiplier);
       for (let j = k + 1; j <= Math.min(i, m); j++)
         kernels.subtractProducts(n, multiplier, rows[j].address(k), rows[i].address(j));
     }

@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { expectClose } from "../support/expect.js";
 import { FORMS, problemOf, subset } from "../support/forms.js";
 import { range } from "../support/numbers.js";
+import { exactFit } from "../support/oracle.js";
 import { Random } from "../support/random.js";
 
 const entries = (value) => (typeof value === "number" ? [value] : [...value]);
@@ -154,6 +155,23 @@ describe("fitRolling", () => {
       x.map((value) => value + 2 ** -20),
       { window: 5, basis: g.polynomial(4) },
     );
+  });
+
+  test.each([
+    ["first", g.affine(), (v) => [1, v]],
+    ["last", g.concat(g.linear(), g.polynomial(0)), (v) => [v, 1]],
+    ["absent", g.linear(), (v) => [v]],
+  ])("keeps the digits of a small R² where the constant is %s", (_, basis, terms) => {
+    // Over any eight rows, y is orthogonal to x and to the constant, but for a slope of 2⁻¹⁷.
+    const x = range(100).map((i) => [3, -1, -4, 2][i % 4]);
+    const y = x.map((v, i) => (i % 8 < 4 ? 1.1 : -1.1) + v * 2 ** -17);
+    const { rSquared } = fitRolling(x, y, { window: 8, basis });
+    const [F, own] = [x.slice(0, 8).map(terms), y.slice(0, 8)];
+    const { coefficients, residualSumOfSquares } = exactFit(F, own);
+    const explained = 60 * coefficients[terms(2).indexOf(2)] ** 2;
+    const truth = explained / (explained + residualSumOfSquares);
+    for (const found of rSquared.subarray(7))
+      expect(Math.abs(found / truth - 1)).toBeLessThan(1e-10);
   });
 
   test("flags the windows that lack a level", () => {

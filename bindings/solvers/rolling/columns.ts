@@ -46,15 +46,14 @@ export class SharedColumns {
   readonly reach: number[];
   /** Whether the uncentred columns are the terms themselves. */
   readonly plain: boolean;
-  /** The columns that are independent on these rows. */
+  /** The columns that are independent on these rows. Any constant comes first. */
   readonly kept: number[] = [];
   /** The others, each with its uncentred form. */
   readonly dropped: { readonly column: number; readonly uncentred: number }[] = [];
-  /** y before it was projected, and the power of two that it was divided by. */
-  readonly centred: number;
+  /** The multiple of each orthogonal column that was taken from y. */
+  readonly taken: Float64Array;
+  /** The power of two that y was divided by. */
   readonly exponent: number;
-  /** The whitened constant, if there is one. */
-  readonly ones: number | null;
   /** The error that projecting has left in y. */
   readonly noise: number;
   /** If y is fitted exactly, the least that a value of it can be, apart from zero. Otherwise NaN. */
@@ -80,10 +79,8 @@ export class SharedColumns {
       rootWeights(n, weights, 1, roots.address(0));
       for (let k = 0; k <= m; k++) columns.multiply(n, k, roots, 0);
     }
-    const before = Panel.allocate(m + 1, n);
-    for (let k = 0; k <= m; k++) shift(n, columns.address(k), 1, 0, before.address(k));
-    this.centred = before.address(m);
-    this.ones = basis.constant < 0 ? null : before.address(basis.constant);
+    const before = Panel.allocate(m, n);
+    for (let k = 0; k < m; k++) shift(n, columns.address(k), 1, 0, before.address(k));
 
     const terms = (this.terms = DDPanel.allocate(m + 1, m));
     for (let k = 0; k < m; k++) terms.high.set(k, k, 1);
@@ -103,7 +100,8 @@ export class SharedColumns {
     this.plain = CONVERSION.slice(1).every((stage) => basis.operations(stage).length === 0);
     // Only then does dropping a column mean the same as dropping its term.
     const dropping = this.plain && basis.constant <= 0 && strategy.rankDeficient === "drop";
-    for (let k = 0; k < m; k++) {
+    const others = tabulate(m, (k) => k).filter((k) => k !== basis.constant);
+    for (const k of basis.constant < 0 ? others : [basis.constant, ...others]) {
       norms[k] = this.project(k, norms, sizes);
       if (!dropping || RANK_MARGIN * norms[k] > strategy.rankTolerance * lengths[k]) {
         this.kept.push(k);
@@ -113,7 +111,7 @@ export class SharedColumns {
         if (source === k) axpy(n, -factor, before.address(target), before.address(k));
       this.dropped.push({ column: k, uncentred: before.address(k) });
     }
-    const residual = this.project(m, norms, sizes);
+    const residual = this.project(m, norms, sizes, (this.taken = new Float64Array(m)));
 
     this.convert(["uncentring"]);
     this.reach = tabulate(m, (k) =>
@@ -138,8 +136,14 @@ export class SharedColumns {
    * Takes from column k its parts along those kept so far, by modified Gram–Schmidt. Returns the norm of the rest.
    *
    * @param sizes For each column, that of the terms which have cancelled in it. This adds to column k's.
+   * @param taken Is told the multiple of each column that is taken.
    */
-  private project(k: number, norms: readonly number[], sizes: number[]): number {
+  private project(
+    k: number,
+    norms: readonly number[],
+    sizes: number[],
+    taken?: Float64Array,
+  ): number {
     const { columns, terms } = this;
     let norm = norms[k];
     for (let round = 0, last = Infinity; round < MAX_PROJECTIONS; round++) {
@@ -150,6 +154,7 @@ export class SharedColumns {
         columns.add(k, factor, columns, j);
         terms.add(k, factor, terms, j);
         sizes[k] += Math.abs(factor) * sizes[j];
+        if (taken) taken[j] -= factor;
       }
       [last, norm] = [norm, this.norm(k)];
     }

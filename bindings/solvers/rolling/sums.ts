@@ -1,14 +1,13 @@
 // Fits neighbouring windows from their sums, by Cholesky's method, and declines whatever the error model
 // cannot vouch for. Every test is written so that a NaN fails it. Everything allocates in the caller's scope.
 
-import { rowProducts, shift } from "../../core/blas.js";
+import { axpy, rowProducts, shift } from "../../core/blas.js";
 import {
   choleskyError,
   choleskySquaresError,
   FINEST_TOLERANCE,
   gramError,
   PROMISE,
-  UPDATE_ERROR,
   ZERO_TERM,
 } from "../../core/error-model.js";
 import { tabulate, timesPowerOfTwo } from "../../core/numbers.js";
@@ -112,8 +111,6 @@ class Systems {
   private readonly m: number;
   /** The lower triangle of each window's Gram matrix, row after row. The last row is y's. */
   private readonly gram: Panel;
-  /** Of y before it was projected: its squares, and if there is a constant, its products with that and that one's squares. */
-  private readonly totals: Panel;
   /** Rows of m + 1 vectors: the Gram matrix, then one for each working coefficient, then one for each term's. */
   private readonly matrix: Panel;
   private readonly rows: Panel[];
@@ -122,6 +119,8 @@ class Systems {
   private readonly leads: number[];
   /** The unscaled variance of each coefficient. */
   private readonly variances: Panel;
+  /** The sum of squares of the fitted values, beyond that of any constant. */
+  private readonly explained = Panel.allocate(1, WIDTH).at;
   private readonly zeros = Panel.allocate(1, WIDTH).at;
   /** What takes y, and each term's coefficient, to the caller's units. */
   private readonly unit: number;
@@ -133,21 +132,13 @@ class Systems {
     table: WindowTable,
     private readonly strategy: Strategy,
   ) {
-    const { kept, columns, terms, centred, ones, basis } = shared;
+    const { kept, columns, terms, basis } = shared;
     const m = (this.m = kept.length);
     const all = [...kept, basis.size];
     const vectors = all.map((column) => columns.address(column));
-    this.gram = table.sums([
-      ...vectors.flatMap((own, i) => tabulate(i + 1, (j) => [own, vectors[j]] as const)),
-      [centred, centred],
-      ...(ones === null
-        ? []
-        : ([
-            [centred, ones],
-            [ones, ones],
-          ] as const)),
-    ]);
-    this.totals = this.gram.slice(triangle(m + 1));
+    this.gram = table.sums(
+      vectors.flatMap((own, i) => tabulate(i + 1, (j) => [own, vectors[j]] as const)),
+    );
 
     this.initial = [
       ...tabulate(m, (i) => tabulate(m + 1, (j) => Number(i === j))),
@@ -185,6 +176,17 @@ class Systems {
       const factor = rows[m + 1 + i].slice(0, m);
       rowProducts(n, factor, factor, variances.address(i));
     }
+
+    // With what was taken from y put back, Rx holds the fitted values in orthonormal coordinates, of which
+    // the first is the constant's. The total less the residual would lose the digits of a small R².
+    const { kept, taken, basis } = this.shared;
+    const constants = basis.constant < 0 ? 0 : 1;
+    for (let i = constants; i < m; i++) {
+      for (let j = constants; j <= i; j++)
+        axpy(n, taken[kept[i]], rows[i].address(j), rows[m].address(j));
+    }
+    const fitted = rows[m].slice(constants, m - constants);
+    if (m > constants) rowProducts(n, fitted, fitted, this.explained);
   }
 
   /** Judges and writes those that have just been solved. */
@@ -198,7 +200,7 @@ class Systems {
     declined: Uint8Array,
   ): void {
     const { m, unit, units, reach } = this;
-    const { kept, dropped, noise, smallest, basis, ones, plain } = this.shared;
+    const { kept, dropped, noise, smallest, basis, plain } = this.shared;
     const { coefficients, standardErrors, residualSumOfSquares, residualStandardDeviation } =
       fields;
     const { rank, observations, rSquared } = fields;
@@ -208,7 +210,7 @@ class Systems {
     // Indices in the heap. Vectors of sums are `long` apart, and those of solutions `short`.
     const memory = heap;
     const gram = this.gram.address(0, first) >>> 3;
-    const totals = this.totals.address(0, first) >>> 3;
+    const explanations = this.explained >>> 3;
     const variances = this.variances.at >>> 3;
     const corner = this.rows[m].address(m) >>> 3;
     const long = this.gram.stride >>> 3;
@@ -237,23 +239,19 @@ class Systems {
       const error = choleskyError(size, inverseNorm, noise);
       const squares = exact || n === m ? 0 : memory[corner + k];
       const sigma = Math.sqrt(squares / (n - m));
-      const whole = memory[totals + k];
-      const total =
-        ones === null
-          ? whole
-          : whole - memory[totals + long + k] ** 2 / memory[totals + 2 * long + k];
+      const explained = memory[explanations + k];
+      const hidden = error <= PROMISE * sigma;
       sound &&=
         gramError(true, inverseNorm) <= PROMISE &&
         spread * tolerance * tolerance < 1 &&
-        UPDATE_ERROR * whole <= PROMISE * total &&
+        (hidden || error <= PROMISE * Math.sqrt(explained) || (exact && explained === 0)) &&
         (exact ||
-          (inRange(whole) &&
+          (inRange(explained + squares) &&
             (n === m ||
               choleskySquaresError(size, Math.sqrt(squares), noise) < PROMISE * squares)));
 
       const place = places[first + k];
       const at = place * width + output;
-      const hidden = error <= PROMISE * sigma;
       for (let i = 0; i < m; i++, variance += short, negated += down) {
         const deviation = Math.sqrt(memory[variance]);
         let coefficient = -memory[negated];
@@ -275,7 +273,7 @@ class Systems {
       observations[place] = n;
       residualSumOfSquares[place * outputs + output] = squares * unit * unit;
       residualStandardDeviation[place * outputs + output] = sigma * unit;
-      rSquared[place * outputs + output] = Math.max(0, 1 - squares / total);
+      rSquared[place * outputs + output] = explained / (explained + squares);
       if (!sound) declined[first + k] = 1;
     }
   }
