@@ -9,7 +9,7 @@ import { unlessAborted } from "../waiting.js";
 import { columnsIn } from "./chunk.js";
 import { encodeRequest } from "./order.js";
 import type { WorkerPool } from "./pool.js";
-import { type Schedule, Sender, share } from "./schedule.js";
+import { patience, type Schedule, Sender, share } from "./schedule.js";
 
 /** A part has up to this many numbers, 8 MB: quick to copy, and long enough to be worth a message. */
 const PART_NUMBERS = 2 ** 20;
@@ -68,7 +68,8 @@ export class WorkerExecutor {
     const pass = ++this.pass;
     await share<Result>(this.pool, schedule, {
       count: spans.length,
-      work: (thread, part) => this.sender.send(thread, order, spans[part], this.patience()),
+      work: (thread, part) =>
+        this.sender.send(thread, order, spans[part], patience(this.design, spans[0][1])),
       take(result, part) {
         merger.add(result);
         schedule.report(spans[part][1], pass);
@@ -85,13 +86,5 @@ export class WorkerExecutor {
   private explain(error: unknown, part: number): never {
     if (!(error instanceof WorkerError)) this.statistics([this.spans[part]]);
     throw error;
-  }
-
-  /** Seconds that a live worker could not need for a part, even at a hundredth of its usual speed. */
-  private patience(): number {
-    const { unknowns, nonzeros, responses, equations, storage } = this.design;
-    const width = storage === "sparse" ? 8 * nonzeros : unknowns;
-    const flops = 30 * this.spans[0][1] * equations.length * width * (width + responses);
-    return 5 + flops / 1e9;
   }
 }

@@ -9,11 +9,14 @@ import { columnsIn } from "./chunk.js";
 import { decodeFits, type Deferred, type Sent } from "./group-fits.js";
 import { encodeModel } from "./order.js";
 import type { WorkerPool } from "./pool.js";
-import { type Schedule, Sender, share } from "./schedule.js";
+import { patience, type Schedule, Sender, share } from "./schedule.js";
 
 /** A part has up to so many numbers and groups, unless one group is larger. */
 const PART_NUMBERS = 2 ** 18;
 const PART_GROUPS = 1024;
+
+/** About how often a hard fit reads its rows. */
+const PASSES = 4;
 
 export async function shareGroups(
   pool: WorkerPool,
@@ -51,7 +54,7 @@ export async function shareGroups(
         thread,
         order,
         [start, end],
-        patience(design, end - start, own.length),
+        patience(design, PASSES * (end - start), own.length),
       );
       if (!isRounded(batch)) return decodeFits(await sent, design, first);
       // Workers are sent doubles, so only this thread knows what rounding any bigints cost.
@@ -69,15 +72,4 @@ export async function shareGroups(
     },
   });
   return fits;
-}
-
-/** Seconds that a live worker could not need for a part, even at a hundredth of its usual speed. */
-function patience(
-  { unknowns, responses, equations }: Design,
-  rows: number,
-  groups: number,
-): number {
-  const flops =
-    120 * (rows + 10 * groups * unknowns) * equations.length * unknowns * (unknowns + responses);
-  return Math.min(5 + groups / 10 + flops / 1e9, 86_400);
 }

@@ -1,6 +1,7 @@
 // Deals out the parts of a task to the workers, and takes their answers in order.
 
 import type { Batch } from "../../data/batch.js";
+import type { Design } from "../../design/design.js";
 import type { Span } from "../../passes/tiles/reader.js";
 import { nextTurn, type Signal } from "../waiting.js";
 import { makeChunk } from "./chunk.js";
@@ -64,6 +65,16 @@ export async function share<T>(
   } finally {
     ended = true;
   }
+}
+
+/** Seconds that a live worker could not need to read some rows and solve some fits, even at a hundredth of its usual speed. */
+export function patience(design: Design, rows: number, fits = 0): number {
+  const { unknowns, nonzeros, responses, equations, storage } = design;
+  const flopsPerRow = (width: number): number =>
+    30 * equations.length * width * (width + responses);
+  const reading = rows * flopsPerRow(storage === "sparse" ? 8 * nonzeros : unknowns);
+  const solving = 40 * fits * unknowns * flopsPerRow(unknowns);
+  return Math.min(5 + fits / 10 + (reading + solving) / 1e9, 86_400);
 }
 
 let spare: WeakRef<ArrayBuffer[]> | undefined;

@@ -1,16 +1,14 @@
 // Fits every window. Neighbours are tried together from their sums. Those that are declined are tried again in
 // smaller companies, whose shared columns suit them better, and in the end each by itself as `fit` would.
 
-import { tabulate } from "../../core/numbers.js";
 import { scoped, scratch } from "../../core/workspace.js";
 import { type Batch, isRounded } from "../../data/batch.js";
 import type { Design } from "../../design/design.js";
-import { emptyStatistics } from "../../design/preconditioning/data-statistics.js";
 import { Reader } from "../../passes/tiles/reader.js";
 import type { Strategy } from "../linear/reduction.js";
 import { fitRange } from "../small/groups.js";
 import type { Estimates } from "../small/solution.js";
-import { fitSmall, type GroupFields, isShort } from "../small/solve.js";
+import { fitSmall, type GroupFields, isShort, learnsTerms } from "../small/solve.js";
 import { fitBySums } from "./sums.js";
 import { someWindows, type Windows } from "./windows.js";
 
@@ -33,17 +31,6 @@ function suitsSums(design: Design, { method, refine, ridge }: Strategy): boolean
     design.unknowns <= MAX_TERMS &&
     !learnsTerms(design)
   );
-}
-
-/** Whether the terms themselves depend on the rows, through their range, their quantiles or their factor. */
-function learnsTerms(design: Design): boolean {
-  if (design.inputs.some(({ learns }) => learns)) return true;
-  let asked = false;
-  design.equations[0].workingBasis(emptyStatistics(design).inputs[0]).finalised((columns) => {
-    asked = true;
-    return columns.map((_, i) => tabulate(columns.length, (j) => Number(i === j)));
-  });
-  return asked;
 }
 
 /**

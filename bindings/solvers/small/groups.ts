@@ -19,7 +19,14 @@ import type { Strategy } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
 import { fitRows } from "../linear/solve.js";
 import { SmallSolution } from "./solution.js";
-import { completeRecords, describeInputs, fitColumns, isShort, load } from "./solve.js";
+import {
+  completeRecords,
+  describeInputs,
+  fitColumns,
+  isShort,
+  learnsTerms,
+  load,
+} from "./solve.js";
 
 /** What the kernel found for some consecutive groups. */
 export interface Records {
@@ -58,7 +65,12 @@ export function fitGroups(
   const plain = hasPlainTerms(design);
   const fixed = !design.inputs.some(({ learns }) => learns);
   // Last digits, and a rank by a coarse tolerance, are those of the working basis that `fit` would choose.
-  const shares = fixed && strategy.refine !== true && strategy.rankTolerance <= RANK_TOLERANCE;
+  const shares =
+    short &&
+    !plain &&
+    !learnsTerms(design) &&
+    strategy.refine !== true &&
+    strategy.rankTolerance <= RANK_TOLERANCE;
   const values = plain ? MAX_VALUES : shares ? MAX_SHARED_VALUES : 0;
   const height = Math.min(values / (design.unknowns + design.sources.length + 1), MAX_ROWS);
   const suits = (rows: number): boolean =>
@@ -120,13 +132,10 @@ function fitTogether(
   return { first, values: heap.slice(problem.records, problem.record(end - first)), workingBasis };
 }
 
-/** Without a constant, a group may find one of its own among the inputs. Terms that depend on the factor are each group's own. */
+/** Without a constant, a group may find one of its own among the inputs. */
 function canShare(chosen: WorkingBasis, statistics: readonly ColumnStatistics[]): boolean {
-  const identity = (own: readonly number[]): number[][] =>
-    own.map((i) => own.map((j) => Number(i === j)));
   return (
     chosen.constant >= 0 &&
-    chosen.finalised(identity) === chosen &&
     statistics.every((own) => own.min === own.max || largestOf(own) < MAX_OFFSET * own.deviation)
   );
 }

@@ -22,6 +22,7 @@ import {
   type ColumnStatistics,
   describer,
 } from "../../design/preconditioning/column-statistics.js";
+import { emptyStatistics } from "../../design/preconditioning/data-statistics.js";
 import { CONVERSION, type WorkingBasis } from "../../design/preconditioning/working-basis.js";
 import { isSmall } from "../linear/reduce.js";
 import type { Strategy } from "../linear/reduction.js";
@@ -113,6 +114,17 @@ export function describeInputs(
       : describe(input);
   });
   return statistics.every(({ deviation }) => deviation < Infinity) ? statistics : null;
+}
+
+/** Whether the terms themselves depend on the rows, through their range, their quantiles or their factor. */
+export function learnsTerms(design: Design): boolean {
+  if (design.inputs.some(({ learns }) => learns)) return true;
+  let asked = false;
+  design.equations[0].workingBasis(emptyStatistics(design).inputs[0]).finalised((own) => {
+    asked = true;
+    return own.map((i) => own.map((j) => Number(i === j)));
+  });
+  return asked;
 }
 
 /** Has a working basis write its columns, and fits them. Returns it as the data have finalised it. */
