@@ -26,12 +26,13 @@ export function transpose(
 ): void {
   // Eight rows at a time, so that each visit to a column fills one cache line.
   const twoRows = sourceStride * 2;
-  const wholeRows = rows & ~7;
-  const wholeColumns = columns & ~1;
+  const wholeRows = columns > 1 ? rows & ~7 : 0;
   for (let i: usize = 0; i < wholeRows; i += 8) {
-    let from = source + i * sourceStride;
-    let to = panel + i * 8;
-    for (let k: usize = 0; k < wholeColumns; k += 2, from += 16, to += 2 * stride) {
+    for (let next: usize = 0; next < columns; next += 2) {
+      // An odd column out pairs with the one before it.
+      const k = min(next, columns - 2);
+      const from = source + i * sourceStride + k * 8;
+      const to = panel + k * stride + i * 8;
       Square.flip(from, sourceStride, to, stride);
       Square.flip(from + twoRows, sourceStride, to + 16, stride);
       Square.flip(from + 2 * twoRows, sourceStride, to + 32, stride);
@@ -39,9 +40,8 @@ export function transpose(
     }
   }
   for (let k: usize = 0; k < columns; k++) {
-    for (let i: usize = k < wholeColumns ? wholeRows : 0; i < rows; i++) {
+    for (let i = wholeRows; i < rows; i++)
       store<f64>(panel + k * stride + i * 8, load<f64>(source + i * sourceStride + k * 8));
-    }
   }
 }
 
