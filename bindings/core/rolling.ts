@@ -23,7 +23,7 @@ export class WindowTable {
   /** A new panel with Σ aᵢbᵢ over each window, for each pair of columns. */
   sums(pairs: readonly (readonly [a: Vector, b: Vector])[]): Panel {
     // They are taken two at a time, so an odd one out needs a spare vector.
-    const out = Panel.allocate(pairs.length + (pairs.length % 2), this.count);
+    const out = Panel.reserve(pairs.length + (pairs.length % 2), this.count);
     for (let k = 0; k < pairs.length; k += 2) {
       const [[a, b], [c, d]] = [pairs[k], pairs[k + 1] ?? pairs[k]];
       kernels.windowSums(this.count, this.at, a, b, c, d, out.address(k), out.stride);
@@ -41,7 +41,7 @@ export class WindowTable {
  * @param leads For each row, how many zeros it starts with. Those are left as they are.
  */
 export function eliminate(n: number, m: number, rows: readonly Panel[], leads: number[]): void {
-  const scale = scratch(rows[0].stride / 8);
+  const scale = scratch(n + 8);
   for (let k = 0; k < m; k++) {
     kernels.invertRoots(n, rows[k].address(k), scale);
     for (let i = k; i < rows.length; i++) {

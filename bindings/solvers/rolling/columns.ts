@@ -25,7 +25,7 @@ export const RANK_MARGIN = 4;
 /** The features, y and the weights of some consecutive observations. */
 export function readRows(reader: Reader, start: number, end: number): Panel {
   const { design, tile } = reader;
-  const data = Panel.allocate(design.features + design.outputs + 1, end - start);
+  const data = Panel.reserve(design.features + design.outputs + 1, end - start);
   let filled = 0;
   const visit = (rows: number): void => {
     for (let k = 0; k < data.count; k++) data.view(k).set(tile.all.view(k, rows), filled);
@@ -79,7 +79,7 @@ export class SharedColumns {
       rootWeights(n, weights, 1, roots.address(0));
       for (let k = 0; k <= m; k++) columns.multiply(n, k, roots, 0);
     }
-    const before = Panel.allocate(m, n);
+    const before = Panel.reserve(m, n);
     for (let k = 0; k < m; k++) shift(n, columns.address(k), 1, 0, before.address(k));
 
     const terms = (this.terms = DDPanel.allocate(m + 1, m));

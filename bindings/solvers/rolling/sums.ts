@@ -1,7 +1,7 @@
 // Fits neighbouring windows from their sums, by Cholesky's method, and declines whatever the error model
 // cannot vouch for. Every test is written so that a NaN fails it. Everything allocates in the caller's scope.
 
-import { axpy, rowProducts, shift } from "../../core/blas.js";
+import { addProduct, axpy, multiply, rowProducts, shift } from "../../core/blas.js";
 import {
   choleskyError,
   choleskySquaresError,
@@ -106,26 +106,28 @@ function declineIndependent(
   }
 }
 
+/** What is found for each window, a vector for each. */
+const [SQUARES, EXPLAINED, INFLATION, TERM_SQUARES, SPREAD, FIGURES] = [0, 1, 2, 3, 4, 5];
+
 /** The normal equations of the windows in the m columns that are kept, and room to solve some of them. */
 class Systems {
   private readonly m: number;
-  /** The lower triangle of each window's Gram matrix, row after row. The last row is y's. */
+  /** The lower triangle of each window's Gram matrix, row after row. The last row is y's. It is factored in place. */
   private readonly gram: Panel;
-  /** Rows of m + 1 vectors: the Gram matrix, then one for each working coefficient, then one for each term's. */
-  private readonly matrix: Panel;
-  private readonly rows: Panel[];
-  /** What those further rows start as, and how many zeros each row starts with. */
+  /** Rows of m + 1 vectors that are eliminated along with it: one for each working coefficient, then one for each term's. */
+  private readonly border: Panel;
+  /** What those rows start as, and how many zeros any row starts with. */
   private readonly initial: number[][];
   private readonly leads: number[];
-  /** The unscaled variance of each coefficient. */
+  /** For the windows in hand: the diagonal of the Gram matrix, the unscaled variance of each coefficient, and the rest. */
+  private readonly diagonal: Panel;
   private readonly variances: Panel;
-  /** The sum of squares of the fitted values, beyond that of any constant. */
-  private readonly explained = Panel.allocate(1, WIDTH).at;
+  private readonly figures: Panel;
   private readonly zeros = Panel.allocate(1, WIDTH).at;
   /** What takes y, and each term's coefficient, to the caller's units. */
   private readonly unit: number;
   private readonly units: Float64Array;
-  private readonly reach: Float64Array;
+  private readonly reach: Panel;
 
   constructor(
     private readonly shared: SharedColumns,
@@ -145,15 +147,18 @@ class Systems {
       ...kept.map((term) => all.map((column) => terms.high.get(column, term))),
     ];
     this.leads = [...all.map(() => 0), ...this.initial.map((row) => row.findIndex((c) => c !== 0))];
-    this.matrix = Panel.allocate(this.leads.length * (m + 1), Math.min(WIDTH, table.count));
-    this.rows = this.leads.map((_, i) => this.matrix.slice(i * (m + 1), m + 1));
-    this.variances = Panel.allocate(2 * m, this.matrix.length);
+    [this.border, this.diagonal, this.variances, this.figures] = [
+      2 * m * (m + 1),
+      m + 1,
+      2 * m,
+      FIGURES,
+    ].map((count) => Panel.allocate(count, Math.min(WIDTH, table.count)));
 
     this.unit = timesPowerOfTwo(1, shared.exponent);
     this.units = new Float64Array(
       kept.map((k) => timesPowerOfTwo(this.unit, -basis.unit(k).exponent) / basis.unit(k).divisor),
     );
-    this.reach = new Float64Array(kept.map((k) => m * shared.reach[k] ** 2));
+    this.reach = Panel.from(new Float64Array(kept.map((k) => m * shared.reach[k] ** 2)), 1, m);
   }
 
   get usable(): boolean {
@@ -162,11 +167,13 @@ class Systems {
 
   /** Solves n windows, from the `first` on. */
   solve(first: number, n: number): void {
-    const { m, gram, rows, initial, variances, leads, zeros } = this;
-    for (let i = 0; i <= m; i++) {
-      for (let j = 0; j <= i; j++)
-        shift(n, gram.address(triangle(i) + j, first), 1, 0, rows[i].address(j));
-    }
+    const { m, gram, border, initial, leads, diagonal, variances, figures, zeros } = this;
+    const rows = leads.map((_, i) =>
+      i <= m
+        ? gram.slice(triangle(i), i + 1).below(first)
+        : border.slice((i - m - 1) * (m + 1), m + 1),
+    );
+    for (let i = 0; i <= m; i++) shift(n, rows[i].address(i), 1, 0, diagonal.address(i));
     for (let i = 0; i < 2 * m; i++) {
       for (let j = Math.max(0, leads[m + 1 + i]); j <= m; j++)
         shift(n, zeros, 1, -initial[i][j], rows[m + 1 + i].address(j));
@@ -177,6 +184,14 @@ class Systems {
       rowProducts(n, factor, factor, variances.address(i));
     }
 
+    const [norms, working] = [diagonal.slice(0, m), border.every(m + 1, m, m)];
+    shift(n, rows[m].address(m), 1, 0, figures.address(SQUARES));
+    rowProducts(n, norms, variances, figures.address(INFLATION));
+    for (let i = 0; i < m; i++)
+      multiply(n, working.address(i), working.address(i), working.address(i));
+    rowProducts(n, norms, working, figures.address(TERM_SQUARES));
+    addProduct(n, variances, this.reach, figures.slice(SPREAD, 1).fill(0));
+
     // With what was taken from y put back, Rx holds the fitted values in orthonormal coordinates, of which
     // the first is the constant's. The total less the residual would lose the digits of a small R².
     const { kept, taken, basis } = this.shared;
@@ -186,7 +201,7 @@ class Systems {
         axpy(n, taken[kept[i]], rows[i].address(j), rows[m].address(j));
     }
     const fitted = rows[m].slice(constants, m - constants);
-    if (m > constants) rowProducts(n, fitted, fitted, this.explained);
+    if (m > constants) rowProducts(n, fitted, fitted, figures.address(EXPLAINED));
   }
 
   /** Judges and writes those that have just been solved. */
@@ -199,7 +214,7 @@ class Systems {
     outputs: number,
     declined: Uint8Array,
   ): void {
-    const { m, unit, units, reach } = this;
+    const { m, unit, units } = this;
     const { kept, dropped, noise, smallest, basis, plain } = this.shared;
     const { coefficients, standardErrors, residualSumOfSquares, residualStandardDeviation } =
       fields;
@@ -207,41 +222,29 @@ class Systems {
     const exact = smallest >= 0;
     const tolerance = RANK_MARGIN * Math.max(this.strategy.rankTolerance, FINEST_TOLERANCE);
     const width = basis.size * outputs;
-    // Indices in the heap. Vectors of sums are `long` apart, and those of solutions `short`.
+    // Indices in the heap, where vectors are a `step` apart.
     const memory = heap;
-    const gram = this.gram.address(0, first) >>> 3;
-    const explanations = this.explained >>> 3;
-    const variances = this.variances.at >>> 3;
-    const corner = this.rows[m].address(m) >>> 3;
-    const long = this.gram.stride >>> 3;
-    const short = this.matrix.stride >>> 3;
-    const down = (m + 1) * short;
+    const diagonal = this.diagonal.at >>> 3;
+    const variances = this.variances.address(m) >>> 3;
+    const solution = this.border.address(m * (m + 1) + m) >>> 3;
+    const figures = this.figures.at >>> 3;
+    const step = this.figures.stride >>> 3;
 
     for (let k = 0; k < count; k++) {
       const n = ends[first + k] - starts[first + k];
-      let sound = n >= m;
-      let inflation = 0;
-      let termSquares = 0;
+      const inverseNorm = Math.sqrt(memory[figures + INFLATION * step + k]);
+      const size = Math.sqrt(
+        2 * (memory[diagonal + m * step + k] + memory[figures + TERM_SQUARES * step + k]),
+      );
       // Its root is at least the Σ|cᵢ|‖aᵢ‖ of the rank rule, over any column's independent part.
-      let spread = 0;
-      let diagonal = gram + k;
-      let variance = variances + k;
-      let negated = corner + down + k;
-      for (let i = 0; i < m; i++, diagonal += (i + 1) * long, variance += short, negated += down) {
-        const own = memory[diagonal];
-        if (!(own > 1 / RANGE && own < RANGE)) sound = false;
-        inflation += own * memory[variance];
-        termSquares += own * memory[negated] * memory[negated];
-        spread += reach[i] * memory[variance];
-      }
-      const inverseNorm = Math.sqrt(inflation);
-      const size = Math.sqrt(2 * (memory[diagonal] + termSquares));
+      const spread = memory[figures + SPREAD * step + k];
       const error = choleskyError(size, inverseNorm, noise);
-      const squares = exact || n === m ? 0 : memory[corner + k];
+      const squares = exact || n === m ? 0 : memory[figures + SQUARES * step + k];
       const sigma = Math.sqrt(squares / (n - m));
-      const explained = memory[explanations + k];
+      const explained = memory[figures + EXPLAINED * step + k];
       const hidden = error <= PROMISE * sigma;
-      sound &&=
+      let sound =
+        n >= m &&
         gramError(true, inverseNorm) <= PROMISE &&
         spread * tolerance * tolerance < 1 &&
         (hidden || error <= PROMISE * Math.sqrt(explained) || (exact && explained === 0)) &&
@@ -252,10 +255,10 @@ class Systems {
 
       const place = places[first + k];
       const at = place * width + output;
-      for (let i = 0; i < m; i++, variance += short, negated += down) {
-        const deviation = Math.sqrt(memory[variance]);
-        let coefficient = -memory[negated];
-        if (!(deviation > 1 / RANGE && deviation < RANGE)) sound = false;
+      for (let i = 0, own = k; i < m; i++, own += step) {
+        const deviation = Math.sqrt(memory[variances + own]);
+        let coefficient = -memory[solution + own + i * m * step];
+        if (!(inRange(memory[diagonal + own]) && inRange(deviation))) sound = false;
         if (!(hidden || error * deviation <= PROMISE * Math.abs(coefficient))) {
           // A term of an exact fit that is lost in the noise is zero, unless conversion has magnified the noise.
           sound &&= plain && Math.abs(coefficient) <= error * deviation;
