@@ -1,6 +1,6 @@
 import { checkInteger } from "../core/checks.js";
 import { show } from "../core/errors.js";
-import { reorder } from "../data/reordered.js";
+import { invert, reorder } from "../data/reordered.js";
 import { readTimes } from "../data/times.js";
 import type { Column, Data, Predictors } from "../data/types.js";
 import type { Design } from "../design/design.js";
@@ -32,17 +32,20 @@ export function fitRolling(x: Predictors, y: Data, options: RollingOptions): Fit
   const span = readWindow(given);
   const read = readArguments("x", x, y, given);
   const { rows } = read.batch.x;
-  const { design, strategy, batch, ...groups } =
+  const { design, strategy, batch, offsets, places } =
     given.by === undefined
-      ? { ...pose(read), offsets: Float64Array.of(0, rows), order: null }
+      ? { ...pose(read), offsets: Float64Array.of(0, rows), places: null }
       : poseBy(given.by, read);
   const times = given.time === undefined ? null : readTimes(given.time, rows);
 
   const observed = findObserved(design, batch);
   const least =
     design.coupling.kind === "stacked" ? design.unknowns / design.outputs : design.unknowns;
-  const { windows, observations } = layWindows(groups, { span, times, least }, observed);
-  const counted = observed ? reorder(batch, observations) : batch;
+  const order = places && invert(places, batch.x.rows);
+  const { windows, observations } = layWindows(offsets, order, { span, times, least }, observed);
+  const counted = observed
+    ? reorder(batch, invert(observations, batch.x.rows), observations.length)
+    : batch;
 
   const fits = blank(design, rows);
   fitWindows(design, strategy, counted, windows, fits, (row, estimates) =>

@@ -19,17 +19,14 @@ export function poseBy(
   { specification, strategy, batch }: Arguments,
 ): { design: Design; strategy: Strategy; batch: Batch } & Pick<
   Groups,
-  "keys" | "offsets" | "order"
+  "keys" | "offsets" | "places"
 > {
-  const { keys, offsets, order, places, x } = readGroups(
-    by,
-    batch.x,
-    specification.missing ?? "error",
-  );
+  const { keys, offsets, places, x } = readGroups(by, batch.x, specification.missing ?? "error");
   const unsorted = { ...batch, x };
-  const sort = (rows: Batch): Batch => (order ? reorder(rows, order, places) : rows);
+  const sort = (rows: Batch): Batch =>
+    places ? reorder(rows, places, offsets[keys.length]) : rows;
   // A row without a key brings no level.
   const counted = offsets[keys.length] < x.rows ? sort(unsorted) : unsorted;
   const design = discoverLevels(compile(specification, unsorted), counted);
-  return { design, strategy, batch: sort(design.select(unsorted)), keys, offsets, order };
+  return { design, strategy, batch: sort(design.select(unsorted)), keys, offsets, places };
 }

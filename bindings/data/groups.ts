@@ -16,11 +16,9 @@ export type Key = Level | readonly Level[];
 export interface Groups {
   /** In the order of a factor's levels. Of several columns, the first counts most. */
   readonly keys: Key[];
-  /** Group g is the entries of `order` from `offsets[g]` up to but not including `offsets[g + 1]`. */
+  /** Group g has the places from `offsets[g]` up to but not including `offsets[g + 1]`. */
   readonly offsets: Float64Array;
-  /** The rows that have a key, sorted stably by it. Null if that is all of them, as they are. */
-  readonly order: Int32Array | null;
-  /** For each row, its place in that order, or −1. */
+  /** Each row's place in a stable sort by key, or −1 if it has no key. Null if every row is in its place. */
   readonly places: Int32Array | null;
   /** The predictors, in the caller's order of rows, without the columns that `by` named. */
   readonly x: Table;
@@ -120,10 +118,16 @@ function rank({ values, codes }: CodedColumn): Ranked<Level> {
     [],
     levels.filter((level) => level !== undefined),
   );
-  const positions = Int32Array.from(levels.map(positionsIn(keys)));
-  const ranks = new Int32Array(codes);
-  for (let row = 0; row < ranks.length; row++) ranks[row] = positions[ranks[row]];
-  return { keys, ranks };
+  return {
+    keys,
+    ranks: lookUp(new Int32Array(levels.map(positionsIn(keys))), new Int32Array(codes)),
+  };
+}
+
+/** Replaces each index by its entry in a table. */
+function lookUp(table: Int32Array, indices: Int32Array): Int32Array {
+  for (let k = 0; k < indices.length; k++) indices[k] = table[indices[k]];
+  return indices;
 }
 
 /** Splits each group by one more column. A pair of ranks is coded as one number, which sorts as the pair does. */
@@ -143,7 +147,7 @@ function subdivide(outer: Ranked<Level[]>, inner: Ranked<Level>): Ranked<Level[]
 }
 
 /** A counting sort. The ranks become the places. */
-function sortRows(ranks: Int32Array, groups: number): Pick<Groups, "offsets" | "order" | "places"> {
+function sortRows(ranks: Int32Array, groups: number): Pick<Groups, "offsets" | "places"> {
   // Rows without a key are counted in the first entry.
   const next = new Int32Array(groups + 1);
   let descents = 0;
@@ -154,11 +158,9 @@ function sortRows(ranks: Int32Array, groups: number): Pick<Groups, "offsets" | "
   next[0] = 0;
   for (let g = 0; g < groups; g++) next[g + 1] += next[g];
   const offsets = new Float64Array(next);
-  if (descents >= 0) return { offsets, order: null, places: null };
-  const order = new Int32Array(offsets[groups]);
-  for (let row = 0; row < ranks.length; row++)
-    if (ranks[row] >= 0) order[(ranks[row] = next[ranks[row]]++)] = row;
-  return { offsets, order, places: ranks };
+  if (descents >= 0) return { offsets, places: null };
+  for (let row = 0; row < ranks.length; row++) if (ranks[row] >= 0) ranks[row] = next[ranks[row]]++;
+  return { offsets, places: ranks };
 }
 
 /** Named columns, less some. */

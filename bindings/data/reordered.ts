@@ -5,39 +5,41 @@ import { heap, reserve, scoped, view } from "../core/workspace.js";
 import type { Batch } from "./batch.js";
 import { Table } from "./table.js";
 
-/** @param known For each row of the batch its place in `order`, or −1, if the caller has that at hand. */
-export function reorder(
-  { x, y, weights, blocks }: Batch,
-  order: Int32Array,
-  known: Int32Array | null = null,
-): Batch {
-  const places = known ?? placesIn(order, x.rows);
-  const own = (table: Table | null): Table | null => table && new Reordered(table, order, places);
+/** @param places For each row of the batch, its place among the new `rows`, or −1. */
+export function reorder({ x, y, weights, blocks }: Batch, places: Int32Array, rows: number): Batch {
+  const own = (table: Table | null): Table | null => table && new Reordered(table, places, rows);
   return {
-    x: new Reordered(x, order, places),
+    x: new Reordered(x, places, rows),
     y: own(y),
     weights: own(weights),
     blocks: own(blocks),
   };
 }
 
-function placesIn(order: Int32Array, rows: number): Int32Array {
-  const places = new Int32Array(rows).fill(-1);
-  for (let place = 0; place < order.length; place++) places[order[place]] = place;
-  return places;
+/** Where in a list each integer below `length` stands, or −1. It takes places to the rows in them, and back. */
+export function invert(list: Int32Array, length: number): Int32Array {
+  const inverse = new Int32Array(length).fill(-1);
+  for (let k = 0; k < list.length; k++) if (list[k] >= 0) inverse[list[k]] = k;
+  return inverse;
 }
 
 /** Messages still name the caller's own rows. */
 class Reordered extends Table {
   /** The columns that have been read as numbers. */
   private readonly sorted: Float64Array[] = [];
+  private inverse: Int32Array | undefined;
 
   constructor(
     private readonly whole: Table,
-    private readonly order: Int32Array,
     private readonly places: Int32Array,
+    rows: number,
   ) {
-    super(whole.name, order.length, whole.cols);
+    super(whole.name, rows, whole.cols);
+  }
+
+  /** The row in each place, which copying does without. */
+  private get order(): Int32Array {
+    return (this.inverse ??= invert(this.places, this.rows));
   }
 
   override copyColumn(col: number, start: number, n: number, address: number): void {

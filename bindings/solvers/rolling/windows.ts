@@ -1,7 +1,6 @@
 // Which rows each window holds.
 
 import { show } from "../../core/errors.js";
-import type { Groups } from "../../data/groups.js";
 
 /** Window k ends at the caller's row `rows[k]`, and holds the observations from `starts[k]` up to but not including `ends[k]`. */
 export interface Windows {
@@ -29,10 +28,12 @@ export interface Extent {
 /**
  * The windows that are full, group after group, and unless all rows count, the place of each that does.
  *
- * @param observed For each place in that order whether its row counts, or null if all do. One that does not still has a place in a window.
+ * @param order The caller's row in each place, or null if they are the same.
+ * @param observed For each place whether its row counts, or null if all do. One that does not still has a place in a window.
  */
 export function layWindows(
-  { offsets, order }: Pick<Groups, "offsets" | "order">,
+  offsets: Float64Array,
+  order: Int32Array | null,
   { span, times, least }: Extent,
   observed: Uint8Array | null,
 ): { windows: Windows; observations: Int32Array } {
