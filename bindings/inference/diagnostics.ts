@@ -47,7 +47,13 @@ export function diagnoseRows<S extends Statistic>(
     UPDATE_ERROR * (conditionNumber || 1) ** (method === "cholesky" ? 2 : 1),
     1e-6,
   );
-  const args = { ...estimate, hatFactor, leastPivot };
+  // Cook's distance is eᵀHe over p·s².
+  const { exponents } = new SumsOfSquares(preconditioner);
+  const scales = Array.from(exponents, (exponent, sum) => {
+    const s = timesPowerOfTwo(solution.residualStandardDeviation[sum], -exponent);
+    return 1 / (parameters * design.coupling.members * s * s);
+  });
+  const args = { ...estimate, hatFactor, leastPivot, scales };
   const { state, counts } = runOn(
     design,
     batch,
@@ -76,12 +82,10 @@ export function diagnoseRows<S extends Statistic>(
     }
   }
 
-  // Cook's distance is eᵀHe over p·s².
-  const { exponents } = new SumsOfSquares(preconditioner);
-  exponents.forEach((exponent, sum) => {
-    const s = timesPowerOfTwo(solution.residualStandardDeviation[sum], -exponent);
-    const scale = 1 / (parameters * design.coupling.members * s * s);
-    scaleDistances(distances.subarray(sum), exponents.length, scale, leverage);
+  // A row without leverage has no distance, even from an exact fit.
+  scales.forEach((scale, sum) => {
+    for (let row = 0; !Number.isFinite(scale) && row < leverage.length; row++)
+      if (leverage[row] === 0) distances[row * scales.length + sum] = 0;
   });
   return {
     fitted,
@@ -95,17 +99,6 @@ export function diagnoseRows<S extends Statistic>(
     hc3StandardErrors: hc3StandardErrors as Float64Array,
     residualCovariance: residualCovariance(solution, scatter),
   };
-}
-
-/** A row without leverage has no distance, even from an exact fit. */
-function scaleDistances(
-  distances: Float64Array,
-  step: number,
-  scale: number,
-  leverage: Float64Array,
-): void {
-  for (let row = 0; row < leverage.length; row++)
-    if (leverage[row] !== 0) distances[row * step] *= scale;
 }
 
 /** The root of the sum of each coefficient's squared moves. Null if the method has left too few digits of some. */

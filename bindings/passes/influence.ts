@@ -4,7 +4,7 @@
 // is H = Z Zᵀ. Left out, it would have the residual e = (I − H)⁻¹r, and the fit would move by K·Zᵀe.
 // It has one whitened row for each equation.
 
-import { addProduct, axpy, dot, rowProducts } from "../core/blas.js";
+import { addProduct, axpy, dot, rowProducts, shift } from "../core/blas.js";
 import { tabulate } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
 import { leaveOut, sumScaledRows } from "../core/tile-ops.js";
@@ -17,13 +17,15 @@ import { makeProjection, mergeMoves, type Moves, type Projecting } from "./tiles
 export interface Deleting extends Projecting {
   /** A pivot of I − H that is no larger is zero but for rounding, and leaves nothing to divide by. */
   readonly leastPivot: number;
+  /** For each sum, what takes eᵀHe to Cook's distance. */
+  readonly scales: readonly number[];
 }
 
 /** Sums are in working units, with an entry for each that the fit reports. */
 export interface Influence extends Moments {
   /** For each row, tr H. It is NaN if the row is left out for a missing value. */
   readonly leverage: Float64Array;
-  /** For each row and each sum, eᵀHe. */
+  /** For each row and each sum, Cook's distance. */
   readonly distances: Float64Array;
   /** Σ rᵀWr and Σ eᵀWe */
   readonly residualSquares: Float64Array;
@@ -81,6 +83,9 @@ export const influencePass: Pass<Deleting, Influence> = {
         // For a single whitened row, H is the leverage.
         if (depth === 1) sumScaledRows(rows, trace, squares, squares);
         projection.addMoves(rows, e, squares);
+        args.scales.forEach((scale, sum) =>
+          shift(rows, squares.address(sum), scale, 0, squares.address(sum)),
+        );
         tile.deliver(squares, distances);
       },
       finish: () => ({ ...projection.finish(), leverage, distances, residualSquares, press }),

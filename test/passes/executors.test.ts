@@ -40,6 +40,7 @@ function prepare(knots) {
     hatFactor: solution.covarianceFactor,
     method: "qr",
     leastPivot: 1e-9,
+    scales: Array(design.coupling.sums).fill(1),
   };
   const feeding = { preconditioner, guess: null, sampled: false };
   const partial = {
