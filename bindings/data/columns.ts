@@ -113,7 +113,8 @@ export class Records extends Table {
 export function fieldsOf(records: readonly unknown[]): string[] {
   const fields = new Set<string>();
   let previous: string[] = [];
-  for (const record of records) {
+  for (let row = 0; row < records.length; row++) {
+    const record = records[row];
     if (listsOnly(record, previous) || !isRecord(record)) continue;
     previous = Object.keys(record);
     for (const field of previous) fields.add(field);
