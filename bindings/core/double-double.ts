@@ -15,20 +15,25 @@ function head(a: number): number {
   return spread - (spread - a);
 }
 
-export function plus([a, aLow]: DoubleDouble, [b, bLow]: DoubleDouble): DoubleDouble {
-  const [sum, error] = sumOf(a, b);
-  return sumOf(sum, error + aLow + bLow);
+// These index their arguments, since taking them apart in the signature costs several times the arithmetic.
+
+export function plus(a: DoubleDouble, b: DoubleDouble): DoubleDouble {
+  const sum = sumOf(a[0], b[0]);
+  return sumOf(sum[0], sum[1] + a[1] + b[1]);
 }
 
-export function minus(a: DoubleDouble, [b, bLow]: DoubleDouble): DoubleDouble {
-  return plus(a, [-b, -bLow]);
+export function minus(a: DoubleDouble, b: DoubleDouble): DoubleDouble {
+  return plus(a, [-b[0], -b[1]]);
 }
 
-export function times([a, aLow]: DoubleDouble, [b, bLow]: DoubleDouble): DoubleDouble {
-  const [aHead, bHead, product] = [head(a), head(b), a * b];
-  const [aTail, bTail] = [a - aHead, b - bHead];
+export function times(a: DoubleDouble, b: DoubleDouble): DoubleDouble {
+  const product = a[0] * b[0];
+  const aHead = head(a[0]);
+  const bHead = head(b[0]);
+  const aTail = a[0] - aHead;
+  const bTail = b[0] - bHead;
   const error = aHead * bHead - product + aHead * bTail + aTail * bHead + aTail * bTail;
-  return sumOf(product, error + a * bLow + aLow * b);
+  return sumOf(product, error + a[0] * b[1] + a[1] * b[0]);
 }
 
 export function over(a: DoubleDouble, b: number): DoubleDouble {

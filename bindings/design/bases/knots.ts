@@ -25,7 +25,10 @@ export function chooseKnots(
   sample: Float64Array,
   penalised: boolean,
 ): number[] {
-  const values = sample.filter((value) => value >= low && value <= high);
+  let [first, end] = [0, sample.length];
+  while (sample[first] < low) first++;
+  while (sample[end - 1] > high) end--;
+  const values = sample.subarray(first, end);
   const sites = distinct(values, high - low);
   const room = Math.max(0, sites.length - degree - 1);
   if (count > room && !penalised) return inStep(room, degree, sites);
@@ -38,8 +41,13 @@ export function chooseKnots(
 
 /** Ascending values without their repeats, even those that differ by rounding as 0.1 + 0.2 and 0.3 do. */
 function distinct(values: Float64Array, width: number): Float64Array {
-  const rounding = (value: number): number => Math.min(1e-15 * Math.abs(value), 1e-9 * width);
-  return values.filter((value, k) => k === 0 || value - values[k - 1] > rounding(value));
+  const sites = values.slice();
+  let kept = 1;
+  for (let k = 1; k < values.length; k++) {
+    const rounding = Math.min(1e-15 * Math.abs(values[k]), 1e-9 * width);
+    if (values[k] - values[k - 1] > rounding) sites[kept++] = values[k];
+  }
+  return sites.subarray(0, kept);
 }
 
 function valueAt(values: ArrayLike<number>, position: number): number {

@@ -1,7 +1,7 @@
 // The short way for small problems: the kernel in assembly/small, which declines whatever it cannot
 // vouch for. Everything here allocates in the caller's scope.
 
-import { householderUpdate } from "../../core/blas.js";
+import { householderUpdate, multiply } from "../../core/blas.js";
 import { timesPowerOfTwo } from "../../core/numbers.js";
 import { OperationTable } from "../../core/operation-table.js";
 import { Panel, TILE_ROWS } from "../../core/panel.js";
@@ -14,7 +14,7 @@ import {
   SmallProblem,
   WEIGHT_SUM,
 } from "../../core/small.js";
-import { sumWeights } from "../../core/tile-ops.js";
+import { rootWeights, sumWeights } from "../../core/tile-ops.js";
 import { heap, view } from "../../core/workspace.js";
 import { type Batch, isRounded } from "../../data/batch.js";
 import type { Design } from "../../design/design.js";
@@ -187,10 +187,9 @@ export function completeRecords(
 function factorise(columns: Panel, own: readonly number[], n: number, weights: number): number[][] {
   const whitened = Panel.allocate(own.length, n);
   const r = Panel.allocate(own.length, own.length);
-  own.forEach((column, k) => {
-    for (let i = 0; i < n; i++)
-      whitened.set(k, i, columns.get(column, i) * Math.sqrt(heap[(weights >>> 3) + i]));
-  });
+  const roots = Panel.allocate(1, n).at;
+  rootWeights(n, weights, 1, roots);
+  own.forEach((column, k) => multiply(n, columns.address(column), roots, whitened.address(k)));
   householderUpdate(n, whitened, r);
   return own.map((_, i) => own.map((_, j) => r.get(i, j)));
 }
