@@ -3,7 +3,7 @@
 import { regressionLinear } from "d3-regression";
 import * as g from "gramfit";
 import { cholesky, gram, qr } from "gramfit/linalg";
-import { fitParallel } from "gramfit/parallel";
+import { fitManyParallel, fitParallel } from "gramfit/parallel";
 import { range, toRows } from "../test/support/numbers.js";
 import {
   type Case,
@@ -212,7 +212,7 @@ export const CASES: Case[] = [
     const model = g.fit(X, y, { basis });
     return [() => model.predict(X), python("NumPy X @ b", { X, b: model.coefficients }, "X @ b")];
   }),
-  entry("intervals", "1000x4 1e6x16>0.2", (draw) => {
+  entry("intervals", "1000x4 1e6x2>0.2 1e6x16>0.2", (draw) => {
     const data = plane(draw);
     const model = g.fit(data.X, data.y, { basis });
     const code = `b, rss = lstsq(X, y)[:2]; df = ${draw.n - draw.m}
@@ -221,7 +221,7 @@ export const CASES: Case[] = [
     const peer = python("NumPy, one bound", data, code);
     return [() => g.intervals(model, data.X).confidenceUpper, plainFit(data), peer];
   }),
-  entry("diagnose", "1000x4 1e6x16>0.25", (draw) => {
+  entry("diagnose", "1000x4 1e6x2>0.25 1e6x16>0.25", (draw) => {
     const { X, y } = plane(draw);
     const model = g.fit(X, y, { basis });
     const code = `b, C = lstsq(X, y)[0], inv(X.T @ X)
@@ -252,7 +252,7 @@ export const CASES: Case[] = [
   through("Arrow table", "1000x4 1e6x16", async ({ X, y }) =>
     fitting((await import("apache-arrow")).tableFromArrays(columnsOf(X)), y),
   ),
-  entry("records", "1000x4 2e5x16>0.83", ({ n, m, random }) => {
+  entry("records", "1000x4 1e6x2>0.83 2e5x16>0.83", ({ n, m, random }) => {
     const [{ X, y }, names] = [plane({ n, m, random }), range(m).map((k) => `x${k}`)];
     const records = range(n).map((i) =>
       Object.fromEntries(names.map((name, k) => [name, rowOf(X, i)[k]])),
@@ -273,4 +273,14 @@ export const CASES: Case[] = [
   }),
   through("fitParallel", "1000x4 4e5x64", parallel),
   through("fitParallel, shared input", "1000x4 4e5x64", (data) => parallel(shared(data))),
+  entry("fitManyParallel, 16 terms", "100x100 4000x100", ({ n, m, random }) => {
+    const [{ X, y }, offsets] = [
+      plane({ n: n * m, m: 16, random }),
+      range(n + 1).map((k) => k * m),
+    ];
+    return [
+      async () => (await fitManyParallel(X, y, { basis, offsets, threads: 2 })).coefficients,
+      js("fitMany", () => g.fitMany(X, y, { basis, offsets }).coefficients),
+    ];
+  }),
 ];
