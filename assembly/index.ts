@@ -23,7 +23,7 @@ export * from "./basis/bspline";
 export { differenceSplines } from "./basis/bspline-derivative";
 export { naturalSplines, naturalSplinesDD } from "./basis/natural";
 
-export { elementwise } from "./expression/elementwise";
+export * from "./expression/elementwise";
 
 export * from "./linalg/index";
 export { multiplyPanel } from "./linalg/product";

@@ -1,8 +1,11 @@
-// One step of a tape: an operation on vectors, entry by entry. NaN stands for R's NA.
+// The steps of a tape: out = operation(a, b, c), entry by entry. NaN stands for R's NA.
+//
+// An operand's step is 16 bytes, or 0 for a pair that holds a constant twice. Operands that an operation
+// ignores must still be readable. All kernels work on whole pairs, and so one entry past an odd end.
 
 import { Elementary } from "./elementary";
 
-/** In the order of KERNEL_OPERATORS in bindings/core/expression/elementwise.ts. */
+/** In the order of KERNELS in bindings/core/expression/elementwise.ts. */
 enum Code {
   Add,
   Subtract,
@@ -47,12 +50,77 @@ class Logic {
   }
 }
 
-/**
- * out = operation(a, b, c), and returns whether any of that is NaN.
- *
- * Layout  An operand's step is 16 bytes, or 0 for a pair that holds a constant twice. Those that the
- *         operation ignores must be readable. Works on whole pairs, so one entry past an odd end.
- */
+/** The operations that most of the time goes to. Given a constant code, the choice is compiled away. */
+class Hot {
+  @inline
+  static of(code: Code, x: v128, y: v128): v128 {
+    if (code == Code.Add) return f64x2.add(x, y);
+    if (code == Code.Subtract) return f64x2.sub(x, y);
+    if (code == Code.Multiply) return f64x2.mul(x, y);
+    if (code == Code.Divide) return f64x2.div(x, y);
+    if (code == Code.Exp) return Elementary.exp(x, f64x2.splat(-0.0));
+    if (code == Code.Log) return Elementary.log(x);
+    return code == Code.Power ? Elementary.power(x, y) : Elementary.sine(x, y);
+  }
+
+  /** Returns whether an elementary function declined any entry. */
+  @inline
+  static loop(
+    code: Code,
+    end: usize,
+    out: usize,
+    a: usize,
+    aStep: usize,
+    b: usize,
+    bStep: usize,
+  ): bool {
+    let declined = 0;
+    for (; out < end; out += 16, a += aStep, b += bStep) {
+      const z = Hot.of(code, v128.load(a), v128.load(b));
+      v128.store(out, z);
+      if (code >= Code.Exp) declined |= i64x2.bitmask(f64x2.ne(z, z));
+    }
+    return declined != 0;
+  }
+}
+
+/** The phases of the sine and of the cosine. */
+const PHASES = memory.data<f64>([0, 0, 0.5, 0.5]);
+
+export function arithmetic(
+  code: i32,
+  rows: usize,
+  out: usize,
+  a: usize,
+  aStep: usize,
+  b: usize,
+  bStep: usize,
+): void {
+  const end = out + rows * 8;
+  if (code == Code.Add) Hot.loop(Code.Add, end, out, a, aStep, b, bStep);
+  else if (code == Code.Subtract) Hot.loop(Code.Subtract, end, out, a, aStep, b, bStep);
+  else if (code == Code.Multiply) Hot.loop(Code.Multiply, end, out, a, aStep, b, bStep);
+  else Hot.loop(Code.Divide, end, out, a, aStep, b, bStep);
+}
+
+/** Returns whether it left some entries NaN for the caller to work out: see elementary.ts. */
+export function elementary(
+  code: i32,
+  rows: usize,
+  out: usize,
+  a: usize,
+  aStep: usize,
+  b: usize,
+  bStep: usize,
+): bool {
+  const end = out + rows * 8;
+  if (code == Code.Exp) return Hot.loop(Code.Exp, end, out, a, aStep, b, bStep);
+  if (code == Code.Log) return Hot.loop(Code.Log, end, out, a, aStep, b, bStep);
+  if (code == Code.Power) return Hot.loop(Code.Power, end, out, a, aStep, b, bStep);
+  return Hot.loop(Code.Sin, end, out, a, aStep, PHASES + 16 * (code - Code.Sin), 0);
+}
+
+/** The other operations share one loop, which saves bytes. */
 export function elementwise(
   code: i32,
   rows: usize,
@@ -63,19 +131,14 @@ export function elementwise(
   bStep: usize,
   c: usize,
   cStep: usize,
-): bool {
+): void {
   const zero = f64x2.splat(0);
-  let missing = zero;
   for (const end = out + rows * 8; out < end; out += 16, a += aStep, b += bStep) {
     const x = v128.load(a);
     const y = v128.load(b);
     let z: v128;
     // prettier-ignore
     switch (code) {
-      case Code.Add: z = f64x2.add(x, y); break;
-      case Code.Subtract: z = f64x2.sub(x, y); break;
-      case Code.Multiply: z = f64x2.mul(x, y); break;
-      case Code.Divide: z = f64x2.div(x, y); break;
       case Code.Negate: z = f64x2.neg(x); break;
       case Code.Less: z = Logic.given(x, y, f64x2.lt(x, y)); break;
       case Code.LessEqual: z = Logic.given(x, y, f64x2.le(x, y)); break;
@@ -101,14 +164,8 @@ export function elementwise(
       case Code.Floor: z = f64x2.floor(x); break;
       case Code.Ceiling: z = f64x2.ceil(x); break;
       case Code.Trunc: z = f64x2.trunc(x); break;
-      case Code.Round: z = f64x2.nearest(x); break;
-      case Code.Exp: z = Elementary.exp(x, f64x2.splat(-0.0)); break;
-      case Code.Log: z = Elementary.log(x); break;
-      case Code.Power: z = Elementary.power(x, y); break;
-      default: z = Elementary.sine(x, f64x2.splat(code == Code.Cos ? 0.5 : 0));
+      default: z = f64x2.nearest(x);
     }
     v128.store(out, z);
-    missing = v128.or(missing, f64x2.ne(z, z));
   }
-  return v128.any_true(missing);
 }

@@ -4,15 +4,19 @@
 import { heap, kernels } from "../workspace.js";
 import type { Operator } from "./expression.js";
 
-/** In the order of `Code` in assembly/expression/elementwise.ts. */
+/** The operators of each kernel, in the order of `Code` in assembly/expression/elementwise.ts. */
 // prettier-ignore
-const KERNEL_OPERATORS: readonly Operator[] = [
-  "add", "subtract", "multiply", "divide", "negate",
-  "less", "lessEqual", "equal", "notEqual", "and", "or", "not", "ifelse", "pmin", "pmax", "isNaN",
-  "abs", "sqrt", "floor", "ceiling", "trunc", "round", "exp", "log", "power", "sin", "cos",
-];
+const KERNELS = {
+  arithmetic: ["add", "subtract", "multiply", "divide"],
+  elementwise: [
+    "negate", "less", "lessEqual", "equal", "notEqual", "and", "or", "not", "ifelse", "pmin", "pmax", "isNaN",
+    "abs", "sqrt", "floor", "ceiling", "trunc", "round",
+  ],
+  elementary: ["exp", "log", "power", "sin", "cos"],
+};
 
-const FIRST_THAT_DECLINES = 22;
+const NAMES = ["arithmetic", "elementwise", "elementary"] as const;
+const CODES = /* @__PURE__ */ NAMES.flatMap((name) => KERNELS[name]);
 
 type Scalar = (x: number, y: number) => number;
 
@@ -40,16 +44,14 @@ export interface Operand {
 export type Elementwise = (rows: number, out: number, a: Operand, b?: Operand, c?: Operand) => void;
 
 export function elementwise(op: Operator): Elementwise {
-  const code = KERNEL_OPERATORS.indexOf(op);
+  const code = CODES.indexOf(op);
+  const name = NAMES.find((name) => KERNELS[name].includes(op));
   const scalar = SCALARS[op] ?? (Math[op as keyof Math] as Scalar);
   return (rows, out, a, b = a, c = a) => {
-    if (code >= 0) {
-      const anyNaN = kernels.elementwise(code, rows, out, a.at, a.step, b.at, b.step, c.at, c.step);
-      if (!anyNaN || code < FIRST_THAT_DECLINES) return;
-    }
+    if (name && !kernels[name](code, rows, out, a.at, a.step, b.at, b.step, c.at, c.step)) return;
     const memory = heap;
     const entry = ({ at, step }: Operand, i: number): number => memory[(at + (i * step) / 2) >>> 3];
     for (let i = 0, to = out >>> 3; i < rows; i++, to++)
-      if (code < 0 || Number.isNaN(memory[to])) memory[to] = scalar(entry(a, i), entry(b, i));
+      if (!name || Number.isNaN(memory[to])) memory[to] = scalar(entry(a, i), entry(b, i));
   };
 }
