@@ -18,10 +18,17 @@ import {
 import { restoreClock, restoreState, saveState } from "../runtime/storage/state.js";
 import { checkSame, checkSameSpecification } from "../runtime/streams/align.js";
 import { RowBuffer } from "../runtime/streams/buffer.js";
-import { type Clock, discounted, readHalfLife, tick } from "../runtime/streams/forgetting.js";
+import {
+  type Clock,
+  discounted,
+  readHalfLife,
+  type Step,
+  tick,
+} from "../runtime/streams/forgetting.js";
 import {
   type AccumulatorState,
   addBatch,
+  advance,
   type BatchShape,
   designFor,
   designOf,
@@ -132,11 +139,13 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     if (this.#halfLife === null && given.time !== undefined)
       throw new TypeError("time has a meaning only for an accumulator with a halfLife");
     if (batch.x.rows === 0) return 0;
-    if (this.#halfLife === null) this.#absorb(batch, 0);
+    if (this.#halfLife === null) this.#absorb(batch, [{ batch, halvings: 0 }]);
     else {
-      const step = tick(this.#clock, this.#halfLife, batch, given.time, () => this.#observe(batch));
-      const design = this.#absorb(step.batch, step.halvings);
-      this.#clock = step.after(design && findObserved(design, design.select(batch)));
+      const { steps, after } = tick(this.#clock, this.#halfLife, batch, given.time, () =>
+        this.#observe(batch),
+      );
+      const design = this.#absorb(batch, steps);
+      this.#clock = after(design && findObserved(design, design.select(batch)));
     }
     return batch.x.rows;
   }
@@ -149,21 +158,23 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   }
 
   /**
-   * Takes in rows after halving the weights of the earlier ones so many times. If some of them proved to
-   * be no observations, it returns the design that read them.
+   * Takes in a batch by these steps. If some of its rows proved to be no observations, it returns the
+   * design that read them.
    */
-  #absorb(batch: Batch, halvings: number): Design | null {
+  #absorb(batch: Batch, steps: readonly Step[]): Design | null {
     const before = this.#state;
-    if (before && halvings === 0 && this.#buffer.accept(designOf(before), batch)) {
+    const fades = steps.some(({ halvings }) => halvings > 0);
+    if (before && !fades && this.#buffer.accept(designOf(before), steps[0].batch)) {
       if (this.#buffer.isFull(designOf(before))) this.#flush();
       return null;
     }
     // The buffer's new levels were sure of room only in the design as it is, and its weights fade with the rest.
-    const flushed = this.#buffer.grows || halvings > 0;
+    const flushed = this.#buffer.grows || fades;
     const earlier =
       (flushed ? this.#stateOfAllRows() : before) ??
       this.#begin(layoutOf(checkNotEmpty(batch), this.#specification));
-    const after = addBatch(faded(earlier, halvings), batch);
+    const after =
+      this.#halfLife === null ? addBatch(earlier, batch) : steps.reduce(advance, earlier);
     if (this.#state !== before) {
       throw new TypeError("a basis must not add to the accumulator that is calling it");
     }

@@ -82,6 +82,10 @@ class Reordered extends Table {
     return this.whole.expectation(col);
   }
 
+  override holdsDates(col: number): boolean {
+    return this.whole.holdsDates(col);
+  }
+
   override roundingOf(col: number): number | undefined {
     return this.whole.roundingOf(col);
   }

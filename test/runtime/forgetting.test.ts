@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { expectClose, expectEach } from "../support/expect.js";
 import { FORMS, problemOf, subset } from "../support/forms.js";
 import { range } from "../support/numbers.js";
+import { exactFit, exactSystem, powers } from "../support/oracle.js";
 import { Random } from "../support/random.js";
 
 const decay = (n, halfLife) => range(n).map((i) => 2 ** ((i + 1 - n) / halfLife));
@@ -168,4 +169,66 @@ test("weights near the largest double do not overflow under a half-life", () => 
   const weights = x.map(() => 1e300);
   const found = feed(new Accumulator({ halfLife: 1 }), 1, x, y, { weights }).solve();
   expectSame(found, fit(x, y, { weights: decay(40, 1).map((share) => share * 1e300) }));
+});
+
+describe("a far value whose weight has decayed", () => {
+  const n = 9000;
+  function withFar(far, where) {
+    const random = new Random(1);
+    const x = random.vector(n);
+    const data = { x, y: x.map((u) => 1 + 2 * u + random.normal()) };
+    data[where][9] = far;
+    return data;
+  }
+  function expectRecent(found, { x, y }, degree, rows = 150) {
+    const F = x.slice(-rows).map((u) => powers(u, degree));
+    const truth = exactFit(F, y.slice(-rows), { weights: decay(rows, 1) });
+    expect(found.observations).toBe(y.length);
+    expectClose(found.coefficients, truth.coefficients, 1e-12);
+    expectEach(found.residualSumOfSquares, truth.residualSumOfSquares, 1e-12);
+  }
+
+  test.each([
+    [1e160, "x", 1],
+    [1e300, "x", 1],
+    [1e300, "y", 1],
+    [1e100, "x", 2],
+    [1e300, "x", 2],
+    [1e20, "x", 6],
+  ])("leaves no trace from %d in %s at degree %i, in batches of any size", (far, where, degree) => {
+    const data = withFar(far, where);
+    const basis = degree > 1 ? g.polynomial(degree) : g.affine();
+    for (const size of [20, 700, 3000, n]) {
+      const found = feed(new Accumulator({ basis, halfLife: 1 }), size, data.x, data.y).solve();
+      expectRecent(found, data, degree);
+    }
+  });
+
+  test.each([20, 40])("leaves no trace across a gap in time, in batches of %i", (size) => {
+    const [x, y] = Object.values(withFar(1e300, "x")).map((column) => column.slice(0, 40));
+    const time = range(40).map((i) => (i < 20 ? i : 1e6 + i));
+    const found = feed(new Accumulator({ halfLife: 1 }), size, x, y, { time }).solve();
+    expectRecent(found, { x, y }, 1, 20);
+  });
+
+  test("counts for as long as its product with that weight does", () => {
+    const [x, y] = Object.values(withFar(1e200, "y")).map((column) => column.slice(0, 1300));
+    const rows = [9, ...range(100).map((i) => 1200 + i)];
+    const truth = exactSystem(
+      rows.map((i) => ({ F: [[1, x[i]]], y: [y[i]], W: [[{ n: 1n, e: i - 1299 }]] })),
+    );
+    for (const size of [20, 1300]) {
+      const found = feed(new Accumulator({ halfLife: 1 }), size, x, y).solve();
+      expectEach(found.residualSumOfSquares, truth.residualSumOfSquares, 1e-12);
+    }
+  });
+
+  test("is still checked, and a fault late in its batch changes nothing", () => {
+    const { x, y } = withFar(1e300, "x");
+    const accumulator = new Accumulator({ halfLife: 1 }).add([1, 2, 3], [1, 4, 2]);
+    const before = accumulator.serialize();
+    for (const row of [5, 8000])
+      expect(() => accumulator.add(x, y.with(row, NaN))).toThrow(`y[${row}]`);
+    expect(accumulator.serialize()).toEqual(before);
+  });
 });

@@ -22,7 +22,7 @@ import { withValues } from "./derivative.js";
 import { type Inputs, WorkingBasis } from "./working-basis.js";
 
 /** The domain ends at the data's range or this many deviations from the mean, whichever is nearer. */
-const REACH = 8;
+export const REACH = 8;
 
 /** Values that lie this many times their spread from zero differ only in their last few bits. */
 const ONLY_ROUNDING = 2 ** 45;

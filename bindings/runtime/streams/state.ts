@@ -9,6 +9,7 @@ import { readTable } from "../../data/forms.js";
 import type { Shape } from "../../data/table.js";
 import { mergeCounts, NO_ROWS, type RowCounts } from "../../design/counts.js";
 import { Design, type Layout, type Specification } from "../../design/design.js";
+import { REACH } from "../../design/preconditioning/chebyshev.js";
 import type { ColumnStatistics } from "../../design/preconditioning/column-statistics.js";
 import {
   type DataStatistics,
@@ -28,8 +29,10 @@ import { statisticsPass } from "../../passes/statistics.js";
 import { Reader } from "../../passes/tiles/reader.js";
 import { finalReduction, type Strategy } from "../../solvers/linear/reduction.js";
 import type { Solution } from "../../solvers/linear/report.js";
+import { steepness } from "../../solvers/linear/rounded-input.js";
 import { solve } from "../../solvers/linear/solve.js";
 import { align } from "./align.js";
+import type { Step } from "./forgetting.js";
 import { summarise } from "./shortcut.js";
 
 /**
@@ -190,21 +193,46 @@ export function addBatch(before: AccumulatorState, batch: Batch): AccumulatorSta
 /** A state fades no further than to this mass, whose square is among the least of doubles. */
 const LEAST_MASS = 2 ** -530;
 
+function massOf({ statistics }: AccumulatorState): number {
+  return statistics.outputs.reduce((most, own) => Math.max(most, own.mass), 0);
+}
+
+/** Rows that have faded to the least mass only stand in until new observations come, and then leave no trace. */
+export function advance(state: AccumulatorState, { batch, halvings }: Step): AccumulatorState {
+  const earlier = faded(state, halvings);
+  const after = addBatch(earlier, batch);
+  const mass = massOf(earlier);
+  const spent = mass > 0 && mass < 2 * LEAST_MASS;
+  if (!spent || after.counts.observations === state.counts.observations) return after;
+  const empty = emptyState(designOf(state), state.pairwise.leaf.method);
+  return addBatch({ ...empty, counts: { ...state.counts, weightSum: 0 } }, batch);
+}
+
+/**
+ * The statistics of rows whose root weights are multiplied by `share`. Extremes would outlast their rows
+ * and spoil every later preconditioner, so they close in on the mean as fast as weighted powers of this degree fall.
+ */
+function lighter(own: ColumnStatistics, share: number, degree: number): ColumnStatistics {
+  const { min, max, mean, deviation, mass } = own;
+  const [kept, least] = [share ** (1 / degree), REACH * deviation];
+  const low = Math.max(min, mean - Math.max(kept * mean - kept * min, least));
+  const high = Math.min(max, mean + Math.max(kept * max - kept * mean, least));
+  // A column that has varied must not pass for a constant.
+  return { ...own, ...(low < high && { min: low, max: high }), mass: mass * share };
+}
+
 /** The same rows with their weights halved so many times, which need not be whole. */
 export function faded(state: AccumulatorState, halvings: number): AccumulatorState {
   const { statistics, counts, pairwise } = state;
-  const mass = statistics.outputs.reduce((most, own) => Math.max(most, own.mass), 0);
+  const mass = massOf(state);
   const power = Math.min(halvings / 2, Math.log2(mass) - Math.log2(LEAST_MASS));
   if (!(power > 0)) return state;
-  const lighter = (own: ColumnStatistics): ColumnStatistics => ({
-    ...own,
-    mass: own.mass * 2 ** -power,
-  });
-  const next = {
-    inputs: statistics.inputs.map((own) => own.map(lighter)),
-    outputs: statistics.outputs.map(lighter),
-  };
   const { design, equations, outputs, weightExponent } = pairwise.preconditioner;
+  const degree = steepness(design);
+  const next = {
+    inputs: statistics.inputs.map((all) => all.map((own) => lighter(own, 2 ** -power, degree))),
+    outputs: statistics.outputs.map((own) => lighter(own, 2 ** -power, 1)),
+  };
   const preconditioner = new Preconditioner(
     design,
     equations,

@@ -3,9 +3,15 @@
 import { PROMISE, ROUNDOFF } from "../../core/error-model.js";
 import { NumericalError, show } from "../../core/errors.js";
 import type { ColumnRecord } from "../../design/counts.js";
+import type { Design } from "../../design/design.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { type Iterate, relativeError } from "./iterate.js";
 import type { System } from "./system.js";
+
+/** Polynomials and splines are about as steep as they have terms. */
+export function steepness({ equations }: Design): number {
+  return Math.max(1, ...equations.map(({ size, inputs }) => size - inputs.length));
+}
 
 /** The relative change that rounding a column can make in the working columns that come from it. */
 function perturbation(
@@ -14,12 +20,11 @@ function perturbation(
 ): number {
   const share = rounding / stats.deviation;
   if (argument === "y") return share;
-  // Polynomials and splines are about as steep as they have terms. Waves say how steep they are.
-  const terms = preconditioner.design.equations.map(({ size, inputs }) => size - inputs.length);
+  // Waves say how steep they are.
   const waves = preconditioner
     .operations("rounding")
     .reduce((most, { factor }) => Math.max(most, factor), 0);
-  return share * Math.max(1, ...terms) + 16 * ROUNDOFF * waves;
+  return share * steepness(preconditioner.design) + 16 * ROUNDOFF * waves;
 }
 
 /**
