@@ -12,7 +12,8 @@ import {
 } from "gramfit";
 import { describe, expect, test } from "vitest";
 import { expectClose, expectPromise } from "../support/expect.js";
-import { range } from "../support/numbers.js";
+import { range, worst } from "../support/numbers.js";
+import { exactFit, powers, promisedErrors } from "../support/oracle.js";
 import { Random } from "../support/random.js";
 import { rankedFit } from "../support/ranked.js";
 
@@ -83,4 +84,47 @@ test("experience is dropped beside 6,000 people and their years, and its square 
   const { aliased, coefficients } = fit({ person, year, experience }, y, { basis });
   expect(aliased).toEqual([6003]);
   expectClose(coefficients, [...range(6000).map((k) => k % 7), 3, 6, 9, 0, -1 / 8], 1e-14);
+});
+
+describe.each([
+  ["the default", fit],
+  ["no refinement", (x, y, options) => fit(x, y, { ...options, refine: false })],
+  ["an accumulator", (x, y, options) => new Accumulator(options).add(x, y).solve()],
+])("errorEstimate covers the exact fit to the kept terms, by %s", (_, solve) => {
+  function expectCovered(x, F, y, basis, dropped) {
+    const { aliased, coefficients, errorEstimate } = solve(x, y, { basis });
+    expect(aliased).toEqual(dropped);
+    const kept = (row) => row.filter((_, k) => !dropped.includes(k));
+    const error = worst(promisedErrors(kept(coefficients), exactFit(F.map(kept), y)));
+    expect(error).toBeLessThanOrEqual(errorEstimate + 2 * Number.EPSILON);
+    return errorEstimate;
+  }
+
+  test.each([1e-8, 1e-11, 1e-13])(
+    "where the constant is dropped beside columns %d apart",
+    (gap) => {
+      const random = new Random(1);
+      const F = range(12).map(() => {
+        const a = 100 + random.integer(-99, 99);
+        return [a, a * (1 + gap * random.normal()), 1.8 * a + 32, 1, 1e6 + random.normal()];
+      });
+      expectCovered(F, F, random.vector(12), linear(), [3]);
+    },
+  );
+
+  test.each([20, 2000, 4e7])("where a power of %d is dropped before higher ones", (origin) => {
+    const random = new Random(2);
+    const t = range(12).map((j) => origin + j);
+    const u = t.map((value) => 1.8 * value + 32);
+    const F = t.map((value, j) => [1, u[j], ...powers(value, 3).slice(1)]);
+    const basis = concat(on("u", affine()), on("t", polynomial(3)));
+    const estimate = expectCovered({ u, t }, F, random.vector(12), basis, [2]);
+    if (origin === 20) expect(estimate).toBeLessThan(1e-10);
+  });
+
+  test("where higher powers vanish from an exact fit", () => {
+    const t = range(12).map((j) => 5000 + (j % 4));
+    const [F, y] = [t.map((value) => powers(value, 4)), t.map((value) => value + 3)];
+    expectCovered(t, F, y, polynomial(4), [4]);
+  });
 });

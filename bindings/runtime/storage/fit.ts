@@ -42,7 +42,7 @@ export function saveSolution(solution: Solution): { format: string; version: num
     unexplained: solution.unexplained,
     working: solution.working,
     covarianceFactor: solution.covarianceFactor,
-    ...(solution.termFactor && { termFactor: solution.termFactor }),
+    termFactor: solution.termFactor ?? null,
     hatFactor: solution.hatFactor,
     sparse: sparse && { gram: sparse.gram.data, selectedInverse: sparse.selectedInverse },
     nullVectors: solution.nullVectors,

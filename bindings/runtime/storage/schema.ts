@@ -70,7 +70,7 @@ export interface StoredFit {
   readonly unexplained: Numbers;
   readonly working: Numbers;
   readonly covarianceFactor: Numbers;
-  readonly termFactor?: Numbers;
+  readonly termFactor: Numbers | null;
   readonly hatFactor: Numbers | null;
   readonly sparse: { readonly gram: Numbers; readonly selectedInverse: Numbers } | null;
   readonly nullVectors: Numbers;

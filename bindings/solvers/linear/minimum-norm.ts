@@ -38,17 +38,11 @@ export function reportedNorm(
   return weights;
 }
 
-/** The weights under which the smallest solution is the one that leaves the dependent terms out. */
-export function aliasedNorm({ reduction }: DenseSystem): Float64Array {
-  const weights = new Float64Array(reduction.preconditioner.design.unknowns);
-  for (const k of reduction.rank.aliased) weights[k] = 1;
-  return weights;
-}
-
 /**
  * With dependent columns, adding any of their null vectors to a solution gives another. This picks the
  * one whose terms' coefficients, times `weights`, have the least norm. A vector converted and
- * weighted in that way is called its *image*.
+ * weighted in that way is called its *image*. Unless the shortest solution is wanted, only the dependent
+ * terms have weight, and so are left out.
  */
 export class NullSpace {
   private readonly images: DDPanel;
@@ -61,23 +55,29 @@ export class NullSpace {
   private readonly nullVectors: DDPanel;
   /** How far each null vector's fitted values may be from what they should be. */
   private readonly errors: number[];
+  /** A bound on how far the moves so far have changed fitted values. */
+  drift = 0;
 
   /** Rearranges the iterate's null vectors in place. */
   constructor(
     private readonly system: DenseSystem,
     { x, remainders }: Iterate,
     refined: boolean,
-    weights: Float64Array,
   ) {
-    const { reduction } = system;
+    const { reduction, problem } = system;
     const nullVectors = (this.nullVectors = x.slice(reduction.preconditioner.design.responses));
     const { count, length } = nullVectors.high;
-    const precision = refined ? 16 * NOISE : UPDATE_ERROR;
-    this.errors = tabulate(
-      count,
-      (k) => precision * termSize(reduction, nullVectors.high.view(k), 0),
+    const precision = refined ? 16 * NOISE : UPDATE_ERROR / reduction.counts.smallestPivot;
+    // The shortest solution takes a dependence to be exact. A fit to the kept terms owes it nothing.
+    this.errors = remainders.map(
+      (remainder, k) =>
+        precision * termSize(reduction, nullVectors.high.view(k), 0) +
+        (problem.shortest ? 0 : remainder),
     );
-    this.weights = Panel.from(weights, 1, length);
+    this.weights = Panel.allocate(1, length);
+    if (problem.shortest)
+      this.weights.view(0).set(reportedNorm(reduction.preconditioner, problem.freeTerms));
+    else for (const k of reduction.rank.aliased) this.weights.set(0, k, 1);
     this.image = DDPanel.allocate(1, length);
     this.images = DDPanel.allocate(count, length);
     this.multiples = Panel.allocate(1, count);
@@ -193,6 +193,7 @@ export class NullSpace {
     for (let k = 0; k < r.count; k++) multiples.set(0, k, product(k));
     solveUpperTransposed(r.count, r, multiples.at);
     solveUpper(r.count, r, multiples.at);
+    this.errors.forEach((error, k) => (this.drift += error * Math.abs(multiples.get(0, k))));
     return multiples.view(0);
   }
 
@@ -225,7 +226,7 @@ export class NullSpace {
   private eliminate(k: number): number {
     const { images, nullVectors } = this;
     const entries = images.high.view(k).map(Math.abs);
-    const largest = entries.reduce((most, entry) => Math.max(most, entry), 0);
+    const largest = Math.max(...entries);
     const own = this.system.reduction.rank.aliased[k];
     const pivot = entries[own] * PIVOT_THRESHOLD >= largest ? own : entries.indexOf(largest);
     const scale = Math.sign(images.high.get(k, pivot)) * 2 ** -exponentOf(largest);
@@ -248,8 +249,7 @@ export class NullSpace {
   private triangularise(pivots: readonly number[]): Panel {
     const { high } = this.images;
     const { count } = high;
-    const taken = new Set(pivots);
-    const others = tabulate(high.length, (i) => i).filter((i) => !taken.has(i));
+    const others = tabulate(high.length, (i) => i).filter((i) => !pivots.includes(i));
     const r = Panel.allocate(count, count);
     const rest = Panel.allocate(count, others.length);
     for (let j = 0; j < count; j++) {

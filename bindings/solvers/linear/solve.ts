@@ -2,7 +2,7 @@ import { DDPanel } from "../../core/dd-panel.js";
 import { FINEST_TOLERANCE, LAST_DIGITS, PROMISE } from "../../core/error-model.js";
 import { NumericalError } from "../../core/errors.js";
 import { checkDenseTerms } from "../../core/limits.js";
-import { norm, tabulate } from "../../core/numbers.js";
+import { norm } from "../../core/numbers.js";
 import { scopedSteps } from "../../core/workspace.js";
 import type { Design } from "../../design/design.js";
 import type { Task } from "../../passes/pass.js";
@@ -11,7 +11,7 @@ import { DenseSystem } from "./dense-system.js";
 import { resolve } from "./exact-residuals.js";
 import { formulate } from "./formulation.js";
 import { firstIterate, type Iterate, relativeError } from "./iterate.js";
-import { aliasedNorm, NullSpace, reportedNorm } from "./minimum-norm.js";
+import { NullSpace } from "./minimum-norm.js";
 import type { Problem } from "./problem.js";
 import { type Access, isSmall, reduce } from "./reduce.js";
 import {
@@ -148,15 +148,15 @@ function* attempt(
       hatFactor: dense.inverse.save(),
     };
   const chosen = moves ? choose(dense, candidate, shortest) : null;
-  const terms = chosen?.terms ?? iterate.terms;
+  const reported = { ...iterate, ...chosen };
   const errorEstimate = Math.max(
     chosen?.errorBound ?? 0,
     inputError(system, iterate, known),
-    relativeError(system, chosen ? { ...iterate, terms } : known, iterate.errors),
+    relativeError(system, chosen ? reported : known, reported.errors),
   );
   const dropped = shortest ? [] : aliased;
   const findings = { explained, constants, refined, dropped, errorEstimate };
-  const solution = report(system, { ...iterate, terms }, findings);
+  const solution = report(system, reported, findings);
   return unmoved ? { ...solution, ...unmoved } : solution;
 }
 
@@ -231,6 +231,7 @@ function* bestCandidate(
   if (!refined && squaresHold && acceptable(predicted, predicted)) return unchecked;
 
   const toLastDigits = refined && (small || strategy.refine === true);
+  const { sensitivities } = system;
   const better = yield* refine(system, first, toLastDigits);
   if (!better) return null;
   const best = yield* resolve(system, better, toLastDigits ? LAST_DIGITS : PROMISE);
@@ -238,8 +239,10 @@ function* bestCandidate(
     return acceptable(best, best) ? { iterate: best, known: best, refined: !best.rough } : null;
 
   // Without refinement only the coefficients stay as they are: what is said of them must still be true.
+  // None of them has vanished, so none is pinned.
+  system.sensitivities = sensitivities;
   const errors = better.errors.map((error, v) => error + distance(system, first.x, better.x, v));
-  const iterate = { ...first, squares: best.squares, errors, exact: best.exact };
+  const iterate = { ...first, squares: best.squares, errors };
   const known = withNullVectors ? iterate : best;
   return acceptable(iterate, known) ? { iterate, known, refined } : null;
 }
@@ -257,26 +260,29 @@ function choose(
   system: DenseSystem,
   { iterate, refined }: Candidate,
   shortest: boolean,
-): { errorBound: number; terms: Float64Array[] } {
+): { errorBound: number } & Pick<Iterate, "terms" | "errors"> {
   const { x, squares } = iterate;
-  const { preconditioner, rank } = system.reduction;
-  const weights = shortest
-    ? reportedNorm(preconditioner, system.problem.freeTerms)
-    : aliasedNorm(system);
-  const space = new NullSpace(system, iterate, refined, weights);
-  const errorBounds = tabulate(preconditioner.design.responses, (v) => {
-    const size = (): number => system.size(x, v, system.residual(squares, v) + system.centreOf(v));
-    const before = size();
-    const errorBound = space.minimise(x, v);
-    return size() <= MAX_SWELLING * before ? errorBound : Infinity;
-  });
+  const { rank } = system.reduction;
+  const space = new NullSpace(system, iterate, refined);
   for (const columns of new Set([system.inverse, system.covariance]))
     space.minimiseDirections(columns);
+  // The span of the kept terms leans this far from that of the kept working columns, and so meets the residual.
+  const lean = space.drift;
+  const errors = [...iterate.errors];
+  const errorBounds = errors.map((error, v) => {
+    const residual = system.residual(squares, v);
+    const size = (): number => system.size(x, v, residual + system.centreOf(v));
+    const before = size();
+    space.drift = 0;
+    const errorBound = space.minimise(x, v);
+    if (!shortest) errors[v] = (error + space.drift + lean * residual) / Math.max(1 - lean, 0);
+    return size() <= MAX_SWELLING * before ? errorBound : Infinity;
+  });
   system.measureFactors(shortest ? [] : rank.aliased, space.termFactor(system.covariance));
 
-  const errorBound = shortest ? errorBounds.reduce((most, own) => Math.max(most, own)) : 0;
+  const errorBound = shortest ? Math.max(...errorBounds) : 0;
   if (errorBound <= SIX_DIGITS)
-    return { errorBound, terms: errorBounds.map((_, v) => space.coefficients(x, v)) };
+    return { errorBound, errors, terms: errorBounds.map((_, v) => space.coefficients(x, v)) };
   throw new NumericalError(
     "the terms differ so much in size that the shortest solution cannot be told to 6 digits. " +
       'Centre and scale x, or use rankDeficient "drop".',
