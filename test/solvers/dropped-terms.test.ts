@@ -11,7 +11,7 @@ import {
   tensor,
 } from "gramfit";
 import { describe, expect, test } from "vitest";
-import { expectClose, expectPromise } from "../support/expect.js";
+import { expectClose, expectEach, expectPromise } from "../support/expect.js";
 import { range, worst } from "../support/numbers.js";
 import { exactFit, powers, promisedErrors } from "../support/oracle.js";
 import { Random } from "../support/random.js";
@@ -127,4 +127,23 @@ describe.each([
     const [F, y] = [t.map((value) => powers(value, 4)), t.map((value) => value + 3)];
     expectCovered(t, F, y, polynomial(4), [4]);
   });
+});
+
+test("a stream that drops a level keeps the digits of columns far from zero", () => {
+  const random = new Random(3);
+  const x = range(30).map((j) => {
+    const u = 1.4e11 + random.normal();
+    return { u, v: u + random.normal() / 10, odd: j % 2, k: j % 2 ? "bc"[Number(j % 3 > 0)] : "a" };
+  });
+  const y = x.map(({ u }) => u - 1.4e11 + 1e-8 * random.normal());
+  const basis = concat(on(["u", "v", "odd"], linear()), on("k", categorical()));
+  const truth = exactFit(
+    x.map(({ u, v, odd, k }) => [u, v, odd, 1, Number(k === "b")]),
+    y,
+  );
+  const result = new Accumulator({ basis }).add(x, y).solve();
+  expect(result.aliased).toEqual([5]);
+  const error = worst(promisedErrors(result.coefficients, truth));
+  expect(error).toBeLessThanOrEqual(Math.min(result.errorEstimate, 1e-6));
+  expectEach(result.standardErrors.slice(0, 5), truth.standardErrors, 1e-6);
 });

@@ -4,7 +4,7 @@ import { FINEST_TOLERANCE, ROUNDOFF } from "../../core/error-model.js";
 import { norm } from "../../core/numbers.js";
 import { scoped } from "../../core/workspace.js";
 import { type ColumnOperation, compensate, inverted } from "../column-operations.js";
-import { type Rank, type RankRule } from "../rank.js";
+import { type Rank, type RankRule, type Stages } from "../rank.js";
 import { estimateNorms } from "./condition.js";
 import { findDependent, uncentre } from "./dependence.js";
 import type { SparseGram } from "./gram.js";
@@ -61,15 +61,26 @@ function plainRank(gram: SparseGram, { preconditioner, tolerance }: RankRule): S
   };
 }
 
+/**
+ * Aliased columns must be left out as terms, which differs from leaving out their working columns if they
+ * make up a constant. Only then are the others uncentred, since that costs twice the digits of their centres.
+ */
+export function uncentringFor(
+  aliased: readonly number[],
+  stages: Stages | null,
+): readonly ColumnOperation[] {
+  if (!stages || aliased.length === 0) return [];
+  const [operations, terms] = [stages.operations("uncentring", "spreading"), new Set(aliased)];
+  return operations.some(({ target }) => terms.has(target)) ? operations : [];
+}
+
 function carefulRank(gram: SparseGram, rule: RankRule): SparseRank {
   const { preconditioner } = rule;
   const { scales, empty, margin } = findDependent(gram, rule);
   const aliased = [...scales.keys()].sort((a, b) => a - b);
   const rounded = gram.method === "cholesky";
   const toRounded = inverted((rounded && preconditioner?.operations("differencing")) || []);
-  // Aliased columns must be left out as terms, which is not the same as leaving out their working columns.
-  const toTerms =
-    (aliased.length > 0 && preconditioner?.operations("uncentring", "spreading")) || [];
+  const toTerms = uncentringFor(aliased, preconditioner);
   const root = SparseRoot.of(gram.upload(), aliased, toTerms);
   const rank = describe(gram, root, gram.upload().transform(compensate(toRounded)), toRounded);
 
@@ -77,8 +88,8 @@ function carefulRank(gram: SparseGram, rule: RankRule): SparseRank {
   const vacant = rank.rounded.norms.filter((size, k) => size <= FINEST_TOLERANCE * rank.norms[k]);
   const unsure = rounded && aliased.length > vacant.length;
   const failed = root.factor.omitted.length > aliased.length;
-  // With aliased terms, the columns are no longer centred.
-  const noise = aliased.length > 0 ? (4 * ROUNDOFF) / margin ** 2 : noiseOf(rank);
+  // Uncentred columns are as nearly dependent as the rank rule found them.
+  const noise = toTerms.length > 0 ? (4 * ROUNDOFF) / margin ** 2 : noiseOf(rank);
   return {
     ...rank,
     aliased,
