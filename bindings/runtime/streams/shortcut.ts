@@ -6,12 +6,11 @@ import type { ColumnStatistics } from "../../design/preconditioning/column-stati
 import type { DataStatistics } from "../../design/preconditioning/data-statistics.js";
 import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import type { Factor, Method } from "../../linalg/factor.js";
-import { makeFactor } from "../../linalg/make-factor.js";
 import type { QrFactor } from "../../linalg/qr-factor.js";
-import { factorPass } from "../../passes/factor.js";
-import { run, runPass } from "../../passes/pass.js";
+import { run } from "../../passes/pass.js";
 import type { Reader, Reading } from "../../passes/tiles/reader.js";
 import { isInRange } from "../../solvers/linear/pilot.js";
+import { factorRows } from "../../solvers/linear/reduce.js";
 import { type Reduced, type Reduction, tryReduction } from "../../solvers/linear/reduction.js";
 import { gatherStatistics, sample } from "../../solvers/linear/sampling.js";
 
@@ -59,12 +58,11 @@ function trySample(reader: Reader, method: Method, sampling: Reading): Summarise
     return null;
 
   const reduce = (method: Method, guess: Float64Array | null, reading: Reading): Attempt | null => {
-    const args = { method, preconditioner, guess, sampled: true };
-    const { state, counts } = runPass({ pass: factorPass, args, reading }, reader);
-    const factor = state && makeFactor(method, design.shape, state);
-    if (!factor?.isFinite()) return null;
-    const reduction = tryReduction({ preconditioner, factor, counts }, 0, guess);
-    return typeof reduction === "number" ? null : { reduction, factor };
+    const feeding = { preconditioner, guess, sampled: true };
+    const reduced = run(factorRows(method, feeding, reading), reader);
+    if (!reduced?.factor.isFinite()) return null;
+    const reduction = tryReduction(reduced, 0, guess);
+    return typeof reduction === "number" ? null : { reduction, factor: reduced.factor };
   };
   const pilot = method === "qr" ? reduce("cholesky", null, sampling)?.reduction : null;
   const guess = pilot && isOrthogonal(pilot) ? pilot.rank.factor.solve() : null;

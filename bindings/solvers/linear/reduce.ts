@@ -136,7 +136,11 @@ export function* reduce(
 }
 
 /** Null if a sampled preconditioner did not hold. */
-function* factorRows(method: Method, feeding: Feeding, reading?: Reading): Task<Reduced | null> {
+export function* factorRows(
+  method: Method,
+  feeding: Feeding,
+  reading?: Reading,
+): Task<Reduced | null> {
   const { preconditioner } = feeding;
   const { state, counts } = yield* ask(factorPass, { ...feeding, method }, reading);
   if (!state) return null;
