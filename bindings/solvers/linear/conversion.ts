@@ -1,5 +1,6 @@
 import { axpy, rescale, rowProducts } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
+import { plus } from "../../core/double-double.js";
 import { norm, tabulate } from "../../core/numbers.js";
 import { OperationTable } from "../../core/operation-table.js";
 import { Panel } from "../../core/panel.js";
@@ -25,13 +26,11 @@ export class Conversion {
   readonly operations: readonly ColumnOperation[];
   private readonly table: OperationTable;
   private readonly result: DDPanel;
-  private readonly offsets: DDPanel;
 
   constructor(private readonly preconditioner: Preconditioner) {
     this.operations = preconditioner.operations(...CONVERSION);
     this.table = new OperationTable(this.operations);
     this.result = DDPanel.allocate(1, preconditioner.design.unknowns);
-    this.offsets = DDPanel.allocate(1, preconditioner.design.unknowns);
   }
 
   /**
@@ -39,14 +38,11 @@ export class Conversion {
    * a direction, is given with its response, whose centre goes back into the constant.
    */
   convert(x: DDPanel, k: number, response?: number): DDPanel {
-    const { result, offsets } = this;
+    const { result } = this;
     result.copy(0, x, k);
     if (response !== undefined) {
-      offsets.fill(0, 0);
-      for (const { constant, offset } of this.preconditioner.offsetsOf(response)) {
-        offsets.high.set(0, constant, offset);
-      }
-      result.add(0, 1, offsets, 0);
+      for (const { constant, offset } of this.preconditioner.offsetsOf(response))
+        result.set(0, constant, plus(result.get(0, constant), [offset, 0]));
     }
     this.table.applyToVector(result);
     return result;
@@ -76,8 +72,7 @@ export class Conversion {
 
   /** For each output that has a constant, the terms that make it up: the intercept, or all the splines. */
   constants(): number[][] {
-    const { preconditioner } = this;
-    return preconditioner.constants.map((constant) => {
+    return this.preconditioner.constants.map((constant) => {
       const coefficients = this.column(constant).high.view(0);
       return tabulate(coefficients.length, (k) => k).filter((k) => coefficients[k] !== 0);
     });
@@ -125,7 +120,7 @@ export class Conversion {
     deviations.forEach((deviation, i) => {
       const row = directions.view(i);
       const length = deviation * Math.sign(units[i].divisor);
-      for (let k = 0; deviation > 0 && k < m; k++) row[k] /= length;
+      if (deviation > 0) row.set(row.map((value) => value / length));
     });
     return { deviations, directions };
   }

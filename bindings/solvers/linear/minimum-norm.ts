@@ -50,8 +50,6 @@ export class NullSpace {
   private readonly weights: Panel;
   private readonly image: DDPanel;
   private readonly multiples: Panel;
-  /** The high and low parts of one product. */
-  private readonly product: Panel;
   private readonly nullVectors: DDPanel;
   /** How far each null vector's fitted values may be from what they should be. */
   private readonly errors: number[];
@@ -81,12 +79,11 @@ export class NullSpace {
     this.image = DDPanel.allocate(1, length);
     this.images = DDPanel.allocate(count, length);
     this.multiples = Panel.allocate(1, count);
-    this.product = Panel.allocate(1, 2);
     for (let k = 0; k < count; k++) {
       this.weigh(this.withoutNoise(system.conversion.convert(nullVectors, k), k, remainders[k]));
       this.images.copy(k, this.image, 0);
     }
-    const pivots = new Array<number>(count);
+    const pivots: number[] = [];
     for (let k = count - 1; k >= 0; k--) pivots[k] = this.eliminate(k);
     this.r = this.triangularise(pivots);
   }
@@ -115,7 +112,7 @@ export class NullSpace {
    */
   coefficients(x: DDPanel, response: number): Float64Array {
     const { images, image } = this;
-    const weights = this.weights.view(0);
+    const weights = this.weights.save();
     const converted = this.system.conversion.convert(x, response, response);
     const coefficients = converted.high.save();
     // A term without weight is not in the image, and could not follow the others.
@@ -123,14 +120,15 @@ export class NullSpace {
     this.weigh(converted);
     const before = image.high.save();
     this.excess().forEach((multiple, k) => image.add(0, -multiple, images, k));
-    return coefficients.map((value, i) =>
-      image.high.get(0, i) === before[i] ? value : image.high.get(0, i) / weights[i],
-    );
+    return image.high
+      .view(0)
+      .map((value, i) => (value === before[i] ? coefficients[i] : value / weights[i]));
   }
 
-  /** The multiples of the images that the present image holds, from products in double-double. */
+  /** The multiples of the images that the present image holds, from products in double-double. It allocates. */
   private excess(): Float64Array {
-    const { images, image, product } = this;
+    const { images, image } = this;
+    const product = Panel.allocate(1, 2);
     return this.solve((k) => {
       images.addProductTo(image.high.length, k, image, 0, product.fill(0).at);
       return product.get(0, 0);
@@ -161,7 +159,7 @@ export class NullSpace {
   /** What `coefficients` is to a solution, for such columns. It allocates. */
   termFactor(columns: Panel): Panel | undefined {
     const { images, image, weights } = this;
-    if (weights.view(0).includes(0)) return undefined;
+    if (weights.view(0).includes(0)) return;
     const terms = Panel.allocate(columns.count, columns.length);
     for (let j = 0; j < columns.count; j++) {
       if (!this.weighColumn(columns, j)) continue;
@@ -190,7 +188,7 @@ export class NullSpace {
   /** The least-squares multiples of the images, given each one's product with the target. */
   private solve(product: (k: number) => number): Float64Array {
     const { r, multiples } = this;
-    for (let k = 0; k < r.count; k++) multiples.set(0, k, product(k));
+    multiples.view(0).set(tabulate(r.count, product));
     solveUpperTransposed(r.count, r, multiples.at);
     solveUpper(r.count, r, multiples.at);
     this.errors.forEach((error, k) => (this.drift += error * Math.abs(multiples.get(0, k))));

@@ -147,7 +147,7 @@ function* attempt(
       working: system.working(iterate.x),
       hatFactor: dense.inverse.save(),
     };
-  const chosen = moves ? choose(dense, candidate, shortest) : null;
+  const chosen = moves ? choose(dense, candidate) : null;
   const reported = { ...iterate, ...chosen };
   const errorEstimate = Math.max(
     chosen?.errorBound ?? 0,
@@ -259,10 +259,10 @@ function distance(system: System, a: DDPanel, b: DDPanel, v: number): number {
 function choose(
   system: DenseSystem,
   { iterate, refined }: Candidate,
-  shortest: boolean,
 ): { errorBound: number } & Pick<Iterate, "terms" | "errors"> {
   const { x, squares } = iterate;
   const { rank } = system.reduction;
+  const { shortest } = system.problem;
   const space = new NullSpace(system, iterate, refined);
   for (const columns of new Set([system.inverse, system.covariance]))
     space.minimiseDirections(columns);
@@ -282,7 +282,7 @@ function choose(
 
   const errorBound = shortest ? Math.max(...errorBounds) : 0;
   if (errorBound <= SIX_DIGITS)
-    return { errorBound, errors, terms: errorBounds.map((_, v) => space.coefficients(x, v)) };
+    return { errorBound, errors, terms: errors.map((_, v) => space.coefficients(x, v)) };
   throw new NumericalError(
     "the terms differ so much in size that the shortest solution cannot be told to 6 digits. " +
       'Centre and scale x, or use rankDeficient "drop".',
