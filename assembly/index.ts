@@ -6,7 +6,7 @@
 //   entries. Kernels that take panels may overwrite that slack, and never let it reach a result.
 // - Kernels allocate nothing, keep nothing between calls and do not throw.
 
-export { axpy, combine, dot, rescale } from "./vector";
+export { axpy, dot, rescale } from "./vector";
 
 export { allFinite, allPositive, transpose, widen } from "./tile/pack";
 export * from "./tile/gaps";
@@ -26,7 +26,6 @@ export { naturalSplines, naturalSplinesDD } from "./basis/natural";
 export * from "./expression/elementwise";
 
 export * from "./linalg/index";
-export { multiplyPanel } from "./linalg/product";
 
 export * from "./sparse/rows";
 export * from "./sparse/quadratic";

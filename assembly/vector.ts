@@ -32,37 +32,3 @@ export function axpy(n: usize, a: f64, x: usize, y: usize): void {
 export function rescale(n: usize, a: f64, x: usize): void {
   for (; n > 0; n--, x += 8) store<f64>(x, a * load<f64>(x));
 }
-
-/**
- * y += sign · Σ coefficients[k] · (column k of the panel), for y a column of any panel.
- * A column with coefficient zero is not read, so it may hold anything.
- */
-export function combine(
-  rows: usize,
-  columns: usize,
-  panel: usize,
-  stride: usize,
-  coefficients: usize,
-  sign: f64,
-  y: usize,
-): void {
-  for (let at: usize = 0; at < rows * 8; at += 64, y += 64) {
-    let s0 = v128.load(y);
-    let s1 = v128.load(y, 16);
-    let s2 = v128.load(y, 32);
-    let s3 = v128.load(y, 48);
-    for (let k: usize = 0, x = panel + at; k < columns; k++, x += stride) {
-      const coefficient = sign * load<f64>(coefficients + k * 8);
-      if (coefficient == 0) continue;
-      const factor = f64x2.splat(coefficient);
-      s0 = Lanes.madd(factor, v128.load(x), s0);
-      s1 = Lanes.madd(factor, v128.load(x, 16), s1);
-      s2 = Lanes.madd(factor, v128.load(x, 32), s2);
-      s3 = Lanes.madd(factor, v128.load(x, 48), s3);
-    }
-    v128.store(y, s0);
-    v128.store(y, s1, 16);
-    v128.store(y, s2, 32);
-    v128.store(y, s3, 48);
-  }
-}

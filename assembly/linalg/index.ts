@@ -6,5 +6,6 @@ export { columnSquares, spectralNorm } from "./norm";
 export { transformSymmetric, transformUpper } from "./transform";
 export { orthogonaliseRows } from "./jacobi";
 export { leaveOut } from "./deletion";
+export { addProduct } from "./product";
 export { addInnerProducts } from "./inner-products";
 export { bidiagonalise } from "./bidiagonal";

@@ -85,10 +85,9 @@ export function addMultiples(
   stride: usize,
   by: usize,
 ): void {
-  if (width < 4 || stride != TILE)
-    Micro.multiples(false, width, count > 1, bytes, a, b, stride, by);
-  else if (count > 1) Micro.multiples(true, 4, true, bytes, a, b, TILE, by);
-  else Micro.multiples(true, 4, false, bytes, a, b, TILE, by);
+  if (width == 4 && count == 1) Micro.multiples(false, 4, false, bytes, a, b, stride, by);
+  else if (width == 4 && stride == TILE) Micro.multiples(true, 4, true, bytes, a, b, TILE, by);
+  else Micro.multiples(false, width, count > 1, bytes, a, b, stride, by);
 }
 
 /**

@@ -3,33 +3,37 @@ import { addMultiples } from "./micro";
 const BY = memory.data(64, 16);
 
 /**
- * C = A·B, for panels A and C of one stride. It skips the blocks of B that are zero, as half of a triangle's are.
+ * C += sign·A·B, for panels A and C. Columns of C go in pairs if the two have one stride. A column of A
+ * is not read for those that have none of it, which skips half of a triangle.
  *
  * Layout  b: `count` columns of `inner` entries.
  */
-export function multiplyPanel(
+export function addProduct(
   rows: usize,
   inner: usize,
   count: usize,
   a: usize,
+  stride: usize,
   b: usize,
   bStride: usize,
+  sign: f64,
   c: usize,
-  stride: usize,
+  cStride: usize,
 ): void {
-  const bytes = (rows + (rows & 1)) * 8;
-  for (let j: usize = 0; j < count; j += 2, b += 2 * bStride, c += 2 * stride) {
-    const pair = min<usize>(2, count - j);
-    memory.fill(c, 0, (pair - 1) * stride + bytes);
-    for (let i: usize = 0; i < inner; i += 4) {
-      const width = min<usize>(4, inner - i);
-      let any = f64x2.splat(0);
-      for (let k: usize = 0, at = b + i * 8; k < width; k++, at += 8) {
-        const entries = f64x2(load<f64>(at), pair > 1 ? load<f64>(at + bStride) : 0);
-        v128.store(BY + k * 16, entries);
-        any = v128.or(any, f64x2.ne(entries, f64x2.splat(0)));
-      }
-      if (v128.any_true(any)) addMultiples(width, pair, bytes, a + i * stride, c, stride, BY);
+  while (count > 0 && rows > 0) {
+    const together: usize = count > 1 && stride == cStride ? 2 : 1;
+    // A group ends when it is full, or at a column that is skipped.
+    for (let i: usize = 0, width: usize = 0; i < inner; i++) {
+      const entries = f64x2(load<f64>(b + i * 8), load<f64>(b + i * 8 + (together - 1) * bStride));
+      v128.store(BY + width * 16, f64x2.mul(f64x2.splat(sign), entries));
+      const used = v128.any_true(f64x2.ne(entries, f64x2.splat(0)));
+      const group = a + (i - width) * stride;
+      if (used && ++width < 4 && i + 1 < inner) continue;
+      if (width > 0) addMultiples(width, together, rows * 8, group, c, stride, BY);
+      width = 0;
     }
+    count -= together;
+    b += together * bStride;
+    c += together * cStride;
   }
 }

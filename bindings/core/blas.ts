@@ -32,8 +32,7 @@ export function rowProducts(rows: number, a: Panel, b: Panel, out: Vector): void
 
 /** C += sign·A·B. Only as many columns of A are read as B has rows. */
 export function addProduct(rows: number, a: Panel, b: Panel, c: Panel, sign = 1): void {
-  for (let k = 0; k < b.count; k++)
-    kernels.combine(rows, b.length, a.at, a.stride, b.address(k), sign, c.address(k));
+  kernels.addProduct(rows, b.length, b.count, a.at, a.stride, b.at, b.stride, sign, c.at, c.stride);
 }
 
 /** c[i][j] += sign·aᵢᵀbⱼ, over the length of A's vectors. */
@@ -128,9 +127,9 @@ export function spectralNorm(a: Panel, shape: "lower" | "upper", scales: Float64
   );
 }
 
-/** Reflects the rows of [A B] until A, which has so many columns, is lower bidiagonal. */
+/** Reflects the rows of [A B] until A, which has so many columns, is lower bidiagonal. It allocates. */
 export function bidiagonalise(rows: Panel, leading: number): void {
-  const work = scratch(rows.length);
+  const work = Panel.allocate(7, rows.length).at;
   kernels.bidiagonalise(rows.count, leading, rows.length, rows.at, rows.stride, work);
 }
 

@@ -97,11 +97,6 @@ export function sumScaledRows(rows: number, scales: Panel, a: Panel, out: Panel)
   kernels.sumProducts(rows, out.count, count, at, stride, a.at, step, a.stride, out.at, out.stride);
 }
 
-/** out = A·B, for a panel `out` with the stride of A. Only as many columns of A are read as B has rows. */
-export function multiplyPanel(rows: number, a: Panel, b: Panel, out: Panel): void {
-  kernels.multiplyPanel(rows, b.length, b.count, a.at, b.at, b.stride, out.at, a.stride);
-}
-
 /** Turns each row's residuals r into (I − H)⁻¹r, where its q×q matrix H is in `hat`. They are NaN past a pivot of `least`. */
 export function leaveOut(rows: number, hat: Panel, residuals: Panel, least: number): void {
   const q = Math.sqrt(hat.count);

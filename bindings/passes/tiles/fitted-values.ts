@@ -3,7 +3,6 @@ import { addProduct, axpy, rowProducts, shift, type Vector } from "../../core/bl
 import { tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
 import type { QuadraticForm } from "../../core/sparse-ops.js";
-import { multiplyPanel } from "../../core/tile-ops.js";
 import { writeSum } from "../../design/preconditioning/derivative.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { SparseRows } from "../../linalg/sparse/rows.js";
@@ -182,7 +181,7 @@ class DenseValues extends FittedValues {
         }
         inestimable = this.spaces[e]?.outside(rows, columns) ?? [];
         if (factors.length > 0) {
-          multiplyPanel(rows, columns, factors[e], products);
+          addProduct(rows, columns, factors[e], products.fill(0));
           rowProducts(rows, products, products, this.variances.address(e));
         }
       }

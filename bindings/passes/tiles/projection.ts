@@ -4,7 +4,7 @@ import { Band, type BandShape } from "../../core/band.js";
 import { addProduct, dot, multiply, rowProducts } from "../../core/blas.js";
 import { tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
-import { multiplyPanel, sumScaledRows } from "../../core/tile-ops.js";
+import { sumScaledRows } from "../../core/tile-ops.js";
 import type { DenseFactor } from "../../linalg/dense-factor.js";
 import type { Factor, Method } from "../../linalg/factor.js";
 import { makeFactor } from "../../linalg/make-factor.js";
@@ -69,7 +69,7 @@ function dense(
       let a = 0;
       whitener.emit(rows, (_, panel) => {
         addMoments(moments, rows, panel, m);
-        multiplyPanel(rows, panel, k, z.slice(a * m, m));
+        addProduct(rows, panel, k, z.slice(a * m, m).fill(0));
         addProduct(rows, panel, x, panel.slice(m), -1);
         for (let v = 0; v < responses; v++) residuals.copy(a * responses + v, panel, m + v);
         a++;

@@ -25,16 +25,15 @@ export function chooseRidge(reduction: DenseReduction): number {
   const freedom = counts.dimensions - unknowns + rank.aliased.length;
 
   // A mode leaves λ/(σ² + λ) of its component in the residual, and as much of a degree of freedom.
+  const left = new Float64Array(modes.length);
   const score = (logarithm: number): number => {
     const reciprocal = Math.exp(-logarithm);
-    const left = modes.map(({ square }) => 1 / (1 + square * reciprocal));
-    let total = -2 * Math.log(left.reduce((sum, share) => sum + share, freedom));
+    let spare = freedom;
+    for (let k = 0; k < left.length; k++) spare += left[k] = 1 / (1 + modes[k].square * reciprocal);
+    let total = -2 * Math.log(spare);
     for (let v = 0; v < responses; v++) {
-      const least = freedom > 0 ? Math.max(rank.factor.residualGram(v, v), 0) : 0;
-      const squares = modes.reduce(
-        (sum, { components }, k) => sum + (left[k] * components[v]) ** 2,
-        least,
-      );
+      let squares = freedom > 0 ? Math.max(rank.factor.residualGram(v, v), 0) : 0;
+      for (let k = 0; k < left.length; k++) squares += (left[k] * modes[k].components[v]) ** 2;
       total += Math.log(squares + Number.MIN_VALUE) / responses;
     }
     return total;
