@@ -66,6 +66,21 @@ describe("fewer rows than columns", () => {
     expect(norm(exactResidual(F, [...result.coefficients], y))).toBeLessThan(1e-15 * norm(y));
   });
 
+  test.each([1e-7, 1e-9])("need no second reading if two are only %d apart", (gap) => {
+    const random = new Random(9);
+    const [a, b, c] = random.matrix(3, 6);
+    const F = [a, a.map((value, k) => value + gap * b[k]), c];
+    const [y, weights] = [random.vector(3), [1, 4, 9]];
+    const { basis, readings } = counting(6, 3);
+    const result = lstsq(F, y, { basis, weights });
+    expect(readings()).toBe(1);
+    const shortest = (y) => exactFit(F, y, { shortest: true }).coefficients;
+    expectDigits(result.coefficients, shortest(y), 15);
+    const inverse = transpose(range(3).map((i) => shortest(unit(3, i))));
+    const variances = inverse.map((row) => norm(row.map((v, i) => v / weights[i] ** 0.5)) ** 2);
+    expectEach(diagonal(result.covariance({ scaled: false }), 6), variances, 1e-10);
+  });
+
   test("keep the mean of a repeated row", () => {
     const F = new Random(3).matrix(2, 5);
     const result = lstsq([...F, F[0]], [1, 5, 3]);

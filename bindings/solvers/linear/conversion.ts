@@ -48,11 +48,11 @@ export class Conversion {
     return result;
   }
 
-  /** For each term, the size of what cancels when the solution for response v is converted. */
-  magnitudes(x: DDPanel, v: number): Float64Array {
-    const sizes = x.high.view(v).map(Math.abs);
-    for (const { constant, offset } of this.preconditioner.offsetsOf(v))
-      sizes[constant] += Math.abs(offset);
+  /** For each term, the size of what cancels when vector k is converted. */
+  magnitudes(x: DDPanel, k: number, response?: number): Float64Array {
+    const sizes = x.high.view(k).map(Math.abs);
+    const offsets = response === undefined ? [] : this.preconditioner.offsetsOf(response);
+    for (const { constant, offset } of offsets) sizes[constant] += Math.abs(offset);
     for (const { target, source, factor } of this.operations)
       sizes[target] = (target === source ? 0 : sizes[target]) + Math.abs(factor) * sizes[source];
     return sizes;

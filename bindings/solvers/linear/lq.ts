@@ -19,18 +19,17 @@ import type { Method } from "../../linalg/factor.js";
 import { makeFactor } from "../../linalg/make-factor.js";
 import type { Conversion } from "./conversion.js";
 
-/** Rows that are worse conditioned leave the pseudo-inverse fewer than ten digits. */
+/** Rows that are worse conditioned leave a pseudo-inverse from the factor fewer than ten digits. */
 const MAX_CONDITION = 1e6;
 
-/** Rows this near to dependent are far past that, and could overflow its estimate. */
-const TOLERANCE = 1e-10;
+/** Rows this near to dependent are past refinement, and could overflow the estimate of their condition. */
+const TOLERANCE = 1e-13;
 
 /** How much slower than the error model says refinement is taken to be. */
 const MARGIN = 16;
 
-/** Each round of refinement must gain this much, and then a few reach the noise. */
-const SLOWEST_RATE = 1e-6;
-export const MAX_ROUNDS = 5;
+/** What share of the error a round of refinement may leave. Cholesky's method must do far better, or QR is worth its cost. */
+const SLOWEST_RATE: Record<Method, number> = { cholesky: 1e-6, qr: 0.1 };
 
 /** What one round of refinement did for a response. */
 export interface Correction {
@@ -64,6 +63,8 @@ export class Lq {
   private readonly weights: Panel;
   /** Whether it can be trusted. If not, the rows are dependent, or nearly so in the caller's units. */
   readonly sound: boolean;
+  /** Whether the rows are so far from that as to allow `pseudoInverse`. */
+  readonly invertible: boolean;
 
   /**
    * @param columns Those of B, which become those of F.
@@ -84,21 +85,23 @@ export class Lq {
     this.vector = DDPanel.allocate(1, m);
     this.image = DDPanel.allocate(1, m);
     this.z = Panel.allocate(1, n);
-    const { r, rate } = factorRows(columns, methods);
-    [this.r, this.rate, this.sound] = [r, rate, rate <= SLOWEST_RATE];
+    const { r, rate, condition } = factorRows(columns, methods);
+    [this.r, this.rate] = [r, rate];
+    [this.sound, this.invertible] = [rate < 1, condition <= MAX_CONDITION];
   }
 
   /**
-   * One round of refinement for response v of x.
+   * One round of refinement for a single vector x.
    *
    * @param misfit b − Bx.
    * @param pull −Bᵀz, which is destroyed.
+   * @param response The one that it solves, unless it is only a direction.
    */
-  correct(x: DDPanel, v: number, misfit: ArrayLike<number>, pull: DDPanel): Correction {
+  correct(x: DDPanel, misfit: ArrayLike<number>, pull: DDPanel, response?: number): Correction {
     const { columns, conversion, vector, image, r, z } = this;
     const { count: m, length: n } = columns;
     z.view(0).set(misfit);
-    this.weigh(conversion.convert(x, v, v), image);
+    this.weigh(conversion.convert(x, 0, response), image);
     this.weigh(image, vector);
     conversion.pullBack(vector);
     pull.add(0, 1, vector, 0);
@@ -111,20 +114,20 @@ export class Lq {
     solveUpperTransposed(n, r, z.at);
     solveUpper(n, r, z.at);
     const change = s.map((excess, k) => dot(n, columns.address(k), z.at) - excess);
-    x.add(v, 1, this.working(change), 0);
+    x.add(0, 1, this.working(change), 0);
     const left = this.rate * (norm(change) + norm(s) + ROUNDOFF * norm(image.high.view(0)));
     const noise =
-      NOISE * norm(conversion.magnitudes(x, v).map((size, k) => size * this.weights.get(0, k)));
+      NOISE * norm(conversion.magnitudes(x, 0, response).map((size, k) => size * weights[k]));
     return { multipliers: z.save(), error: left + noise };
   }
 
   /**
-   * An error in β relative to its least entry for response v, apart from those of empty columns.
+   * An error in β relative to its least entry for that x, apart from those of empty columns.
    * Each counts as at least its `floor`, which is scaled like the terms' coefficients.
    */
-  relative(error: number, x: DDPanel, v: number, floor = (_term: number) => 0): number {
+  relative(error: number, x: DDPanel, response?: number, floor = (_term: number) => 0): number {
     const { columns, weights } = this;
-    const sizes = this.conversion.convert(x, v, v).high.view(0);
+    const sizes = this.conversion.convert(x, 0, response).high.view(0);
     const least = sizes.reduce((least, value, k) => {
       const size = Math.max(Math.abs(value), floor(k)) * Math.abs(weights.get(0, k));
       return size >= least || !columns.view(k).some(Boolean) ? least : size;
@@ -173,7 +176,10 @@ export class Lq {
 }
 
 /** Lᵀ for a matrix given by its columns, by the first method that will do, and the rate of refinement with it. */
-function factorRows(columns: Panel, methods: readonly Method[]): { r: Panel; rate: number } {
+function factorRows(
+  columns: Panel,
+  methods: readonly Method[],
+): { r: Panel; rate: number; condition: number } {
   const { count: m, length: n } = columns;
   const tile = Panel.reserve(n, TILE_ROWS);
   for (const method of methods) {
@@ -192,8 +198,8 @@ function factorRows(columns: Panel, methods: readonly Method[]): { r: Panel; rat
       maxRank: n,
     });
     const rate = MARGIN * gramError(method === "cholesky", inverseNorm);
-    if (aliased.length === 0 && condition <= MAX_CONDITION && rate <= SLOWEST_RATE)
-      return { r: factor.upload(), rate };
+    if (aliased.length === 0 && rate <= SLOWEST_RATE[method])
+      return { r: factor.upload(), rate, condition };
   }
-  return { r: tile, rate: Infinity };
+  return { r: tile, rate: Infinity, condition: Infinity };
 }

@@ -8,8 +8,11 @@ import { ask, type Task } from "../../passes/pass.js";
 import { residualsPass } from "../../passes/residuals.js";
 import type { DenseSystem } from "./dense-system.js";
 import type { Iterate } from "./iterate.js";
-import { Lq, MAX_ROUNDS } from "./lq.js";
+import { Lq } from "./lq.js";
 import { reportedNorm } from "./minimum-norm.js";
+
+/** Rows that can be inverted gain six digits in each round, so a few reach the noise. */
+const MAX_ROUNDS = 5;
 
 /**
  * Moves a refined solution to the shortest, and the covariance factor with it. The rows B are those of R
@@ -25,7 +28,7 @@ export function* moveToRowSpace(system: DenseSystem, { x, squares }: Iterate): T
   kept.forEach((k, i) => rows.copy(i, system.r, k));
   const weights = reportedNorm(preconditioner);
   const lq = new Lq(system.conversion, weights, rows.transposed(), ["qr"]);
-  if (!lq.sound) return Infinity;
+  if (!lq.invertible) return Infinity;
   const { inverse, terms } = lq.pseudoInverse();
   const termFactor = Panel.allocate(m, m);
   kept.forEach((k, i) => {
@@ -46,7 +49,7 @@ export function* moveToRowSpace(system: DenseSystem, { x, squares }: Iterate): T
       system.solveTransposed(measured.high.view(v, m), work, 0);
       const misfit = kept.map((k) => work.high.get(0, k));
       for (let k = 0; k < m; k++) pull.set(0, k, measured.get(responses + v, k));
-      const { multipliers, error: left } = lq.correct(x, v, misfit, pull);
+      const { multipliers, error: left } = lq.correct(x.slice(v, 1), misfit, pull, v);
       work.fill(0, 0);
       kept.forEach((k, i) => work.high.set(0, k, multipliers[i]));
       system.solve(m, work, 0);
@@ -55,7 +58,7 @@ export function* moveToRowSpace(system: DenseSystem, { x, squares }: Iterate): T
 
       const sigma = system.sigma(squares, v) || 0;
       return [left, tilt * norm(system.fitted(trial, responses + v))].map((error) =>
-        lq.relative(error, x, v, (k) => sigma * system.deviations[k]),
+        lq.relative(error, x.slice(v, 1), v, (k) => sigma * system.deviations[k]),
       );
     });
     if (!errors.every(([, lasting]) => lasting <= PROMISE / 2)) break;

@@ -2,7 +2,7 @@
 
 import { multiply } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
-import { ROUNDOFF } from "../../core/error-model.js";
+import { PROMISE, ROUNDOFF } from "../../core/error-model.js";
 import { tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
 import { rootWeights } from "../../core/tile-ops.js";
@@ -17,9 +17,10 @@ import { addMoments, type Moments, zeroMoments } from "../../passes/moments.js";
 import { ask, type Task } from "../../passes/pass.js";
 import { gatherPass } from "../../passes/rows.js";
 import { Conversion, rowNorms } from "./conversion.js";
-import { Lq, MAX_ROUNDS } from "./lq.js";
+import { Lq } from "./lq.js";
 import { reportedNorm } from "./minimum-norm.js";
 import { hasPlainColumns } from "./ordinary.js";
+import { isSmall } from "./reduce.js";
 import type { Strategy } from "./reduction.js";
 import { inCallersUnits, reportedCoefficients, type Solution } from "./report.js";
 
@@ -36,8 +37,11 @@ export function isWide(design: Design, rows: number, strategy: Strategy): boolea
   );
 }
 
-/** Returns null unless the rows are independent, and every coefficient is right to its last digit. */
-export function* fitWide(design: Design, { rankTolerance }: Strategy): Task<Solution | null> {
+/** Returns null unless the rows are independent, and every coefficient is as accurate as the strategy demands. */
+export function* fitWide(
+  design: Design,
+  { rankTolerance, refine }: Strategy,
+): Task<Solution | null> {
   const { state, counts } = yield* ask(gatherPass, null);
   const [values, statistics] = state;
   const { unknowns: m, responses } = design;
@@ -49,7 +53,7 @@ export function* fitWide(design: Design, { rankTolerance }: Strategy): Task<Solu
 
   const found = using((rows) => {
     const rank = rows.rank(rankTolerance);
-    const shortest = rank && rows.solve();
+    const shortest = rank && rows.solve(refine === true || isSmall(design, n) ? ROUNDOFF : PROMISE);
     return shortest && { ...rank, ...shortest };
   });
   if (!found) return null;
@@ -151,40 +155,66 @@ class WideRows {
     }
   }
 
-  solve(): Pick<Solution, "working" | "coefficients" | "errorEstimate"> | null {
-    const { preconditioner, conversion, exact, n } = this;
+  /** It aims at the last digits, and returns null if its relative error is above `allowed`. */
+  solve(allowed: number): Pick<Solution, "working" | "coefficients" | "errorEstimate"> | null {
+    const { preconditioner, conversion, exact } = this;
     const { unknowns: m, responses } = preconditioner.design;
     const lq = this.factor(["cholesky", "qr"]);
     if (!lq.sound) return null;
-    const roots = this.roots.save();
     const x = DDPanel.allocate(responses, m);
-    const pull = DDPanel.allocate(1, m);
-    const [residual, z, change] = tabulate(3, () => DDPanel.allocate(1, n));
-    const columns = exact.slice(0, m);
-
-    // The residual is Ax − y, and z has its sign changed.
+    let errorEstimate = ROUNDOFF;
     for (let v = 0; v < responses; v++) {
-      z.fill(0, 0);
-      for (let round = 0; ; round++) {
-        residual.fill(0, 0);
-        residual.add(0, -1, exact, m + v);
-        residual.addCombination(n, columns, x.slice(v, 1));
-        pull.fill(0, 0);
-        if (round > 0) pull.addDots(n, columns, z, 106);
+      const error = this.shortest(lq, exact.slice(m + v, 1), x.slice(v, 1), ROUNDOFF, v);
+      errorEstimate = Math.max(errorEstimate, error);
+      if (!(errorEstimate <= allowed)) return null;
+    }
+    const terms = (v: number): Float64Array => conversion.convert(x, v, v).high.view(0);
+    const coefficients = reportedCoefficients(preconditioner, terms);
+    return { working: x.high.save(), coefficients, errorEstimate };
+  }
+
+  /** Refines x from zero to the shortest solution of Ax = y, until its relative error meets the goal or no longer falls. Returns that error. */
+  private shortest(lq: Lq, y: DDPanel, x: DDPanel, goal: number, response?: number): number {
+    const { n } = this;
+    const columns = this.exact.slice(0, x.high.length);
+    const roots = this.roots.save();
+    return scoped(() => {
+      const pull = DDPanel.allocate(1, x.high.length);
+      // The residual is Ax − y, and z has its sign changed.
+      const [residual, z, change] = tabulate(3, () => DDPanel.allocate(1, n));
+      for (let previous = Infinity; ;) {
+        residual.add(0, -1, y, 0);
         const misfit = roots.map((root, i) => -root * residual.high.get(0, i));
-        const { multipliers, error } = lq.correct(x, v, misfit, pull);
-        if (lq.relative(error, x, v) <= ROUNDOFF) break;
-        if (round === MAX_ROUNDS) return null;
+        const { multipliers, error } = lq.correct(x, misfit, pull, response);
+        const relative = lq.relative(error, x, response);
+        if (relative <= goal || !(error < previous / 2)) return relative;
+        previous = error;
         change.assign(
           0,
           multipliers.map((value) => -value),
         );
         z.addWeighted(n, 0, this.roots.at, 1, change, 0);
+        for (const sum of [residual, pull]) sum.fill(0, 0);
+        residual.addCombination(n, columns, x);
+        pull.addDots(n, columns, z, 106);
       }
+    });
+  }
+
+  /** What `Lq.pseudoInverse` gives, for rows that are too near to dependent for it. Column i is the shortest solution for eᵢ. */
+  private refinedInverse(lq: Lq): ReturnType<Lq["pseudoInverse"]> {
+    const { conversion, roots, n } = this;
+    const m = this.preconditioner.design.unknowns;
+    const [inverse, terms] = tabulate(2, () => Panel.allocate(n, m));
+    const [x, y] = [m, n].map((length) => DDPanel.allocate(1, length));
+    for (let i = 0; i < n; i++) {
+      for (const vector of [x, y]) vector.fill(0, 0);
+      y.high.set(0, i, 1 / roots.get(0, i));
+      this.shortest(lq, y, x, PROMISE);
+      inverse.copy(i, x.high, 0);
+      terms.copy(i, conversion.convert(x, 0).high, 0);
     }
-    const terms = (v: number): Float64Array => conversion.convert(x, v, v).high.view(0);
-    const coefficients = reportedCoefficients(preconditioner, terms);
-    return { working: x.high.save(), coefficients, errorEstimate: ROUNDOFF };
+    return { inverse, terms };
   }
 
   uncertainty(): Pick<Solution, "unscaledErrors" | "covarianceFactor" | "termFactor"> & {
@@ -193,7 +223,8 @@ class WideRows {
     const { preconditioner, n } = this;
     const { design, weightExponent } = preconditioner;
     const m = design.unknowns;
-    const { inverse, terms } = this.factor(["qr"]).pseudoInverse();
+    const lq = this.factor(["qr"]);
+    const { inverse, terms } = lq.invertible ? lq.pseudoInverse() : this.refinedInverse(lq);
     // A model is saved with these factors, and the pseudo-inverse itself would give back every row.
     const triangle = (columns: Panel): Float64Array =>
       new QrFactor({ unknowns: m, responses: 0, members: 0 }).updated(n, columns.transposed()).data;
