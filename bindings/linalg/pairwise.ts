@@ -48,8 +48,8 @@ export class PairwiseReduction<P extends Changeable<P>> {
     const kind = this.leaf as DenseFactor;
     // Wide factors take more rows each, so that merging stays a small part of the work.
     const capacity = Math.max(32, kind.shape.unknowns / 4);
-    let leaf = kind.upload();
     let { blocks } = this;
+    let leaf = blocks > 0 ? kind.upload() : Panel.allocate(kind.height, kind.width);
     // The counter of the leaves filled meanwhile stays in the workspace. Digit k is in use if bit k of `leaves` is set.
     const digits: Panel[] = [];
     let leaves = 0;

@@ -72,6 +72,24 @@ test("a peak of which the sample sees only the far tail is fitted like any other
   expectPromise(await fitParallel({ t, peak }, y), truth);
 });
 
+test.each(Object.keys(SHAPES))(
+  "too few rows for a pilot are not misled by the sample of a %s",
+  (shape) => {
+    for (const seed of range(4)) {
+      const random = new Random(seed);
+      const x = SHAPES[shape](random).slice(0, 5000);
+      const y = x.map((value) => 1 + 5 * value + random.normal());
+      expectPromise(
+        fit(x, y),
+        exactFit(
+          x.map((value) => [1, value]),
+          y,
+        ),
+      );
+    }
+  },
+);
+
 test("no sample changes the outcome of a fit, by any method", () => {
   fc.assert(
     fc.property(problems, fc.boolean(), ({ x, y, weights }, asPowers) => {

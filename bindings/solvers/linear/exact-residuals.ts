@@ -24,7 +24,8 @@ const DEEPEST = 1e-150;
  */
 export function* resolve(system: System, refined: Iterate, goal: number): Task<Iterate> {
   const { x, squares, errors } = refined;
-  if (!squares.includes(0) && relativeError(system, refined) <= goal) return refined;
+  const doubtful = squares.includes(0) && system.degreesOfFreedom > 0;
+  if (!doubtful && relativeError(system, refined) <= goal) return refined;
 
   const grain = squares.includes(0) ? yield* measureGrain() : 0;
   const limits = errors.map((_, v) =>

@@ -45,6 +45,8 @@ interface Plan {
   readonly test: (reduction: Reduction) => boolean;
 }
 
+const PLAIN: Plan = { first: "cholesky", guess: null, test: isEasy };
+
 /** Whether a design has so few entries that the most careful treatment costs next to nothing. */
 export function isSmall(design: Design, rows: number): boolean {
   return rows * design.unknowns * design.equations.length <= 10_000;
@@ -82,7 +84,7 @@ export function* reduce(
   function* pilot(preconditioner: Preconditioner, spans: Span[]): Task<Plan | null> {
     if (sparse) {
       const guess = yield* firstFault(sparseGuess(preconditioner, rows));
-      return { first: "cholesky", guess, test: isEasy };
+      return { ...PLAIN, guess };
     }
     const fit = yield* tryMethod("cholesky", { preconditioner }, { spans }, isPromising);
     if (!fit) return null;
@@ -91,8 +93,8 @@ export function* reduce(
       return method !== "cholesky" && isTelling(fit) ? { first: "qr", guess: null, test } : null;
     }
     return method === "qr"
-      ? { first: "qr", guess: null, test: isEasy }
-      : { first: "cholesky", guess: guessFrom(fit as DenseReduction, rows), test: isEasy };
+      ? { ...PLAIN, first: "qr" }
+      : { ...PLAIN, guess: guessFrom(fit as DenseReduction, rows) };
   }
 
   const whole = design.inputs.some(({ learns }) => learns) ? yield* learn(design, rows) : null;
@@ -100,11 +102,15 @@ export function* reduce(
   const many = rows >= 6 * sampleRows;
   // Exact products of sparse rows need no trial, and a penalty needs them.
   const trying = !sparse || (method !== "qr" && strategy.ridge === 0);
-  if (trying && many && sampling) {
+  // Fewer rows do not repay a pilot, so the normal equations are simply tried.
+  const unpiloted =
+    trying && method === "auto" && !many && !isSmall(design, rows) && rows >= 2 * design.unknowns;
+  const sampled = sampling && (many ? trying : unpiloted && !sparse && rows >= 3 * sampleRows);
+  if (sampled) {
     const spans = sample(rows, sampleRows, 32);
     const statistics = whole ?? (yield* firstFault(gatherStatistics({ spans })));
     const preconditioner = Preconditioner.choose(design, statistics);
-    const plan = yield* pilot(preconditioner, spans);
+    const plan = many ? yield* pilot(preconditioner, spans) : PLAIN;
     if (plan) {
       const { first, test } = plan;
       const tryFrom = (guess: Float64Array | null): Task<Reduction | null> =>
@@ -121,13 +127,7 @@ export function* reduce(
   }
 
   const preconditioner = Preconditioner.choose(design, whole ?? (yield* gatherStatistics()));
-  if (
-    trying &&
-    method === "auto" &&
-    !many &&
-    !isSmall(design, rows) &&
-    rows >= 2 * design.unknowns
-  ) {
+  if (unpiloted && !sampled) {
     const reduction = yield* tryMethod("cholesky", { preconditioner });
     if (reduction && (sparse || reduction.rank.aliased.length === 0)) return reduction;
   }

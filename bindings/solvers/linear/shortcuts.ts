@@ -13,6 +13,8 @@ import { isDense } from "./reduction.js";
 import type { System } from "./system.js";
 
 const SHORTCUTS: readonly Precision[] = [
+  // A close fit of well-conditioned columns, where rounding the products costs less than rounding the residuals.
+  { residuals: 53, products: 53 },
   // Noisy data. Rounding the residuals only disturbs y, so the condition number does not magnify it.
   { residuals: 53, products: 78 },
   // A nearly exact fit. The products' errors are relative to the residual, which is tiny.
@@ -52,15 +54,20 @@ export function afterShortcut(
     // The sum of squares is measured, and feels an error of the step only through its excess.
     const missed = rate * step + products;
     return {
+      lopsided: precision === SHORTCUTS[0] && products > rowwise,
       floor: NEAR_FLOOR * noise,
       error: rowwise + missed,
       squareError: rowwise * (2 * residual + rowwise) + missed * (2 * step + missed),
     };
   });
+  if (bounds.some(({ lopsided }) => lopsided)) return null;
   const errors = bounds.map(({ error }) => error);
   const squareErrors = bounds.map(({ squareError }) => squareError);
-  const iterate = { x, squares, squareErrors, errors, remainders: [] };
-  const squaresHold = squares.every((sum, v) => squareErrors[v] < PROMISE * sum);
+  // With no degree of freedom, the sums of squares are known to be zero.
+  const interpolates = system.degreesOfFreedom === 0 && precision.residuals > 53;
+  const sums = interpolates ? squares.map(() => 0) : squares;
+  const iterate = { x, squares: sums, squareErrors, errors, remainders: [] };
+  const squaresHold = interpolates || squares.every((sum, v) => squareErrors[v] < PROMISE * sum);
   const error = relativeError(system, iterate);
   if (!(squaresHold && error <= PROMISE)) return null;
   const rough = error > LAST_DIGITS && bounds.some((own) => own.error > own.floor);
