@@ -17,43 +17,48 @@ export class Solution {
     return norm > 1 / RANGE && norm < RANGE;
   }
 
-  /** Takes the columns' norms and factors the Gram matrix. Returns the residual sum of squares, by subtraction. */
+  /**
+   * Takes the columns' norms and factors the Gram matrix. Returns the residual sum of squares, by subtraction.
+   * A row is eliminated before it is scaled, so that the next pivot does not wait for a root.
+   */
   @inline
   static cholesky(m: usize): f64 {
-    let squares = Entry.get(State.r(m, m), m);
-    for (let k: usize = 0; k < m; k++)
-      Entry.set(State.vector(m, Vector.Norms), k, sqrt(Entry.get(State.r(m, k), k)));
-    for (let k: usize = 0; k < m; k++) {
-      const row = State.r(m, k);
-      for (let i: usize = 0; i < k; i++) {
-        const above = State.r(m, i);
-        for (let j = k; j <= m; j++) Entry.add(row, j, -Entry.get(above, k) * Entry.get(above, j));
-      }
-      const root = sqrt(Entry.get(row, k));
+    const stride = State.stride(m);
+    const norms = State.vector(m, Vector.Norms);
+    let row = State.r(m, 0);
+    for (let k: usize = 0; k < m; k++) Entry.set(norms, k, sqrt(Entry.get(row + k * stride, k)));
+    for (let k: usize = 0; k < m; k++, row += stride) {
+      const pivot = Entry.get(row, k);
+      const root = sqrt(pivot);
       Entry.set(row, k, root);
-      for (let j = k + 1; j <= m; j++) Entry.set(row, j, Entry.get(row, j) / root);
-      squares -= Entry.get(row, m) * Entry.get(row, m);
+      for (let i = k + 1, below = row + stride; i <= m; i++, below += stride) {
+        const multiplier = Entry.get(row, i) / pivot;
+        for (let j = i; j <= m; j++) Entry.add(below, j, -multiplier * Entry.get(row, j));
+        Entry.set(row, i, Entry.get(row, i) / root);
+      }
     }
-    return squares;
+    return Entry.get(row, m);
   }
 
   /** Finds K = R⁻¹ and the solution. Returns the Frobenius norm of K for unit columns, or NaN after a breakdown. */
   static solve(m: usize): f64 {
+    const stride = State.stride(m);
     const x = State.vector(m, Vector.X);
+    const norms = State.vector(m, Vector.Norms);
     let squares: f64 = 0;
-    for (let k: usize = 0; k < m; k++) {
-      const column = State.inverse(m, k);
+    let column = State.inverse(m, 0);
+    for (let k: usize = 0, own = State.r(m, 0); k < m; k++, own += stride, column += stride) {
+      const along = Entry.get(own, m);
       Entry.set(x, k, 0);
-      Entry.set(State.vector(m, Vector.XLow), k, 0);
+      Entry.set(x + stride, k, 0);
       for (let j = k + 1; j < m; j++) Entry.set(column, j, 0);
-      for (let i = k; <isize>i >= 0; i--) {
-        const row = State.r(m, i);
+      for (let i = k, row = own; <isize>i >= 0; i--, row -= stride) {
         let sum: f64 = i == k ? 1 : 0;
         for (let j = i + 1; j <= k; j++) sum -= Entry.get(row, j) * Entry.get(column, j);
         const entry = sum / Entry.get(row, i);
         Entry.set(column, i, entry);
-        Entry.add(x, i, entry * Entry.get(State.r(m, k), m));
-        const scaled = entry * Entry.get(State.vector(m, Vector.Norms), i);
+        Entry.add(x, i, entry * along);
+        const scaled = entry * Entry.get(norms, i);
         squares += scaled * scaled;
       }
     }
