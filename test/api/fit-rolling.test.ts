@@ -144,6 +144,28 @@ describe("fitRolling", () => {
     expectWindows(x, random.vector(200), { window: 90, basis: BASES[name] });
   });
 
+  describe.each([
+    ["chebyshev", g.chebyshev(3)],
+    ["spline", g.bspline({ degree: 2, knots: [0] })],
+    ["two ranges", g.concat(g.on(0, g.legendre(2)), g.on(1, g.chebyshev(1)))],
+  ])("gives each window the terms of its own range: %s", (name, basis) => {
+    const random = new Random(9);
+    const tied = () => random.integer(-9, 9) / 3;
+    const x = range(N).map((i) =>
+      name === "two ranges" ? [tied(), random.normal()] : i < 300 ? tied() : random.normal(),
+    );
+    const y = random.vector(N);
+
+    test("over a number of rows", () => void expectWindows(x, y, { window: 40, basis }));
+
+    test("over a span of time, whose first rows in a group are in no full window", () => {
+      const [by, time] = [range(N).map((i) => Math.floor(i / 100)), range(N)];
+      const wild = x.map((row, i) => (i % 100 ? row : name === "two ranges" ? [50, 50] : 50));
+      const rowsOf = (i) => (i % 100 < 60 ? null : range(60).map((k) => i - 59 + k));
+      expectWindows(wild, y, { window: 60, time, by, basis }, rowsOf);
+    });
+  });
+
   test("fits a cubic in timestamps", () => {
     expectWindows(seconds, walk(new Random(3), N, 50), { window: 30, basis: g.polynomial(3) });
   });

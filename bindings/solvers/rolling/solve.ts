@@ -8,9 +8,10 @@ import { Reader } from "../../passes/tiles/reader.js";
 import type { Strategy } from "../linear/reduction.js";
 import { fitRange } from "../small/groups.js";
 import type { Estimates } from "../small/solution.js";
-import { fitSmall, type GroupFields, isShort, learnsTerms } from "../small/solve.js";
+import { fitSmall, type GroupFields, isShort, learning } from "../small/solve.js";
+import { readRows } from "./columns.js";
 import { fitBySums } from "./sums.js";
-import { someWindows, type Windows } from "./windows.js";
+import { markNewRanges, someWindows, type Windows } from "./windows.js";
 
 /** With more terms than this, one window's matrices are too large to be held many at a time. */
 const MAX_TERMS = 100;
@@ -29,7 +30,7 @@ function suitsSums(design: Design, { method, refine, ridge }: Strategy): boolean
     ridge === 0 &&
     design.coupling.kind === "separate" &&
     design.unknowns <= MAX_TERMS &&
-    !learnsTerms(design)
+    (learning(design) ?? "range") === "range"
   );
 }
 
@@ -82,8 +83,26 @@ export function fitWindows(
         rows.length,
         from + Math.min(wanted, Math.floor((2 * MAX_SUMS) / (m + 2) ** 2)),
       );
-      fitTogether(reader, from, to);
+      const cuts = findNewTerms(reader, someWindows(windows, from, to));
+      for (let first = 0, end: number; from + first < to; first = end) {
+        end = cuts.indexOf(1, first + 1);
+        fitTogether(reader, from + first, from + end);
+      }
     }
+  });
+}
+
+/** Flags each window whose terms differ from those of the one before, since they learn a range, and the end. */
+function findNewTerms(reader: Reader, windows: Windows): Uint8Array {
+  const { starts, ends } = windows;
+  const [{ inputs, features }] = reader.design.equations;
+  const flags = new Uint8Array(starts.length + 1).fill(1, -1);
+  const learnt = features.filter((_, k) => inputs[k].learns);
+  if (learnt.length === 0) return flags;
+  return scoped(() => {
+    const data = readRows(reader, starts[0], ends[ends.length - 1]);
+    for (const feature of learnt) markNewRanges(data.view(feature), windows, flags);
+    return flags;
   });
 }
 

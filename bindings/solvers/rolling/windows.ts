@@ -17,6 +17,32 @@ export function someWindows({ rows, starts, ends }: Windows, from: number, to: n
   };
 }
 
+/**
+ * Flags each window whose least or greatest value differs from that of the one before, or that has no row of it.
+ * So the rows from one flag to the next have the range of each of their windows.
+ *
+ * @param values They start with the first window.
+ */
+export function markNewRanges(
+  values: Float64Array,
+  { starts, ends }: Windows,
+  flags: Uint8Array,
+): void {
+  // The last rows that have the extremes, and the first that has not been seen.
+  let [least, most, next] = [0, 0, 0];
+  for (let k = 0; k < starts.length; k++) {
+    const start = starts[k] - starts[0];
+    const [low, high] = [values[least], values[most]];
+    if (start >= next) flags[k] = 1;
+    if (least < start || most < start) least = most = next = start;
+    for (const end = ends[k] - starts[0]; next < end; next++) {
+      if (values[next] <= values[least]) least = next;
+      if (values[next] >= values[most]) most = next;
+    }
+    if (values[least] !== low || values[most] !== high) flags[k] = 1;
+  }
+}
+
 export interface Extent {
   /** In rows, or in the units of the times if there are any. It may be infinite. */
   readonly span: number;

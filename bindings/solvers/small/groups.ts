@@ -19,14 +19,7 @@ import type { Strategy } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
 import { fitRows } from "../linear/solve.js";
 import { SmallSolution } from "./solution.js";
-import {
-  completeRecords,
-  describeInputs,
-  fitColumns,
-  isShort,
-  learnsTerms,
-  load,
-} from "./solve.js";
+import { completeRecords, describeInputs, fitColumns, isShort, learning, load } from "./solve.js";
 
 /** What the kernel found for some consecutive groups. */
 export interface Records {
@@ -68,7 +61,7 @@ export function fitGroups(
   const shares =
     short &&
     !plain &&
-    !learnsTerms(design) &&
+    !learning(design) &&
     strategy.refine !== true &&
     strategy.rankTolerance <= RANK_TOLERANCE;
   const values = plain ? MAX_VALUES : shares ? MAX_SHARED_VALUES : 0;

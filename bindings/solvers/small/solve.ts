@@ -116,15 +116,16 @@ export function describeInputs(
   return statistics.every(({ deviation }) => deviation < Infinity) ? statistics : null;
 }
 
-/** Whether the terms themselves depend on the rows, through their range, their quantiles or their factor. */
-export function learnsTerms(design: Design): boolean {
-  if (design.inputs.some(({ learns }) => learns)) return true;
-  let asked = false;
+/** The most that the terms themselves take from the rows, if anything. */
+export function learning(design: Design): "range" | "quantiles" | "factor" | undefined {
+  const wanted = design.inputs.map(({ learns }) => learns);
+  if (wanted.includes("quantiles")) return "quantiles";
+  let most: "range" | "factor" | undefined = wanted.includes("range") ? "range" : undefined;
   design.equations[0].workingBasis(emptyStatistics(design).inputs[0]).finalised((own) => {
-    asked = true;
+    most = "factor";
     return own.map((i) => own.map((j) => Number(i === j)));
   });
-  return asked;
+  return most;
 }
 
 /** Has a working basis write its columns, and fits them. Returns it as the data have finalised it. */
