@@ -16,6 +16,10 @@ export class Columns extends Table {
     super(name, columns[0].length, columns.length);
   }
 
+  override get plain(): boolean {
+    return this.names === null;
+  }
+
   override copyColumn(col: number, start: number, n: number, address: number): void {
     const column = this.columns[col];
     if (!(column instanceof ColumnView)) return this.copyRun(column, start, n, address, start, col);

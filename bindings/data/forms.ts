@@ -9,8 +9,9 @@ import { arqueroColumns, isArqueroTable } from "./arquero.js";
 import { arrowColumns, Chunked, isArrowColumn, isArrowTable } from "./arrow.js";
 import { Columns, fieldsOf, isRecord, Records } from "./columns.js";
 import { Accessed, Flat, Nested, NestedBlocks } from "./matrices.js";
+import { Picked } from "./selection.js";
 import { isStrided, stridedColumn, stridedMatrix } from "./strided.js";
-import { fieldLabel, isList, type List, type Shape, type Table } from "./table.js";
+import { fieldLabel, isList, type List, type Shape, Table } from "./table.js";
 import type { MatrixObject } from "./types.js";
 import { describe, isLiteral, isScalar } from "./values.js";
 import { ColumnView } from "./view.js";
@@ -22,17 +23,12 @@ function firstPresent(values: List): unknown {
   return Array.isArray(values) ? values.find((value) => value !== null && value !== undefined) : 0;
 }
 
-/** Whether an argument is a single plain column, as opposed to a matrix that has one column. */
-export function isPlainColumn(table: Table): boolean {
-  return table instanceof Columns && table.names === null;
-}
-
 /** Reads any form of data. Given the shape of earlier data, it picks columns by name and checks them. */
 export function readTable(name: string, value: unknown, expected?: Shape): Table {
   const table = recognise(name, value, expected);
   if (!expected || table.rows === 0) return table;
   if (table.cols !== expected.cols) {
-    const hint = isPlainColumn(table) ? " (a plain array is one column; write a row as [[…]])" : "";
+    const hint = table.plain ? " (a plain array is one column; write a row as [[…]])" : "";
     throw new RangeError(
       `${name} must have ${count(expected.cols, "column")}, got ${table.cols}${hint}`,
     );
@@ -47,11 +43,11 @@ export function readTable(name: string, value: unknown, expected?: Shape): Table
 }
 
 /** Reads rows to predict at, of which a single one may come without an array around it. */
-export function readRowOrTable(name: string, value: unknown, expected: Shape): Table {
+export function readRowOrTable(name: string, value: unknown, expected?: Shape): Table {
   return readTable(name, isOneRow(value, expected) ? [value] : value, expected);
 }
 
-function isOneRow(value: unknown, { names, needed }: Shape): boolean {
+function isOneRow(value: unknown, { names, needed }: Partial<Shape> = {}): boolean {
   if (isScalar(value)) return value !== null && value !== undefined;
   if (!isRecord(value) || isContainer(value)) return false;
   const fields = names ? namesToRead(names, needed) : isLiteral(value) ? Object.keys(value) : [];
@@ -66,6 +62,7 @@ function isMatrixObject(value: object): value is MatrixObject {
 /** Whether an object holds many values, so that its fields are not those of a record. */
 function isContainer(value: Record<string, unknown>): boolean {
   return (
+    value instanceof Table ||
     [isArrowColumn, isArrowTable, isArqueroTable, isStrided, isMatrixObject].some((is) =>
       is(value),
     ) ||
@@ -89,6 +86,7 @@ export function columnsOf(value: unknown): Record<string, unknown> | undefined {
 }
 
 function recognise(name: string, value: unknown, expected?: Shape): Table {
+  if (value instanceof Table) return expected?.names ? pickNamed(value, expected) : value;
   if (isList(value)) {
     const first = firstPresent(value);
     if (isScalar(first)) return new Columns(name, [value], null);
@@ -142,6 +140,17 @@ function unknownForm(name: string, value: unknown): TypeError {
 function namesToRead(names: readonly string[], needed?: ReadonlySet<number>): readonly string[] {
   const [substitute] = needed ?? [];
   return names.map((name, k) => (needed?.has(k) === false ? (names[substitute] ?? name) : name));
+}
+
+/** The columns of one of our own tables, by name. */
+function pickNamed(table: Table, { names, needed }: Shape): Table {
+  const [own, wanted] = [table.names ?? [], namesToRead(names ?? [], needed)];
+  if (own.length === wanted.length && own.every((name, k) => name === names?.[k])) return table;
+  const columns = wanted.map((name) => {
+    if (!own.includes(name)) throw noColumn(table.name, name, own);
+    return own.indexOf(name);
+  });
+  return new Picked(table, columns);
 }
 
 function readFlat(name: string, fields: Record<string, unknown>): Table {
@@ -230,7 +239,7 @@ function reshape(column: Table, rows: number, columns: number): Table {
 export function readSquare(name: string, value: unknown): { size: number; data: Float64Array } {
   let table = readTable(name, value);
   const root = Math.sqrt(table.rows);
-  if (isPlainColumn(table) && Number.isInteger(root)) table = reshape(table, root, root);
+  if (table.plain && Number.isInteger(root)) table = reshape(table, root, root);
   if (table.rows !== table.cols || table.rows === 0) {
     throw new RangeError(`${name} must be a square matrix, got ${table.rows}×${table.cols}`);
   }

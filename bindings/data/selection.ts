@@ -1,5 +1,6 @@
 import { list } from "../core/errors.js";
 import { heap } from "../core/workspace.js";
+import type { CodedColumn } from "./coded.js";
 import { asLevel, positionsIn } from "./levels.js";
 import { Table } from "./table.js";
 import type { Level } from "./types.js";
@@ -83,5 +84,22 @@ export class Nearest extends Selection {
     const { levels = [] } = this.sources[col];
     const position = typeof value === "bigint" ? positionsIn(levels)(Number(value)) : -1;
     return position < 0 ? Infinity : position;
+  }
+}
+
+/** Some named columns, as they are. */
+export class Picked extends Selection {
+  override readonly names: readonly string[];
+
+  constructor(whole: Table, columns: readonly number[]) {
+    super(
+      whole,
+      columns.map((column) => ({ column })),
+    );
+    this.names = columns.map((column) => (whole.names as string[])[column]);
+  }
+
+  override coded(col: number): CodedColumn {
+    return this.whole.coded(this.sources[col].column);
   }
 }

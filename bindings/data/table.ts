@@ -30,6 +30,11 @@ export interface Shape {
 export abstract class Table implements Shape {
   readonly names: readonly string[] | null = null;
 
+  /** Whether it is a single plain column, as opposed to a matrix that has one column. */
+  get plain(): boolean {
+    return false;
+  }
+
   /** For each column with bigints beyond 2⁵³, the most that any read so far lost on becoming a double. */
   private losses: Map<number, number> | null = null;
   private codedColumns: CodedColumn[] | null = null;

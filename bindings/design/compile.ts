@@ -2,7 +2,6 @@
 // columns and the arguments of a basis, and nothing from the rows.
 
 import type { Batch } from "../data/batch.js";
-import { isPlainColumn } from "../data/forms.js";
 import type { Shape } from "../data/table.js";
 import { Design, layoutOf, type Specification } from "./design.js";
 
@@ -25,7 +24,7 @@ export function compile(specification: Specification, batch: Batch): Design {
       design.specification.missing === specification.missing &&
       sameShape(layout.predictors, x) &&
       sameShape(layout.outputs, y) &&
-      layout.plain === isPlainColumn(y) &&
+      layout.plain === y.plain &&
       sameData(design.specification.basis.description, specification.basis.description);
     for (let col = 0; same && col < x.cols; col++) same = dated[col] === x.holdsDates(col);
     if (same) return design;

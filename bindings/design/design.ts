@@ -4,7 +4,6 @@ import { checkDenseTerms, checkState, fitsDense, fitsState, MAX_TERMS } from "..
 import { tabulate } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
 import type { Batch } from "../data/batch.js";
-import { isPlainColumn } from "../data/forms.js";
 import { Nearest, Selection, type SourceColumn } from "../data/selection.js";
 import type { Shape } from "../data/table.js";
 import type { Level } from "../data/types.js";
@@ -54,7 +53,7 @@ export function layoutOf(
   return {
     predictors: { cols: x.cols, names: x.names },
     outputs: { cols: y?.cols ?? 0, names: y?.names ?? null },
-    plain: y !== null && isPlainColumn(y),
+    plain: y?.plain ?? false,
     weighting: blocks || (metric && penalised) ? "blocks" : "rows",
     dates: namesOf(x, "x").filter((_, k) => x.holdsDates(k)),
   };

@@ -9,7 +9,7 @@ export type Description = {
   readonly outputs?: number;
 } & Readonly<
   | { name: "linear" | "affine" }
-  | { name: "polynomial" | "orthogonal"; degree: number }
+  | { name: "polynomial" | "orthogonal" | "poly"; degree: number }
   | { name: "chebyshev" | "legendre"; degree: number; domain: Interval | undefined }
   | { name: "fourier"; period: number; harmonics: number }
   | {
@@ -19,7 +19,19 @@ export type Description = {
       domain: Interval | undefined;
       natural: true | undefined;
     }
-  | { name: "categorical"; levels: (string | number | boolean)[] | undefined }
+  | {
+      name: "categorical" | "factor";
+      levels: (string | number | boolean)[] | undefined;
+      reference?: string | number | boolean;
+      complete?: boolean;
+    }
+  | {
+      name: "interactions";
+      bases: Description[];
+      relative: readonly boolean[];
+      terms: readonly (readonly (readonly [member: number, column?: number])[])[];
+      names: readonly (readonly string[] | null)[];
+    }
   | { name: "custom" | "vector" | "blockDesign"; names: string[] | undefined }
   | { name: "on"; columns: (string | number)[]; bases: [Description] }
   | { name: "concat" | "tensor" | "perOutput"; bases: Description[] }

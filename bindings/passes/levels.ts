@@ -38,6 +38,9 @@ export function absentFrom(known: readonly Level[]): (level: Level) => boolean {
   };
 }
 
+/** In sorted order. A basis may have put its own reference before them. */
+const seenIn = ({ layout }: Design, column: number): readonly Level[] => layout.levels?.[column] ?? [];
+
 /**
  * The design with some more levels for each of its sources. It is the same design if nothing is new.
  *
@@ -51,8 +54,9 @@ export function withLevels(
   let changed = false;
   const levels = [...(design.layout.levels ?? [])];
   const formerReferences = [...(design.layout.formerReferences ?? [])];
-  design.sources.forEach(({ column, open, levels: known = [] }, k) => {
+  design.sources.forEach(({ column, open }, k) => {
     if (!open) return;
+    const known = seenIn(design, column);
     const added = (more[k] ?? []).filter(absentFrom(known));
     const all = added.length > 0 ? mergeLevels(known, added) : known;
     const former = new Set([...referencesOf(design, k), ...(references[k] ?? [])]);
@@ -78,7 +82,8 @@ function checkCount(levels: number, x: Table, { column }: SourceColumn): void {
  * For each source, the levels in its column that it lacks, whether or not their rows count. Null if
  * a cell may be at fault, or there may be too many: only a reading of whole rows can name the first fault.
  */
-function candidatesIn({ sources, specification }: Design, x: Table): Level[][] | null {
+function candidatesIn(design: Design, x: Table): Level[][] | null {
+  const { sources, specification } = design;
   const candidates = sources.map((): Level[] => []);
   for (const [k, source] of sources.entries()) {
     if (!source.open) continue;
@@ -92,7 +97,7 @@ function candidatesIn({ sources, specification }: Design, x: Table): Level[][] |
     } catch {
       return null;
     }
-    const isNew = absentFrom(source.levels ?? []);
+    const isNew = absentFrom(seenIn(design, source.column));
     for (let code = 1; code < values.length; code++) {
       const level = asLevel(values[code]);
       if (level === undefined) {
@@ -116,7 +121,7 @@ function countedIn(design: Design, batch: Batch, most: number): Level[][] {
       sources.forEach((source, k) => {
         if (!source.open) return;
         const { codes, values } = x.coded(source.column);
-        const isNew = absentFrom(source.levels ?? []);
+        const isNew = absentFrom(seenIn(design, source.column));
         for (let i = 0, own = seen[k]; i < rows; i++) {
           const code = codes[tile.position(i)];
           if (own.get(code) !== 0) continue;

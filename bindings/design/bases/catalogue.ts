@@ -4,12 +4,13 @@ import type { JsonReader } from "../../core/json.js";
 import type { Description } from "../schema.js";
 import type { Basis, ScalarBasis } from "./basis.js";
 import { bspline } from "./bspline.js";
-import { categorical } from "./categorical.js";
+import { categorical, checkLevels, factor } from "./categorical.js";
 import { chebyshev, legendre } from "./classical.js";
 import { concat, on, tensor } from "./combinators.js";
 import { fourier } from "./fourier.js";
+import { interactions } from "./interactions.js";
 import { affine, linear } from "./linear.js";
-import { orthogonal } from "./orthogonal.js";
+import { orthogonal, orthonormal } from "./orthogonal.js";
 import { polynomial } from "./polynomial.js";
 import { blockDesign, perOutput } from "./vector.js";
 
@@ -26,6 +27,10 @@ const MAKERS: Record<Description["name"], Maker | null> = {
   fourier,
   bspline,
   categorical,
+  factor: ({ levels, reference, complete }) =>
+    factor({ name: "factor", levels: levels && checkLevels(levels), reference, complete }),
+  poly: ({ degree }) => orthonormal("poly", degree),
+  interactions: (options, bases) => interactions(bases, options),
   on: ({ columns }, [basis]) => on(columns, basis),
   concat: (_, bases) => concat(...bases),
   tensor: (_, [a, b]) => tensor(a, b),

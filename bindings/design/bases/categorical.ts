@@ -11,18 +11,18 @@ import type { Stencil } from "../../linalg/sparse/stencil.js";
 import { writeOnes } from "../preconditioning/affine-map.js";
 import { PartitionOfUnity } from "../preconditioning/partition-of-unity.js";
 import type { Inputs, WorkingBasis } from "../preconditioning/working-basis.js";
-import type { StoredIndicators } from "../schema.js";
+import type { Description, StoredIndicators } from "../schema.js";
 import { localSparsity } from "../sparsity.js";
 import { Basis, type ScalarBasis } from "./basis.js";
 import { INTERCEPT, onlyPredictor, scalarTerms } from "./terms.js";
 
 class Indicators extends PartitionOfUnity {
-  readonly constant = 0;
   readonly size: number;
 
   constructor(
     private readonly levels: readonly Level[],
     private readonly formerReferences: readonly Level[],
+    readonly constant: number,
   ) {
     super();
     this.size = Math.max(1, levels.length);
@@ -58,8 +58,8 @@ class Indicators extends PartitionOfUnity {
     const positions = new Map(old.map((level, k) => [level, k]));
     return tabulate(this.size, (k): Combination => {
       const before = positions.get(this.levels[k]);
-      if (k === 0) return [[0, 1]];
-      if (before === 0) return old.map((_, j) => [j, j === 0 ? 1 : -1]);
+      if (k === this.constant) return [[0, 1]];
+      if (before === this.constant) return old.map((_, j) => [j, j === 0 ? 1 : -1]);
       return before === undefined ? [] : [[before, 1]];
     });
   }
@@ -102,16 +102,29 @@ export function categorical(options?: {
 }): ScalarBasis {
   const given = checkOptions("categorical()'s argument", options, ["levels"]).levels;
   const listed = given === undefined ? undefined : checkLevels(given);
-  return new Basis("scalar", { name: "categorical", levels: listed }, (predictors) => {
+  return factor({ name: "categorical", levels: listed });
+}
+
+/** @internal The same with a `reference` that is not the first level, or else `complete`, with an indicator for every level and no constant. */
+export function factor(description: Description & { name: "categorical" | "factor" }): ScalarBasis {
+  const { levels: listed, reference, complete } = description;
+  const constant = complete ? -1 : 0;
+  return new Basis("scalar", description, (predictors) => {
     const { name, column, seen, formerReferences = [] } = onlyPredictor("categorical", predictors);
-    const levels = listed ?? seen ?? [];
-    const workingBasis = (): WorkingBasis => new Indicators(levels, listed ? [] : formerReferences);
-    const terms = [INTERCEPT, ...levels.slice(1).map((level) => `${name}=${level}`)];
+    const known = listed ?? seen ?? [];
+    const levels =
+      reference === undefined ? known : [reference, ...known.filter((own) => own !== reference)];
+    const floating = !listed && !complete && reference === undefined;
+    const workingBasis = (): WorkingBasis =>
+      new Indicators(levels, floating ? formerReferences : [], constant);
+    const terms = tabulate(levels.length || 1, (k) =>
+      k === constant ? INTERCEPT : `${name}=${levels[k]}`,
+    );
     return scalarTerms(terms, {
       size: terms.length,
-      inputs: [{ column, levels, open: !listed }],
-      constant: 0,
-      sparsity: localSparsity(JSON.stringify([column, listed]), terms.length, 1, 0),
+      inputs: [{ column, levels, open: !listed, floating }],
+      constant,
+      sparsity: localSparsity(JSON.stringify([column, listed]), terms.length, 1, constant),
       workingBasis,
       restore: workingBasis,
       adapt: workingBasis,

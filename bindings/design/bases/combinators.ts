@@ -109,7 +109,8 @@ export function multiply(
   return scalarTerms(names, productPart(parts, products, Product));
 }
 
-function nameProduct(a: string, b: string): string {
+/** @internal */
+export function nameProduct(a: string, b: string): string {
   return a === INTERCEPT ? b : b === INTERCEPT ? a : `${a}*${b}`;
 }
 

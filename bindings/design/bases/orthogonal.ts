@@ -18,6 +18,8 @@ class Orthogonal extends Chebyshev {
   constructor(
     degree: number,
     mapping: Mapping,
+    /** Whether the first is normalised too, and not left as ones. */
+    private readonly normal: boolean,
     /** Empty until the data have been factored. */
     private readonly r: readonly ArrayLike<number>[] = [],
   ) {
@@ -29,7 +31,7 @@ class Orthogonal extends Chebyshev {
     // With too few distinct values of x, a polynomial vanishes on them all and has no norm to take.
     const unit = r[0][0] || 1;
     const rows = r.map((row, j) => (row[j] > 0 ? row : row.map((_, k) => (k === j ? unit : 0))));
-    return new Orthogonal(this.degree, this.mapping, rows);
+    return new Orthogonal(this.degree, this.mapping, this.normal, rows);
   }
 
   protected expansion(): ColumnOperation[] {
@@ -40,7 +42,7 @@ class Orthogonal extends Chebyshev {
   }
 
   protected override normalising(): ColumnOperation[] {
-    return [{ target: 0, source: 0, factor: this.r[0][0] }];
+    return this.normal ? [{ target: 0, source: 0, factor: this.r[0][0] }] : [];
   }
 
   override save(): StoredOrthogonal {
@@ -53,25 +55,31 @@ class Orthogonal extends Chebyshev {
  * Raising the degree leaves the earlier coefficients as they were.
  */
 export function orthogonal(degree: number): ScalarBasis {
-  const size = checkDegree(degree) + 1;
-  return new Basis("scalar", { name: "orthogonal", degree }, (predictors) => {
+  return orthonormal("orthogonal", degree);
+}
+
+/** @internal As R's `poly`, they follow a plain intercept. */
+export function orthonormal(name: "orthogonal" | "poly", degree: number): ScalarBasis {
+  const [size, normal] = [checkDegree(degree) + 1, name === "orthogonal"];
+  return new Basis("scalar", { name, degree }, (predictors) => {
     const predictor = onlyPredictor("orthogonal", predictors);
     const terms = tabulate(size, (k) => `p${k}(${predictor.name})`);
     return scalarTerms(terms, {
       size,
       inputs: [predictor],
       constant: 0,
-      workingBasis: ([stats]) => new Orthogonal(degree, chooseMapping(stats, degree)),
+      workingBasis: ([stats]) => new Orthogonal(degree, chooseMapping(stats, degree), normal),
       restore: (saved) =>
         new Orthogonal(
           degree,
           restoreMapping(saved),
+          normal,
           saved
             .get("r")
             .list()
             .map((row) => row.numbers(size)),
         ),
-      adapt: ({ mapping }: Orthogonal) => new Orthogonal(degree, mapping),
+      adapt: ({ mapping }: Orthogonal) => new Orthogonal(degree, mapping, normal),
     });
   });
 }

@@ -32,6 +32,8 @@ export interface Input extends SourceColumn {
   readonly learns?: "range" | "quantiles";
   /** If that makes it impossible to read the rows only once, what to say. */
   readonly unstreamable?: string;
+  /** Whether a level that is yet to be seen may become its reference. */
+  readonly floating?: boolean;
 }
 
 /** The terms of one output: `size` functions of some inputs. */
@@ -44,6 +46,8 @@ export interface Part extends WorkingBasisFactory {
   readonly identity?: boolean;
   /** Absent if they are dense. */
   readonly sparsity?: Sparsity;
+  /** For a formula, how many of them each of its terms has. */
+  readonly sizes?: readonly number[];
 }
 
 export interface Terms {

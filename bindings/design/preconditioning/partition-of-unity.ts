@@ -9,7 +9,7 @@ import { type Form, type Inputs, WorkingBasis } from "./working-basis.js";
 
 /**
  * Functions that sum to one, and of which only a few are non-zero on any row. So any one of them, the
- * *reference*, can give way to a column of ones.
+ * *reference*, can give way to a column of ones. If none does, there is no constant.
  */
 export abstract class PartitionOfUnity extends WorkingBasis {
   override readonly sparse = true;
@@ -24,7 +24,7 @@ export abstract class PartitionOfUnity extends WorkingBasis {
 
   override stencils(inputs: Inputs, height: number, form: Form): Stencil[] {
     const functions = this.functions(inputs, height);
-    if (form === "local") return [functions];
+    if (form === "local" || this.constant < 0) return [functions];
     const ones: Stencil = {
       offsets: [0],
       columns: Int32Array.of(this.constant),
@@ -51,7 +51,7 @@ export abstract class PartitionOfUnity extends WorkingBasis {
         out.slice(0, this.size).fill(0).slice(this.extent[0]),
       );
     });
-    writeOnes(rows, roots, out.address(this.constant));
+    if (this.constant >= 0) writeOnes(rows, roots, out.address(this.constant));
   }
 
   evaluateDD(rows: number, inputs: Inputs, out: DDPanel): void {
@@ -63,11 +63,11 @@ export abstract class PartitionOfUnity extends WorkingBasis {
       for (const half of ["high", "low"] as const)
         scatter(rows, values[half], functions.starts, out[half].slice(this.extent[0]));
     });
-    out.fill(this.constant, 1);
+    if (this.constant >= 0) out.fill(this.constant, 1);
   }
 
   protected override differencing(): ColumnOperation[] {
-    return this.fromReference(-1);
+    return this.constant < 0 ? [] : this.fromReference(-1);
   }
 
   /** Adds a multiple of the reference's coefficient to those of all the other functions. */

@@ -102,29 +102,34 @@ export class Product extends Composite {
     write: (m: number, panel: Panel) => void,
   ): void {
     scoped(() => {
-      const panels = this.members.map(({ size }, m) => {
-        const panel = Panel.allocate(size, out.length);
-        write(m, panel);
-        return panel;
-      });
+      const panels: Panel[] = [];
       this.products.factors.forEach((product, k) => {
         const at = out.address(k);
-        writeOnes(rows, roots, at);
-        for (const [m, column] of product) multiply(rows, at, panels[m].address(column), at);
+        let sofar = roots;
+        for (const [m, column] of product) {
+          if (!panels[m]) write(m, (panels[m] = Panel.reserve(this.members[m].size, out.length)));
+          const own = panels[m].address(column);
+          if (sofar !== null) multiply(rows, sofar, own, at);
+          sofar = sofar === null ? own : at;
+        }
+        if (sofar !== at) writeOnes(rows, sofar, at);
       });
     });
   }
 
   evaluateDD(rows: number, inputs: Inputs, out: DDPanel): void {
     scoped(() => {
-      const panels = this.split(inputs).map((own, m) => {
-        const panel = DDPanel.allocate(this.members[m].size, out.high.length);
-        this.members[m].evaluateDD(rows, own, panel);
-        return panel;
-      });
+      const [split, panels]: [Inputs[], DDPanel[]] = [this.split(inputs), []];
       this.products.factors.forEach((product, k) => {
-        out.fill(k, 1);
-        for (const [m, column] of product) out.multiply(rows, k, panels[m], column);
+        if (product.length === 0) out.fill(k, 1);
+        product.forEach(([m, column], order) => {
+          if (!panels[m]) {
+            panels[m] = DDPanel.allocate(this.members[m].size, out.high.length);
+            this.members[m].evaluateDD(rows, split[m], panels[m]);
+          }
+          if (order === 0) out.copy(k, panels[m], column);
+          else out.multiply(rows, k, panels[m], column);
+        });
       });
     });
   }

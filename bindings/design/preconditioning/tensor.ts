@@ -7,20 +7,20 @@ import { scaled } from "./derivative.js";
 import { Product } from "./product.js";
 import type { Form, Inputs, WorkingBasis } from "./working-basis.js";
 
-/** Every column of one member times every column of another. Unlike other products, these can be sparse. */
+/** Every column of one member times every column of another. It is sparse if either is. */
 export class Tensor extends Product {
   override stencils(inputs: Inputs, height: number, form: Form): Stencil[] {
     if (!this.sparse) return super.stencils(inputs, height, form);
     const [left, right] = this.split(inputs).map((own, m) =>
       this.members[m].stencils(own, height, form),
     );
-    return left.flatMap((a) => right.map((b) => product(a, b, this.members[1].size, height)));
+    return left.flatMap((a) => right.map((b) => multiplyStencils(a, b, this.members[1].size, height)));
   }
 
   protected override differentiate(inputs: Inputs, height: number, by: Inputs): Stencil[] {
     const { size } = this.members[1];
     return this.leibniz(inputs, height, by).flatMap(([multiple, [left, right]]) =>
-      left.flatMap((a) => right.map((b) => scaled(product(a, b, size, height), () => multiple))),
+      left.flatMap((a) => right.map((b) => scaled(multiplyStencils(a, b, size, height), () => multiple))),
     );
   }
 
@@ -30,7 +30,7 @@ export class Tensor extends Product {
 }
 
 /** @param size How many columns b's member has. */
-function product(a: Stencil, b: Stencil, size: number, height: number): Stencil {
+export function multiplyStencils(a: Stencil, b: Stencil, size: number, height: number): Stencil {
   const places = b.columns.length;
   const columns = new Int32Array(a.columns.length * places);
   a.columns.forEach((i, first) =>

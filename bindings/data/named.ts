@@ -1,0 +1,68 @@
+// The data of a formula: columns of any type, of which only those that it names are ever read.
+
+import { fieldsOf, isRecord } from "./columns.js";
+import { columnsOf, hasColumns, noColumn, readTable } from "./forms.js";
+import { isList, type Table } from "./table.js";
+import { describe, isLiteral } from "./values.js";
+import { Indirect } from "./view.js";
+
+/** What a column holds. Its first value that is not missing tells. */
+export type Kind = "number" | "date" | "string" | "boolean";
+
+export class NamedData {
+  /** Records, or columns by name. */
+  readonly source: Record<string, unknown> | Record<string, unknown>[];
+
+  constructor(data: unknown) {
+    const source = columnsOf(data) ?? data;
+    const isNamed = Array.isArray(source)
+      ? source.length === 0 || isRecord(source.find((own) => own !== null && own !== undefined))
+      : isRecord(source) &&
+        !(isList(source.data) && typeof source.rows === "number") &&
+        (isLiteral(source) || hasColumns(source, Object.keys(source)));
+    if (!isNamed) {
+      throw new TypeError(
+        `a formula needs data as records, a table of Arrow or Arquero, or named columns, got ${describe(data)}`,
+      );
+    }
+    this.source = source as NamedData["source"];
+  }
+
+  /** For records, this reads them all. */
+  names(): string[] {
+    return Array.isArray(this.source) ? fieldsOf(this.source) : Object.keys(this.source);
+  }
+
+  has(name: string): boolean {
+    const { source } = this;
+    if (!Array.isArray(source)) return Object.hasOwn(source, name);
+    const isField = (own: object): boolean =>
+      Object.hasOwn(own, name) || (name in own && !(name in Object.prototype));
+    return source.some((record) => isRecord(record) && isField(record));
+  }
+
+  table(names: readonly string[]): Table {
+    return readTable("data", this.source, { cols: names.length, names });
+  }
+
+  /** Undefined if there is no such column. */
+  kindOf(name: string): Kind | undefined {
+    if (!this.has(name)) return undefined;
+    const table = this.table([name]);
+    for (let row = 0; row < table.rows; row++) {
+      const value = table.cell(row, 0) ?? NaN;
+      if (typeof value === "string" || typeof value === "boolean") return typeof value as Kind;
+      if (!Number.isNaN(value)) break;
+    }
+    return table.holdsDates(0) ? "date" : "number";
+  }
+
+  /** A column, in a form that any option takes. */
+  column(name: string): unknown {
+    const { source } = this;
+    if (!this.has(name)) throw noColumn("data", name, this.names());
+    return Array.isArray(source)
+      ? new Indirect(source.length, (row) => source[row]?.[name])
+      : source[name];
+  }
+}

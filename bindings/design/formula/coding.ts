@@ -1,0 +1,146 @@
+// From a formula's terms to a basis: which variables are measured from a constant in each term.
+//
+// A term's *margin* for one of its variables is the term without it. For a factor, R's rule chooses between
+// contrasts and a full set of indicators, and that decides the coefficients. For a number it is only a matter
+// of the working basis, which can be centred if the margin is there to take up the difference.
+
+import type { ScalarBasis } from "../bases/basis.js";
+import { on } from "../bases/combinators.js";
+import { interactions } from "../bases/interactions.js";
+import { polynomial } from "../bases/polynomial.js";
+import { INTERCEPT } from "../bases/terms.js";
+import type { Range } from "../preconditioning/blocks.js";
+import type { FrameColumn, Member, Variable } from "./variables.js";
+
+/** A term's variables in order, each with whether it is relative to a constant. */
+type Coded = Map<number, boolean>;
+
+class Model {
+  readonly terms: Coded[];
+  private readonly positions: Map<string, number>;
+
+  constructor(terms: readonly (readonly number[])[]) {
+    this.terms = terms.map((term) => new Map(term.map((v) => [v, true])));
+    this.positions = new Map(terms.map((term, t) => [String(term), t]));
+  }
+
+  /** The position of a term with one of its variables replaced by any others, or −1. */
+  find(term: Coded, v: number, ...others: number[]): number {
+    const variables = [...others, ...term.keys()].filter((own) => own !== v);
+    return this.positions.get(String(variables.sort((a, b) => a - b))) ?? -1;
+  }
+
+  /** Whether the term at a position exists, and codes all but one variable of another as that does. */
+  agrees(position: number, term: Coded, v: number): boolean {
+    return position >= 0 && [...term].every(([u, own]) => u === v || this.terms[position].get(u) === own);
+  }
+
+  /** The terms of a variable. */
+  uses(v: number): Coded[] {
+    return this.terms.filter((term) => term.has(v));
+  }
+}
+
+/** A factor has contrasts if its margin is part of an earlier term. Without an intercept, the first one makes up for it. */
+function codeFactors(model: Model, variables: readonly Variable[]): void {
+  const { terms } = model;
+  let wanting = terms[0]?.size !== 0;
+  terms.forEach((term, t) => {
+    for (const v of term.keys()) {
+      if (variables[v].role !== "factor") continue;
+      const margin = [...term.keys()].filter((u) => u !== v);
+      const spanned =
+        margin.length === 0 ||
+        model.find(term, v) >= 0 ||
+        terms.some((earlier, s) => s < t && margin.every((u) => earlier.has(u)));
+      term.set(v, spanned && !wanting);
+      wanting = false;
+    }
+  });
+}
+
+/** A number stays centred where it can. It gives that up in a margin too, if a factor or a curve needs the two alike. */
+function centreNumbers(model: Model, variables: readonly Variable[]): void {
+  for (let changed = true; changed; ) {
+    changed = false;
+    const uncentre = (term: Coded, v: number): void => {
+      changed ||= term.get(v) === true;
+      term.set(v, false);
+    };
+    for (const term of model.terms) {
+      for (const [v, relative] of term) {
+        const margin = model.find(term, v);
+        if (!relative || model.agrees(margin, term, v)) continue;
+        if (variables[v].role === "number") uncentre(term, v);
+        else {
+          for (const [u, own] of model.terms[margin] ?? []) {
+            if (variables[u].role === "number" && own !== term.get(u))
+              for (const each of [term, model.terms[margin]]) uncentre(each, u);
+          }
+        }
+      }
+    }
+  }
+}
+
+/**
+ * The variables x, I(x^2) … for as long as each of their centred terms follows the same with a lower power.
+ * They are then one polynomial, whose powers are never formed and so never rounded.
+ */
+function findPowers(model: Model, variables: readonly Variable[], x: number): number[] {
+  const family = [x];
+  const [base, exponent] = variables[x].power ?? [];
+  while (exponent === 1) {
+    const lower = family[family.length - 1];
+    const v = variables.findIndex(({ power }) => power?.[1] === family.length + 1 && power[0].key === base?.key);
+    const follows = (term: Coded, t: number): boolean => {
+      if (!term.get(v)) return true;
+      const at = family.some((u) => term.has(u)) ? -1 : model.find(term, v, lower);
+      return at < t && model.agrees(at, term, v) && model.terms[at].get(lower) === true;
+    };
+    if (v < 0 || !model.terms.some((term) => term.get(v)) || !model.terms.every(follows)) break;
+    family.push(v);
+  }
+  return family;
+}
+
+/**
+ * @param terms The intercept is the one without variables.
+ * @param place Gives a column its position in the model frame.
+ */
+export function codeTerms(
+  variables: readonly Variable[],
+  terms: readonly (readonly number[])[],
+  place: (column: FrameColumn) => number,
+): ScalarBasis {
+  const model = new Model(terms);
+  codeFactors(model, variables);
+  centreNumbers(model, variables);
+  const families = new Map<number, number[]>();
+  if (variables.some(({ power }) => power?.[1] === 2)) {
+    for (const x of variables.keys()) {
+      const family = findPowers(model, variables, x);
+      for (const v of family.length > 1 ? family : []) families.set(v, family);
+    }
+  }
+
+  const [bases, relatives, names]: [ScalarBasis[], boolean[], (string[] | null)[]] = [[], [], []];
+  const members = new Map<string, number>();
+  const rangeOf = ([v, relative]: [number, boolean]): Range => {
+    const family = relative ? families.get(v) : undefined;
+    const key = String([family?.[0] ?? v, relative]);
+    if (!members.has(key)) {
+      const isWhole = (): boolean => terms[0].length === 0 && model.find(new Map(), -1, v) >= 0 && model.uses(v).every((own) => own.get(v));
+      const [basis, columns]: Member = family
+        ? [polynomial(family.length), [(variables[family[0]].power as [FrameColumn, 1])[0]]]
+        : variables[v].member(relative, isWhole);
+      members.set(key, bases.push(on(columns.map(place), basis)) - 1);
+      relatives.push(relative);
+      names.push(family ? [INTERCEPT, ...family.map((own) => variables[own].label)] : null);
+    }
+    const m = members.get(key) as number;
+    return family ? [m, family.indexOf(v) + 1] : [m];
+  };
+  const ranges = model.terms.map((term) => Array.from(term, rangeOf));
+  return interactions(bases, { relative: relatives, terms: ranges, names });
+}

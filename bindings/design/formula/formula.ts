@@ -1,0 +1,93 @@
+// The parts of a formula: response ~ terms | absorbed factors.
+
+import { apply, type Expression } from "../../core/expression/expression.js";
+import type { ScalarBasis } from "../bases/basis.js";
+import { INTERCEPT } from "../bases/terms.js";
+import { codeTerms } from "./coding.js";
+import { expand, keyOf } from "./expand.js";
+import { balance, type Lowering, numeric, type Schema } from "./lower.js";
+import { fault, isCall, isName, isOperator, matchArguments, type Node, parse } from "./syntax.js";
+import { columnOf, factorArguments, type FrameColumn, numberColumn, readVariable } from "./variables.js";
+
+export interface Formula {
+  /** The columns of x, with any absorbed factors last. */
+  readonly predictors: readonly FrameColumn[];
+  readonly absorbed: number;
+  /** The columns of y, from which any offset has been taken. */
+  readonly responses: readonly FrameColumn[];
+  /** Whether y is one plain column, as it is without `cbind`. */
+  readonly plain: boolean;
+  readonly offset: FrameColumn | null;
+  readonly basis: ScalarBasis;
+  /** Of its terms, which start with any intercept. */
+  readonly labels: readonly string[];
+}
+
+/** The two sides of a formula. */
+export function parseFormula(text: string): readonly Node[] {
+  const tree = parse(text);
+  if (isOperator(tree, "~") && !isOperator(tree.args[0], "~")) return tree.args;
+  throw fault(tree, "a formula has one ~, between the response and the terms, as in y ~ x");
+}
+
+const namesIn = (node: Node): string[] => (isName(node) ? [node.text] : node.args.flatMap(namesIn));
+
+/** @param selective See `readVariable`. */
+export function compileFormula(text: string, schema: Schema, lowering: Lowering, selective: boolean): Formula {
+  const [left, right] = parseFormula(text);
+  const [body, after] = isOperator(right, "|") ? right.args : [right];
+  const plain = !isCall(left, "cbind");
+  const outputs = plain ? [left] : left.args;
+  if (outputs.length === 0) throw fault(left, "cbind() needs at least one response");
+  const outputKeys = outputs.map(keyOf);
+  const absorbed = after ? readAbsorbed(after) : [];
+
+  const expansion = expand(body, () => {
+    const taken = new Set([...outputs, ...absorbed].flatMap(namesIn));
+    return schema.names().filter((name) => !taken.has(name));
+  });
+  const used = new Set(expansion.terms.flat());
+  const variables = expansion.variables.map((node, v) => {
+    if (used.has(v) && outputKeys.includes(keyOf(node))) throw fault(node, "the response cannot be a term too");
+    return readVariable(node, lowering, selective);
+  });
+  const terms = expansion.intercept || after ? [[], ...expansion.terms] : expansion.terms;
+  if (terms.length === 0) throw fault(body, "the formula has no terms and no intercept");
+
+  const predictors: FrameColumn[] = [];
+  const positions = new Map<string, number>();
+  const basis = codeTerms(variables, terms, (column) => {
+    if (!positions.has(column.key)) positions.set(column.key, predictors.length);
+    const at = positions.get(column.key) as number;
+    predictors[at] = { ...predictors[at], ...column };
+    return at;
+  });
+  for (const node of absorbed) predictors.push(columnOf(factorArguments(node).x, lowering));
+
+  const shifts = expansion.offsets.map((node) => lowering.number(matchArguments(node, ["x"])[0]));
+  const shift = shifts.length > 0 ? balance("add", shifts) : null;
+  const less = (column: FrameColumn, offset: Expression): FrameColumn => ({
+    ...numeric(apply("subtract", column.expression as Expression, offset)),
+    key: column.key,
+    name: column.name,
+  });
+  const offsetName = expansion.offsets.map(keyOf).join(" + ");
+  return {
+    predictors,
+    absorbed: absorbed.length,
+    responses: outputs
+      .map((node) => ({ ...numberColumn(node, lowering), ...(node.label && { name: node.label }) }))
+      .map((column) => (shift ? { ...less(column, shift), label: `${column.name} - ${offsetName}` } : column)),
+    plain,
+    offset: shift && { ...numeric(shift), key: offsetName, name: offsetName },
+    basis,
+    labels: terms.map((term) => term.map((v) => variables[v].label).join(":") || INTERCEPT),
+  };
+}
+
+function readAbsorbed(node: Node): readonly Node[] {
+  const { variables, terms, offsets } = expand(node, () => []);
+  if (terms.length > 0 && offsets.length === 0 && terms.every(({ length }) => length === 1))
+    return terms.map(([v]) => variables[v]);
+  throw fault(node, "after |, write the factors to absorb with + between them");
+}

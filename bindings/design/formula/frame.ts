@@ -1,0 +1,145 @@
+// R's model frame: the columns x and y that a formula makes of some data. With them a formula is one
+// more basis, and nothing past this point needs to know of it.
+
+import { type Expression, inputsOf } from "../../core/expression/expression.js";
+import { print } from "../../core/expression/print.js";
+import { Tape } from "../../core/expression/tape.js";
+import { type Computation, Computed } from "../../data/computed.js";
+import { readRowOrTable } from "../../data/forms.js";
+import type { Kind } from "../../data/named.js";
+import type { Table } from "../../data/table.js";
+import type { Level } from "../../data/types.js";
+import type { Design } from "../design.js";
+import { compileFormula, type Formula } from "./formula.js";
+import { Lowering, type Schema } from "./lower.js";
+import { quoteName, quoteText } from "./syntax.js";
+import type { FrameColumn } from "./variables.js";
+
+/** All that a frame is made from. It is also its stored form: see docs/formats.md. */
+export interface Recipe {
+  readonly text: string;
+  /** Whether some rows count for less than others, or not at all. */
+  readonly selective: boolean;
+  /** The columns that the formula names. */
+  readonly kinds: readonly (readonly [name: string, kind: Kind])[];
+  /** All the columns, if it has a dot. */
+  readonly names: readonly string[] | null;
+  /** What its transforms have learned. */
+  readonly learned: readonly (readonly [what: string, value: number])[];
+}
+
+/** Makes a table of some columns from any form of data. */
+export interface Extractor {
+  (data: unknown): Table;
+  /** The columns of the data that it reads. */
+  readonly reads: readonly string[];
+}
+
+export class Frame {
+  readonly recipe: Recipe;
+  readonly formula: Formula;
+  readonly lowering: Lowering;
+  private extractors?: Record<"x" | "y" | "offset", Extractor>;
+
+  constructor(text: string, selective: boolean, schema: Schema, learned: Recipe["learned"] = []) {
+    let names: Recipe["names"] = null;
+    this.lowering = new Lowering(schema, new Map(learned));
+    const watched = { ...schema, names: () => (names ??= schema.names()) };
+    this.formula = compileFormula(text, watched, this.lowering, selective);
+    this.recipe = { text, selective, kinds: [...this.lowering.kinds], names, learned };
+  }
+
+  static from({ text, selective, kinds, names, learned }: Recipe): Frame {
+    const known = new Map(kinds);
+    const schema = { names: () => names ?? [], kindOf: (name: string) => known.get(name) };
+    return new Frame(text, selective, schema, learned);
+  }
+
+  /** x, y, and the offset as a table of one column or none. It must have no lesson left. */
+  get read(): Record<"x" | "y" | "offset", Extractor> {
+    const { predictors, responses, plain, offset } = this.formula;
+    if (this.extractors) return this.extractors;
+    const shift = offset ? [offset] : [];
+    // Both are read from new rows, which must have the same form for each.
+    const needed = this.namesRead([...predictors, ...shift]);
+    return (this.extractors = {
+      x: this.extractor(predictors, needed),
+      y: this.extractor(responses, undefined, plain),
+      offset: this.extractor(shift, needed),
+    });
+  }
+
+  private namesRead(columns: readonly FrameColumn[]): string[] {
+    const { leaves } = this.lowering;
+    const names = columns.flatMap(
+      ({ column, expression }) => column ?? inputsOf(expression as Expression).flatMap((k) => leaves[k].columns),
+    );
+    return [...new Set(names)];
+  }
+
+  extractor(columns: readonly FrameColumn[], reads = this.namesRead(columns), plain = false): Extractor {
+    const { leaves, texts } = this.lowering;
+    const positions = new Map(reads.map((name, k) => [name, k]));
+    const place = (names: readonly string[]): number[] => names.map((name) => positions.get(name) as number);
+    const computations = columns.map(({ name, label = name, type, column, expression }): Computation => {
+      if (column !== undefined) return { name, label, operands: [{ columns: place([column]) }], tape: null };
+      const tape = new Tape([expression as Expression]);
+      const operands = tape.inputs.map((k) => ({ ...leaves[k], columns: place(leaves[k].columns) }));
+      const levels = { number: undefined, boolean: [false, true], string: texts }[type];
+      return { name, label, operands, tape, levels };
+    });
+    const asTheyAre =
+      !plain && reads.length === columns.length && columns.every(({ name, column }, k) => name === column && name === reads[k]);
+    const shape = { cols: reads.length, names: reads };
+    const extract = (data: unknown): Table => {
+      // Even a table without columns has to know its rows.
+      const source = readRowOrTable("data", data, reads.length > 0 ? shape : undefined);
+      return asTheyAre && reads.length > 0 ? source : new Computed(source, computations, plain);
+    };
+    return Object.assign(extract, { reads });
+  }
+
+  /** The columns of the data that predictions read. */
+  predictors({ sources }: Design): { name: string; levels?: Level[] }[] {
+    const { predictors } = this.formula;
+    const factors = new Map(sources.flatMap(({ column, levels }) => (levels ? [[predictors[column].column, levels]] : [])));
+    return this.read.x.reads.map((name) => {
+      const levels = factors.get(name);
+      return levels ? { name, levels: [...levels] } : { name };
+    });
+  }
+
+  /** Refuses a factor whose levels, now that all are known, are not what the formula took them to be. */
+  checkLevels({ layout }: Design): void {
+    this.formula.predictors.forEach(({ check }, column) => check?.(layout.levels?.[column] ?? []));
+  }
+
+  /** The runs of consecutive terms that the formula's own terms have. */
+  effects({ equations: [{ sizes }], terms }: Design): { name: string; size: number }[] {
+    const { labels } = this.formula;
+    // With another basis on its variables, they are all one effect.
+    if (!sizes) return [{ name: labels[0], size: 1 }, { name: labels.slice(1).join(" + "), size: terms.length - 1 }];
+    return labels.map((name, t) => ({ name, size: sizes[t] }));
+  }
+
+  /** A column of x in terms of the data's, as an operand of any operator. */
+  print(column: number): string {
+    return this.textOf(this.formula.predictors[column]);
+  }
+
+  printOffset(): string | null {
+    return this.formula.offset && this.textOf(this.formula.offset);
+  }
+
+  private textOf({ type, column, expression }: FrameColumn): string {
+    if (column !== undefined) return quoteName(column);
+    const { leaves, texts } = this.lowering;
+    const arithmetic = (own: Expression): string => print(own, (k) => leaves[k].text);
+    const choice = (own: Expression): string =>
+      "args" in own
+        ? `ifelse(${arithmetic(own.args[0])}, ${choice(own.args[1])}, ${choice(own.args[2])})`
+        : quoteText(texts[(own as { value: number }).value]);
+    const text = (type === "string" ? choice : arithmetic)(expression as Expression);
+    return /^\w+\([^()]*\)$/.test(text) ? text : `(${text})`;
+  }
+}

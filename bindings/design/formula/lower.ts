@@ -1,0 +1,323 @@
+// From R's expressions, which have types and names, to arithmetic on numbered inputs.
+
+import { list, show } from "../../core/errors.js";
+import {
+  apply,
+  type Expression,
+  input,
+  inputsOf,
+  number,
+  type Operator,
+} from "../../core/expression/expression.js";
+import { Tape } from "../../core/expression/tape.js";
+import { Panel } from "../../core/panel.js";
+import { scoped } from "../../core/workspace.js";
+import type { Operand } from "../../data/computed.js";
+import type { Kind } from "../../data/named.js";
+import type { Level } from "../../data/types.js";
+import type { ColumnStatistics } from "../preconditioning/column-statistics.js";
+import {
+  deparse,
+  fault,
+  isCall,
+  isName,
+  isOperator,
+  matchArguments,
+  type Node,
+  quoteName,
+  quoteText,
+  suggest,
+} from "./syntax.js";
+
+/** The columns that a formula may name. */
+export interface Schema {
+  names(): readonly string[];
+  kindOf(name: string): Kind | undefined;
+}
+
+export interface Value {
+  readonly type: "number" | "boolean" | "string";
+  /** A boolean is 0 or 1, and a string its position among the `texts`. A column of strings has none. */
+  readonly expression: Expression | null;
+  /** The column that it is, if it is just that. */
+  readonly column?: string;
+}
+
+/** An operand by the names of its columns, with its text. */
+export interface Leaf extends Omit<Operand, "columns"> {
+  readonly columns: readonly string[];
+  readonly text: string;
+}
+
+/** A number that has to be learned from the data: some statistic of an expression. */
+export interface Lesson {
+  readonly key: string;
+  readonly of: Node;
+  readonly expression: Expression;
+  readonly pick: Summary;
+}
+
+type Summary = (statistics: ColumnStatistics, rows: number) => number;
+
+/** Stands for a number that is yet to be learned. */
+const UNKNOWN = 2 ** 20;
+
+const UNARY =
+  "abs sign sqrt floor ceiling trunc exp expm1 log1p log2 log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh";
+
+const OTHERS = "I log round atan2 pmin pmax ifelse is.na as.numeric scale mean sd min max";
+
+/** These make several columns, or none, and so cannot be inside an expression. */
+const WHOLE_TERMS = "factor as.factor relevel poly bs ns fourier offset cbind";
+
+const ARITHMETIC: Record<string, Operator | undefined> = {
+  "+": "add",
+  "-": "subtract",
+  "*": "multiply",
+  "/": "divide",
+  "^": "power",
+  "%%": "modulo",
+  "%/%": "quotient",
+  "&": "and",
+  "|": "or",
+};
+
+/** Each with whether its sides are swapped, and the same for strings. */
+const COMPARISONS: Record<string, [Operator, boolean, (a: Level, b: Level) => boolean] | undefined> = {
+  "==": ["equal", false, (a, b) => a === b],
+  "!=": ["notEqual", false, (a, b) => a !== b],
+  "<": ["less", false, (a, b) => a < b],
+  "<=": ["lessEqual", false, (a, b) => a <= b],
+  ">": ["less", true, (a, b) => a > b],
+  ">=": ["lessEqual", true, (a, b) => a >= b],
+};
+
+export const numeric = (expression: Expression): Value => ({ type: "number", expression });
+const logical = (expression: Expression): Value => ({ type: "boolean", expression });
+
+/** Lowers the expressions of one formula, which share their inputs. */
+export class Lowering {
+  readonly leaves: Leaf[] = [];
+  readonly texts: string[] = [];
+  /** Of every column that has been named. */
+  readonly kinds = new Map<string, Kind>();
+  /** What can be learned next. Until none is left, the expressions are of no use. */
+  readonly lessons = new Map<string, Lesson>();
+  private readonly inputs = new Map<string, Expression>();
+
+  constructor(
+    private readonly schema: Schema,
+    private readonly learned: ReadonlyMap<string, number>,
+  ) {}
+
+  value(node: Node): Value {
+    const { kind, text } = node;
+    if (kind === "number") return numeric(number(Number(text)));
+    if (kind === "string") {
+      if (!this.texts.includes(text)) this.texts.push(text);
+      return { type: "string", expression: number(this.texts.indexOf(text)) };
+    }
+    return isName(node) ? this.name(node) : kind === "call" ? this.call(node) : this.operation(node);
+  }
+
+  /** Booleans count as 0 and 1. */
+  number(node: Node): Expression {
+    const { type, expression } = this.value(node);
+    if (type !== "string") return expression as Expression;
+    throw fault(node, `${deparse(node)} must be a number here, but it is text`);
+  }
+
+  /** The value of an expression that reads no column. */
+  constant(node: Node): Level {
+    const { type, expression } = this.value(node);
+    if (!expression || inputsOf(expression).length > 0)
+      throw fault(node, `${deparse(node)} must be a constant here`);
+    const value = scoped(() => {
+      const out = Panel.allocate(1, 1);
+      new Tape([expression]).evaluate(1, [], [out.at]);
+      return out.get(0, 0);
+    });
+    return type === "string" ? this.texts[value] : type === "boolean" ? value === 1 : value;
+  }
+
+  /** Those of `c(…)`, or a single one. */
+  constants(node: Node): Level[] {
+    return elementsOf(node).map((own) => this.constant(own));
+  }
+
+  /** A statistic of an expression over the rows that have a value for it. `of` is what messages call that. */
+  learn(key: string, of: Node, expression: Expression, pick: Summary): Expression {
+    const known = this.learned.get(key);
+    if (known !== undefined) return number(known);
+    if (!inputsOf(expression).includes(UNKNOWN)) this.lessons.set(key, { key, of, expression, pick });
+    return input(UNKNOWN);
+  }
+
+  private leaf(leaf: Leaf): Expression {
+    if (!this.inputs.has(leaf.text)) this.inputs.set(leaf.text, input(this.leaves.push(leaf) - 1));
+    return this.inputs.get(leaf.text) as Expression;
+  }
+
+  /** The input that is a column's numbers, or −1. */
+  inputOf(column: string): number {
+    return this.leaves.findIndex(({ text }) => text === quoteName(column));
+  }
+
+  private name(node: Node): Value {
+    const { text: column, kind: spelling } = node;
+    const truth = spelling === "name" ? ["FALSE", "TRUE"].indexOf(column) : -1;
+    if (truth >= 0) return logical(number(truth));
+    const kind = this.kinds.get(column) ?? this.schema.kindOf(column);
+    if (!kind) {
+      const builtIn = ["false", "true", "F", "T", "pi"].indexOf(column);
+      if (builtIn >= 0) return builtIn < 4 ? logical(number(builtIn % 2)) : numeric(number(Math.PI));
+      const names = this.schema.names();
+      const advice = suggest(column, names) || ` It has ${list(names) || "none"}.`;
+      throw fault(node, `data has no column ${show(column)}.${advice}`);
+    }
+    this.kinds.set(column, kind);
+    if (kind === "string") return { type: kind, expression: null, column };
+    const leaf = { columns: [column], text: quoteName(column) };
+    if (kind !== "boolean") return { type: "number", expression: this.leaf(leaf), column };
+    return { type: kind, expression: this.leaf({ ...leaf, type: kind, test: Boolean }), column };
+  }
+
+  private operation(node: Node): Value {
+    const { text, args } = node;
+    const [a, b] = args;
+    if (text === "(") return this.value(a);
+    if (text === "!") return logical(apply("not", this.number(a)));
+    if (!b) return numeric(text === "-" ? apply("negate", this.number(a)) : this.number(a));
+    if (COMPARISONS[text]) return logical(this.compare(text, node, b));
+    if (text === "%in%")
+      return logical(balance("or", elementsOf(b).map((own) => this.compare("==", node, own))));
+    const op = ARITHMETIC[text];
+    if (!op) throw fault(node, `${text} has no meaning inside an expression`);
+    return ("&|".includes(text) ? logical : numeric)(apply(op, this.number(a), this.number(b)));
+  }
+
+  /** Of the left side of a node with something else. */
+  private compare(operator: string, node: Node, right: Node): Expression {
+    const [op, swapped, test] = COMPARISONS[operator] as NonNullable<(typeof COMPARISONS)[string]>;
+    const nodes = [node.args[0], right];
+    const sides = nodes.map((own) => this.value(own)).map((own, k, both) => this.dated(own, nodes[k], both[1 - k]));
+    const texts = sides.filter(({ type }) => type === "string").length;
+    if (texts === 1) throw fault(node, "this compares text with a number or a boolean");
+    if (texts === 0 || (operator.endsWith("=") && "=!".includes(operator[0]) && sides.every(({ expression }) => expression))) {
+      const both = sides.map(({ expression }) => expression as Expression);
+      return apply(op, ...(swapped ? both.reverse() : both));
+    }
+    const [u, v] = sides.map(({ column }, k) => (column === undefined ? String(this.constant(nodes[k])) : null));
+    if (u !== null && v !== null) return number(Number(test(u, v)));
+    const [first, second] = sides.map(({ column }, k) => (column === undefined ? quoteText([u, v][k] as string) : quoteName(column)));
+    return this.leaf({
+      columns: sides.flatMap(({ column }) => column ?? []),
+      type: "string",
+      test: (a, b) => test(u ?? a, v ?? b),
+      text: `(${first} ${operator} ${second})`,
+    });
+  }
+
+  /** Text that is compared with dates is one itself. */
+  private dated(own: Value, node: Node, { column }: Value): Value {
+    if (node.kind !== "string" || column === undefined || this.kinds.get(column) !== "date") return own;
+    const time = /^\d{4}-\d\d-\d\d(T.*(Z|[-+]\d\d:\d\d))?$/.test(node.text) ? Date.parse(node.text) : NaN;
+    if (Number.isNaN(time)) throw fault(node, 'a date is written as "2024-12-31" or "2024-12-31T12:00Z"');
+    return numeric(number(time));
+  }
+
+  private call(node: Node): Value {
+    const { text: name } = node;
+    const match = (parameters: string, required = 1): Node[] => matchArguments(node, parameters.split(" "), required);
+    if (UNARY.split(" ").includes(name)) return numeric(apply(name as Operator, this.number(match("x")[0])));
+    switch (name) {
+      case "I":
+        return this.value(match("x")[0]);
+      case "as.numeric":
+        return numeric(this.number(match("x")[0]));
+      case "log": {
+        const [x, base] = match("x base").map((own) => apply("log", this.number(own)));
+        return numeric(base ? apply("divide", x, base) : x);
+      }
+      case "round": {
+        const [x, digits] = match("x digits").map((own) => this.number(own));
+        if (!digits) return numeric(apply("round", x));
+        const unit = apply("power", number(10), digits);
+        return numeric(apply("divide", apply("round", apply("multiply", x, unit)), unit));
+      }
+      case "atan2":
+        return numeric(apply(name, ...match("y x", 2).map((own) => this.number(own))));
+      case "pmin":
+      case "pmax":
+        if (node.args.length < 2 || node.args.some(({ label }) => label))
+          throw fault(node, `${name}() takes two or more arguments, without names`);
+        return numeric(balance(name, node.args.map((own) => this.number(own))));
+      case "is.na": {
+        const { expression, column = "" } = this.value(match("x")[0]);
+        const text = `(${quoteName(column)} == ${quoteName(column)})`;
+        return logical(apply("isNaN", expression ?? this.leaf({ columns: [column], type: "string", test: () => true, text })));
+      }
+      case "ifelse": {
+        const [test, ...branches] = match("test yes no", 3);
+        const [yes, no] = branches.map((own) => this.value(own));
+        if (!yes.expression || !no.expression || (yes.type === "string") !== (no.type === "string"))
+          throw fault(node, "ifelse() chooses between two numbers, or two strings in quotes");
+        const type = yes.type === no.type ? yes.type : "number";
+        return { type, expression: apply(name, this.number(test), yes.expression, no.expression) };
+      }
+      case "scale":
+        return numeric(this.scale(node, match("x center scale")));
+      case "mean":
+      case "sd":
+      case "min":
+      case "max": {
+        const [x, flag] = match("x na.rm");
+        if (flag && !flag.label) throw fault(node, `${name}() is over all the rows. For each row, use pmin() or pmax().`);
+        const pick: Summary = (own, rows) => (name === "sd" ? spread(own, rows, own.mean) : own[name]);
+        return numeric(this.learn(`${name}(${deparse(x)})`, x, this.number(x), pick));
+      }
+    }
+    if (WHOLE_TERMS.split(" ").includes(name)) throw fault(node, `${name}() cannot be used here`);
+    const known = [UNARY, OTHERS, WHOLE_TERMS].join(" ").split(" ");
+    throw fault(node, `a formula has no function ${name}().${suggest(name, known)}`);
+  }
+
+  /** As in R, each of the centre and the divisor is a number, or says whether to learn one. */
+  private scale(node: Node, [x, ...rest]: Node[]): Expression {
+    const [center, scale] = [0, 1].map((k) => (rest[k] ? this.constant(rest[k]) : true));
+    if (typeof center === "string" || typeof scale === "string")
+      throw fault(node, "center and scale must be numbers, TRUE or FALSE");
+    const own = this.number(x);
+    const origin = center === true ? this.learn(`mean(${deparse(x)})`, x, own, ({ mean }) => mean) : number(Number(center));
+    const divisor =
+      scale === true
+        ? this.learn(deparse(node), x, own, (stats, rows) => {
+            const size = spread(stats, rows, center === true ? stats.mean : Number(center));
+            if (size > 0) return size;
+            throw fault(node, `${deparse(x)} does not vary, so it cannot be scaled`);
+          })
+        : number(scale === false ? 1 : scale);
+    return apply("divide", apply("subtract", own, origin), divisor);
+  }
+}
+
+/** The root mean square about a centre, with the divisor n − 1. */
+const spread = ({ mean, deviation }: ColumnStatistics, rows: number, centre: number): number =>
+  Math.hypot(deviation, mean - centre) * Math.sqrt(rows / (rows - 1));
+
+function elementsOf(node: Node): readonly Node[] {
+  if (!isCall(node, "c")) return [node];
+  if (node.args.length === 0) throw fault(node, "c() needs at least one value");
+  return node.args;
+}
+
+/** Joins any number of operands in a shallow tree. */
+export function balance(op: Operator, operands: readonly Expression[]): Expression {
+  const half = operands.length >> 1;
+  return half === 0 ? operands[0] : apply(op, balance(op, operands.slice(0, half)), balance(op, operands.slice(half)));
+}
+
+/** Without the brackets and the `I()` around it. */
+export function unwrapped(node: Node): Node {
+  return (isOperator(node, "(") || isCall(node, "I")) && node.args.length === 1 ? unwrapped(node.args[0]) : node;
+}

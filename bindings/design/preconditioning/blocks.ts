@@ -1,0 +1,152 @@
+// The columns of a formula's terms: a block of products for each.
+
+import { flatten, tabulate } from "../../core/numbers.js";
+import type { ProductFactor, Products } from "./product.js";
+
+/** A member, and the one column of it that is meant, if not all but its constant are. */
+export type Range = readonly [member: number, column?: number];
+
+interface Member {
+  readonly size: number;
+  /** 0, or −1 if it has none. */
+  readonly constant: number;
+  /** Present if it is sparse. */
+  readonly sparsity?: { readonly nonzeros: number };
+}
+
+/** Products whose non-zeros a row has in one stencil: those of some sparse members, times each of some dense products. */
+export interface Group {
+  readonly sparse: readonly number[];
+  readonly dense: (readonly ProductFactor[])[];
+}
+
+interface Block {
+  readonly ranges: readonly Range[];
+  readonly first: number;
+  readonly size: number;
+}
+
+/** A tree in which the ranges of a block, sorted by member, lead to it. */
+interface Branch {
+  readonly next: Map<number, Branch>;
+  block?: Block;
+}
+
+/** The products of each term's ranges, with the first running fastest as in R. */
+export class Blocks implements Products {
+  readonly blocks: readonly Block[];
+  readonly factors: readonly (readonly ProductFactor[])[];
+  readonly lines: number[][][];
+  /** The sparse members that are in their local form when the whole is. */
+  readonly local: number[] = [];
+  private readonly root: Branch = { next: new Map() };
+  /** The members whose columns lie in separate blocks. */
+  private readonly split = new Set<number>();
+
+  /** How many columns each term has. */
+  static sizes(members: readonly Member[], terms: readonly (readonly Range[])[]): number[] {
+    return terms.map((ranges) => ranges.reduce((size, own) => size * widthOf(members, own), 1));
+  }
+
+  constructor(
+    private readonly members: readonly Member[],
+    terms: readonly (readonly Range[])[],
+  ) {
+    for (const [m, column] of terms.flat()) if (column !== undefined) this.split.add(m);
+    let end = 0;
+    this.blocks = Blocks.sizes(members, terms).map((size, t) => {
+      const block = { ranges: terms[t], first: (end += size) - size, size };
+      (this.branch(block.ranges, true) as Branch).block = block;
+      return block;
+    });
+    this.factors = flatten(this.blocks.map(({ ranges }) => this.productsOf(ranges)));
+
+    this.lines = members.map(() => []);
+    for (const { ranges } of this.blocks) {
+      for (const [m, column = 1] of ranges) {
+        const { size, constant } = members[m];
+        for (const rest of column === 1 ? this.productsOf(without(ranges, m)) : [])
+          this.lines[m].push(tabulate(size, (k) => this.positionOf(k === constant ? rest : [...rest, [m, k]])));
+      }
+    }
+
+    // The largest gain most. Two can both have the place of a margin only if their product has too.
+    const has = (...ranges: Range[]): boolean => this.find(ranges) !== undefined;
+    const agree = (m: number, other: number): boolean =>
+      this.blocks.every(({ ranges }) => {
+        const margin = without(ranges, m);
+        const clear = margin.length === ranges.length || ranges.some(([own]) => own === other);
+        return clear || !has(...margin, [other]) || has(...ranges, [other]);
+      });
+    for (const m of [...members.keys()].sort((a, b) => members[b].size - members[a].size)) {
+      const { sparsity, constant } = members[m];
+      if (sparsity && constant === 0 && this.hasMargins(m) && this.local.every((own) => agree(m, own)))
+        this.local.push(m);
+    }
+  }
+
+  /** Whether each term with this member is also there without it. */
+  hasMargins(m: number): boolean {
+    return this.blocks.every(({ ranges }) => this.find(without(ranges, m)));
+  }
+
+  positionOf(product: readonly ProductFactor[]): number {
+    const block = this.find(product);
+    if (!block) return -1;
+    let [position, step] = [block.first, 1];
+    for (const range of block.ranges) {
+      const [, column] = product.find(([m]) => m === range[0]) as ProductFactor;
+      position += step * (column - (range[1] ?? this.members[range[0]].constant + 1));
+      step *= widthOf(this.members, range);
+    }
+    return position;
+  }
+
+  /** In the local form, a member's stencil takes in the margins of its terms. */
+  groups(local: readonly number[]): Group[] {
+    const groups = new Map<string, Group>();
+    for (const { ranges } of this.blocks) {
+      const isMargin = (m: number): boolean =>
+        ranges.every(([own]) => own !== m) && this.find([...ranges, [m]]) !== undefined;
+      if (local.some(isMargin)) continue;
+      const sparse = ranges.map(([m]) => m).filter((m) => this.members[m].sparsity);
+      const group = groups.get(String(sparse)) ?? { sparse, dense: [] };
+      for (const product of this.productsOf(ranges.filter(([m]) => !sparse.includes(m))))
+        group.dense.push(product);
+      groups.set(String(sparse), group);
+    }
+    return [...groups.values()].filter(({ dense }) => dense.length > 0);
+  }
+
+  private productsOf(ranges: readonly Range[]): ProductFactor[][] {
+    return ranges.reduce<ProductFactor[][]>(
+      (earlier, range) => {
+        const [m, first = this.members[m].constant + 1] = range;
+        return tabulate(earlier.length * widthOf(this.members, range), (at) => [
+          ...earlier[at % earlier.length],
+          [m, first + Math.floor(at / earlier.length)],
+        ]);
+      },
+      [[]],
+    );
+  }
+
+  private find(ranges: readonly Range[]): Block | undefined {
+    return this.branch(ranges, false)?.block;
+  }
+
+  private branch(ranges: readonly Range[], grow: boolean): Branch | undefined {
+    let branch: Branch | undefined = this.root;
+    for (const [m, column = 0] of ranges.length > 1 ? [...ranges].sort(([a], [b]) => a - b) : ranges) {
+      const key = this.split.has(m) ? m + this.members.length * column : m;
+      if (grow && !branch?.next.has(key)) branch?.next.set(key, { next: new Map() });
+      branch = branch?.next.get(key);
+    }
+    return branch;
+  }
+}
+
+const without = (ranges: readonly Range[], m: number): Range[] => ranges.filter(([own]) => own !== m);
+
+const widthOf = (members: readonly Member[], [m, column]: Range): number =>
+  column === undefined ? members[m].size - members[m].constant - 1 : 1;
