@@ -36,6 +36,6 @@ export type { CrossValidation } from "./inference/cross-validation.js";
 
 export type { Learned } from "./design/preconditioning/working-basis.js";
 export type * from "./data/types.js";
-export type { FitOptions, ModelOptions, WeightOptions } from "./api/options.js";
+export type { FitOptions, FormulaOptions, ModelOptions, WeightOptions } from "./api/options.js";
 export { NumericalError } from "./core/errors.js";
 export { type Build, kernelBuild, setWasmModule } from "./core/wasm.js";

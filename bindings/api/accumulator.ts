@@ -2,9 +2,10 @@ import { checkInteger, checkOptions } from "../core/checks.js";
 import { show } from "../core/errors.js";
 import type { JsonReader } from "../core/json.js";
 import { type Batch, checkNotEmpty, WEIGHT_OPTIONS } from "../data/batch.js";
-import type { Column, Data, Predictors, WeightBlocks } from "../data/types.js";
+import type { Column, Data, DataFrame, Predictors, WeightBlocks } from "../data/types.js";
 import { type Design, type Layout, layoutOf, type Specification } from "../design/design.js";
 import { probeRanges } from "../design/fingerprint.js";
+import type { Frame } from "../design/formula/frame.js";
 import type { Method } from "../linalg/factor.js";
 import { findObserved } from "../passes/observed.js";
 import { run } from "../passes/pass.js";
@@ -15,6 +16,7 @@ import {
   saveDesign,
   saveSpecification,
 } from "../runtime/storage/design.js";
+import { checkFrame, restoreFrame } from "../runtime/storage/formula.js";
 import { restoreClock, restoreState, saveState } from "../runtime/storage/state.js";
 import { checkSame, checkSameSpecification } from "../runtime/streams/align.js";
 import { RowBuffer } from "../runtime/streams/buffer.js";
@@ -44,6 +46,7 @@ import {
 import type { Strategy } from "../solvers/linear/reduction.js";
 import {
   checkFitOptions,
+  type FormulaOptions,
   MODEL_OPTIONS,
   type ModelOptions,
   type Pooling,
@@ -52,8 +55,15 @@ import {
   type WeightOptions,
 } from "./options.js";
 import { Fit } from "./result.js";
+import { NAMING_OPTIONS, StreamedFormula } from "./streamed-formula.js";
 
 export interface AccumulatorOptions extends ModelOptions {
+  /** In place of a basis. Each batch is then data for it. */
+  readonly formula?: string;
+  /** Beside a formula, the column of each batch that holds its weights. */
+  readonly weights?: string;
+  /** The same for the times of `halfLife`. */
+  readonly time?: string;
   /** How many columns y has. It is checked, and tells the type of the statistics. */
   readonly outputs?: number;
   /** Rows that are seen only once cannot be refined against. */
@@ -70,7 +80,7 @@ export interface AddOptions extends WeightOptions {
 /** The type of a statistic under some options: a number, unless there are several separate outputs. */
 export type StatisticFor<O> = O extends Pooling | { readonly outputs: 1 }
   ? number
-  : O extends { readonly outputs: number }
+  : O extends { readonly outputs: number } | { readonly formula: `cbind(${string}` }
     ? Float64Array
     : number;
 
@@ -78,7 +88,13 @@ export type StatisticFor<O> = O extends Pooling | { readonly outputs: 1 }
 export type OutputsFor<O> = O extends Pooling | { readonly outputs: number } ? Data : Column;
 
 /** @internal */
-export const ACCUMULATOR_OPTIONS = [...MODEL_OPTIONS, "outputs", "halfLife"];
+export const ACCUMULATOR_OPTIONS = [
+  ...MODEL_OPTIONS,
+  ...NAMING_OPTIONS,
+  "formula",
+  "outputs",
+  "halfLife",
+];
 
 const ADD_OPTIONS = [...WEIGHT_OPTIONS, "time"];
 
@@ -94,6 +110,7 @@ export function readOutputs({ outputs }: Record<string, unknown>): number | null
 export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions> {
   #specification: Specification;
   readonly #strategy: Strategy;
+  readonly #formula: StreamedFormula | null;
   readonly #outputs: number | null;
   readonly #halfLife: number | null;
   /** Null until some rows have come under a half-life. */
@@ -112,6 +129,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
         "refine: true needs to read the data again, which only fit(), or fitStream() with a function, can do",
       );
     }
+    this.#formula = StreamedFormula.of(given);
     this.#specification = readSpecification(given);
     this.#strategy = { ...readStrategy(given), refine: false };
     this.#outputs = readOutputs(given);
@@ -126,15 +144,36 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   ): this;
   /** With blocks, the outputs are pooled and every statistic is a number. */
   add(x: Predictors, y: Data, options: AddOptions & { readonly weightBlocks: WeightBlocks }): this;
-  add(x: Predictors, y: Data, options?: AddOptions): this {
+  /** Under a formula, a batch is data for that. */
+  add(
+    data: O extends { readonly formula: string } ? DataFrame : never,
+    options?: FormulaOptions<AddOptions>,
+  ): this;
+  add(x: unknown, y?: unknown, options?: unknown): this {
     this.take(x, y, options);
     return this;
   }
 
   /** @internal `add`, which returns how many rows the batch had. */
-  take(x: unknown, y: unknown, options: unknown): number {
+  take(x: unknown, y?: unknown, options?: unknown): number {
+    const formula = this.#formula;
+    if (formula && options !== undefined)
+      throw new TypeError("under a formula, add() takes the data and then any options");
+    const given = checkOptions("add()'s options", formula ? y : options, ADD_OPTIONS);
+    if (!formula) return this.#take(x, y, given);
+    const read = formula.read(x, given);
+    if (!read) return 0;
+    // Until a batch has been taken in, nothing is fixed.
+    const frame = read[2].frame as Frame;
+    if (!this.#state)
+      this.#specification = { ...this.#specification, basis: frame.formula.basis, frame };
+    const rows = this.#take(...read);
+    formula.frame = frame;
+    return rows;
+  }
+
+  #take(x: unknown, y: unknown, given: Record<string, unknown>): number {
     if (this.#state) this.#shape ??= shapeOf(designOf(this.#state));
-    const given = checkOptions("add()'s options", options, ADD_OPTIONS);
     const batch = readBatch(this.#shape, x, y, given);
     if (this.#halfLife === null && given.time !== undefined)
       throw new TypeError("time has a meaning only for an accumulator with a halfLife");
@@ -196,11 +235,18 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
         "an accumulator with a halfLife cannot be merged, since it must see its rows in order",
       );
     }
-    checkSameSpecification(this.#specification, other.#specification);
+    const [formula, { basis, frame }] = [this.#formula, other.#specification];
+    StreamedFormula.checkSame(formula?.text, other.#formula?.text, "cannot merge different models");
+    if (formula && !other.#state) return this;
+    const specification =
+      formula && !this.#state ? { ...this.#specification, basis, frame } : this.#specification;
+    checkSameSpecification(specification, other.#specification);
     checkSame("the method", methodOf(this.#strategy), methodOf(other.#strategy), show);
     const theirs = other.#stateOfAllRows();
     if (!theirs) return this;
     if (this.#buffer.grows) this.#flush();
+    this.#specification = specification;
+    if (formula) formula.frame = specification.frame ?? null;
     this.#state = mergeStates(this.#state ?? this.#begin(designOf(theirs).layout), theirs);
     return this;
   }
@@ -209,6 +255,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   solve(): Fit<StatisticFor<O>> {
     const state = this.#stateOfAllRows();
     if (!state) throw new RangeError("a fit needs at least 1 row, but none has been added");
+    this.#specification.frame?.checkLevels(designOf(state));
     const clock = this.#clock;
     const halvings = clock && this.#halfLife ? (clock.now - clock.epoch) / this.#halfLife : 0;
     const solution = run(solveState(faded(state, halvings), this.#strategy, false));
@@ -221,13 +268,15 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     const { rankDeficient, rankTolerance, ridge } = this.#strategy;
     const method = methodOf(this.#strategy);
     const options = { method, rankDeficient, rankTolerance, ridge, outputs: this.#outputs };
+    const { text, naming, frame } = this.#formula ?? {};
+    const formula = text === undefined ? undefined : { text, ...naming, frame: frame?.recipe };
     const forgetting = this.#halfLife && { halfLife: this.#halfLife, clock: this.#clock };
     const model = state
       ? saveDesign(designOf(state), probeRanges(designOf(state), state.counts))
       : saveSpecification(this.#specification);
     const saved = state && saveState(state);
     return pack(
-      { options, model, state: saved && saved.header, ...(forgetting && { forgetting }) },
+      { options, formula, model, state: saved && saved.header, ...(forgetting && { forgetting }) },
       saved?.numbers ?? new Float64Array(),
     );
   }
@@ -253,8 +302,18 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
       );
     }
     const replaced = Object.entries(given).filter(([, value]) => value !== undefined);
+    const formula = header.get("formula").optional((own) => ({
+      formula: own.get("text").text(),
+      ...Object.fromEntries(NAMING_OPTIONS.map((key) => [key, own.get(key).value])),
+    }));
+    if (given.formula !== undefined)
+      StreamedFormula.checkSame(
+        formula?.formula,
+        String(given.formula),
+        "formula must be the stored one",
+      );
     const restored = new Accumulator({
-      basis,
+      ...(formula ?? { basis }),
       missing,
       halfLife,
       ...stored,
@@ -270,9 +329,16 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
         `method must be the stored one, ${show(stored.method)}, got ${show(given.method)}`,
       );
     }
-    restored.#specification = { ...restored.#specification, metric };
+    const frame = formula ? restoreFrame(header.get("formula").get("frame")) : undefined;
+    restored.#specification = {
+      ...restored.#specification,
+      ...(frame && { basis, frame }),
+      metric,
+    };
+    if (restored.#formula) restored.#formula.frame = frame ?? null;
     restored.#state = header.get("state").optional((state) => {
       const { design } = restoreDesign(model, restored.#specification, state.get("dates"), version);
+      checkFrame(design);
       return restoreState(state, numbers, restored.#designFor(design.layout), stored.method);
     });
     restored.#clock = forgetting.optional((own) => own.get("clock").optional(restoreClock));

@@ -4,8 +4,8 @@ import { count, show } from "../core/errors.js";
 import { checkState } from "../core/limits.js";
 import { readTable } from "../data/forms.js";
 import { isList } from "../data/table.js";
-import type { Data, Predictors } from "../data/types.js";
 import { type CrossValidation, scoreFolds } from "../inference/cross-validation.js";
+import { translate } from "./formula.js";
 import { checkFitOptions, FIT_OPTIONS, type FitOptions, pose, readArguments } from "./options.js";
 import type { Overloads } from "./overloads.js";
 
@@ -18,11 +18,15 @@ export interface CrossValidationOptions extends FitOptions {
 
 /** Estimates the error on unseen rows, for about the cost of one fit. */
 export const crossValidate = ((
-  x: Predictors,
-  y: Data,
+  first: unknown,
+  second: unknown,
   options?: CrossValidationOptions,
 ): CrossValidation => {
-  const given = checkFitOptions(options, [...FIT_OPTIONS, "folds"]);
+  const [x, y, given] = translate(
+    first,
+    second,
+    checkFitOptions(options, [...FIT_OPTIONS, "folds"]),
+  );
   checkChoice("method in crossValidate()", given.method ?? "auto", ["auto", "qr"]);
   checkChoice("refine in crossValidate()", given.refine ?? "auto", ["auto", false]);
   const { design, batch, strategy: asked } = pose(readArguments("x", x, y, given));

@@ -1,10 +1,15 @@
 import { checkOptions } from "../core/checks.js";
 import { checkNotEmpty, makeBatch, WEIGHT_OPTIONS } from "../data/batch.js";
 import { readTable } from "../data/forms.js";
-import type { Data, Predictors } from "../data/types.js";
+import { NamedData } from "../data/named.js";
+import type { Data, DataFrame, Predictors } from "../data/types.js";
+import { isSameFormula } from "../design/formula/formula.js";
+import type { Frame } from "../design/formula/frame.js";
 import { diagnoseRows, type Diagnostics } from "../inference/diagnostics.js";
+import { addOffset } from "../inference/frame-values.js";
 import type { Statistic } from "../inference/statistic.js";
-import type { WeightOptions } from "./options.js";
+import { readWith } from "./formula.js";
+import type { FormulaOptions, WeightOptions } from "./options.js";
 import { Fit } from "./result.js";
 
 /** Goes over the data of a fit again, which must come with the same weights, to see how each row bears on it. */
@@ -13,20 +18,42 @@ export function diagnose<S extends Statistic>(
   x: Predictors,
   y: Data,
   options?: WeightOptions,
-): Diagnostics<S> {
+): Diagnostics<S>;
+/** The fit of a formula needs only the data. */
+export function diagnose<S extends Statistic>(
+  fit: Fit<S>,
+  data: DataFrame,
+  options?: FormulaOptions<WeightOptions>,
+): Diagnostics<S>;
+export function diagnose<S extends Statistic>(
+  fit: Fit<S>,
+  formula: string,
+  data: DataFrame,
+  options?: FormulaOptions<WeightOptions>,
+): Diagnostics<S>;
+export function diagnose<S extends Statistic>(fit: Fit<S>, ...args: unknown[]): Diagnostics<S> {
   const solution = Fit.solutionOf(fit);
   const { design } = solution.preconditioner;
-  const weighting = checkOptions("diagnose()'s options", options, WEIGHT_OPTIONS);
-  const batch = design.select(
-    checkNotEmpty(
-      makeBatch(
-        readTable("x", x, design.predictors),
-        readTable("y", y, design.layout.outputs),
-        weighting,
-      ),
-    ),
-  );
+  const { frame } = design.specification;
+  if (typeof args[0] === "string") checkSameFormula(frame, args.shift() as string);
+  const given = checkOptions("diagnose()'s options", args[frame ? 1 : 2], WEIGHT_OPTIONS);
+  const [x, y, weighting] = frame
+    ? readWith(frame, new NamedData(args[0]), given)
+    : [
+        readTable("x", args[0], design.predictors),
+        readTable("y", args[1], design.layout.outputs),
+        given,
+      ];
+  const batch = design.select(checkNotEmpty(makeBatch(x, y, weighting)));
   if (batch.blocks && !solution.counts.blocked)
     throw new RangeError("diagnose() was given weightBlocks, but the fit had none");
-  return diagnoseRows(solution, batch);
+  const diagnostics = diagnoseRows<S>(solution, batch);
+  addOffset(design, args[0], [diagnostics.fitted], "any");
+  return diagnostics;
+}
+
+function checkSameFormula(frame: Frame | undefined, text: string): void {
+  if (frame && isSameFormula(frame.recipe.text, text)) return;
+  const had = frame ? `the formula ${frame.recipe.text}` : "x and y";
+  throw new RangeError(`diagnose() was given the formula ${text}, but the fit had ${had}`);
 }

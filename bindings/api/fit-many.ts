@@ -2,13 +2,21 @@ import { count, show } from "../core/errors.js";
 import type { Batch } from "../data/batch.js";
 import type { Key } from "../data/groups.js";
 import { isList } from "../data/table.js";
-import type { Data, Predictors } from "../data/types.js";
+import type { Data, DataFrame, Predictors } from "../data/types.js";
 import type { Design } from "../design/design.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
 import { fitGroups } from "../solvers/small/groups.js";
+import { translate } from "./formula.js";
 import { type GroupedFits, listGroups } from "./grouped-fits.js";
 import { type By, poseBy } from "./grouping.js";
-import { checkFitOptions, FIT_OPTIONS, type FitOptions, pose, readArguments } from "./options.js";
+import {
+  checkFitOptions,
+  FIT_OPTIONS,
+  type FitOptions,
+  type FormulaOptions,
+  pose,
+  readArguments,
+} from "./options.js";
 
 export type { Fits } from "./fits.js";
 
@@ -30,7 +38,13 @@ export type ManyOptions = FitOptions & Grouping;
 export const MANY_OPTIONS = [...FIT_OPTIONS, "by", "offsets"];
 
 /** One fit for each group of rows, with the accuracy promise of `fit`. */
-export function fitMany(x: Predictors, y: Data, options: ManyOptions): GroupedFits {
+export function fitMany(
+  formula: string,
+  data: DataFrame,
+  options: FormulaOptions<ManyOptions>,
+): GroupedFits;
+export function fitMany(x: Predictors, y: Data, options: ManyOptions): GroupedFits;
+export function fitMany(x: unknown, y: unknown, options: unknown): GroupedFits {
   const { design, strategy, batch, offsets, keys } = poseGroups(
     x,
     y,
@@ -41,10 +55,11 @@ export function fitMany(x: Predictors, y: Data, options: ManyOptions): GroupedFi
 
 /** @internal The model, and its rows group after group. Without `by` there are no keys. */
 export function poseGroups(
-  x: unknown,
-  y: unknown,
-  options: Record<string, unknown>,
+  first: unknown,
+  second: unknown,
+  checked: Record<string, unknown>,
 ): { design: Design; strategy: Strategy; batch: Batch; offsets: Float64Array; keys: Key[] | null } {
+  const [x, y, options] = translate(first, second, checked);
   if ((options.by === undefined) === (options.offsets === undefined)) {
     throw new TypeError(
       "give either by, with the rows' keys, or offsets, with the groups' first rows and then their end",

@@ -2,14 +2,22 @@ import { checkInteger } from "../core/checks.js";
 import { show } from "../core/errors.js";
 import { invert, reorder } from "../data/reordered.js";
 import { readTimes } from "../data/times.js";
-import type { Column, Data, Predictors } from "../data/types.js";
+import type { Column, Data, DataFrame, Predictors } from "../data/types.js";
 import type { Design } from "../design/design.js";
 import { findObserved } from "../passes/observed.js";
 import { fitWindows } from "../solvers/rolling/solve.js";
 import { layWindows, type Windows } from "../solvers/rolling/windows.js";
 import { blank, type Fits, record } from "./fits.js";
+import { translate } from "./formula.js";
 import { type By, poseBy } from "./grouping.js";
-import { checkFitOptions, FIT_OPTIONS, type FitOptions, pose, readArguments } from "./options.js";
+import {
+  checkFitOptions,
+  FIT_OPTIONS,
+  type FitOptions,
+  type FormulaOptions,
+  pose,
+  readArguments,
+} from "./options.js";
 
 export interface RollingOptions extends FitOptions {
   /** A number of rows, or a span of `time` if that is given. `Infinity` takes all the rows so far. */
@@ -27,8 +35,15 @@ export interface RollingOptions extends FitOptions {
  * @example
  * fitRolling([1, 2, 3, 4], [1, 2, 4, 8], { window: 2 }).coefficients; // [NaN, NaN, 0, 1, -2, 2, -8, 4]
  */
-export function fitRolling(x: Predictors, y: Data, options: RollingOptions): Fits {
-  const given = checkFitOptions(options, [...FIT_OPTIONS, "window", "time", "by"]);
+export function fitRolling(
+  formula: string,
+  data: DataFrame,
+  options: FormulaOptions<RollingOptions>,
+): Fits;
+export function fitRolling(x: Predictors, y: Data, options: RollingOptions): Fits;
+export function fitRolling(first: unknown, second: unknown, options: unknown): Fits {
+  const known = [...FIT_OPTIONS, "window", "time", "by"];
+  const [x, y, given] = translate(first, second, checkFitOptions(options, known));
   const span = readWindow(given);
   const read = readArguments("x", x, y, given);
   const { rows } = read.batch.x;

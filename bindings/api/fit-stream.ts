@@ -1,12 +1,16 @@
-import type { Column, Data, Predictors, WeightBlocks } from "../data/types.js";
+import { NamedData } from "../data/named.js";
+import type { Column, Data, DataFrame, Predictors, WeightBlocks } from "../data/types.js";
 import {
   type BatchSource,
+  inBatch,
   readBatches,
+  takeBatch,
   type StreamProgress,
   type Take,
 } from "../runtime/streams/batches.js";
 import { fitByRereading } from "../runtime/streams/reread.js";
 import { readWaiting, type WaitingOptions } from "../runtime/waiting.js";
+import type { Solution } from "../solvers/linear/report.js";
 import {
   Accumulator,
   ACCUMULATOR_OPTIONS,
@@ -15,8 +19,10 @@ import {
   readOutputs,
   type StatisticFor,
 } from "./accumulator.js";
+import { readWith } from "./formula.js";
 import { checkFitOptions, readSpecification, readStrategy, type WeightOptions } from "./options.js";
 import { Fit } from "./result.js";
+import { StreamedFormula } from "./streamed-formula.js";
 
 export interface StreamBatch<Y extends Data = Data> extends WeightOptions {
   readonly x: Predictors;
@@ -37,7 +43,12 @@ export interface StreamOptions
  * If the fit ends early, the source is closed.
  *
  * Given a function, it reads the batches again where `fit` would, and so has its accuracy and its bases.
+ * With the option `formula`, each batch is data for that.
  */
+export function fitStream<const O extends StreamOptions & { readonly formula: string }>(
+  batches: Batches<DataFrame>,
+  options: O,
+): Promise<Fit<StatisticFor<O>>>;
 export function fitStream(
   batches: Batches<StreamBatch<Column>>,
   options?: StreamOptions & { readonly outputs?: 1 },
@@ -51,25 +62,49 @@ export function fitStream<const O extends StreamOptions>(
   options: O,
 ): Promise<Fit<StatisticFor<O>>>;
 export function fitStream(batches: Batches<StreamBatch>, options?: StreamOptions): Promise<Fit>;
-export async function fitStream(
-  batches: Batches<StreamBatch>,
-  options?: StreamOptions,
-): Promise<Fit> {
+export async function fitStream(batches: Batches<unknown>, options?: StreamOptions): Promise<Fit> {
   const given = checkFitOptions(options, [...ACCUMULATOR_OPTIONS, "signal", "onProgress"]);
   const waiting = readWaiting<StreamProgress>(given);
-  if (typeof batches === "function") {
-    if (given.halfLife !== undefined)
-      throw new TypeError(
-        "halfLife needs the batches themselves, and not a function that gives them",
-      );
-    const read = (take: Take): Promise<number> => readBatches(batches(), take, waiting);
-    return Fit.of(
-      await fitByRereading(read, readSpecification(given), readStrategy(given), readOutputs(given)),
-    );
-  }
+  if (typeof batches === "function") return Fit.of(await reread(batches, given, waiting));
   const accumulator = new Accumulator(
     Object.fromEntries(ACCUMULATOR_OPTIONS.map((key) => [key, given[key]])),
   );
-  await readBatches(batches, (x, y, weighting) => accumulator.take(x, y, weighting), waiting);
+  const take = (batch: unknown, index: number): number =>
+    given.formula === undefined
+      ? takeBatch((x, y, weighting) => accumulator.take(x, y, weighting), batch, index)
+      : inBatch(index, () => accumulator.take(batch));
+  await readBatches(batches, take, waiting);
   return accumulator.solve();
+}
+
+async function reread(
+  open: () => BatchSource<unknown>,
+  given: Record<string, unknown>,
+  waiting: WaitingOptions<StreamProgress>,
+): Promise<Solution> {
+  if (given.halfLife !== undefined)
+    throw new TypeError(
+      "halfLife needs the batches themselves, and not a function that gives them",
+    );
+  const [formula, strategy, outputs] = [
+    StreamedFormula.of(given),
+    readStrategy(given),
+    readOutputs(given),
+  ];
+  const eachData = (take: (data: NamedData) => number | null): Promise<number> =>
+    readBatches(
+      open(),
+      (batch, index) =>
+        inBatch(index, () => {
+          const data = new NamedData(batch);
+          return data.rows() && take(data);
+        }),
+      waiting,
+    );
+  const frame = await formula?.prepare(eachData, given);
+  const read = (take: Take): Promise<number> =>
+    formula && frame
+      ? eachData((data) => take(...readWith(frame, data, formula.naming)))
+      : readBatches(open(), (batch, index) => takeBatch(take, batch, index), waiting);
+  return fitByRereading(read, readSpecification({ ...given, frame }), strategy, outputs);
 }

@@ -6,6 +6,7 @@ import { run } from "../passes/pass.js";
 import { Reader } from "../passes/tiles/reader.js";
 import { fitRows } from "../solvers/linear/solve.js";
 import { fitSmall, isShort } from "../solvers/small/solve.js";
+import { translate } from "./formula.js";
 import {
   checkFitOptions,
   type Defaults,
@@ -30,12 +31,12 @@ export interface Fitter extends Overloads<
 
 function fitData(
   xName: string,
-  x: unknown,
-  y: unknown,
+  first: unknown,
+  second: unknown,
   options: unknown,
   defaults?: Defaults,
 ): Fit {
-  const given = checkFitOptions(options, FIT_OPTIONS);
+  const [x, y, given] = translate(first, second, checkFitOptions(options, FIT_OPTIONS));
   const { design, batch, strategy } = pose(readArguments(xName, x, y, given, defaults));
   const { rows } = batch.x;
   return scoped(() => {
@@ -46,9 +47,10 @@ function fitData(
 }
 
 /**
- * Fits y to a combination of basis functions of x by weighted least squares.
+ * Fits a formula to data, or y to a combination of basis functions of x, by weighted least squares.
  *
  * @example
+ * fit("log(price) ~ log(carat) * cut", diamonds);
  * fit([1, 2, 3], [2, 3, 7]).coefficients; // [-1, 2.5]
  */
 export const fit = ((x: Predictors, y: Data, options?: FitOptions): Fit =>

@@ -1,6 +1,8 @@
 import { checkLevel, checkOptions } from "../core/checks.js";
 import { makeBatch } from "../data/batch.js";
+import { NamedData } from "../data/named.js";
 import type { Column, NewRows } from "../data/types.js";
+import { addOffset } from "../inference/frame-values.js";
 import { type Intervals, intervalsAt } from "../inference/intervals.js";
 import { readNewRows } from "../inference/predict.js";
 import { Fit } from "./result.js";
@@ -8,8 +10,8 @@ import { Fit } from "./result.js";
 export interface IntervalOptions {
   /** 0.95 by default. */
   readonly level?: number;
-  /** The precision weights of the new observations. */
-  readonly weights?: Column;
+  /** The precision weights of the new observations. For a formula, it may name a column. */
+  readonly weights?: Column | string;
 }
 
 /** Predictions at new rows with their uncertainty, by Student's t. */
@@ -17,6 +19,15 @@ export function intervals(fit: Fit, newX: NewRows, options?: IntervalOptions): I
   const solution = Fit.solutionOf(fit);
   const given = checkOptions("intervals()'s options", options, ["level", "weights"]);
   const level = checkLevel(given.level);
-  const { x } = readNewRows(solution.preconditioner.design, newX);
-  return intervalsAt(solution, makeBatch(x, null, given), level);
+  const { design } = solution.preconditioner;
+  const { x } = readNewRows(design, newX);
+  const named = design.specification.frame && typeof given.weights === "string";
+  const weights = named ? new NamedData(newX).column(given.weights as string) : given.weights;
+  const result = intervalsAt(solution, makeBatch(x, null, { weights }), level);
+  addOffset(
+    design,
+    newX,
+    Object.values(result).filter((own) => own !== result.standardErrors),
+  );
+  return result;
 }

@@ -43,6 +43,14 @@ export interface WeightOptions {
 
 export type FitOptions = ModelOptions & WeightOptions;
 
+/** The same options beside a formula, which takes the place of the basis. Any that holds a column may name one. */
+export type FormulaOptions<Options = FitOptions> = {
+  readonly [K in keyof Options as K extends "basis" ? never : K]: K extends
+    "weights" | "time" | "folds"
+    ? Options[K] | string
+    : Options[K];
+};
+
 /** Options under which the outputs share one residual sum of squares. */
 export type Pooling =
   | { readonly basis: VectorBasis }
@@ -94,12 +102,19 @@ export function readSpecification(
   options: Record<string, unknown>,
   defaults = FIT_DEFAULTS,
 ): Specification {
-  const { basis = defaults.basis, metric, missing = "error", ridge = 0 } = options;
+  const frame = options.frame as Specification["frame"];
+  const {
+    basis = frame?.formula.basis ?? defaults.basis,
+    metric,
+    missing = "error",
+    ridge = 0,
+  } = options;
   return {
     basis: checkBasis("basis", basis),
     metric: metric === undefined ? null : readMetric(metric),
     missing: checkChoice("missing", missing, ["error", "omit"] as const),
     penalised: ridge !== 0,
+    frame,
   };
 }
 
@@ -160,5 +175,6 @@ export function pose({ specification, strategy, batch }: Arguments): {
   strategy: Strategy;
 } {
   const design = discoverLevels(compile(specification, batch), batch);
+  specification.frame?.checkLevels(design);
   return { design, batch: design.select(batch), strategy };
 }

@@ -1,14 +1,21 @@
-import type { Column, Data, Matrix, Predictors } from "../data/types.js";
-import type { Pooling, Separate } from "./options.js";
+import type { Column, Data, DataFrame, Matrix, Predictors } from "../data/types.js";
+import type { FormulaOptions, Pooling, Separate } from "./options.js";
 
 /** Options may be left out if none of them is required. */
 type Trailing<Options> = object extends Options ? [options?: Options] : [options: Options];
 
 /**
- * A call on (x, y). Its result is `Single` where each statistic is a number, `Several` where separate
+ * A call on (formula, data) or on (x, y). Its result is `Single` where each statistic is a number, `Several` where separate
  * outputs each have their own, and `Either` where the types do not tell.
  */
 export interface Overloads<Options, Single, Several, Either> {
+  (formula: `cbind(${string}`, data: DataFrame, options: FormulaOptions<Options> & Pooling): Single;
+  (
+    formula: `cbind(${string}`,
+    data: DataFrame,
+    ...options: Trailing<FormulaOptions<Options>>
+  ): Several;
+  (formula: string, data: DataFrame, ...options: Trailing<FormulaOptions<Options>>): Single;
   (x: Predictors, y: Column, ...options: Trailing<Options>): Single;
   (x: Predictors, y: Data, options: Options & Pooling): Single;
   (x: Predictors, y: Matrix, ...options: Trailing<Options & Separate>): Several;

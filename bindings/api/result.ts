@@ -4,7 +4,7 @@ import type { Level, NewRows } from "../data/types.js";
 import type { Design } from "../design/design.js";
 import type { Learned } from "../design/preconditioning/working-basis.js";
 import { covariance } from "../inference/covariance.js";
-import { predict } from "../inference/predict.js";
+import { predict, predictorsOf } from "../inference/predict.js";
 import { asStatistic, type Statistic } from "../inference/statistic.js";
 import { saveSolution } from "../runtime/storage/fit.js";
 import type { Solution } from "../solvers/linear/report.js";
@@ -96,10 +96,7 @@ export class Fit<S extends Statistic = Unstated> {
     this.coefficients = estimates.coefficients;
     this.standardErrors = estimates.standardErrors;
     this.terms = design.terms.slice();
-    this.predictors = design.sources.map(({ column, levels }) => {
-      const name = design.predictorNames[column];
-      return levels ? { name, levels: [...levels] } : { name };
-    });
+    this.predictors = predictorsOf(design);
     this.outputs = design.outputNames.slice();
     this.learned = learned;
     this.rank = design.unknowns - estimates.aliased.length;

@@ -2,11 +2,12 @@ import { checkChoice, checkInteger } from "../core/checks.js";
 import { show } from "../core/errors.js";
 import { norm, tabulate } from "../core/numbers.js";
 import { WEIGHT_OPTIONS } from "../data/batch.js";
-import type { Data, Predictors } from "../data/types.js";
 import { checkDegree } from "../design/bases/arguments.js";
 import type { Basis, ScalarBasis } from "../design/bases/basis.js";
 import { monomialCount, polynomial } from "../design/bases/polynomial.js";
 import { Design } from "../design/design.js";
+import type { Frame } from "../design/formula/frame.js";
+import type { Description } from "../design/schema.js";
 import { SumsOfSquares } from "../design/sums-of-squares.js";
 import { criteria } from "../inference/criteria.js";
 import type { Statistic } from "../inference/statistic.js";
@@ -14,6 +15,7 @@ import { runOn } from "../passes/pass.js";
 import { reduce } from "../solvers/linear/reduce.js";
 import { finalReduction, type DenseReduction } from "../solvers/linear/reduction.js";
 import { solve } from "../solvers/linear/solve.js";
+import { translate } from "./formula.js";
 import { checkFitOptions, type FitOptions, pose, readArguments } from "./options.js";
 import type { Overloads } from "./overloads.js";
 import { Fit } from "./result.js";
@@ -52,8 +54,17 @@ const OPTIONS = [
 const ROUNDING = 4 * Number.EPSILON;
 
 /** Scores polynomials of every degree up to the maximum from one factorisation, and fits the best. */
-export const selectDegree = ((x: Predictors, y: Data, options: DegreeOptions): DegreeSelection => {
-  const given = checkFitOptions(options, [...OPTIONS, ...WEIGHT_OPTIONS]);
+export const selectDegree = ((
+  first: unknown,
+  second: unknown,
+  options: unknown,
+): DegreeSelection => {
+  const [x, y, given] = translate(
+    first,
+    second,
+    checkFitOptions(options, [...OPTIONS, ...WEIGHT_OPTIONS]),
+  );
+  if (given.frame) checkPlainSum(given.frame as Frame);
   const maxDegree = checkDegree(checkInteger("maxDegree", given.maxDegree, 0));
   const criterion = checkChoice("criterion", given.criterion ?? "bicc", CRITERIA);
   const family = checkFamily(given.family ?? polynomial);
@@ -92,6 +103,21 @@ export const selectDegree = ((x: Predictors, y: Data, options: DegreeOptions): D
   DegreeSelection<Float64Array>,
   DegreeSelection
 >;
+
+function checkPlainSum({ formula: { basis, labels, predictors, absorbed } }: Frame): void {
+  const { bases = [] } = basis.description as { bases?: Description[] };
+  const isPlain = (own: Description): boolean =>
+    own.name === "on" && own.bases[0].name === "affine";
+  if (
+    absorbed === 0 &&
+    bases.every(isPlain) &&
+    [bases.length, predictors.length].every((n) => n === labels.length - 1)
+  )
+    return;
+  throw new RangeError(
+    "selectDegree() needs a formula that is a plain sum of numbers, such as y ~ a + log(b)",
+  );
+}
 
 function checkFamily(family: unknown): (degree: number) => Basis {
   const name: unknown = typeof family === "function" && family(0)?.description?.name;

@@ -33,6 +33,12 @@ export class NamedData {
     return Array.isArray(this.source) ? fieldsOf(this.source) : Object.keys(this.source);
   }
 
+  rows(): number {
+    return Array.isArray(this.source)
+      ? this.source.length
+      : this.table(this.names().slice(0, 1)).rows;
+  }
+
   has(name: string): boolean {
     const { source } = this;
     if (!Array.isArray(source)) return Object.hasOwn(source, name);

@@ -95,6 +95,10 @@ export type Data<V = Value> = Column<V> | Matrix<V>;
 /** The same forms for `x`, which may also hold the levels of a category. */
 export type Predictors = Data<Value | Level>;
 
+/** The data of a formula: any form that names its columns. */
+export type DataFrame =
+  NamedColumns<unknown> | DeclaredColumns<unknown> | readonly object[] | ArrowTable | ArqueroTable;
+
 /** What to predict at: any form of `x`, or one row as a single value or record. */
 export type NewRows = object | Level | bigint;
 

@@ -22,6 +22,7 @@ export function compile(specification: Specification, batch: Batch): Design {
     const { layout } = design;
     let same =
       design.specification.missing === specification.missing &&
+      design.specification.frame === specification.frame &&
       sameShape(layout.predictors, x) &&
       sameShape(layout.outputs, y) &&
       layout.plain === y.plain &&
@@ -31,8 +32,8 @@ export function compile(specification: Specification, batch: Batch): Design {
   }
 
   const design = new Design(specification, layoutOf(batch, specification));
-  // A description does not tell callbacks apart, and they may hold anything.
-  const described = design.callbacks.size === 0;
+  // A description does not tell callbacks apart, and they may hold anything. What a formula has learned is from the rows.
+  const described = design.callbacks.size === 0 && !specification.frame?.recipe.learned.length;
   if (ordinary && described && Math.max(design.unknowns, x.cols, y.cols) <= MAX_COLUMNS) {
     const dated = design.predictorNames.map((_, col) => x.holdsDates(col));
     if (kept.unshift({ design, dated }) > MAX_DESIGNS) kept.pop();

@@ -13,6 +13,7 @@ import { bindTerms } from "./bases/bind.js";
 import type { Callback, Input, Part } from "./bases/terms.js";
 import { type Coupling, separate, stacked, underMetric } from "./coupling.js";
 import { Features, type Placement } from "./features.js";
+import type { Frame } from "./formula/frame.js";
 import type { Metric } from "./metric.js";
 import type { Inputs, WorkingBasis } from "./preconditioning/working-basis.js";
 import { choosePattern, isWorthwhile, nonzerosOf } from "./sparsity.js";
@@ -24,6 +25,8 @@ export interface Specification {
   /** Null for calls that have no such option, and so refuse a missing value without advice. */
   readonly missing: "error" | "omit" | null;
   readonly penalised?: boolean;
+  /** If x and y are made by a formula, how. */
+  readonly frame?: Frame;
 }
 
 export type Storage = "dense" | "sparse";

@@ -2,11 +2,13 @@ import { checkInteger } from "../core/checks.js";
 import { list, show } from "../core/errors.js";
 import { type Batch, makeBatch } from "../data/batch.js";
 import { readRowOrTable } from "../data/forms.js";
+import type { Level } from "../data/types.js";
 import type { Design } from "../design/design.js";
 import { ask, runOn } from "../passes/pass.js";
 import { predictionPass } from "../passes/prediction.js";
 import type { Estimate } from "../passes/tiles/fitted-values.js";
 import { type Solution, varianceFactor } from "../solvers/linear/report.js";
+import { addOffset, differentiateFrame } from "./frame-values.js";
 
 export function estimateOf(solution: Solution): Estimate {
   const { preconditioner, working, coefficients, nullVectors } = solution;
@@ -20,18 +22,31 @@ export function estimateOf(solution: Solution): Estimate {
   };
 }
 
-/** New rows of x, with the columns that a design reads. */
+/** The caller's columns that a design reads. */
+export function predictorsOf(design: Design): { name: string; levels?: Level[] }[] {
+  return (
+    design.specification.frame?.predictors(design) ??
+    design.sources.map(({ column, levels }) => {
+      const name = design.predictorNames[column];
+      return levels ? { name, levels: [...levels] } : { name };
+    })
+  );
+}
+
+/** New rows of x, or of a formula's data, with the columns that a design reads. */
 export function readNewRows(design: Design, x: unknown): Batch {
-  const batch = makeBatch(readRowOrTable("x", x, design.predictors), null);
+  const table = design.specification.frame?.read.x(x) ?? readRowOrTable("x", x, design.predictors);
+  const batch = makeBatch(table, null);
   return batch.x.rows > 0 ? design.select(batch) : batch;
 }
 
 /** Leibniz's rule has a term for each way to share out the order. */
 const MAX_ORDER = 100;
 
-/** The sources that a caller's `derivative` is by, each as many times as its order. */
-function sourcesOf({ sources, predictorNames, callbacks }: Design, derivative: unknown): number[] {
-  const names = sources.map(({ column }) => predictorNames[column]);
+/** The predictors that a caller's `derivative` is by, each as many times as its order. */
+function readDerivative(design: Design, derivative: unknown): number[] {
+  const [sources, { callbacks }] = [predictorsOf(design), design];
+  const names = sources.map(({ name }) => name);
   const repeat = (name: string, given: unknown): number[] => {
     const order = checkInteger("the order of a derivative", given, 0);
     if (order > MAX_ORDER)
@@ -67,10 +82,23 @@ function sourcesOf({ sources, predictorNames, callbacks }: Design, derivative: u
 /** The model's values at x, or a derivative of them, n×q. */
 export function predict(solution: Solution, x: unknown, derivative: unknown = 0): Float64Array {
   const { design } = solution.preconditioner;
-  const by = derivative === 0 ? [] : sourcesOf(design, derivative);
+  const by = derivative === 0 ? [] : readDerivative(design, derivative);
   const batch = readNewRows(design, x);
   if (batch.x.rows === 0) return new Float64Array();
   const estimate = estimateOf(solution);
-  const args = by.length > 0 ? { ...estimate, derivative: by } : estimate;
-  return runOn(design, batch, ask(predictionPass, args)).state.fitted;
+  const partial = (by: readonly number[]): Float64Array => {
+    const args = by.length > 0 ? { ...estimate, derivative: by } : estimate;
+    return runOn(design, batch, ask(predictionPass, args)).state.fitted;
+  };
+  const { frame } = design.specification;
+  if (frame && by.length > 0)
+    return differentiateFrame(
+      design,
+      x,
+      by.map((k) => frame.read.x.reads[k]),
+      partial,
+    );
+  const values = partial(by);
+  addOffset(design, x, [values]);
+  return values;
 }

@@ -39,7 +39,8 @@ export function absentFrom(known: readonly Level[]): (level: Level) => boolean {
 }
 
 /** In sorted order. A basis may have put its own reference before them. */
-const seenIn = ({ layout }: Design, column: number): readonly Level[] => layout.levels?.[column] ?? [];
+const seenIn = ({ layout }: Design, column: number): readonly Level[] =>
+  layout.levels?.[column] ?? [];
 
 /**
  * The design with some more levels for each of its sources. It is the same design if nothing is new.

@@ -1,26 +1,29 @@
-import type { Data, Predictors } from "../../data/types.js";
+import type { Data, DataFrame, Predictors } from "../../data/types.js";
 import { unlessAborted } from "../../runtime/waiting.js";
 import { shareGroups } from "../../runtime/workers/groups.js";
 import type { WorkerPool } from "../../runtime/workers/pool.js";
 import { MANY_OPTIONS, type ManyOptions, poseGroups } from "../fit-many.js";
 import { type GroupedFits, listGroups } from "../grouped-fits.js";
-import { checkFitOptions } from "../options.js";
+import { checkFitOptions, type FormulaOptions } from "../options.js";
 import { checkSendable, readSchedule, THREAD_OPTIONS, type ThreadOptions } from "./schedule.js";
 
 export type ManyParallelOptions = ManyOptions & ThreadOptions;
 
-export type ManyParallelFitter = (
-  x: Predictors,
-  y: Data,
-  options: ManyParallelOptions,
-) => Promise<GroupedFits>;
+export interface ManyParallelFitter {
+  (
+    formula: string,
+    data: DataFrame,
+    options: FormulaOptions<ManyParallelOptions>,
+  ): Promise<GroupedFits>;
+  (x: Predictors, y: Data, options: ManyParallelOptions): Promise<GroupedFits>;
+}
 
 /** @internal */
 export async function fitManyWithPool(
   pool: WorkerPool,
-  x: Predictors,
-  y: Data,
-  options: ManyParallelOptions,
+  x: unknown,
+  y: unknown,
+  options: unknown,
 ): Promise<GroupedFits> {
   const given = checkFitOptions(options, [...MANY_OPTIONS, ...THREAD_OPTIONS]);
   const scheduleFor = readSchedule(pool, given);

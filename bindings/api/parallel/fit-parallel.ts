@@ -1,10 +1,10 @@
-import type { Data, Predictors } from "../../data/types.js";
 import { runAsync, type Task } from "../../passes/pass.js";
 import { unlessAborted } from "../../runtime/waiting.js";
 import { WorkerExecutor } from "../../runtime/workers/executor.js";
 import type { WorkerPool } from "../../runtime/workers/pool.js";
 import type { Solution } from "../../solvers/linear/report.js";
 import { fitRows } from "../../solvers/linear/solve.js";
+import { translate } from "../formula.js";
 import { checkFitOptions, FIT_OPTIONS, type FitOptions, pose, readArguments } from "../options.js";
 import type { Overloads } from "../overloads.js";
 import { Fit } from "../result.js";
@@ -22,11 +22,12 @@ export type ParallelFitter = Overloads<
 /** @internal */
 export async function fitWithPool(
   pool: WorkerPool,
-  x: Predictors,
-  y: Data,
-  options?: ParallelOptions,
+  first: unknown,
+  second: unknown,
+  options?: unknown,
 ): Promise<Fit> {
-  const given = checkFitOptions(options, [...FIT_OPTIONS, ...THREAD_OPTIONS]);
+  const known = [...FIT_OPTIONS, ...THREAD_OPTIONS];
+  const [x, y, given] = translate(first, second, checkFitOptions(options, known));
   const scheduleFor = readSchedule(pool, given);
   const { design, batch, strategy } = pose(readArguments("x", x, y, given));
   checkSendable(design, "fitParallel()", "fit() or fitStream()");

@@ -19,10 +19,19 @@ export interface InteractionOptions {
 }
 
 /** For each term in turn, the products of its members' terms. */
-export function interactions(bases: readonly ScalarBasis[], options: InteractionOptions): ScalarBasis {
+export function interactions(
+  bases: readonly ScalarBasis[],
+  options: InteractionOptions,
+): ScalarBasis {
   const { relative, terms, names } = options;
   const descriptions = bases.map(({ description }) => description);
-  const description = { name: "interactions", bases: descriptions, relative, terms, names } as const;
+  const description = {
+    name: "interactions",
+    bases: descriptions,
+    relative,
+    terms,
+    names,
+  } as const;
   return new Basis("scalar", description, (predictors, context) => {
     const bound = bases.map((basis, m) =>
       basis.bind(predictors, { ...context, constant: relative[m] ? "added" : "none" }),
@@ -43,14 +52,18 @@ export function interactions(bases: readonly ScalarBasis[], options: Interaction
 function partOf(parts: readonly Part[], blocks: Blocks): Part {
   const { factors } = blocks;
   const constant = blocks.positionOf([]);
-  const inputs = parts.flatMap((part, m) => (blocks.hasMargins(m) ? part.inputs : part.inputs.map(pinned)));
+  const inputs = parts.flatMap((part, m) =>
+    blocks.hasMargins(m) ? part.inputs : part.inputs.map(pinned),
+  );
   const isPlain = ({ identity }: Part): boolean | undefined => identity;
   if (parts.every(isPlain) && blocks.blocks.every(({ ranges }) => ranges.length < 2))
     return identityPart(inputs, constant < 0 ? "found" : "added");
 
   const nonzeros = blocks
     .groups(blocks.local)
-    .map(({ sparse, dense }) => sparse.reduce((size, m) => size * nonzerosOf(parts[m]), dense.length))
+    .map(({ sparse, dense }) =>
+      sparse.reduce((size, m) => size * nonzerosOf(parts[m]), dense.length),
+    )
     .reduce((sum, own) => sum + own, 0);
   if (!fitsDense(nonzeros)) checkDenseTerms(factors.length);
   const termOf = (m: number, k: number): number => factors[k].find(([own]) => own === m)?.[1] ?? -1;
@@ -68,6 +81,6 @@ function pinned(input: Part["inputs"][number]): Part["inputs"][number] {
   if (!input.floating) return input;
   const unstreamable =
     "this formula would have to see all the data first, to know the reference level of a factor. " +
-    "Name it, as in factor(g, ref = \"a\").";
+    'Name it, as in factor(g, ref = "a").';
   return { ...input, unstreamable };
 }

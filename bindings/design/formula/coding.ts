@@ -32,7 +32,9 @@ class Model {
 
   /** Whether the term at a position exists, and codes all but one variable of another as that does. */
   agrees(position: number, term: Coded, v: number): boolean {
-    return position >= 0 && [...term].every(([u, own]) => u === v || this.terms[position].get(u) === own);
+    return (
+      position >= 0 && [...term].every(([u, own]) => u === v || this.terms[position].get(u) === own)
+    );
   }
 
   /** The terms of a variable. */
@@ -61,7 +63,7 @@ function codeFactors(model: Model, variables: readonly Variable[]): void {
 
 /** A number stays centred where it can. It gives that up in a margin too, if a factor or a curve needs the two alike. */
 function centreNumbers(model: Model, variables: readonly Variable[]): void {
-  for (let changed = true; changed; ) {
+  for (let changed = true; changed;) {
     changed = false;
     const uncentre = (term: Coded, v: number): void => {
       changed ||= term.get(v) === true;
@@ -92,7 +94,9 @@ function findPowers(model: Model, variables: readonly Variable[], x: number): nu
   const [base, exponent] = variables[x].power ?? [];
   while (exponent === 1) {
     const lower = family[family.length - 1];
-    const v = variables.findIndex(({ power }) => power?.[1] === family.length + 1 && power[0].key === base?.key);
+    const v = variables.findIndex(
+      ({ power }) => power?.[1] === family.length + 1 && power[0].key === base?.key,
+    );
     const follows = (term: Coded, t: number): boolean => {
       if (!term.get(v)) return true;
       const at = family.some((u) => term.has(u)) ? -1 : model.find(term, v, lower);
@@ -130,7 +134,10 @@ export function codeTerms(
     const family = relative ? families.get(v) : undefined;
     const key = String([family?.[0] ?? v, relative]);
     if (!members.has(key)) {
-      const isWhole = (): boolean => terms[0].length === 0 && model.find(new Map(), -1, v) >= 0 && model.uses(v).every((own) => own.get(v));
+      const isWhole = (): boolean =>
+        terms[0].length === 0 &&
+        model.find(new Map(), -1, v) >= 0 &&
+        model.uses(v).every((own) => own.get(v));
       const [basis, columns]: Member = family
         ? [polynomial(family.length), [(variables[family[0]].power as [FrameColumn, 1])[0]]]
         : variables[v].member(relative, isWhole);

@@ -47,7 +47,12 @@ export function expand(right: Node, dot: () => readonly string[]): Expansion {
     if ((products += left.size * right.size) > MAX_PRODUCTS)
       throw fault(where, `a formula is limited to ${count(MAX_PRODUCTS, "product")} of terms`);
     const terms: Terms = new Set();
-    for (const a of left) add(terms, Array.from(right, (b) => a | b), where);
+    for (const a of left)
+      add(
+        terms,
+        Array.from(right, (b) => a | b),
+        where,
+      );
     return terms;
   };
   const variable = (node: Node): bigint => {
@@ -74,7 +79,11 @@ export function expand(right: Node, dot: () => readonly string[]): Expansion {
       return terms;
     }
     const right = walk(b, 0);
-    if (left.size === 0 || right.size === 0 || (left.size + right.size === 2 && right.has([...left][0])))
+    if (
+      left.size === 0 ||
+      right.size === 0 ||
+      (left.size + right.size === 2 && right.has([...left][0]))
+    )
       throw arithmetic(node, `in a formula, ${node.text} joins different terms.`);
     const whole = (terms: Terms): Terms => new Set([[...terms].reduce((all, own) => all | own)]);
     const joint = interact(
@@ -90,9 +99,16 @@ export function expand(right: Node, dot: () => readonly string[]): Expansion {
   function walk(node: Node, sign: number): Terms {
     // A sum may be far longer than the stack is deep.
     const spine: [Node, number][] = [];
-    for (; node.args.length === 2 && isOperator(node, "+", "-", "*", ":", "/", "^", "%in%"); node = node.args[0])
+    for (
+      ;
+      node.args.length === 2 && isOperator(node, "+", "-", "*", ":", "/", "^", "%in%");
+      node = node.args[0]
+    )
       spine.push([node, isOperator(node, "+", "-") ? sign : (sign = 0)]);
-    return spine.reduceRight((left, [own, sign]) => combine(own, left, sign), leaf(node, sign, spine.at(-1)?.[0]));
+    return spine.reduceRight(
+      (left, [own, sign]) => combine(own, left, sign),
+      leaf(node, sign, spine.at(-1)?.[0]),
+    );
   }
 
   function leaf(node: Node, sign: number, parent = node): Terms {
@@ -120,7 +136,9 @@ export function expand(right: Node, dot: () => readonly string[]): Expansion {
   }
 
   const terms = Array.from(walk(right, 1), (bits) =>
-    [...bits.toString(2).matchAll(/1/g)].map(({ input, index }) => input.length - 1 - index).reverse(),
+    [...bits.toString(2).matchAll(/1/g)]
+      .map(({ input, index }) => input.length - 1 - index)
+      .reverse(),
   );
   return { variables, terms: terms.sort((a, b) => a.length - b.length), intercept, offsets };
 }

@@ -6,8 +6,23 @@ import { INTERCEPT } from "../bases/terms.js";
 import { codeTerms } from "./coding.js";
 import { expand, keyOf } from "./expand.js";
 import { balance, type Lowering, numeric, type Schema } from "./lower.js";
-import { fault, isCall, isName, isOperator, matchArguments, type Node, parse } from "./syntax.js";
-import { columnOf, factorArguments, type FrameColumn, numberColumn, readVariable } from "./variables.js";
+import {
+  fault,
+  isCall,
+  isName,
+  isOperator,
+  matchArguments,
+  type Node,
+  parse,
+  tokensOf,
+} from "./syntax.js";
+import {
+  columnOf,
+  factorArguments,
+  type FrameColumn,
+  numberColumn,
+  readVariable,
+} from "./variables.js";
 
 export interface Formula {
   /** The columns of x, with any absorbed factors last. */
@@ -30,10 +45,20 @@ export function parseFormula(text: string): readonly Node[] {
   throw fault(tree, "a formula has one ~, between the response and the terms, as in y ~ x");
 }
 
+/** Whether two differ only in their spacing. */
+export function isSameFormula(a: string, b: string): boolean {
+  return a === b || String(tokensOf(a)) === String(tokensOf(b));
+}
+
 const namesIn = (node: Node): string[] => (isName(node) ? [node.text] : node.args.flatMap(namesIn));
 
 /** @param selective See `readVariable`. */
-export function compileFormula(text: string, schema: Schema, lowering: Lowering, selective: boolean): Formula {
+export function compileFormula(
+  text: string,
+  schema: Schema,
+  lowering: Lowering,
+  selective: boolean,
+): Formula {
   const [left, right] = parseFormula(text);
   const [body, after] = isOperator(right, "|") ? right.args : [right];
   const plain = !isCall(left, "cbind");
@@ -48,7 +73,8 @@ export function compileFormula(text: string, schema: Schema, lowering: Lowering,
   });
   const used = new Set(expansion.terms.flat());
   const variables = expansion.variables.map((node, v) => {
-    if (used.has(v) && outputKeys.includes(keyOf(node))) throw fault(node, "the response cannot be a term too");
+    if (used.has(v) && outputKeys.includes(keyOf(node)))
+      throw fault(node, "the response cannot be a term too");
     return readVariable(node, lowering, selective);
   });
   const terms = expansion.intercept || after ? [[], ...expansion.terms] : expansion.terms;
@@ -77,7 +103,9 @@ export function compileFormula(text: string, schema: Schema, lowering: Lowering,
     absorbed: absorbed.length,
     responses: outputs
       .map((node) => ({ ...numberColumn(node, lowering), ...(node.label && { name: node.label }) }))
-      .map((column) => (shift ? { ...less(column, shift), label: `${column.name} - ${offsetName}` } : column)),
+      .map((column) =>
+        shift ? { ...less(column, shift), label: `${column.name} - ${offsetName}` } : column,
+      ),
     plain,
     offset: shift && { ...numeric(shift), key: offsetName, name: offsetName },
     basis,

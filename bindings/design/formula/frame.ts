@@ -10,8 +10,9 @@ import type { Kind } from "../../data/named.js";
 import type { Table } from "../../data/table.js";
 import type { Level } from "../../data/types.js";
 import type { Design } from "../design.js";
+import { chainRule } from "./chain-rule.js";
 import { compileFormula, type Formula } from "./formula.js";
-import { Lowering, type Schema } from "./lower.js";
+import { Lowering, numeric, type Schema } from "./lower.js";
 import { quoteName, quoteText } from "./syntax.js";
 import type { FrameColumn } from "./variables.js";
 
@@ -35,6 +36,8 @@ export interface Extractor {
   readonly reads: readonly string[];
 }
 
+const NO_COLUMNS: Schema = { names: () => [], kindOf: () => undefined };
+
 export class Frame {
   readonly recipe: Recipe;
   readonly formula: Formula;
@@ -43,9 +46,14 @@ export class Frame {
 
   constructor(text: string, selective: boolean, schema: Schema, learned: Recipe["learned"] = []) {
     let names: Recipe["names"] = null;
-    this.lowering = new Lowering(schema, new Map(learned));
-    const watched = { ...schema, names: () => (names ??= schema.names()) };
+    const watched: Schema = {
+      names: () => (names ??= schema.names()),
+      kindOf: (name) => schema.kindOf(name),
+    };
+    this.lowering = new Lowering(watched, new Map(learned));
     this.formula = compileFormula(text, watched, this.lowering, selective);
+    // The schema may be a view of the caller's data, which must not be kept.
+    schema = NO_COLUMNS;
     this.recipe = { text, selective, kinds: [...this.lowering.kinds], names, learned };
   }
 
@@ -72,24 +80,38 @@ export class Frame {
   private namesRead(columns: readonly FrameColumn[]): string[] {
     const { leaves } = this.lowering;
     const names = columns.flatMap(
-      ({ column, expression }) => column ?? inputsOf(expression as Expression).flatMap((k) => leaves[k].columns),
+      ({ column, expression }) =>
+        column ?? inputsOf(expression as Expression).flatMap((k) => leaves[k].columns),
     );
     return [...new Set(names)];
   }
 
-  extractor(columns: readonly FrameColumn[], reads = this.namesRead(columns), plain = false): Extractor {
+  extractor(
+    columns: readonly FrameColumn[],
+    reads: readonly string[] = this.namesRead(columns),
+    plain = false,
+  ): Extractor {
     const { leaves, texts } = this.lowering;
     const positions = new Map(reads.map((name, k) => [name, k]));
-    const place = (names: readonly string[]): number[] => names.map((name) => positions.get(name) as number);
-    const computations = columns.map(({ name, label = name, type, column, expression }): Computation => {
-      if (column !== undefined) return { name, label, operands: [{ columns: place([column]) }], tape: null };
-      const tape = new Tape([expression as Expression]);
-      const operands = tape.inputs.map((k) => ({ ...leaves[k], columns: place(leaves[k].columns) }));
-      const levels = { number: undefined, boolean: [false, true], string: texts }[type];
-      return { name, label, operands, tape, levels };
-    });
+    const place = (names: readonly string[]): number[] =>
+      names.map((name) => positions.get(name) as number);
+    const computations = columns.map(
+      ({ name, label = name, type, column, expression }): Computation => {
+        if (column !== undefined)
+          return { name, label, operands: [{ columns: place([column]) }], tape: null };
+        const tape = new Tape([expression as Expression]);
+        const operands = tape.inputs.map((k) => ({
+          ...leaves[k],
+          columns: place(leaves[k].columns),
+        }));
+        const levels = { number: undefined, boolean: [false, true], string: texts }[type];
+        return { name, label, operands, tape, levels };
+      },
+    );
     const asTheyAre =
-      !plain && reads.length === columns.length && columns.every(({ name, column }, k) => name === column && name === reads[k]);
+      !plain &&
+      reads.length === columns.length &&
+      columns.every(({ name, column }, k) => name === column && name === reads[k]);
     const shape = { cols: reads.length, names: reads };
     const extract = (data: unknown): Table => {
       // Even a table without columns has to know its rows.
@@ -99,10 +121,23 @@ export class Frame {
     return Object.assign(extract, { reads });
   }
 
+  /** An expression's values at new rows. */
+  evaluate(expression: Expression, data: unknown): Table {
+    return this.extractor([{ ...numeric(expression), key: "", name: "" }], this.read.x.reads)(data);
+  }
+
+  chainRule(design: Design, names: readonly string[]): ReturnType<typeof chainRule> {
+    return chainRule(this.formula, this.lowering, design, names);
+  }
+
   /** The columns of the data that predictions read. */
   predictors({ sources }: Design): { name: string; levels?: Level[] }[] {
     const { predictors } = this.formula;
-    const factors = new Map(sources.flatMap(({ column, levels }) => (levels ? [[predictors[column].column, levels]] : [])));
+    const factors = new Map(
+      sources.flatMap(({ column, levels }) =>
+        levels ? [[predictors[column].column, levels]] : [],
+      ),
+    );
     return this.read.x.reads.map((name) => {
       const levels = factors.get(name);
       return levels ? { name, levels: [...levels] } : { name };
@@ -118,7 +153,11 @@ export class Frame {
   effects({ equations: [{ sizes }], terms }: Design): { name: string; size: number }[] {
     const { labels } = this.formula;
     // With another basis on its variables, they are all one effect.
-    if (!sizes) return [{ name: labels[0], size: 1 }, { name: labels.slice(1).join(" + "), size: terms.length - 1 }];
+    if (!sizes)
+      return [
+        { name: labels[0], size: 1 },
+        { name: labels.slice(1).join(" + "), size: terms.length - 1 },
+      ];
     return labels.map((name, t) => ({ name, size: sizes[t] }));
   }
 

@@ -5,7 +5,12 @@ import { allFinite } from "../../core/tile-ops.js";
 import { scoped } from "../../core/workspace.js";
 import { notFinite } from "../../data/forms.js";
 import type { Table } from "../../data/table.js";
-import { type ColumnStatistics, describer, EMPTY, join } from "../preconditioning/column-statistics.js";
+import {
+  type ColumnStatistics,
+  describer,
+  EMPTY,
+  join,
+} from "../preconditioning/column-statistics.js";
 import { type Extractor, Frame } from "./frame.js";
 import { numeric } from "./lower.js";
 import { deparse, fault } from "./syntax.js";
@@ -18,15 +23,21 @@ export class Learner {
   private readonly counts: number[];
 
   constructor(private readonly frame: Frame) {
-    const names = new Map(Array.from(frame.lowering.lessons.values(), ({ expression, of }) => [expression, deparse(of)]));
+    const names = new Map(
+      Array.from(frame.lowering.lessons.values(), ({ expression, of }) => [
+        expression,
+        deparse(of),
+      ]),
+    );
     this.expressions = [...names.keys()];
-    this.extract = frame.extractor(Array.from(names, ([own, name]) => ({ ...numeric(own), key: name, name })));
+    this.extract = frame.extractor(
+      Array.from(names, ([own, name]) => ({ ...numeric(own), key: name, name })),
+    );
     this.statistics = this.expressions.map(() => EMPTY);
     this.counts = this.expressions.map(() => 0);
   }
 
-  /** Returns how many rows there were. */
-  add(data: unknown): number {
+  add(data: unknown): this {
     const table = this.extract(data);
     scoped(() => {
       const panel = Panel.allocate(2, Math.min(table.rows, TILE_ROWS));
@@ -34,12 +45,13 @@ export class Learner {
       for (let start = 0; start < table.rows; start += TILE_ROWS) {
         for (let col = 0; col < table.cols; col++) {
           const rows = loadPresent(table, col, start, panel.slice(0, 1));
-          if (rows > 0) this.statistics[col] = join(this.statistics[col], describer(rows, ones)(panel.at));
+          if (rows > 0)
+            this.statistics[col] = join(this.statistics[col], describer(rows, ones)(panel.at));
           this.counts[col] += rows;
         }
       }
     });
-    return table.rows;
+    return this;
   }
 
   /** The frame that knows it. */

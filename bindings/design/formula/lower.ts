@@ -83,7 +83,10 @@ const ARITHMETIC: Record<string, Operator | undefined> = {
 };
 
 /** Each with whether its sides are swapped, and the same for strings. */
-const COMPARISONS: Record<string, [Operator, boolean, (a: Level, b: Level) => boolean] | undefined> = {
+const COMPARISONS: Record<
+  string,
+  [Operator, boolean, (a: Level, b: Level) => boolean] | undefined
+> = {
   "==": ["equal", false, (a, b) => a === b],
   "!=": ["notEqual", false, (a, b) => a !== b],
   "<": ["less", false, (a, b) => a < b],
@@ -101,6 +104,8 @@ export class Lowering {
   readonly texts: string[] = [];
   /** Of every column that has been named. */
   readonly kinds = new Map<string, Kind>();
+  /** The names, such as pi, that were constants only because no column has them. */
+  readonly constantsUsed: string[] = [];
   /** What can be learned next. Until none is left, the expressions are of no use. */
   readonly lessons = new Map<string, Lesson>();
   private readonly inputs = new Map<string, Expression>();
@@ -117,7 +122,11 @@ export class Lowering {
       if (!this.texts.includes(text)) this.texts.push(text);
       return { type: "string", expression: number(this.texts.indexOf(text)) };
     }
-    return isName(node) ? this.name(node) : kind === "call" ? this.call(node) : this.operation(node);
+    return isName(node)
+      ? this.name(node)
+      : kind === "call"
+        ? this.call(node)
+        : this.operation(node);
   }
 
   /** Booleans count as 0 and 1. */
@@ -149,7 +158,8 @@ export class Lowering {
   learn(key: string, of: Node, expression: Expression, pick: Summary): Expression {
     const known = this.learned.get(key);
     if (known !== undefined) return number(known);
-    if (!inputsOf(expression).includes(UNKNOWN)) this.lessons.set(key, { key, of, expression, pick });
+    if (!inputsOf(expression).includes(UNKNOWN))
+      this.lessons.set(key, { key, of, expression, pick });
     return input(UNKNOWN);
   }
 
@@ -170,7 +180,9 @@ export class Lowering {
     const kind = this.kinds.get(column) ?? this.schema.kindOf(column);
     if (!kind) {
       const builtIn = ["false", "true", "F", "T", "pi"].indexOf(column);
-      if (builtIn >= 0) return builtIn < 4 ? logical(number(builtIn % 2)) : numeric(number(Math.PI));
+      if (builtIn >= 0) this.constantsUsed.push(column);
+      if (builtIn >= 0)
+        return builtIn < 4 ? logical(number(builtIn % 2)) : numeric(number(Math.PI));
       const names = this.schema.names();
       const advice = suggest(column, names) || ` It has ${list(names) || "none"}.`;
       throw fault(node, `data has no column ${show(column)}.${advice}`);
@@ -190,7 +202,12 @@ export class Lowering {
     if (!b) return numeric(text === "-" ? apply("negate", this.number(a)) : this.number(a));
     if (COMPARISONS[text]) return logical(this.compare(text, node, b));
     if (text === "%in%")
-      return logical(balance("or", elementsOf(b).map((own) => this.compare("==", node, own))));
+      return logical(
+        balance(
+          "or",
+          elementsOf(b).map((own) => this.compare("==", node, own)),
+        ),
+      );
     const op = ARITHMETIC[text];
     if (!op) throw fault(node, `${text} has no meaning inside an expression`);
     return ("&|".includes(text) ? logical : numeric)(apply(op, this.number(a), this.number(b)));
@@ -200,16 +217,27 @@ export class Lowering {
   private compare(operator: string, node: Node, right: Node): Expression {
     const [op, swapped, test] = COMPARISONS[operator] as NonNullable<(typeof COMPARISONS)[string]>;
     const nodes = [node.args[0], right];
-    const sides = nodes.map((own) => this.value(own)).map((own, k, both) => this.dated(own, nodes[k], both[1 - k]));
+    const sides = nodes
+      .map((own) => this.value(own))
+      .map((own, k, both) => this.dated(own, nodes[k], both[1 - k]));
     const texts = sides.filter(({ type }) => type === "string").length;
     if (texts === 1) throw fault(node, "this compares text with a number or a boolean");
-    if (texts === 0 || (operator.endsWith("=") && "=!".includes(operator[0]) && sides.every(({ expression }) => expression))) {
+    if (
+      texts === 0 ||
+      (operator.endsWith("=") &&
+        "=!".includes(operator[0]) &&
+        sides.every(({ expression }) => expression))
+    ) {
       const both = sides.map(({ expression }) => expression as Expression);
       return apply(op, ...(swapped ? both.reverse() : both));
     }
-    const [u, v] = sides.map(({ column }, k) => (column === undefined ? String(this.constant(nodes[k])) : null));
+    const [u, v] = sides.map(({ column }, k) =>
+      column === undefined ? String(this.constant(nodes[k])) : null,
+    );
     if (u !== null && v !== null) return number(Number(test(u, v)));
-    const [first, second] = sides.map(({ column }, k) => (column === undefined ? quoteText([u, v][k] as string) : quoteName(column)));
+    const [first, second] = sides.map(({ column }, k) =>
+      column === undefined ? quoteText([u, v][k] as string) : quoteName(column),
+    );
     return this.leaf({
       columns: sides.flatMap(({ column }) => column ?? []),
       type: "string",
@@ -220,16 +248,22 @@ export class Lowering {
 
   /** Text that is compared with dates is one itself. */
   private dated(own: Value, node: Node, { column }: Value): Value {
-    if (node.kind !== "string" || column === undefined || this.kinds.get(column) !== "date") return own;
-    const time = /^\d{4}-\d\d-\d\d(T.*(Z|[-+]\d\d:\d\d))?$/.test(node.text) ? Date.parse(node.text) : NaN;
-    if (Number.isNaN(time)) throw fault(node, 'a date is written as "2024-12-31" or "2024-12-31T12:00Z"');
+    if (node.kind !== "string" || column === undefined || this.kinds.get(column) !== "date")
+      return own;
+    const time = /^\d{4}-\d\d-\d\d(T.*(Z|[-+]\d\d:\d\d))?$/.test(node.text)
+      ? Date.parse(node.text)
+      : NaN;
+    if (Number.isNaN(time))
+      throw fault(node, 'a date is written as "2024-12-31" or "2024-12-31T12:00Z"');
     return numeric(number(time));
   }
 
   private call(node: Node): Value {
     const { text: name } = node;
-    const match = (parameters: string, required = 1): Node[] => matchArguments(node, parameters.split(" "), required);
-    if (UNARY.split(" ").includes(name)) return numeric(apply(name as Operator, this.number(match("x")[0])));
+    const match = (parameters: string, required = 1): Node[] =>
+      matchArguments(node, parameters.split(" "), required);
+    if (UNARY.split(" ").includes(name))
+      return numeric(apply(name as Operator, this.number(match("x")[0])));
     switch (name) {
       case "I":
         return this.value(match("x")[0]);
@@ -251,11 +285,21 @@ export class Lowering {
       case "pmax":
         if (node.args.length < 2 || node.args.some(({ label }) => label))
           throw fault(node, `${name}() takes two or more arguments, without names`);
-        return numeric(balance(name, node.args.map((own) => this.number(own))));
+        return numeric(
+          balance(
+            name,
+            node.args.map((own) => this.number(own)),
+          ),
+        );
       case "is.na": {
         const { expression, column = "" } = this.value(match("x")[0]);
         const text = `(${quoteName(column)} == ${quoteName(column)})`;
-        return logical(apply("isNaN", expression ?? this.leaf({ columns: [column], type: "string", test: () => true, text })));
+        return logical(
+          apply(
+            "isNaN",
+            expression ?? this.leaf({ columns: [column], type: "string", test: () => true, text }),
+          ),
+        );
       }
       case "ifelse": {
         const [test, ...branches] = match("test yes no", 3);
@@ -272,8 +316,10 @@ export class Lowering {
       case "min":
       case "max": {
         const [x, flag] = match("x na.rm");
-        if (flag && !flag.label) throw fault(node, `${name}() is over all the rows. For each row, use pmin() or pmax().`);
-        const pick: Summary = (own, rows) => (name === "sd" ? spread(own, rows, own.mean) : own[name]);
+        if (flag && !flag.label)
+          throw fault(node, `${name}() is over all the rows. For each row, use pmin() or pmax().`);
+        const pick: Summary = (own, rows) =>
+          name === "sd" ? spread(own, rows, own.mean) : own[name];
         return numeric(this.learn(`${name}(${deparse(x)})`, x, this.number(x), pick));
       }
     }
@@ -288,7 +334,10 @@ export class Lowering {
     if (typeof center === "string" || typeof scale === "string")
       throw fault(node, "center and scale must be numbers, TRUE or FALSE");
     const own = this.number(x);
-    const origin = center === true ? this.learn(`mean(${deparse(x)})`, x, own, ({ mean }) => mean) : number(Number(center));
+    const origin =
+      center === true
+        ? this.learn(`mean(${deparse(x)})`, x, own, ({ mean }) => mean)
+        : number(Number(center));
     const divisor =
       scale === true
         ? this.learn(deparse(node), x, own, (stats, rows) => {
@@ -314,10 +363,14 @@ function elementsOf(node: Node): readonly Node[] {
 /** Joins any number of operands in a shallow tree. */
 export function balance(op: Operator, operands: readonly Expression[]): Expression {
   const half = operands.length >> 1;
-  return half === 0 ? operands[0] : apply(op, balance(op, operands.slice(0, half)), balance(op, operands.slice(half)));
+  return half === 0
+    ? operands[0]
+    : apply(op, balance(op, operands.slice(0, half)), balance(op, operands.slice(half)));
 }
 
 /** Without the brackets and the `I()` around it. */
 export function unwrapped(node: Node): Node {
-  return (isOperator(node, "(") || isCall(node, "I")) && node.args.length === 1 ? unwrapped(node.args[0]) : node;
+  return (isOperator(node, "(") || isCall(node, "I")) && node.args.length === 1
+    ? unwrapped(node.args[0])
+    : node;
 }

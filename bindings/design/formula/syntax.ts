@@ -63,6 +63,13 @@ function tokenAt(source: string, position: number): Node {
   return { source, start: place.start, end, height: 0, kind, text, args: [] };
 }
 
+export function tokensOf(source: string): string[] {
+  const tokens: string[] = [];
+  for (let own = tokenAt(source, 0); own.end > own.start; own = tokenAt(source, own.end))
+    tokens.push(source.slice(own.start, own.end));
+  return tokens;
+}
+
 export const isOperator = ({ kind, text }: Node, ...among: string[]): boolean =>
   kind === "operator" && among.includes(text);
 
@@ -85,7 +92,8 @@ export function parse(source: string): Node {
     return token;
   };
   const unexpected = (expected: string): RangeError => {
-    const found = next.end > next.start ? source.slice(next.start, next.end).slice(0, 40) : "its end";
+    const found =
+      next.end > next.start ? source.slice(next.start, next.end).slice(0, 40) : "its end";
     const hint = isName(next) ? ". A name with spaces goes in backticks." : "";
     return fault(next, `the formula has ${found} where ${expected} should be${hint}`);
   };
@@ -110,7 +118,7 @@ export function parse(source: string): Node {
     }
     if (head.kind !== "name" || !isOperator(next, "(")) return head;
     const args: Node[] = [];
-    for (take(); !isOperator(next, ")"); ) {
+    for (take(); !isOperator(next, ")");) {
       if (args.length > 0 && !isOperator(next, ",")) throw unexpected("a comma or )");
       if (args.length > 0) take();
       const named = isName(next) && isOperator(tokenAt(source, next.end), "=");
@@ -125,7 +133,11 @@ export function parse(source: string): Node {
     while (next.kind === "operator" && next.text !== "!" && next.text !== "±") {
       const strength = strengthOf(next.text);
       if (strength < least) break;
-      if (strength === strengthOf("<") && left.kind === "operator" && strengthOf(left.text) === strength)
+      if (
+        strength === strengthOf("<") &&
+        left.kind === "operator" &&
+        strengthOf(left.text) === strength
+      )
         throw fault(next, "comparisons do not chain; join two of them with &");
       const head = take();
       const right = expression(head.text === "^" ? strength : strength + 1, depth + 1);
@@ -145,7 +157,8 @@ const escape = (text: string, mark: string): string =>
   mark + text.replaceAll("\\", "\\\\").replaceAll(mark, `\\${mark}`) + mark;
 
 /** A column's name as a formula must spell it. */
-export const quoteName = (name: string): string => (WHOLE_NAME.test(name) ? name : escape(name, "`"));
+export const quoteName = (name: string): string =>
+  WHOLE_NAME.test(name) ? name : escape(name, "`");
 
 export const quoteText = (text: string): string => escape(text, '"');
 
@@ -189,7 +202,9 @@ export function suggest(name: string, names: readonly string[]): string {
     for (const letter of fold(candidate)) {
       const above = row;
       row = [above[0] + 1];
-      own.forEach((c, k) => row.push(Math.min(above[k] + Number(c !== letter), above[k + 1] + 1, row[k] + 1)));
+      own.forEach((c, k) =>
+        row.push(Math.min(above[k] + Number(c !== letter), above[k + 1] + 1, row[k] + 1)),
+      );
     }
     const distance = row[own.length];
     if (best ? distance < least : distance <= least) [best, least] = [candidate, distance];

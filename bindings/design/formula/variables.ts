@@ -53,7 +53,10 @@ export function numberColumn(node: Node, lowering: Lowering): FrameColumn {
   return { ...numeric(lowering.number(node)), key: `+${column.key}`, name: column.name };
 }
 
-const plain = (relative: boolean, columns: FrameColumn[]): Member => [relative ? affine() : linear(), columns];
+const plain = (relative: boolean, columns: FrameColumn[]): Member => [
+  relative ? affine() : linear(),
+  columns,
+];
 
 /** @param selective Whether some rows count for less than others, or not at all. */
 export function readVariable(node: Node, lowering: Lowering, selective: boolean): Variable {
@@ -65,10 +68,12 @@ export function readVariable(node: Node, lowering: Lowering, selective: boolean)
     return { label, role: "curve", member: () => member };
   }
   const column = is("factor", "as.factor", "relevel") ? null : columnOf(node, lowering);
-  if (column?.type !== "number") return { label, role: "factor", member: readFactor(node, lowering) };
+  if (column?.type !== "number")
+    return { label, role: "factor", member: readFactor(node, lowering) };
   const inner = unwrapped(node);
   const [base, exponent] = inner.args;
-  const isPower = isOperator(inner, "^") && exponent.kind === "number" && Number(exponent.text) !== 1;
+  const isPower =
+    isOperator(inner, "^") && exponent.kind === "number" && Number(exponent.text) !== 1;
   return {
     label,
     role: "number",
@@ -91,7 +96,10 @@ export function factorArguments(node: Node): { x: Node; levels?: Node; ref?: Nod
   const parameters = isCall(node, "relevel") ? ["x", "ref"] : ["x", "levels", "ref"];
   if (!["factor", "as.factor", "relevel"].some((name) => isCall(node, name))) return { x: node };
   const [x, ...rest] = matchArguments(node, parameters, isCall(node, "relevel") ? 2 : 1);
-  return { ...factorArguments(x), ...Object.fromEntries(rest.flatMap((own, k) => [[parameters[k + 1], own]])) };
+  return {
+    ...factorArguments(x),
+    ...Object.fromEntries(rest.flatMap((own, k) => [[parameters[k + 1], own]])),
+  };
 }
 
 function readFactor(node: Node, lowering: Lowering): Variable["member"] {
@@ -99,25 +107,41 @@ function readFactor(node: Node, lowering: Lowering): Variable["member"] {
   const own = columnOf(x, lowering);
   // R's levels are all text, so a level may be written either way.
   const cast = (level: Level): Level =>
-    own.type === "string" ? String(level) : own.type === "number" ? Number(level) : /^true$/i.test(String(level));
-  const given = listed ? lowering.constants(listed).map(cast) : own.type === "boolean" ? [false, true] : undefined;
+    own.type === "string"
+      ? String(level)
+      : own.type === "number"
+        ? Number(level)
+        : /^true$/i.test(String(level));
+  const given = listed
+    ? lowering.constants(listed).map(cast)
+    : own.type === "boolean"
+      ? [false, true]
+      : undefined;
   const levels = given && at(listed ?? node, () => checkLevels(given));
   const reference = ref && cast(lowering.constant(ref));
   const checkReference = (among: readonly Level[]): void => {
-    if (ref && !among.includes(reference as Level)) throw fault(ref, `${own.name} has no level ${deparse(ref)}`);
+    if (ref && !among.includes(reference as Level))
+      throw fault(ref, `${own.name} has no level ${deparse(ref)}`);
   };
   if (levels) checkReference(levels);
   const check = (seen: readonly Level[]): void => {
     checkReference(seen);
     if (x === node && typeof seen[0] === "number")
-      throw fault(node, `${own.name} holds both text and numbers. If it is a factor, write factor(${own.key}).`);
+      throw fault(
+        node,
+        `${own.name} holds both text and numbers. If it is a factor, write factor(${own.key}).`,
+      );
   };
   const column = levels ? own : { ...own, key: ref ? `${own.key} ${reference}` : own.key, check };
-  return (relative) => [factor({ name: "factor", levels, reference, complete: !relative }), [column]];
+  return (relative) => [
+    factor({ name: "factor", levels, reference, complete: !relative }),
+    [column],
+  ];
 }
 
 function readCurve(node: Node, lowering: Lowering): Member {
-  const scalar = (own: Node | undefined): number | undefined => own && (lowering.constant(own) as number);
+  const scalar = (own: Node | undefined): number | undefined =>
+    own && (lowering.constant(own) as number);
   if (node.text === "fourier") {
     const [x, ...rest] = matchArguments(node, ["x", "period", "harmonics"], 2);
     const [period = NaN, harmonics = 1] = rest.map(scalar);
@@ -127,13 +151,25 @@ function readCurve(node: Node, lowering: Lowering): Member {
   const parameters = ["x", "df", "knots", ...(natural ? [] : ["degree"]), "Boundary.knots"];
   const matched = matchArguments(node, parameters);
   const [df, degree = 3] = [scalar(matched[1]), natural ? 3 : scalar(matched[3])];
-  const [knots, domain] = [matched[2], matched[parameters.length - 1]].map((own) => own && (lowering.constants(own) as number[]));
+  const [knots, domain] = [matched[2], matched[parameters.length - 1]].map(
+    (own) => own && (lowering.constants(own) as number[]),
+  );
   const least = natural ? 1 : degree;
-  if (df !== undefined && (knots ? df !== least + knots.length : !(Number.isInteger(df) && df >= least))) {
-    const wanted = knots ? `${least + knots.length} with these knots` : `an integer of at least ${least}`;
+  if (
+    df !== undefined &&
+    (knots ? df !== least + knots.length : !(Number.isInteger(df) && df >= least))
+  ) {
+    const wanted = knots
+      ? `${least + knots.length} with these knots`
+      : `an integer of at least ${least}`;
     throw fault(matched[1], `df must be ${wanted}`);
   }
-  const options = { degree, natural, knots: knots ?? (df ?? least) - least, domain: domain as never };
+  const options = {
+    degree,
+    natural,
+    knots: knots ?? (df ?? least) - least,
+    domain: domain as never,
+  };
   return [at(node, () => bspline(options)), [numberColumn(matched[0], lowering)]];
 }
 
@@ -145,22 +181,36 @@ function readPoly(node: Node, lowering: Lowering, selective: boolean): Variable[
   const given = order ? lowering.constant(order) : 1;
   const degree = at(order ?? node, () => checkDegree(given));
   const raw = flag ? lowering.constant(flag) : false;
-  if (degree < 1 || typeof raw !== "boolean") throw fault(node, "poly() needs a degree of at least 1, and raw as TRUE or FALSE");
+  if (degree < 1 || typeof raw !== "boolean")
+    throw fault(node, "poly() needs a degree of at least 1, and raw as TRUE or FALSE");
   const base = numberColumn(x, lowering);
   const t = base.expression as Expression;
   const columns = (expressions: Expression[], name: (k: number) => string): FrameColumn[] =>
-    expressions.map((own, k) => ({ ...numeric(own), key: `${deparse(node)} ${k}`, name: name(k + 1) }));
+    expressions.map((own, k) => ({
+      ...numeric(own),
+      key: `${deparse(node)} ${k}`,
+      name: name(k + 1),
+    }));
   return (relative, isWhole) => {
     if (raw && relative) return [polynomial(degree), [base]];
     if (raw) {
       const powers = tabulate(degree, (k) => apply("power", t, number(k + 1)));
-      return plain(false, columns(powers, (k) => (k > 1 ? `${base.name}^${k}` : base.name)));
+      return plain(
+        false,
+        columns(powers, (k) => (k > 1 ? `${base.name}^${k}` : base.name)),
+      );
     }
     // The factor of the fit has these polynomials for nothing, if it weighs the rows as R's poly does.
     if (!selective && isWhole()) return [orthonormal("poly", degree), [base]];
     if (degree > MAX_LEARNED_DEGREE)
-      throw fault(node, `here the degree of poly() is limited to ${MAX_LEARNED_DEGREE}, unless raw = TRUE`);
-    return plain(relative, columns(stieltjes(x, t, degree, lowering), (k) => `p${k}(${base.name})`));
+      throw fault(
+        node,
+        `here the degree of poly() is limited to ${MAX_LEARNED_DEGREE}, unless raw = TRUE`,
+      );
+    return plain(
+      relative,
+      columns(stieltjes(x, t, degree, lowering), (k) => `p${k}(${base.name})`),
+    );
   };
 }
 
@@ -170,12 +220,22 @@ function stieltjes(x: Node, values: Expression, degree: number, lowering: Loweri
   const [minus, times, over] = (["subtract", "multiply", "divide"] as const).map(
     (op) => (a: Expression, b: Expression) => apply(op, a, b),
   );
-  const root = lowering.learn(`root of the count of ${name}`, x, values, (_, rows) => Math.sqrt(rows));
-  const t = minus(values, lowering.learn(`mean(${name})`, x, values, ({ mean }) => mean));
+  const root = lowering.learn(`root of the count of ${name}`, x, values, (_, rows) =>
+    Math.sqrt(rows),
+  );
+  const t = minus(
+    values,
+    lowering.learn(`mean(${name})`, x, values, ({ mean }) => mean),
+  );
   // Each has a mean square of 1.
   let [earlier, last, beta] = [number(0), number(1), number(0)];
   return tabulate(degree, (k) => {
-    const alpha = lowering.learn(`alpha ${k} of ${name}`, x, times(t, times(last, last)), ({ mean }) => mean);
+    const alpha = lowering.learn(
+      `alpha ${k} of ${name}`,
+      x,
+      times(t, times(last, last)),
+      ({ mean }) => mean,
+    );
     const next = minus(times(minus(t, alpha), last), times(beta, earlier));
     const before = beta.op === "number" ? beta.value : 0;
     beta = lowering.learn(`beta ${k} of ${name}`, x, next, ({ deviation }) => {

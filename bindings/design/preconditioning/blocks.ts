@@ -66,7 +66,9 @@ export class Blocks implements Products {
       for (const [m, column = 1] of ranges) {
         const { size, constant } = members[m];
         for (const rest of column === 1 ? this.productsOf(without(ranges, m)) : [])
-          this.lines[m].push(tabulate(size, (k) => this.positionOf(k === constant ? rest : [...rest, [m, k]])));
+          this.lines[m].push(
+            tabulate(size, (k) => this.positionOf(k === constant ? rest : [...rest, [m, k]])),
+          );
       }
     }
 
@@ -80,7 +82,12 @@ export class Blocks implements Products {
       });
     for (const m of [...members.keys()].sort((a, b) => members[b].size - members[a].size)) {
       const { sparsity, constant } = members[m];
-      if (sparsity && constant === 0 && this.hasMargins(m) && this.local.every((own) => agree(m, own)))
+      if (
+        sparsity &&
+        constant === 0 &&
+        this.hasMargins(m) &&
+        this.local.every((own) => agree(m, own))
+      )
         this.local.push(m);
     }
   }
@@ -137,7 +144,9 @@ export class Blocks implements Products {
 
   private branch(ranges: readonly Range[], grow: boolean): Branch | undefined {
     let branch: Branch | undefined = this.root;
-    for (const [m, column = 0] of ranges.length > 1 ? [...ranges].sort(([a], [b]) => a - b) : ranges) {
+    for (const [m, column = 0] of ranges.length > 1
+      ? [...ranges].sort(([a], [b]) => a - b)
+      : ranges) {
       const key = this.split.has(m) ? m + this.members.length * column : m;
       if (grow && !branch?.next.has(key)) branch?.next.set(key, { next: new Map() });
       branch = branch?.next.get(key);
@@ -146,7 +155,8 @@ export class Blocks implements Products {
   }
 }
 
-const without = (ranges: readonly Range[], m: number): Range[] => ranges.filter(([own]) => own !== m);
+const without = (ranges: readonly Range[], m: number): Range[] =>
+  ranges.filter(([own]) => own !== m);
 
 const widthOf = (members: readonly Member[], [m, column]: Range): number =>
   column === undefined ? members[m].size - members[m].constant - 1 : 1;

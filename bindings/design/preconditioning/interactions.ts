@@ -8,7 +8,11 @@ import { multiplyStencils } from "./tensor.js";
 import type { Form, Inputs, Stage, WorkingBasis } from "./working-basis.js";
 
 /** A stencil, how many columns it is among, and the factors that each of those is. */
-type Piece = readonly [Stencil, size: number, factorsOf: (column: number) => readonly ProductFactor[]];
+type Piece = readonly [
+  Stencil,
+  size: number,
+  factorsOf: (column: number) => readonly ProductFactor[],
+];
 
 /**
  * Blocks of products. A member's constant need not be among them, unless its terms are found from its
@@ -26,12 +30,22 @@ export class Interactions extends Product {
       .groups(local)
       .map(({ sparse, dense }) => {
         const pieces = sparse.map((m) =>
-          this.piece(m, members[m].stencils(split[m], height, local.includes(m) ? form : "working")[0]),
+          this.piece(
+            m,
+            members[m].stencils(split[m], height, local.includes(m) ? form : "working")[0],
+          ),
         );
         if (pieces.length > 0 && dense.length === 1 && dense[0].length === 0)
           return this.multiply(pieces, height);
-        const rest = new Product(parts, members, { factors: dense, lines: [], positionOf: () => -1 });
-        return this.multiply([[rest.denseStencil(inputs, height), dense.length, (k) => dense[k]], ...pieces], height);
+        const rest = new Product(parts, members, {
+          factors: dense,
+          lines: [],
+          positionOf: () => -1,
+        });
+        return this.multiply(
+          [[rest.denseStencil(inputs, height), dense.length, (k) => dense[k]], ...pieces],
+          height,
+        );
       })
       .filter(isUsed);
   }
@@ -40,11 +54,25 @@ export class Interactions extends Product {
     if (!this.sparse) return super.differentiate(inputs, height, by);
     const split = this.split(inputs);
     return this.products.blocks.flatMap(({ ranges, first, size }) =>
-      leibniz(by, ranges.map(([m]) => split[m])).flatMap(([multiple, orders]) =>
+      leibniz(
+        by,
+        ranges.map(([m]) => split[m]),
+      ).flatMap(([multiple, orders]) =>
         ranges
-          .map(([m], r) => this.members[m].derivative(split[m], height, orders[r]).map((own) => this.piece(m, own)))
-          .reduce<Piece[][]>((all, own) => all.flatMap((rest) => own.map((piece) => [...rest, piece])), [[]])
-          .map((pieces) => renumbered(this.multiply(pieces, height), (k) => (k >= first && k < first + size ? k : -1)))
+          .map(([m], r) =>
+            this.members[m]
+              .derivative(split[m], height, orders[r])
+              .map((own) => this.piece(m, own)),
+          )
+          .reduce<Piece[][]>(
+            (all, own) => all.flatMap((rest) => own.map((piece) => [...rest, piece])),
+            [[]],
+          )
+          .map((pieces) =>
+            renumbered(this.multiply(pieces, height), (k) =>
+              k >= first && k < first + size ? k : -1,
+            ),
+          )
           .filter(isUsed)
           .map((stencil) => scaled(stencil, () => multiple)),
       ),

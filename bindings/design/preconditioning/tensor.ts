@@ -14,13 +14,17 @@ export class Tensor extends Product {
     const [left, right] = this.split(inputs).map((own, m) =>
       this.members[m].stencils(own, height, form),
     );
-    return left.flatMap((a) => right.map((b) => multiplyStencils(a, b, this.members[1].size, height)));
+    return left.flatMap((a) =>
+      right.map((b) => multiplyStencils(a, b, this.members[1].size, height)),
+    );
   }
 
   protected override differentiate(inputs: Inputs, height: number, by: Inputs): Stencil[] {
     const { size } = this.members[1];
     return this.leibniz(inputs, height, by).flatMap(([multiple, [left, right]]) =>
-      left.flatMap((a) => right.map((b) => scaled(multiplyStencils(a, b, size, height), () => multiple))),
+      left.flatMap((a) =>
+        right.map((b) => scaled(multiplyStencils(a, b, size, height), () => multiple)),
+      ),
     );
   }
 

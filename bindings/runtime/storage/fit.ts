@@ -13,6 +13,7 @@ import {
   saveDesign,
   savePreconditioner,
 } from "./design.js";
+import { checkFrame, restoreFrame } from "./formula.js";
 import type { StoredFit } from "./schema.js";
 
 const FORMAT = "gramfit/fit";
@@ -48,6 +49,7 @@ export function saveSolution(solution: Solution): { format: string; version: num
     nullVectors: solution.nullVectors,
     moments: moments && { squares: moments.squares, products: moments.products },
     dates: preconditioner.design.layout.dates,
+    formula: preconditioner.design.specification.frame?.recipe,
     model: saveDesign(preconditioner.design, solution.ranges),
     frame: savePreconditioner(preconditioner),
     census: saveCounts(solution.counts),
@@ -65,10 +67,14 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
   const version = checkVersion("stored model", saved.get("version").value, VERSION);
   const { design, ranges } = restoreDesign(
     saved.get("model"),
-    restoreSpecification(saved.get("model"), basis),
+    {
+      ...restoreSpecification(saved.get("model"), basis),
+      frame: restoreFrame(saved.get("formula")),
+    },
     saved.get("dates"),
     version,
   );
+  checkFrame(design);
   const { unknowns: m, responses } = design;
   const perSum = (key: string): Float64Array => saved.get(key).statistics(design.coupling.sums);
   const aliased = saved

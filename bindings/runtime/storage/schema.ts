@@ -13,6 +13,14 @@ export interface StoredSpecification {
   readonly missing: "error" | "omit" | null;
 }
 
+export interface StoredFormula {
+  readonly text: string;
+  readonly selective: boolean;
+  readonly kinds: readonly (readonly [string, "number" | "date" | "string" | "boolean"])[];
+  readonly names: readonly string[] | null;
+  readonly learned: readonly (readonly [string, number])[];
+}
+
 export interface StoredShape {
   readonly cols: number;
   readonly names: readonly string[] | null;
@@ -76,6 +84,7 @@ export interface StoredFit {
   readonly nullVectors: Numbers;
   readonly moments: { readonly squares: Numbers; readonly products: Numbers } | null;
   readonly dates: readonly string[] | null;
+  readonly formula?: StoredFormula;
   readonly model: StoredDesign;
   readonly frame: StoredPreconditioner;
   readonly census: StoredCounts;

@@ -28,10 +28,14 @@ export type Take = (x: unknown, y: unknown, weighting: object) => number;
 /** How long batches that are ready at once may keep timers, input and an abort waiting. */
 const TURN_MS = 10;
 
-/** @internal Returns how many rows there were. If it ends early, it closes the source. */
+/**
+ * @internal Returns how many rows there were. If it ends early, it closes the source.
+ *
+ * @param take Returns how many rows a batch had, or null to read no further.
+ */
 export async function readBatches(
   batches: BatchSource<unknown>,
-  take: Take,
+  take: (batch: unknown, index: number) => number | null,
   { signal, onProgress }: WaitingOptions<StreamProgress>,
 ): Promise<number> {
   const source = open(batches);
@@ -41,7 +45,9 @@ export async function readBatches(
     for (let index = 0; ; index++) {
       const { done, value } = await unlessAborted(signal, source.next);
       if (done) return rows;
-      rows += takeBatch(take, value, index);
+      const taken = take(value, index);
+      if (taken === null) return await source.close(undefined).then(() => rows);
+      rows += taken;
       onProgress?.({ rows, batches: index + 1 });
       if (performance.now() - turnStart < TURN_MS) continue;
       await nextTurn();
@@ -57,13 +63,18 @@ export async function readBatches(
   }
 }
 
-function takeBatch(take: Take, batch: unknown, index: number): number {
+/** @internal Takes in a batch of the form { x, y, weights }. */
+export function takeBatch(take: Take, batch: unknown, index: number): number {
   const known = ["x", "y", ...WEIGHT_OPTIONS];
   const { x, y, ...weighting } = checkOptions(`batch ${index}`, batch ?? null, known);
+  return inBatch(index, () => take(x, y, weighting));
+}
+
+/** @internal Positions in a message count from the start of its batch, so it must say which. */
+export function inBatch<T>(index: number, work: () => T): T {
   try {
-    return take(x, y, weighting);
+    return work();
   } catch (cause) {
-    // Positions in a message count from the start of its batch, so it must say which.
     const Kind = [RangeError, TypeError].find(
       (kind) => (cause as Error | null)?.constructor === kind,
     );

@@ -1,0 +1,97 @@
+// A call on (formula, data) is one on (x, y), with the columns that the formula makes and its basis.
+
+import { show } from "../core/errors.js";
+import { tabulate } from "../core/numbers.js";
+import { NamedData } from "../data/named.js";
+import type { Table } from "../data/table.js";
+import { Frame } from "../design/formula/frame.js";
+import { Learner } from "../design/formula/learn.js";
+
+type Options = Record<string, unknown>;
+
+/** @internal The arguments of a call, as they are if it has no formula. */
+export function translate(x: unknown, y: unknown, options: Options): [unknown, unknown, Options] {
+  if (typeof x !== "string") return [x, y, options];
+  const data = new NamedData(y);
+  let frame = frameFor(x, data, options, isSelective(options));
+  while (frame.lowering.lessons.size > 0) frame = new Learner(frame).add(data.source).finish();
+  return readWith(frame, data, options);
+}
+
+/** @internal Whether some rows may count for less than others, or not at all. */
+export function isSelective({ weights, weightBlocks, covariances, missing }: Options): boolean {
+  return (weights ?? weightBlocks ?? covariances) !== undefined || missing === "omit";
+}
+
+/** @internal */
+export function checkNoBasis({ basis }: Options): void {
+  if (basis !== undefined) throw new TypeError("give either a formula or a basis, not both");
+}
+
+const MAX_FRAMES = 16;
+
+/** Compiling a formula costs more than a small fit, so the last few are kept. They have learned nothing. */
+const kept: Frame[] = [];
+
+/** @internal The frame for data with these columns. */
+export function frameFor(
+  text: string,
+  data: NamedData,
+  options: Options,
+  selective: boolean,
+): Frame {
+  checkNoBasis(options);
+  const keys = namesIn(options.by, data) ?? [];
+  const names = (): string[] => data.names().filter((name) => !keys.includes(name));
+  const found = kept.find(
+    ({ recipe, lowering }) =>
+      recipe.text === text &&
+      recipe.selective === selective &&
+      recipe.kinds.every(([name, kind]) => data.kindOf(name) === kind) &&
+      !lowering.constantsUsed.some((name) => data.has(name)) &&
+      (!recipe.names || JSON.stringify(recipe.names) === JSON.stringify(names())),
+  );
+  if (found) return found;
+  const frame = new Frame(text, selective, { names, kindOf: (name) => data.kindOf(name) });
+  if (kept.unshift(frame) > MAX_FRAMES) kept.pop();
+  return frame;
+}
+
+/** The names that an option is, if it is any. A list as long as the data is a column, unless it could hardly be one. */
+function namesIn(option: unknown, data: NamedData): string[] | null {
+  if (typeof option === "string") return [option];
+  if (!Array.isArray(option) || !option.every((name) => typeof name === "string")) return null;
+  const isColumn =
+    option.length === data.rows() &&
+    !option.every((name, k) => option.indexOf(name) === k && data.has(name));
+  return isColumn ? null : option;
+}
+
+/** @internal The x and y of some data, and the options with columns in place of their names. */
+export function readWith(frame: Frame, data: NamedData, given: Options): [Table, Table, Options] {
+  const { predictors, absorbed } = frame.formula;
+  const [x, y] = [frame.read.x(data.source), frame.read.y(data.source)];
+  // Reading them together tells which column is of another length.
+  if (x.rows !== y.rows) data.table([...frame.read.y.reads, ...frame.read.x.reads]);
+  const columns = (option: unknown): unknown =>
+    typeof option === "string"
+      ? data.column(option)
+      : (namesIn(option, data)?.map((name) => data.column(name)) ?? option);
+
+  const options: Options = { ...given, frame };
+  for (const key of ["weights", "time", "by"])
+    if (given[key] !== undefined) options[key] = columns(given[key]);
+  if (typeof given.folds === "string") {
+    const folds = data.table([given.folds]);
+    options.folds = tabulate(folds.rows, (row) => folds.cell(row, 0));
+  }
+  const errors = given.standardErrors as Options | undefined;
+  if (errors?.cluster !== undefined)
+    options.standardErrors = { ...errors, cluster: columns(errors.cluster) };
+  if (given.absorb !== undefined)
+    throw new TypeError(
+      `with a formula, write the factors to absorb after a |, not as absorb: ${show(given.absorb)}`,
+    );
+  if (absorbed > 0) options.absorb = predictors.slice(-absorbed).map(({ name }) => name);
+  return [x, y, options];
+}

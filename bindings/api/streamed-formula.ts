@@ -1,0 +1,93 @@
+// The option `formula` of streams, whose batches are then data.
+
+import { show } from "../core/errors.js";
+import { NamedData } from "../data/named.js";
+import type { Table } from "../data/table.js";
+import { isSameFormula, parseFormula } from "../design/formula/formula.js";
+import type { Frame } from "../design/formula/frame.js";
+import { Learner } from "../design/formula/learn.js";
+import { fault } from "../design/formula/syntax.js";
+import { checkNoBasis, frameFor, isSelective, readWith } from "./formula.js";
+
+type Options = Record<string, unknown>;
+
+/** @internal These may name a column of every batch. */
+export const NAMING_OPTIONS = ["weights", "time"];
+
+/** @internal */
+export class StreamedFormula {
+  /** Null until some rows have shown what the columns hold. */
+  frame: Frame | null = null;
+
+  private constructor(
+    readonly text: string,
+    /** The options that name columns. */
+    readonly naming: Options,
+  ) {}
+
+  /** Null if the options have no formula. */
+  static of(options: Options): StreamedFormula | null {
+    const { formula } = options;
+    const naming = NAMING_OPTIONS.filter((key) => options[key] !== undefined);
+    for (const key of naming) {
+      if (formula === undefined || typeof options[key] !== "string")
+        throw new TypeError(
+          `here ${key} must be the name of a column, beside a formula. Otherwise it comes with each batch.`,
+        );
+    }
+    if (formula === undefined) return null;
+    if (typeof formula !== "string")
+      throw new TypeError(`formula must be a string, got ${show(formula)}`);
+    checkNoBasis(options);
+    parseFormula(formula);
+    return new StreamedFormula(
+      formula,
+      Object.fromEntries(naming.map((key) => [key, options[key]])),
+    );
+  }
+
+  static checkSame(mine: string | undefined, theirs: string | undefined, what: string): void {
+    if (mine === theirs || (mine && theirs && isSameFormula(mine, theirs))) return;
+    throw new RangeError(
+      `${what}: this one has the formula ${mine ?? "none"}, the other ${theirs ?? "none"}`,
+    );
+  }
+
+  /** A batch's x, y and options, among which is its frame. Null if it has no rows. */
+  read(batch: unknown, options: Options = {}): [Table, Table, Options] | null {
+    const data = new NamedData(batch);
+    if (data.rows() === 0) return null;
+    const frame = this.frame ?? frameFor(this.text, data, {}, false);
+    for (const { of } of frame.lowering.lessons.values()) {
+      throw fault(
+        of,
+        "this formula would have to see all the data first. Give fitStream() a function, or give the " +
+          "numbers to be learned, as in scale(x, center = 10, scale = 2) or poly(x, 2, raw = TRUE).",
+      );
+    }
+    const given = Object.entries(options).filter(([, value]) => value !== undefined);
+    return readWith(frame, data, { ...this.naming, ...Object.fromEntries(given) });
+  }
+
+  /**
+   * Compiles it for a source that can be read again, and lets it learn.
+   *
+   * @param each Reads the source, for as long as `take` returns a count of rows.
+   */
+  async prepare(
+    each: (take: (data: NamedData) => number | null) => Promise<number>,
+    options: Options,
+  ): Promise<Frame> {
+    await each(
+      (data) => ((this.frame = frameFor(this.text, data, options, isSelective(options))), null),
+    );
+    let { frame } = this;
+    if (!frame) throw new RangeError("a fit needs at least 1 row, but the source has none");
+    while (frame.lowering.lessons.size > 0) {
+      const learner: Learner = new Learner(frame);
+      await each((data) => (learner.add(data.source), data.rows()));
+      frame = learner.finish();
+    }
+    return (this.frame = frame);
+  }
+}
