@@ -133,7 +133,7 @@ export function bspline(options: SplineOptions): ScalarBasis {
   const needs = learns === "range" ? "its domain" : "its knots";
   const unstreamable =
     learns &&
-    `bspline() would have to see all the data first, to choose ${needs}. Pass { knots: [k₁, k₂ …], domain: [low, high] }.`;
+    `bspline() would have to see all the data first, to choose ${needs}. Pass { knots: [k₁, k₂ …], domain: [low, high] }, or in a formula knots = c(…) and Boundary.knots = c(…).`;
   const chooseBreaks = (stats: ColumnStatistics, penalised: boolean): number[] => {
     const [low, high] = domain ?? rangeOf(stats);
     const { sample = new Float64Array() } = stats;
