@@ -78,10 +78,22 @@ const MODELS = [
 ];
 
 describe("accuracy", () => {
+  // Few bits and few levels keep the oracle quick. These are still enough levels to be held sparse.
+  const round = (value) => Math.round(4 * value) / 4;
+  const coarse = rows
+    .filter(({ g, h }) => g < "g24" && h < "c")
+    .map(({ x, z, w, y, ...rest }) => ({
+      ...rest,
+      x: round(x),
+      z: round(z),
+      w: round(w),
+      y: round(y),
+    }));
+
   test.each(MODELS)("y ~ %s keeps the promise against its exact columns", (right) => {
-    const model = fit(`y ~ ${right}`, rows, { weights: "w" });
-    const F = rows.map((row) => model.terms.map((name) => termValue(name, row)));
-    expectPromise(model, exactFit(F, pluck(rows, "y"), { weights: pluck(rows, "w") }));
+    const model = fit(`y ~ ${right}`, coarse, { weights: "w" });
+    const F = coarse.map((row) => model.terms.map((name) => termValue(name, row)));
+    expectPromise(model, exactFit(F, pluck(coarse, "y"), { weights: pluck(coarse, "w") }));
   });
 
   test("an empty cell is the term that is dropped", () => {

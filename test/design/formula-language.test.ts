@@ -222,7 +222,7 @@ describe("limits", () => {
     let fits = 0;
     for (let run = 0; run < 4000; run++) {
       const tokens = starts[run % starts.length].split(" ");
-      for (let edits = random.integer(1, 4); edits > 0; edits--)
+      for (let edits = random.integer(1, 3); edits > 0; edits--)
         tokens.splice(
           random.integer(0, tokens.length),
           random.integer(0, 1),

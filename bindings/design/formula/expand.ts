@@ -78,7 +78,7 @@ export function expand(right: Node, dot: () => readonly string[]): Expansion {
       for (let k = 1; k < Math.min(order, left.size); k++) terms = interact(left, terms, node);
       return terms;
     }
-    const right = walk(b, 0);
+    const right = walk(b, 0, node);
     if (
       left.size === 0 ||
       right.size === 0 ||
@@ -96,7 +96,7 @@ export function expand(right: Node, dot: () => readonly string[]): Expansion {
   }
 
   /** @param sign Whether its terms are added or removed, or 0 if they go into products. */
-  function walk(node: Node, sign: number): Terms {
+  function walk(node: Node, sign: number, parent?: Node): Terms {
     // A sum may be far longer than the stack is deep.
     const spine: [Node, number][] = [];
     for (
@@ -107,7 +107,7 @@ export function expand(right: Node, dot: () => readonly string[]): Expansion {
       spine.push([node, isOperator(node, "+", "-") ? sign : (sign = 0)]);
     return spine.reduceRight(
       (left, [own, sign]) => combine(own, left, sign),
-      leaf(node, sign, spine.at(-1)?.[0]),
+      leaf(node, sign, spine.at(-1)?.[0] ?? parent),
     );
   }
 

@@ -195,7 +195,7 @@ export function matchArguments(call: Node, parameters: string[], required = 1): 
 export function suggest(name: string, names: readonly string[]): string {
   const fold = (text: string): string[] => [...text.slice(0, 100).toLowerCase()];
   const own = fold(name);
-  let [best, least] = ["", Math.max(2, own.length / 2)];
+  let [best, least] = ["", Math.ceil(own.length / 2) + 0.5];
   for (const candidate of names) {
     // Levenshtein's distance, a row at a time.
     let row = [0, ...own.map((_, k) => k + 1)];
@@ -206,8 +206,9 @@ export function suggest(name: string, names: readonly string[]): string {
         row.push(Math.min(above[k] + Number(c !== letter), above[k + 1] + 1, row[k] + 1)),
       );
     }
-    const distance = row[own.length];
-    if (best ? distance < least : distance <= least) [best, least] = [candidate, distance];
+    // Of two that are as near, the one that is nearer in length.
+    const distance = row[own.length] + Math.abs(row[0] - own.length) / 256;
+    if (distance < least) [best, least] = [candidate, distance];
   }
   return best && ` Did you mean ${quoteName(best)}?`;
 }
