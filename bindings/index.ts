@@ -27,6 +27,13 @@ export { blockDesign, perOutput, vector, type VectorTerms } from "./design/bases
 export { type Summary, summary } from "./api/summary.js";
 export { type IntervalOptions, intervals } from "./api/intervals.js";
 export type { Intervals } from "./inference/intervals.js";
+export {
+  type Contrast,
+  contrast,
+  type ContrastOptions,
+  type ContrastTerms,
+  type JointContrast,
+} from "./api/contrast.js";
 export { diagnose } from "./api/diagnose.js";
 export type { Diagnostics } from "./inference/diagnostics.js";
 export { type DegreeOptions, type DegreeSelection, selectDegree } from "./api/select-degree.js";
@@ -37,5 +44,6 @@ export type { CrossValidation } from "./inference/cross-validation.js";
 export type { Learned } from "./design/preconditioning/working-basis.js";
 export type * from "./data/types.js";
 export type { FitOptions, FormulaOptions, ModelOptions, WeightOptions } from "./api/options.js";
+export type { StandardErrors } from "./api/standard-errors.js";
 export { NumericalError } from "./core/errors.js";
 export { type Build, kernelBuild, setWasmModule } from "./core/wasm.js";

@@ -55,6 +55,7 @@ import {
   type WeightOptions,
 } from "./options.js";
 import { Fit } from "./result.js";
+import { checkOnePass } from "./standard-errors.js";
 import { NAMING_OPTIONS, StreamedFormula } from "./streamed-formula.js";
 
 export interface AccumulatorOptions extends ModelOptions {
@@ -134,6 +135,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     this.#strategy = { ...readStrategy(given), refine: false };
     this.#outputs = readOutputs(given);
     this.#halfLife = readHalfLife(given.halfLife);
+    checkOnePass(this.#strategy, this.#halfLife);
   }
 
   /** Takes in some rows. The first batch fixes the columns. A batch that is refused changes nothing. */
@@ -265,9 +267,16 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   /** The options and the state, as bytes. Their format is described in docs/formats.md. */
   serialize(): Uint8Array {
     const state = this.#stateOfAllRows();
-    const { rankDeficient, rankTolerance, ridge } = this.#strategy;
+    const { rankDeficient, rankTolerance, ridge, estimator } = this.#strategy;
     const method = methodOf(this.#strategy);
-    const options = { method, rankDeficient, rankTolerance, ridge, outputs: this.#outputs };
+    const options = {
+      method,
+      rankDeficient,
+      rankTolerance,
+      ridge,
+      outputs: this.#outputs,
+      standardErrors: estimator?.kind,
+    };
     const { text, naming, frame } = this.#formula ?? {};
     const formula = text === undefined ? undefined : { text, ...naming, frame: frame?.recipe };
     const forgetting = this.#halfLife && { halfLife: this.#halfLife, clock: this.#clock };
@@ -372,6 +381,7 @@ function restoreOptions(saved: JsonReader): Record<string, unknown> & { method: 
     rankDeficient: saved.get("rankDeficient").value,
     rankTolerance: saved.get("rankTolerance").value,
     ridge: saved.get("ridge").value,
+    standardErrors: saved.get("standardErrors").value,
     outputs: saved.get("outputs").value ?? undefined,
   };
 }

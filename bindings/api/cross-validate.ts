@@ -9,7 +9,7 @@ import { translate } from "./formula.js";
 import { checkFitOptions, FIT_OPTIONS, type FitOptions, pose, readArguments } from "./options.js";
 import type { Overloads } from "./overloads.js";
 
-export interface CrossValidationOptions extends FitOptions {
+export interface CrossValidationOptions extends Omit<FitOptions, "standardErrors"> {
   /** How many folds, 10 by default. Or each row's fold, numbered from 0. */
   readonly folds?: number | ArrayLike<number>;
   readonly method?: "auto" | "qr";
@@ -29,6 +29,9 @@ export const crossValidate = ((
   );
   checkChoice("method in crossValidate()", given.method ?? "auto", ["auto", "qr"]);
   checkChoice("refine in crossValidate()", given.refine ?? "auto", ["auto", false]);
+  checkChoice("standardErrors in crossValidate()", given.standardErrors ?? "classical", [
+    "classical",
+  ]);
   const { design, batch, strategy: asked } = pose(readArguments("x", x, y, given));
   const { folds, labels } = readFolds(given.folds ?? 10, batch.x.rows);
   const { pattern } = design.shape;

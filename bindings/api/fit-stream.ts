@@ -22,6 +22,7 @@ import {
 import { readWith } from "./formula.js";
 import { checkFitOptions, readSpecification, readStrategy, type WeightOptions } from "./options.js";
 import { Fit } from "./result.js";
+import { withStreamedClusters } from "./standard-errors.js";
 import { StreamedFormula } from "./streamed-formula.js";
 
 export interface StreamBatch<Y extends Data = Data> extends WeightOptions {
@@ -88,7 +89,7 @@ async function reread(
     );
   const [formula, strategy, outputs] = [
     StreamedFormula.of(given),
-    readStrategy(given),
+    withStreamedClusters(given, readStrategy(given)),
     readOutputs(given),
   ];
   const eachData = (take: (data: NamedData) => number | null): Promise<number> =>
@@ -104,7 +105,7 @@ async function reread(
   const frame = await formula?.prepare(eachData, given);
   const read = (take: Take): Promise<number> =>
     formula && frame
-      ? eachData((data) => take(...readWith(frame, data, formula.naming)))
+      ? eachData((data) => take(...readWith(frame, data, formula.naming), data))
       : readBatches(open(), (batch, index) => takeBatch(take, batch, index), waiting);
   return fitByRereading(read, readSpecification({ ...given, frame }), strategy, outputs);
 }

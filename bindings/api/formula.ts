@@ -86,8 +86,8 @@ export function readWith(frame: Frame, data: NamedData, given: Options): [Table,
     options.folds = tabulate(folds.rows, (row) => folds.cell(row, 0));
   }
   const errors = given.standardErrors as Options | undefined;
-  if (errors?.cluster !== undefined)
-    options.standardErrors = { ...errors, cluster: columns(errors.cluster) };
+  const clusters = namesIn(errors?.cluster, data);
+  if (clusters) options.standardErrors = { ...errors, cluster: data.table(clusters) };
   if (given.absorb !== undefined)
     throw new TypeError(
       `with a formula, write the factors to absorb after a |, not as absorb: ${show(given.absorb)}`,

@@ -11,6 +11,7 @@ import type { Design, Specification } from "../design/design.js";
 import { readMetric } from "../design/metric.js";
 import { discoverLevels } from "../passes/levels.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
+import { readEstimator, type StandardErrors, withClusters } from "./standard-errors.js";
 
 /** The options that belong to the model and its solution, rather than to particular rows. */
 export interface ModelOptions {
@@ -31,6 +32,8 @@ export interface ModelOptions {
   /** λ ≥ 0 adds λ‖β‖², without the intercept, to the sum of squares. `"gcv"` chooses λ by generalised cross-validation. */
   // In an object that is held in a variable, "gcv" has the type string.
   readonly ridge?: number | "gcv" | (string & {});
+  /** How the standard errors, and all that follows from them, are estimated. `"classical"` by default. */
+  readonly standardErrors?: StandardErrors;
 }
 
 /** The options that come with the rows. */
@@ -74,6 +77,7 @@ export const MODEL_OPTIONS = [
   "rankTolerance",
   "missing",
   "ridge",
+  "standardErrors",
 ];
 
 /** @internal */
@@ -143,6 +147,7 @@ export function readStrategy(options: Record<string, unknown>, defaults = FIT_DE
     ] as const),
     rankTolerance,
     ridge,
+    estimator: readEstimator(options),
   };
 }
 
@@ -161,11 +166,11 @@ export function readArguments(
   options: Record<string, unknown>,
   defaults?: Defaults,
 ): Arguments {
-  return {
+  return withClusters(options, {
     specification: readSpecification(options, defaults),
     strategy: readStrategy(options, defaults),
     batch: checkNotEmpty(makeBatch(readTable(xName, x), readTable("y", y), options)),
-  };
+  });
 }
 
 /** @internal The model that they pose, and the columns that it reads. */

@@ -142,8 +142,8 @@ export class Fit<S extends Statistic = Unstated> {
 
   /**
    * The m×m covariance of the coefficients; for m×q coefficients, one such matrix for each output.
-   * With `scaled: false` it is not multiplied by s², as is right when the weights are known inverse
-   * variances.
+   * It is that of the fit's `standardErrors`. With `scaled: false` it is (FᵀWF)⁻¹, as is right when the weights
+   * are known inverse variances.
    */
   covariance(options?: { readonly scaled?: boolean }): Float64Array {
     const { scaled = true } = checkOptions("covariance()'s options", options, ["scaled"]);

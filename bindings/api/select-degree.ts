@@ -48,6 +48,7 @@ const OPTIONS = [
   "refine",
   "rankDeficient",
   "rankTolerance",
+  "standardErrors",
 ];
 
 /** A residual below this share of y is only the rounding of y, which a higher degree must not be paid to fit. */

@@ -1,6 +1,8 @@
 import { checkLevel, checkOptions } from "../core/checks.js";
+import { freedomOf } from "../inference/combinations.js";
 import { criteria } from "../inference/criteria.js";
 import { criticalT, fTail, tTails } from "../inference/distributions.js";
+import { overallF } from "../inference/overall-test.js";
 import { asStatistic, type Statistic } from "../inference/statistic.js";
 import { formatSummary, type SummaryFields } from "../inference/summary-text.js";
 import { Fit } from "./result.js";
@@ -26,14 +28,13 @@ export function summary<S extends Statistic>(
     parameters,
     constants,
   } = solution;
-  const valid = solution.ridge === 0 && freedom > 0;
+  const testing = freedomOf(solution);
+  const valid = solution.ridge === 0 && testing > 0;
 
   const tValues = coefficients.map((value, k) => (valid ? value / standardErrors[k] : NaN));
-  const t = valid ? criticalT(level, freedom) : NaN;
+  const t = valid ? criticalT(level, testing) : NaN;
   const tested = (parameters - constants) * design.coupling.members;
-  const f = solution.rSquared.map((share, k) =>
-    valid && tested > 0 ? (share / solution.unexplained[k]) * (freedom / tested) : NaN,
-  );
+  const f = overallF(solution, tested);
   // From s, which does not overflow when the sum of squares does.
   const scores = Array.from(solution.residualStandardDeviation, (s) =>
     criteria(
@@ -49,8 +50,10 @@ export function summary<S extends Statistic>(
     terms: [...design.terms],
     coefficients: coefficients.slice(),
     standardErrors: standardErrors.slice(),
+    estimator: solution.errors?.estimator.kind ?? "classical",
+    clusters: [...(solution.errors?.clusters ?? [])],
     tValues,
-    pValues: tValues.map((value) => tTails(value, freedom)),
+    pValues: tValues.map((value) => tTails(value, testing)),
     level,
     confidenceLower: coefficients.map((value, k) => value - t * standardErrors[k]),
     confidenceUpper: coefficients.map((value, k) => value + t * standardErrors[k]),
@@ -62,8 +65,8 @@ export function summary<S extends Statistic>(
       ),
     ),
     fStatistic: statistic(f),
-    fDegreesOfFreedom: [tested, freedom],
-    fPValue: statistic(f.map((value) => fTail(value, tested, freedom))),
+    fDegreesOfFreedom: [tested, testing],
+    fPValue: statistic(f.map((value) => fTail(value, tested, testing))),
     aic: statistic(scores.map(({ aic }) => aic)),
     bic: statistic(scores.map(({ bic }) => bic)),
   };

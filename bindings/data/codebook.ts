@@ -2,7 +2,7 @@
 export const BELOW = 128;
 
 /** A `Map` holds no more than twice as many. */
-const MAX_REMEMBERED = 2 ** 23;
+export const MAX_REMEMBERED = 2 ** 23;
 
 const EMPTY = /* @__PURE__ */ new Int32Array(0);
 

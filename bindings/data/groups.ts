@@ -26,13 +26,12 @@ export interface Groups {
 
 /** A row whose key is missing is refused, or with `"omit"` is in no group. */
 export function readGroups(by: unknown, x: Table, missing: "error" | "omit" = "error"): Groups {
-  const { columns, listed } = readKeyColumns(by, x);
+  const { columns, listed, x: rest } = readKeyColumns("by", by, x);
   const [first, ...others] = columns.map((column) => rankColumn(column, missing));
   const { keys, ranks } = listed
     ? others.reduce(subdivide, { ...first, keys: first.keys.map((level) => [level]) })
     : first;
-  const named = columns.filter(({ table }) => table === x).map(({ col }) => col);
-  return { keys, ...sortRows(ranks, keys.length), x: named.length > 0 ? new Without(x, named) : x };
+  return { keys, ...sortRows(ranks, keys.length), x: rest };
 }
 
 /** The level that a cell of keys stands for. A date counts as its epoch milliseconds. */
@@ -40,16 +39,28 @@ export function asKey(value: unknown): Level | undefined {
   return asLevel(isDate(value) ? unwrap(value) : value);
 }
 
-interface KeyColumn {
+export interface KeyColumn {
   readonly table: Table;
   readonly col: number;
 }
 
-function readKeyColumns(by: unknown, x: Table): { columns: KeyColumn[]; listed: boolean } {
-  const named = (name: string): KeyColumn => {
-    const col = x.names?.indexOf(name) ?? -1;
-    if (col < 0) throw noColumn(x.name, name, x.names ?? []);
-    return { table: x, col };
+export interface KeyColumns {
+  readonly columns: KeyColumn[];
+  /** Whether they came as a list, even of one. */
+  readonly listed: boolean;
+  /** The predictors that remain. */
+  readonly x: Table;
+}
+
+/** Reads an option that holds columns of keys, or names those of x. */
+export function readKeyColumns(option: string, by: unknown, x: Table): KeyColumns {
+  const named = (names: string[], listed: boolean): KeyColumns => {
+    const columns = names.map((name) => {
+      const col = x.names?.indexOf(name) ?? -1;
+      if (col < 0) throw noColumn(x.name, name, x.names ?? []);
+      return { table: x, col };
+    });
+    return { columns, listed, x: new Without(x, names, option) };
   };
   const given = (name: string, value: unknown): KeyColumn[] => {
     const table = readTable(name, value);
@@ -59,18 +70,22 @@ function readKeyColumns(by: unknown, x: Table): { columns: KeyColumn[]; listed: 
       `${name} must have ${count(x.rows, "row")} like ${x.name}, got ${table.rows}`,
     );
   };
-  if (typeof by === "string" && x.names) return { columns: [named(by)], listed: false };
+  if (typeof by === "string" && x.names) return named([by], false);
   if (Object(by) !== by) {
     throw new TypeError(
-      `by must be a column of keys, several of them, or names of columns if ${x.name} has any, got ${show(by)}`,
+      `${option} must be a column of keys, several of them, or names of columns if ${x.name} has any, got ${show(by)}`,
     );
   }
-  if (Array.isArray(by) && areNames(by, x)) return { columns: by.map(named), listed: true };
+  if (Array.isArray(by) && areNames(by, x)) return named(by, true);
   if (Array.isArray(by) && isColumn(by[0]))
-    return { columns: by.flatMap((column, k) => given(`by[${k}]`, column)), listed: true };
-  const columns = given("by", by);
-  if (columns.length === 0) throw new RangeError("by must have at least 1 column, got none");
-  return { columns, listed: columns.length > 1 || columns[0].table.names !== null };
+    return {
+      columns: by.flatMap((column, k) => given(`${option}[${k}]`, column)),
+      listed: true,
+      x,
+    };
+  const columns = given(option, by);
+  if (columns.length === 0) throw new RangeError(`${option} must have at least 1 column, got none`);
+  return { columns, listed: columns.length > 1 || columns[0].table.names !== null, x };
 }
 
 function isColumn(value: unknown): boolean {
@@ -92,11 +107,17 @@ interface Ranked<K extends Key> {
   readonly ranks: Int32Array;
 }
 
-function rankColumn({ table, col }: KeyColumn, missing: "error" | "omit"): Ranked<Level> {
+/** All the rows of a column of keys, coded. */
+export function codedKeys({ table, col }: KeyColumn): CodedColumn {
   const coded = table.holdsDates(col)
     ? new CodedColumn(new Indirect(table.rows, (row) => unwrap(table.cell(row, col))))
     : table.coded(col);
-  const { values, codes } = coded.read(0, table.rows);
+  return coded.read(0, table.rows);
+}
+
+function rankColumn({ table, col }: KeyColumn, missing: "error" | "omit"): Ranked<Level> {
+  const coded = codedKeys({ table, col });
+  const { values, codes } = coded;
   // Code 0 is that of no row. The others follow the order in which they first occur.
   const isRefused = (value: unknown, code: number): boolean =>
     code > 0 && asLevel(value) === undefined && !(missing === "omit" && Number.isNaN(value));
@@ -164,14 +185,14 @@ function sortRows(ranks: Int32Array, groups: number): Pick<Groups, "offsets" | "
 }
 
 /** Named columns, less some. */
-class Without extends Selection {
+export class Without extends Selection {
   override readonly names: readonly string[];
 
-  constructor(whole: Table, dropped: readonly number[]) {
+  constructor(whole: Table, dropped: readonly string[], option: string) {
     const names = whole.names ?? [];
-    const kept = [...names.keys()].filter((column) => !dropped.includes(column));
+    const kept = [...names.keys()].filter((column) => !dropped.includes(names[column]));
     if (kept.length === 0)
-      throw new RangeError(`${whole.name} must have a column besides those that by names`);
+      throw new RangeError(`${whole.name} must have a column besides those that ${option} names`);
     super(
       whole,
       kept.map((column) => ({ column })),

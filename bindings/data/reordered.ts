@@ -6,13 +6,18 @@ import type { Batch } from "./batch.js";
 import { Table } from "./table.js";
 
 /** @param places For each row of the batch, its place among the new `rows`, or −1. */
-export function reorder({ x, y, weights, blocks }: Batch, places: Int32Array, rows: number): Batch {
+export function reorder(
+  { x, y, weights, blocks, extras = null }: Batch,
+  places: Int32Array,
+  rows: number,
+): Batch {
   const own = (table: Table | null): Table | null => table && new Reordered(table, places, rows);
   return {
     x: new Reordered(x, places, rows),
     y: own(y),
     weights: own(weights),
     blocks: own(blocks),
+    extras: own(extras),
   };
 }
 

@@ -3,10 +3,14 @@ import { tabulate } from "../core/numbers.js";
 import { type Batch, makeBatch } from "../data/batch.js";
 import type { Table } from "../data/table.js";
 import { ask, runOn } from "../passes/pass.js";
-import { predictionPass } from "../passes/prediction.js";
-import type { Solution } from "../solvers/linear/report.js";
+import { type Predicting, predictionPass, type Predictions } from "../passes/prediction.js";
+import { type Meat, movesOf } from "../solvers/linear/meat.js";
+import { type Solution, varianceFactor } from "../solvers/linear/report.js";
+import type { SparseCovariance } from "../solvers/linear/sparse-covariance.js";
+import { freedomOf, isSandwich, noiseOf, unitOf } from "./combinations.js";
 import { criticalT } from "./distributions.js";
 import { estimateOf } from "./predict.js";
+import { selectedSandwich } from "./sparse-sandwich.js";
 
 /** Each array is n×q, row-major. A row that cannot be estimated is NaN. Under a ridge penalty, which biases the fit, the bounds are NaN. */
 export interface Intervals {
@@ -25,21 +29,30 @@ export interface Intervals {
 export function intervalsAt(solution: Solution, { x, weights }: Batch, level: number): Intervals {
   const { preconditioner, counts } = solution;
   const { design } = preconditioner;
-  const { outputs: q, specification, coupling } = design;
-  const task = ask(predictionPass, { ...estimateOf(solution), withVariances: true });
-  const { fitted: fit, variances } =
+  const { outputs: q, specification } = design;
+  const evaluate = (estimate: Partial<Predicting>): Omit<Predictions, "residuals"> =>
     x.rows > 0
-      ? runOn(design, makeBatch(x, null), task).state
+      ? runOn(
+          design,
+          makeBatch(x, null),
+          ask(predictionPass, { ...estimateOf(solution), ...estimate }),
+        ).state
       : { fitted: new Float64Array(), variances: new Float64Array() };
+  const robust = isSandwich(solution);
+  const { fitted: fit, variances } = evaluate({ withVariances: !robust });
 
   // The deviation of each output's error at weight 1.
-  const s = tabulate(q, (o) => solution.residualStandardDeviation[coupling.sumOf(o)]);
-  const sigmas = s.map((value, o) => value * (specification.metric?.deviations[o] ?? 1));
-  const units = (coupling.metric ? sigmas : s).map(
-    (value) => value * 2 ** -preconditioner.weightExponent,
+  const sigmas = tabulate(
+    q,
+    (o) => noiseOf(solution, o) * (specification.metric?.deviations[o] ?? 1),
   );
-  const t = solution.ridge > 0 ? NaN : criticalT(level, solution.degreesOfFreedom);
-  const standardErrors = variances;
+  const units = tabulate(q, (o) =>
+    robust ? 1 / preconditioner.outputs[o].scale : unitOf(solution, o),
+  );
+  const t = solution.ridge > 0 ? NaN : criticalT(level, freedomOf(solution));
+  const standardErrors = robust
+    ? sandwichVariances(solution, fit.length, (own) => evaluate(own).variances)
+    : variances;
   const [confidenceLower, confidenceUpper] = tabulate(2, () => new Float64Array(fit.length));
   for (let o = 0; o < q; o++) takeRoots(o, q, units[o], fit, standardErrors);
   bound(fit, t, standardErrors, confidenceLower, confidenceUpper);
@@ -50,6 +63,45 @@ export function intervalsAt(solution: Solution, { x, weights }: Batch, level: nu
   for (let o = 0; o < q; o++) addNoise(o, q, sigmas[o], weights, standardErrors, predictionUpper);
   bound(fit, t, predictionUpper, predictionLower, predictionUpper);
   return { ...confidence, predictionLower, predictionUpper };
+}
+
+/** The variances of so many fitted values in working units, given a way to evaluate them for a covariance. */
+function sandwichVariances(
+  solution: Solution,
+  values: number,
+  evaluate: (estimate: Partial<Predicting>) => Float64Array,
+): Float64Array {
+  const { sparse, errors, preconditioner } = solution;
+  const { unknowns: m, outputs: q, coupling } = preconditioner.design;
+  const under = (
+    varianceFactor: Float64Array,
+    selectedInverse: Float64Array | null = null,
+  ): Float64Array =>
+    evaluate({
+      withVariances: true,
+      nullVectors: new Float64Array(),
+      varianceFactor,
+      selectedInverse,
+    });
+  const variancesUnder = (meat: Meat): Float64Array => {
+    if ("band" in meat)
+      return under(new Float64Array(), selectedSandwich(sparse as SparseCovariance, meat));
+    const moves = movesOf(solution, meat.roots, varianceFactor(solution));
+    const added = moves.length - meat.subtracted * m;
+    const variances = under(moves.subarray(0, added));
+    return meat.subtracted > 0
+      ? under(moves.subarray(added)).map((part, at) => variances[at] - part)
+      : variances;
+  };
+
+  const variances = new Float64Array(values).fill(NaN);
+  errors?.meats.forEach((meat, v) => {
+    if (!meat) return;
+    const own = variancesUnder(meat);
+    for (const output of coupling.outputsOf(v))
+      for (let at = output; at < values; at += q) variances[at] = own[at];
+  });
+  return variances;
 }
 
 /** Turns one output's unscaled variances into standard errors. */

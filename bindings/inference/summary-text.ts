@@ -3,6 +3,7 @@
 import { count } from "../core/errors.js";
 import { tabulate } from "../core/numbers.js";
 import type { Solution } from "../solvers/linear/report.js";
+import type { Errors } from "../solvers/linear/standard-errors.js";
 import type { Statistic } from "./statistic.js";
 
 /** The arrays are laid out like the coefficients, with NaN for a dropped term. */
@@ -10,6 +11,10 @@ export interface SummaryFields<S extends Statistic> {
   readonly terms: string[];
   readonly coefficients: Float64Array;
   readonly standardErrors: Float64Array;
+  /** Which kind of the option `standardErrors` gave those. */
+  readonly estimator: "classical" | "known" | "hc0" | "hc1" | "hc2" | "hc3" | "cluster" | "lags";
+  /** How many clusters each clustering has. */
+  readonly clusters: number[];
   readonly tValues: Float64Array;
   /** Two-sided. */
   readonly pValues: Float64Array;
@@ -20,7 +25,7 @@ export interface SummaryFields<S extends Statistic> {
   /** Whether R² measures y about its mean. A model with no constant has it *uncentred*, about zero. */
   readonly centred: boolean;
   readonly adjustedRSquared: S;
-  /** Against the intercepts alone, or against zero if there is none. */
+  /** Against the intercepts alone, or against zero if there is none. Under a sandwich it is Wald's. */
   readonly fStatistic: S;
   readonly fDegreesOfFreedom: readonly [numerator: number, denominator: number];
   readonly fPValue: S;
@@ -109,8 +114,9 @@ function coefficientLines(
     ];
   };
   const listed = listedTerms(fields.terms);
+  const t = fields.estimator === "known" ? "z" : "t";
   const [heading, ...lines] = align([
-    ["", "Estimate", "Std. error", ...(ridge > 0 ? [] : ["t value", "Pr(>|t|)"]), ""],
+    ["", "Estimate", "Std. error", ...(ridge > 0 ? [] : [`${t} value`, `Pr(>|${t}|)`]), ""],
     ...listed.map(rowOf),
   ]);
   return [heading].concat(
@@ -133,23 +139,54 @@ function qualityLines(fields: SummaryFields<Statistic>, solution: Solution, sum:
     typeof statistic === "number" ? statistic : statistic[sum];
   const [tested, left] = fields.fDegreesOfFreedom.map(freedom);
   const f = of(fields.fStatistic);
+  const test =
+    fields.estimator === "known"
+      ? `χ² ${number(f * fields.fDegreesOfFreedom[0])} on ${tested}`
+      : `${solution.errors ? "Wald " : ""}F ${number(f)} on ${tested} and ${left}`;
   return [
-    `Residual standard error ${number(solution.residualStandardDeviation[sum])} on ${left} degrees of freedom`,
+    `Residual standard error ${number(solution.residualStandardDeviation[sum])} on ${freedom(solution.degreesOfFreedom)} degrees of freedom`,
     `R² ${number(of(fields.rSquared))}, adjusted ${number(of(fields.adjustedRSquared))}${centring(fields, solution)}`,
     ...(Number.isNaN(f)
       ? []
-      : [
-          `F ${number(f)} on ${tested} and ${left} degrees of freedom, p-value ${probability(of(fields.fPValue))}`,
-        ]),
+      : [`${test} degrees of freedom, p-value ${probability(of(fields.fPValue))}`]),
     `AIC ${number(of(fields.aic), 6)}, BIC ${number(of(fields.bic), 6)}`,
   ];
 }
 
-function noteLines({ counts, aliased, ridge, parameters }: Solution): string[] {
+function nameOf({ estimator, clusters }: Errors): string {
+  if (estimator.kind === "known") return "for weights that are known inverse variances";
+  if (estimator.kind === "lags") return `Newey–West, with ${count(estimator.lags, "lag")}`;
+  if (estimator.kind !== "cluster") return `robust (${estimator.kind.toUpperCase()})`;
+  const ways = estimator.names.map(
+    (name, k) => `${name && `by ${printable(name)} `}in ${count(clusters[k], "cluster")}`,
+  );
+  return `clustered ${ways.join(" and ")}`;
+}
+
+/** Names the standard errors unless they are classical, and says why any that the fit should have are missing. */
+function errorLines({
+  errors,
+  standardErrors,
+  unscaledErrors,
+  degreesOfFreedom,
+}: Solution): string[] {
+  if (!errors) return [];
+  const lines = [`Standard errors: ${nameOf(errors)}`];
+  const lacking = standardErrors.some((own, k) => Number.isNaN(own) && unscaledErrors[k] >= 0);
+  if (!lacking || degreesOfFreedom === 0) return lines;
+  if (errors.clusters.includes(1)) return [...lines, "They need at least 2 clusters."];
+  if (errors.clusters.length === 2)
+    return [...lines, "Two clusterings can give a negative variance, whose standard error is NA."];
+  return [...lines, 'An observation has leverage 1, which leaves them undefined. Use "hc1".'];
+}
+
+function noteLines(solution: Solution): string[] {
+  const { counts, aliased, ridge, parameters } = solution;
   const omitted =
     counts.omitted > 0 ? `; ${count(counts.omitted, "row")} omitted for missing values` : "";
   return [
     count(counts.observations, "observation") + omitted,
+    ...errorLines(solution),
     ...(aliased.length > 0
       ? [`${count(aliased.length, "term")} aliased: zero or a combination of earlier terms`]
       : []),

@@ -43,6 +43,7 @@ function prepare(knots) {
     scales: Array(design.coupling.sums).fill(1),
   };
   const feeding = { preconditioner, guess: null, sampled: false };
+  const scoring = { preconditioner, working, sparse: design.storage === "sparse" };
   const partial = {
     nullVectors: Float64Array.from(range(m), (k) => Number(k === 1)),
     varianceFactor: varianceFactor.map((v) => 10 * v),
@@ -62,6 +63,15 @@ function prepare(knots) {
     scatterPass: estimate,
     influencePass: deleting,
     diagnosisPass: deleting,
+    squaredScoresPass: {
+      ...scoring,
+      method: "qr",
+      power: 1,
+      inverse: estimate.selectedInverse ?? varianceFactor,
+      leastPivot: 1e-9,
+    },
+    laggedScoresPass: { ...scoring, lags: 3 },
+    clusteredScoresPass: scoring,
     partitionPass: { ...feeding, folds: 3 },
     scoringPass: { ...feeding, folds: 3, fits: [null, partial, null] },
   };

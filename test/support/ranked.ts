@@ -80,6 +80,17 @@ export function rankedFit(F, y, { weights, copies = 1 } = {}) {
     value: (row) => ratio(times(nonzeros(row), solution)),
     standardError: (row) => deviation(form(nonzeros(row))),
     unscaledCovariance: inverse.flat().map((entry) => ratio(entry)),
+    /** For each row with weight: its position, its leverage, and how its score moves the values of these rows of terms. */
+    influences(combinations) {
+      const directions = combinations.map((row) => solve(nonzeros(row)).map(rounded));
+      return F.flatMap((row, j) => {
+        const [entries, weight] = [nonzeros(row), exact(weights?.[j] ?? 1)];
+        if (weight.n === 0n) return [];
+        const score = multiply(weight, subtract(exact(y[j]), times(entries, solution)));
+        const moves = directions.map((own) => ratio(multiply(score, times(entries, own))));
+        return { row: j, leverage: ratio(multiply(weight, form(entries))), moves };
+      });
+    },
     /** What `diagnose` should say of the rows. */
     diagnose() {
       const rows = F.map((row, j) => {

@@ -13,6 +13,7 @@ import {
   saveDesign,
   savePreconditioner,
 } from "./design.js";
+import { restoreErrors } from "./errors.js";
 import { checkFrame, restoreFrame } from "./formula.js";
 import type { StoredFit } from "./schema.js";
 
@@ -28,6 +29,7 @@ export function saveSolution(solution: Solution): { format: string; version: num
     coefficients: solution.coefficients,
     standardErrors: solution.standardErrors,
     unscaledErrors: solution.unscaledErrors,
+    errors: solution.errors,
     aliased: solution.aliased,
     conditionNumber: solution.conditionNumber,
     method: solution.method,
@@ -100,6 +102,7 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     coefficients: saved.get("coefficients").numbers(m * responses),
     standardErrors: saved.get("standardErrors").statistics(m * responses),
     unscaledErrors: saved.get("unscaledErrors").statistics(m * responses),
+    errors: saved.get("errors").optional((own) => restoreErrors(own, design, sparse)) ?? undefined,
     // Reporting dependent terms in extreme units can overflow it, and leave the fit itself sound.
     covarianceFactor: aliased.length > 0 ? covariance.statistics(size) : covariance.numbers(size),
     termFactor: saved.get("termFactor").optional((own) => own.statistics(size)) ?? undefined,

@@ -56,6 +56,21 @@ export interface StoredCounts {
   readonly singular: number;
 }
 
+export interface StoredErrors {
+  readonly estimator: {
+    readonly kind: "known" | "hc0" | "hc1" | "hc2" | "hc3" | "lags" | "cluster";
+    readonly lags?: number;
+    readonly names?: readonly string[];
+  };
+  readonly degreesOfFreedom: number;
+  readonly clusters: Numbers;
+  readonly meats: readonly (
+    | { readonly roots: Numbers; readonly subtracted: number }
+    | { readonly band: Numbers; readonly trace: number }
+    | null
+  )[];
+}
+
 export interface StoredFit {
   readonly format: "gramfit/fit";
   readonly version: 2;
@@ -63,6 +78,7 @@ export interface StoredFit {
   readonly coefficients: Numbers;
   readonly standardErrors: Numbers;
   readonly unscaledErrors: Numbers;
+  readonly errors?: StoredErrors;
   readonly aliased: Numbers;
   readonly conditionNumber: number;
   readonly method: "qr" | "cholesky";

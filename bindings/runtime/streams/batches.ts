@@ -3,6 +3,7 @@
 import { checkOptions } from "../../core/checks.js";
 import { show } from "../../core/errors.js";
 import { WEIGHT_OPTIONS } from "../../data/batch.js";
+import type { NamedData } from "../../data/named.js";
 import { nextTurn, unlessAborted, type WaitingOptions } from "../waiting.js";
 
 /** The part of a `ReadableStream` that is used. */
@@ -22,8 +23,8 @@ export interface StreamProgress {
   readonly batches: number;
 }
 
-/** @internal Takes in a batch, and returns how many rows it had. */
-export type Take = (x: unknown, y: unknown, weighting: object) => number;
+/** @internal Takes in a batch, and returns how many rows it had. Under a formula, it is also given the data that x and y come from. */
+export type Take = (x: unknown, y: unknown, weighting: object, data?: NamedData) => number;
 
 /** How long batches that are ready at once may keep timers, input and an abort waiting. */
 const TURN_MS = 10;

@@ -3,6 +3,7 @@
 import { count } from "../../core/errors.js";
 import { scoped } from "../../core/workspace.js";
 import { type Batch, checkNotEmpty } from "../../data/batch.js";
+import { labelling } from "../../data/clusters.js";
 import { type Design, layoutOf, type Specification } from "../../design/design.js";
 import { Merger, type Request, type Result, runAsync, runPass } from "../../passes/pass.js";
 import { Reader, type Span } from "../../passes/tiles/reader.js";
@@ -38,6 +39,8 @@ export async function fitByRereading(
 ): Promise<Solution> {
   let design: Design | undefined;
   let state: AccumulatorState | undefined;
+  const { estimator } = strategy;
+  const label = labelling(estimator?.kind === "cluster" ? estimator.names : []);
   // A batch costs a sparse design some work for every term, so small ones are joined.
   const each = async (visit: (batch: Batch) => void): Promise<number> => {
     let buffer = new RowBuffer();
@@ -46,10 +49,11 @@ export async function fitByRereading(
       if (joined) visit(joined);
       buffer = new RowBuffer();
     };
-    const rows = await read((x, y, weighting) => {
-      const batch = readBatch(design && shapeOf(design), x, y, weighting);
-      if (batch.x.rows === 0) return 0;
-      const held = design?.storage === "sparse" && buffer.accept(design, batch);
+    const rows = await read((x, y, weighting, data) => {
+      const given = readBatch(design && shapeOf(design), x, y, weighting);
+      if (given.x.rows === 0) return 0;
+      const batch = label(given, x, data);
+      const held = design?.storage === "sparse" && !batch.extras && buffer.accept(design, batch);
       if (!held || buffer.isFull(design as Design)) flush();
       if (!held) visit(batch);
       return batch.x.rows;

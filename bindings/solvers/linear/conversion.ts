@@ -112,7 +112,7 @@ export class Conversion {
   /** It allocates. `terms` is the same factor already converted, if the solution has one. */
   dispersion(columns: Float64Array, terms?: Float64Array): Dispersion {
     const m = this.result.high.length;
-    const given = Panel.from(terms ?? columns, m, m);
+    const given = Panel.from(terms ?? columns, columns.length / m, m);
     const converted = terms ? given : this.convertEach(given);
     const units = this.preconditioner.units();
     const deviations = rowNorms(converted);

@@ -11,6 +11,7 @@ import type { DenseRank, Rank } from "../../linalg/rank.js";
 import type { SparseGram } from "../../linalg/sparse/gram.js";
 import type { SparseRank } from "../../linalg/sparse/rank.js";
 import { prepare } from "./formulation.js";
+import type { Estimator } from "./standard-errors.js";
 
 /** The options that decide how a problem is solved. */
 export interface Strategy {
@@ -19,6 +20,8 @@ export interface Strategy {
   readonly rankDeficient: "drop" | "minimum-norm" | "error";
   readonly rankTolerance: number;
   readonly ridge: number | "gcv";
+  /** Of the standard errors, unless they are the classical ones. */
+  readonly estimator?: Estimator;
 }
 
 /** Some rows, reduced to a factor of either kind. */

@@ -12,6 +12,7 @@ import type { Moments } from "../../passes/moments.js";
 import { type Iterate, termCoefficients } from "./iterate.js";
 import { momentsOf } from "./moments.js";
 import type { SparseCovariance } from "./sparse-covariance.js";
+import type { Errors } from "./standard-errors.js";
 import type { System } from "./system.js";
 
 /** What a fit knows of the variances of its working coefficients. */
@@ -35,6 +36,8 @@ export interface Solution extends Uncertainty {
   readonly coefficients: Float64Array;
   readonly standardErrors: Float64Array;
   readonly unscaledErrors: Float64Array;
+  /** Absent if the standard errors are the classical ones. */
+  readonly errors?: Errors;
   /** Null for a model that was stored without them. */
   readonly moments: Moments | null;
   /** Where any callbacks are probed, to know them again. */

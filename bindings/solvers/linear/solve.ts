@@ -30,6 +30,7 @@ import { inputError } from "./rounded-input.js";
 import { moveToRowSpace } from "./row-space.js";
 import { SparseSystem } from "./sparse-system.js";
 import { mustMove } from "./sparse-terms.js";
+import { withErrors } from "./standard-errors.js";
 import type { System } from "./system.js";
 import { fitWide, isWide } from "./wide.js";
 
@@ -59,7 +60,8 @@ export function* fitRows(
   access?: Access,
 ): Task<Solution> {
   const wide = isWide(design, rows, strategy) && (yield* fitWide(design, strategy));
-  return wide || (yield* solve(yield* reduce(design, rows, strategy, access), strategy, true));
+  if (wide) return yield* withErrors(wide, strategy.estimator);
+  return yield* solve(yield* reduce(design, rows, strategy, access), strategy, true);
 }
 
 /** From a reduction to the answer. It asks for no pass unless the data are `readable`. */
@@ -92,7 +94,7 @@ function* solveRanked(data: Reduction, strategy: Strategy, readable: boolean): T
     const solution =
       (readable && (yield* scopedSteps(attemptInRowSpace(problem, reduction, strategy)))) ||
       (yield* scopedSteps(attempt(problem, reduction, strategy, readable)));
-    if (solution) return solution;
+    if (solution) return yield* withErrors(solution, strategy.estimator);
     const { rank, preconditioner } = reduction;
     if (strategy.method === "cholesky") throw choleskyRefusal(preconditioner.design, rank.weakest);
     if (!(rank.margin < CLEARLY_INDEPENDENT)) {

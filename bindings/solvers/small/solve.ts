@@ -34,6 +34,7 @@ export function isShort(design: Design, strategy: Strategy, { blocks }: Batch): 
     strategy.method === "auto" &&
     strategy.refine !== false &&
     strategy.ridge === 0 &&
+    !strategy.estimator &&
     design.outputs === 1 &&
     design.computed === 0 &&
     design.specification.basis.kind === "scalar" &&

@@ -1,0 +1,81 @@
+// The labels of clusters, as codes that stay with their rows.
+
+import { heap } from "../core/workspace.js";
+import type { Batch } from "./batch.js";
+import { Codebook, MAX_REMEMBERED } from "./codebook.js";
+import type { CodedColumn } from "./coded.js";
+import { noColumn, readTable } from "./forms.js";
+import { codedKeys, type KeyColumn, Without } from "./groups.js";
+import { asLevel } from "./levels.js";
+import type { NamedData } from "./named.js";
+import { Table } from "./table.js";
+
+/** Gives each label of a column one code, in however many batches it comes. */
+class Labels {
+  private readonly book = new Codebook(2 ** 20);
+  private count = 0;
+
+  /** For each code of a batch's column, that of its label. A missing one is NaN, and what can be no label is infinite. */
+  codesOf({ values }: CodedColumn): Float32Array {
+    const codes = new Float32Array(values.length);
+    for (let k = 0; k < codes.length; k++) {
+      const level = asLevel(values[k]);
+      if (level === undefined) codes[k] = Number.isNaN(values[k]) ? NaN : Infinity;
+      else codes[k] = this.book.get(level) || this.book.set(level, ++this.count);
+    }
+    if (this.count < MAX_REMEMBERED) return codes;
+    throw new RangeError(`there must be fewer than ${MAX_REMEMBERED} clusters`);
+  }
+}
+
+/** A column of codes for each clustering. Messages name the caller's own cells. */
+export class Clusters extends Table {
+  private readonly readings: { coded: CodedColumn; codes: Float32Array }[];
+
+  constructor(
+    private readonly columns: readonly KeyColumn[],
+    labels = columns.map(() => new Labels()),
+  ) {
+    super("cluster", columns[0].table.rows, columns.length);
+    this.readings = columns.map((column, k) => {
+      const coded = codedKeys(column);
+      return { coded, codes: labels[k].codesOf(coded) };
+    });
+  }
+
+  override copyColumn(col: number, start: number, n: number, address: number): void {
+    const { coded, codes } = this.readings[col];
+    coded.translate(start, n, codes, heap, address >>> 3);
+  }
+
+  cell(row: number, k: number): unknown {
+    return this.columns[k].table.cell(row, this.columns[k].col);
+  }
+
+  override label(row: number, k: number): string {
+    return this.columns[k].table.label(row, this.columns[k].col);
+  }
+
+  override expectation(): string {
+    return "a string, a finite number, a boolean or a date";
+  }
+}
+
+/** Returns a function that gives the batches of a stream their clusters, which are these columns of x or of a formula's data. */
+export function labelling(
+  names: readonly string[],
+): (batch: Batch, x: unknown, data?: NamedData) => Batch {
+  const labels = names.map(() => new Labels());
+  return (batch, x, data) => {
+    if (names.length === 0) return batch;
+    const table = data?.table(names) ?? readTable("x", x, { cols: names.length, names });
+    if (!table.names) throw noColumn("x", names[0], []);
+    const extras = new Clusters(
+      names.map((_, col) => ({ table, col })),
+      labels,
+    );
+    // Later batches are read by the names of the first one's predictors.
+    const held = !data && batch.x.names?.includes(names[0]);
+    return { ...batch, x: held ? new Without(batch.x, names, "cluster") : batch.x, extras };
+  };
+}

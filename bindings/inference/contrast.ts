@@ -1,0 +1,140 @@
+// Combinations of the terms' coefficients, taken back to the working basis, where their variances do not cancel.
+
+import { DDPanel } from "../core/dd-panel.js";
+import { over } from "../core/double-double.js";
+import { exponentOf, norm, timesPowerOfTwo } from "../core/numbers.js";
+import { scoped } from "../core/workspace.js";
+import { concatenate } from "../passes/pass.js";
+import { Conversion } from "../solvers/linear/conversion.js";
+import type { Solution } from "../solvers/linear/report.js";
+import {
+  deviationsOf,
+  isSandwich,
+  products,
+  sandwichStatistic,
+  spreadOf,
+  triangleOf,
+  unitOf,
+  waldStatistic,
+} from "./combinations.js";
+
+/** A contrast that adds less than this share of its deviation to the earlier ones leaves their test too few digits. */
+const DEPENDENT = 1e-12;
+
+/** Of one output, with NaN for what cannot be estimated. */
+export interface Contrasts {
+  readonly estimates: number[];
+  readonly standardErrors: number[];
+  /** Wald's, for all of them together. */
+  readonly statistic: number;
+}
+
+/** A combination of the working coefficients, which is the caller's divided by 2 to the `exponent`. */
+interface Working {
+  readonly factors: Float64Array;
+  readonly exponent: number;
+}
+
+/** @param factors One for each unknown's term. */
+function toWorking({ preconditioner }: Solution, factors: Float64Array): Working {
+  const units = preconditioner.units();
+  const exponent = factors.reduce(
+    (most, factor, k) =>
+      factor === 0 ? most : Math.max(most, exponentOf(factor) - units[k].exponent),
+    -Infinity,
+  );
+  return scoped(() => {
+    const x = DDPanel.allocate(1, factors.length);
+    factors.forEach((factor, k) => {
+      const scaled = timesPowerOfTwo(factor, -units[k].exponent - exponent);
+      x.set(0, k, over([scaled, 0], units[k].divisor));
+    });
+    new Conversion(preconditioner).pullBack(x);
+    return { factors: x.high.save(), exponent };
+  });
+}
+
+/** Σ aₖ·bₖ, and the size of what cancels in it. */
+function sumOfProducts(a: Float64Array, b: (k: number) => number): { sum: number; size: number } {
+  let [sum, size] = [0, 0];
+  a.forEach((factor, k) => {
+    sum += factor * b(k);
+    size += Math.abs(factor * b(k));
+  });
+  return { sum, size };
+}
+
+/** From the reported coefficients or the working ones, whichever cancel less. */
+function valueOf(solution: Solution, v: number, given: Float64Array, own: Working): number {
+  const { preconditioner, coefficients, working } = solution;
+  const { unknowns: m, responses } = preconditioner.design;
+  const x = working.slice(v * m, (v + 1) * m);
+  for (const { constant, offset } of preconditioner.offsetsOf(v)) x[constant] += offset;
+  const power = own.exponent + preconditioner.outputs[v].exponent;
+  const reported = sumOfProducts(given, (k) => coefficients[k * responses + v]);
+  const { sum, size } = sumOfProducts(own.factors, (k) => x[k]);
+  return reported.size <= timesPowerOfTwo(size, power) ? reported.sum : timesPowerOfTwo(sum, power);
+}
+
+/**
+ * @param rows For each contrast, a factor for each term. Not all of a row's are zero.
+ * @param hypothesis The value that each has under the null hypothesis.
+ */
+export function contrastsOf(
+  solution: Solution,
+  output: number,
+  rows: readonly Float64Array[],
+  hypothesis: readonly number[],
+): Contrasts {
+  const { preconditioner, nullVectors, errors } = solution;
+  const { unknowns: m, terms, coupling } = preconditioner.design;
+  const [v, k, copies] = [coupling.responseOf(output), rows.length, m / terms.length];
+  const given = rows.map((row) => {
+    const factors = new Float64Array(m);
+    row.forEach((factor, term) => (factors[term * copies + (output % copies)] = factor));
+    return factors;
+  });
+  const working = given.map((factors) => toWorking(solution, factors));
+  const combinations = working.map(({ factors }) => factors).reduce(concatenate);
+
+  // The test of `RowSpace`, by which a prediction is estimable.
+  const classical = spreadOf(solution, combinations);
+  const unscaled = deviationsOf(classical, k);
+  const departures = products(nullVectors, combinations, m);
+  const estimable = unscaled.map(
+    (reach, i) => norm(departures, departures.length / k, i, k) <= reach,
+  );
+  const estimates = given.map((own, i) =>
+    estimable[i] ? valueOf(solution, v, own, working[i]) : NaN,
+  );
+
+  const { scale, exponent } = preconditioner.outputs[v];
+  const sigma = unitOf(solution, output) * scale;
+  const meat = errors?.meats[v];
+  const deviations = meat
+    ? deviationsOf(spreadOf(solution, combinations, meat), k)
+    : unscaled.map((deviation) => (isSandwich(solution) ? NaN : deviation * sigma));
+  const powers = working.map((own) => own.exponent + exponent);
+  const standardErrors = deviations.map((deviation, i) =>
+    estimable[i] ? timesPowerOfTwo(deviation, powers[i]) : NaN,
+  );
+  if (estimable.includes(false)) return { estimates, standardErrors, statistic: NaN };
+
+  const triangle = triangleOf(classical, k);
+  const dependent = unscaled.findIndex(
+    (own, i) => i > 0 && triangle[i * (k + 1)] <= DEPENDENT * own,
+  );
+  if (dependent >= 0)
+    throw new RangeError(`terms[${dependent}] is a combination of earlier contrasts. Remove it.`);
+  const d = Float64Array.from(estimates, (own, i) =>
+    timesPowerOfTwo(own - hypothesis[i], -powers[i]),
+  );
+  const statistic = isSandwich(solution)
+    ? sandwichStatistic(solution, v, combinations, d)
+    : waldStatistic(
+        d.map((own) => own / sigma),
+        classical,
+        unscaled.map(() => 0),
+      );
+  return { estimates, standardErrors, statistic };
+}

@@ -1,0 +1,201 @@
+// Standard errors other than the classical ones. All but "known" are sandwiches, which take one more pass.
+
+import { dot } from "../../core/blas.js";
+import { gramError, PROMISE } from "../../core/error-model.js";
+import { checkDenseTerms, checkState } from "../../core/limits.js";
+import { tabulate } from "../../core/numbers.js";
+import { scoped } from "../../core/workspace.js";
+import { afterOperations, compensate } from "../../linalg/column-operations.js";
+import type { Method } from "../../linalg/factor.js";
+import { squaresFactor } from "../../linalg/squares.js";
+import { clusteredScoresPass } from "../../passes/clustered-scores.js";
+import {
+  blankStretch,
+  extended,
+  joinStretches,
+  laggedScoresPass,
+} from "../../passes/lagged-scores.js";
+import { ask, concatenate, type Task } from "../../passes/pass.js";
+import { squaredScoresPass } from "../../passes/squared-scores.js";
+import { clusterRoots, type Way } from "./cluster-roots.js";
+import { dispersionOf, errorsOf, type Meat } from "./meat.js";
+import type { Solution } from "./report.js";
+
+export type Estimator =
+  | { readonly kind: "known" | "hc0" | "hc1" | "hc2" | "hc3" }
+  | { readonly kind: "lags"; readonly lags: number }
+  /** The name of each clustering, or "". Their codes are the batch's extras. */
+  | { readonly kind: "cluster"; readonly names: readonly string[] };
+
+/** How a solution's standard errors were estimated. */
+export interface Errors {
+  readonly estimator: Estimator;
+  /** Those of Student's t. They are infinite for a known variance. */
+  readonly degreesOfFreedom: number;
+  /** How many clusters each clustering has. */
+  readonly clusters: readonly number[];
+  /** For each response of a sandwich, with its small-sample factor. Null if it is undefined. */
+  readonly meats: readonly (Meat | null)[];
+}
+
+/** What the small-sample rules count. A model with effects that are not among its terms has its own. */
+export interface Sample {
+  /** The n and p of the factors n/(n − p) and (n − 1)/(n − p). */
+  readonly observations: number;
+  readonly parameters: number;
+  /** Those of t, unless there are clusters. */
+  readonly degreesOfFreedom: number;
+}
+
+/** A solution without a penalty, with the standard errors of an estimator. It reads the rows that were fitted. */
+export function* withErrors(
+  solution: Solution,
+  estimator?: Estimator,
+  sample: Sample = {
+    observations: solution.counts.dimensions,
+    parameters: solution.parameters,
+    degreesOfFreedom: solution.degreesOfFreedom,
+  },
+): Task<Solution> {
+  if (!estimator) return solution;
+  const { kind } = estimator;
+  if (kind === "known") {
+    const errors = { estimator, degreesOfFreedom: Infinity, clusters: [], meats: [] };
+    return { ...solution, standardErrors: solution.unscaledErrors, errors };
+  }
+
+  const { observations: n, parameters: p } = sample;
+  let { degreesOfFreedom } = sample;
+  let clusters: number[] = [];
+  let meats: Errors["meats"];
+  if (kind === "cluster") {
+    const found = yield* clustered(solution, estimator.names.length, (n - 1) / (n - p));
+    ({ clusters, meats } = found);
+    degreesOfFreedom = Math.min(...clusters) - 1;
+  } else if (kind === "lags") meats = yield* lagged(solution, estimator.lags, n / (n - p));
+  else {
+    const power = Math.max(Number(kind[2]) - 1, 0);
+    meats = yield* heteroskedastic(solution, power, kind === "hc1" ? n / (n - p) : 1);
+  }
+  if (!(n > p && degreesOfFreedom > 0)) meats = meats.map(() => null);
+
+  const standardErrors = errorsOf(solution, (v) => deviationsUnder(solution, meats[v]));
+  return { ...solution, standardErrors, errors: { estimator, degreesOfFreedom, clusters, meats } };
+}
+
+/** The standard errors of the scaled terms. One whose variance comes out negative is NaN. */
+function deviationsUnder(solution: Solution, meat: Meat | null): Float64Array {
+  const m = solution.preconditioner.design.unknowns;
+  if (!meat) return new Float64Array(m).fill(NaN);
+  if ("band" in meat) return solution.sparse?.sandwich(meat.band, meat.trace) as Float64Array;
+  return scoped(() => {
+    const { deviations, directions } = dispersionOf(solution, meat.roots);
+    const last = directions.below(directions.length - meat.subtracted);
+    return deviations.map(
+      (deviation, i) =>
+        deviation * Math.sqrt(1 - 2 * dot(last.length, last.address(i), last.address(i))),
+    );
+  });
+}
+
+const scaled = (values: Float64Array, factor: number): Float64Array =>
+  values.map((value) => value * factor);
+
+/** Rounded products keep enough digits of the meat only if its factor's inverse is no larger than this. */
+const MAX_INVERSE_NORM = /* @__PURE__ */ Math.sqrt(PROMISE / /* @__PURE__ */ gramError(true, 1));
+
+/** HC0 to HC3. The meat is summed by Cholesky's method if that proves to be accurate. */
+function* heteroskedastic(
+  solution: Solution,
+  power: number,
+  factor: number,
+  method: Method = solution.aliased.length === 0 && solution.conditionNumber < MAX_INVERSE_NORM / 2
+    ? "cholesky"
+    : "qr",
+): Task<(Meat | null)[]> {
+  const { preconditioner, working, sparse, hatFactor, covarianceFactor } = solution;
+  const { unknowns: m, equations } = preconditioner.design;
+  if (power === 1 && equations.length > 1)
+    throw new RangeError('standardErrors "hc2" needs outputs that are not coupled. Use "hc3".');
+  const { state } = yield* ask(squaredScoresPass, {
+    preconditioner,
+    working,
+    sparse: sparse !== null,
+    method,
+    power,
+    inverse: sparse?.selectedInverse ?? hatFactor ?? covarianceFactor,
+    leastPivot: leastPivot(solution),
+  });
+
+  const meats: (Meat | null)[] = [];
+  for (const { factor: numbers, trace } of state) {
+    if (Number.isNaN(trace)) meats.push(null);
+    else if (sparse) meats.push({ band: sparse.scaled(numbers, factor), trace: trace * factor });
+    else {
+      const r = squaresFactor(method, m, numbers).triangular();
+      const rank = (): boolean => {
+        if (typeof r === "number") return false;
+        const own = r.rank({ preconditioner: null, tolerance: 0, maxRank: m });
+        return own.inverseNorm < MAX_INVERSE_NORM && Math.min(...own.norms) > 1e-100;
+      };
+      if (typeof r === "number" || (method === "cholesky" && !rank()))
+        return yield* heteroskedastic(solution, power, factor, "qr");
+      meats.push({ roots: scaled(r.data, Math.sqrt(factor)), subtracted: 0 });
+    }
+  }
+  return meats;
+}
+
+/** A pivot of I − H that is no larger is zero but for rounding. */
+export function leastPivot({ conditionNumber, method }: Solution): number {
+  return Math.min(gramError(method === "cholesky", conditionNumber || 1), 1e-6);
+}
+
+/** Newey and West's. */
+function* lagged(
+  { preconditioner, working }: Solution,
+  lags: number,
+  factor: number,
+): Task<Meat[]> {
+  const m = preconditioner.design.unknowns;
+  checkDenseTerms(m, "", " for standardErrors with lags");
+  checkState(lags * working.length, `${lags} lags`, "Use fewer.");
+  const args = { preconditioner, working, lags };
+  const { state } = yield* ask(laggedScoresPass, args);
+  // The windows that reach beyond the data count too.
+  const zeros = blankStretch(lags, m);
+  return state.map((stretch) => {
+    const whole = extended(joinStretches(zeros, stretch, args), zeros.head, args);
+    return { roots: scaled(whole.factor, Math.sqrt(factor / (lags + 1))), subtracted: 0 };
+  });
+}
+
+const WAYS: readonly Way[] = [
+  [1, 0],
+  [0, 1],
+  [1, 1],
+];
+
+/** For two clusterings, M = M₁ + M₂ − M₁₂, where the last is that of their intersection. */
+function* clustered(
+  { preconditioner, working, sparse }: Solution,
+  ways: number,
+  factor: number,
+): Task<{ clusters: number[]; meats: Meat[] }> {
+  const { design } = preconditioner;
+  const m = design.unknowns;
+  const args = { preconditioner, working, sparse: sparse !== null };
+  const { state } = yield* ask(clusteredScoresPass, args);
+  const parts = WAYS.slice(0, 2 * ways - 1).map((way) => clusterRoots(state, way, design));
+  const clusters = parts.slice(0, ways).map((part) => part.clusters);
+  const fewest = Math.min(...clusters);
+  const toWorking = sparse ? compensate(preconditioner.operations("differencing")) : [];
+  const meats = tabulate(design.responses, (v) => {
+    const all = parts.map((part) => part.roots[v]).reduce(concatenate);
+    const roots = scaled(all, Math.sqrt((factor * fewest) / (fewest - 1)));
+    for (let at = 0; at < roots.length; at += m)
+      roots.set(afterOperations(toWorking, roots.subarray(at, at + m)), at);
+    return { roots, subtracted: ways > 1 ? parts[2].roots[v].length / m : 0 };
+  });
+  return { clusters, meats };
+}
