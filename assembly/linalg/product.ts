@@ -1,3 +1,4 @@
+import { axpy } from "../vector";
 import { addMultiples } from "./micro";
 
 const BY = memory.data(64, 16);
@@ -29,7 +30,11 @@ export function addProduct(
       const used = v128.any_true(f64x2.ne(entries, f64x2.splat(0)));
       const group = a + (i - width) * stride;
       if (used && ++width < 4 && i + 1 < inner) continue;
-      if (width > 0) addMultiples(width, together, rows * 8, group, c, stride, BY);
+      if (width == 4 || (width > 0 && together == 2))
+        addMultiples(width, together, rows * 8, group, c, stride, BY);
+      else
+        for (let k: usize = 0; k < width; k++)
+          axpy((rows + 3) & ~3, load<f64>(BY + k * 16), group + k * stride, c);
       width = 0;
     }
     count -= together;
