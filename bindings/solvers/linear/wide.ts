@@ -4,7 +4,7 @@ import { multiply } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { PROMISE, ROUNDOFF } from "../../core/error-model.js";
 import { tabulate } from "../../core/numbers.js";
-import { Panel } from "../../core/panel.js";
+import { Panel, TILE_ROWS } from "../../core/panel.js";
 import { rootWeights } from "../../core/tile-ops.js";
 import { scoped } from "../../core/workspace.js";
 import type { Design } from "../../design/design.js";
@@ -140,7 +140,7 @@ class WideRows {
             .filter(({ target, source }) => Math.max(target, source) < unknowns),
       };
       return new QrFactor({ unknowns, responses: 0, members: 0 })
-        .updated(n, this.whitened(unknowns))
+        .updated(n, this.whitened(unknowns, Math.max(n, TILE_ROWS)))
         .rank({ preconditioner: stages, tolerance, maxRank: n });
     };
     for (let width = n; ; width = Math.min(2 * width, m)) {
@@ -243,10 +243,10 @@ class WideRows {
     return new Lq(this.conversion, reportedNorm(preconditioner), columns, methods);
   }
 
-  /** The first so many columns, times the root weights. It allocates. */
-  private whitened(count: number): Panel {
+  /** The first so many columns, times the root weights. Updates are fastest at a tile's height. It allocates. */
+  private whitened(count: number, height = this.n): Panel {
     const { exact, roots, n } = this;
-    const columns = Panel.reserve(count, n);
+    const columns = Panel.reserve(count, height);
     for (let k = 0; k < count; k++) multiply(n, exact.address(k), roots.at, columns.address(k));
     return columns;
   }
