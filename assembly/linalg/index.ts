@@ -1,7 +1,7 @@
 export { gramUpdate, squaresUpdate } from "./gram";
 export { householderUpdate } from "./householder";
 export { cholesky } from "./cholesky";
-export { solveUpper, solveUpperEach, solveUpperTransposed } from "./triangular";
+export { solveUpperEach, solveUpperTransposed } from "./triangular";
 export { columnSquares, spectralNorm } from "./norm";
 export { transformSymmetric, transformUpper } from "./transform";
 export { orthogonaliseRows } from "./jacobi";

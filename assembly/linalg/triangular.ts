@@ -3,12 +3,7 @@
 
 import { axpy, dot } from "../vector";
 
-/** x ← R⁻¹x. */
-export function solveUpper(n: usize, r: usize, stride: usize, x: usize): void {
-  solveUpperEach(n, r, stride, 1, x, 0);
-}
-
-/** The same for so many vectors. They advance together, so that no division waits for the last. */
+/** x ← R⁻¹x, for so many vectors. They advance together, so that no division waits for the last. */
 export function solveUpperEach(
   n: usize,
   r: usize,

@@ -73,7 +73,7 @@ export function householderUpdate(rows: number, a: Panel, r: Panel): void {
 
 /** x ← R⁻¹x, for the leading n×n part. A zero pivot gives a zero. */
 export function solveUpper(n: number, r: Panel, x: Vector): void {
-  kernels.solveUpper(n, r.at, r.stride, x);
+  kernels.solveUpperEach(n, r.at, r.stride, 1, x, 0);
 }
 
 /** How many unknowns of each vector are found at a time. */

@@ -20,7 +20,7 @@ import { makeFactor } from "../../linalg/make-factor.js";
 import type { Conversion } from "./conversion.js";
 
 /** Rows that are worse conditioned leave a pseudo-inverse from the factor fewer than ten digits. */
-const MAX_CONDITION = 1e6;
+export const MAX_CONDITION = 1e6;
 
 /** Rows this near to dependent are past refinement, and could overflow the estimate of their condition. */
 const TOLERANCE = 1e-13;
@@ -61,10 +61,8 @@ export class Lq {
   private readonly image: DDPanel;
   private readonly z: Panel;
   private readonly weights: Panel;
-  /** Whether it can be trusted. If not, the rows are dependent, or nearly so in the caller's units. */
-  readonly sound: boolean;
-  /** Whether the rows are so far from that as to allow `pseudoInverse`. */
-  readonly invertible: boolean;
+  /** That of the rows in the caller's units. It is infinite if they are too near to dependent to be refined. */
+  readonly condition: number;
 
   /**
    * @param columns Those of B, which become those of F.
@@ -85,9 +83,7 @@ export class Lq {
     this.vector = DDPanel.allocate(1, m);
     this.image = DDPanel.allocate(1, m);
     this.z = Panel.allocate(1, n);
-    const { r, rate, condition } = factorRows(columns, methods);
-    [this.r, this.rate] = [r, rate];
-    [this.sound, this.invertible] = [rate < 1, condition <= MAX_CONDITION];
+    [this.r, this.rate, this.condition] = factorRows(columns, methods);
   }
 
   /**
@@ -179,7 +175,7 @@ export class Lq {
 function factorRows(
   columns: Panel,
   methods: readonly Method[],
-): { r: Panel; rate: number; condition: number } {
+): [r: Panel, rate: number, condition: number] {
   const { count: m, length: n } = columns;
   const tile = Panel.reserve(n, TILE_ROWS);
   for (const method of methods) {
@@ -199,7 +195,7 @@ function factorRows(
     });
     const rate = MARGIN * gramError(method === "cholesky", inverseNorm);
     if (aliased.length === 0 && rate <= SLOWEST_RATE[method])
-      return { r: factor.upload(), rate, condition };
+      return [factor.upload(), rate, condition];
   }
-  return { r: tile, rate: Infinity, condition: Infinity };
+  return [tile, Infinity, Infinity];
 }

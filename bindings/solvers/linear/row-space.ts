@@ -8,7 +8,7 @@ import { ask, type Task } from "../../passes/pass.js";
 import { residualsPass } from "../../passes/residuals.js";
 import type { DenseSystem } from "./dense-system.js";
 import type { Iterate } from "./iterate.js";
-import { Lq } from "./lq.js";
+import { Lq, MAX_CONDITION } from "./lq.js";
 import { reportedNorm } from "./minimum-norm.js";
 
 /** Rows that can be inverted gain six digits in each round, so a few reach the noise. */
@@ -28,7 +28,7 @@ export function* moveToRowSpace(system: DenseSystem, { x, squares }: Iterate): T
   kept.forEach((k, i) => rows.copy(i, system.r, k));
   const weights = reportedNorm(preconditioner);
   const lq = new Lq(system.conversion, weights, rows.transposed(), ["qr"]);
-  if (!lq.invertible) return Infinity;
+  if (!(lq.condition <= MAX_CONDITION)) return Infinity;
   const { inverse, terms } = lq.pseudoInverse();
   const termFactor = Panel.allocate(m, m);
   kept.forEach((k, i) => {

@@ -17,7 +17,7 @@ import { addMoments, type Moments, zeroMoments } from "../../passes/moments.js";
 import { ask, type Task } from "../../passes/pass.js";
 import { gatherPass } from "../../passes/rows.js";
 import { Conversion, rowNorms } from "./conversion.js";
-import { Lq } from "./lq.js";
+import { Lq, MAX_CONDITION } from "./lq.js";
 import { reportedNorm } from "./minimum-norm.js";
 import { hasPlainColumns } from "./ordinary.js";
 import { isSmall } from "./reduce.js";
@@ -160,7 +160,7 @@ class WideRows {
     const { preconditioner, conversion, exact } = this;
     const { unknowns: m, responses } = preconditioner.design;
     const lq = this.factor(["cholesky", "qr"]);
-    if (!lq.sound) return null;
+    if (lq.condition === Infinity) return null;
     const x = DDPanel.allocate(responses, m);
     let errorEstimate = ROUNDOFF;
     for (let v = 0; v < responses; v++) {
@@ -224,7 +224,8 @@ class WideRows {
     const { design, weightExponent } = preconditioner;
     const m = design.unknowns;
     const lq = this.factor(["qr"]);
-    const { inverse, terms } = lq.invertible ? lq.pseudoInverse() : this.refinedInverse(lq);
+    const { inverse, terms } =
+      lq.condition <= MAX_CONDITION ? lq.pseudoInverse() : this.refinedInverse(lq);
     // A model is saved with these factors, and the pseudo-inverse itself would give back every row.
     const triangle = (columns: Panel): Float64Array =>
       new QrFactor({ unknowns: m, responses: 0, members: 0 }).updated(n, columns.transposed()).data;
