@@ -34,6 +34,9 @@ export { multiplyBand } from "./sparse/band";
 export * from "./sparse/congruence";
 export * from "./sparse/ldl";
 
+export * from "./absorb/levels";
+export * from "./absorb/schur";
+
 export * from "./rolling/windows";
 export { fitSmall, smallCondition } from "./small/fit";
 

@@ -7,6 +7,7 @@ import { isSameFormula } from "../design/formula/formula.js";
 import type { Frame } from "../design/formula/frame.js";
 import { diagnoseRows, type Diagnostics } from "../inference/diagnostics.js";
 import { addOffset } from "../inference/frame-values.js";
+import { refuseAbsorbed } from "../inference/effects.js";
 import type { Statistic } from "../inference/statistic.js";
 import { readWith } from "./formula.js";
 import type { FormulaOptions, WeightOptions } from "./options.js";
@@ -33,6 +34,7 @@ export function diagnose<S extends Statistic>(
 ): Diagnostics<S>;
 export function diagnose<S extends Statistic>(fit: Fit<S>, ...args: unknown[]): Diagnostics<S> {
   const solution = Fit.solutionOf(fit);
+  refuseAbsorbed("diagnose()", solution);
   const { design } = solution.preconditioner;
   const { frame } = design.specification;
   if (typeof args[0] === "string") checkSameFormula(frame, args.shift() as string);

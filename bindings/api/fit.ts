@@ -1,4 +1,5 @@
 import { scoped } from "../core/workspace.js";
+import { readTable } from "../data/forms.js";
 import type { Data, Predictors, StridedArray } from "../data/types.js";
 import { linear } from "../design/bases/linear.js";
 import type { Statistic } from "../inference/statistic.js";
@@ -7,6 +8,7 @@ import { Reader } from "../passes/tiles/reader.js";
 import { fitRows } from "../solvers/linear/solve.js";
 import { fitSmall, isShort } from "../solvers/small/solve.js";
 import { translate } from "./formula.js";
+import { type AbsorbOptions, fitAbsorbing } from "./absorb.js";
 import {
   checkFitOptions,
   type Defaults,
@@ -20,14 +22,16 @@ import { Fit } from "./result.js";
 
 /** A function that fits. Its result's statistics are numbers unless separate outputs each have their own. */
 export interface Fitter extends Overloads<
-  FitOptions,
+  FitOptions & AbsorbOptions,
   Fit<number>,
   Fit<Float64Array>,
   Fit<Statistic>
 > {
   /** The type of a strided array does not say whether it is a column. */
-  (x: Predictors, y: StridedArray, options?: FitOptions): Fit;
+  (x: Predictors, y: StridedArray, options?: FitOptions & AbsorbOptions): Fit;
 }
+
+const OPTIONS = [...FIT_OPTIONS, "absorb"];
 
 function fitData(
   xName: string,
@@ -36,7 +40,9 @@ function fitData(
   options: unknown,
   defaults?: Defaults,
 ): Fit {
-  const [x, y, given] = translate(first, second, checkFitOptions(options, FIT_OPTIONS));
+  const [x, y, given] = translate(first, second, checkFitOptions(options, OPTIONS));
+  if (given.absorb !== undefined)
+    return Fit.of(fitAbsorbing(readTable(xName, x), y, given, defaults));
   const { design, batch, strategy } = pose(readArguments(xName, x, y, given, defaults));
   const { rows } = batch.x;
   return scoped(() => {

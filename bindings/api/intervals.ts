@@ -3,6 +3,7 @@ import { makeBatch } from "../data/batch.js";
 import { NamedData } from "../data/named.js";
 import type { Column, NewRows } from "../data/types.js";
 import { addOffset } from "../inference/frame-values.js";
+import { refuseAbsorbed } from "../inference/effects.js";
 import { type Intervals, intervalsAt } from "../inference/intervals.js";
 import { readNewRows } from "../inference/predict.js";
 import { Fit } from "./result.js";
@@ -17,6 +18,7 @@ export interface IntervalOptions {
 /** Predictions at new rows with their uncertainty, by Student's t. */
 export function intervals(fit: Fit, newX: NewRows, options?: IntervalOptions): Intervals {
   const solution = Fit.solutionOf(fit);
+  refuseAbsorbed("intervals()", solution);
   const given = checkOptions("intervals()'s options", options, ["level", "weights"]);
   const level = checkLevel(given.level);
   const { design } = solution.preconditioner;

@@ -48,7 +48,7 @@ export type FitOptions = ModelOptions & WeightOptions;
 
 /** The same options beside a formula, which takes the place of the basis. Any that holds a column may name one. */
 export type FormulaOptions<Options = FitOptions> = {
-  readonly [K in keyof Options as K extends "basis" ? never : K]: K extends
+  readonly [K in keyof Options as K extends "basis" | "absorb" ? never : K]: K extends
     "weights" | "time" | "folds"
     ? Options[K] | string
     : Options[K];
@@ -92,12 +92,19 @@ export interface Defaults {
 const FIT_DEFAULTS: Defaults = { basis: /* @__PURE__ */ affine(), rankDeficient: "drop" };
 
 /** @internal */
+export function checkNoAbsorb(absorb: unknown): void {
+  if (absorb !== undefined)
+    throw new TypeError("only fit() and lstsq() take absorb, or factors after | in a formula");
+}
+
+/** @internal */
 export function checkFitOptions(
   options: unknown,
   known: readonly string[],
 ): Record<string, unknown> {
   if (options instanceof Basis)
     throw new TypeError("options must be an object, got a basis; write { basis: … }");
+  if (!known.includes("absorb")) checkNoAbsorb((options as { absorb?: unknown } | null)?.absorb);
   return checkOptions("options", options, known);
 }
 
@@ -166,6 +173,7 @@ export function readArguments(
   options: Record<string, unknown>,
   defaults?: Defaults,
 ): Arguments {
+  checkNoAbsorb(options.absorb);
   return withClusters(options, {
     specification: readSpecification(options, defaults),
     strategy: readStrategy(options, defaults),

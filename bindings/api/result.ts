@@ -5,6 +5,7 @@ import type { Design } from "../design/design.js";
 import type { Learned } from "../design/preconditioning/working-basis.js";
 import { covariance } from "../inference/covariance.js";
 import { predict, predictorsOf } from "../inference/predict.js";
+import { effectsOf, type FactorEffects } from "../inference/effects.js";
 import { asStatistic, type Statistic } from "../inference/statistic.js";
 import { saveSolution } from "../runtime/storage/fit.js";
 import type { Solution } from "../solvers/linear/report.js";
@@ -15,7 +16,7 @@ export type Unstated = any; // eslint-disable-line @typescript-eslint/no-explici
 
 export interface FitPredictor {
   readonly name: string;
-  /** Present if `categorical` reads it. The first is the reference. */
+  /** Present if it is absorbed, or `categorical` reads it. The first is the reference. */
   readonly levels?: Level[];
 }
 
@@ -84,6 +85,7 @@ export class Fit<S extends Statistic = Unstated> {
   declare readonly rSquared: S;
 
   #source: Solution | SmallSolution;
+  #effects?: Record<string, FactorEffects>;
 
   /** @internal It takes over the arrays of the estimates. */
   constructor(
@@ -128,6 +130,14 @@ export class Fit<S extends Statistic = Unstated> {
 
   get #solution(): Solution {
     return "complete" in this.#source ? (this.#source = this.#source.complete()) : this.#source;
+  }
+
+  /**
+   * The effects of each absorbed factor, by its name. The first factor's include the intercept. Every other has
+   * zero for its first level in each part of the data that it links with the first.
+   */
+  get effects(): Record<string, FactorEffects> {
+    return (this.#effects ??= "complete" in this.#source ? {} : effectsOf(this.#source));
   }
 
   /**

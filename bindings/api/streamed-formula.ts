@@ -6,8 +6,9 @@ import type { Table } from "../data/table.js";
 import { isSameFormula, parseFormula } from "../design/formula/formula.js";
 import type { Frame } from "../design/formula/frame.js";
 import { Learner } from "../design/formula/learn.js";
-import { fault } from "../design/formula/syntax.js";
+import { fault, isOperator } from "../design/formula/syntax.js";
 import { checkNoBasis, frameFor, isSelective, readWith } from "./formula.js";
+import { checkNoAbsorb } from "./options.js";
 
 type Options = Record<string, unknown>;
 
@@ -39,7 +40,8 @@ export class StreamedFormula {
     if (typeof formula !== "string")
       throw new TypeError(`formula must be a string, got ${show(formula)}`);
     checkNoBasis(options);
-    parseFormula(formula);
+    const [, right] = parseFormula(formula);
+    if (isOperator(right, "|")) checkNoAbsorb(right);
     return new StreamedFormula(
       formula,
       Object.fromEntries(naming.map((key) => [key, options[key]])),

@@ -58,7 +58,8 @@ export function summary<S extends Statistic>(
     confidenceLower: coefficients.map((value, k) => value - t * standardErrors[k]),
     confidenceUpper: coefficients.map((value, k) => value + t * standardErrors[k]),
     rSquared: statistic(solution.rSquared),
-    centred: solution.preconditioner.constants.length === design.equations.length,
+    centred:
+      !!solution.absorbed || solution.preconditioner.constants.length === design.equations.length,
     adjustedRSquared: statistic(
       solution.unexplained.map((share) =>
         freedom > 0 ? 1 - (share * (freedom + tested)) / freedom : NaN,

@@ -5,6 +5,9 @@ const MAX_DENSE_TERMS = 4096;
 /** With splines and factors, where the state must also keep within its own limit. */
 export const MAX_TERMS = 500_000;
 
+/** For each absorbed factor. */
+const MAX_EFFECTS = 8_000_000;
+
 /** 256 MiB of doubles. A solve holds several arrays of the state's size. */
 const MAX_STATE = 2 ** 25;
 
@@ -23,6 +26,13 @@ function checkCount(terms: number, limit: number, how: string, when = ""): void 
 
 export function checkTerms(terms: number, how = ""): void {
   checkCount(terms, MAX_TERMS, how);
+}
+
+export function checkEffects(levels: number, which: string): void {
+  if (levels > MAX_EFFECTS)
+    throw new RangeError(
+      `a factor has an effect for each ${which}; the limit is ${count(MAX_EFFECTS, "level")}`,
+    );
 }
 
 /** For terms that are all computed on every row, or whose matrices are held whole. */

@@ -8,7 +8,7 @@ import { Selection } from "./selection.js";
 import { isList, type Table } from "./table.js";
 import type { Level } from "./types.js";
 import { isDate, isScalar, unwrap } from "./values.js";
-import { Direct, Indirect } from "./view.js";
+import { Direct } from "./view.js";
 
 /** A group's value in the one column of keys, or its values in a list of them. */
 export type Key = Level | readonly Level[];
@@ -48,7 +48,7 @@ export interface KeyColumns {
   readonly columns: KeyColumn[];
   /** Whether they came as a list, even of one. */
   readonly listed: boolean;
-  /** The predictors that remain. */
+  /** The predictors that remain. Asking for them is an error if none does. */
   readonly x: Table;
 }
 
@@ -60,7 +60,13 @@ export function readKeyColumns(option: string, by: unknown, x: Table): KeyColumn
       if (col < 0) throw noColumn(x.name, name, x.names ?? []);
       return { table: x, col };
     });
-    return { columns, listed, x: new Without(x, names, option) };
+    return {
+      columns,
+      listed,
+      get x() {
+        return new Without(x, names, option);
+      },
+    };
   };
   const given = (name: string, value: unknown): KeyColumn[] => {
     const table = readTable(name, value);
@@ -109,10 +115,7 @@ interface Ranked<K extends Key> {
 
 /** All the rows of a column of keys, coded. */
 export function codedKeys({ table, col }: KeyColumn): CodedColumn {
-  const coded = table.holdsDates(col)
-    ? new CodedColumn(new Indirect(table.rows, (row) => unwrap(table.cell(row, col))))
-    : table.coded(col);
-  return coded.read(0, table.rows);
+  return table.keys(col).read(0, table.rows);
 }
 
 function rankColumn({ table, col }: KeyColumn, missing: "error" | "omit"): Ranked<Level> {

@@ -11,6 +11,12 @@ export interface SourceColumn {
   readonly levels?: readonly Level[];
   /** Whether the levels are those seen so far, and not the caller's. */
   readonly open?: boolean;
+  /** Whether they are those of an absorbed factor, which may have millions, and may be dates. */
+  readonly absorbed?: boolean;
+}
+
+export function codesOf(table: Table, { column, absorbed }: SourceColumn): CodedColumn {
+  return absorbed ? table.keys(column) : table.coded(column);
 }
 
 /** The columns of x that a model reads, and no others. */
@@ -28,7 +34,7 @@ export class Selection extends Table {
   override copyColumn(col: number, start: number, n: number, address: number): void {
     const { column, levels } = this.sources[col];
     if (!levels) return this.whole.copyColumn(column, start, n, address);
-    const coded = this.whole.coded(column).read(start, n);
+    const coded = codesOf(this.whole, this.sources[col]).read(start, n);
     coded.translate(start, n, this.readingsOf(col, levels, coded.values), heap, address >>> 3);
   }
 

@@ -38,6 +38,7 @@ export abstract class Table implements Shape {
   /** For each column with bigints beyond 2⁵³, the most that any read so far lost on becoming a double. */
   private losses: Map<number, number> | null = null;
   private codedColumns: CodedColumn[] | null = null;
+  private keyColumns: CodedColumn[] | null = null;
 
   constructor(
     /** The argument's name, for messages. */
@@ -95,6 +96,13 @@ export abstract class Table implements Shape {
   /** A column as the codes of its distinct values. Every reader of this table shares them. */
   coded(col: number): CodedColumn {
     return ((this.codedColumns ??= [])[col] ??= new CodedColumn(this.view(col)));
+  }
+
+  /** The same, but a date counts as its epoch milliseconds. */
+  keys(col: number): CodedColumn {
+    return ((this.keyColumns ??= [])[col] ??= this.holdsDates(col)
+      ? new CodedColumn(new Indirect(this.rows, (row) => unwrap(this.cell(row, col))))
+      : this.coded(col));
   }
 
   protected view(col: number): ColumnView {

@@ -16,7 +16,8 @@ const kept: { readonly design: Design; readonly dated: readonly boolean[] }[] = 
 /** The design for a batch, before any levels have been discovered. */
 export function compile(specification: Specification, batch: Batch): Design {
   const { x, y } = batch;
-  const ordinary = y && !batch.blocks && !specification.metric && !specification.penalised;
+  const { metric, penalised, absorb } = specification;
+  const ordinary = y && !batch.blocks && !metric && !penalised && !absorb;
   for (let k = 0; ordinary && k < kept.length; k++) {
     const { design, dated } = kept[k];
     const { layout } = design;

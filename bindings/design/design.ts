@@ -27,6 +27,8 @@ export interface Specification {
   readonly penalised?: boolean;
   /** If x and y are made by a formula, how. */
   readonly frame?: Frame;
+  /** The names of the columns of x that are absorbed factors. The basis is offered only the others. */
+  readonly absorb?: readonly string[];
 }
 
 export type Storage = "dense" | "sparse";
@@ -280,7 +282,8 @@ export class Design {
   private checkSize(groups: number): void {
     const { unknowns, responses, outputs: q, coupling } = this;
     const m = this.terms.length;
-    if (m === 0) throw new RangeError("the model has no terms, because x has no columns");
+    if (m === 0 && !this.specification.absorb)
+      throw new RangeError("the model has no terms, because x has no columns");
     const sizes = `${count(m, "term")} and ${count(q, "output")}`;
     const { pattern } = this.shape;
     if (pattern) {
@@ -337,7 +340,7 @@ function place(
   return { equations, groups, columns };
 }
 
-function namesOf({ cols, names }: Shape, letter: string): readonly string[] {
+export function namesOf({ cols, names }: Shape, letter: string): readonly string[] {
   return names ?? tabulate(cols, (k) => (cols === 1 ? letter : `${letter}${k + 1}`));
 }
 

@@ -29,10 +29,10 @@ export class Features {
     return placed ? placed.first + input.column : this.computed + this.sourceOf(input);
   }
 
-  private sourceOf({ column, levels, open }: SourceColumn): number {
-    const key = levels ? JSON.stringify([column, open ? null : levels]) : column;
+  private sourceOf({ column, levels, open, absorbed }: SourceColumn): number {
+    const key = levels ? JSON.stringify([column, open ? null : levels, absorbed]) : column;
     if (!this.positions.has(key))
-      this.positions.set(key, this.sources.push({ column, levels, open }) - 1);
+      this.positions.set(key, this.sources.push({ column, levels, open, absorbed }) - 1);
     return this.positions.get(key) as number;
   }
 }

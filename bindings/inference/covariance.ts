@@ -12,6 +12,7 @@ export function covariance(solution: Solution, scaled: boolean): Float64Array {
   const { terms, unknowns, responses } = preconditioner.design;
   checkDenseTerms(unknowns, "", " for covariance(), which has the square of that many entries");
   const m = terms.length;
+  if (m === 0) return new Float64Array();
   const outputs = unscaledErrors.length / m;
   const copies = unknowns / m;
   const result = new Float64Array(outputs * m * m).fill(NaN);

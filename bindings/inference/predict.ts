@@ -9,6 +9,7 @@ import { predictionPass } from "../passes/prediction.js";
 import type { Estimate } from "../passes/tiles/fitted-values.js";
 import { type Solution, varianceFactor } from "../solvers/linear/report.js";
 import { addOffset, differentiateFrame } from "./frame-values.js";
+import { predictAbsorbed } from "./effects.js";
 
 export function estimateOf(solution: Solution): Estimate {
   const { preconditioner, working, coefficients, nullVectors } = solution;
@@ -98,7 +99,8 @@ export function predict(solution: Solution, x: unknown, derivative: unknown = 0)
       by.map((k) => frame.read.x.reads[k]),
       partial,
     );
-  const values = partial(by);
+  const values =
+    solution.absorbed && by.length === 0 ? predictAbsorbed(solution, batch) : partial(by);
   addOffset(design, x, [values]);
   return values;
 }

@@ -2,6 +2,8 @@
 
 import { count } from "../core/errors.js";
 import { tabulate } from "../core/numbers.js";
+import type { Design } from "../design/design.js";
+import { absorbedLevels } from "../solvers/absorbed/absorbed.js";
 import type { Solution } from "../solvers/linear/report.js";
 import type { Errors } from "../solvers/linear/standard-errors.js";
 import type { Statistic } from "./statistic.js";
@@ -97,6 +99,7 @@ function coefficientLines(
   { preconditioner: { design }, aliased, ridge }: Solution,
   output: number,
 ): string[] {
+  if (fields.terms.length === 0) return ["No terms besides the absorbed effects"];
   const outputs = fields.coefficients.length / fields.terms.length;
   const dropped = new Set(aliased);
   const rowOf = (k: number): string[] => {
@@ -180,12 +183,20 @@ function errorLines({
   return [...lines, 'An observation has leverage 1, which leaves them undefined. Use "hc1".'];
 }
 
+function absorbedLines(design: Design): string[] {
+  const factors = design.specification.absorb?.map(
+    (name, f) => `${printable(name)} (${count(absorbedLevels(design)[f].length, "level")})`,
+  );
+  return factors ? [`Absorbed effects: ${factors.join(", ")}`] : [];
+}
+
 function noteLines(solution: Solution): string[] {
   const { counts, aliased, ridge, parameters } = solution;
   const omitted =
     counts.omitted > 0 ? `; ${count(counts.omitted, "row")} omitted for missing values` : "";
   return [
     count(counts.observations, "observation") + omitted,
+    ...absorbedLines(solution.preconditioner.design),
     ...errorLines(solution),
     ...(aliased.length > 0
       ? [`${count(aliased.length, "term")} aliased: zero or a combination of earlier terms`]
@@ -199,7 +210,7 @@ function noteLines(solution: Solution): string[] {
 /** @internal */
 export function formatSummary(fields: SummaryFields<Statistic>, solution: Solution): string {
   const { design } = solution.preconditioner;
-  const outputs = fields.coefficients.length / fields.terms.length;
+  const outputs = fields.coefficients.length / fields.terms.length || design.outputs;
   const separate = design.coupling.kind === "separate";
   const paragraphs = tabulate(outputs, (output) => [
     [

@@ -59,6 +59,8 @@ export interface Stages {
   operations(
     ...stages: ("differencing" | "uncentring" | "spreading" | "rounding")[]
   ): readonly ColumnOperation[];
+  /** If effects were taken from the columns: the sizes of all that cancelled in each, centred and as it was rounded. */
+  readonly effects?: { readonly norms: Float64Array; readonly uncentredNorms: Float64Array };
 }
 
 export interface RankRule {
@@ -82,11 +84,12 @@ export function decideRank(
 ): DenseRank {
   const m = original.shape.unknowns;
   const uncentring = preconditioner?.operations("uncentring") ?? [];
-  const norms = original.columnNorms();
+  const norms = preconditioner?.effects?.norms ?? original.columnNorms();
   const uncentredNorms =
-    uncentring.length > 0
+    preconditioner?.effects?.uncentredNorms ??
+    (uncentring.length > 0
       ? original.transform(compensate(uncentring)).columnNorms()
-      : norms.slice();
+      : norms.slice());
   raiseToRounding(uncentredNorms, preconditioner);
   const preconditioned =
     uncentring.length > 0 || norms.some((norm, k) => norm !== uncentredNorms[k]);

@@ -1,12 +1,12 @@
 // The levels of `categorical()` when the caller has not listed them.
 
-import { checkTerms } from "../core/limits.js";
+import { checkEffects, checkTerms } from "../core/limits.js";
 import { TILE_ROWS } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
 import type { Batch } from "../data/batch.js";
 import { Codebook } from "../data/codebook.js";
 import { asLevel, mergeLevels, positionsIn } from "../data/levels.js";
-import { Selection, type SourceColumn } from "../data/selection.js";
+import { codesOf, Selection, type SourceColumn } from "../data/selection.js";
 import type { Table } from "../data/table.js";
 import type { Level } from "../data/types.js";
 import { Design } from "../design/design.js";
@@ -75,8 +75,10 @@ export function referencesOf({ sources, layout }: Design, source: number): Level
   return [...(layout.formerReferences?.[column] ?? []), ...levels.slice(0, 1)];
 }
 
-function checkCount(levels: number, x: Table, { column }: SourceColumn): void {
-  checkTerms(levels, ` or more, one for each level from ${x.label(0, column)} on`);
+function checkCount(levels: number, x: Table, { column, absorbed }: SourceColumn): void {
+  const from = `level from ${x.label(0, column)} on`;
+  if (absorbed) checkEffects(levels, from);
+  else checkTerms(levels, ` or more, one for each ${from}`);
 }
 
 /**
@@ -88,7 +90,7 @@ function candidatesIn(design: Design, x: Table): Level[][] | null {
   const candidates = sources.map((): Level[] => []);
   for (const [k, source] of sources.entries()) {
     if (!source.open) continue;
-    const coded = x.coded(source.column);
+    const coded = codesOf(x, source);
     const { values } = coded;
     try {
       for (let start = 0; start < x.rows; start += STRETCH) {
@@ -121,8 +123,8 @@ function countedIn(design: Design, batch: Batch, most: number): Level[][] {
     const visit = (rows: number): void =>
       sources.forEach((source, k) => {
         if (!source.open) return;
-        const { codes, values } = x.coded(source.column);
         const isNew = absentFrom(seenIn(design, source.column));
+        const { codes, values } = codesOf(x, source);
         for (let i = 0, own = seen[k]; i < rows; i++) {
           const code = codes[tile.position(i)];
           if (own.get(code) !== 0) continue;

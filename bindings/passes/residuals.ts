@@ -124,6 +124,7 @@ class Residuals implements Visitor<Float64Array> {
       outputs.assignShifted(rows, k, reader.tile.y.address(k), scale, offset);
       reader.blocks?.mask(k, outputs.slice(k, 1).halves);
     });
+    preconditioner.effects?.subtractDD(rows, reader.inputs[0], outputs, reader.design.columns);
   }
 
   /** Response v's residuals, rounded only once they have cancelled. */

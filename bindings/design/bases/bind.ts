@@ -1,13 +1,21 @@
+import { absorbing } from "./absorbing.js";
 import type { Basis } from "./basis.js";
 import { INTERCEPT, type Predictor, type Terms } from "./terms.js";
 
+interface Model {
+  readonly basis: Basis;
+  readonly penalised?: boolean;
+  readonly absorb?: readonly string[];
+}
+
 /** The terms of a whole model, of which no two have the same name. */
 export function bindTerms(
-  { basis, penalised = false }: { readonly basis: Basis; readonly penalised?: boolean },
+  { basis, penalised = false, absorb }: Model,
   predictors: readonly Predictor[],
   outputs: readonly string[],
 ): Terms {
-  const bound = basis.bind(predictors, { outputs, constant: "found", penalised });
+  const bind = absorb ? absorbing(basis, absorb) : basis.bind;
+  const bound = bind(predictors, { outputs, constant: "found", penalised });
   return { ...bound, terms: uniqueNames(bound) };
 }
 

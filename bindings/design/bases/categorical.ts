@@ -77,7 +77,6 @@ export function checkLevels(levels: unknown): Level[] {
   if (!isList(levels) || levels.length === 0) {
     throw new TypeError(`levels must be an array of at least one level, got ${show(levels)}`);
   }
-  checkTerms(levels.length);
   const seen = new Set<Level>();
   Array.from(levels, (value, k) => {
     const level = asLevel(value);
@@ -101,6 +100,7 @@ export function categorical(options?: {
   readonly levels?: ArrayLike<Level | bigint>;
 }): ScalarBasis {
   const given = checkOptions("categorical()'s argument", options, ["levels"]).levels;
+  if (isList(given)) checkTerms(given.length);
   const listed = given === undefined ? undefined : checkLevels(given);
   return factor({ name: "categorical", levels: listed });
 }

@@ -7,6 +7,7 @@ import {
 import type { Design } from "../design.js";
 import { type AffineMap, chooseAffineMaps, recentring, rescaling } from "./affine-map.js";
 import { type DataStatistics, joinEach } from "./data-statistics.js";
+import type { Effects } from "./effects.js";
 import type { Stage, Unit, WorkingBasis } from "./working-basis.js";
 
 /**
@@ -24,6 +25,8 @@ export class Preconditioner {
     readonly outputs: readonly AffineMap[],
     /** Root weights are divided by 2 to this power. */
     readonly weightExponent: number,
+    /** Present while absorbed effects are taken from the working columns and the outputs. */
+    readonly effects?: Effects,
   ) {}
 
   static choose(design: Design, { inputs, outputs }: DataStatistics): Preconditioner {
@@ -84,6 +87,8 @@ export class Preconditioner {
 
   /** The preconditioner once the data have been factored, given a way to factor the columns of some unknowns. */
   finalised(factorise: (unknowns: number[]) => number[][]): Preconditioner {
+    // Columns less their effects no longer define any terms.
+    if (this.effects) return this;
     const unit = 2 ** this.weightExponent;
     const equations = this.design.equations.map(({ first, step }, e) => {
       const own = (columns: readonly number[]): number[][] =>

@@ -36,7 +36,7 @@ export class ColumnsDD {
    */
   constructor(
     private readonly reader: Reader,
-    preconditioner: Preconditioner,
+    private readonly preconditioner: Preconditioner,
     private readonly equation: number,
     working: DDPanel,
     count: number,
@@ -73,6 +73,7 @@ export class ColumnsDD {
     if (this.plain) return this.basis.evaluate(rows, this.reader.inputs[0], null, this.plain.high);
     for (const { stencil, values } of this.pieces) {
       stencil.evaluateDD(rows, values);
+      this.preconditioner.effects?.subtractDD(rows, this.reader.inputs[0], values, 0);
       this.reader.blocks?.mask(this.equation, values.halves);
     }
   }

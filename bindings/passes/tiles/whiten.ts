@@ -10,7 +10,7 @@ import type { Reader } from "./reader.js";
 /** Turns the reader's current tile into rows of an ordinary least-squares problem: √w·Lᵀ[F y]. */
 abstract class Whitening {
   /** The address of the root weights, unless they are all 1. */
-  protected readonly roots: number | null;
+  readonly roots: number | null;
 
   constructor(
     protected readonly reader: Reader,
@@ -89,6 +89,7 @@ export class Whitener extends Whitening {
     const { design, blocks } = reader;
     this.begin(rows, working.slice(design.columns));
     design.fill(this.preconditioner.equations, rows, reader.inputs, this.roots, working);
+    this.preconditioner.effects?.subtract(rows, reader.inputs[0], this.roots, working);
     if (blocks) this.mix(rows, blocks, sink);
     else sink(rows, working);
   }

@@ -32,8 +32,13 @@ export function checkVersion(subject: string, version: unknown, latest: number):
   );
 }
 
-export function saveSpecification({ basis, metric, missing }: Specification): StoredSpecification {
-  return { basis: basis.description, metric: metric && Array.from(metric.data), missing };
+export function saveSpecification({
+  basis,
+  metric,
+  missing,
+  absorb,
+}: Specification): StoredSpecification {
+  return { basis: basis.description, metric: metric && Array.from(metric.data), missing, absorb };
 }
 
 /** `supplied` is the basis that the caller gave, if any. */
@@ -42,6 +47,7 @@ export function restoreSpecification(saved: JsonReader, supplied: unknown): Spec
     basis: chooseBasis(saved.get("basis"), supplied),
     metric: saved.get("metric").optional((metric) => restoreMetric(metric.numbers())),
     missing: saved.get("missing").choice(["error", "omit"]),
+    absorb: saved.get("absorb").optional((names) => names.texts()) ?? undefined,
   };
 }
 

@@ -2,6 +2,7 @@ import { show } from "../../core/errors.js";
 import { JsonReader, toStorable } from "../../core/json.js";
 import { makeFactor } from "../../linalg/make-factor.js";
 import { SparseGram } from "../../linalg/sparse/gram.js";
+import { type Absorbed, absorbedLevels, vectorsOf } from "../../solvers/absorbed/absorbed.js";
 import type { Solution } from "../../solvers/linear/report.js";
 import { SparseCovariance } from "../../solvers/linear/sparse-covariance.js";
 import { restoreCounts, saveCounts } from "./counts.js";
@@ -50,6 +51,7 @@ export function saveSolution(solution: Solution): { format: string; version: num
     sparse: sparse && { gram: sparse.gram.data, selectedInverse: sparse.selectedInverse },
     nullVectors: solution.nullVectors,
     moments: moments && { squares: moments.squares, products: moments.products },
+    absorbed: solution.absorbed,
     dates: preconditioner.design.layout.dates,
     formula: preconditioner.design.specification.frame?.recipe,
     model: saveDesign(preconditioner.design, solution.ranges),
@@ -96,7 +98,7 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     return new SparseCovariance(preconditioner, empty.like(gram), aliased, inverse);
   });
   const size = sparse ? 0 : m * m;
-  return {
+  const solution: Solution = {
     preconditioner,
     working: saved.get("working").numbers(m * responses),
     coefficients: saved.get("coefficients").numbers(m * responses),
@@ -132,5 +134,19 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     residualStandardDeviation: perSum("residualStandardDeviation"),
     rSquared: perSum("rSquared"),
     unexplained: perSum("unexplained"),
+  };
+  if (!design.specification.absorb) return solution;
+  return { ...solution, absorbed: restoreAbsorbed(saved.get("absorbed"), solution) };
+}
+
+function restoreAbsorbed(saved: JsonReader, solution: Solution): Absorbed {
+  const { design } = solution.preconditioner;
+  const sizes = absorbedLevels(design).map(({ length }) => length);
+  const width = vectorsOf(solution).length;
+  const tables = saved.get("tables").list(sizes.length);
+  return {
+    tables: tables.map((table, f) => table.numbers(sizes[f] * width)),
+    intercepts: saved.get("intercepts").statistics(design.outputs),
+    tolerance: saved.get("tolerance").finite(),
   };
 }

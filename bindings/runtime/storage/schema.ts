@@ -11,6 +11,7 @@ export interface StoredSpecification {
   readonly basis: Description;
   readonly metric: Numbers | null;
   readonly missing: "error" | "omit" | null;
+  readonly absorb?: readonly string[];
 }
 
 export interface StoredFormula {
@@ -99,6 +100,11 @@ export interface StoredFit {
   readonly sparse: { readonly gram: Numbers; readonly selectedInverse: Numbers } | null;
   readonly nullVectors: Numbers;
   readonly moments: { readonly squares: Numbers; readonly products: Numbers } | null;
+  readonly absorbed?: {
+    readonly tables: readonly Numbers[];
+    readonly intercepts: Numbers;
+    readonly tolerance: number;
+  };
   readonly dates: readonly string[] | null;
   readonly formula?: StoredFormula;
   readonly model: StoredDesign;

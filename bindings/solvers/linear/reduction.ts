@@ -63,17 +63,19 @@ export function tryReduction(
   return { method: reduced.factor.method, preconditioner, counts, guess, factor, rank };
 }
 
+export function checkObserved({ observations, omitted }: RowCounts): void {
+  if (observations > 0) return;
+  const reason = omitted > 0 ? "has a missing value or no weight" : "has weight zero";
+  throw new NoObservations(`a fit needs at least one observation, but every row ${reason}`);
+}
+
 /** The same for the last resort, whose failure is an error. */
 export function finalReduction(
   reduced: Reduced,
   strategy: Strategy,
   guess: Float64Array | null = null,
 ): Reduction {
-  const { observations, omitted } = reduced.counts;
-  if (observations === 0) {
-    const reason = omitted > 0 ? "has a missing value or no weight" : "has weight zero";
-    throw new NoObservations(`a fit needs at least one observation, but every row ${reason}`);
-  }
+  checkObserved(reduced.counts);
   if (!reduced.factor.isFinite()) {
     throw new NumericalError("the weighted data overflow double precision; rescale the weights");
   }
@@ -141,7 +143,7 @@ export function finalPreconditioner({ preconditioner, factor }: Reduction): Prec
 }
 
 /** The triangular factor of some of the columns alone, with zeros on the diagonal for mere rounding error. */
-function factorColumns(factor: Solvable, columns: readonly number[]): number[][] {
+export function factorColumns(factor: Solvable, columns: readonly number[]): number[][] {
   const { unknowns, responses } = factor.shape;
   const r = factor.triangularOf(
     reordering([...columns, ...tabulate(responses, (v) => unknowns + v)]),

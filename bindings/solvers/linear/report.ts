@@ -9,6 +9,7 @@ import { probeRanges, type Range } from "../../design/fingerprint.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import type { Method } from "../../linalg/factor.js";
 import type { Moments } from "../../passes/moments.js";
+import type { Absorbed } from "../absorbed/absorbed.js";
 import { type Iterate, termCoefficients } from "./iterate.js";
 import { momentsOf } from "./moments.js";
 import type { SparseCovariance } from "./sparse-covariance.js";
@@ -60,6 +61,8 @@ export interface Solution extends Uncertainty {
   readonly rSquared: Float64Array;
   /** 1 − R², to its own relative accuracy. */
   readonly unexplained: Float64Array;
+  /** Present if factors were absorbed. Their effects count among the `parameters`. */
+  readonly absorbed?: Absorbed;
 }
 
 /** The K for which ‖Kᵀa‖² is the unscaled variance of the fitted value at a working row a. */

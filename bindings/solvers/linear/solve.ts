@@ -143,9 +143,11 @@ function* attempt(
   const { iterate, known, refined } = candidate;
   const { explained, constants } = explain(system, iterate.x);
   // A dependence holds only to rounding, so moving along it spoils the fitted values. That is the price
-  // of the shortest solution. But dropping a term only changes how the same fit is reported.
+  // of the shortest solution. But dropping a term only changes how the same fit is reported,
+  // unless absorbed effects must make up for the move.
   const unmoved = moves &&
-    !shortest && {
+    !shortest &&
+    !reduction.preconditioner.effects && {
       working: system.working(iterate.x),
       hatFactor: dense.inverse.save(),
     };

@@ -45,6 +45,8 @@ export interface Sample {
   readonly parameters: number;
   /** Those of t, unless there are clusters. */
   readonly degreesOfFreedom: number;
+  /** How many clusters of each clustering count, if not all that have a row. */
+  readonly clusters?: readonly number[];
 }
 
 /** A solution without a penalty, with the standard errors of an estimator. It reads the rows that were fitted. */
@@ -66,10 +68,15 @@ export function* withErrors(
 
   const { observations: n, parameters: p } = sample;
   let { degreesOfFreedom } = sample;
-  let clusters: number[] = [];
+  let clusters: readonly number[] = [];
   let meats: Errors["meats"];
   if (kind === "cluster") {
-    const found = yield* clustered(solution, estimator.names.length, (n - 1) / (n - p));
+    const found = yield* clustered(
+      solution,
+      estimator.names.length,
+      (n - 1) / (n - p),
+      sample.clusters,
+    );
     ({ clusters, meats } = found);
     degreesOfFreedom = Math.min(...clusters) - 1;
   } else if (kind === "lags") meats = yield* lagged(solution, estimator.lags, n / (n - p));
@@ -181,13 +188,14 @@ function* clustered(
   { preconditioner, working, sparse }: Solution,
   ways: number,
   factor: number,
-): Task<{ clusters: number[]; meats: Meat[] }> {
+  counted?: readonly number[],
+): Task<{ clusters: readonly number[]; meats: Meat[] }> {
   const { design } = preconditioner;
   const m = design.unknowns;
   const args = { preconditioner, working, sparse: sparse !== null };
   const { state } = yield* ask(clusteredScoresPass, args);
   const parts = WAYS.slice(0, 2 * ways - 1).map((way) => clusterRoots(state, way, design));
-  const clusters = parts.slice(0, ways).map((part) => part.clusters);
+  const clusters = counted ?? parts.slice(0, ways).map((part) => part.clusters);
   const fewest = Math.min(...clusters);
   const toWorking = sparse ? compensate(preconditioner.operations("differencing")) : [];
   const meats = tabulate(design.responses, (v) => {

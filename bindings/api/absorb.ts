@@ -1,0 +1,73 @@
+// The option `absorb`.
+
+import { show } from "../core/errors.js";
+import { scoped } from "../core/workspace.js";
+import { Beside } from "../data/beside.js";
+import { readKeyColumns } from "../data/groups.js";
+import type { Table } from "../data/table.js";
+import { namesOf } from "../design/design.js";
+import { Reader } from "../passes/tiles/reader.js";
+import { fitAbsorbed } from "../solvers/absorbed/solve.js";
+import type { Solution } from "../solvers/linear/report.js";
+import type { By } from "./grouping.js";
+import { type Defaults, pose, readArguments } from "./options.js";
+
+export interface AbsorbOptions {
+  /**
+   * Factors whose effects are fitted, and left out of `terms` with the intercept: the names of columns of x,
+   * or columns of their own. For `predict`, those count as further columns of x.
+   */
+  readonly absorb?: By;
+}
+
+/**
+ * The factors' names, and a table with them and the predictors.
+ *
+ * @param rest What is left of x without any clusters, which may be factors too.
+ */
+function readFactors(absorb: unknown, x: Table, rest: Table): [names: string[], x: Table] {
+  const { columns } = readKeyColumns("absorb", absorb, x);
+  const numbered = namesOf({ cols: columns.length, names: null }, "absorb");
+  const names = columns.map(({ table, col }, f) => table.names?.[col] ?? numbered[f]);
+  const apart = columns[0].table !== x;
+  const own = namesOf(x, "x")
+    .map((name, col) => ({ name, table: x, col }))
+    .filter(({ name }) => rest.names?.includes(name) !== false || (!apart && names.includes(name)));
+  const repeat = names.find(
+    (name, f) => names.indexOf(name) < f || (apart && own.some((other) => other.name === name)),
+  );
+  if (repeat !== undefined)
+    throw new RangeError(`absorb needs a name for each column, but ${show(repeat)} is there twice`);
+  if (apart) own.push(...columns.map((column, f) => ({ ...column, name: names[f] })));
+  return [names, apart || rest !== x ? new Beside(x, own) : x];
+}
+
+/** @internal */
+export function fitAbsorbing(
+  table: Table,
+  y: unknown,
+  { absorb, ...options }: Record<string, unknown>,
+  defaults?: Defaults,
+): Solution {
+  const {
+    specification,
+    strategy,
+    batch: given,
+  } = readArguments(table.name, table, y, options, defaults);
+  const { basis, metric, penalised } = specification;
+  const kind = strategy.estimator?.kind;
+  const conflict =
+    (basis.kind === "vector" && "a vector basis") ||
+    (metric && "metric") ||
+    (given.blocks && "weightBlocks") ||
+    (penalised && "ridge") ||
+    ((kind === "hc2" || kind === "hc3") && `standardErrors "${kind}". Use "hc1".`);
+  if (conflict) throw new TypeError(`absorb cannot be combined with ${conflict}`);
+  const [names, x] = readFactors(absorb, table, given.x);
+  const { design, batch } = pose({
+    specification: { ...specification, absorb: names },
+    strategy,
+    batch: { ...given, x },
+  });
+  return scoped(() => fitAbsorbed(new Reader(design, batch), strategy));
+}

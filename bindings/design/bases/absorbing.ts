@@ -1,0 +1,31 @@
+import { noColumn } from "../../data/forms.js";
+import { compose } from "../preconditioning/composite.js";
+import { Joined } from "../preconditioning/joined.js";
+import type { Basis } from "./basis.js";
+import { type Input, scalarTerms } from "./terms.js";
+
+/**
+ * Binds a scalar basis beside absorbed factors, which it is not offered. They hold the constant, so it goes
+ * without its own, as a later member of `concat` does. Their levels are the last inputs, and no term reads them.
+ */
+export function absorbing(basis: Basis, factors: readonly string[]): Basis["bind"] {
+  return (predictors, context) => {
+    const names = predictors.map(({ name }) => name);
+    const absorbed = factors.map((name): Input => {
+      const column = names.lastIndexOf(name);
+      if (column < 0) throw noColumn("x", name, names);
+      return { column, levels: predictors[column].seen ?? [], open: true, absorbed: true };
+    });
+    const others = predictors.filter((_, k) => absorbed.every(({ column }) => column !== k));
+    const { terms, groups } = basis.bind(others, { ...context, constant: "added" });
+    const [parts] = groups;
+    const [{ inputs, constant }] = parts;
+    const kept = terms.filter((_, k) => k !== constant);
+    return scalarTerms(kept, {
+      size: kept.length,
+      inputs: [...inputs, ...absorbed],
+      constant: -1,
+      ...compose(parts, (members) => new Joined(parts, members, [constant])),
+    });
+  };
+}

@@ -1,0 +1,78 @@
+import { scatteredSign, tabulate } from "../../core/numbers.js";
+import { allocate, scoped, view } from "../../core/workspace.js";
+import { Cells, type Coded, offsetsOf } from "./cells.js";
+import { connectedParts, type Parts } from "./parts.js";
+import { Projection } from "./projection.js";
+
+/** The random effects of a null vector add up to less than this on the rows that were fitted. */
+const VANISHING = 1e-7;
+
+/** How the observations link the levels of some factors. None of it depends on the weights. */
+export class Links {
+  readonly cells: Cells;
+  /**
+   * The rank of the indicators. Each factor loses one for every part that it forms with an earlier factor.
+   * Three or more may have further dependences, and then this is an upper bound.
+   */
+  readonly rank: number = 0;
+  /** Those that each factor after the first forms with it. */
+  private readonly parts: Parts[] = [];
+
+  constructor(readonly factors: readonly Coded[]) {
+    this.cells = new Cells(factors);
+    for (const [f, own] of factors.entries()) {
+      const parts = factors.slice(0, f).map((earlier) => connectedParts(earlier, own));
+      this.rank += own.size - Math.max(0, ...parts.map(({ count }) => count));
+      if (f > 0) this.parts.push(parts[0]);
+    }
+  }
+
+  /** Moves effects, which have a table for each factor, so that each part's leader has none. Their sums stay as they are. */
+  normalise([first, ...others]: readonly Float64Array[], width: number): void {
+    this.parts.forEach(({ leaders: [ofFirst, ofOther] }, f) => {
+      const before = others[f].slice();
+      const move = (table: Float64Array, leaders: Int32Array, sign: number): void => {
+        for (let level = 0; level < leaders.length; level++)
+          for (let k = 0; k < width; k++)
+            table[level * width + k] += sign * before[leaders[level] * width + k];
+      };
+      move(first, ofFirst, 1);
+      move(others[f], ofOther, -1);
+    });
+  }
+
+  /**
+   * For each factor, effects whose sum is at most 1 in size on any combination of levels that the data determine,
+   * and far more on any other. They tell the parts apart exactly. Further dependences show in what
+   * the data cannot see of random effects.
+   */
+  nullVector(): Float64Array[] {
+    const { factors, cells } = this;
+    const sizes = factors.map(({ size }) => size);
+    const effects =
+      factors.length > 2 ? this.unseen(sizes) : sizes.map((size) => new Float64Array(size));
+    this.parts.forEach(({ leaders }, f) => {
+      const unit = 1024 * scatteredSign(cells.size + f);
+      leaders[0].forEach((leader, level) => (effects[0][level] += leader * unit));
+      leaders[1].forEach((leader, level) => (effects[f + 1][level] -= leader * unit));
+    });
+    return effects;
+  }
+
+  private unseen(sizes: readonly number[]): Float64Array[] {
+    const { cells } = this;
+    return scoped(() => {
+      const projection = new Projection(cells, cells.weigh(null), 2);
+      const [b, x] = tabulate(2, () => allocate(2 * projection.totals.length));
+      const table = view(x, 2 * cells.size);
+      for (let level = 0; level < cells.size; level++)
+        table[2 * level] = scatteredSign(level) / VANISHING;
+      const size = Math.sqrt(this.factors[0].codes.length) / VANISHING;
+      projection.solve(b, x, [1e-13 * size, 1]);
+      const solved = view(x, 2 * projection.totals.length);
+      return offsetsOf(sizes).map((offset, f) =>
+        new Float64Array(sizes[f]).map((_, level) => solved[2 * (offset + level)]),
+      );
+    });
+  }
+}

@@ -1,0 +1,141 @@
+// By the theorem of Frisch, Waugh and Lovell, the terms' coefficients are those of the columns less their effects.
+
+import { ROUNDOFF } from "../../core/error-model.js";
+import { tabulate } from "../../core/numbers.js";
+import { scoped, view } from "../../core/workspace.js";
+import { writeOnes } from "../../design/preconditioning/affine-map.js";
+import type { Composite } from "../../design/preconditioning/composite.js";
+import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import { CONVERSION } from "../../design/preconditioning/working-basis.js";
+import { PairwiseReduction } from "../../linalg/pairwise.js";
+import { QrFactor } from "../../linalg/qr-factor.js";
+import { run } from "../../passes/pass.js";
+import type { Reader } from "../../passes/tiles/reader.js";
+import { Whitener } from "../../passes/tiles/whiten.js";
+import { termSize } from "../linear/accuracy.js";
+import { estimates, factorColumns, type Reduction, type Strategy } from "../linear/reduction.js";
+import type { Solution } from "../linear/report.js";
+import { learn } from "../linear/sampling.js";
+import { solve } from "../linear/solve.js";
+import { withErrors } from "../linear/standard-errors.js";
+import { type Absorbed, vectorsOf } from "./absorbed.js";
+import { clusteredSample } from "./clusters.js";
+import { Within, withConstant } from "./within.js";
+
+/** The whole of a fit whose design has absorbed factors. It allocates. */
+export function fitAbsorbed(reader: Reader, strategy: Strategy): Solution {
+  const { design, batch } = reader;
+  const statistics = run(learn(design, batch.x.rows), reader);
+  const preconditioner = finalised(reader, Preconditioner.choose(design, statistics));
+  const within = new Within(reader, preconditioner);
+  const { counts, links } = within;
+  const reduction = within.reduce(strategy);
+  const { estimator, ...plain } = strategy;
+  const dimensions = counts.dimensions - links.rank;
+  // With no terms there is nothing to refine, and no standard error.
+  const any = design.unknowns > 0;
+  const classical = run(
+    solve({ ...reduction, counts: { ...counts, dimensions } }, plain, any),
+    reader,
+  );
+  const { parameters, degreesOfFreedom } = classical;
+  const sample =
+    estimator?.kind === "cluster"
+      ? clusteredSample(links.factors, within.clusters, parameters)
+      : { observations: counts.dimensions, parameters: parameters + links.rank };
+  const slopes = any
+    ? run(withErrors(classical, estimator, { ...sample, degreesOfFreedom }), reader)
+    : classical;
+
+  const unexplained = slopes.residualStandardDeviation.map((s, v) => {
+    const { deviation, mass } = statistics.outputs[v];
+    if (deviation === 0) return NaN;
+    return Math.min((s / deviation / mass) ** 2 * degreesOfFreedom || 0, 1);
+  });
+  return {
+    ...slopes,
+    preconditioner,
+    counts,
+    parameters: parameters + links.rank,
+    constants: 1,
+    rSquared: unexplained.map((share) => 1 - share),
+    unexplained,
+    errorEstimate: slopes.errorEstimate + projectionError(reduction, within.leftover),
+    absorbed: absorbedBy(within, slopes),
+  };
+}
+
+/** Terms that depend on the data's factor, as those of `orthogonal` do, are defined with the constant and without the effects. */
+function finalised(reader: Reader, preconditioner: Preconditioner): Preconditioner {
+  const m = reader.design.unknowns;
+  const factorise = (): QrFactor => {
+    const empty = new QrFactor({ unknowns: m + 1, responses: 0, members: 0 });
+    const { sink, close } = new PairwiseReduction(empty, preconditioner).open();
+    const whitener = new Whitener(reader, preconditioner);
+    reader.each((rows) =>
+      whitener.emit(rows, (_, panel) => {
+        writeOnes(rows, whitener.roots, panel.address(m));
+        sink(rows, panel.slice(0, m + 1));
+      }),
+    );
+    return close().total() as QrFactor;
+  };
+  return preconditioner.finalised((columns) =>
+    factorColumns(
+      scoped(factorise),
+      columns.map((k) => (k < 0 ? m : k)),
+    ),
+  );
+}
+
+/** A bound on what the effects' errors do to a coefficient, in standard errors: those of the columns meet those of the fit. */
+function projectionError(reduction: Reduction, leftover: number): number {
+  const { rank, counts } = reduction;
+  return estimates(reduction).reduce((most, { x, residual }, v) => {
+    const size = termSize(reduction, x, rank.norms[x.length + v]);
+    const error = leftover ** 2 * rank.inverseNorm * Math.sqrt(x.length * counts.dimensions) * size;
+    return Math.max(most, error && error / Math.max(residual, ROUNDOFF * size));
+  }, 0);
+}
+
+/** How many times its bound a dependent column's null vector may leave at a row that obeys it. */
+const SLACK = 16;
+
+/** Combines the columns' effects as each vector combines the columns. */
+function absorbedBy({ effects, links, projection }: Within, solution: Solution): Absorbed {
+  const { design, equations } = solution.preconditioner;
+  const { unknowns: m, responses } = design;
+  // A row's leverage is at most 1, and there its null vectors are within their bounds.
+  const tolerance = SLACK / Math.sqrt(projection.lightest);
+  const vectors = vectorsOf(solution);
+  const count = vectors.length;
+  const tables = links.factors.map(({ size }, f) => {
+    const own = view(effects.table, effects.levels * effects.width);
+    const table = new Float64Array(size * count);
+    for (let level = 0; level < size; level++) {
+      const row = (effects.offsets[f] + level) * effects.width;
+      for (let v = 0; v < count - 1; v++) {
+        let effect = v < responses ? own[row + m + v] : 0;
+        for (let k = 0; k < m; k++) effect -= own[row + k] * vectors[v][k];
+        table[level * count + v] = effect;
+      }
+    }
+    return table;
+  });
+  links.normalise(tables, count);
+  links.nullVector().forEach((own, f) => {
+    for (let level = 0; level < own.length; level++)
+      tables[f][(level + 1) * count - 1] = own[level] * tolerance;
+  });
+
+  const [basis] = (equations[0] as Composite).members;
+  const operations = CONVERSION.flatMap((stage) => basis.operations(stage));
+  const intercepts = tabulate(responses, (v) => {
+    const x = withConstant(basis, vectors[v], 0);
+    for (const { target, source, factor } of operations)
+      if (source !== basis.constant)
+        x[target] = (target === source ? 0 : x[target]) + factor * x[source];
+    return x[basis.constant] ?? 0;
+  });
+  return { tables, intercepts: Float64Array.from(intercepts), tolerance };
+}

@@ -1,0 +1,201 @@
+import { axpy, type Vector } from "../../core/blas.js";
+import { ROUNDOFF } from "../../core/error-model.js";
+import type { LevelTable } from "../../core/level-ops.js";
+import type { Panel } from "../../core/panel.js";
+import { heap, reserve, scoped, view } from "../../core/workspace.js";
+import type { RowCounts } from "../../design/counts.js";
+import type { Composite } from "../../design/preconditioning/composite.js";
+import { Effects } from "../../design/preconditioning/effects.js";
+import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import { compensate } from "../../linalg/column-operations.js";
+import type { Factor } from "../../linalg/factor.js";
+import { makeFactor } from "../../linalg/make-factor.js";
+import { PairwiseReduction } from "../../linalg/pairwise.js";
+import { raiseToRounding } from "../../linalg/rank.js";
+import type { Reader } from "../../passes/tiles/reader.js";
+import { Whitener } from "../../passes/tiles/whiten.js";
+import { termSize } from "../linear/accuracy.js";
+import {
+  checkObserved,
+  estimates,
+  finalReduction,
+  type Reduction,
+  type Strategy,
+} from "../linear/reduction.js";
+import { absorbedLevels } from "./absorbed.js";
+import { offsetsOf } from "./cells.js";
+import { Links } from "./links.js";
+import { noConvergence, Projection } from "./projection.js";
+
+/** Rounding the effects themselves leaves about this share of a column. */
+const FINEST = 16 * ROUNDOFF;
+
+/** Rounds that stop gaining must have left no more than this share. */
+const COARSEST = 1e-12;
+
+const MAX_ROUNDS = 10;
+
+/** One solve by conjugate gradients gains no more than this. */
+const GAIN = 1e-13;
+
+/** The share that may be left of what a coefficient or a sum of squares depends on. It errs by the square of that. */
+const SECOND_ORDER = 1e-7;
+
+/** The most that a fitted value may err, relative to its column's root mean square. */
+const ROWWISE = 1e-9;
+
+/**
+ * Finds the effects on every column by iterative refinement. Each round reads the rows, factors what the effects
+ * leave of them, sums that by level, and corrects the effects. It lasts for one scope.
+ */
+export class Within {
+  readonly effects: Effects;
+  readonly links: Links;
+  /** For each clustering among the batch's extras, each observation's code. */
+  readonly clusters: readonly Int32Array[];
+  readonly projection: Projection;
+  readonly counts: RowCounts;
+  /** A bound on the share of any column's norm that lay in the span of the factors when it was last factored. */
+  leftover = Infinity;
+  /** Compensated while they are summed. Then the first half has the sums, and the second their correction. */
+  private readonly sums: LevelTable;
+
+  /** The first round has nothing to factor, and notes the rows' levels instead. */
+  constructor(
+    private readonly reader: Reader,
+    private readonly plain: Preconditioner,
+  ) {
+    const { design, batch, tile, inputs } = reader;
+    const sizes = absorbedLevels(design).map(({ length }) => length);
+    const levels = sizes.reduce((sum, size) => sum + size);
+    const effects = new Effects(offsetsOf(sizes), levels, design.columns + design.outputs);
+    this.effects = effects;
+    this.sums = reserve(2 * levels * effects.width);
+
+    const addresses = inputs[0].slice(-sizes.length);
+    for (let k = 0; k < tile.extras.count; k++) addresses.push(tile.extras.address(k));
+    const codes = addresses.map(() => new Int32Array(batch.x.rows));
+    const weights = batch.weights && new Float64Array(batch.x.rows);
+    let n = 0;
+    this.counts = this.read(plain, (rows, _, roots) => {
+      codes.forEach((own, f) => own.set(view(addresses[f], rows), n));
+      if (weights && roots)
+        for (let i = 0; i < rows; i++) weights[n + i] = heap[roots / 8 + i] ** 2;
+      n += rows;
+    });
+    checkObserved(this.counts);
+    const observed = codes.map((own) => own.subarray(0, n));
+    this.links = new Links(sizes.map((size, f) => ({ codes: observed[f], size })));
+    this.clusters = observed.slice(sizes.length);
+    const { cells } = this.links;
+    this.projection = new Projection(cells, cells.weigh(weights), effects.width);
+    this.correct(0);
+  }
+
+  /** The reduction of the within columns, once they are as precise as it shows that they must be. */
+  reduce(strategy: Strategy): Reduction {
+    const { plain, effects, counts } = this;
+    const { design, equations, outputs, weightExponent } = plain;
+    const preconditioner = new Preconditioner(design, equations, outputs, weightExponent, effects);
+    const empty = makeFactor(strategy.method === "cholesky" ? "cholesky" : "qr", design.shape);
+    for (let round = 0; round < MAX_ROUNDS; round++) {
+      const factor = scoped(() => {
+        const { sink, close } = new PairwiseReduction(empty, preconditioner).open();
+        this.read(preconditioner, sink);
+        return close().total();
+      });
+      this.measure(factor);
+      const reduction = finalReduction({ preconditioner, factor, counts }, strategy);
+      const [before, precision] = [this.leftover, this.precisionFor(reduction)];
+      const leftover = this.correct(precision / 4);
+      this.leftover = Math.max(leftover, precision);
+      if (leftover <= precision || (leftover <= COARSEST && leftover > before / 2))
+        return reduction;
+    }
+    throw noConvergence();
+  }
+
+  private read(
+    preconditioner: Preconditioner,
+    visit: (rows: number, panel: Panel, roots: Vector | null) => void,
+  ): RowCounts {
+    const { reader, effects, sums } = this;
+    const whitener = new Whitener(reader, preconditioner);
+    view(sums, 2 * effects.levels * effects.width).fill(0);
+    return reader.each((rows) =>
+      whitener.emit(rows, (_, panel) => {
+        effects.addUp(rows, reader.inputs[0], whitener.roots, panel, sums);
+        visit(rows, panel, whitener.roots);
+      }),
+    );
+  }
+
+  /** Corrects the effects to within a share of each column's norm, and returns the largest share that they moved. */
+  private correct(share: number): number {
+    const { effects, projection, sums } = this;
+    const { table, levels, width, norms } = effects;
+    const n = levels * width;
+    const [memory, step] = [heap, sums + 8 * n];
+    for (let i = 0, at = sums / 8; i < n; i++) {
+      const from = at + 2 * i - (i & 1);
+      memory[at + i] = memory[from] + memory[from + 2];
+    }
+    view(step, n).fill(0);
+    const tolerances = this.products(sums, sums, -1).map((size, k) =>
+      Math.max(GAIN * size, share * (norms[k] ?? 0)),
+    );
+    projection.solve(sums, step, tolerances);
+    axpy(n, 1, step, table);
+    const moved = this.products(sums, step, 0);
+    return norms.reduce((most, norm, k) => Math.max(most, norm && moved[k] / norm), 0);
+  }
+
+  /** For each column of two tables, √|Σ Wᵖ·a·b| over the levels, whose weights are W. */
+  private products(a: LevelTable, b: LevelTable, power: -1 | 0 | 1): Float64Array {
+    const { levels, width } = this.effects;
+    const { totals } = this.projection;
+    const [memory, sums] = [heap, new Float64Array(width)];
+    for (let level = 0, i = a >>> 3, j = b >>> 3; level < levels; level++) {
+      const weight = power > 0 ? totals[level] : power < 0 ? 1 / totals[level] : 1;
+      for (let k = 0; k < width; k++) sums[k] += weight * memory[i++] * memory[j++];
+    }
+    return sums.map((sum) => Math.sqrt(Math.abs(sum)));
+  }
+
+  /** Rank and errors are judged as in the whole model, by the columns before they lost their effects and their centres. */
+  private measure(factor: Factor): void {
+    const { table, norms, uncentredNorms } = this.effects;
+    const triangular = factor.triangular();
+    if (typeof triangular === "number") return;
+    const sizes = this.products(table, table, 1);
+    triangular.columnNorms().forEach((norm, k) => (norms[k] = Math.hypot(norm, sizes[k])));
+    const [basis] = (this.plain.equations[0] as Composite).members;
+    const whole = withConstant(basis, norms, Math.sqrt(this.projection.weight));
+    for (const { target, source, factor } of compensate(basis.operations("uncentring")))
+      whole[target] = Math.hypot(whole[target], factor * whole[source]);
+    raiseToRounding(whole, basis);
+    uncentredNorms.set(whole.filter((_, k) => k !== basis.constant));
+  }
+
+  private precisionFor(reduction: Reduction): number {
+    const { rank } = reduction;
+    const unexplained = estimates(reduction).map(
+      ({ x, residual }, v) =>
+        residual / termSize(reduction, x, Math.hypot(rank.norms[x.length + v], residual)) || 0,
+    );
+    const least = unexplained.reduce((a, b) => Math.min(a, b), 1 / rank.inverseNorm);
+    const rowwise = ROWWISE * Math.sqrt(this.projection.lightest / this.projection.weight);
+    return Math.max(Math.min(SECOND_ORDER * least, rowwise), FINEST);
+  }
+}
+
+/** Some numbers for the working columns, with one more in the place of the constant that their basis gave up. */
+export function withConstant(
+  { constant }: { readonly constant: number },
+  values: Float64Array,
+  value: number,
+): Float64Array {
+  const all = [...values];
+  if (constant >= 0) all.splice(constant, 0, value);
+  return Float64Array.from(all);
+}
