@@ -36,6 +36,7 @@ export {
   type ContrastTerms,
   type JointContrast,
 } from "./api/contrast.js";
+export { equation, type EquationOptions } from "./api/equation.js";
 export { diagnose } from "./api/diagnose.js";
 export type { Diagnostics } from "./inference/diagnostics.js";
 export { type DegreeOptions, type DegreeSelection, selectDegree } from "./api/select-degree.js";

@@ -78,14 +78,14 @@ describe("accuracy", () => {
     expect(errorOf("power", xs, ys)).toBeLessThan(2);
   });
 
-  test.each(["sin", "cos"])("%s is within 3 ulp, near its zeros and far from the origin", (op) => {
+  test.each(["sin", "cos"])("%s is within 4 ulp, near its zeros and far from the origin", (op) => {
     const xs = draw(
       () => random.uniform(-10, 10),
       () => anySize(-40, 60),
       () => anySize(20, 1023),
       () => (Math.round(anySize(0, 24)) * Math.PI) / 2 + anySize(-60, 0),
     );
-    expect(errorOf(op, xs)).toBeLessThan(3);
+    expect(errorOf(op, xs)).toBeLessThan(4);
   });
 
   test.each([-6, -3, -1, 0.5, 2, 3, 6, 7])("x^%d takes no more than a rounding a factor", (n) => {

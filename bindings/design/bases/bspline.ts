@@ -33,15 +33,17 @@ export interface SplineOptions {
 /**
  * The splines sum to one, so any of them can give way to a column of ones. Alone, that is the last,
  * whose coefficient is then spread over all. After another constant it is the first, as in R.
+ *
+ * @internal
  */
-class Splines extends PartitionOfUnity {
+export class Splines extends PartitionOfUnity {
   /** The breaks that shape the splines. A natural one is smooth at its ends, so a knot there adds nothing. */
-  private readonly effective: readonly number[];
+  readonly effective: readonly number[];
 
   constructor(
     private readonly predictor: string,
-    private readonly degree: number,
-    private readonly natural: boolean,
+    readonly degree: number,
+    readonly natural: boolean,
     /** The knots, between the ends of the domain. */
     private readonly breaks: readonly number[],
     readonly size: number,
@@ -53,7 +55,7 @@ class Splines extends PartitionOfUnity {
   }
 
   /** Any columns that the knots leave over lie at the end far from the constant. */
-  protected override get extent(): readonly [number, number] {
+  override get extent(): readonly [number, number] {
     const live = this.effective.length + (this.natural ? 0 : this.degree - 1);
     return this.constant === 0 ? [0, live] : [this.size - live, this.size];
   }

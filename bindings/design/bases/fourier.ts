@@ -20,17 +20,18 @@ import { INTERCEPT, onlyPredictor, scalarTerms } from "./terms.js";
 /** Large values of x are often exact, as timestamps are, so their rounding is believed only this far. */
 const MAX_COARSENESS = 1e6;
 
-class Waves extends WorkingBasis {
+/** @internal */
+export class Waves extends WorkingBasis {
   readonly constant = 0;
   readonly size: number;
   /** Brings the period near 1. */
   private readonly scale: number;
 
   constructor(
-    private readonly period: number,
+    readonly period: number,
     private readonly harmonics: number,
     /** The largest angle, in radians, that x makes. */
-    private readonly angle: number,
+    readonly angle: number,
   ) {
     super();
     this.size = 1 + 2 * harmonics;

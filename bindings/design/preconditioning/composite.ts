@@ -97,7 +97,7 @@ export abstract class Composite extends WorkingBasis {
   }
 
   /** Each member's inputs. */
-  protected split(inputs: Inputs): Inputs[] {
+  split(inputs: Inputs): Inputs[] {
     return split(this.parts, inputs);
   }
 }

@@ -23,7 +23,7 @@ export class Joined extends Composite {
   readonly size: number;
   readonly constant: number = -1;
   /** Where each member's columns lie, with −1 for one that is left out. */
-  private readonly own: number[][];
+  readonly own: number[][];
   /** The same with the shared column of ones in its place. */
   private readonly borrowed: number[][];
   /** Where each member's columns begin. */

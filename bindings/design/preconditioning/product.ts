@@ -87,6 +87,10 @@ export class Product extends Composite {
     this.constant = products.positionOf([]);
   }
 
+  get factors(): Products["factors"] {
+    return this.products.factors;
+  }
+
   evaluate(rows: number, inputs: Inputs, roots: number | null, out: Panel): void {
     const split = this.split(inputs);
     this.multiplyOut(rows, roots, out, (m, panel) =>

@@ -30,13 +30,13 @@ const ONES: AffineMap = { exponent: 0, scale: 0, offset: -1 };
 /** Terms that are the inputs themselves: each is scaled, and centred if there is a constant. */
 export class Shifted extends WorkingBasis {
   /** How many terms come before the first input. */
-  private readonly lead: number;
+  readonly lead: number;
 
   constructor(
-    private readonly affineMaps: readonly AffineMap[],
+    readonly affineMaps: readonly AffineMap[],
     readonly constant: number,
     /** The value of the input that was found to be constant, if the constant is one. */
-    private readonly level: number | null,
+    readonly level: number | null,
   ) {
     super();
     this.lead = constant >= 0 && level === null ? 1 : 0;

@@ -1,0 +1,86 @@
+// A fit as text. It is written from the working coefficients, as predictions are, and not from the reported
+// ones, whose rounding alone may move a curve by more than its height.
+
+import { apply, number } from "../../core/expression/expression.js";
+import { norm } from "../../core/numbers.js";
+import type { Solution } from "../../solvers/linear/report.js";
+import { columnsOf } from "./columns.js";
+import { MAX_EXPONENT, product, sizeOf } from "./family.js";
+import { chooseForms, type Term } from "./forms.js";
+import { checkSummands, writeSum } from "./sum.js";
+import { Vocabulary } from "./vocabulary.js";
+
+// The promise is 1e-12 of the fitted range, which is at least two standard deviations. In those, this is how
+// large the summands may be between them, and how much may be given up, twice, for shorter numbers.
+const MAX_SUMMED = 1000;
+const SLACK = 4e-13;
+
+/**
+ * What the moments of the data tell: the root mean square of each of an output's working columns, and a lower
+ * bound on the standard deviation of its fitted values. Without a constant they are NaN and 0.
+ */
+function measure(
+  { preconditioner, moments, conditionNumber }: Solution,
+  output: number,
+  working: readonly number[],
+): { norms: number[]; deviation: number } {
+  const { design } = preconditioner;
+  const { constant } = preconditioner.equations[design.coupling.equationOf(output)];
+  if (!moments || constant < 0) return { norms: working.map(() => NaN), deviation: 0 };
+  const squares = design.ownOf(output, moments.squares);
+  const weight = squares[constant];
+  const norms = squares.map((square) => Math.sqrt(square / weight));
+
+  // The terms can cancel by no more than the condition number.
+  const byCondition =
+    norm(working.map((c, k) => (k === constant ? 0 : c * norms[k]))) / conditionNumber;
+  if (design.coupling.kind === "stacked") return { norms, deviation: byCondition || 0 };
+
+  // And the covariance of the fitted values with y is at most the product of their deviations.
+  const products = design.ownOf(output, moments.products.subarray(output * design.unknowns));
+  const ofMean = products[constant] ** 2 / weight;
+  const covariance = working.reduce((sum, c, k) => sum + c * products[k], -ofMean);
+  const variance = Math.max(moments.squares[design.unknowns + output] - ofMean, ofMean);
+  return {
+    norms,
+    deviation: Math.max(byCondition || 0, covariance / Math.sqrt(variance * weight) || 0),
+  };
+}
+
+export function writeEquation(solution: Solution, output: number): string {
+  const { design, equations, outputs } = solution.preconditioner;
+  const e = design.coupling.equationOf(output);
+  const [basis, { inputs }] = [equations[e], design.equations[e]];
+  if (inputs.some(({ callback }) => callback)) {
+    throw new TypeError(
+      "equation() cannot write down the terms of custom() or vector(), which are code. " +
+        "Use a formula or a built-in basis.",
+    );
+  }
+  checkSummands(basis.size);
+
+  const first = design.coupling.responseOf(output) * design.unknowns;
+  const working = design.ownOf(output, solution.working.subarray(first));
+  const { norms, deviation } = measure(solution, output, working);
+  const words = new Vocabulary(design, inputs);
+  const columns = columnsOf(basis, norms, words);
+
+  // On one outlying row, a column may be √n times its root mean square.
+  const outlying = Math.sqrt(solution.counts.observations);
+  const excess = columns.reduce((most, own, k) => Math.max(most, norms[k] / sizeOf(own) || 0), 1);
+  const slack = (SLACK * deviation) / (excess * outlying);
+  // Rounding errors are dropped first, while they are not yet spread over the lower powers.
+  const terms = working.map((value, k): Term => {
+    const negligible = Math.abs(value) * sizeOf(columns[k]) <= slack / working.length;
+    return { coefficient: negligible ? 0 : value, columns: columns[k] };
+  });
+  const { exponent, offset } = outputs[output];
+  if (basis.constant >= 0) terms.push({ coefficient: offset, columns: columns[basis.constant] });
+
+  // The scale of y goes into the coefficients, unless they could overflow.
+  const outside = Math.abs(exponent) > MAX_EXPONENT ? 2 ** exponent : 1;
+  const forms = chooseForms(terms, MAX_SUMMED * deviation);
+  const sum = product(number(outside), writeSum(terms, forms, 2 ** exponent / outside, slack));
+  const known = design.specification.frame?.printOffset();
+  return words.print(known ? apply("add", sum, words.word(known)) : sum);
+}
