@@ -79,6 +79,18 @@ const parallel: Way = ({ X, y }) => {
   return async () => (await fitParallel(X, y, { basis, threads: 2 })).coefficients;
 };
 
+/** A formula beside the same model as bases. Its columns are x0, x1, x2, `level` and y. */
+const formula = (text: string, sizes: string, bases: g.ScalarBasis): Case =>
+  entry(`formula ${text}`, sizes, (draw) => {
+    const [x, y] = grouped(draw);
+    const data = { ...x, y };
+    // The terms are in another order, so the answers are compared by their residuals.
+    const asBases: Work = () => [g.fit(x, y, { basis: bases }).residualSumOfSquares];
+    return [() => [g.fit(text, data).residualSumOfSquares], js("the same as bases", asBases)];
+  });
+
+const [plain, levels] = [g.affine(), g.on("level", g.categorical())];
+
 export const CASES: Case[] = [
   entry("dense", "1e6x4>12 1e6x16>13 2e5x64>9.4 5e4x256>3.3", async (draw) => {
     const [{ X, y }, { numpyTsNormal }] = [plane(draw), await import("./npm.js")];
@@ -122,6 +134,35 @@ export const CASES: Case[] = [
     const code = `library(fixest); d <- data.frame(y, x0, g = as.integer(level))
       e <- fixef(feols(y ~ 1 | g[x0], d)); unlist(lapply(e, function(v) c(v[1], v[-1] - v[1])))`;
     return [fitting({ x0, level }, y, { basis }), R("fixest feols", { x0, level, y }, code)];
+  }),
+  formula("y ~ x0 + x1 + x2", "100 1e6>0.91", g.on([0, 1, 2], plain)),
+  formula("y ~ poly(x0, 5)", "100 1e6>0.91", g.on(0, g.orthogonal(5))),
+  formula(
+    "y ~ bs(x0, df = 50) + x1",
+    "1000 1e6>0.91",
+    g.concat(g.on(1, plain), g.on(0, g.bspline({ knots: 47 }))),
+  ),
+  formula(
+    "y ~ x0 * factor(level) + x1",
+    "1000x5 1e6x5>0.91 1e6x1000>0.91",
+    g.concat(g.tensor(g.on(0, plain), levels), g.on(1, plain)),
+  ),
+  entry("formula with logarithms", "100 1e6>0.91", (draw) => {
+    const [a, b, y] = range(3).map(() => vector(draw.n, () => draw.random.uniform(1, 9)));
+    const logs = (values: Float64Array): Float64Array => {
+      const own = new Float64Array(values.length);
+      for (let i = 0; i < own.length; i++) own[i] = Math.log(values[i]);
+      return own;
+    };
+    return [
+      () => g.fit("log(y) ~ log(a) + b", { a, b, y }).coefficients,
+      js("Math.log, then fit", () => g.fit({ a: logs(a), b }, logs(y)).coefficients),
+      python(
+        "NumPy lstsq",
+        { a, b, y },
+        "lstsq(np.c_[np.ones(len(a)), np.log(a), b], np.log(y))[0]",
+      ),
+    ];
   }),
   entry("spline, predict", "1000x10 1e6x2000", (draw) => {
     const { x, y } = curve(draw);

@@ -48,7 +48,7 @@ const REFUSALS = [
   [() => fit([], []), RangeError, "x must have at least 1 row, got none"],
   [() => fit(x, [[], [], []]), RangeError, "y must have at least 1 column"],
   [() => lstsq([[], [], []], y), RangeError, "the model has no terms"],
-  [() => fit("123", y), TypeError, 'or an object of named columns, got "123"'],
+  [() => fit(123, y), TypeError, 'or an object of named columns, got 123'],
   [() => fit(x), TypeError, "y must be an array"],
   [() => fit({ data: x, rows: 3, cols: 2 }, y), RangeError, "x.data must have 3 × 2 = 6 entries, got 3"],
   [() => fit({ data: x, rows: 3, cols: 1, order: "F" }, y), RangeError, 'x.order must be one of "row-major", "column-major", got "F"'],

@@ -101,7 +101,7 @@ test.each([
   ["batches must be an iterable", LINE, {}],
   ["signal must be an AbortSignal", [LINE], { signal: true }],
   ["onProgress must be a function", [LINE], { onProgress: 1 }],
-  ['unknown option "weights"', [LINE], { weights: [1, 1, 1] }],
+  ["it comes with each batch", [LINE], { weights: [1, 1, 1] }],
 ])("bad input is rejected with its cause: %s", async (message, batches, options) => {
   await expect(fitStream(batches, options)).rejects.toThrow(message);
 });

@@ -38,6 +38,11 @@ const weightBlocks = [metric, metric, metric];
 
 export const numbers: number[] = [
   fit(x, x).rSquared,
+  fit("y ~ log(x)", { x, y: x, note: [{}] }, { weights: "x" }).rSquared,
+  fit("cbind(x, y) ~ 1", [{ x: 1, y: 2 }], { metric }).rSquared,
+  new Accumulator({ formula: "y ~ x", weights: "x" }).add({ x, y: x }).solve().rSquared,
+  diagnose(fit("y ~ x", { x, y: x }), { x, y: x }, { weights: "x" }).press,
+  crossValidate("y ~ x", { x, y: x }, { folds: "x" }).meanSquaredError,
   fit({ a: x, b: new Float32Array(3) }, [1, null, 3], { missing: "omit" }).rSquared,
   fit({ data: new Float64Array(6), rows: 3, cols: 2 }, x, { basis: custom([([a]) => a]) }).rSquared,
   fit(x, rows, { metric }).rSquared,
@@ -58,6 +63,8 @@ export const statistics: number[] = [
 
 export const arrays: Float64Array[] = [
   summary(fit(x, rows)).fPValue,
+  fit("cbind(x, y) ~ 1", { x, y: x }).rSquared,
+  fitMany("y ~ x", { x, y: x }, { by: "x", weights: "x" }).rSquared,
   intervals(fit(x, x), x, { level: 0.9 }).confidenceLower,
   fit(x, rows).rSquared,
   fit(x, { u: x, v: x }, { basis: polynomial(1), weights: x }).rSquared,
