@@ -2,7 +2,7 @@
 
 import { fieldsOf, isRecord } from "./columns.js";
 import { columnsOf, hasColumns, noColumn, readTable } from "./forms.js";
-import { isList, type Table } from "./table.js";
+import { isList, type List, type Table } from "./table.js";
 import { describe, isLiteral } from "./values.js";
 import { Indirect } from "./view.js";
 
@@ -54,6 +54,13 @@ export class NamedData {
   /** Undefined if there is no such column. */
   kindOf(name: string): Kind | undefined {
     if (!this.has(name)) return undefined;
+    const first = Array.isArray(this.source)
+      ? this.source[0]?.[name]
+      : (this.source[name] as List | null)?.[0];
+    // Mostly that is enough. The numbers of other containers may be dates.
+    if (typeof first === "string") return "string";
+    if (Number.isFinite(first) && (Array.isArray(this.source) || isList(this.source[name])))
+      return "number";
     const table = this.table([name]);
     for (let row = 0; row < table.rows; row++) {
       const value = table.cell(row, 0) ?? NaN;

@@ -1,7 +1,7 @@
 // The basis that a formula compiles to.
 
 import { checkDenseTerms, checkTerms, fitsDense } from "../../core/limits.js";
-import { Blocks, type Range } from "../preconditioning/blocks.js";
+import { Blocks, type Member, type Range } from "../preconditioning/blocks.js";
 import { compose } from "../preconditioning/composite.js";
 import { Interactions } from "../preconditioning/interactions.js";
 import { combineSparsity, nonzerosOf } from "../sparsity.js";
@@ -18,6 +18,8 @@ export interface InteractionOptions {
   readonly names: readonly (readonly string[] | null)[];
 }
 
+const MAX_KEPT = 128;
+
 /** For each term in turn, the products of its members' terms. */
 export function interactions(
   bases: readonly ScalarBasis[],
@@ -32,16 +34,20 @@ export function interactions(
     terms,
     names,
   } as const;
+  // They depend only on the members' sizes, and cost more than a small fit.
+  const kept = new Map<string, Blocks>();
   return new Basis("scalar", description, (predictors, context) => {
     const bound = bases.map((basis, m) =>
       basis.bind(predictors, { ...context, constant: relative[m] ? "added" : "none" }),
     );
     const parts = bound.map(({ groups }) => groups[0][0]);
-    const sizes = Blocks.sizes(parts, terms);
+    const sizes = Blocks.sizes(parts.map(outline), terms);
     const size = sizes.reduce((sum, own) => sum + own, 0);
     checkTerms(size);
     if (!parts.some(({ sparsity }) => sparsity)) checkDenseTerms(size);
-    const blocks = new Blocks(parts, terms);
+    const key = String(parts.map((part) => part.size));
+    const blocks = kept.get(key) ?? new Blocks(parts.map(outline), terms);
+    if (size <= MAX_KEPT && kept.size < 4) kept.set(key, blocks);
     const labels = blocks.factors.map((product) =>
       product.map(([m, k]) => (names[m] ?? bound[m].terms)[k]).reduce(nameProduct, INTERCEPT),
     );
@@ -49,18 +55,24 @@ export function interactions(
   });
 }
 
+/** All that blocks need to know of a member, without its levels. */
+const outline = (part: Part): Member => ({
+  size: part.size,
+  constant: part.constant,
+  sparse: Boolean(part.sparsity),
+});
+
 function partOf(parts: readonly Part[], blocks: Blocks): Part {
   const { factors } = blocks;
   const constant = blocks.positionOf([]);
   const inputs = parts.flatMap((part, m) =>
-    blocks.hasMargins(m) ? part.inputs : part.inputs.map(pinned),
+    blocks.hasMargins[m] ? part.inputs : part.inputs.map(pinned),
   );
   const isPlain = ({ identity }: Part): boolean | undefined => identity;
   if (parts.every(isPlain) && blocks.blocks.every(({ ranges }) => ranges.length < 2))
     return identityPart(inputs, constant < 0 ? "found" : "added");
 
-  const nonzeros = blocks
-    .groups(blocks.local)
+  const nonzeros = blocks.groups.local
     .map(({ sparse, dense }) =>
       sparse.reduce((size, m) => size * nonzerosOf(parts[m]), dense.length),
     )

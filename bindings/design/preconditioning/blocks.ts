@@ -2,16 +2,16 @@
 
 import { flatten, tabulate } from "../../core/numbers.js";
 import type { ProductFactor, Products } from "./product.js";
+import type { Form } from "./working-basis.js";
 
 /** A member, and the one column of it that is meant, if not all but its constant are. */
 export type Range = readonly [member: number, column?: number];
 
-interface Member {
+export interface Member {
   readonly size: number;
   /** 0, or −1 if it has none. */
   readonly constant: number;
-  /** Present if it is sparse. */
-  readonly sparsity?: { readonly nonzeros: number };
+  readonly sparse: boolean;
 }
 
 /** Products whose non-zeros a row has in one stencil: those of some sparse members, times each of some dense products. */
@@ -37,6 +37,9 @@ export class Blocks implements Products {
   readonly blocks: readonly Block[];
   readonly factors: readonly (readonly ProductFactor[])[];
   readonly lines: number[][][];
+  /** For each member, whether every term with it is also there without it. */
+  readonly hasMargins: boolean[];
+  readonly groups: Record<Form, readonly Group[]>;
   /** The sparse members that are in their local form when the whole is. */
   readonly local: number[] = [];
   private readonly root: Branch = { next: new Map() };
@@ -62,9 +65,11 @@ export class Blocks implements Products {
     this.factors = flatten(this.blocks.map(({ ranges }) => this.productsOf(ranges)));
 
     this.lines = members.map(() => []);
+    this.hasMargins = members.map(() => true);
     for (const { ranges } of this.blocks) {
       for (const [m, column = 1] of ranges) {
         const { size, constant } = members[m];
+        if (!this.find(without(ranges, m))) this.hasMargins[m] = false;
         for (const rest of column === 1 ? this.productsOf(without(ranges, m)) : [])
           this.lines[m].push(
             tabulate(size, (k) => this.positionOf(k === constant ? rest : [...rest, [m, k]])),
@@ -81,20 +86,16 @@ export class Blocks implements Products {
         return clear || !has(...margin, [other]) || has(...ranges, [other]);
       });
     for (const m of [...members.keys()].sort((a, b) => members[b].size - members[a].size)) {
-      const { sparsity, constant } = members[m];
+      const { sparse, constant } = members[m];
       if (
-        sparsity &&
+        sparse &&
         constant === 0 &&
-        this.hasMargins(m) &&
+        this.hasMargins[m] &&
         this.local.every((own) => agree(m, own))
       )
         this.local.push(m);
     }
-  }
-
-  /** Whether each term with this member is also there without it. */
-  hasMargins(m: number): boolean {
-    return this.blocks.every(({ ranges }) => this.find(without(ranges, m)));
+    this.groups = { working: this.group([]), local: this.group(this.local) };
   }
 
   positionOf(product: readonly ProductFactor[]): number {
@@ -110,13 +111,13 @@ export class Blocks implements Products {
   }
 
   /** In the local form, a member's stencil takes in the margins of its terms. */
-  groups(local: readonly number[]): Group[] {
+  private group(local: readonly number[]): Group[] {
     const groups = new Map<string, Group>();
     for (const { ranges } of this.blocks) {
       const isMargin = (m: number): boolean =>
         ranges.every(([own]) => own !== m) && this.find([...ranges, [m]]) !== undefined;
       if (local.some(isMargin)) continue;
-      const sparse = ranges.map(([m]) => m).filter((m) => this.members[m].sparsity);
+      const sparse = ranges.map(([m]) => m).filter((m) => this.members[m].sparse);
       const group = groups.get(String(sparse)) ?? { sparse, dense: [] };
       for (const product of this.productsOf(ranges.filter(([m]) => !sparse.includes(m))))
         group.dense.push(product);

@@ -26,8 +26,7 @@ export class Interactions extends Product {
     const { parts, members, products } = this;
     const local = form === "local" ? products.local : [];
     const split = this.split(inputs);
-    return products
-      .groups(local)
+    return products.groups[form]
       .map(({ sparse, dense }) => {
         const pieces = sparse.map((m) =>
           this.piece(
