@@ -12,8 +12,9 @@ export class Columns extends Table {
     name: string,
     private readonly columns: readonly (List | ColumnView)[],
     override readonly names: readonly string[] | null,
+    rows = columns[0].length,
   ) {
-    super(name, columns[0].length, columns.length);
+    super(name, rows, columns.length);
   }
 
   override get plain(): boolean {

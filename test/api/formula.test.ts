@@ -363,6 +363,11 @@ describe("streams", () => {
     expectClose(model.coefficients, fit(formula, rows, { weights: "w" }).coefficients, 1e-10);
   });
 
+  test("a formula that reads no predictor takes rows one by one", () => {
+    const sums = new Accumulator({ formula: "y ~ 1" }).add([{ y: 1 }]).add([{ y: 4 }]);
+    expectClose(sums.solve().coefficients, [2.5], 1e-15);
+  });
+
   test("a refused batch fixes nothing, and other formulas do not merge", () => {
     const sums = new Accumulator({ formula: "y ~ h" });
     expect(() => sums.add([{ y: NaN, h: 1 }])).toThrow("data[0].y");

@@ -102,6 +102,6 @@ export class RowBuffer {
     sources.forEach(({ column }, k) => (x[column] = this.columns[k]));
     const y = this.columns.slice(sources.length, -1);
     const weighting = weights.some((weight) => weight !== 1) ? { weights } : {};
-    return makeBatch(new Columns("x", x, null), new Columns("y", y, null), weighting);
+    return makeBatch(new Columns("x", x, null, this.rows), new Columns("y", y, null), weighting);
   }
 }
