@@ -270,6 +270,14 @@ describe("gives what predict does", () => {
     }
   });
 
+  test("with absorbed effects, under weights and for several outputs", () => {
+    const columns = { t, b, g };
+    const weights = a.map((value) => 1e30 * value);
+    const model = fit(columns, { y, a }, { absorb: ["g"], weights });
+    expect(expectFaithful(model, columns, 0)).toMatch(/\d\*b . .*\(g == "b"\)/);
+    expectFaithful(model, columns, 1);
+  });
+
   test.each(["fit-1", "fit-1-concat", "fit-1-late-constant"])("for the stored model %s", (name) => {
     const model = Fit.fromJSON(readFileSync(`test/stored/${name}.json`, "utf8"));
     const column = ({ name, levels }) => [
@@ -292,12 +300,15 @@ describe("gives what predict does", () => {
     "y ~ g + a:b:g",
     "y ~ poly(t, 3) + scale(a) + offset(2 * b)",
     "y ~ ns(t, df = 4) * g + bs(a, df = 5)",
+    "y ~ t + poly(a, 3) | g",
+    "y ~ bs(a, df = 5) + b | g + up",
+    "y ~ 1 | g",
     "y ~ g:bs(a, df = 4)",
     "y ~ fourier(t, period = 86400000, harmonics = 2) + factor(g, ref = 'b')",
     "y ~ I(b > 0) + pmax(a - 100, 0) + I(g == 'a'):b",
     "y ~ ifelse(b > 0, 'up', 'down')",
   ])("%s", (formula) => {
-    const columns = { t, a, g: g.map(String), b };
+    const columns = { t, a, g: g.map(String), b, up: b.map((value) => value > 0) };
     expectFaithful(fit(formula, { ...columns, y }), columns);
   });
 });

@@ -4,7 +4,7 @@
 import { apply, number } from "../../core/expression/expression.js";
 import { norm } from "../../core/numbers.js";
 import type { Solution } from "../../solvers/linear/report.js";
-import { columnsOf } from "./columns.js";
+import { columnsOf, factorFamily } from "./columns.js";
 import { MAX_EXPONENT, product, sizeOf } from "./family.js";
 import { chooseForms, type Term } from "./forms.js";
 import { checkSummands, writeSum } from "./sum.js";
@@ -17,24 +17,26 @@ const SLACK = 4e-13;
 
 /**
  * What the moments of the data tell: the root mean square of each of an output's working columns, and a lower
- * bound on the standard deviation of its fitted values. Without a constant they are NaN and 0.
+ * bound on the standard deviation of its fitted values. Without a constant they are NaN and 0. With absorbed
+ * effects, they are of what those leave.
  */
 function measure(
-  { preconditioner, moments, conditionNumber }: Solution,
+  { preconditioner, moments, conditionNumber, counts, absorbed }: Solution,
   output: number,
   working: readonly number[],
 ): { norms: number[]; deviation: number } {
   const { design } = preconditioner;
   const { constant } = preconditioner.equations[design.coupling.equationOf(output)];
-  if (!moments || constant < 0) return { norms: working.map(() => NaN), deviation: 0 };
+  if (!moments || (constant < 0 && !absorbed))
+    return { norms: working.map(() => NaN), deviation: 0 };
   const squares = design.ownOf(output, moments.squares);
-  const weight = squares[constant];
+  const weight = squares[constant] ?? counts.weightSum / 4 ** preconditioner.weightExponent;
   const norms = squares.map((square) => Math.sqrt(square / weight));
 
   // The terms can cancel by no more than the condition number.
   const byCondition =
     norm(working.map((c, k) => (k === constant ? 0 : c * norms[k]))) / conditionNumber;
-  if (design.coupling.kind === "stacked") return { norms, deviation: byCondition || 0 };
+  if (absorbed || design.coupling.kind === "stacked") return { norms, deviation: byCondition || 0 };
 
   // And the covariance of the fitted values with y is at most the product of their deviations.
   const products = design.ownOf(output, moments.products.subarray(output * design.unknowns));
@@ -45,6 +47,24 @@ function measure(
     norms,
     deviation: Math.max(byCondition || 0, covariance / Math.sqrt(variance * weight) || 0),
   };
+}
+
+/** Those of the first levels are constants, and the rest are measured from them. */
+function effectTerms({ absorbed }: Solution, output: number, words: Vocabulary): Term[] {
+  const { tables = [] } = absorbed ?? {};
+  return tables.flatMap((table, f) => {
+    const input = words.inputs.length - tables.length + f;
+    const { levels = [] } = words.inputs[input];
+    checkSummands(levels.length);
+    const family = factorFamily(input, words);
+    const effect = (index: number): number =>
+      table[index * (table.length / levels.length) + output];
+    return levels.map((_, index) =>
+      index === 0
+        ? { coefficient: effect(0), columns: [] }
+        : { coefficient: effect(index) - effect(0), columns: [{ family, index }] },
+    );
+  });
 }
 
 export function writeEquation(solution: Solution, output: number): string {
@@ -67,13 +87,17 @@ export function writeEquation(solution: Solution, output: number): string {
 
   // On one outlying row, a column may be √n times its root mean square.
   const outlying = Math.sqrt(solution.counts.observations);
-  const excess = columns.reduce((most, own, k) => Math.max(most, norms[k] / sizeOf(own) || 0), 1);
-  const slack = (SLACK * deviation) / (excess * outlying);
+  const excess = columns.reduce(
+    (most, column, k) => Math.max(most, norms[k] / sizeOf(column) || 0),
+    1,
+  );
+  const slack = solution.absorbed ? 0 : (SLACK * deviation) / (excess * outlying);
   // Rounding errors are dropped first, while they are not yet spread over the lower powers.
-  const terms = working.map((value, k): Term => {
+  const own = working.map((value, k): Term => {
     const negligible = Math.abs(value) * sizeOf(columns[k]) <= slack / working.length;
     return { coefficient: negligible ? 0 : value, columns: columns[k] };
   });
+  const terms = own.concat(effectTerms(solution, output, words));
   const { exponent, offset } = outputs[output];
   if (basis.constant >= 0) terms.push({ coefficient: offset, columns: columns[basis.constant] });
 
