@@ -11,8 +11,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join, relative } from "node:path";
+import { dirname, join, posix, relative } from "node:path";
 import { build } from "rolldown";
+import { minifySync } from "rolldown/utils";
 
 const require = createRequire(import.meta.url);
 const { dependencies, version } = require("../package.json");
@@ -131,13 +132,35 @@ const pureRequires = {
   renderChunk: (code) => code.replaceAll("__toESM(require_", "__toESM(/* @__PURE__ */ require_"),
 };
 
+/** The package that a file belongs to, unless it is ours. */
+const packageOf = (file) =>
+  /node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(file.replaceAll("\\", "/"))?.[1];
+
+/** stdlib is one library in hundreds of packages. */
+const libraryOf = (name) => name.replace(/^@stdlib\/.*/, "stdlib");
+
+/** Each library is a chunk of its own, so that it can be minified while our code stays readable. */
+function libraryChunk(file) {
+  const name = packageOf(file);
+  return name && `libraries/${libraryOf(name).replace(/^@.*\//, "")}`;
+}
+
+const minifyLibraries = {
+  name: "minify-libraries",
+  generateBundle(_, bundle) {
+    const options = { module: true, compress: { target: "es2022" } };
+    for (const chunk of Object.values(bundle).filter(({ name }) => name.startsWith("libraries/")))
+      chunk.code = minifySync(chunk.fileName, chunk.code, options).code;
+  },
+};
+
 /** The libraries of the engine and the readers are bundled in, so that a page can load the package with no import map. Returns their files. */
 async function buildBundles() {
   const files = [];
   for (const format of ["esm", "cjs"]) {
     const { output } = await build({
       input: format === "esm" ? { ...ENTRIES, ...PROGRAMS } : ENTRIES,
-      plugins: [pureRequires],
+      plugins: [pureRequires, minifyLibraries],
       transform: {
         define: {
           // Or an inlined library would hand itself to a page's AMD loader, and not to us.
@@ -147,11 +170,14 @@ async function buildBundles() {
       },
       // Or the CommonJS build would get those libraries' Node versions, which a page cannot load.
       platform: "browser",
+      // The half that compresses would not be shaken out.
+      resolve: { alias: { pako: require.resolve("pako/lib/inflate.js") } },
       external: [/^node:/, ...Object.keys(dependencies)],
       output: {
         format,
         dir: `dist/${format}`,
         chunkFileNames: "chunks/[name].js",
+        codeSplitting: { groups: [{ name: libraryChunk, debugName: "libraries" }] },
         comments: { jsdoc: false, legal: false },
       },
     });
@@ -162,36 +188,40 @@ async function buildBundles() {
   return files;
 }
 
-/** Only the declarations that the entries lead to are shipped. */
+/** Only the declarations that the entries lead to are shipped, and only once: an ES module's refer to them. */
 function buildTypes() {
   run("typescript/bin/tsc", "--emitDeclarationOnly", "--outDir", "build/types");
-  const needed = new Set(
-    Object.values(ENTRIES).map((file) => relative("bindings", file).replace(/ts$/, "d.ts")),
-  );
+  const needed = new Set();
+  for (const [entry, source] of Object.entries(ENTRIES)) {
+    const file = relative("bindings", source).replace(/ts$/, "d.ts");
+    const path = posix.relative(dirname(`esm/${entry}`), source.replace("bindings", "cjs"));
+    write(`dist/esm/${entry}.d.ts`, `export * from "${path.replace(/ts$/, "js")}";\n`);
+    needed.add(file);
+  }
   for (const file of needed) {
     const text = readFileSync(join("build/types", file), "utf8");
     for (const [, path] of text.matchAll(/"(\.\.?\/[^"]+)\.js"/g))
       needed.add(join(dirname(file), `${path}.d.ts`));
-    for (const format of ["esm", "cjs"]) write(join("dist", format, file), text);
+    write(join("dist/cjs", file), text);
   }
 }
 
 /** Each distinct licence or notice of the bundled packages, once. The kernels hold AssemblyScript's runtime. */
 function writeNotices(files) {
-  const bundled = files.flatMap(
-    (file) => /node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(file.replaceAll("\\", "/"))?.[1] ?? [],
-  );
+  const bundled = files.flatMap((file) => packageOf(file) ?? []);
   const owners = new Map();
   for (const name of new Set(["assemblyscript", ...bundled.sort()])) {
-    for (const file of readdirSync(`node_modules/${name}`).filter((file) =>
-      /^(LICENSE|NOTICE)/.test(file),
-    )) {
-      const text = readFileSync(`node_modules/${name}/${file}`, "utf8");
-      owners.set(text, [...(owners.get(text) ?? []), name]);
-    }
+    const texts = readdirSync(`node_modules/${name}`)
+      .filter((file) => /^(LICENSE|NOTICE)/.test(file))
+      .map((file) => readFileSync(`node_modules/${name}/${file}`, "utf8"))
+      // Many add attributions of their own to the same Apache licence.
+      .flatMap((text) => text.split(/(?<=END OF TERMS AND CONDITIONS)/))
+      .map((text) => text.replace(/^\n+/, "").trimEnd());
+    for (const text of texts.filter(Boolean))
+      owners.set(text, (owners.get(text) ?? new Set()).add(libraryOf(name)));
   }
   const notices = [...owners].map(
-    ([text, names]) => `This package includes ${names.join(", ")}.\n\n${text}`,
+    ([text, names]) => `This package includes ${[...names].join(", ")}.\n\n${text}\n`,
   );
   write("dist/THIRD-PARTY-NOTICES.txt", notices.join(`\n${"-".repeat(80)}\n\n`));
 }
