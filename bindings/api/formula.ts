@@ -1,9 +1,9 @@
 // A call on (formula, data) is one on (x, y), with the columns that the formula makes and its basis.
 
-import { show } from "../core/errors.js";
 import { tabulate } from "../core/numbers.js";
 import { NamedData } from "../data/named.js";
 import type { Table } from "../data/table.js";
+import { absorbing } from "../design/formula/formula.js";
 import { Frame } from "../design/formula/frame.js";
 import { Learner } from "../design/formula/learn.js";
 
@@ -13,6 +13,8 @@ type Options = Record<string, unknown>;
 export function translate(x: unknown, y: unknown, options: Options): [unknown, unknown, Options] {
   if (typeof x !== "string") return [x, y, options];
   const data = new NamedData(y);
+  const factors = namesIn(options.absorb, data);
+  if (factors) return translate(absorbing(x, factors), y, { ...options, absorb: undefined });
   let frame = frameFor(x, data, options, isSelective(options));
   while (frame.lowering.lessons.size > 0) frame = new Learner(frame).add(data.source).finish();
   return readWith(frame, data, options);
@@ -89,9 +91,7 @@ export function readWith(frame: Frame, data: NamedData, given: Options): [Table,
   const clusters = namesIn(errors?.cluster, data);
   if (clusters) options.standardErrors = { ...errors, cluster: data.table(clusters) };
   if (given.absorb !== undefined)
-    throw new TypeError(
-      `with a formula, write the factors to absorb after a |, not as absorb: ${show(given.absorb)}`,
-    );
+    throw new TypeError("with a formula, absorb must name columns of the data");
   if (absorbed > 0) options.absorb = predictors.slice(-absorbed).map(({ name }) => name);
   return [x, y, options];
 }

@@ -236,6 +236,14 @@ describe("every call", () => {
     expect(fit("y ~ ifelse(is.na(w), 0, w) + is.na(h)", gaps).observations).toBe(900);
   });
 
+  test("absorbs the factors after |, or those that absorb names", () => {
+    const written = fit("y ~ x:h + g + h", rows).predict(rows);
+    expectClose(fit("y ~ x:h | g + h", rows).predict(rows), written, 1e-10);
+    expectClose(fit("y ~ x:h | g", rows, { absorb: "h" }).predict(rows), written, 1e-10);
+    expectClose(fit("y ~ x:h", rows, { absorb: ["g", "h"] }).predict(rows), written, 1e-10);
+    expect(() => fit("y ~ x", rows, { absorb: pluck(rows, "g") })).toThrow("must name columns");
+  });
+
   test("takes several responses", () => {
     const both = fit("cbind(y, size = log(x)) ~ z * h + sqrt(w)", rows);
     expect(both.outputs).toEqual(["y", "size"]);

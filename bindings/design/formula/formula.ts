@@ -14,6 +14,7 @@ import {
   matchArguments,
   type Node,
   parse,
+  quoteName,
   tokensOf,
 } from "./syntax.js";
 import {
@@ -48,6 +49,12 @@ export function parseFormula(text: string): readonly Node[] {
 /** Whether two differ only in their spacing. */
 export function isSameFormula(a: string, b: string): boolean {
   return a === b || String(tokensOf(a)) === String(tokensOf(b));
+}
+
+/** The formula that also absorbs these columns. */
+export function absorbing(text: string, names: readonly string[]): string {
+  const joint = isOperator(parseFormula(text)[1], "|") ? "+" : "|";
+  return names.length > 0 ? `${text} ${joint} ${names.map(quoteName).join(" + ")}` : text;
 }
 
 const namesIn = (node: Node): string[] => (isName(node) ? [node.text] : node.args.flatMap(namesIn));

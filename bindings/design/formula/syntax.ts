@@ -151,7 +151,9 @@ export function parse(source: string): Node {
   return tree;
 }
 
-const WHOLE_NAME = new RegExp(`^(?!(?:\\.|TRUE|FALSE)$)${NAME}$`, "u");
+/** The names that R too reads without backticks. */
+const WHOLE_NAME =
+  /^(?!(TRUE|FALSE|NULL|NA(_\w+_)?|NaN|Inf|if|else|for|in|while|repeat|function|next|break)$)\p{L}[\p{L}\p{M}\p{N}._]*$/u;
 
 const escape = (text: string, mark: string): string =>
   mark + text.replaceAll("\\", "\\\\").replaceAll(mark, `\\${mark}`) + mark;
@@ -166,8 +168,8 @@ export const quoteText = (text: string): string => escape(text, '"');
 export function deparse({ kind, text, args }: Node): string {
   if (kind === "number") return String(Number(text));
   if (kind === "string") return quoteText(text);
-  if (kind === "quoted") return quoteName(text);
-  if (kind === "name") return text;
+  if (kind === "name" && /^(TRUE|FALSE)$/.test(text)) return text;
+  if (kind === "name" || kind === "quoted") return quoteName(text);
   const parts = args.map((own) => (own.label ? `${quoteName(own.label)} = ` : "") + deparse(own));
   if (kind === "call" || text === "(") return `${kind === "call" ? text : ""}(${parts.join(", ")})`;
   return parts.length < 2 ? text + parts[0] : parts.join("^/:".includes(text) ? text : ` ${text} `);
