@@ -37,6 +37,7 @@ export {
   type JointContrast,
 } from "./api/contrast.js";
 export { equation, type EquationOptions } from "./api/equation.js";
+export { type Anova, anova } from "./api/anova.js";
 export { diagnose } from "./api/diagnose.js";
 export type { Diagnostics } from "./inference/diagnostics.js";
 export { type DegreeOptions, type DegreeSelection, selectDegree } from "./api/select-degree.js";

@@ -2,7 +2,7 @@ import { checkInteger, checkOptions } from "../core/checks.js";
 import { show } from "../core/errors.js";
 import type { JsonReader } from "../core/json.js";
 import { type Batch, checkNotEmpty, WEIGHT_OPTIONS } from "../data/batch.js";
-import type { Column, Data, DataFrame, Predictors, WeightBlocks } from "../data/types.js";
+import type { Column, Data, DataFrame, Predictors } from "../data/types.js";
 import { type Design, type Layout, layoutOf, type Specification } from "../design/design.js";
 import { probeRanges } from "../design/fingerprint.js";
 import type { Frame } from "../design/formula/frame.js";
@@ -45,6 +45,7 @@ import {
 } from "../runtime/streams/state.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
 import {
+  type Blocked,
   checkFitOptions,
   type FormulaOptions,
   MODEL_OPTIONS,
@@ -52,6 +53,7 @@ import {
   type Pooling,
   readSpecification,
   readStrategy,
+  type Unblocked,
   type WeightOptions,
 } from "./options.js";
 import { Fit } from "./result.js";
@@ -139,13 +141,9 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   }
 
   /** Takes in some rows. The first batch fixes the columns. A batch that is refused changes nothing. */
-  add(
-    x: Predictors,
-    y: OutputsFor<O>,
-    options?: AddOptions & { readonly weightBlocks?: undefined },
-  ): this;
+  add(x: Predictors, y: OutputsFor<O>, options?: AddOptions & Unblocked): this;
   /** With blocks, the outputs are pooled and every statistic is a number. */
-  add(x: Predictors, y: Data, options: AddOptions & { readonly weightBlocks: WeightBlocks }): this;
+  add(x: Predictors, y: Data, options: AddOptions & Blocked): this;
   /** Under a formula, a batch is data for that. */
   add(
     data: O extends { readonly formula: string } ? DataFrame : never,

@@ -48,7 +48,7 @@ export function diagnose<S extends Statistic>(fit: Fit<S>, ...args: unknown[]): 
       ];
   const batch = design.select(checkNotEmpty(makeBatch(x, y, weighting)));
   if (batch.blocks && !solution.counts.blocked)
-    throw new RangeError("diagnose() was given weightBlocks, but the fit had none");
+    throw new RangeError("diagnose() was given weightBlocks or covariances, but the fit had none");
   const diagnostics = diagnoseRows<S>(solution, batch);
   addOffset(design, args[0], [diagnostics.fitted], "any");
   return diagnostics;

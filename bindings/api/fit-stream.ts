@@ -1,5 +1,5 @@
 import { NamedData } from "../data/named.js";
-import type { Column, Data, DataFrame, Predictors, WeightBlocks } from "../data/types.js";
+import type { Column, Data, DataFrame, Predictors } from "../data/types.js";
 import {
   type BatchSource,
   inBatch,
@@ -20,7 +20,13 @@ import {
   type StatisticFor,
 } from "./accumulator.js";
 import { readWith } from "./formula.js";
-import { checkFitOptions, readSpecification, readStrategy, type WeightOptions } from "./options.js";
+import {
+  type Blocked,
+  checkFitOptions,
+  readSpecification,
+  readStrategy,
+  type WeightOptions,
+} from "./options.js";
 import { Fit } from "./result.js";
 import { withStreamedClusters } from "./standard-errors.js";
 import { StreamedFormula } from "./streamed-formula.js";
@@ -55,7 +61,7 @@ export function fitStream(
   options?: StreamOptions & { readonly outputs?: 1 },
 ): Promise<Fit<number>>;
 export function fitStream(
-  batches: Batches<StreamBatch & { readonly weightBlocks: WeightBlocks }>,
+  batches: Batches<StreamBatch & Blocked>,
   options?: StreamOptions,
 ): Promise<Fit<number>>;
 export function fitStream<const O extends StreamOptions>(

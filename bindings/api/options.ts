@@ -42,6 +42,18 @@ export interface WeightOptions {
   readonly weights?: Column;
   /** A symmetric positive semidefinite q×q weight for each row, in place of `metric`. */
   readonly weightBlocks?: WeightBlocks;
+  /** The inverses of those: each row's positive definite covariance. An output of infinite variance is left out. */
+  readonly covariances?: WeightBlocks;
+}
+
+/** Options that give each row a block. */
+export type Blocked =
+  { readonly weightBlocks: WeightBlocks } | { readonly covariances: WeightBlocks };
+
+/** Options that give none. */
+export interface Unblocked {
+  readonly weightBlocks?: undefined;
+  readonly covariances?: undefined;
 }
 
 export type FitOptions = ModelOptions & WeightOptions;
@@ -55,16 +67,12 @@ export type FormulaOptions<Options = FitOptions> = {
 };
 
 /** Options under which the outputs share one residual sum of squares. */
-export type Pooling =
-  | { readonly basis: VectorBasis }
-  | { readonly metric: Data }
-  | { readonly weightBlocks: WeightBlocks };
+export type Pooling = { readonly basis: VectorBasis } | { readonly metric: Data } | Blocked;
 
 /** Options under which each output has its own. */
-export interface Separate {
+export interface Separate extends Unblocked {
   readonly basis?: ScalarBasis;
   readonly metric?: undefined;
-  readonly weightBlocks?: undefined;
 }
 
 /** @internal */

@@ -5,6 +5,7 @@ import { criticalT, fTail, tTails } from "../inference/distributions.js";
 import { overallF } from "../inference/overall-test.js";
 import { asStatistic, type Statistic } from "../inference/statistic.js";
 import { formatSummary, type SummaryFields } from "../inference/summary-text.js";
+import { printing } from "../inference/text.js";
 import { Fit } from "./result.js";
 
 /** Tests and intervals for a fit. As a string, or in Node's console, it is a table. */
@@ -71,9 +72,5 @@ export function summary<S extends Statistic>(
     aic: statistic(scores.map(({ aic }) => aic)),
     bic: statistic(scores.map(({ bic }) => bic)),
   };
-  const value = (): string => formatSummary(fields, solution);
-  return Object.defineProperties(fields, {
-    toString: { value },
-    [Symbol.for("nodejs.util.inspect.custom")]: { value },
-  });
+  return printing(fields, () => formatSummary(fields, solution));
 }

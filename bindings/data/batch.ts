@@ -1,4 +1,5 @@
 import { count, show } from "../core/errors.js";
+import { Inverses } from "./covariances.js";
 import { readBlocks, readTable } from "./forms.js";
 import type { Shape, Table } from "./table.js";
 
@@ -8,6 +9,7 @@ export interface Batch {
   /** Absent when only the design matters, as in prediction. */
   readonly y: Table | null;
   readonly weights: Table | null;
+  /** The q² entries of each row's weight, and then their low parts if it is in double-double. */
   readonly blocks: Table | null;
   /** Numbers that no term reads, but that must stay with their rows, such as folds or clusters. */
   readonly extras?: Table | null;
@@ -16,9 +18,10 @@ export interface Batch {
 export interface Weighting {
   readonly weights?: unknown;
   readonly weightBlocks?: unknown;
+  readonly covariances?: unknown;
 }
 
-export const WEIGHT_OPTIONS = ["weights", "weightBlocks"];
+export const WEIGHT_OPTIONS = ["weights", "weightBlocks", "covariances"];
 
 const ONE_COLUMN: Shape = { cols: 1, names: null };
 
@@ -29,7 +32,12 @@ export function makeBatch(x: Table, y: Table | null, weighting: Weighting = {}):
       `${table.name} must have ${count(x.rows, "row")} like ${x.name}, got ${table.rows}`,
     );
   };
-  const { weights, weightBlocks } = weighting;
+  const { weights, weightBlocks, covariances } = weighting;
+  if (weightBlocks !== undefined && covariances !== undefined)
+    throw new TypeError("give either weightBlocks or covariances, which are their inverses");
+  const blocks = (name: string, given: unknown): Table | null =>
+    given === undefined || y === null ? null : sameRows(readBlocks(name, given, x.rows, y.cols));
+  const inverted = (table: Table | null): Table | null => table && new Inverses(table);
   if (weights !== undefined && Object(weights) !== weights) {
     throw new TypeError(
       `weights must be an array with a number for each row, got ${show(weights)}`,
@@ -39,10 +47,7 @@ export function makeBatch(x: Table, y: Table | null, weighting: Weighting = {}):
     x,
     y: y && sameRows(y),
     weights: weights === undefined ? null : sameRows(readTable("weights", weights, ONE_COLUMN)),
-    blocks:
-      weightBlocks === undefined || y === null
-        ? null
-        : sameRows(readBlocks("weightBlocks", weightBlocks, x.rows, y.cols)),
+    blocks: blocks("weightBlocks", weightBlocks) ?? inverted(blocks("covariances", covariances)),
   };
 }
 

@@ -262,12 +262,12 @@ export class Design {
   checkBlocks({ blocks }: Batch): void {
     if (blocks && this.specification.metric) {
       throw new TypeError(
-        "give either metric or weightBlocks: a block takes the place of the metric",
+        "give either metric or weightBlocks or covariances: a block takes the place of the metric",
       );
     }
     if (blocks && this.coupling.kind !== "stacked") {
       throw new TypeError(
-        "weightBlocks couple the outputs, so they must come with the first batch too",
+        "weightBlocks and covariances couple the outputs, so they must come with the first batch too",
       );
     }
   }

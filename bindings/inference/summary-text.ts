@@ -7,6 +7,7 @@ import { absorbedLevels } from "../solvers/absorbed/absorbed.js";
 import type { Solution } from "../solvers/linear/report.js";
 import type { Errors } from "../solvers/linear/standard-errors.js";
 import type { Statistic } from "./statistic.js";
+import { align, freedom, number, printable, probability, STARS, stars } from "./text.js";
 
 /** The arrays are laid out like the coefficients, with NaN for a dropped term. */
 export interface SummaryFields<S extends Statistic> {
@@ -35,51 +36,9 @@ export interface SummaryFields<S extends Statistic> {
   readonly bic: S;
 }
 
-const STARS = [
-  [0.001, "***"],
-  [0.01, "**"],
-  [0.05, "*"],
-  [0.1, "."],
-] as const;
-
 /** In a table of more terms than this, like terms show only so many from each end. */
 const MAX_LISTED = 4096;
 const AT_EACH_END = 5;
-
-function number(value: number, digits = 4): string {
-  if (Number.isNaN(value)) return "NA";
-  if (value === 0 || !Number.isFinite(value)) return String(value);
-  const size = Math.abs(value);
-  if (size < 1e-4 || size >= 1e9) return value.toExponential(digits - 1);
-  return size < 10 ** (digits - 1) ? value.toPrecision(digits) : value.toFixed(0);
-}
-
-const probability = (p: number): string => (p < 1e-300 ? "<1e-300" : number(p, 3));
-
-const freedom = (value: number): string =>
-  Number.isInteger(value) ? String(value) : value.toFixed(2);
-
-/** A name from the caller's data must not move the cursor or colour a terminal. */
-const printable = (name: string): string =>
-  name.replace(
-    /\p{Cc}/gu,
-    (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`,
-  );
-
-/** The first and last columns to the left, the others to the right. */
-function align(rows: readonly string[][]): string[] {
-  const widths = rows[0].map((_, k) =>
-    rows.reduce((most, row) => Math.max(most, row[k].length), 0),
-  );
-  return rows.map((row) =>
-    row
-      .map((cell, k) =>
-        k === 0 || k === row.length - 1 ? cell.padEnd(widths[k]) : cell.padStart(widths[k]),
-      )
-      .join("  ")
-      .trimEnd(),
-  );
-}
 
 /** The terms to print. Those of one factor or spline are alike: their names agree up to a level or an index. */
 function listedTerms(terms: readonly string[]): number[] {
@@ -106,8 +65,7 @@ function coefficientLines(
     const at = k * outputs + output;
     const p = fields.pValues[at];
     const tests = ridge > 0 ? [] : [number(fields.tValues[at]), probability(p)];
-    const stars = STARS.find(([limit]) => p < limit)?.[1] ?? "";
-    const mark = dropped.has(design.unknowns > design.terms.length ? at : k) ? "aliased" : stars;
+    const mark = dropped.has(design.unknowns > design.terms.length ? at : k) ? "aliased" : stars(p);
     return [
       printable(fields.terms[k]),
       number(fields.coefficients[at], 6),

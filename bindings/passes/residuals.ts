@@ -175,8 +175,11 @@ class Residuals implements Visitor<Float64Array> {
       return weighted;
     }
     mixed.fill(0, 0);
-    for (let o = 0, k = e * design.outputs; o < design.outputs; o++, k++)
+    for (let o = 0, k = e * design.outputs; o < design.outputs; o++, k++) {
       if (!blocks.vanishes(k)) mixed.addWeighted(rows, 0, blocks.entries.address(k), scale, r, o);
+      if (tile.lowBlocks.count > 0)
+        mixed.addWeighted(rows, 0, tile.lowBlocks.address(k), scale, r, o);
+    }
     weighted.addWeighted(rows, 0, tile.weights.at, 1, mixed, 0);
     return weighted;
   }

@@ -32,6 +32,8 @@ export class Tile {
   /** All ones if the batch has no weights. */
   readonly weights: Panel;
   readonly blocks: Panel;
+  /** Their low parts, if they are in double-double. */
+  readonly lowBlocks: Panel;
   readonly extras: Panel;
 
   /** The address of a list of the rows that were `dropped`, counted from `start`: see `findGaps`. */
@@ -52,8 +54,9 @@ export class Tile {
     this.x = this.given.slice(0, x.cols);
     this.y = this.given.slice(x.cols, outputs);
     this.weights = this.given.slice(x.cols + outputs, 1).fill(1);
-    this.blocks = this.given.slice(x.cols + outputs + 1, blocks?.cols ?? 0);
-    this.extras = this.blocks.slice(this.blocks.count, extras?.cols ?? 0);
+    this.blocks = this.weights.slice(1, blocks ? outputs ** 2 : 0);
+    this.lowBlocks = this.blocks.slice(this.blocks.count, (blocks?.cols ?? 0) - this.blocks.count);
+    this.extras = this.lowBlocks.slice(this.lowBlocks.count, extras?.cols ?? 0);
     this.gaps = allocate(this.height);
   }
 

@@ -1,0 +1,16 @@
+import { type Anova, comparisonTable, sequentialTable } from "../inference/anova.js";
+import type { Statistic } from "../inference/statistic.js";
+import { Fit } from "./result.js";
+
+export type { Anova };
+
+/**
+ * R's sequential analysis of variance: what each term of the formula explains beyond those before it. Given a
+ * larger model that contains the first, it has one row, for what that adds. As a string it is a table.
+ */
+export function anova<S extends Statistic>(fit: Fit<S>, larger?: Fit<S>): Anova<S> {
+  const solution = Fit.solutionOf(fit);
+  return larger === undefined
+    ? sequentialTable(solution)
+    : comparisonTable(solution, Fit.solutionOf(larger));
+}

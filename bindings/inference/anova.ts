@@ -1,0 +1,183 @@
+// Analyses of variance.
+
+import { count } from "../core/errors.js";
+import { tabulate, timesPowerOfTwo } from "../core/numbers.js";
+import { INTERCEPT } from "../design/bases/terms.js";
+import { SumsOfSquares } from "../design/sums-of-squares.js";
+import type { Solution } from "../solvers/linear/report.js";
+import { freedomOf, isSandwich, noiseOf } from "./combinations.js";
+import { fTail } from "./distributions.js";
+import { runsOf } from "./runs.js";
+import { sequentialSquares } from "./sequential.js";
+import { asStatistic, type Statistic } from "./statistic.js";
+import { align, freedom, number, printable, printing, probability, stars } from "./text.js";
+
+/** The arrays of sums and tests have an entry for each row of the table, or are k×q and row-major for separate outputs. */
+export interface Anova<S extends Statistic = Statistic> {
+  readonly terms: string[];
+  readonly degreesOfFreedom: Float64Array;
+  readonly sumsOfSquares: Float64Array;
+  /** NaN under robust or clustered standard errors, with which a ratio of mean squares has no F distribution. */
+  readonly fValues: Float64Array;
+  readonly pValues: Float64Array;
+  readonly residualDegreesOfFreedom: number;
+  readonly residualSumOfSquares: S;
+  toString(): string;
+}
+
+interface Row {
+  readonly name: string;
+  readonly degreesOfFreedom: number;
+  /** The root of each sum of squares, which does not overflow when that does. */
+  readonly roots: readonly number[];
+}
+
+function checkUnpenalised({ ridge }: Solution): void {
+  if (ridge > 0)
+    throw new RangeError(
+      "anova() needs a fit without ridge, under which sums of squares do not add up",
+    );
+}
+
+/** Each run of terms after those before it. The intercept has no row, nor has a run that is wholly aliased. */
+export function sequentialTable<S extends Statistic>(solution: Solution): Anova<S> {
+  const { preconditioner, aliased, unscaledErrors } = solution;
+  const { design } = preconditioner;
+  checkUnpenalised(solution);
+  if (aliased.some((k) => !Number.isNaN(unscaledErrors[k * design.responses])))
+    throw new RangeError(
+      'anova() needs dependent terms to be dropped. Fit with rankDeficient: "drop".',
+    );
+
+  const runs = runsOf(design);
+  const copies = design.unknowns / design.terms.length;
+  let end = 0;
+  const ends = runs.map(({ size }) => (end += size * copies));
+  const { exponents } = new SumsOfSquares(preconditioner);
+  const rows = sequentialSquares(solution, ends).map((squares, j): Row => {
+    const size = runs[j].size * copies;
+    const dropped = aliased.filter((k) => k >= ends[j] - size && k < ends[j]);
+    return {
+      name: runs[j].name,
+      degreesOfFreedom: (size - dropped.length) * design.coupling.members,
+      roots: squares.map((sum, k) => timesPowerOfTwo(Math.sqrt(sum), exponents[k])),
+    };
+  });
+  const shown = rows.filter(
+    (row, j) => row.degreesOfFreedom > 0 && (j > 0 || row.name !== INTERCEPT),
+  );
+  return tableOf(solution, shown);
+}
+
+/** One row, for what the large model explains beyond the small one. */
+export function comparisonTable<S extends Statistic>(small: Solution, large: Solution): Anova<S> {
+  [small, large].forEach(checkUnpenalised);
+  checkSameRows(small, large);
+  const degreesOfFreedom = small.degreesOfFreedom - large.degreesOfFreedom;
+  if (!(degreesOfFreedom > 0)) {
+    throw new RangeError(
+      `anova() needs the smaller model first, but the first has rank ${small.parameters} and the second ${large.parameters}`,
+    );
+  }
+  const [before, after] = [small, large].map(residualNorms);
+  const roots = before.map((own, k) => {
+    if (after[k] > own * (1 + AGREEMENT))
+      throw new RangeError("anova() needs nested models, but the larger one fits worse");
+    return Math.sqrt(Math.max(own - after[k], 0)) * Math.sqrt(own + after[k]);
+  });
+  const [known, all] = [small, large].map(({ preconditioner }) =>
+    runsOf(preconditioner.design).map(({ name }) => name),
+  );
+  const name = all.filter((own) => !known.includes(own)).join(" + ") || "(larger model)";
+  return tableOf(large, [{ name, degreesOfFreedom, roots }]);
+}
+
+/** Statistics of the same rows agree far better than this. */
+const AGREEMENT = 1e-6;
+
+function residualNorms({ residualStandardDeviation, degreesOfFreedom }: Solution): number[] {
+  return Array.from(residualStandardDeviation, (s) =>
+    degreesOfFreedom > 0 ? s * Math.sqrt(degreesOfFreedom) : 0,
+  );
+}
+
+/** Fits keep no rows, so this goes by their counts, their weights and the spread of y. */
+function checkSameRows(small: Solution, large: Solution): void {
+  const refuse = (difference: string): never => {
+    throw new RangeError(`anova() needs two fits to the same rows, but ${difference}`);
+  };
+  const differ = (a: number, b: number, floor = 0): boolean =>
+    Math.abs(a - b) > AGREEMENT * (Math.abs(a) + floor);
+  const [a, b] = [small, large].map(({ counts }) => counts);
+  const [first, second] = [small, large].map(({ preconditioner }) => preconditioner.design);
+  if (a.observations !== b.observations)
+    refuse(`one has ${count(a.observations, "observation")} and the other ${b.observations}`);
+  if (first.outputs !== second.outputs || first.coupling.sums !== second.coupling.sums)
+    refuse("their outputs differ in number or in how they are pooled");
+  if (differ(a.logDeterminant, b.logDeterminant, 1) || a.weighted !== b.weighted)
+    refuse("their weights differ");
+  // An offset is taken from y, and a constant changes what y is measured from.
+  const hasOffset = [first, second].some(
+    ({ specification }) => specification.frame?.formula.offset,
+  );
+  if (hasOffset || small.constants !== large.constants) return;
+  const [one, other] = [small, large].map((own) =>
+    residualNorms(own).map((norm, k) => norm / Math.sqrt(own.unexplained[k])),
+  );
+  if (one.some((total, k) => differ(total, other[k]))) refuse("their y differ");
+}
+
+function tableOf<S extends Statistic>(solution: Solution, rows: readonly Row[]): Anova<S> {
+  const { design } = solution.preconditioner;
+  const { sums } = design.coupling;
+  const each = (f: (row: Row, sum: number) => number): Float64Array =>
+    new Float64Array(rows.length * sums).map((_, at) => f(rows[Math.floor(at / sums)], at % sums));
+  const fOf = ({ roots, degreesOfFreedom }: Row, sum: number): number =>
+    isSandwich(solution) ? NaN : (roots[sum] / noiseOf(solution, sum)) ** 2 / degreesOfFreedom;
+  const table = {
+    terms: rows.map(({ name }) => name),
+    degreesOfFreedom: Float64Array.from(rows, (row) => row.degreesOfFreedom),
+    sumsOfSquares: each(({ roots }, sum) => roots[sum] ** 2),
+    fValues: each(fOf),
+    pValues: each((row, sum) => fTail(fOf(row, sum), row.degreesOfFreedom, freedomOf(solution))),
+    residualDegreesOfFreedom: solution.degreesOfFreedom,
+    residualSumOfSquares: asStatistic<S>(design, solution.residualSumOfSquares),
+  };
+  return printing(table, () => formatTable(table, solution));
+}
+
+function formatTable(table: Anova, solution: Solution): string {
+  const { outputNames, coupling } = solution.preconditioner.design;
+  const start = (name: string, df: number, squares: number): string[] => [
+    printable(name),
+    freedom(df),
+    number(squares),
+    number(squares / df),
+  ];
+  const paragraphs = tabulate(coupling.sums, (sum) => [
+    ...(coupling.sums > 1 ? [`Output ${printable(outputNames[sum])}`] : []),
+    ...align([
+      ["", "Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)", ""],
+      ...table.terms.map((name, k) => {
+        const at = k * coupling.sums + sum;
+        const p = table.pValues[at];
+        const sums = start(name, table.degreesOfFreedom[k], table.sumsOfSquares[at]);
+        return [...sums, number(table.fValues[at]), probability(p), stars(p)];
+      }),
+      [
+        ...start("Residuals", solution.degreesOfFreedom, solution.residualSumOfSquares[sum]),
+        "",
+        "",
+        "",
+      ],
+    ]),
+  ]);
+  if (solution.errors) {
+    paragraphs.push([
+      isSandwich(solution)
+        ? "F needs independent errors of equal variance. To test terms by this fit's standard errors, use contrast()."
+        : "The variance is known, so each sum of squares is tested as χ².",
+    ]);
+  }
+  return paragraphs.map((lines) => lines.join("\n")).join("\n\n");
+}
