@@ -61,6 +61,27 @@ function grouped({ n, m, random }: Draw): [Record<string, Float64Array>, Float64
   return [{ ...columnsOf(X), level }, y.map((value, i) => value + Math.sin(level[i]))];
 }
 
+/** Standard errors for a panel in no order, with ten rows to a firm. */
+const robust = (
+  name: string,
+  sizes: string,
+  standardErrors: g.StandardErrors,
+  vcov: string,
+): Case =>
+  entry(name, sizes, (draw) => {
+    const [{ X, y }, { n, random }] = [plane(draw), draw];
+    const [firm, year] = [n / 10, 50].map((count) => vector(n, () => random.integer(1, count)));
+    const x = columnsOf(X);
+    const [data, formula] = [{ ...x, y, firm, year }, `y ~ ${Object.keys(x).join(" + ")}`];
+    const code = `library(fixest); d <- data.frame(${Object.keys(data)}); d$firm <- as.integer(firm); d$year <- as.integer(year)
+      se(feols(${formula}, d, vcov = ${vcov}))`;
+    return [
+      () => g.fit(formula, data, { standardErrors }).standardErrors,
+      yardstick("classical errors", () => g.fit(formula, data).standardErrors),
+      R("fixest feols", data, code),
+    ];
+  });
+
 /** The plain fit by another way in. */
 const through = (name: string, sizes: string, way: Way): Case =>
   entry(name, sizes, async (draw) => {
@@ -270,6 +291,9 @@ export const CASES: Case[] = [
     const peer = python("NumPy, HC3 alone", { X, y }, code);
     return [() => g.diagnose(model, X, y).hc3StandardErrors, plainFit({ X, y }), peer];
   }),
+  robust("HC1 errors", "1000x4 1e6x4 1e6x16", "hc1", '"hetero"'),
+  robust("clustered errors", "1000x4 1e6x4 1e6x16", { cluster: "firm" }, "~firm"),
+  robust("two-way errors", "1e6x4", { cluster: ["firm", "year"] }, "~firm + year"),
   entry("crossValidate", "1000x4 1e6x16", (draw) => {
     const [{ X, y }, folds] = [plane(draw), vector(draw.n, (i) => i % 10)];
     const peer = python("NumPy X.T @ X by fold", { X, y }, "fold_errors(X, y, 10)");

@@ -14,7 +14,7 @@ import { factorSemidefinite, Findings } from "./semidefinite";
  *           a unit diagonal; how many blocks are singular other than by a zero on the diagonal; and
  *           1 if every L is lower triangular.
  * Returns   −1, or the first row whose block is not symmetric and semidefinite to within `slack`, or
- *           `singleSlack` if it was rounded to single precision.
+ *           `singleSlack` if it was rounded to single precision. With no slack, every positive pivot counts.
  */
 export function factorBlocks(
   rows: usize,

@@ -159,10 +159,8 @@ function judgeDiagonal(q: usize, block: usize, stride: usize, roots: usize, nois
     if (entry > 0) weighted++;
     store<f64>(roots + a * 8, sqrt(entry));
     const error = entry == 0 ? slack : max(rounding / entry, roundingOf(q, epsilon));
-    store<f64>(
-      noise + a * 8,
-      remainder ? error : min(error, cancelled ? 0.5 : Judgement.errorBound),
-    );
+    const believed = remainder ? error : min(error, cancelled ? 0.5 : Judgement.errorBound);
+    store<f64>(noise + a * 8, slack > 0 ? believed : 0);
     store<f64>(noise + (q + a) * 8, cancelled || error < 1e-3 ? error : Judgement.errorBound);
   }
   return weighted;

@@ -23,12 +23,17 @@ export interface BlockReport {
   readonly triangular: boolean;
 }
 
-/** Factors the q×q block of each row as L Lᵀ. The panels have one stride, and entry (a, b) in column a·q + b. */
+/**
+ * Factors the q×q block of each row as L Lᵀ. The panels have one stride, and entry (a, b) in column a·q + b.
+ *
+ * @param definite Whether they are known to be, but for rows of zeros, so that no pivot is taken for rounding.
+ */
 export function factorBlocks(
   rows: number,
   blocks: Panel,
   factors: Panel,
   pivots: Panel,
+  definite = false,
 ): BlockReport {
   const q = pivots.count;
   const report = scratch(4 + q * (q + 4));
@@ -39,8 +44,8 @@ export function factorBlocks(
     factors.at,
     pivots.at,
     blocks.stride,
-    SLACK,
-    SINGLE_SLACK,
+    definite ? 0 : SLACK,
+    definite ? 0 : SINGLE_SLACK,
     report + 32,
     report,
   );

@@ -10,11 +10,8 @@ import { heap, scoped } from "../core/workspace.js";
 import { Flat } from "./matrices.js";
 import type { Table } from "./table.js";
 
-/**
- * A covariance counts as singular if the other outputs leave some output less than this share of its variance.
- * That share bounds the pivots of its inverse, which are told from zero down to `SLACK`.
- */
-const LEAST_SHARE = 2 * SLACK;
+/** A covariance counts as singular if the other outputs leave some output less than this share of its variance. */
+const LEAST_SHARE = 1e-12;
 
 /** The most numbers that are inverted at a time. */
 const MAX_NUMBERS = 2 ** 18;

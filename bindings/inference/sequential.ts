@@ -109,7 +109,9 @@ function inNestedForm(
   const all = preconditioner.operations(...CONVERSION);
   const mixes = all.some(({ target, source }) => runs[target] > runs[source]);
   const x = uncentred(solution);
-  if (!mixes && !preconditioner.constants.some((k) => aliased.includes(k)))
+  const isLeftOut = (k: number): boolean =>
+    tabulate(responses, (v) => x.high.get(v, k)).every((own) => own === 0);
+  if (!mixes && aliased.every((k) => isLeftOut(k)))
     return { factor: varianceFactor(solution).slice(), x: x.high.save() };
   const factor = DDPanel.allocate(m, m);
   for (let k = 0; k < m; k++)

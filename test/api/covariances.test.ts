@@ -40,7 +40,7 @@ function problem(n, share) {
   return { x, y, covariances };
 }
 
-test.each([0.5, 1e-4, 1e-7, 3e-9])(
+test.each([0.5, 1e-4, 1e-8, 2e-12])(
   "keeps the promise where an output has %s of its variance to itself",
   (share) => {
     const { x, y, covariances } = problem(40, share);

@@ -172,6 +172,33 @@ test("pools outputs under a metric as under blocks", () => {
   expectEach(anova(small, fit({ a, b }, { y, w }, { metric })).fValues, pooled.fValues[1], 1e-11);
 });
 
+test.each([
+  "a + b",
+  "t + poly(a, 2) + factor(b > 0)",
+  "poly(position, 3, raw = TRUE) + a",
+  "a:g + b",
+])("absorbed effects come before %s, and have no row", (terms) => {
+  const rows = { ...data, h: t.map((_, i) => i % 7), position: t.map((_, i) => i + (i % 7)) };
+  const [absorbed, written] = [`y ~ ${terms} | h`, `y ~ factor(h) + ${terms}`].map((formula) =>
+    anova(fit(formula, rows, { weights: "w" })),
+  );
+  expect(absorbed.terms).toEqual(written.terms.slice(1));
+  expectEach(absorbed.fValues, written.fValues.slice(1), 1e-10);
+  expect(anova(fit("y ~ 1 | h", rows)).terms).toEqual([]);
+});
+
+test("a power that the absorbed effects explain leaves the next one its own sum", () => {
+  const rows = { y, worker: t.map((_, i) => i % 6), year: t.map((_, i) => Math.floor(i / 6)) };
+  const age = rows.worker.map((worker, i) => 20 + worker ** 2 + rows.year[i]);
+  const { worker, year } = rows;
+  const result = fit({ age, worker, year }, y, {
+    basis: polynomial(3),
+    absorb: ["worker", "year"],
+  });
+  const written = fit("y ~ factor(worker) + factor(year) + I(age^2) + I(age^3)", { ...rows, age });
+  expectEach(anova(result).fValues, anova(written).fValues.slice(2), 1e-10);
+});
+
 test("gives sums but no F under a sandwich, and χ² for a known variance", () => {
   const [classical, robust, known] = ["classical", "hc1", "known"].map((standardErrors) =>
     fit("y ~ a + b", data, { standardErrors }),

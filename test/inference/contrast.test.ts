@@ -125,6 +125,16 @@ test.each([
   expectEach(found.confidenceUpper, expected.confidenceUpper, 1e-12);
 });
 
+test("is the same with effects absorbed as written out", () => {
+  const [absorbed, written] = [fit("y ~ a + b | g", data), model].map((own) =>
+    contrast(own, [{ a: 1, b: -1 }, { b: 2 }]),
+  );
+  for (const field of ["confidenceLower", "pValues", "fPValue"])
+    expectEach(absorbed[field], written[field], 1e-11);
+  const level = g.map((own) => Number(own === "p") + 0.1);
+  expect(contrast(fit("y ~ a + level | g", { ...data, level }), { level: 1 }).estimate).toBeNaN();
+});
+
 test("under ridge has an error, but no test", () => {
   const result = fit({ a, b }, y, { ridge: 3 });
   const { estimate, standardError, pValue, confidenceLower } = contrast(result, { a: 1 });

@@ -19,12 +19,14 @@ export function absorbing(basis: Basis, factors: readonly string[]): Basis["bind
     const others = predictors.filter((_, k) => absorbed.every(({ column }) => column !== k));
     const { terms, groups } = basis.bind(others, { ...context, constant: "added" });
     const [parts] = groups;
-    const [{ inputs, constant }] = parts;
+    const [{ inputs, constant, sizes }] = parts;
     const kept = terms.filter((_, k) => k !== constant);
     return scalarTerms(kept, {
       size: kept.length,
       inputs: [...inputs, ...absorbed],
       constant: -1,
+      // A formula's constant is in its first term.
+      sizes: sizes?.map((size, t) => size - Number(t === 0 && constant >= 0)),
       ...compose(parts, (members) => new Joined(parts, members, [constant])),
     });
   };

@@ -105,6 +105,7 @@ export class Blocks {
       this.entries,
       this.factors,
       this.pivots,
+      this.tile.lowBlocks.count > 0,
     );
     if (refused >= 0) throw this.refusal(refused);
     this.triangular = triangular;
