@@ -8,7 +8,8 @@ export class Lanes {
   /** a·b + c, rounded once or twice as the build and the processor allow. */
   @inline
   static madd(a: v128, b: v128, c: v128): v128 {
-    return ASC_FEATURE_RELAXED_SIMD ? f64x2.relaxed_madd(a, b, c) : f64x2.add(c, f64x2.mul(a, b));
+    // With the operands in one order, the binaries differ so little that they are embedded as one.
+    return ASC_FEATURE_RELAXED_SIMD ? f64x2.relaxed_madd(a, b, c) : f64x2.add(f64x2.mul(a, b), c);
   }
 
   @inline

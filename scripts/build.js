@@ -49,8 +49,26 @@ function write(file, text) {
 const constant = (name, value, type = "string") =>
   `export const ${name}: ${type} = ${JSON.stringify(value)};\n`;
 
-/** Enough that a piece and its twin both lie within gzip's window of 32 kB. */
-const PIECES = 6;
+/** Two texts are back in step once they agree for this many characters. */
+const AGREEMENT = 8;
+
+/** Two texts as one, with `!a#b$` wherever the first has a and the second b. */
+function merge(first = "", second = "") {
+  const agree = (i, j) => first.slice(i, i + AGREEMENT) === second.slice(j, j + AGREEMENT);
+  const nextAgreement = (i, j) => {
+    for (let skipped = 1; ; skipped++)
+      for (let k = 0; k <= skipped; k++)
+        if (agree(i + k, j + skipped - k)) return [i + k, j + skipped - k];
+  };
+  let merged = "";
+  for (let i = 0, j = 0; i < first.length || j < second.length;) {
+    const same = first[i] === second[j];
+    const ends = same ? [i + 1, j + 1] : nextAgreement(i, j);
+    merged += same ? first[i] : `!${first.slice(i, ends[0])}#${second.slice(j, ends[1])}$`;
+    [i, j] = ends;
+  }
+  return merged;
+}
 
 /** One stream, from its bytes in each build. */
 function encode(builds) {
@@ -62,12 +80,10 @@ function encode(builds) {
     const rank = bytesByRank.indexOf(byte);
     return "~".repeat(Math.floor(rank / 86)) + String.fromCharCode(40 + (rank % 86));
   };
-  const piece = (bytes, k) =>
-    bytes.subarray((k * bytes.length) / PIECES, ((k + 1) * bytes.length) / PIECES);
-  const pieces = Array.from({ length: PIECES }, (_, k) =>
-    builds.map((bytes) => Array.from(piece(bytes, k), spell).join("")),
-  );
-  return { bytesByRank, pieces };
+  return {
+    bytesByRank: Buffer.from(bytesByRank).toString("base64"),
+    merged: merge(...builds.map((bytes) => Array.from(bytes, spell).join(""))),
+  };
 }
 
 /** The source of the module that `decode` in bindings/core/wasm.ts reads. */
@@ -77,7 +93,7 @@ function embed(binaries) {
     constant(
       name,
       encode(binaries.map((bytes) => bytes.filter(keep))),
-      "{ bytesByRank: number[]; pieces: string[][] }",
+      "{ bytesByRank: string; merged: string }",
     );
   return part("indices", isIndex) + part("rest", (...entry) => !isIndex(...entry));
 }

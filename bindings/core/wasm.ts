@@ -21,13 +21,14 @@ let compiled: WebAssembly.Module | undefined;
  *   (local.get, set and tee) is in one stream, and the rest are in another.
  * - A byte is written as its rank by frequency in its stream: a "~" for every 86, then the remainder as a
  *   character from "(" to "}".
- * - Each piece of one binary's stream lies beside that of the other, which is nearly the same.
+ * - The binaries are nearly the same, and share their text. Where they differ, it has `!simd#fma$`.
  */
 function decode(build: Build): Uint8Array<ArrayBuffer> {
-  const [locals, others] = [indices, rest].map(({ bytesByRank, pieces }) => {
-    const text = pieces.map(([simd, fma]) => (build === "fma" ? fma : simd)).join("");
-    return { bytesByRank, text, at: 0 };
-  });
+  const [locals, others] = [indices, rest].map(({ bytesByRank, merged }) => ({
+    bytesByRank: Uint8Array.from(atob(bytesByRank), (byte) => byte.charCodeAt(0)),
+    text: merged.replace(/!(.*?)#(.*?)\$/g, build === "simd" ? "$1" : "$2"),
+    at: 0,
+  }));
   const bytes = new Uint8Array(locals.text.length + others.text.length);
   let length = 0;
   for (let stream = others, rank = 0; stream.at < stream.text.length;) {
