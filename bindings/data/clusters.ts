@@ -30,22 +30,27 @@ class Labels {
 
 /** A column of codes for each clustering. Messages name the caller's own cells. */
 export class Clusters extends Table {
-  private readonly readings: { coded: CodedColumn; codes: Float32Array }[];
+  private readonly readings: { coded: CodedColumn; codes: Float32Array | null }[];
 
   constructor(
     private readonly columns: readonly KeyColumn[],
-    labels = columns.map(() => new Labels()),
+    /** Those of a stream. Otherwise a column's own codes serve, if each of its values is a label. */
+    labels?: readonly Labels[],
   ) {
     super("cluster", columns[0].table.rows, columns.length);
     this.readings = columns.map((column, k) => {
       const coded = codedKeys(column);
-      return { coded, codes: labels[k].codesOf(coded) };
+      const isPlain = (value: unknown, code: number): boolean =>
+        code === 0 || typeof value === "string" || Number.isFinite(value);
+      const serves = !labels && coded.values.length < MAX_REMEMBERED && coded.values.every(isPlain);
+      return { coded, codes: serves ? null : (labels?.[k] ?? new Labels()).codesOf(coded) };
     });
   }
 
   override copyColumn(col: number, start: number, n: number, address: number): void {
     const { coded, codes } = this.readings[col];
-    coded.translate(start, n, codes, heap, address >>> 3);
+    if (codes) coded.translate(start, n, codes, heap, address >>> 3);
+    else heap.set(coded.codes.subarray(start, start + n), address >>> 3);
   }
 
   cell(row: number, k: number): unknown {

@@ -1,17 +1,12 @@
-import { dot } from "../core/blas.js";
-import { PROMISE, UPDATE_ERROR } from "../core/error-model.js";
-import { norm, tabulate, timesPowerOfTwo } from "../core/numbers.js";
-import { scoped } from "../core/workspace.js";
+import { tabulate, timesPowerOfTwo } from "../core/numbers.js";
 import type { Batch } from "../data/batch.js";
 import { SumsOfSquares } from "../design/sums-of-squares.js";
-import type { Method } from "../linalg/factor.js";
-import { diagnosisPass, type Influence, influencePass } from "../passes/influence.js";
+import { diagnosisPass } from "../passes/influence.js";
 import { ask, runOn } from "../passes/pass.js";
 import { predictionPass } from "../passes/prediction.js";
 import type { Scatter } from "../passes/scatter.js";
-import { denseMoves, type Moves } from "../passes/tiles/projection.js";
-import { Conversion } from "../solvers/linear/conversion.js";
 import type { Solution } from "../solvers/linear/report.js";
+import { errorsUnder, heteroskedastic, squaring } from "../solvers/linear/standard-errors.js";
 import { estimateOf } from "./predict.js";
 import { checkSameData } from "./same-data.js";
 import { asStatistic, type Statistic } from "./statistic.js";
@@ -39,35 +34,24 @@ export function diagnoseRows<S extends Statistic>(
   solution: Solution,
   batch: Batch,
 ): Diagnostics<S> {
-  const { preconditioner, conditionNumber, method, parameters } = solution;
+  const { preconditioner, parameters } = solution;
   const { design } = preconditioner;
   const estimate = estimateOf(solution);
-  const hatFactor = solution.hatFactor ?? solution.covarianceFactor;
-  const leastPivot = Math.min(
-    UPDATE_ERROR * (conditionNumber || 1) ** (method === "cholesky" ? 2 : 1),
-    1e-6,
-  );
   // Cook's distance is eᵀHe over p·s².
   const { exponents } = new SumsOfSquares(preconditioner);
   const scales = Array.from(exponents, (exponent, sum) => {
     const s = timesPowerOfTwo(solution.residualStandardDeviation[sum], -exponent);
     return 1 / (parameters * design.coupling.members * s * s);
   });
-  const args = { ...estimate, hatFactor, leastPivot, scales };
+  const args = squaring(solution, 2);
   const { state, counts } = runOn(
     design,
     batch,
-    ask(diagnosisPass, { ...args, method: "cholesky" }),
+    ask(diagnosisPass, { ...estimate, ...args, scales }),
   );
   const [scatter, influence] = state;
   checkSameData(solution, counts, influence);
-  const hc3StandardErrors =
-    robustErrors(solution, influence, "cholesky") ??
-    robustErrors(
-      solution,
-      runOn(design, batch, ask(influencePass, { ...args, method: "qr" })).state,
-      "qr",
-    );
+  const meats = runOn(design, batch, heteroskedastic(solution, args, 1, influence.scores));
 
   const { fitted, residuals } = scatter;
   const { leverage, distances } = influence;
@@ -96,60 +80,8 @@ export function diagnoseRows<S extends Statistic>(
       design,
       influence.press.map((sum, k) => timesPowerOfTwo(sum, 2 * exponents[k])),
     ),
-    hc3StandardErrors: hc3StandardErrors as Float64Array,
+    hc3StandardErrors: errorsUnder(solution, meats),
     residualCovariance: residualCovariance(solution, scatter),
-  };
-}
-
-/** The root of the sum of each coefficient's squared moves. Null if the method has left too few digits of some. */
-function robustErrors(
-  solution: Solution,
-  { moves, press }: Influence,
-  method: Method,
-): Float64Array | null {
-  const { preconditioner, standardErrors } = solution;
-  const { responses, coupling } = preconditioner.design;
-  const lengths = scoped(() => {
-    const lengthsOf = moveLengths(solution, method);
-    return moves.map((own, v) => (Number.isNaN(press[coupling.sumOf(v)]) ? [] : lengthsOf(own)));
-  });
-  if (lengths.includes(null)) return null;
-  const units = preconditioner.units();
-  return standardErrors.map((ordinary, at) => {
-    const [i, v] = [Math.floor(at / responses), at % responses];
-    if (Number.isNaN(ordinary)) return NaN;
-    return timesPowerOfTwo(
-      (lengths[v]?.[i] ?? NaN) / Math.abs(units[i].divisor),
-      preconditioner.outputs[v].exponent - units[i].exponent,
-    );
-  });
-}
-
-/** Returns a function that gives those roots for the scaled terms. It allocates. */
-function moveLengths(
-  solution: Solution,
-  method: Method,
-): (moves: Moves) => ArrayLike<number> | null {
-  const { preconditioner, ridge, hatFactor, covarianceFactor, termFactor, sparse } = solution;
-  if (sparse) return ({ factor, squares }) => sparse.sandwich(factor, squares);
-  const m = preconditioner.design.unknowns;
-  const conversion = new Conversion(preconditioner);
-  const { deviations, directions } =
-    ridge > 0 && hatFactor
-      ? conversion.dispersion(hatFactor)
-      : conversion.dispersion(covarianceFactor, termFactor);
-  return ({ factor }) => {
-    const triangular = denseMoves(method, m, factor).triangular();
-    if (typeof triangular === "number") return null;
-    const r = triangular.upload();
-    const lengths = tabulate(m, (i) =>
-      norm(tabulate(m, (j) => dot(m, r.address(j), directions.address(i)))),
-    );
-    // Rounded products hide a direction in which the moves are far smaller than in others, and may underflow.
-    const largest = Math.max(...triangular.columnNorms(), 1e-100);
-    const least = method === "cholesky" ? largest * Math.sqrt((10 * UPDATE_ERROR) / PROMISE) : 0;
-    if (lengths.some((length, i) => deviations[i] > 0 && length < least)) return null;
-    return deviations.map((deviation, i) => deviation * lengths[i]);
   };
 }
 

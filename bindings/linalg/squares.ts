@@ -1,7 +1,7 @@
 // Factors of Σ s sᵀ, for vectors s that come with no responses.
 
 import { Panel, TILE_ROWS } from "../core/panel.js";
-import { scoped } from "../core/workspace.js";
+import { scoped, upload } from "../core/workspace.js";
 import type { DenseFactor } from "./dense-factor.js";
 import type { Method } from "./factor.js";
 import { makeFactor } from "./make-factor.js";
@@ -15,9 +15,10 @@ export function withVectors(factor: DenseFactor, vectors: Float64Array): DenseFa
   const m = factor.width;
   for (let at = 0; at < vectors.length; at += TILE_ROWS * m) {
     const rows = Math.min(TILE_ROWS, (vectors.length - at) / m);
-    factor = scoped(() =>
-      factor.updated(rows, Panel.from(vectors.subarray(at), rows, m).transposed()),
-    );
+    factor = scoped(() => {
+      const packed = new Panel(upload(vectors.subarray(at, at + rows * m)), rows, m, 8 * m);
+      return factor.updated(rows, packed.transposed());
+    });
   }
   return factor;
 }

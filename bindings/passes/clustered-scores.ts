@@ -1,8 +1,8 @@
 import { KeyedSums, type Sums } from "../core/keyed-sums.js";
 import { tabulate } from "../core/numbers.js";
-import type { Panel } from "../core/panel.js";
+import { Panel } from "../core/panel.js";
 import { allocateStarts } from "../core/sparse-ops.js";
-import { heap, integers } from "../core/workspace.js";
+import { integers, view } from "../core/workspace.js";
 import type { Stencil } from "../linalg/sparse/stencil.js";
 import type { Pass } from "./pass.js";
 import { denseScores, type Scoring, sparseScores } from "./tiles/scores.js";
@@ -13,13 +13,16 @@ export interface Clustering extends Scoring {
 }
 
 /**
- * The scores in the columns of one stencil, summed by their two clusters and their start. A dense design is a single
- * stencil, and with one clustering the second code is zero. The values run response after response.
+ * The scores in the columns of one stencil, summed by their cluster's two codes and their start. A dense design is a
+ * single stencil. The values run response after response.
  */
 export interface Cells extends Sums, Pick<Stencil, "offsets" | "columns"> {}
 
-/** Sums the scores within clusters, whose codes are the batch's extras. Its state has only those that it met. */
-export const clusteredScoresPass: Pass<Clustering, Cells[]> = {
+/**
+ * Sums the scores within clusters, whose codes are the batch's extras. The state has the cells of each clustering,
+ * and then of their intersection if there are two. It holds only the clusters that it has met.
+ */
+export const clusteredScoresPass: Pass<Clustering, Cells[][]> = {
   name: "clustered scores",
 
   start(reader, args) {
@@ -30,61 +33,69 @@ export const clusteredScoresPass: Pass<Clustering, Cells[]> = {
     const stencils = scores.sparse?.stencils ?? [
       { offsets: all, columns: Int32Array.from(all), starts: allocateStarts(tile.height) },
     ];
-    const sums = stencils.map(({ offsets }) => new KeyedSums(responses * offsets.length));
-    const places = stencils.map(() => new Int32Array(tile.height));
+    const zeros = Panel.allocate(1, tile.height).at;
+    const [first, second] = [0, 1].map((k) => tile.extras.address(k));
+    const ways = [
+      [first, zeros],
+      [second, zeros],
+      [first, second],
+    ].slice(0, 2 * tile.extras.count - 1);
+    const tables = ways.map((codes) =>
+      stencils.map(({ offsets, starts }, s) => {
+        const sums = new KeyedSums(responses * offsets.length, reader.rows);
+        return { s, codes, starts, sums, places: new Int32Array(tile.height) };
+      }),
+    );
+    const every = tables.flat();
     return {
       visit(rows) {
         scores.load(rows);
-        stencils.forEach(({ starts }, s) => locate(rows, tile.extras, starts, sums[s], places[s]));
+        for (const { codes, starts, sums, places } of every)
+          sums.locate(
+            view(codes[0], rows),
+            view(codes[1], rows),
+            integers.subarray(starts >>> 2),
+            places,
+          );
         for (let v = 0; v < responses; v++) {
           const panel = scores.of(rows, v);
-          sums.forEach(({ values }, s) => {
+          for (const { s, sums, places } of every) {
             const own = scores.sparse?.values[s] ?? panel;
-            scatter(rows, own, places[s], responses * own.count, values.subarray(v * own.count));
-          });
+            scatter(rows, own, places, sums.values.subarray(v * own.count));
+          }
         }
       },
       finish: () =>
-        stencils.map(({ offsets, columns }, s) => ({ offsets, columns, ...sums[s].save() })),
+        tables.map((way) =>
+          stencils.map(({ offsets, columns }, s) => ({ offsets, columns, ...way[s].sums.save() })),
+        ),
     };
   },
 
   merge: (first, second, { preconditioner }) =>
-    first.map((own, s) => {
-      const sums = new KeyedSums(preconditioner.design.responses * own.offsets.length);
-      return { ...own, ...sums.add(own).add(second[s]).save() };
-    }),
+    first.map((way, w) =>
+      way.map((own, s) => {
+        const other = second[w][s];
+        const width = preconditioner.design.responses * own.offsets.length;
+        const sums = new KeyedSums(width, (own.keys.length + other.keys.length) / 3);
+        return { ...own, ...sums.add(own).add(other).save() };
+      }),
+    ),
 };
 
-function locate(
-  rows: number,
-  codes: Panel,
-  starts: number,
-  sums: KeyedSums,
-  out: Int32Array,
-): void {
-  const [first, second] = [codes.at >>> 3, codes.address(1) >>> 3];
-  for (let i = 0, at = starts >>> 2; i < rows; i++) {
-    const other = codes.count > 1 ? heap[second + i] | 0 : 0;
-    out[i] = sums.find(heap[first + i] | 0, other, integers[at + i]);
-  }
+/** Adds each row of a panel to the sums from its place on. Going by columns lets the cache's misses overlap. */
+function scatter(rows: number, panel: Panel, places: Int32Array, sums: Float64Array): void {
+  for (let k = 0; k < panel.count; k++) addAt(places, panel.view(k, rows), sums.subarray(k));
 }
 
-/** Adds each row of a panel to the sums from its place times `width` on. */
-function scatter(
-  rows: number,
-  { at, count, stride }: Panel,
-  places: Int32Array,
-  width: number,
-  sums: Float64Array,
-): void {
-  const [memory, step] = [heap, stride >>> 3];
-  for (let i = 0; i < rows; i++) {
-    for (
-      let to = places[i] * width, end = to + count, from = (at >>> 3) + i;
-      to < end;
-      from += step
-    )
-      sums[to++] += memory[from];
+/** Four rows a turn, since each turn checks the arrays afresh. */
+function addAt(places: Int32Array, values: Float64Array, sums: Float64Array): void {
+  let i = 0;
+  for (const end = values.length - 3; i < end; i += 4) {
+    sums[places[i]] += values[i];
+    sums[places[i + 1]] += values[i + 1];
+    sums[places[i + 2]] += values[i + 2];
+    sums[places[i + 3]] += values[i + 3];
   }
+  for (; i < values.length; i++) sums[places[i]] += values[i];
 }

@@ -1,22 +1,27 @@
 // What each observation does to a fit.
 //
-// With (FᵀWF)⁻¹ = K Kᵀ, an observation's whitened rows A give Z = A K, and its block of the hat matrix
-// is H = Z Zᵀ. Left out, it would have the residual e = (I − H)⁻¹r, and the fit would move by K·Zᵀe.
-// It has one whitened row for each equation.
+// Left out, it would have the residual e = (I − H)⁻¹r, and the fit would move by K KᵀAᵀe. See tiles/scores.ts
+// for the notation.
 
 import { addProduct, axpy, dot, rowProducts, shift } from "../core/blas.js";
 import { tabulate } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
 import { leaveOut, sumScaledRows } from "../core/tile-ops.js";
 import { SumsOfSquares } from "../design/sums-of-squares.js";
-import type { Moments } from "./moments.js";
+import { makeFactor } from "../linalg/make-factor.js";
+import type { SparseGram } from "../linalg/sparse/gram.js";
+import { addMoments, type Moments, sparseMoments, zeroMoments } from "./moments.js";
 import { add, concatenate, inTurn, mergeFields, type Pass } from "./pass.js";
 import { scatterPass } from "./scatter.js";
-import { makeProjection, mergeMoves, type Moves, type Projecting } from "./tiles/projection.js";
+import {
+  ScoreSquares,
+  type SquaredScores,
+  squaredScoresPass,
+  type Squaring,
+} from "./squared-scores.js";
+import { denseScores, sparseScores } from "./tiles/scores.js";
 
-export interface Deleting extends Projecting {
-  /** A pivot of I − H that is no larger is zero but for rounding, and leaves nothing to divide by. */
-  readonly leastPivot: number;
+export interface Deleting extends Squaring {
   /** For each sum, what takes eᵀHe to Cook's distance. */
   readonly scales: readonly number[];
 }
@@ -30,8 +35,8 @@ export interface Influence extends Moments {
   /** Σ rᵀWr and Σ eᵀWe */
   readonly residualSquares: Float64Array;
   readonly press: Float64Array;
-  /** For each response. */
-  readonly moves: Moves[];
+  /** The meat of HC3, for each response. */
+  readonly scores: SquaredScores[];
 }
 
 export const influencePass: Pass<Deleting, Influence> = {
@@ -39,15 +44,24 @@ export const influencePass: Pass<Deleting, Influence> = {
 
   start(reader, args) {
     const { design, tile, batch } = reader;
-    const { responses } = design;
+    const { unknowns: m, responses } = design;
     const { sums } = design.coupling;
     const depth = design.equations.length;
     const sumsOfSquares = new SumsOfSquares(args.preconditioner);
-    const projection = makeProjection(reader, args);
+    const moments = zeroMoments(design);
+    const scores = args.sparse
+      ? sparseScores(reader, args)
+      : denseScores(reader, args, (rows, panel) => addMoments(moments, rows, panel, m));
+    const { residuals: e, whitened } = scores;
+    const gram = makeFactor("cholesky", design.shape) as SparseGram;
+    const assembly = whitened && gram.assembly(whitened, batch.x.rows);
+    const writeHat = scores.hat(args.inverse);
+    const scoreSquares = new ScoreSquares(reader, scores, args);
+    const k = Panel.from(args.inverse, depth > 1 ? m : 0, m);
     const metric = sumsOfSquares.metric && Panel.from(sumsOfSquares.metric, responses, responses);
-    const [hat, e, weighted, trace, squares, ones] = [
+    const [hat, moves, weighted, trace, squares, ones] = [
       depth * depth,
-      depth * responses,
+      k.count,
       metric ? responses : 0,
       1,
       sums,
@@ -73,7 +87,9 @@ export const influencePass: Pass<Deleting, Influence> = {
         distances.fill(NaN, row * sums, (row + 1) * sums);
       },
       visit(rows) {
-        projection.project(rows, e, hat);
+        scores.load(rows);
+        assembly?.add(rows);
+        writeHat(rows, hat);
         trace.fill(0);
         for (let a = 0; a < depth; a++) axpy(rows, 1, hat.address(a * (depth + 1)), trace.at);
         tile.deliver(trace, leverage);
@@ -82,21 +98,32 @@ export const influencePass: Pass<Deleting, Influence> = {
         sumSquares(rows, press);
         // For a single whitened row, H is the leverage.
         if (depth === 1) sumScaledRows(rows, trace, squares, squares);
-        projection.addMoves(rows, e, squares);
+        else {
+          addProduct(rows, scores.of(rows, 0), k, moves.fill(0));
+          rowProducts(rows, moves, moves, squares.at);
+        }
+        scoreSquares.add(rows, trace.at);
         args.scales.forEach((scale, sum) =>
           shift(rows, squares.address(sum), scale, 0, squares.address(sum)),
         );
         tile.deliver(squares, distances);
       },
-      finish: () => ({ ...projection.finish(), leverage, distances, residualSquares, press }),
+      finish: () => ({
+        ...(assembly ? sparseMoments(gram.like(assembly.finish()[0])) : moments),
+        scores: scoreSquares.finish(),
+        leverage,
+        distances,
+        residualSquares,
+        press,
+      }),
     };
   },
 
-  merge: (first, second, estimate) =>
+  merge: (first, second, args) =>
     mergeFields<Influence>({
       squares: add,
       products: add,
-      moves: (a, b) => a.map((own, v) => mergeMoves(own, b[v], estimate)),
+      scores: (a, b) => squaredScoresPass.merge(a, b, args),
       leverage: concatenate,
       distances: concatenate,
       residualSquares: add,

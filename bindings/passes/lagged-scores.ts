@@ -1,8 +1,9 @@
 // Newey and West's weights 1 − l/(L + 1) count how many windows of L + 1 observations hold two that are l apart.
 // So their meat is Σ u uᵀ/(L + 1), where u sums the scores in a window. That is a sum of squares, and has a factor.
 
-import { axpy } from "../core/blas.js";
+import { axpy, transpose } from "../core/blas.js";
 import { tabulate } from "../core/numbers.js";
+import { Panel } from "../core/panel.js";
 import { allocate, scoped, upload, view } from "../core/workspace.js";
 import { squaresFactor, withVectors } from "../linalg/squares.js";
 import { concatenate, type Pass } from "./pass.js";
@@ -19,6 +20,14 @@ export interface Stretch {
   readonly tail: Float64Array;
   /** The numbers of a triangular factor of the sums over the windows that lie within them. */
   readonly factor: Float64Array;
+}
+
+function byRows(rows: number, { at, count, stride }: Panel): Float64Array {
+  return scoped(() => {
+    const packed = new Panel(allocate(rows * count), rows, count, 8 * count);
+    transpose(new Panel(at, count, rows, stride), packed);
+    return view(packed.at, rows * count).slice();
+  });
 }
 
 /** The sum over each window of some scores. Windows are doubled, so that nothing is subtracted. */
@@ -80,7 +89,7 @@ export const laggedScoresPass: Pass<Lagging, Stretch[]> = {
       visit(rows) {
         scores.load(rows);
         stretches = stretches.map((stretch, v) => {
-          const more = scoped(() => scores.of(rows, v).transposed().slice(0, rows).save());
+          const more = byRows(rows, scores.of(rows, v));
           return extended(stretch, more, args);
         });
       },

@@ -12,6 +12,7 @@ import { ask, inTurn, Merger, runOn } from "../../bindings/passes/pass.js";
 import { WorkerExecutor } from "../../bindings/runtime/workers/executor.js";
 import { node } from "../../bindings/runtime/workers/node.js";
 import { WorkerPool } from "../../bindings/runtime/workers/pool.js";
+import { squaring } from "../../bindings/solvers/linear/standard-errors.js";
 import { expectClose, expectDigits } from "../support/expect.js";
 import { range } from "../support/numbers.js";
 
@@ -35,13 +36,7 @@ function prepare(knots) {
   const estimate = estimateOf(solution);
   const { preconditioner, working, varianceFactor } = estimate;
   const m = design.unknowns;
-  const deleting = {
-    ...estimate,
-    hatFactor: solution.covarianceFactor,
-    method: "qr",
-    leastPivot: 1e-9,
-    scales: Array(design.coupling.sums).fill(1),
-  };
+  const deleting = { ...estimate, ...squaring(solution, 2), method: "qr", scales: [1] };
   const feeding = { preconditioner, guess: null, sampled: false };
   const scoring = { preconditioner, working, sparse: design.storage === "sparse" };
   const partial = {
@@ -63,13 +58,7 @@ function prepare(knots) {
     scatterPass: estimate,
     influencePass: deleting,
     diagnosisPass: deleting,
-    squaredScoresPass: {
-      ...scoring,
-      method: "qr",
-      power: 1,
-      inverse: estimate.selectedInverse ?? varianceFactor,
-      leastPivot: 1e-9,
-    },
+    squaredScoresPass: { ...squaring(solution, 1), method: "qr" },
     laggedScoresPass: { ...scoring, lags: 3 },
     clusteredScoresPass: scoring,
     partitionPass: { ...feeding, folds: 3 },

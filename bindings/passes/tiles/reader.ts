@@ -69,7 +69,7 @@ export class Reader {
     readonly design: Design,
     readonly batch: Batch,
     /** The most rows that a pass will read. */
-    rows = batch.x.rows,
+    readonly rows = batch.x.rows,
   ) {
     design.checkBlocks(batch);
     const tile = (this.tile = new Tile(design, batch, rows));

@@ -7,6 +7,7 @@ import { tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
 import { sumScaledRows } from "../../core/tile-ops.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import type { Sink } from "../../linalg/pairwise.js";
 import { SparseRows } from "../../linalg/sparse/rows.js";
 import type { Reader } from "./reader.js";
 import { SparseWhitener, Whitener } from "./whiten.js";
@@ -23,6 +24,8 @@ export interface Scores {
   readonly residuals: Panel;
   /** Where the scores lie, if only their non-zeros are held. */
   readonly sparse?: SparseRows;
+  /** The whitened rows [A y] of such a design. */
+  readonly whitened?: SparseRows;
   /** Takes in the reader's tile, and may destroy it. */
   load(rows: number): void;
   /** Response v's, in a panel that the caller may destroy. */
@@ -31,7 +34,12 @@ export interface Scores {
   hat(inverse: Float64Array): (rows: number, out: Panel) => void;
 }
 
-export function denseScores(reader: Reader, { preconditioner, working }: Scoring): Scores {
+/** @param watch It is shown each panel of whitened rows [A y], which it must leave as it is. */
+export function denseScores(
+  reader: Reader,
+  { preconditioner, working }: Scoring,
+  watch?: Sink,
+): Scores {
   const { unknowns: m, responses, equations } = reader.design;
   const depth = equations.length;
   const columns = (count: number): Panel => Panel.allocate(count, reader.tile.height);
@@ -45,6 +53,7 @@ export function denseScores(reader: Reader, { preconditioner, working }: Scoring
     load(rows) {
       let row = 0;
       whitener.emit(rows, (_, panel) => {
+        watch?.(rows, panel);
         for (let v = 0; v < responses; v++) residuals.copy(row * responses + v, panel, m + v);
         addProduct(rows, panel, x, residuals.slice(row * responses), -1);
         if (depth === 1) a = panel;
@@ -75,11 +84,12 @@ export function sparseScores(reader: Reader, { preconditioner, working }: Scorin
   const subtractions = tabulate(responses, (v) =>
     a.product(working.slice(v * m, (v + 1) * m).map((value) => -value)),
   );
-  const residuals = Panel.allocate(responses, a.height);
+  const residuals = Panel.allocate(responses, reader.tile.height);
   const sparse = new SparseRows(a.stencils, a.differencing, 0, a.height);
   return {
     residuals,
     sparse,
+    whitened: a,
     load(rows) {
       whitener.fill(rows);
       subtractions.forEach((subtract, v) => {

@@ -8,54 +8,73 @@ import type { Design } from "../../design/design.js";
 import { squaresFactor, withVectors } from "../../linalg/squares.js";
 import type { Cells } from "../../passes/clustered-scores.js";
 
-/** Which of a cell's two codes tell its cluster: one that does is multiplied by 1, and the other by 0. */
-export type Way = readonly [first: number, second: number];
+/** The clusters' scores, a tile at a time. */
+interface Totals {
+  readonly clusters: number;
+  /** Response v's, one cluster after another. */
+  tile(v: number, position: number): Float64Array;
+}
+
+/** So few clusters are their own roots. More are taken into a factor a tile at a time. */
+const heightFor = (clusters: number, m: number): number => (clusters > m ? TILE_ROWS : clusters);
 
 /** How many clusters there are, and for each response at most m vectors with the Σ s sᵀ of their scores. */
 export function clusterRoots(
   stencils: readonly Cells[],
-  [first, second]: Way,
-  { unknowns: m, responses }: Design,
+  design: Design,
 ): { clusters: number; roots: Float64Array[] } {
-  const found = new KeyedSums(0);
-  const owners = stencils.map(({ keys }) => {
-    const own = new Int32Array(keys.length / 3);
-    for (let k = 0; k < own.length; k++)
-      own[k] = found.find(first * keys[3 * k], second * keys[3 * k + 1], 0);
-    return own;
-  });
-  const clusters = found.count;
+  const { unknowns: m, responses, storage } = design;
+  const { clusters, tile } =
+    storage === "dense" && responses === 1
+      ? asTheyAre(stencils[0], m)
+      : assembled(stencils, design);
   checkState(
     Math.min(clusters, m) * m * responses,
     `${clusters} clusters and ${m} terms`,
     "Absorb the largest factor.",
   );
-
-  // So few clusters are their own roots. More are taken into a factor a tile at a time.
-  const height = clusters > m ? TILE_ROWS : clusters;
-  const tiles = owners.map((own) => listByTile(own, height));
   const roots = tabulate(responses, (v) => {
-    const scoresIn = (tile: number): Float64Array => {
-      const scores = new Float64Array(Math.min(height, clusters - tile * height) * m);
-      stencils.forEach(({ keys, values, offsets, columns }, s) => {
-        const [{ heads, next }, own, width] = [tiles[s], owners[s], offsets.length];
-        for (let k = heads[tile]; k >= 0; k = next[k]) {
-          const [to, from] = [(own[k] - tile * height) * m, (k * responses + v) * width];
-          for (let j = 0, start = keys[3 * k + 2]; j < width; j++) {
-            const column = columns[start + offsets[j]];
-            if (column >= 0) scores[to + column] += values[from + j];
-          }
-        }
-      });
-      return scores;
-    };
-    if (clusters <= m) return scoresIn(0);
+    if (clusters <= m) return tile(v, 0);
     let factor = squaresFactor("qr", m);
-    for (let tile = 0; tile * height < clusters; tile++)
-      factor = withVectors(factor, scoresIn(tile));
+    for (let k = 0; k * TILE_ROWS < clusters; k++) factor = withVectors(factor, tile(v, k));
     return factor.data;
   });
   return { clusters, roots };
+}
+
+/** Where each cell is a whole score. */
+function asTheyAre({ values }: Cells, m: number): Totals {
+  const size = m * heightFor(values.length / m, m);
+  return { clusters: values.length / m, tile: (_, k) => values.subarray(k * size, (k + 1) * size) };
+}
+
+function assembled(stencils: readonly Cells[], { unknowns: m, responses }: Design): Totals {
+  const found = new KeyedSums(
+    0,
+    stencils.reduce((sum, { keys }) => sum + keys.length / 3, 0),
+  );
+  const owners = stencils.map(({ keys }) =>
+    new Int32Array(keys.length / 3).map((_, k) => found.find(keys[3 * k], keys[3 * k + 1], 0)),
+  );
+  const clusters = found.count;
+  const height = heightFor(clusters, m);
+  const lists = owners.map((own) => listByTile(own, height));
+  const tile = (v: number, position: number): Float64Array => {
+    const first = position * height;
+    const scores = new Float64Array(Math.min(height, clusters - first) * m);
+    stencils.forEach(({ keys, values, offsets, columns }, s) => {
+      const [{ heads, next }, own, width] = [lists[s], owners[s], offsets.length];
+      for (let k = heads[position]; k >= 0; k = next[k]) {
+        const from = (k * responses + v) * width;
+        for (let j = 0, start = keys[3 * k + 2], to = (own[k] - first) * m; j < width; j++) {
+          const column = columns[start + offsets[j]];
+          if (column >= 0) scores[to + column] += values[from + j];
+        }
+      }
+    });
+    return scores;
+  };
+  return { clusters, tile };
 }
 
 /** A linked list of the cells in each tile of clusters. Each ends with −1. */

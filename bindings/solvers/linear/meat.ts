@@ -57,8 +57,11 @@ export function movesOf(
 
 /** That of the scaled terms, as if no root were subtracted. It allocates. */
 export function dispersionOf(solution: Solution, roots: Float64Array): Dispersion {
-  const { preconditioner, termFactor } = solution;
-  const moves = movesOf(solution, roots, termFactor);
+  const { preconditioner, ridge, hatFactor } = solution;
+  // Under a penalty, C is the inverse with the penalty in it.
+  const penalised = ridge > 0 ? hatFactor : null;
+  const termFactor = penalised ? undefined : solution.termFactor;
+  const moves = movesOf(solution, roots, penalised ?? termFactor);
   return new Conversion(preconditioner).dispersion(moves, termFactor && moves);
 }
 

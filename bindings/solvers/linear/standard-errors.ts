@@ -6,7 +6,7 @@ import { checkDenseTerms, checkState } from "../../core/limits.js";
 import { tabulate } from "../../core/numbers.js";
 import { scoped } from "../../core/workspace.js";
 import { afterOperations, compensate } from "../../linalg/column-operations.js";
-import type { Method } from "../../linalg/factor.js";
+import type { QrFactor } from "../../linalg/qr-factor.js";
 import { squaresFactor } from "../../linalg/squares.js";
 import { clusteredScoresPass } from "../../passes/clustered-scores.js";
 import {
@@ -16,8 +16,12 @@ import {
   laggedScoresPass,
 } from "../../passes/lagged-scores.js";
 import { ask, concatenate, type Task } from "../../passes/pass.js";
-import { squaredScoresPass } from "../../passes/squared-scores.js";
-import { clusterRoots, type Way } from "./cluster-roots.js";
+import {
+  type SquaredScores,
+  squaredScoresPass,
+  type Squaring,
+} from "../../passes/squared-scores.js";
+import { clusterRoots } from "./cluster-roots.js";
 import { dispersionOf, errorsOf, type Meat } from "./meat.js";
 import type { Solution } from "./report.js";
 
@@ -82,12 +86,20 @@ export function* withErrors(
   } else if (kind === "lags") meats = yield* lagged(solution, estimator.lags, n / (n - p));
   else {
     const power = Math.max(Number(kind[2]) - 1, 0);
-    meats = yield* heteroskedastic(solution, power, kind === "hc1" ? n / (n - p) : 1);
+    meats = yield* heteroskedastic(
+      solution,
+      squaring(solution, power),
+      kind === "hc1" ? n / (n - p) : 1,
+    );
   }
   if (!(n > p && degreesOfFreedom > 0)) meats = meats.map(() => null);
 
-  const standardErrors = errorsOf(solution, (v) => deviationsUnder(solution, meats[v]));
+  const standardErrors = errorsUnder(solution, meats);
   return { ...solution, standardErrors, errors: { estimator, degreesOfFreedom, clusters, meats } };
+}
+
+export function errorsUnder(solution: Solution, meats: Errors["meats"]): Float64Array {
+  return errorsOf(solution, (v) => deviationsUnder(solution, meats[v]));
 }
 
 /** The standard errors of the scaled terms. One whose variance comes out negative is NaN. */
@@ -111,51 +123,61 @@ const scaled = (values: Float64Array, factor: number): Float64Array =>
 /** Rounded products keep enough digits of the meat only if its factor's inverse is no larger than this. */
 const MAX_INVERSE_NORM = /* @__PURE__ */ Math.sqrt(PROMISE / /* @__PURE__ */ gramError(true, 1));
 
-/** HC0 to HC3. The meat is summed by Cholesky's method if that proves to be accurate. */
-function* heteroskedastic(
-  solution: Solution,
-  power: number,
-  factor: number,
-  method: Method = solution.aliased.length === 0 && solution.conditionNumber < MAX_INVERSE_NORM / 2
-    ? "cholesky"
-    : "qr",
-): Task<(Meat | null)[]> {
-  const { preconditioner, working, sparse, hatFactor, covarianceFactor } = solution;
-  const { unknowns: m, equations } = preconditioner.design;
-  if (power === 1 && equations.length > 1)
-    throw new RangeError('standardErrors "hc2" needs outputs that are not coupled. Use "hc3".');
-  const { state } = yield* ask(squaredScoresPass, {
+/** What a pass needs to square a solution's scores. It takes Cholesky's method unless that is likely to fail. */
+export function squaring(solution: Solution, power: number): Squaring {
+  const { preconditioner, working, sparse, hatFactor, covarianceFactor, conditionNumber } =
+    solution;
+  const easy = solution.aliased.length === 0 && conditionNumber < MAX_INVERSE_NORM / 2;
+  return {
     preconditioner,
     working,
     sparse: sparse !== null,
-    method,
+    method: easy ? "cholesky" : "qr",
     power,
     inverse: sparse?.selectedInverse ?? hatFactor ?? covarianceFactor,
-    leastPivot: leastPivot(solution),
-  });
+    leastPivot: Math.min(gramError(solution.method === "cholesky", conditionNumber || 1), 1e-6),
+  };
+}
 
+/**
+ * The meats of HC0 to HC3, times a factor. The scores are summed again if Cholesky's method has lost too much.
+ *
+ * @param summed What a pass has made of these arguments, if one has.
+ */
+export function* heteroskedastic(
+  solution: Solution,
+  args: Squaring,
+  factor: number,
+  summed?: SquaredScores[],
+): Task<(Meat | null)[]> {
+  const { sparse, preconditioner } = solution;
+  const { unknowns: m, equations } = preconditioner.design;
+  if (args.power === 1 && equations.length > 1)
+    throw new RangeError('standardErrors "hc2" needs outputs that are not coupled. Use "hc3".');
   const meats: (Meat | null)[] = [];
-  for (const { factor: numbers, trace } of state) {
+  for (const { factor: numbers, trace } of summed ?? (yield* ask(squaredScoresPass, args)).state) {
     if (Number.isNaN(trace)) meats.push(null);
     else if (sparse) meats.push({ band: sparse.scaled(numbers, factor), trace: trace * factor });
     else {
-      const r = squaresFactor(method, m, numbers).triangular();
-      const rank = (): boolean => {
-        if (typeof r === "number") return false;
-        const own = r.rank({ preconditioner: null, tolerance: 0, maxRank: m });
-        return own.inverseNorm < MAX_INVERSE_NORM && Math.min(...own.norms) > 1e-100;
-      };
-      if (typeof r === "number" || (method === "cholesky" && !rank()))
-        return yield* heteroskedastic(solution, power, factor, "qr");
+      const r = squaresFactor(args.method, m, numbers).triangular();
+      if (typeof r === "number" || (args.method === "cholesky" && !isAccurate(r)))
+        return yield* heteroskedastic(solution, { ...args, method: "qr" }, factor);
       meats.push({ roots: scaled(r.data, Math.sqrt(factor)), subtracted: 0 });
     }
   }
   return meats;
 }
 
-/** A pivot of I − H that is no larger is zero but for rounding. */
-export function leastPivot({ conditionNumber, method }: Solution): number {
-  return Math.min(gramError(method === "cholesky", conditionNumber || 1), 1e-6);
+/** Rounded products hide a direction in which the scores are far smaller than in others, and may underflow. */
+function isAccurate(r: QrFactor): boolean {
+  const { aliased, inverseNorm, norms } = r.rank({
+    preconditioner: null,
+    tolerance: 0,
+    maxRank: r.width,
+  });
+  return (
+    aliased.length === 0 && inverseNorm < MAX_INVERSE_NORM && norms.every((own) => own > 1e-100)
+  );
 }
 
 /** Newey and West's. */
@@ -177,12 +199,6 @@ function* lagged(
   });
 }
 
-const WAYS: readonly Way[] = [
-  [1, 0],
-  [0, 1],
-  [1, 1],
-];
-
 /** For two clusterings, M = M₁ + M₂ − M₁₂, where the last is that of their intersection. */
 function* clustered(
   { preconditioner, working, sparse }: Solution,
@@ -194,7 +210,7 @@ function* clustered(
   const m = design.unknowns;
   const args = { preconditioner, working, sparse: sparse !== null };
   const { state } = yield* ask(clusteredScoresPass, args);
-  const parts = WAYS.slice(0, 2 * ways - 1).map((way) => clusterRoots(state, way, design));
+  const parts = state.map((cells) => clusterRoots(cells, design));
   const clusters = counted ?? parts.slice(0, ways).map((part) => part.clusters);
   const fewest = Math.min(...clusters);
   const toWorking = sparse ? compensate(preconditioner.operations("differencing")) : [];
