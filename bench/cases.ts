@@ -82,6 +82,29 @@ const robust = (
     ];
   });
 
+/**
+ * Three columns, n/10 workers and m firms, and perhaps 20 years. That share of the rows is at any firm, and the
+ * rest at their worker's own.
+ */
+const absorbed = (name: string, sizes: string, moving: number, years = false): Case =>
+  entry(`absorb, ${name}`, sizes, ({ n, m, random }) => {
+    const [{ X, y }, homes] = [plane({ n, m: 3, random }), vector(n / 10, () => random.integer(1, m))];
+    const worker = vector(n, () => random.integer(0, homes.length - 1));
+    const firm = worker.map((own) => (random.uniform() < moving ? random.integer(1, m) : homes[own]));
+    const factors = { worker, firm, ...(years && { year: vector(n, () => random.integer(1, 20)) }) };
+    const data = { ...columnsOf(X), ...factors, y: y.map((value, i) => value + Math.sin(worker[i]) + Math.cos(firm[i])) };
+    const names = Object.keys(factors);
+    const formula = `y ~ x0 + x1 + x2 | ${names.join(" + ")}`;
+    const code = `library(fixest); d <- data.frame(y, x0, x1, x2, ${names.map((own) => `${own} = as.integer(${own})`)})
+      f <- feols(${formula}, d, cluster = ~worker, notes = FALSE); c(coef(f), se(f))`;
+    const work: Work = () => {
+      const { coefficients, standardErrors } = g.fit(formula, data, { standardErrors: { cluster: "worker" } });
+      return [...coefficients, ...standardErrors];
+    };
+    // It stops once the effects change by less than 1e-6.
+    return [work, { ...R("fixest feols", data, code), digits: 6 }];
+  });
+
 /** The plain fit by another way in. */
 const through = (name: string, sizes: string, way: Way): Case =>
   entry(name, sizes, async (draw) => {
@@ -149,6 +172,9 @@ export const CASES: Case[] = [
       f <- feols(y ~ x0 + x1 + x2 | g, d, fixef.rm = "none"); e <- fixef(f)$g; c(e[1], coef(f), e[-1] - e[1])`;
     return [fitting(x, y, { basis }), R("fixest feols", { ...x, y }, code)];
   }),
+  absorbed("levels mix freely", "1000x10 1e6x1000>2 1e7x1e5", 1),
+  absorbed("5% of rows link", "1e6x1000>2 1e7x1e5", 0.05),
+  absorbed("three factors", "1e6x1000", 0.05, true),
   entry("slope for each level", "1e6x1000", (draw) => {
     const [{ x0, level }, y] = grouped(draw);
     const basis = g.tensor(g.on("x0", g.affine()), g.on("level", g.categorical()));

@@ -171,7 +171,7 @@ function subdivide(outer: Ranked<Level[]>, inner: Ranked<Level>): Ranked<Level[]
 }
 
 /** A counting sort. The ranks become the places. */
-function sortRows(ranks: Int32Array, groups: number): Pick<Groups, "offsets" | "places"> {
+export function sortRows(ranks: Int32Array, groups: number): Pick<Groups, "offsets" | "places"> {
   // Rows without a key are counted in the first entry.
   const next = new Int32Array(groups + 1);
   let descents = 0;

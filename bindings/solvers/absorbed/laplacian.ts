@@ -1,8 +1,9 @@
 // Preconditioners for the Schur complement. Its diagonal block for each factor is the Laplacian of a graph on that
 // factor's levels, which are linked where they meet the same level of the eliminated factor.
 
-import type { CellList } from "../../core/level-ops.js";
+import type { WeightedCells } from "../../core/level-ops.js";
 import { scatteredSign, tabulate } from "../../core/numbers.js";
+import { integers, view } from "../../core/workspace.js";
 
 /** LDLᵀ, over the rows of a table. */
 export interface Ldl {
@@ -36,10 +37,11 @@ export function solveLdl(
  * each is linked to just one heavier neighbour, drawn so that the mean is the same, and the graph never grows.
  * It is exact for chains, and since nothing is subtracted it loses no light link beside heavy ones.
  */
-export function approximateCholesky(
-  { starts, others, size, levels }: CellList,
-  weights: Float64Array,
-): Ldl {
+export function approximateCholesky(cells: WeightedCells): Ldl {
+  const { groups, others, size } = cells;
+  const starts = integers.subarray(cells.starts / 4);
+  const levels = integers.subarray(cells.levels / 4, cells.levels / 4 + starts[groups] * others);
+  const weights = view(cells.weights, starts[groups]);
   type Star = Map<number, number>;
   const degrees = new Int32Array(size);
   for (const level of levels) degrees[level]++;
@@ -69,7 +71,7 @@ export function approximateCholesky(
     return total;
   };
 
-  for (let g = 0; g < starts.length - 1; g++) {
+  for (let g = 0; g < groups; g++) {
     for (let f = 0; f < others && starts[g + 1] > starts[g] + 1; f++) {
       const star: Star = new Map();
       for (let c = starts[g]; c < starts[g + 1]; c++)

@@ -62,16 +62,16 @@ export class Links {
   private unseen(sizes: readonly number[]): Float64Array[] {
     const { cells } = this;
     return scoped(() => {
-      const projection = new Projection(cells, cells.weigh(null), 2);
-      const [b, x] = tabulate(2, () => allocate(2 * projection.totals.length));
-      const table = view(x, 2 * cells.size);
+      const projection = new Projection(cells, 4);
+      const [b, x] = tabulate(2, () => allocate(4 * projection.totals.length));
+      const table = view(x, 4 * cells.size);
       for (let level = 0; level < cells.size; level++)
-        table[2 * level] = scatteredSign(level) / VANISHING;
+        table[4 * level] = scatteredSign(level) / VANISHING;
       const size = Math.sqrt(this.factors[0].codes.length) / VANISHING;
-      projection.solve(b, x, [1e-13 * size, 1]);
-      const solved = view(x, 2 * projection.totals.length);
+      projection.solve(b, x, [1e-13 * size, 1, 1, 1]);
+      const solved = view(x, 4 * projection.totals.length);
       return offsetsOf(sizes).map((offset, f) =>
-        new Float64Array(sizes[f]).map((_, level) => solved[2 * (offset + level)]),
+        new Float64Array(sizes[f]).map((_, level) => solved[4 * (offset + level)]),
       );
     });
   }

@@ -1,8 +1,8 @@
 import { axpy, dot, rescale } from "../../core/blas.js";
 import { NumericalError } from "../../core/errors.js";
-import { type Elimination, elimination, type LevelTable } from "../../core/level-ops.js";
+import { eliminate, type LevelTable, type WeightedCells } from "../../core/level-ops.js";
 import { tabulate } from "../../core/numbers.js";
-import { allocate, heap, scoped, view } from "../../core/workspace.js";
+import { allocate, heap, integers, scoped, uploadIntegers, view } from "../../core/workspace.js";
 import type { Cells } from "./cells.js";
 import { approximateCholesky, type Ldl, solveLdl } from "./laplacian.js";
 
@@ -15,6 +15,55 @@ const FAINT = 1e-10;
 
 /** Rounding errors that cross a link grow by the ratio of the weights, and refinement must outrun that. */
 const FAINTEST = 1e-28;
+
+/** A group's first cell gives way to one that is so much heavier. */
+const LOPSIDED = 16;
+
+function swap(values: Float64Array | Int32Array, i: number, j: number): void {
+  [values[i], values[j]] = [values[j], values[i]];
+}
+
+/**
+ * Puts about the heaviest cell of each group first, and sums each level's weight and the diagonal of the Schur
+ * complement. Returns the least weight of a cell, the most cells of a group, and all the weight.
+ */
+function survey(
+  starts: Int32Array,
+  others: number,
+  levels: Int32Array,
+  weights: Float64Array,
+  totals: Float64Array,
+  pivots: Float64Array,
+): number[] {
+  let least = Infinity;
+  let longest = 0;
+  let all = 0;
+  for (let g = 1; g < starts.length; g++) {
+    const first = starts[g - 1];
+    const end = starts[g];
+    let total = 0;
+    for (let c = first; c < end; c++) {
+      const weight = weights[c];
+      total += weight;
+      if (weight < least) least = weight;
+      if (weight <= LOPSIDED * weights[first]) continue;
+      swap(weights, first, c);
+      for (let k = 0; k < others; k++) swap(levels, first * others + k, c * others + k);
+    }
+    for (let c = first, at = c * others; c < end; c++) {
+      const weight = weights[c];
+      const pivot = weight * (1 - weight / total);
+      for (let k = 0; k < others; k++) {
+        const level = levels[at++];
+        totals[level] += weight;
+        pivots[level] += pivot;
+      }
+    }
+    longest = Math.max(longest, end - first);
+    all += totals[pivots.length + g - 1] = total;
+  }
+  return [least, longest, all];
+}
 
 export function noConvergence(): NumericalError {
   return new NumericalError(
@@ -33,46 +82,48 @@ export class Projection {
   /** That of all the cells, and of the lightest. */
   readonly weight: number;
   readonly lightest: number;
-  private readonly eliminate: Elimination;
+  private readonly cells: WeightedCells;
   private readonly diagonal: Ldl;
-  private factor: Ldl | null = null;
+  /** It takes over from the diagonal if that is not enough. */
+  factor: Ldl | null = null;
 
+  /** @param rowWeights Those of the observations, unless they are all 1. They are multiplied by the scale twice. */
   constructor(
-    private readonly cells: Cells,
-    private readonly weights: Float64Array,
+    cells: Cells,
     private readonly width: number,
+    rowWeights: Float64Array | null = null,
+    scale = 1,
   ) {
-    const { starts, others, levels, size } = cells;
-    const totals = (this.totals = new Float64Array(size + starts.length - 1));
+    const { starts, others, size } = cells;
+    const groups = starts.length - 1;
+    const at = {
+      starts: uploadIntegers(starts),
+      levels: uploadIntegers(cells.levels),
+      weights: allocate(starts[groups]),
+    };
+    const [levels, weights] = [integers.subarray(at.levels / 4), heap.subarray(at.weights / 8)];
+    cells.weigh(rowWeights, scale, weights);
+
+    this.totals = new Float64Array(size + groups);
     const pivots = new Float64Array(size);
-    const heaviest = starts.slice();
-    let [least, all] = [Infinity, 0];
-    for (let g = 0; g < starts.length - 1; g++) {
-      let total = 0;
-      for (let c = starts[g]; c < starts[g + 1]; c++) total += weights[c];
-      for (let c = starts[g]; c < starts[g + 1]; c++) {
-        const weight = weights[c];
-        if (weight > weights[heaviest[g]]) heaviest[g] = c;
-        if (weight < least) least = weight;
-        for (let at = c * others; at < (c + 1) * others; at++) {
-          totals[levels[at]] += weight;
-          pivots[levels[at]] += weight * (1 - weight / total);
-        }
-      }
-      all += totals[size + g] = total;
-    }
-    [this.weight, this.lightest] = [all, least];
-    this.eliminate = elimination(cells, weights, heaviest, width);
+    const [least, longest, all] = survey(starts, others, levels, weights, this.totals, pivots);
+    this.weight = all;
+    this.lightest = least;
+    this.cells = { ...at, groups, longest, others, size };
     this.diagonal = { pivots, entries: [] };
   }
 
   /** Improves x until each column's fitted values err by about its tolerance, in the weighted norm. */
   solve(b: LevelTable, x: LevelTable, tolerances: ArrayLike<number>): void {
-    const { cells, width, eliminate } = this;
+    const { cells, width, totals } = this;
     const n = cells.size * width;
+    if (n === 0) {
+      for (let i = 0; i < totals.length * width; i++) heap[x / 8 + i] = heap[b / 8 + i] / totals[(i / width) | 0];
+      return;
+    }
     scoped(() => {
       const [r, z, p, change] = tabulate(4, () => allocate(n));
-      eliminate(x, b, r);
+      eliminate(cells, width, x, b, r);
       // In units of their tolerances the columns make one long vector, since they have the same spectrum.
       for (let i = 0; i < n; i++)
         heap[r / 8 + i] = (heap[b / 8 + i] - heap[r / 8 + i]) / tolerances[i % width] || 0;
@@ -88,7 +139,7 @@ export class Projection {
         rescale(n, energy / previous, p);
         axpy(n, 1, z, p);
         view(z, n).fill(0);
-        eliminate(p, 0, z);
+        eliminate(cells, width, p, 0, z);
         const length = energy / dot(n, p, z);
         axpy(n, length, p, change);
         axpy(n, -length, z, r);
@@ -96,13 +147,13 @@ export class Projection {
       }
       if (step === 0) return;
       for (let i = 0; i < n; i++) heap[x / 8 + i] += heap[change / 8 + i] * tolerances[i % width];
-      eliminate(x, b, z);
+      eliminate(cells, width, x, b, z);
     });
   }
 
   /** Each pivot must stand out from the rounding of all the weight that hangs on it. */
   private factorise(): Ldl {
-    const factor = approximateCholesky(this.cells, this.weights);
+    const factor = approximateCholesky(this.cells);
     const { pivots, entries } = factor;
     const loads = this.totals.slice();
     for (let e = 0; e < entries.length; e += 3)

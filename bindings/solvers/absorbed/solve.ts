@@ -10,26 +10,31 @@ import { CONVERSION } from "../../design/preconditioning/working-basis.js";
 import { PairwiseReduction } from "../../linalg/pairwise.js";
 import { QrFactor } from "../../linalg/qr-factor.js";
 import { run } from "../../passes/pass.js";
-import type { Reader } from "../../passes/tiles/reader.js";
+import { Reader } from "../../passes/tiles/reader.js";
 import { Whitener } from "../../passes/tiles/whiten.js";
 import { termSize } from "../linear/accuracy.js";
 import { estimates, factorColumns, type Reduction, type Strategy } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
-import { learn } from "../linear/sampling.js";
+import { withSamples } from "../linear/sampling.js";
 import { solve } from "../linear/solve.js";
 import { withErrors } from "../linear/standard-errors.js";
 import { type Absorbed, vectorsOf } from "./absorbed.js";
 import { clusteredSample } from "./clusters.js";
+import { Links } from "./links.js";
+import { gatherObservations } from "./observations.js";
 import { Within, withConstant } from "./within.js";
 
 /** The whole of a fit whose design has absorbed factors. It allocates. */
-export function fitAbsorbed(reader: Reader, strategy: Strategy): Solution {
-  const { design, batch } = reader;
-  const statistics = run(learn(design, batch.x.rows), reader);
+export function fitAbsorbed(given: Reader, strategy: Strategy): Solution {
+  const { design, batch } = given;
+  const observations = gatherObservations(given);
+  const { counts } = observations;
+  const statistics = run(withSamples(design, batch.x.rows, observations.statistics), given);
+  const reader = new Reader(design, { ...observations.batch, extras: null });
   const preconditioner = finalised(reader, Preconditioner.choose(design, statistics));
-  const within = new Within(reader, preconditioner);
-  const { counts, links } = within;
-  const reduction = within.reduce(strategy);
+  const links = new Links(observations.factors);
+  const within = new Within(reader, preconditioner, links, observations.weights);
+  const reduction = within.reduce(strategy, counts);
   const { estimator, ...plain } = strategy;
   const dimensions = counts.dimensions - links.rank;
   // With no terms there is nothing to refine, and no standard error.
@@ -41,10 +46,12 @@ export function fitAbsorbed(reader: Reader, strategy: Strategy): Solution {
   const { parameters, degreesOfFreedom } = classical;
   const sample =
     estimator?.kind === "cluster"
-      ? clusteredSample(links.factors, within.clusters, parameters)
+      ? clusteredSample(links.factors, observations.clusters, parameters)
       : { observations: counts.dimensions, parameters: parameters + links.rank };
+  // Lags count rows in the caller's order.
+  const scoring = estimator?.kind === "lags" ? given : new Reader(design, observations.batch);
   const slopes = any
-    ? run(withErrors(classical, estimator, { ...sample, degreesOfFreedom }), reader)
+    ? run(withErrors(classical, estimator, { ...sample, degreesOfFreedom }), scoring)
     : classical;
 
   const unexplained = slopes.residualStandardDeviation.map((s, v) => {
@@ -61,7 +68,7 @@ export function fitAbsorbed(reader: Reader, strategy: Strategy): Solution {
     rSquared: unexplained.map((share) => 1 - share),
     unexplained,
     errorEstimate: slopes.errorEstimate + projectionError(reduction, within.leftover),
-    absorbed: absorbedBy(within, slopes),
+    absorbed: absorbedBy(links, within, slopes),
   };
 }
 
@@ -102,7 +109,7 @@ function projectionError(reduction: Reduction, leftover: number): number {
 const SLACK = 16;
 
 /** Combines the columns' effects as each vector combines the columns. */
-function absorbedBy({ effects, links, projection }: Within, solution: Solution): Absorbed {
+function absorbedBy(links: Links, { effects, projection }: Within, solution: Solution): Absorbed {
   const { design, equations } = solution.preconditioner;
   const { unknowns: m, responses } = design;
   // A row's leverage is at most 1, and there its null vectors are within their bounds.

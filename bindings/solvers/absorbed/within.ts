@@ -1,7 +1,6 @@
-import { axpy, type Vector } from "../../core/blas.js";
+import { axpy } from "../../core/blas.js";
 import { ROUNDOFF } from "../../core/error-model.js";
 import type { LevelTable } from "../../core/level-ops.js";
-import type { Panel } from "../../core/panel.js";
 import { heap, reserve, scoped, view } from "../../core/workspace.js";
 import type { RowCounts } from "../../design/counts.js";
 import type { Composite } from "../../design/preconditioning/composite.js";
@@ -10,21 +9,20 @@ import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { compensate } from "../../linalg/column-operations.js";
 import type { Factor } from "../../linalg/factor.js";
 import { makeFactor } from "../../linalg/make-factor.js";
-import { PairwiseReduction } from "../../linalg/pairwise.js";
 import { raiseToRounding } from "../../linalg/rank.js";
+import { factorPass } from "../../passes/factor.js";
+import { ask, run } from "../../passes/pass.js";
 import type { Reader } from "../../passes/tiles/reader.js";
 import { Whitener } from "../../passes/tiles/whiten.js";
 import { termSize } from "../linear/accuracy.js";
 import {
-  checkObserved,
   estimates,
   finalReduction,
   type Reduction,
   type Strategy,
 } from "../linear/reduction.js";
-import { absorbedLevels } from "./absorbed.js";
 import { offsetsOf } from "./cells.js";
-import { Links } from "./links.js";
+import type { Links } from "./links.js";
 import { noConvergence, Projection } from "./projection.js";
 
 /** Rounding the effects themselves leaves about this share of a column. */
@@ -45,96 +43,66 @@ const SECOND_ORDER = 1e-7;
 const ROWWISE = 1e-9;
 
 /**
- * Finds the effects on every column by iterative refinement. Each round reads the rows, factors what the effects
- * leave of them, sums that by level, and corrects the effects. It lasts for one scope.
+ * Finds the effects on every column by iterative refinement: a round sums by level what they leave of the
+ * columns, and corrects them. One is enough for most data. It lasts for one scope.
  */
 export class Within {
   readonly effects: Effects;
-  readonly links: Links;
-  /** For each clustering among the batch's extras, each observation's code. */
-  readonly clusters: readonly Int32Array[];
   readonly projection: Projection;
-  readonly counts: RowCounts;
   /** A bound on the share of any column's norm that lay in the span of the factors when it was last factored. */
   leftover = Infinity;
   /** Compensated while they are summed. Then the first half has the sums, and the second their correction. */
   private readonly sums: LevelTable;
 
-  /** The first round has nothing to factor, and notes the rows' levels instead. */
+  /** The reader has the observations of the links, in their order. */
   constructor(
     private readonly reader: Reader,
     private readonly plain: Preconditioner,
+    { factors, cells }: Links,
+    weights: Float64Array | null,
   ) {
-    const { design, batch, tile, inputs } = reader;
-    const sizes = absorbedLevels(design).map(({ length }) => length);
-    const levels = sizes.reduce((sum, size) => sum + size);
-    const effects = new Effects(offsetsOf(sizes), levels, design.columns + design.outputs);
-    this.effects = effects;
-    this.sums = reserve(2 * levels * effects.width);
-
-    const addresses = inputs[0].slice(-sizes.length);
-    for (let k = 0; k < tile.extras.count; k++) addresses.push(tile.extras.address(k));
-    const codes = addresses.map(() => new Int32Array(batch.x.rows));
-    const weights = batch.weights && new Float64Array(batch.x.rows);
-    let n = 0;
-    this.counts = this.read(plain, (rows, _, roots) => {
-      codes.forEach((own, f) => own.set(view(addresses[f], rows), n));
-      if (weights && roots)
-        for (let i = 0; i < rows; i++) weights[n + i] = heap[roots / 8 + i] ** 2;
-      n += rows;
-    });
-    checkObserved(this.counts);
-    const observed = codes.map((own) => own.subarray(0, n));
-    this.links = new Links(sizes.map((size, f) => ({ codes: observed[f], size })));
-    this.clusters = observed.slice(sizes.length);
-    const { cells } = this.links;
-    this.projection = new Projection(cells, cells.weigh(weights), effects.width);
-    this.correct(0);
+    const { columns, outputs } = reader.design;
+    const sizes = factors.map(({ size }) => size);
+    const { levels, width } = (this.effects = new Effects(sizes, offsetsOf(sizes), columns + outputs));
+    this.sums = reserve(2 * levels * width);
+    this.projection = new Projection(cells, width, weights, 2 ** -plain.weightExponent);
   }
 
   /** The reduction of the within columns, once they are as precise as it shows that they must be. */
-  reduce(strategy: Strategy): Reduction {
-    const { plain, effects, counts } = this;
+  reduce(strategy: Strategy, counts: RowCounts): Reduction {
+    const { reader, plain, effects } = this;
     const { design, equations, outputs, weightExponent } = plain;
     const preconditioner = new Preconditioner(design, equations, outputs, weightExponent, effects);
-    const empty = makeFactor(strategy.method === "cholesky" ? "cholesky" : "qr", design.shape);
+    const method = strategy.method === "cholesky" ? "cholesky" : "qr";
+    this.correct(plain, 0);
+    // So few steps as the diagonal is allowed keep track of their own residual.
+    let leftover = this.projection.factor ? Infinity : 4 * GAIN;
     for (let round = 0; round < MAX_ROUNDS; round++) {
-      const factor = scoped(() => {
-        const { sink, close } = new PairwiseReduction(empty, preconditioner).open();
-        this.read(preconditioner, sink);
-        return close().total();
-      });
+      const { state } = run(ask(factorPass, { preconditioner, method }), reader);
+      const factor = makeFactor(method, design.shape, state as Float64Array);
       this.measure(factor);
       const reduction = finalReduction({ preconditioner, factor, counts }, strategy);
-      const [before, precision] = [this.leftover, this.precisionFor(reduction)];
-      const leftover = this.correct(precision / 4);
+      const [before, precision] = [leftover, this.precisionFor(reduction)];
+      if (round > 0 || leftover > precision) leftover = this.correct(preconditioner, precision / 4);
       this.leftover = Math.max(leftover, precision);
-      if (leftover <= precision || (leftover <= COARSEST && leftover > before / 2))
-        return reduction;
+      const stalled = round > 0 && leftover <= COARSEST && leftover > before / 2;
+      if (leftover <= precision || stalled) return reduction;
     }
     throw noConvergence();
   }
 
-  private read(
-    preconditioner: Preconditioner,
-    visit: (rows: number, panel: Panel, roots: Vector | null) => void,
-  ): RowCounts {
-    const { reader, effects, sums } = this;
-    const whitener = new Whitener(reader, preconditioner);
-    view(sums, 2 * effects.levels * effects.width).fill(0);
-    return reader.each((rows) =>
-      whitener.emit(rows, (_, panel) => {
-        effects.addUp(rows, reader.inputs[0], whitener.roots, panel, sums);
-        visit(rows, panel, whitener.roots);
-      }),
-    );
-  }
-
   /** Corrects the effects to within a share of each column's norm, and returns the largest share that they moved. */
-  private correct(share: number): number {
-    const { effects, projection, sums } = this;
+  private correct(preconditioner: Preconditioner, share: number): number {
+    const { reader, effects, projection, sums } = this;
     const { table, levels, width, norms } = effects;
     const n = levels * width;
+    view(sums, 2 * n).fill(0);
+    scoped(() => {
+      const whitener = new Whitener(reader, preconditioner);
+      reader.each((rows) =>
+        whitener.emit(rows, (_, panel) => effects.addUp(rows, reader.inputs[0], whitener.roots, panel, sums)),
+      );
+    });
     const [memory, step] = [heap, sums + 8 * n];
     for (let i = 0, at = sums / 8; i < n; i++) {
       const from = at + 2 * i - (i & 1);
@@ -142,10 +110,11 @@ export class Within {
     }
     view(step, n).fill(0);
     const tolerances = this.products(sums, sums, -1).map((size, k) =>
-      Math.max(GAIN * size, share * (norms[k] ?? 0)),
+      k < norms.length ? Math.max(GAIN * size, share * norms[k]) : Number.MAX_VALUE,
     );
     projection.solve(sums, step, tolerances);
     axpy(n, 1, step, table);
+    if (share === 0) return 1;
     const moved = this.products(sums, step, 0);
     return norms.reduce((most, norm, k) => Math.max(most, norm && moved[k] / norm), 0);
   }

@@ -20,7 +20,10 @@ const ROWS_PER_TERM = 128;
 
 /** The statistics of all the rows, with samples for the bases that want quantiles. */
 export function* learn(design: Design, rows: number): Task<DataStatistics> {
-  const statistics = yield* gatherStatistics();
+  return yield* withSamples(design, rows, yield* gatherStatistics());
+}
+
+export function* withSamples(design: Design, rows: number, statistics: DataStatistics): Task<DataStatistics> {
   if (!design.inputs.some(({ learns }) => learns === "quantiles")) return statistics;
   let samples: number[][][] = [];
   // Rows without weight do not count, so a sample that meets too many of them is widened.

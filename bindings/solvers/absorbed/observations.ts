@@ -1,0 +1,105 @@
+// A copy of the observations, in buckets of neighbouring levels of the largest factor. A pass over them keeps one
+// bucket's effects in the cache, where rows in any order would miss it every time.
+
+import { tabulate } from "../../core/numbers.js";
+import { heap } from "../../core/workspace.js";
+import type { Batch } from "../../data/batch.js";
+import { Columns } from "../../data/columns.js";
+import { asLevel, positionsIn } from "../../data/levels.js";
+import type { Selection } from "../../data/selection.js";
+import type { RowCounts } from "../../design/counts.js";
+import type { DataStatistics } from "../../design/preconditioning/data-statistics.js";
+import { statisticsPass } from "../../passes/statistics.js";
+import type { Reader } from "../../passes/tiles/reader.js";
+import { checkObserved } from "../linear/reduction.js";
+import type { Coded } from "./cells.js";
+
+export interface Observations {
+  readonly batch: Batch;
+  /** Some of its columns. */
+  readonly factors: readonly Coded[];
+  readonly clusters: readonly Coded[];
+  readonly weights: Float64Array | null;
+  readonly counts: RowCounts;
+  readonly statistics: DataStatistics;
+}
+
+type Column = Float64Array | Int32Array;
+
+/** So few that the end of each, in every column, stays in the cache while they fill. */
+const BUCKETS = 32;
+
+/** It reads the caller's rows once. */
+export function gatherObservations(reader: Reader): Observations {
+  const { design, batch, tile } = reader;
+  const { sources } = design;
+  const sizes = sources.map(({ absorbed, levels = [] }) => (absorbed ? levels.length : -1));
+  const largest = sizes.indexOf(Math.max(...sizes));
+  const scale = BUCKETS / (sizes[largest] + 1);
+  const starts = bucketStarts(reader, largest, scale);
+
+  const given = [tile.x, tile.y, tile.weights.slice(0, batch.weights ? 1 : 0), tile.extras];
+  const copies = given.map((panel) =>
+    tabulate(panel.count, (k): Column => {
+      const coded = panel === tile.extras || (panel === tile.x && sources[k].levels);
+      return new (coded ? Int32Array : Float64Array)(batch.x.rows);
+    }),
+  );
+  const [ends, places] = [starts.slice(), new Int32Array(tile.height)];
+  const describing = statisticsPass.start(reader, null);
+  const counts = reader.each((rows) => {
+    describing.visit(rows);
+    place(tile.x.view(largest, rows), scale, ends, places);
+    copies.forEach((own, t) => own.forEach((column, k) => scatter(rows, given[t].address(k), places, column)));
+  });
+  checkObserved(counts);
+
+  // Rows that did not count have left room at the ends of their buckets.
+  const closeGaps = (column: Column): Column => {
+    let n = 0;
+    starts.forEach((start, b) => {
+      if (n < start) column.copyWithin(n, start, ends[b]);
+      n += ends[b] - start;
+    });
+    return column.subarray(0, n);
+  };
+  const columns = copies.map((own) => own.map(closeGaps));
+  const clusters = (columns[3] as Int32Array[]).map((codes) => renumber(codes, batch.x.rows));
+  const [x, y, weights = null, extras] = columns.map((own) => own[0] && new Columns("x", own, null));
+  return {
+    batch: { x, y, weights, blocks: null, extras },
+    factors: sizes.flatMap((size, k) => (size < 0 ? [] : { codes: columns[0][k] as Int32Array, size })),
+    clusters,
+    weights: (columns[2][0] as Float64Array) ?? null,
+    counts,
+    statistics: describing.finish(),
+  };
+}
+
+/** Where each bucket starts, with room for every row that has one of its levels. */
+function bucketStarts({ design, batch }: Reader, source: number, scale: number): Int32Array {
+  const { column, levels = [] } = design.sources[source];
+  const { codes, values } = (batch.x as Selection).whole.keys(column).read(0, batch.x.rows);
+  const [buckets, positionOf] = [new Uint8Array(values.length), positionsIn(levels)];
+  for (let code = 0; code < values.length; code++) buckets[code] = Math.max(positionOf(asLevel(values[code])), 0) * scale;
+  const starts = new Int32Array(BUCKETS + 1);
+  for (let i = 0; i < codes.length; i++) starts[buckets[codes[i]] + 1]++;
+  for (let b = 0; b < BUCKETS; b++) starts[b + 1] += starts[b];
+  return starts;
+}
+
+/** Numbers clusters as they first come, so that their sums too lie in the order of the buckets. Their codes were 1 to `most`. */
+function renumber(codes: Int32Array, most: number): Coded {
+  const numbers = new Int32Array(most + 1);
+  let size = 0;
+  for (let i = 0; i < codes.length; i++) codes[i] = (numbers[codes[i]] ||= ++size) - 1;
+  return { codes, size };
+}
+
+function place(levels: Float64Array, scale: number, ends: Int32Array, places: Int32Array): void {
+  for (let i = 0; i < levels.length; i++) places[i] = ends[(levels[i] * scale) | 0]++;
+}
+
+function scatter(rows: number, address: number, places: Int32Array, column: Column): void {
+  for (let i = 0, memory = heap, from = address >>> 3; i < rows; i++) column[places[i]] = memory[from + i];
+}
