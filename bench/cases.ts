@@ -88,17 +88,32 @@ const robust = (
  */
 const absorbed = (name: string, sizes: string, moving: number, years = false): Case =>
   entry(`absorb, ${name}`, sizes, ({ n, m, random }) => {
-    const [{ X, y }, homes] = [plane({ n, m: 3, random }), vector(n / 10, () => random.integer(1, m))];
+    const [{ X, y }, homes] = [
+      plane({ n, m: 3, random }),
+      vector(n / 10, () => random.integer(1, m)),
+    ];
     const worker = vector(n, () => random.integer(0, homes.length - 1));
-    const firm = worker.map((own) => (random.uniform() < moving ? random.integer(1, m) : homes[own]));
-    const factors = { worker, firm, ...(years && { year: vector(n, () => random.integer(1, 20)) }) };
-    const data = { ...columnsOf(X), ...factors, y: y.map((value, i) => value + Math.sin(worker[i]) + Math.cos(firm[i])) };
+    const firm = worker.map((own) =>
+      random.uniform() < moving ? random.integer(1, m) : homes[own],
+    );
+    const factors = {
+      worker,
+      firm,
+      ...(years && { year: vector(n, () => random.integer(1, 20)) }),
+    };
+    const data = {
+      ...columnsOf(X),
+      ...factors,
+      y: y.map((value, i) => value + Math.sin(worker[i]) + Math.cos(firm[i])),
+    };
     const names = Object.keys(factors);
     const formula = `y ~ x0 + x1 + x2 | ${names.join(" + ")}`;
     const code = `library(fixest); d <- data.frame(y, x0, x1, x2, ${names.map((own) => `${own} = as.integer(${own})`)})
       f <- feols(${formula}, d, cluster = ~worker, notes = FALSE); c(coef(f), se(f))`;
     const work: Work = () => {
-      const { coefficients, standardErrors } = g.fit(formula, data, { standardErrors: { cluster: "worker" } });
+      const { coefficients, standardErrors } = g.fit(formula, data, {
+        standardErrors: { cluster: "worker" },
+      });
       return [...coefficients, ...standardErrors];
     };
     // It stops once the effects change by less than 1e-6.

@@ -3,7 +3,7 @@
 import { show } from "../core/errors.js";
 import { scoped } from "../core/workspace.js";
 import { Beside } from "../data/beside.js";
-import { readKeyColumns } from "../data/groups.js";
+import { areNames, readKeyColumns } from "../data/groups.js";
 import type { Table } from "../data/table.js";
 import { namesOf } from "../design/design.js";
 import { Reader } from "../passes/tiles/reader.js";
@@ -11,6 +11,7 @@ import { fitAbsorbed } from "../solvers/absorbed/solve.js";
 import type { Solution } from "../solvers/linear/report.js";
 import type { By } from "./grouping.js";
 import { type Defaults, pose, readArguments } from "./options.js";
+import { readEstimator } from "./standard-errors.js";
 
 export interface AbsorbOptions {
   /**
@@ -42,6 +43,12 @@ function readFactors(absorb: unknown, x: Table, rest: Table): [names: string[], 
   return [names, apart || rest !== x ? new Beside(x, own) : x];
 }
 
+/** The columns of x that an option names, if that is what it does. */
+function namesIn(option: unknown, x: Table): string[] {
+  const list = typeof option === "string" ? [option] : option;
+  return Array.isArray(list) && areNames(list, x) ? list : [];
+}
+
 /** @internal */
 export function fitAbsorbing(
   table: Table,
@@ -49,13 +56,22 @@ export function fitAbsorbing(
   { absorb, ...options }: Record<string, unknown>,
   defaults?: Defaults,
 ): Solution {
+  // Clusters that are all absorbed factors need no reading of their own.
+  const estimator = readEstimator(options);
+  const clusters = namesIn(
+    (options.standardErrors as { cluster?: unknown } | undefined)?.cluster,
+    table,
+  );
+  const factors = namesIn(absorb, table);
+  const shared = [1, 2].includes(clusters.length) && clusters.every((own) => factors.includes(own));
+  if (shared) options.standardErrors = undefined;
   const {
     specification,
     strategy,
     batch: given,
   } = readArguments(table.name, table, y, options, defaults);
   const { basis, metric, penalised } = specification;
-  const kind = strategy.estimator?.kind;
+  const kind = estimator?.kind;
   const conflict =
     (basis.kind === "vector" && "a vector basis") ||
     (metric && "metric") ||
@@ -69,5 +85,8 @@ export function fitAbsorbing(
     strategy,
     batch: { ...given, x },
   });
-  return scoped(() => fitAbsorbed(new Reader(design, batch), strategy));
+  const own = shared
+    ? { ...strategy, estimator: { kind: "cluster" as const, names: clusters } }
+    : strategy;
+  return scoped(() => fitAbsorbed(new Reader(design, batch), own));
 }

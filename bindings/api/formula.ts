@@ -89,9 +89,12 @@ export function readWith(frame: Frame, data: NamedData, given: Options): [Table,
   }
   const errors = given.standardErrors as Options | undefined;
   const clusters = namesIn(errors?.cluster, data);
-  if (clusters) options.standardErrors = { ...errors, cluster: data.table(clusters) };
+  const factors = predictors.slice(predictors.length - absorbed);
+  // Clusters that are absorbed factors keep their names, and are read only once.
+  if (clusters?.some((own) => !factors.some(({ name, column }) => name === own && column === own)))
+    options.standardErrors = { ...errors, cluster: data.table(clusters) };
   if (given.absorb !== undefined)
     throw new TypeError("with a formula, absorb must name columns of the data");
-  if (absorbed > 0) options.absorb = predictors.slice(-absorbed).map(({ name }) => name);
+  if (absorbed > 0) options.absorb = factors.map(({ name }) => name);
   return [x, y, options];
 }

@@ -9,7 +9,11 @@ import { kernels, scratch } from "./workspace.js";
 export type LevelTable = number;
 
 /** A panel's columns in pairs. The last of an odd number is paired with a spare one. */
-function eachPair(panel: Panel, spare: Vector, visit: (a: Vector, b: Vector, k: number) => void): void {
+function eachPair(
+  panel: Panel,
+  spare: Vector,
+  visit: (a: Vector, b: Vector, k: number) => void,
+): void {
   for (let k = 0; k < panel.count; k += 2)
     visit(panel.address(k), k + 1 < panel.count ? panel.address(k + 1) : spare, k);
 }

@@ -13,6 +13,8 @@ export interface Batch {
   readonly blocks: Table | null;
   /** Numbers that no term reads, but that must stay with their rows, such as folds or clusters. */
   readonly extras?: Table | null;
+  /** Whether it is a copy of rows that have all been found to count. */
+  readonly screened?: boolean;
 }
 
 export interface Weighting {

@@ -101,7 +101,7 @@ function isColumn(value: unknown): boolean {
 }
 
 /** A list as long as the columns is one of keys, unless it would give each row a group named after a column. */
-function areNames(list: unknown[], { names, rows, cols }: Table): list is string[] {
+export function areNames(list: unknown[], { names, rows, cols }: Table): list is string[] {
   if (!names || list.length === 0 || list.length > cols) return false;
   if (!list.every((name) => typeof name === "string")) return false;
   return list.length !== rows || names.filter((name) => list.includes(name)).length === rows;

@@ -62,11 +62,14 @@ export class Effects {
   }
 
   /** Gives the rows' levels of each factor, which are the last inputs, and where that factor starts in the table. */
-  private eachFactor(rows: number, inputs: Inputs, visit: (levels: Starts, bytes: number) => void): void {
-    inputs
-      .slice(-this.offsets.length)
-      .forEach((codes, f) => {
- startsFromCodes(rows, codes, this.sizes[f], this.starts);
- visit(this.starts, 8 * this.width * this.offsets[f]); });
+  private eachFactor(
+    rows: number,
+    inputs: Inputs,
+    visit: (levels: Starts, bytes: number) => void,
+  ): void {
+    inputs.slice(-this.offsets.length).forEach((codes, f) => {
+      startsFromCodes(rows, codes, this.sizes[f], this.starts);
+      visit(this.starts, 8 * this.width * this.offsets[f]);
+    });
   }
 }

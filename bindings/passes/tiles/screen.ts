@@ -45,6 +45,7 @@ export class Screen {
     const plain = !batch.weights && !batch.blocks && !batch.extras;
     const given = plain ? tile.given.slice(0, x.count + y.count) : tile.given;
     tile.dropped = 0;
+    if (batch.screened) return 0;
     const weighted = (): boolean => !batch.weights || allPositive(rows, weights.at);
     if (assumeFinite && weighted() && allFinite(rows, blocks) && allOutputsWeighted(tile)) return 0;
     const found = findGaps(rows, given, weights.at, gaps);

@@ -40,7 +40,8 @@ export class Cells {
     const places = (this.places = sorted.places);
     const levels = new Int32Array(codes.length * others);
     for (let f = 0, k = 0; k < others; f++)
-      if (offsets[f] < size) interleave(factors[f].codes, offsets[f], places, others, levels.subarray(k++));
+      if (offsets[f] < size)
+        interleave(factors[f].codes, offsets[f], places, others, levels.subarray(k++));
     this.starts = new Int32Array(sorted.offsets);
     this.cells = new Int32Array(codes.length);
     merge(others, levels, this.starts, this.cells);
@@ -57,7 +58,13 @@ export class Cells {
   }
 }
 
-function interleave(codes: Int32Array, offset: number, places: Int32Array | null, step: number, out: Int32Array): void {
+function interleave(
+  codes: Int32Array,
+  offset: number,
+  places: Int32Array | null,
+  step: number,
+  out: Int32Array,
+): void {
   for (let i = 0; i < codes.length; i++) out[(places ? places[i] : i) * step] = codes[i] + offset;
 }
 
@@ -74,7 +81,8 @@ function merge(others: number, levels: Int32Array, starts: Int32Array, cells: In
         hash = Math.imul(hash + (levels[count * others + k] = levels[i * others + k]), 0x9e3779b1);
       const cell = latest[(hash >>>= 20)];
       let same = cell >= first;
-      for (let k = 0; same && k < others; k++) same = levels[cell * others + k] === levels[i * others + k];
+      for (let k = 0; same && k < others; k++)
+        same = levels[cell * others + k] === levels[i * others + k];
       cells[i] = same ? cell : (latest[hash] = count++);
     }
   }

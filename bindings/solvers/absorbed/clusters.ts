@@ -1,7 +1,11 @@
-// What the small-sample factor of clustered errors counts beside absorbed effects. The rules are fixest's.
+// Clustered errors beside absorbed effects. What their small-sample factor counts is fixest's.
 
-import type { Sample } from "../linear/standard-errors.js";
+import { Columns } from "../../data/columns.js";
+import { runOn } from "../../passes/pass.js";
+import type { Solution } from "../linear/report.js";
+import { type Estimator, type Sample, withErrors } from "../linear/standard-errors.js";
 import type { Coded } from "./cells.js";
+import type { Observations } from "./observations.js";
 
 /** For each level, how many observations it has, and then the exclusive or of their positions. */
 function tallyOf({ codes, size }: Coded): Int32Array {
@@ -26,12 +30,12 @@ function isNested({ codes, size }: Coded, clusters: Int32Array, alone: Uint8Arra
  * nothing. The parameters are the slopes, one constant, and the levels less one of each factor that is not nested
  * in a clustering.
  */
-export function clusteredSample(
+function clusteredSample(
   factors: readonly Coded[],
   clusterings: readonly Coded[],
   slopes: number,
 ): Omit<Sample, "degreesOfFreedom"> {
-  const all = [...factors, ...clusterings];
+  const all = [...new Set([...factors, ...clusterings])];
   const [tallies, sizes] = [all.map(tallyOf), all.map(({ size }) => size)];
   const pending: number[] = [];
   for (const tally of tallies.slice(0, factors.length))
@@ -50,8 +54,32 @@ export function clusteredSample(
     });
   }
   const parameters = factors.reduce(
-    (sum, own, f) => (clusterings.some(({ codes }) => isNested(own, codes, alone)) ? sum : sum + sizes[f] - 1),
+    (sum, own, f) =>
+      clusterings.some((by) => by === own || isNested(own, by.codes, alone))
+        ? sum
+        : sum + sizes[f] - 1,
     slopes + 1,
   );
-  return { observations, parameters, clusters: sizes.slice(factors.length) };
+  return { observations, parameters, clusters: clusterings.map((own) => sizes[all.indexOf(own)]) };
+}
+
+/** Given the solution for the within columns. If the observations have no clusters, those are the factors that the estimator names. */
+export function withClusteredErrors(
+  solution: Solution,
+  estimator: Estimator & { kind: "cluster" },
+  { batch, factors, clusters }: Observations,
+): Solution {
+  const { preconditioner, parameters, degreesOfFreedom } = solution;
+  const { design } = preconditioner;
+  const { absorb = [] } = design.specification;
+  const clusterings = estimator.names.map(
+    (name, k) => clusters[k] ?? factors[absorb.indexOf(name)],
+  );
+  const sample = { ...clusteredSample(factors, clusterings, parameters), degreesOfFreedom };
+  const extras = new Columns(
+    "cluster",
+    clusterings.map(({ codes }) => codes),
+    null,
+  );
+  return runOn(design, { ...batch, extras }, withErrors(solution, estimator, sample));
 }

@@ -18,8 +18,9 @@ export interface Observations {
   readonly batch: Batch;
   /** Some of its columns. */
   readonly factors: readonly Coded[];
-  readonly clusters: readonly Coded[];
   readonly weights: Float64Array | null;
+  /** The caller's extras, which the batch goes without. */
+  readonly clusters: readonly Coded[];
   readonly counts: RowCounts;
   readonly statistics: DataStatistics;
 }
@@ -50,7 +51,9 @@ export function gatherObservations(reader: Reader): Observations {
   const counts = reader.each((rows) => {
     describing.visit(rows);
     place(tile.x.view(largest, rows), scale, ends, places);
-    copies.forEach((own, t) => own.forEach((column, k) => scatter(rows, given[t].address(k), places, column)));
+    copies.forEach((own, t) =>
+      own.forEach((column, k) => scatter(rows, given[t].address(k), places, column)),
+    );
   });
   checkObserved(counts);
 
@@ -65,10 +68,12 @@ export function gatherObservations(reader: Reader): Observations {
   };
   const columns = copies.map((own) => own.map(closeGaps));
   const clusters = (columns[3] as Int32Array[]).map((codes) => renumber(codes, batch.x.rows));
-  const [x, y, weights = null, extras] = columns.map((own) => own[0] && new Columns("x", own, null));
+  const [x, y, weights = null] = columns.map((own) => own[0] && new Columns("x", own, null));
   return {
-    batch: { x, y, weights, blocks: null, extras },
-    factors: sizes.flatMap((size, k) => (size < 0 ? [] : { codes: columns[0][k] as Int32Array, size })),
+    batch: { x, y, weights, blocks: null, screened: true },
+    factors: sizes.flatMap((size, k) =>
+      size < 0 ? [] : { codes: columns[0][k] as Int32Array, size },
+    ),
     clusters,
     weights: (columns[2][0] as Float64Array) ?? null,
     counts,
@@ -81,7 +86,8 @@ function bucketStarts({ design, batch }: Reader, source: number, scale: number):
   const { column, levels = [] } = design.sources[source];
   const { codes, values } = (batch.x as Selection).whole.keys(column).read(0, batch.x.rows);
   const [buckets, positionOf] = [new Uint8Array(values.length), positionsIn(levels)];
-  for (let code = 0; code < values.length; code++) buckets[code] = Math.max(positionOf(asLevel(values[code])), 0) * scale;
+  for (let code = 0; code < values.length; code++)
+    buckets[code] = Math.max(positionOf(asLevel(values[code])), 0) * scale;
   const starts = new Int32Array(BUCKETS + 1);
   for (let i = 0; i < codes.length; i++) starts[buckets[codes[i]] + 1]++;
   for (let b = 0; b < BUCKETS; b++) starts[b + 1] += starts[b];
@@ -101,5 +107,6 @@ function place(levels: Float64Array, scale: number, ends: Int32Array, places: In
 }
 
 function scatter(rows: number, address: number, places: Int32Array, column: Column): void {
-  for (let i = 0, memory = heap, from = address >>> 3; i < rows; i++) column[places[i]] = memory[from + i];
+  for (let i = 0, memory = heap, from = address >>> 3; i < rows; i++)
+    column[places[i]] = memory[from + i];
 }

@@ -118,7 +118,8 @@ export class Projection {
     const { cells, width, totals } = this;
     const n = cells.size * width;
     if (n === 0) {
-      for (let i = 0; i < totals.length * width; i++) heap[x / 8 + i] = heap[b / 8 + i] / totals[(i / width) | 0];
+      for (let i = 0; i < totals.length * width; i++)
+        heap[x / 8 + i] = heap[b / 8 + i] / totals[(i / width) | 0];
       return;
     }
     scoped(() => {

@@ -19,40 +19,39 @@ import { withSamples } from "../linear/sampling.js";
 import { solve } from "../linear/solve.js";
 import { withErrors } from "../linear/standard-errors.js";
 import { type Absorbed, vectorsOf } from "./absorbed.js";
-import { clusteredSample } from "./clusters.js";
+import { withClusteredErrors } from "./clusters.js";
 import { Links } from "./links.js";
 import { gatherObservations } from "./observations.js";
 import { Within, withConstant } from "./within.js";
 
 /** The whole of a fit whose design has absorbed factors. It allocates. */
-export function fitAbsorbed(given: Reader, strategy: Strategy): Solution {
+export function fitAbsorbed(given: Reader, { estimator, ...strategy }: Strategy): Solution {
   const { design, batch } = given;
   const observations = gatherObservations(given);
   const { counts } = observations;
   const statistics = run(withSamples(design, batch.x.rows, observations.statistics), given);
-  const reader = new Reader(design, { ...observations.batch, extras: null });
+  const reader = new Reader(design, observations.batch);
   const preconditioner = finalised(reader, Preconditioner.choose(design, statistics));
   const links = new Links(observations.factors);
   const within = new Within(reader, preconditioner, links, observations.weights);
   const reduction = within.reduce(strategy, counts);
-  const { estimator, ...plain } = strategy;
-  const dimensions = counts.dimensions - links.rank;
+
   // With no terms there is nothing to refine, and no standard error.
   const any = design.unknowns > 0;
-  const classical = run(
-    solve({ ...reduction, counts: { ...counts, dimensions } }, plain, any),
-    reader,
-  );
-  const { parameters, degreesOfFreedom } = classical;
-  const sample =
-    estimator?.kind === "cluster"
-      ? clusteredSample(links.factors, observations.clusters, parameters)
-      : { observations: counts.dimensions, parameters: parameters + links.rank };
-  // Lags count rows in the caller's order.
-  const scoring = estimator?.kind === "lags" ? given : new Reader(design, observations.batch);
-  const slopes = any
-    ? run(withErrors(classical, estimator, { ...sample, degreesOfFreedom }), scoring)
-    : classical;
+  const left = { ...counts, dimensions: counts.dimensions - links.rank };
+  let slopes = run(solve({ ...reduction, counts: left }, strategy, any), reader);
+  const { degreesOfFreedom } = slopes;
+  const parameters = slopes.parameters + links.rank;
+  if (any && estimator?.kind === "cluster")
+    slopes = withClusteredErrors(slopes, estimator, observations);
+  else if (any) {
+    // Lags count rows in the caller's order.
+    const sample = { observations: counts.dimensions, parameters, degreesOfFreedom };
+    slopes = run(
+      withErrors(slopes, estimator, sample),
+      estimator?.kind === "lags" ? given : reader,
+    );
+  }
 
   const unexplained = slopes.residualStandardDeviation.map((s, v) => {
     const { deviation, mass } = statistics.outputs[v];
@@ -63,7 +62,7 @@ export function fitAbsorbed(given: Reader, strategy: Strategy): Solution {
     ...slopes,
     preconditioner,
     counts,
-    parameters: parameters + links.rank,
+    parameters,
     constants: 1,
     rSquared: unexplained.map((share) => 1 - share),
     unexplained,

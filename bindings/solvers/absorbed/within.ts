@@ -15,12 +15,7 @@ import { ask, run } from "../../passes/pass.js";
 import type { Reader } from "../../passes/tiles/reader.js";
 import { Whitener } from "../../passes/tiles/whiten.js";
 import { termSize } from "../linear/accuracy.js";
-import {
-  estimates,
-  finalReduction,
-  type Reduction,
-  type Strategy,
-} from "../linear/reduction.js";
+import { estimates, finalReduction, type Reduction, type Strategy } from "../linear/reduction.js";
 import { offsetsOf } from "./cells.js";
 import type { Links } from "./links.js";
 import { noConvergence, Projection } from "./projection.js";
@@ -63,7 +58,11 @@ export class Within {
   ) {
     const { columns, outputs } = reader.design;
     const sizes = factors.map(({ size }) => size);
-    const { levels, width } = (this.effects = new Effects(sizes, offsetsOf(sizes), columns + outputs));
+    const { levels, width } = (this.effects = new Effects(
+      sizes,
+      offsetsOf(sizes),
+      columns + outputs,
+    ));
     this.sums = reserve(2 * levels * width);
     this.projection = new Projection(cells, width, weights, 2 ** -plain.weightExponent);
   }
@@ -100,7 +99,9 @@ export class Within {
     scoped(() => {
       const whitener = new Whitener(reader, preconditioner);
       reader.each((rows) =>
-        whitener.emit(rows, (_, panel) => effects.addUp(rows, reader.inputs[0], whitener.roots, panel, sums)),
+        whitener.emit(rows, (_, panel) =>
+          effects.addUp(rows, reader.inputs[0], whitener.roots, panel, sums),
+        ),
       );
     });
     const [memory, step] = [heap, sums + 8 * n];

@@ -23,7 +23,11 @@ export function* learn(design: Design, rows: number): Task<DataStatistics> {
   return yield* withSamples(design, rows, yield* gatherStatistics());
 }
 
-export function* withSamples(design: Design, rows: number, statistics: DataStatistics): Task<DataStatistics> {
+export function* withSamples(
+  design: Design,
+  rows: number,
+  statistics: DataStatistics,
+): Task<DataStatistics> {
   if (!design.inputs.some(({ learns }) => learns === "quantiles")) return statistics;
   let samples: number[][][] = [];
   // Rows without weight do not count, so a sample that meets too many of them is widened.
