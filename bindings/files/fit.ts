@@ -57,6 +57,12 @@ export function withFactors(
   return concat(on(x, basis), ...factors.map((name) => on(name, categorical())));
 }
 
+/** The columns that the option `standardErrors` names. The engine refuses clusters in any other form. */
+function clustersIn({ standardErrors }: ModelOptions): string[] {
+  const names: unknown[] = [Object(standardErrors).cluster].flat();
+  return names.every((name) => typeof name === "string") ? names : [];
+}
+
 /** @internal The fit, and how its columns turned out to be written. */
 export async function fitSources(
   platform: Platform,
@@ -79,19 +85,25 @@ export async function fitSources(
   if (y.length === 0 || x.length + factors.length === 0)
     throw new TypeError("name the columns to fit in the options y, and x or factors");
   if (!(memory >= 0)) throw new RangeError(`memory must be a number of bytes, got ${memory}`);
+  const clusters = clustersIn(given);
+  // The engine takes a column of labels out of x, so one that is also a predictor goes in twice.
+  const labels = clusters.map((name) => ([...x, ...factors].includes(name) ? `(${name})` : name));
   const model = {
     ...given,
+    ...(labels.length > 0 && {
+      standardErrors: { ...(given.standardErrors as object), cluster: labels },
+    }),
     basis: given.basis ?? withFactors(x, affine(), factors),
     missing: given.missing ?? "omit",
     outputs: y.length,
   };
   const requests: ColumnRequest[] = [
     ...[...y, ...x].map((name) => ({ name, kind: "number" as const })),
-    ...factors.map((name) => ({ name, kind: "level" as const })),
+    ...[...factors, ...clusters].map((name) => ({ name, kind: "level" as const })),
     ...(weights === undefined ? [] : [{ name: weights, kind: "weight" as const }]),
   ];
   const batchOf = (cells: Cells): StreamBatch => ({
-    x: named([...x, ...factors], cells.slice(y.length)),
+    x: named([...x, ...factors, ...labels], cells.slice(y.length)),
     y: named(y, cells),
     weights: weights === undefined ? undefined : (cells.at(-1) as Float64Array),
   });

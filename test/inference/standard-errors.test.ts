@@ -16,6 +16,7 @@ import {
   selectDegree,
   summary,
 } from "gramfit";
+import { fitFiles } from "gramfit/files";
 import { fitManyParallel, fitParallel } from "gramfit/parallel";
 import { describe, expect, test } from "vitest";
 import { exact, ratio } from "../support/dyadic.js";
@@ -104,6 +105,12 @@ test.skipIf(!folder)("agrees with R's sandwich and fixest", async () => {
   }
 });
 
+const SPARSE = [
+  ["a spline and covariates", "weights"],
+  ["a factor and covariates", "an empty reference"],
+  ["two factors", "nested factors"],
+].map(([design, twist]) => [design, twist, sparseProblem(DESIGNS[design], [twist], 1)]);
+
 describe.each(Object.keys(estimators(1)))("%s", (name) => {
   const { x, y, weights, F } = noisy(1200);
   const standardErrors = estimators(1200)[name];
@@ -180,12 +187,7 @@ describe.each(Object.keys(estimators(1)))("%s", (name) => {
     expectEach(shortest.standardErrors, [one, a / 5, (2 * a) / 5, b], 1e-12);
   });
 
-  test.each([
-    ["a spline and covariates", "weights"],
-    ["a factor and covariates", "an empty reference"],
-    ["two factors", "nested factors"],
-  ])("holds for %s with %s", (design, twist) => {
-    const problem = sparseProblem(DESIGNS[design], [twist], 1);
+  test.each(SPARSE)("holds for %s with %s", (_, __, problem) => {
     const { x, y, basis, weights } = problem;
     const own = fit(x, y, { basis, weights, standardErrors: ofFew });
     expect(isSparse(own)).toBe(true);
@@ -283,6 +285,19 @@ describe("clusters", () => {
     const standardErrors = { cluster: "firm" };
     const shared = await fitParallel(...given, { standardErrors, threads: 2 });
     expectEach(shared.standardErrors, fit(...given, { standardErrors }).standardErrors, 1e-11);
+  });
+
+  test("are read from a file, also where they are a factor", async () => {
+    const data = { y, a: column(x, 0), firm: codes.map((code) => `f${code}`) };
+    const file = new Blob([
+      ["y,a,firm", ...y.map((own, i) => [own, data.a[i], data.firm[i]])].join("\n"),
+    ]);
+    const standardErrors = { cluster: "firm" };
+    for (const factors of [[], ["firm"]]) {
+      const result = await fitFiles(file, { y: "y", x: "a", factors, standardErrors });
+      const direct = fit(["y ~ a", ...factors].join(" + "), data, { standardErrors });
+      expectEach(result.standardErrors, direct.standardErrors, 1e-12);
+    }
   });
 
   test("give NaN if there is only one", () => {
