@@ -275,6 +275,22 @@ describe("standard errors", () => {
     expect(result.predictors).toEqual(model.predictors);
   });
 
+  test.each([["a"], [["b", "a"]], [["a", "c"]]])(
+    "by %j are the same from names as from columns",
+    (cluster) => {
+      const data = { ...x, c: crossing };
+      const columns = [cluster].flat().map((name) => data[name]);
+      const truth = fit(x, y, { absorb, standardErrors: { cluster: columns } }).standardErrors;
+      const options = { standardErrors: { cluster } };
+      expectEach(
+        fit(data, y, { absorb, basis: on(["u", "v"], g.affine()), ...options }).standardErrors,
+        truth,
+        1e-12,
+      );
+      expectEach(fit("y ~ u + v | a + b", { ...data, y }, options).standardErrors, truth, 1e-12);
+    },
+  );
+
   test("do not count rows that are left alone in a level, one after another", () => {
     const tail = { u: [1, 2, 3], v: [3, 1, 2], a: [20, 20, 21], b: [0, 9, 9] };
     const more = Object.fromEntries(

@@ -68,6 +68,26 @@ describe.each(Object.keys(LINKS))("levels that are linked as %s", (link) => {
   );
 });
 
+test.each(range(24))(
+  "a few rows with weights from 1e-12 to 1e12 keep the promise, seed %i",
+  (seed) => {
+    const random = new Random(seed);
+    const { x, y } = panel(random, Object.keys(LINKS)[seed % 4], {
+      rows: 16,
+      a: 4,
+      b: 4,
+      noise: 1e-4,
+    });
+    const weights = y.map(() => 10 ** random.uniform(-12, 12));
+    const [result, truth] = [
+      fit(x, y, { absorb, weights }),
+      writtenOut([x.u, x.v], [x.a, x.b], y, weights),
+    ];
+    expectExact(result, truth);
+    expectResidual(result.residualStandardDeviation, truth);
+  },
+);
+
 describe("hard columns", () => {
   const random = new Random(3);
   const { x, y } = panel(random, "chain", SMALL);
@@ -82,6 +102,7 @@ describe("hard columns", () => {
     ["two that are nearly the same", [u, u.map((value, i) => value + 1e-9 * v[i])], y],
     ["two that differ nearly by effects", [u, faint(1e-8).map((value, i) => value + u[i])], y],
     ["a nearly exact fit", [u, v], faint(1e-9).map((value, i) => value + u[i])],
+    ["a fit that is exact but for rounding", [u, v], both.map((value, i) => value + u[i] / 3)],
     ["units of 1e±150", [u.map((value) => value * 1e150), v.map((value) => value / 1e150)], y],
     ["a constant", [u.map(() => 0.1), v], y],
     ["a column of zeros", [u, u.map(() => 0)], y],
@@ -143,6 +164,21 @@ describe("three factors", () => {
     const result = fit({ ...x, c }, y, { absorb: [...absorb, "c"] });
     const values = result.predict({ u: [0, 0], v: [0, 0], a: [5, 5], b: [2, 2], c: [3, 4] });
     expect([...values].map(Number.isNaN)).toEqual([false, true]);
+  });
+
+  test("have no sum of squares if the cautious count leaves no degree of freedom", () => {
+    const [a, b] = [
+      [0, 1, 2].flatMap((level) => [level, level, level]),
+      range(9).map((i) => i % 3),
+    ];
+    const result = fit(
+      { u: x.u.slice(0, 9), a, b, c: a.map((level, i) => level - b[i]) },
+      y.slice(0, 9),
+      { absorb: [...absorb, "c"] },
+    );
+    expect([result.residualDegreesOfFreedom, result.residualSumOfSquares, result.rSquared]).toEqual(
+      [0, NaN, NaN],
+    );
   });
 
   test("fail to converge with an error", () => {

@@ -3,7 +3,7 @@ import { DDPanel } from "../../core/dd-panel.js";
 import { addToLevels, type LevelTable, subtractLevels } from "../../core/level-ops.js";
 import { Panel, TILE_ROWS } from "../../core/panel.js";
 import { allocateStarts, type Starts, startsFromCodes } from "../../core/sparse-ops.js";
-import { allocate, scoped } from "../../core/workspace.js";
+import { allocate, heap, scoped } from "../../core/workspace.js";
 import type { Inputs } from "./working-basis.js";
 
 /**
@@ -12,6 +12,7 @@ import type { Inputs } from "./working-basis.js";
  * of the factors, so it reaches those coefficients only in the second order. It lasts for one scope.
  */
 export class Effects {
+  /** In double-double: the low parts follow the high. */
   readonly table: LevelTable;
   readonly levels: number;
   /** The table's, a multiple of four. */
@@ -30,7 +31,7 @@ export class Effects {
   ) {
     this.levels = sizes.reduce((sum, size) => sum + size);
     this.width = 4 * Math.ceil(columns / 4);
-    this.table = allocate(this.levels * this.width);
+    this.table = allocate(2 * this.levels * this.width);
     this.norms = new Float64Array(columns);
     this.uncentredNorms = new Float64Array(columns);
   }
@@ -48,10 +49,24 @@ export class Effects {
     this.eachFactor(rows, inputs, (levels, at) =>
       scoped(() => {
         const own = DDPanel.allocate(count, length);
-        subtractLevels(rows, levels, this.ones, own.high, this.table + at + 8 * first, this.width);
+        [own.high, own.low].forEach((half, k) => {
+          const table = this.table + at + 8 * (k * this.levels * this.width + first);
+          subtractLevels(rows, levels, this.ones, half, table, this.width);
+        });
         for (let k = 0; k < count; k++) panel.add(k, 1, own, k);
       }),
     );
+  }
+
+  /** Adds a table of doubles to them. */
+  add(step: LevelTable): void {
+    const [memory, n] = [heap, this.levels * this.width];
+    for (let i = 0, at = this.table >>> 3; i < n; i++, at++) {
+      const high = memory[at];
+      const rest = memory[at + n] + memory[(step >>> 3) + i];
+      const fromRest = (memory[at] = high + rest) - high;
+      memory[at + n] = high - (memory[at] - fromRest) + (rest - fromRest);
+    }
   }
 
   /** Adds whitened columns, times their root weights again, to a table of compensated sums. */

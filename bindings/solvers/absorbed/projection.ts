@@ -1,4 +1,5 @@
 import { axpy, dot, rescale } from "../../core/blas.js";
+import { UPDATE_ERROR } from "../../core/error-model.js";
 import { NumericalError } from "../../core/errors.js";
 import { eliminate, type LevelTable, type WeightedCells } from "../../core/level-ops.js";
 import { tabulate } from "../../core/numbers.js";
@@ -9,6 +10,8 @@ import { approximateCholesky, type Ldl, solveLdl } from "./laplacian.js";
 /** Levels that mix well need a dozen steps with the diagonal. A factorisation costs about this many. */
 const DIAGONAL_STEPS = 60;
 const MAX_STEPS = 10_000;
+
+const [BEST_GAIN, WORST_GAIN] = [1e-12, 1e-2];
 
 /** Under the diagonal alone, a link with less than this share of all the weight could go unnoticed. */
 const FAINT = 1e-10;
@@ -82,6 +85,8 @@ export class Projection {
   /** That of all the cells, and of the lightest. */
   readonly weight: number;
   readonly lightest: number;
+  /** The least share of its error that one solve can leave. Rounding grows where it crosses a light link. */
+  readonly gain: number;
   private readonly cells: WeightedCells;
   private readonly diagonal: Ldl;
   /** It takes over from the diagonal if that is not enough. */
@@ -109,6 +114,8 @@ export class Projection {
     const [least, longest, all] = survey(starts, others, levels, weights, this.totals, pivots);
     this.weight = all;
     this.lightest = least;
+    const noise = least < FAINT * all ? UPDATE_ERROR * Math.sqrt(all / least) : 0;
+    this.gain = Math.min(Math.max(noise, BEST_GAIN), WORST_GAIN);
     this.cells = { ...at, groups, longest, others, size };
     this.diagonal = { pivots, entries: [] };
   }

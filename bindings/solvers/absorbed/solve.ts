@@ -53,9 +53,11 @@ export function fitAbsorbed(given: Reader, { estimator, ...strategy }: Strategy)
     );
   }
 
+  // A cautious count may leave no degree of freedom where the fit is not exact.
+  const unknown = degreesOfFreedom === 0 && links.factors.length > 2;
   const unexplained = slopes.residualStandardDeviation.map((s, v) => {
     const { deviation, mass } = statistics.outputs[v];
-    if (deviation === 0) return NaN;
+    if (deviation === 0 || unknown) return NaN;
     return Math.min((s / deviation / mass) ** 2 * degreesOfFreedom || 0, 1);
   });
   return {
@@ -64,6 +66,7 @@ export function fitAbsorbed(given: Reader, { estimator, ...strategy }: Strategy)
     counts,
     parameters,
     constants: 1,
+    residualSumOfSquares: slopes.residualSumOfSquares.map((sum) => (unknown ? NaN : sum)),
     rSquared: unexplained.map((share) => 1 - share),
     unexplained,
     errorEstimate: slopes.errorEstimate + projectionError(reduction, within.leftover),

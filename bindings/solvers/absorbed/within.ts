@@ -1,6 +1,6 @@
-import { axpy } from "../../core/blas.js";
-import { ROUNDOFF } from "../../core/error-model.js";
+import { DDPanel } from "../../core/dd-panel.js";
 import type { LevelTable } from "../../core/level-ops.js";
+import { tabulate } from "../../core/numbers.js";
 import { heap, reserve, scoped, view } from "../../core/workspace.js";
 import type { RowCounts } from "../../design/counts.js";
 import type { Composite } from "../../design/preconditioning/composite.js";
@@ -20,21 +20,24 @@ import { offsetsOf } from "./cells.js";
 import type { Links } from "./links.js";
 import { noConvergence, Projection } from "./projection.js";
 
-/** Rounding the effects themselves leaves about this share of a column. */
-const FINEST = 16 * ROUNDOFF;
+/** No smaller share of a column is worth removing. */
+const FINEST = 1e-24;
 
 /** Rounds that stop gaining must have left no more than this share. */
 const COARSEST = 1e-12;
 
-const MAX_ROUNDS = 10;
+const MAX_ROUNDS = 20;
 
-/** One solve by conjugate gradients gains no more than this. */
-const GAIN = 1e-13;
+/**
+ * Effects may be this much larger than their column, or along a chain as many times as there are levels. Beyond that
+ * they have drifted along a dependence among the factors, and would make the column look negligible.
+ */
+const MAX_CANCELLING = 1e5;
 
 /** The share that may be left of what a coefficient or a sum of squares depends on. It errs by the square of that. */
 const SECOND_ORDER = 1e-7;
 
-/** The most that a fitted value may err, relative to its column's root mean square. */
+/** Where links are weak, errors may gather on a few light rows. This is the most for one, relative to its column's root mean square. */
 const ROWWISE = 1e-9;
 
 /**
@@ -73,51 +76,84 @@ export class Within {
     const { design, equations, outputs, weightExponent } = plain;
     const preconditioner = new Preconditioner(design, equations, outputs, weightExponent, effects);
     const method = strategy.method === "cholesky" ? "cholesky" : "qr";
-    this.correct(plain, 0);
+    const [explained] = this.correct(() => this.sum(), 0);
     // So few steps as the diagonal is allowed keep track of their own residual.
-    let leftover = this.projection.factor ? Infinity : 4 * GAIN;
+    let leftover = this.projection.factor ? Infinity : 4 * this.projection.gain;
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const { state } = run(ask(factorPass, { preconditioner, method }), reader);
       const factor = makeFactor(method, design.shape, state as Float64Array);
-      this.measure(factor);
+      const cancelling = this.measure(factor, explained);
       const reduction = finalReduction({ preconditioner, factor, counts }, strategy);
       const [before, precision] = [leftover, this.precisionFor(reduction)];
-      if (round > 0 || leftover > precision) leftover = this.correct(preconditioner, precision / 4);
+      if (round > 0 || leftover > precision)
+        [, leftover] = this.correct(() => this.sumWithin(), precision / 4);
       this.leftover = Math.max(leftover, precision);
       const stalled = round > 0 && leftover <= COARSEST && leftover > before / 2;
-      if (leftover <= precision || stalled) return reduction;
+      if (leftover > precision && !stalled) continue;
+      if (cancelling <= Math.max(MAX_CANCELLING, effects.levels)) return reduction;
+      break;
     }
     throw noConvergence();
   }
 
-  /** Corrects the effects to within a share of each column's norm, and returns the largest share that they moved. */
-  private correct(preconditioner: Preconditioner, share: number): number {
-    const { reader, effects, projection, sums } = this;
-    const { table, levels, width, norms } = effects;
+  /** The first round's sums, of the columns as they are. */
+  private sum(): void {
+    const { reader, effects, sums } = this;
+    const whitener = new Whitener(reader, this.plain);
+    reader.each((rows) =>
+      whitener.emit(rows, (_, panel) =>
+        effects.addUp(rows, reader.inputs[0], whitener.roots, panel, sums),
+      ),
+    );
+  }
+
+  /** Those of a later round, in double-double. */
+  private sumWithin(): void {
+    const { reader, effects, sums } = this;
+    const { design, equations, outputs, weightExponent } = this.plain;
+    const { tile, inputs } = reader;
+    const m = design.columns;
+    const [columns, weighted] = tabulate(2, () =>
+      DDPanel.allocate(m + outputs.length, tile.height),
+    );
+    reader.each((rows) => {
+      equations[0].evaluateDD(rows, inputs[0], columns);
+      outputs.forEach(({ scale, offset }, k) =>
+        columns.assignShifted(rows, m + k, tile.y.address(k), scale, offset),
+      );
+      effects.subtractDD(rows, inputs[0], columns, 0);
+      weighted.halves.fill(0);
+      for (let k = 0; k < columns.high.count; k++)
+        weighted.addWeighted(rows, k, tile.weights.at, 2 ** -weightExponent, columns, k);
+      for (const half of [weighted.high, weighted.low])
+        effects.addUp(rows, inputs[0], null, half, sums);
+    });
+  }
+
+  /**
+   * Corrects the effects to within a share of each column's norm. Returns about how much they had left to explain of
+   * each, and the largest share that they moved.
+   */
+  private correct(sum: () => void, share: number): [Float64Array, number] {
+    const { effects, projection, sums } = this;
+    const { levels, width, norms } = effects;
     const n = levels * width;
     view(sums, 2 * n).fill(0);
-    scoped(() => {
-      const whitener = new Whitener(reader, preconditioner);
-      reader.each((rows) =>
-        whitener.emit(rows, (_, panel) =>
-          effects.addUp(rows, reader.inputs[0], whitener.roots, panel, sums),
-        ),
-      );
-    });
+    scoped(sum);
     const [memory, step] = [heap, sums + 8 * n];
     for (let i = 0, at = sums / 8; i < n; i++) {
       const from = at + 2 * i - (i & 1);
       memory[at + i] = memory[from] + memory[from + 2];
     }
     view(step, n).fill(0);
-    const tolerances = this.products(sums, sums, -1).map((size, k) =>
-      k < norms.length ? Math.max(GAIN * size, share * norms[k]) : Number.MAX_VALUE,
+    const sizes = this.products(sums, sums, -1);
+    const tolerances = sizes.map((size, k) =>
+      k < norms.length ? Math.max(projection.gain * size, share * norms[k]) : Number.MAX_VALUE,
     );
     projection.solve(sums, step, tolerances);
-    axpy(n, 1, step, table);
-    if (share === 0) return 1;
+    effects.add(step);
     const moved = this.products(sums, step, 0);
-    return norms.reduce((most, norm, k) => Math.max(most, norm && moved[k] / norm), 0);
+    return [sizes, norms.reduce((most, norm, k) => Math.max(most, norm && moved[k] / norm), 0)];
   }
 
   /** For each column of two tables, √|Σ Wᵖ·a·b| over the levels, whose weights are W. */
@@ -132,19 +168,27 @@ export class Within {
     return sums.map((sum) => Math.sqrt(Math.abs(sum)));
   }
 
-  /** Rank and errors are judged as in the whole model, by the columns before they lost their effects and their centres. */
-  private measure(factor: Factor): void {
+  /**
+   * Rank and errors are judged as in the whole model, by the columns before they lost their effects and their centres.
+   * Returns by how much effects exceed their column.
+   */
+  private measure(factor: Factor, explained: Float64Array): number {
     const { table, norms, uncentredNorms } = this.effects;
     const triangular = factor.triangular();
-    if (typeof triangular === "number") return;
+    if (typeof triangular === "number") return 0;
     const sizes = this.products(table, table, 1);
-    triangular.columnNorms().forEach((norm, k) => (norms[k] = Math.hypot(norm, sizes[k])));
+    let cancelling = 0;
+    triangular.columnNorms().forEach((norm, k) => {
+      norms[k] = Math.hypot(norm, sizes[k]);
+      cancelling = Math.max(cancelling, sizes[k] && sizes[k] / (norm + explained[k]));
+    });
     const [basis] = (this.plain.equations[0] as Composite).members;
     const whole = withConstant(basis, norms, Math.sqrt(this.projection.weight));
     for (const { target, source, factor } of compensate(basis.operations("uncentring")))
       whole[target] = Math.hypot(whole[target], factor * whole[source]);
     raiseToRounding(whole, basis);
     uncentredNorms.set(whole.filter((_, k) => k !== basis.constant));
+    return cancelling;
   }
 
   private precisionFor(reduction: Reduction): number {
@@ -154,7 +198,8 @@ export class Within {
         residual / termSize(reduction, x, Math.hypot(rank.norms[x.length + v], residual)) || 0,
     );
     const least = unexplained.reduce((a, b) => Math.min(a, b), 1 / rank.inverseNorm);
-    const rowwise = ROWWISE * Math.sqrt(this.projection.lightest / this.projection.weight);
+    const { factor, lightest, weight } = this.projection;
+    const rowwise = factor ? ROWWISE * Math.sqrt(lightest / weight) : 1;
     return Math.max(Math.min(SECOND_ORDER * least, rowwise), FINEST);
   }
 }
