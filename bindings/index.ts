@@ -11,7 +11,7 @@ export { RestorableFit as Fit } from "./api/from-json.js";
 // `FitInstance` lets the compiler name the type of a result in a user's own declarations.
 export type { Fit as FitInstance, FitJSON, FitPredictor, PredictOptions } from "./api/result.js";
 export type { AbsorbOptions } from "./api/absorb.js";
-export type { FactorEffects } from "./inference/effects.js";
+export type { FactorEffects } from "./solvers/absorbed/absorbed.js";
 export type { Statistic } from "./inference/statistic.js";
 
 export type { Basis, ScalarBasis, VectorBasis } from "./design/bases/basis.js";

@@ -5,6 +5,7 @@ import { scoped } from "../core/workspace.js";
 import { Beside } from "../data/beside.js";
 import { areNames, readKeyColumns } from "../data/groups.js";
 import type { Table } from "../data/table.js";
+import { absorbing } from "../design/bases/absorbing.js";
 import { namesOf } from "../design/design.js";
 import { Reader } from "../passes/tiles/reader.js";
 import { fitAbsorbed } from "../solvers/absorbed/solve.js";
@@ -81,7 +82,7 @@ export function fitAbsorbing(
   if (conflict) throw new TypeError(`absorb cannot be combined with ${conflict}`);
   const [names, x] = readFactors(absorb, table, given.x);
   const { design, batch } = pose({
-    specification: { ...specification, absorb: names },
+    specification: { ...specification, basis: absorbing(basis, names), absorb: names },
     strategy,
     batch: { ...given, x },
   });

@@ -6,7 +6,6 @@ import type { Data, DataFrame, Predictors } from "../data/types.js";
 import { isSameFormula } from "../design/formula/formula.js";
 import type { Frame } from "../design/formula/frame.js";
 import { diagnoseRows, type Diagnostics } from "../inference/diagnostics.js";
-import { addOffset } from "../inference/frame-values.js";
 import { refuseAbsorbed } from "../inference/effects.js";
 import type { Statistic } from "../inference/statistic.js";
 import { readWith } from "./formula.js";
@@ -50,7 +49,7 @@ export function diagnose<S extends Statistic>(fit: Fit<S>, ...args: unknown[]): 
   if (batch.blocks && !solution.counts.blocked)
     throw new RangeError("diagnose() was given weightBlocks or covariances, but the fit had none");
   const diagnostics = diagnoseRows<S>(solution, batch);
-  addOffset(design, args[0], [diagnostics.fitted], "any");
+  design.specification.frame?.addOffset(args[0], [diagnostics.fitted], "any");
   return diagnostics;
 }
 

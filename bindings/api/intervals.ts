@@ -2,7 +2,6 @@ import { checkLevel, checkOptions } from "../core/checks.js";
 import { makeBatch } from "../data/batch.js";
 import { NamedData } from "../data/named.js";
 import type { Column, NewRows } from "../data/types.js";
-import { addOffset } from "../inference/frame-values.js";
 import { refuseAbsorbed } from "../inference/effects.js";
 import { type Intervals, intervalsAt } from "../inference/intervals.js";
 import { readNewRows } from "../inference/predict.js";
@@ -26,10 +25,10 @@ export function intervals(fit: Fit, newX: NewRows, options?: IntervalOptions): I
   const named = design.specification.frame && typeof given.weights === "string";
   const weights = named ? new NamedData(newX).column(given.weights as string) : given.weights;
   const result = intervalsAt(solution, makeBatch(x, null, { weights }), level);
-  addOffset(
-    design,
+  design.specification.frame?.addOffset(
     newX,
     Object.values(result).filter((own) => own !== result.standardErrors),
+    design.specification.missing,
   );
   return result;
 }

@@ -5,9 +5,9 @@ import type { Design } from "../design/design.js";
 import type { Learned } from "../design/preconditioning/working-basis.js";
 import { covariance } from "../inference/covariance.js";
 import { predict, predictorsOf } from "../inference/predict.js";
-import { effectsOf, type FactorEffects } from "../inference/effects.js";
 import { asStatistic, type Statistic } from "../inference/statistic.js";
 import { saveSolution } from "../runtime/storage/fit.js";
+import type { FactorEffects } from "../solvers/absorbed/absorbed.js";
 import type { Solution } from "../solvers/linear/report.js";
 import type { Estimates, SmallSolution } from "../solvers/small/solution.js";
 
@@ -137,7 +137,8 @@ export class Fit<S extends Statistic = Unstated> {
    * zero for its first level in each part of the data that it links with the first.
    */
   get effects(): Record<string, FactorEffects> {
-    return (this.#effects ??= "complete" in this.#source ? {} : effectsOf(this.#source));
+    return (this.#effects ??=
+      "complete" in this.#source ? {} : (this.#source.absorbed?.effects(this.#source) ?? {}));
   }
 
   /**

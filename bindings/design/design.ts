@@ -27,7 +27,7 @@ export interface Specification {
   readonly penalised?: boolean;
   /** If x and y are made by a formula, how. */
   readonly frame?: Frame;
-  /** The names of the columns of x that are absorbed factors. The basis is offered only the others. */
+  /** The names of the columns of x that are absorbed factors. The basis is then `absorbing` them. */
   readonly absorb?: readonly string[];
 }
 

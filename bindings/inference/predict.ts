@@ -8,8 +8,6 @@ import { ask, runOn } from "../passes/pass.js";
 import { predictionPass } from "../passes/prediction.js";
 import type { Estimate } from "../passes/tiles/fitted-values.js";
 import { type Solution, varianceFactor } from "../solvers/linear/report.js";
-import { addOffset, differentiateFrame } from "./frame-values.js";
-import { predictAbsorbed } from "./effects.js";
 
 export function estimateOf(solution: Solution): Estimate {
   const { preconditioner, working, coefficients, nullVectors } = solution;
@@ -91,16 +89,9 @@ export function predict(solution: Solution, x: unknown, derivative: unknown = 0)
     const args = by.length > 0 ? { ...estimate, derivative: by } : estimate;
     return runOn(design, batch, ask(predictionPass, args)).state.fitted;
   };
-  const { frame } = design.specification;
-  if (frame && by.length > 0)
-    return differentiateFrame(
-      design,
-      x,
-      by.map((k) => frame.read.x.reads[k]),
-      partial,
-    );
-  const values =
-    solution.absorbed && by.length === 0 ? predictAbsorbed(solution, batch) : partial(by);
-  addOffset(design, x, [values]);
+  const { frame, missing } = design.specification;
+  if (by.length > 0) return frame?.differentiate(design, x, by, partial) ?? partial(by);
+  const values = solution.absorbed?.predict(solution, batch) ?? partial(by);
+  frame?.addOffset(x, [values], missing);
   return values;
 }

@@ -1,15 +1,15 @@
 import { noColumn } from "../../data/forms.js";
 import { compose } from "../preconditioning/composite.js";
 import { Joined } from "../preconditioning/joined.js";
-import type { Basis } from "./basis.js";
+import { Basis } from "./basis.js";
 import { type Input, scalarTerms } from "./terms.js";
 
 /**
- * Binds a scalar basis beside absorbed factors, which it is not offered. They hold the constant, so it goes
+ * A scalar basis beside absorbed factors, which it is not offered. They hold the constant, so it goes
  * without its own, as a later member of `concat` does. Their levels are the last inputs, and no term reads them.
  */
-export function absorbing(basis: Basis, factors: readonly string[]): Basis["bind"] {
-  return (predictors, context) => {
+export function absorbing(basis: Basis, factors: readonly string[]): Basis {
+  return new Basis(basis.kind, basis.description, (predictors, context) => {
     const names = predictors.map(({ name }) => name);
     const absorbed = factors.map((name): Input => {
       const column = names.lastIndexOf(name);
@@ -29,5 +29,5 @@ export function absorbing(basis: Basis, factors: readonly string[]): Basis["bind
       sizes: sizes?.map((size, t) => size - Number(t === 0 && constant >= 0)),
       ...compose(parts, (members) => new Joined(parts, members, [constant])),
     });
-  };
+  });
 }

@@ -1,21 +1,18 @@
-import { absorbing } from "./absorbing.js";
 import type { Basis } from "./basis.js";
 import { INTERCEPT, type Predictor, type Terms } from "./terms.js";
 
 interface Model {
   readonly basis: Basis;
   readonly penalised?: boolean;
-  readonly absorb?: readonly string[];
 }
 
 /** The terms of a whole model, of which no two have the same name. */
 export function bindTerms(
-  { basis, penalised = false, absorb }: Model,
+  { basis, penalised = false }: Model,
   predictors: readonly Predictor[],
   outputs: readonly string[],
 ): Terms {
-  const bind = absorb ? absorbing(basis, absorb) : basis.bind;
-  const bound = bind(predictors, { outputs, constant: "found", penalised });
+  const bound = basis.bind(predictors, { outputs, constant: "found", penalised });
   return { ...bound, terms: uniqueNames(bound) };
 }
 

@@ -10,10 +10,10 @@ import type { Kind } from "../../data/named.js";
 import type { Table } from "../../data/table.js";
 import type { Level } from "../../data/types.js";
 import type { Design } from "../design.js";
-import { chainRule } from "./chain-rule.js";
 import { compileFormula, type Formula } from "./formula.js";
 import { Lowering, numeric, type Schema } from "./lower.js";
 import { quoteName, quoteText } from "./syntax.js";
+import { addOffset, differentiate, type Missing } from "./values.js";
 import type { FrameColumn } from "./variables.js";
 
 /** All that a frame is made from. It is also its stored form: see docs/formats.md. */
@@ -126,8 +126,19 @@ export class Frame {
     return this.extractor([{ ...numeric(expression), key: "", name: "" }], this.read.x.reads)(data);
   }
 
-  chainRule(design: Design, names: readonly string[]): ReturnType<typeof chainRule> {
-    return chainRule(this.formula, this.lowering, design, names);
+  addOffset(data: unknown, arrays: readonly (Float64Array | undefined)[], missing: Missing): void {
+    addOffset(this, data, arrays, missing);
+  }
+
+  /** A derivative by some of the columns that predictions read. */
+  differentiate(
+    design: Design,
+    data: unknown,
+    by: readonly number[],
+    partial: (by: readonly number[]) => Float64Array,
+  ): Float64Array {
+    const names = by.map((k) => this.read.x.reads[k]);
+    return differentiate(this, design, data, names, partial);
   }
 
   /** The columns of the data that predictions read. */

@@ -1,8 +1,9 @@
 import { show } from "../../core/errors.js";
 import { JsonReader, toStorable } from "../../core/json.js";
+import { absorbing } from "../../design/bases/absorbing.js";
 import { makeFactor } from "../../linalg/make-factor.js";
 import { SparseGram } from "../../linalg/sparse/gram.js";
-import { type Absorbed, absorbedLevels, vectorsOf } from "../../solvers/absorbed/absorbed.js";
+import { Absorbed, absorbedLevels, vectorsOf } from "../../solvers/absorbed/absorbed.js";
 import type { Solution } from "../../solvers/linear/report.js";
 import { SparseCovariance } from "../../solvers/linear/sparse-covariance.js";
 import { restoreCounts, saveCounts } from "./counts.js";
@@ -69,10 +70,13 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
   }
   const saved = new JsonReader("stored model", json);
   const version = checkVersion("stored model", saved.get("version").value, VERSION);
+  const specification = restoreSpecification(saved.get("model"), basis);
+  const { absorb } = specification;
   const { design, ranges } = restoreDesign(
     saved.get("model"),
     {
-      ...restoreSpecification(saved.get("model"), basis),
+      ...specification,
+      ...(absorb && { basis: absorbing(specification.basis, absorb) }),
       frame: restoreFrame(saved.get("formula")),
     },
     saved.get("dates"),
@@ -135,7 +139,7 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     rSquared: perSum("rSquared"),
     unexplained: perSum("unexplained"),
   };
-  if (!design.specification.absorb) return solution;
+  if (!absorb) return solution;
   return { ...solution, absorbed: restoreAbsorbed(saved.get("absorbed"), solution) };
 }
 
@@ -144,9 +148,9 @@ function restoreAbsorbed(saved: JsonReader, solution: Solution): Absorbed {
   const sizes = absorbedLevels(design).map(({ length }) => length);
   const width = vectorsOf(solution).length;
   const tables = saved.get("tables").list(sizes.length);
-  return {
-    tables: tables.map((table, f) => table.numbers(sizes[f] * width)),
-    intercepts: saved.get("intercepts").statistics(design.outputs),
-    tolerance: saved.get("tolerance").finite(),
-  };
+  return new Absorbed(
+    tables.map((table, f) => table.numbers(sizes[f] * width)),
+    saved.get("intercepts").statistics(design.outputs),
+    saved.get("tolerance").finite(),
+  );
 }

@@ -18,7 +18,7 @@ import type { Solution } from "../linear/report.js";
 import { withSamples } from "../linear/sampling.js";
 import { solve } from "../linear/solve.js";
 import { withErrors } from "../linear/standard-errors.js";
-import { type Absorbed, vectorsOf } from "./absorbed.js";
+import { Absorbed, vectorsOf } from "./absorbed.js";
 import { withClusteredErrors } from "./clusters.js";
 import { Links } from "./links.js";
 import { gatherObservations } from "./observations.js";
@@ -146,5 +146,5 @@ function absorbedBy(links: Links, { effects, projection }: Within, solution: Sol
         x[target] = (target === source ? 0 : x[target]) + factor * x[source];
     return x[basis.constant] ?? 0;
   });
-  return { tables, intercepts: Float64Array.from(intercepts), tolerance };
+  return new Absorbed(tables, Float64Array.from(intercepts), tolerance);
 }

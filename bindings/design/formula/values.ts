@@ -1,17 +1,19 @@
 // What a formula adds to the model on its frame: an offset, and the chain rule.
 
-import { type Expression } from "../core/expression/expression.js";
-import { Panel, TILE_ROWS } from "../core/panel.js";
-import { scoped } from "../core/workspace.js";
-import { notFinite } from "../data/forms.js";
-import type { Table } from "../data/table.js";
-import type { Design } from "../design/design.js";
+import { type Expression } from "../../core/expression/expression.js";
+import { Panel, TILE_ROWS } from "../../core/panel.js";
+import { scoped } from "../../core/workspace.js";
+import { notFinite } from "../../data/forms.js";
+import type { Table } from "../../data/table.js";
+import type { Design, Specification } from "../design.js";
+import { chainRule } from "./chain-rule.js";
+import type { Frame } from "./frame.js";
+
+/** What a missing value meets: the model's rule, or none. */
+export type Missing = Specification["missing"] | "any";
 
 /** A table's only column. What is not finite is NaN, or is refused where the model would refuse it. */
-export function readColumn(
-  table: Table,
-  missing: Design["specification"]["missing"] | "any",
-): Float64Array {
+function readColumn(table: Table, missing: Missing): Float64Array {
   const values = new Float64Array(table.rows);
   scoped(() => {
     const tile = Panel.reserve(1, TILE_ROWS);
@@ -32,13 +34,12 @@ export function readColumn(
 
 /** Adds a formula's offset at some data, if it has one, to arrays with the same number of values for each row. */
 export function addOffset(
-  { specification }: Design,
+  frame: Frame,
   data: unknown,
   arrays: readonly (Float64Array | undefined)[],
-  missing: Parameters<typeof readColumn>[1] = specification.missing,
+  missing: Missing,
 ): void {
-  const { frame } = specification;
-  if (!frame?.formula.offset) return;
+  if (!frame.formula.offset) return;
   const offsets = readColumn(frame.read.offset(data), missing);
   for (const values of arrays) {
     const width = (values?.length ?? 0) / offsets.length;
@@ -51,14 +52,14 @@ export function addOffset(
  *
  * @param partial Gives the model's derivative by some of its sources, or its values by none.
  */
-export function differentiateFrame(
+export function differentiate(
+  frame: Frame,
   design: Design,
   data: unknown,
   names: readonly string[],
   partial: (by: readonly number[]) => Float64Array,
 ): Float64Array {
-  const frame = design.specification.frame as NonNullable<Design["specification"]["frame"]>;
-  const { summands, offset } = frame.chainRule(design, names);
+  const { summands, offset } = chainRule(frame.formula, frame.lowering, design, names);
   const at = (expression: Expression): Float64Array =>
     readColumn(frame.evaluate(expression, data), "any");
   const shifts = at(offset);
