@@ -11,6 +11,7 @@ import type { Description } from "../design/schema.js";
 import { SumsOfSquares } from "../design/sums-of-squares.js";
 import { criteria } from "../inference/criteria.js";
 import type { Statistic } from "../inference/statistic.js";
+import { truncated } from "../linalg/qr-factor.js";
 import { runOn } from "../passes/pass.js";
 import { reduce } from "../solvers/linear/reduce.js";
 import { finalReduction, type DenseReduction } from "../solvers/linear/reduction.js";
@@ -89,7 +90,7 @@ export const selectDegree = ((
   const preconditioner = whole.preconditioner.adaptedTo(chosen);
   const reduced = {
     preconditioner,
-    factor: whole.factor.truncated(chosen.unknowns),
+    factor: truncated(whole.factor, chosen.unknowns),
     counts: whole.counts,
   };
   const solution = runOn(chosen, batch, solve(finalReduction(reduced, strategy), strategy, true));
@@ -140,7 +141,7 @@ function score(
   if (parameters >= counts.dimensions) return Infinity;
 
   const sumsOfSquares = new SumsOfSquares(preconditioner);
-  const factor = rank.factor.truncated(unknowns);
+  const factor = truncated(rank.factor, unknowns);
   const floors = sumsOfSquares.bound(
     tabulate(design.responses, (v) => {
       const centres = preconditioner

@@ -1,6 +1,6 @@
 import { type BandShape, bandSize, type Pattern } from "../core/band.js";
 import { count, show } from "../core/errors.js";
-import { checkDenseTerms, checkState, fitsDense, fitsState, MAX_TERMS } from "../core/limits.js";
+import { checkDenseTerms, checkState, fitsDense, fitsState } from "../core/limits.js";
 import { tabulate } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
 import type { Batch } from "../data/batch.js";
@@ -216,31 +216,6 @@ export class Design {
     this.equations.forEach(({ column, size }, e) =>
       bases[e].evaluate(rows, inputs[e], roots, out.slice(column, size)),
     );
-  }
-
-  /** The same design, knowing that these columns hold dates too. It is this one if that is no news. */
-  withDates(names: readonly string[]): Design {
-    const known = this.layout.dates ?? [];
-    const dates = [...new Set([...known, ...names])];
-    return dates.length > known.length
-      ? new Design(this.specification, { ...this.layout, dates })
-      : this;
-  }
-
-  /** Whether it is sure to keep within the limits if each open list of levels gets longer by this ratio. */
-  canGrow(ratio: number): boolean {
-    const { pattern } = this.shape;
-    const growth = ratio ** this.inputs.filter(({ open }) => open).length;
-    if (!pattern || this.specification.penalised || growth * this.unknowns > MAX_TERMS)
-      return false;
-    return fitsState(2 * growth ** 2 * bandSize(this.shape as BandShape));
-  }
-
-  /** The same design with its storage settled, as far as its terms and coupling allow a choice. */
-  storedAs(storage: Storage): Design {
-    const settled = this.sources.some(({ open }) => open) ? this.layout.storage : this.storage;
-    if (storage === settled) return this;
-    return new Design(this.specification, { ...this.layout, storage });
   }
 
   /** Of some numbers that belong to the unknowns, those of an output's terms. */

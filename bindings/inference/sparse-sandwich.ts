@@ -6,6 +6,7 @@ import { DDPanel } from "../core/dd-panel.js";
 import { ROUNDOFF } from "../core/error-model.js";
 import { norm, tabulate } from "../core/numbers.js";
 import { scoped } from "../core/workspace.js";
+import { difference } from "../solvers/linear/banded-sandwich.js";
 import type { BandedMeat } from "../solvers/linear/meat.js";
 import type { SparseCovariance } from "../solvers/linear/sparse-covariance.js";
 
@@ -71,7 +72,7 @@ export function bandedStatistic(
 /** The entries of G⁻¹MG⁻¹ that the design's pattern has room for, laid out like those of G⁻¹. */
 export function selectedSandwich(sparse: SparseCovariance, meat: BandedMeat): Float64Array {
   return scoped(() => {
-    const { change, step, toWorking } = sparse.difference(meat.band, meat.trace);
+    const { change, step, toWorking } = difference(sparse, meat.band, meat.trace);
     const selected = new Band(sparse.gram.shape);
     const copies = tabulate(change.shape.unknowns, (k) => ({ target: k, source: k, factor: 1 }));
     change.transform(toWorking).recombine(copies, selected);

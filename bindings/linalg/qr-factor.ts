@@ -113,31 +113,31 @@ export class QrFactor extends DenseFactor implements Solvable {
     return norms;
   }
 
-  /** The factor of the first so many unknowns alone. What the others explained joins the residual. */
-  truncated(unknowns: number): QrFactor {
-    const { shape } = this;
-    const skip = (k: number): number => (k < unknowns ? k : k + shape.unknowns - unknowns);
-    const result = new QrFactor({ ...shape, unknowns });
-    result.eachEntry((at, i, j) => {
-      result.data[at] = this.entry(skip(i), skip(j));
-      for (let row = unknowns; i >= unknowns && row < shape.unknowns; row++)
-        result.data[at] += this.entry(row, skip(i)) * this.entry(row, skip(j));
-    });
-    return result;
-  }
-
-  /** The factor of [F 0], with so many columns of zeros in place of Y. */
-  withZeroResponses(responses: number): QrFactor {
-    const { data, width } = this;
-    const { unknowns } = this.shape;
-    const result = new QrFactor({ unknowns, responses, members: 1 });
-    for (let i = 0; i < unknowns; i++)
-      result.data.set(data.subarray(i * width, i * width + unknowns), i * result.width);
-    return result;
-  }
-
   protected apply(operations: OperationTable, r: Panel): void {
     operations.applyToUpper(r.slice(0, this.shape.unknowns));
     operations.applyToSymmetric(r, this.shape.unknowns);
   }
+}
+
+/** The factor of the first so many unknowns alone. What the others explained joins the residual. */
+export function truncated(factor: QrFactor, unknowns: number): QrFactor {
+  const { shape } = factor;
+  const skip = (k: number): number => (k < unknowns ? k : k + shape.unknowns - unknowns);
+  const result = new QrFactor({ ...shape, unknowns });
+  result.eachEntry((at, i, j) => {
+    result.data[at] = factor.entry(skip(i), skip(j));
+    for (let row = unknowns; i >= unknowns && row < shape.unknowns; row++)
+      result.data[at] += factor.entry(row, skip(i)) * factor.entry(row, skip(j));
+  });
+  return result;
+}
+
+/** The factor of [F 0], with so many columns of zeros in place of Y. */
+export function withZeroResponses(factor: QrFactor, responses: number): QrFactor {
+  const { data, width } = factor;
+  const { unknowns } = factor.shape;
+  const result = new QrFactor({ unknowns, responses, members: 1 });
+  for (let i = 0; i < unknowns; i++)
+    result.data.set(data.subarray(i * width, i * width + unknowns), i * result.width);
+  return result;
 }

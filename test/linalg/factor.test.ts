@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { Panel } from "../../bindings/core/panel.ts";
 import { scoped } from "../../bindings/core/workspace.ts";
 import { makeFactor } from "../../bindings/linalg/make-factor.ts";
+import { truncated } from "../../bindings/linalg/qr-factor.ts";
 import { transpose } from "../support/numbers.js";
 import { Random } from "../support/random.js";
 
@@ -53,7 +54,7 @@ describe.each([
   test("is truncated to the factor of the leading columns", () => {
     const leading = rows.map((row) => [...row.slice(0, 2), ...row.slice(UNKNOWNS)]);
     expectSame(
-      factorOf(method, rows, members).triangular().truncated(2),
+      truncated(factorOf(method, rows, members).triangular(), 2),
       factorOf(method, leading, members, 2).triangular(),
     );
   });

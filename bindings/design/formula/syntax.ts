@@ -38,11 +38,13 @@ const BINARY = ["~", "|", "&", "!", "== != < <= > >=", "+ -", "* /", "%% %/% %in
 const strengthOf = (operator: string): number =>
   BINARY.findIndex((level) => level.split(" ").includes(operator));
 
-const NAME = /(?:\p{L}|[_$]|\.(?!\d))[\p{L}\p{M}\p{N}._$]*/u.source;
-const TOKEN = new RegExp(
-  String.raw`\s*(?:((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)L?|(${NAME})|(["'${"`"}])((?:\\[^]|[^\\])*?)\3|(%\w*/?%|[=!<>]=|\*\*|&&|\|\||\S)|$)`,
-  "uy",
-);
+const NAME = /(?:\p{L}|[_$]|\.(?!\d))[\p{L}\p{M}\p{N}._$]*/u;
+// Made in a function, so that a bundler can tell that it has no effect.
+const TOKEN = /* @__PURE__ */ (() =>
+  new RegExp(
+    String.raw`\s*(?:((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)L?|(${NAME.source})|(["'${"`"}])((?:\\[^]|[^\\])*?)\3|(%\w*/?%|[=!<>]=|\*\*|&&|\|\||\S)|$)`,
+    "uy",
+  ))();
 
 const ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 

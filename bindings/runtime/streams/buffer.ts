@@ -7,6 +7,7 @@ import { asLevel } from "../../data/levels.js";
 import type { Level } from "../../data/types.js";
 import type { Design } from "../../design/design.js";
 import { absentFrom } from "../../passes/levels.js";
+import { canGrow } from "./designs.js";
 
 /** A batch of more rows pays for an update of its own. */
 const SMALL_BATCH = 32;
@@ -88,7 +89,7 @@ export class RowBuffer {
     if (!absentFrom(levels)(level)) return true;
     const fresh = (this.fresh[source] ??= new Set());
     if (fresh.has(level)) return true;
-    const room = open && fresh.size + 1 <= GROWTH * levels.length && design.canGrow(1 + GROWTH);
+    const room = open && fresh.size + 1 <= GROWTH * levels.length && canGrow(design, 1 + GROWTH);
     if (room) fresh.add(level);
     return Boolean(room);
   }

@@ -32,6 +32,7 @@ import type { Solution } from "../../solvers/linear/report.js";
 import { steepness } from "../../solvers/linear/rounded-input.js";
 import { solve } from "../../solvers/linear/solve.js";
 import { align } from "./align.js";
+import { storedAs, withDates } from "./designs.js";
 import type { Step } from "./forgetting.js";
 import { summarise } from "./shortcut.js";
 
@@ -153,7 +154,7 @@ export function designFor(
   });
   // A dense factor cannot become sparse, and levels that are yet to be found may be many.
   const open = design.sources.some(({ open }) => open);
-  return design.storedAs(layout.storage ?? (open ? "sparse" : design.storage));
+  return storedAs(design, layout.storage ?? (open ? "sparse" : design.storage));
 }
 
 /** The design with any levels and dates that are new in a batch. */
@@ -161,7 +162,7 @@ export function widenDesign(design: Design, batch: Batch): Design {
   const dates = design.sources.flatMap(({ column }) =>
     batch.x.holdsDates(column) ? design.predictorNames[column] : [],
   );
-  return discoverLevels(design.withDates(dates), batch);
+  return discoverLevels(withDates(design, dates), batch);
 }
 
 export function addBatch(before: AccumulatorState, batch: Batch): AccumulatorState {
@@ -265,12 +266,12 @@ export function solveState(
 export function mergeStates(first: AccumulatorState, second: AccumulatorState): AccumulatorState {
   const united = (own: Design, other: Design): Design =>
     withLevels(
-      other.storage === "dense" ? own.storedAs("dense") : own,
+      other.storage === "dense" ? storedAs(own, "dense") : own,
       other.sources.map(({ levels = [] }) => levels),
       other.sources.map((_, k) => referencesOf(other, k)),
     );
   const [a, b] = [designOf(first), designOf(second)];
-  const mine = grow(first, united(a.withDates(b.layout.dates ?? []), b));
+  const mine = grow(first, united(withDates(a, b.layout.dates ?? []), b));
   const theirs = grow(second, united(b, a));
   const counts = mergeCounts(mine.counts, theirs.counts);
   const alignment = align(designOf(mine), designOf(theirs), counts);

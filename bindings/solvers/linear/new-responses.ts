@@ -1,6 +1,7 @@
 import type { Design } from "../../design/design.js";
 import { chooseAffineMap } from "../../design/preconditioning/affine-map.js";
 import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import { withZeroResponses } from "../../linalg/qr-factor.js";
 import { ask, type Task } from "../../passes/pass.js";
 import { statisticsPass } from "../../passes/statistics.js";
 import type { DenseReduction, Strategy } from "./reduction.js";
@@ -19,11 +20,11 @@ export function* solveNewResponses(
   const { state } = yield* ask(statisticsPass, null);
   const outputs = state.outputs.map((statistics) => chooseAffineMap(statistics, false));
   const { equations, weightExponent } = kept.preconditioner;
-  const ranked = kept.rank.factor.withZeroResponses(design.responses);
+  const ranked = withZeroResponses(kept.rank.factor, design.responses);
   const start = {
     ...kept,
     preconditioner: new Preconditioner(design, equations, outputs, weightExponent),
-    factor: kept.factor.withZeroResponses(design.responses),
+    factor: withZeroResponses(kept.factor, design.responses),
     rank: { ...kept.rank, factor: ranked, norms: ranked.columnNorms() },
   };
   return yield* solve(start, { ...strategy, refine: true }, true);

@@ -21,9 +21,11 @@ import {
   squaredScoresPass,
   type Squaring,
 } from "../../passes/squared-scores.js";
+import { sandwichRoots } from "./banded-sandwich.js";
 import { clusterRoots } from "./cluster-roots.js";
 import { dispersionOf, errorsOf, type Meat } from "./meat.js";
 import type { Solution } from "./report.js";
+import type { SparseCovariance } from "./sparse-covariance.js";
 
 export type Estimator =
   | { readonly kind: "known" | "hc0" | "hc1" | "hc2" | "hc3" }
@@ -106,7 +108,8 @@ export function errorsUnder(solution: Solution, meats: Errors["meats"]): Float64
 function deviationsUnder(solution: Solution, meat: Meat | null): Float64Array {
   const m = solution.preconditioner.design.unknowns;
   if (!meat) return new Float64Array(m).fill(NaN);
-  if ("band" in meat) return solution.sparse?.sandwich(meat.band, meat.trace) as Float64Array;
+  if ("band" in meat)
+    return sandwichRoots(solution.sparse as SparseCovariance, meat.band, meat.trace);
   return scoped(() => {
     const { deviations, directions } = dispersionOf(solution, meat.roots);
     const last = directions.below(directions.length - meat.subtracted);
