@@ -123,14 +123,18 @@ export function chart(rows: Row[]): string {
   ].join("\n");
 }
 
+async function bundleKilobytes(entry: string): Promise<string> {
+  const { outputFiles } = await esbuild.build({
+    stdin: { contents: `export { fit } from "${entry}";`, resolveDir: "." },
+    ...{ bundle: true, minify: true, format: "esm", write: false },
+  });
+  return (gzipSync(outputFiles[0].contents).length / 1000).toFixed(0);
+}
+
 /** Fills what lies between `<!-- NAME -->` and `<!-- /NAME -->`. */
 export async function rewriteDocs(rows: Row[], machine: string): Promise<void> {
   const filepath = "docs/performance.md";
-  const { outputFiles } = await esbuild.build({
-    stdin: { contents: 'export { fit } from "gramfit";', resolveDir: "." },
-    ...{ bundle: true, minify: true, format: "esm", write: false },
-  });
-  const kilobytes = (gzipSync(outputFiles[0].contents).length / 1000).toFixed(0);
+  const [full, lean] = await Promise.all(["gramfit", "gramfit/lean"].map(bundleKilobytes));
   const dense = rows
     .filter(({ name }) => name === "dense")
     .sort((a, b) => a.peer.localeCompare(b.peer));
@@ -138,7 +142,7 @@ export async function rewriteDocs(rows: Row[], machine: string): Promise<void> {
     machine,
     dense: await table(dense),
     rest: await table(rows.filter((row) => !dense.includes(row))),
-    bundle: `A bundle of \`fit\` alone, minified by esbuild, is ${kilobytes} kB gzipped.`,
+    bundle: `A bundle of \`fit\` alone, minified by esbuild, is ${full} kB gzipped, or ${lean} kB from \`gramfit/lean\`.`,
   };
   let text = readFileSync(filepath, "utf8");
   for (const [name, part] of Object.entries(parts))

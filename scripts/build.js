@@ -21,6 +21,7 @@ const TARGETS = ["simd", "fma"];
 
 const ENTRIES = {
   index: "bindings/index.ts",
+  lean: "bindings/api/lean.ts",
   "linalg/index": "bindings/api/linalg/index.ts",
   "files/csv/index": "bindings/files/csv/index.ts",
   "files/node": "bindings/files/node.ts",

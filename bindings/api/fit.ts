@@ -1,20 +1,16 @@
-import { scoped } from "../core/workspace.js";
 import { readTable } from "../data/forms.js";
 import type { Data, Predictors, StridedArray } from "../data/types.js";
-import { linear } from "../design/bases/linear.js";
 import type { Statistic } from "../inference/statistic.js";
-import { run } from "../passes/pass.js";
-import { Reader } from "../passes/tiles/reader.js";
 import { fitRows } from "../solvers/linear/solve.js";
-import { fitSmall, isShort } from "../solvers/small/solve.js";
 import { translate } from "./formula.js";
 import { type AbsorbOptions, fitAbsorbing } from "./absorb.js";
+import { fitInMemory } from "./in-memory.js";
 import {
   checkFitOptions,
   type Defaults,
   FIT_OPTIONS,
   type FitOptions,
-  pose,
+  LSTSQ_DEFAULTS,
   readArguments,
 } from "./options.js";
 import type { Overloads } from "./overloads.js";
@@ -43,13 +39,7 @@ function fitData(
   const [x, y, given] = translate(first, second, checkFitOptions(options, OPTIONS));
   if (given.absorb !== undefined)
     return Fit.of(fitAbsorbing(readTable(xName, x), y, given, defaults));
-  const { design, batch, strategy } = pose(readArguments(xName, x, y, given, defaults));
-  const { rows } = batch.x;
-  return scoped(() => {
-    const small = isShort(design, strategy, batch) && fitSmall(design, strategy, batch, 0, rows);
-    if (small) return new Fit(design, small.estimates(), small.learned(), small);
-    return Fit.of(run(fitRows(design, rows, strategy), new Reader(design, batch)));
-  });
+  return fitInMemory(readArguments(xName, x, y, given, defaults), fitRows);
 }
 
 /**
@@ -61,8 +51,6 @@ function fitData(
  */
 export const fit = ((x: Predictors, y: Data, options?: FitOptions): Fit =>
   fitData("x", x, y, options)) as Fitter;
-
-const LSTSQ_DEFAULTS: Defaults = { basis: /* @__PURE__ */ linear(), rankDeficient: "minimum-norm" };
 
 /** Minimises ‖y − Fβ‖, with the shortest β if several do. This is `fit` with other defaults. */
 export const lstsq = ((F: Data, y: Data, options?: FitOptions): Fit =>

@@ -5,7 +5,7 @@ import { type Batch, checkNotEmpty, makeBatch, WEIGHT_OPTIONS } from "../data/ba
 import { readTable } from "../data/forms.js";
 import type { Column, Data, WeightBlocks } from "../data/types.js";
 import { Basis, checkBasis, type ScalarBasis, type VectorBasis } from "../design/bases/basis.js";
-import { affine } from "../design/bases/linear.js";
+import { affine, linear } from "../design/bases/linear.js";
 import { compile } from "../design/compile.js";
 import type { Design, Specification } from "../design/design.js";
 import { readMetric } from "../design/metric.js";
@@ -100,6 +100,12 @@ export interface Defaults {
 const FIT_DEFAULTS: Defaults = { basis: /* @__PURE__ */ affine(), rankDeficient: "drop" };
 
 /** @internal */
+export const LSTSQ_DEFAULTS: Defaults = {
+  basis: /* @__PURE__ */ linear(),
+  rankDeficient: "minimum-norm",
+};
+
+/** @internal */
 export function checkNoAbsorb(absorb: unknown): void {
   if (absorb !== undefined)
     throw new TypeError("only fit() and lstsq() take absorb, or factors after | in a formula");
@@ -138,7 +144,17 @@ export function readSpecification(
 }
 
 /** @internal */
-export function readStrategy(options: Record<string, unknown>, defaults = FIT_DEFAULTS): Strategy {
+export function readStrategy(options: Record<string, unknown>, defaults?: Defaults): Strategy {
+  return Object.assign(readClassicalStrategy(options, defaults), {
+    estimator: readEstimator(options),
+  });
+}
+
+/** @internal The same without `standardErrors`. */
+export function readClassicalStrategy(
+  options: Record<string, unknown>,
+  defaults = FIT_DEFAULTS,
+): Strategy {
   const { method = "auto", rankTolerance = RANK_TOLERANCE } = options;
   const { rankDeficient = defaults.rankDeficient } = options;
   const { refine = method === "auto" ? "auto" : false, ridge = 0 } = options;
@@ -162,7 +178,6 @@ export function readStrategy(options: Record<string, unknown>, defaults = FIT_DE
     ] as const),
     rankTolerance,
     ridge,
-    estimator: readEstimator(options),
   };
 }
 
@@ -185,8 +200,18 @@ export function readArguments(
   return withClusters(options, {
     specification: readSpecification(options, defaults),
     strategy: readStrategy(options, defaults),
-    batch: checkNotEmpty(makeBatch(readTable(xName, x), readTable("y", y), options)),
+    batch: readBatch(xName, x, y, options),
   });
+}
+
+/** @internal */
+export function readBatch(
+  xName: string,
+  x: unknown,
+  y: unknown,
+  options: Record<string, unknown>,
+): Batch {
+  return checkNotEmpty(makeBatch(readTable(xName, x), readTable("y", y), options));
 }
 
 /** @internal The model that they pose, and the columns that it reads. */

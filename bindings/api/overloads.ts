@@ -5,10 +5,23 @@ import type { FormulaOptions, Pooling, Separate } from "./options.js";
 type Trailing<Options> = object extends Options ? [options?: Options] : [options: Options];
 
 /**
- * A call on (formula, data) or on (x, y). Its result is `Single` where each statistic is a number, `Several` where separate
+ * A call on (x, y). Its result is `Single` where each statistic is a number, `Several` where separate
  * outputs each have their own, and `Either` where the types do not tell.
  */
-export interface Overloads<Options, Single, Several, Either> {
+export interface ColumnOverloads<Options, Single, Several, Either> {
+  (x: Predictors, y: Column, ...options: Trailing<Options>): Single;
+  (x: Predictors, y: Data, options: Options & Pooling): Single;
+  (x: Predictors, y: Matrix, ...options: Trailing<Options & Separate>): Several;
+  (x: Predictors, y: Data, ...options: Trailing<Options>): Either;
+}
+
+/** The same, or on (formula, data). */
+export interface Overloads<Options, Single, Several, Either> extends ColumnOverloads<
+  Options,
+  Single,
+  Several,
+  Either
+> {
   (formula: `cbind(${string}`, data: DataFrame, options: FormulaOptions<Options> & Pooling): Single;
   (
     formula: `cbind(${string}`,
@@ -16,8 +29,4 @@ export interface Overloads<Options, Single, Several, Either> {
     ...options: Trailing<FormulaOptions<Options>>
   ): Several;
   (formula: string, data: DataFrame, ...options: Trailing<FormulaOptions<Options>>): Single;
-  (x: Predictors, y: Column, ...options: Trailing<Options>): Single;
-  (x: Predictors, y: Data, options: Options & Pooling): Single;
-  (x: Predictors, y: Matrix, ...options: Trailing<Options & Separate>): Several;
-  (x: Predictors, y: Data, ...options: Trailing<Options>): Either;
 }

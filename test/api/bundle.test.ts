@@ -3,17 +3,23 @@ import { buildSync } from "esbuild";
 import { fit } from "gramfit";
 import { expect, test } from "vitest";
 
-function bundle(names) {
-  const stdin = { contents: `export { ${names} } from "gramfit";`, resolveDir: process.cwd() };
+function bundle(names, entry = "gramfit") {
+  const stdin = { contents: `export { ${names} } from "${entry}";`, resolveDir: process.cwd() };
   const options = { stdin, bundle: true, minify: true, format: "esm", write: false };
   return buildSync(options).outputFiles[0].text;
 }
 
-test("a bundle of fit alone is at most 85 kB gzipped, with no reader and no distribution", () => {
-  const text = bundle("fit");
-  expect(gzipSync(text).length).toBeLessThanOrEqual(85_000);
-  expect(text).not.toMatch(/TableError|Pr\(>|invalid argument|stored model|\.bstr=/);
-});
+test.each([
+  ["gramfit/lean", 85],
+  ["gramfit", 127],
+])(
+  "a bundle of fit from %s is at most %i kB gzipped, with no reader or distribution",
+  (entry, kB) => {
+    const text = bundle("fit", entry);
+    expect(gzipSync(text).length).toBeLessThanOrEqual(1000 * kB);
+    expect(text).not.toMatch(/TableError|Pr\(>|invalid argument|stored model|\.bstr=/);
+  },
+);
 
 test("a bundle that imports Fit restores a stored model", async () => {
   const { Fit } = await import(`data:text/javascript;base64,${btoa(bundle("Fit"))}`);

@@ -53,19 +53,42 @@ const MAX_SWELLING = 1e7;
 const FEW_NULL_VECTORS = 8;
 
 /** The whole of a fit to rows that can be read as often as needed. */
-export function* fitRows(
+export function fitRows(
+  design: Design,
+  rows: number,
+  strategy: Strategy,
+  access?: Access,
+): Task<Solution> {
+  return thenErrors(fitClassical(design, rows, strategy, access), strategy);
+}
+
+/** From a reduction to the answer. It asks for no pass unless the data are `readable`. */
+export function solve(reduction: Reduction, strategy: Strategy, readable: boolean): Task<Solution> {
+  return thenErrors(solveClassical(reduction, strategy, readable), strategy);
+}
+
+function* thenErrors(classical: Task<Solution>, { estimator }: Strategy): Task<Solution> {
+  return yield* scopedSteps(withErrors(yield* classical, estimator));
+}
+
+/** `fitRows` with the classical standard errors, whatever the strategy asks for. */
+export function* fitClassical(
   design: Design,
   rows: number,
   strategy: Strategy,
   access?: Access,
 ): Task<Solution> {
   const wide = isWide(design, rows, strategy) && (yield* fitWide(design, strategy));
-  if (wide) return yield* withErrors(wide, strategy.estimator);
-  return yield* solve(yield* reduce(design, rows, strategy, access), strategy, true);
+  return (
+    wide || (yield* solveClassical(yield* reduce(design, rows, strategy, access), strategy, true))
+  );
 }
 
-/** From a reduction to the answer. It asks for no pass unless the data are `readable`. */
-export function solve(reduction: Reduction, strategy: Strategy, readable: boolean): Task<Solution> {
+function solveClassical(
+  reduction: Reduction,
+  strategy: Strategy,
+  readable: boolean,
+): Task<Solution> {
   const ordered = inCallersOrder(reduction, strategy.rankTolerance);
   const data = { ...ordered, preconditioner: finalPreconditioner(ordered) };
   if (!mustMove(data, strategy)) return scopedSteps(solveRanked(data, strategy, readable));
@@ -76,7 +99,7 @@ export function solve(reduction: Reduction, strategy: Strategy, readable: boolea
       : "the shortest solution is wanted";
   checkDenseTerms(design.unknowns, "", ` where some are dependent and ${cause}`);
   const factor = (reduction as SparseReduction).factor.dense();
-  return solve(
+  return solveClassical(
     finalReduction({ ...reduction, factor }, strategy, reduction.guess),
     strategy,
     readable,
@@ -94,7 +117,7 @@ function* solveRanked(data: Reduction, strategy: Strategy, readable: boolean): T
     const solution =
       (readable && (yield* scopedSteps(attemptInRowSpace(problem, reduction, strategy)))) ||
       (yield* scopedSteps(attempt(problem, reduction, strategy, readable)));
-    if (solution) return yield* withErrors(solution, strategy.estimator);
+    if (solution) return solution;
     const { rank, preconditioner } = reduction;
     if (strategy.method === "cholesky") throw choleskyRefusal(preconditioner.design, rank.weakest);
     if (!(rank.margin < CLEARLY_INDEPENDENT)) {

@@ -19,6 +19,7 @@ import {
   lstsq,
   polynomial,
 } from "gramfit";
+import * as lean from "gramfit/lean";
 import { cholesky, gram, qr } from "gramfit/linalg";
 import { openTable } from "gramfit/csv";
 import { openFiles } from "gramfit/files";
@@ -173,3 +174,9 @@ fit(x, x, { weight: x });
 fit(["1"], ["1"]);
 // @ts-expect-error Several outputs must be announced.
 new Accumulator().add(x, rows);
+
+export const leanLine = lean.fit(x, x, { basis: polynomial(1) });
+export const leanShare: number = leanLine.rSquared;
+summary(lean.lstsq(rows, x));
+// @ts-expect-error Other standard errors need the main entry.
+lean.fit(x, x, { standardErrors: "hc1" });
