@@ -90,19 +90,30 @@ export function relativeError(
   errors = known.errors,
   minor = 0,
 ): number {
+  const { termNorms, sensitivities } = system;
+  return errors.reduce((worst, error, v) => {
+    if (error === 0) return worst;
+    const sizeOf = leastSizes(system, known, v, minor);
+    return termCoefficients(system, known, v).reduce((worst, coefficient, i) => {
+      if (!(sensitivities[i] > 0 && termNorms[i] > 0)) return worst;
+      return Math.max(worst, error / (sizeOf(coefficient, i) / sensitivities[i]));
+    }, worst);
+  }, ROUNDOFF);
+}
+
+/** The size with which the error of a term's coefficient is compared. */
+export type SizeOf = (coefficient: number, term: number) => number;
+
+/** Those sizes for response v, as `relativeError` describes them. */
+export function leastSizes(system: System, known: Iterate, v: number, minor = 0): SizeOf {
   const { termNorms, deviations, sensitivities } = system;
   const { x, squares, squareErrors } = known;
   const leastSquares = squares.map((sum, k) => Math.max(sum - squareErrors[k], 0));
-  return errors.reduce((worst, error, v) => {
-    if (error === 0) return worst;
-    const y = norm([norm(system.fitted(x, v)), system.residual(squares, v), system.centreOf(v)]);
-    const sigma = system.sigma(leastSquares, v) || 0;
-    return termCoefficients(system, known, v).reduce((worst, coefficient, i) => {
-      if (!(sensitivities[i] > 0 && termNorms[i] > 0)) return worst;
-      const least = Math.abs(coefficient) - known.errors[v] * sensitivities[i];
-      const share = least <= 0 && known.exact?.[v] ? Math.max(minor, ZERO_TERM) : minor;
-      const size = Math.max(least, sigma * deviations[i], (share * y) / termNorms[i]);
-      return Math.max(worst, error / (size / sensitivities[i]));
-    }, worst);
-  }, ROUNDOFF);
+  const y = norm([norm(system.fitted(x, v)), system.residual(squares, v), system.centreOf(v)]);
+  const sigma = system.sigma(leastSquares, v) || 0;
+  return (coefficient, i) => {
+    const least = Math.abs(coefficient) - known.errors[v] * sensitivities[i];
+    const share = least <= 0 && known.exact?.[v] ? Math.max(minor, ZERO_TERM) : minor;
+    return Math.max(least, sigma * deviations[i], (share * y) / termNorms[i]);
+  };
 }

@@ -12,7 +12,7 @@ import { Panel } from "../../core/panel.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { termSize } from "./accuracy.js";
 import type { DenseSystem } from "./dense-system.js";
-import type { Iterate } from "./iterate.js";
+import type { Iterate, SizeOf } from "./iterate.js";
 
 /** A null vector keeps its own column as pivot unless another entry is this many times larger. */
 const PIVOT_THRESHOLD = 1024;
@@ -123,6 +123,18 @@ export class NullSpace {
     return image.high
       .view(0)
       .map((value, i) => (value === before[i] ? coefficients[i] : value / weights[i]));
+  }
+
+  /** An error relative to the norm of these coefficients' image, as one of the least term that shares. */
+  termwise(error: number, coefficients: Float64Array, sizeOf: SizeOf): number {
+    const { images } = this;
+    const weights = this.weights.save().map(Math.abs);
+    const whole = (error + NOISE) * norm(coefficients.map((value, i) => value * weights[i]));
+    return coefficients.reduce((worst, value, i) => {
+      const own = whole / (weights[i] * sizeOf(value, i));
+      const shares = (): boolean => this.errors.some((_, k) => images.high.get(k, i) !== 0);
+      return own > worst && this.system.termNorms[i] > 0 && shares() ? own : worst;
+    }, error);
   }
 
   /** The multiples of the images that the present image holds, from products in double-double. It allocates. */

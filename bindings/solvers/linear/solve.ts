@@ -10,7 +10,7 @@ import { factorError } from "./accuracy.js";
 import { DenseSystem } from "./dense-system.js";
 import { resolve } from "./exact-residuals.js";
 import { formulate } from "./formulation.js";
-import { firstIterate, type Iterate, relativeError } from "./iterate.js";
+import { firstIterate, type Iterate, leastSizes, relativeError } from "./iterate.js";
 import { NullSpace } from "./minimum-norm.js";
 import type { Problem } from "./problem.js";
 import { type Access, isSmall, reduce } from "./reduce.js";
@@ -308,8 +308,13 @@ function choose(
   system.measureFactors(shortest ? [] : rank.aliased, space.termFactor(system.covariance));
 
   const errorBound = shortest ? Math.max(...errorBounds) : 0;
-  if (errorBound <= SIX_DIGITS)
-    return { errorBound, errors, terms: errors.map((_, v) => space.coefficients(x, v)) };
+  if (errorBound <= SIX_DIGITS) {
+    const terms = errors.map((_, v) => space.coefficients(x, v));
+    const termwise = errorBounds.map((own, v) =>
+      shortest ? space.termwise(own, terms[v], leastSizes(system, iterate, v)) : 0,
+    );
+    return { errorBound: Math.max(...termwise), errors, terms };
+  }
   throw new NumericalError(
     "the terms differ so much in size that the shortest solution cannot be told to 6 digits. " +
       'Centre and scale x, or use rankDeficient "drop".',
