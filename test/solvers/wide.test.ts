@@ -1,11 +1,11 @@
 import fc from "fast-check";
-import { Accumulator, affine, custom, Fit, fit, linear, lstsq } from "gramfit";
+import { Accumulator, affine, custom, Fit, fit, intervals, linear, lstsq } from "gramfit";
 import { qr } from "gramfit/linalg";
 import { fitParallel } from "gramfit/parallel";
 import { describe, expect, test } from "vitest";
 import { expectClose, expectDigits, expectEach } from "../support/expect.js";
 import { dot, norm, range, transpose } from "../support/numbers.js";
-import { exactFit, exactResidual } from "../support/oracle.js";
+import { exactFit, exactResidual, promisedErrors } from "../support/oracle.js";
 import { Random } from "../support/random.js";
 
 const diagonal = (matrix, m) => range(m).map((k) => matrix[k * (m + 1)]);
@@ -88,6 +88,64 @@ describe("fewer rows than columns", () => {
     expectDigits(result.residualSumOfSquares, 2, 15);
   });
 
+  test.each([
+    ["a repeated row", 1, ([a, b, c]) => [a, b, a, c]],
+    ["an empty row", 1, ([a, b, c]) => [a.map(() => 0), a, b, c]],
+    ["centred columns", 1, ([a, b, c]) => [a, b, c, a.map((v, k) => -v - b[k] - c[k])]],
+    ["a column 2³⁷ times the rest", 2 ** 37, (rows) => rows],
+    ["both that and a repeated row", 2 ** 37, ([a, b, c]) => [a, b, c, b]],
+  ])("need no second reading for %s", (_, unit, arrange) => {
+    const random = new Random(10);
+    const F = arrange(range(3).map(() => range(5).map(() => random.integer(-99, 99))));
+    for (const row of F) row[4] *= unit;
+    const [y, weights] = [random.vector(F.length), F.map(() => random.uniform(1, 9))];
+    const { basis, readings } = counting(5, F.length);
+    const result = lstsq(F, y, { basis, weights });
+    expect(readings()).toBe(1);
+    expect(result).toMatchObject({ aliased: [3, 4], residualDegreesOfFreedom: F.length - 3 });
+
+    const shortest = (y) => exactFit(F, y, { weights, shortest: true });
+    const truth = shortest(y);
+    expectDigits(result.coefficients, truth.coefficients, 15);
+    const inverse = transpose(
+      F.map((_, i) => shortest(y.map((_, j) => Number(i === j))).coefficients),
+    );
+    const variances = inverse.map((row) => norm(row.map((v, i) => v / weights[i] ** 0.5)) ** 2);
+    expectEach(diagonal(result.covariance({ scaled: false }), 5), variances, 1e-12);
+    if (F.length === 3) return;
+    expectDigits(result.residualSumOfSquares, truth.residualSumOfSquares, 14);
+    const errors = variances.map((own) => Math.sqrt(own * truth.residualSumOfSquares));
+    expectEach(result.standardErrors, errors, 1e-12);
+  });
+
+  test.each(["classical", "hc1"])(
+    "that are dependent have the %s statistics of a fit by null vectors",
+    (standardErrors) => {
+      const random = new Random(11);
+      const rows = random.matrix(5, 80).map((row) => row.map((value) => value + 3));
+      const [x, y] = [[...rows, ...rows, ...rows], random.matrix(15, 2)];
+      const options = { rankDeficient: "minimum-norm", standardErrors };
+      const [result, other] = [fit(x, y, options), fit(x, y, { ...options, refine: false })];
+      expect(result.aliased).toEqual(other.aliased);
+      for (const field of ["coefficients", "standardErrors", "rSquared", "residualSumOfSquares"])
+        expectClose(result[field], other[field], 1e-11);
+      const stored = Fit.fromJSON(JSON.stringify(result));
+      expectClose(stored.covariance(), other.covariance(), 1e-11);
+      expectClose(
+        intervals(stored, rows).standardErrors,
+        intervals(other, rows).standardErrors,
+        1e-11,
+      );
+    },
+  );
+
+  test("leave no residual where a repeated row agrees", () => {
+    const F = new Random(3).matrix(2, 5);
+    const result = lstsq([...F, F[0]], [0.1, 5, 0.1]);
+    expectDigits(result.coefficients, lstsq(F, [0.1, 5]).coefficients, 15);
+    expect(result).toMatchObject({ residualSumOfSquares: 0, rSquared: 1 });
+  });
+
   test("fit several outputs, on workers too, and are stored whole", async () => {
     const random = new Random(4);
     const [x, y, other] = [random.matrix(12, 40), random.matrix(12, 2), random.matrix(3, 40)];
@@ -134,6 +192,13 @@ test.each([0, 1000])("many dependent columns about %d share as their copies do",
   expectDigits(result.residualSumOfSquares, plain.residualSumOfSquares, 14);
   expect(result.rank).toBe(13);
   expect(result.errorEstimate).toBeLessThanOrEqual(1e-10);
+});
+
+test("errorEstimate counts the least term of a shortest solution", () => {
+  const F = [[0.001, 1e20, 0.7]];
+  const { coefficients, errorEstimate } = lstsq(F, [1]);
+  const errors = promisedErrors(coefficients, exactFit(F, [1], { shortest: true }));
+  expect(Math.max(...errors)).toBeLessThanOrEqual(Math.min(errorEstimate + Number.EPSILON, 1e-10));
 });
 
 describe("the covariance of a shortest solution", () => {

@@ -79,12 +79,13 @@ export class Conversion {
   }
 
   /** Turns working columns into those of the terms, in place and in doubles. */
-  toTerms(columns: Panel): void {
+  toTerms(columns: Panel): Panel {
     const n = columns.length;
     for (const { target, source, factor } of compensate(this.operations)) {
       if (target === source) rescale(n, factor, columns.address(target));
       else axpy(n, factor, columns.address(source), columns.address(target));
     }
+    return columns;
   }
 
   /** The norms of the terms' columns, given the factor of the working ones. */

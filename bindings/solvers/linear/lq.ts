@@ -9,7 +9,7 @@ import {
   transpose,
 } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
-import { gramError, NOISE, ROUNDOFF } from "../../core/error-model.js";
+import { gramError, NOISE, ROUNDOFF, UPDATE_ERROR } from "../../core/error-model.js";
 import { norm } from "../../core/numbers.js";
 import { OperationTable } from "../../core/operation-table.js";
 import { Panel, TILE_ROWS } from "../../core/panel.js";
@@ -37,6 +37,14 @@ export interface Correction {
   readonly multipliers: Float64Array;
   /** A bound on the error of β that is left. */
   readonly error: number;
+  /** Another for each entry of β: how far it has just moved. It lags a round behind, but spares the least entries the errors of the largest. */
+  readonly moves: Float64Array;
+}
+
+/** The columns of a pseudo-inverse as working vectors, and as those of the scaled terms. */
+export interface PseudoInverse {
+  readonly inverse: Panel;
+  readonly terms: Panel;
 }
 
 /**
@@ -55,6 +63,8 @@ export class Lq {
   private readonly r: Panel;
   /** What share of the error a round may leave. */
   private readonly rate: number;
+  /** The relative error below which refinement sees nothing. */
+  private readonly noise: number;
   private readonly toWorking: OperationTable;
   private readonly toTerms: OperationTable;
   private readonly vector: DDPanel;
@@ -65,17 +75,18 @@ export class Lq {
   readonly condition: number;
 
   /**
-   * @param columns Those of B, which become those of F.
+   * @param columns Those of B·T⁻¹, which become those of F.
    * @param methods How to factor, in order of preference.
+   * @param growth How many times larger the errors of the rows may be than their rounding.
    */
   constructor(
     private readonly conversion: Conversion,
     weights: Float64Array,
     private readonly columns: Panel,
     methods: readonly Method[],
+    growth = 1,
   ) {
     const { count: m, length: n } = columns;
-    conversion.toTerms(columns);
     weights.forEach((weight, k) => weight === 1 || rescale(n, 1 / weight, columns.address(k)));
     this.toWorking = new OperationTable(inverted(conversion.operations));
     this.toTerms = new OperationTable(compensate(conversion.operations));
@@ -83,7 +94,8 @@ export class Lq {
     this.vector = DDPanel.allocate(1, m);
     this.image = DDPanel.allocate(1, m);
     this.z = Panel.allocate(1, n);
-    [this.r, this.rate, this.condition] = factorRows(columns, methods);
+    [this.r, this.rate, this.condition] = factorRows(columns, methods, growth);
+    this.noise = NOISE * growth * this.condition;
   }
 
   /**
@@ -112,27 +124,38 @@ export class Lq {
     const change = s.map((excess, k) => dot(n, columns.address(k), z.at) - excess);
     x.add(0, 1, this.working(change), 0);
     const left = this.rate * (norm(change) + norm(s) + ROUNDOFF * norm(image.high.view(0)));
-    const noise =
-      NOISE * norm(conversion.magnitudes(x, 0, response).map((size, k) => size * weights[k]));
-    return { multipliers: z.save(), error: left + noise };
+    const noise = conversion
+      .magnitudes(x, 0, response)
+      .map((size, k) => this.noise * size * weights[k]);
+    return {
+      multipliers: z.save(),
+      error: left + norm(noise),
+      // A change that is lost beside s does not show.
+      moves: change.map((own, k) => norm([own, UPDATE_ERROR * s[k], noise[k]])),
+    };
   }
 
   /**
-   * An error in β relative to its least entry for that x, apart from those of empty columns.
+   * The largest relative error of an entry of β for that x, apart from those of empty columns.
    * Each counts as at least its `floor`, which is scaled like the terms' coefficients.
    */
-  relative(error: number, x: DDPanel, response?: number, floor = (_term: number) => 0): number {
+  relative(
+    error: (term: number) => number,
+    x: DDPanel,
+    response?: number,
+    floor = (_term: number) => 0,
+  ): number {
     const { columns, weights } = this;
     const sizes = this.conversion.convert(x, 0, response).high.view(0);
-    const least = sizes.reduce((least, value, k) => {
+    return sizes.reduce((worst, value, k) => {
       const size = Math.max(Math.abs(value), floor(k)) * Math.abs(weights.get(0, k));
-      return size >= least || !columns.view(k).some(Boolean) ? least : size;
-    }, Infinity);
-    return error === 0 ? 0 : error / least;
+      const own = error(k) === 0 ? 0 : error(k) / size;
+      return own <= worst || !columns.view(k).some(Boolean) ? worst : Math.max(own, worst);
+    }, 0);
   }
 
-  /** The columns of the pseudo-inverse as working vectors, and as those of the scaled terms. It allocates. */
-  pseudoInverse(): { inverse: Panel; terms: Panel } {
+  /** It allocates. */
+  pseudoInverse(): PseudoInverse {
     const { columns, r } = this;
     const { count: m, length: n } = columns;
     // Row k is (LLᵀ)⁻¹ times column k of F. With its entries in reverse order, L is upper triangular too.
@@ -175,6 +198,7 @@ export class Lq {
 function factorRows(
   columns: Panel,
   methods: readonly Method[],
+  growth: number,
 ): [r: Panel, rate: number, condition: number] {
   const { count: m, length: n } = columns;
   const tile = Panel.reserve(n, TILE_ROWS);
@@ -193,7 +217,7 @@ function factorRows(
       tolerance: TOLERANCE,
       maxRank: n,
     });
-    const rate = MARGIN * gramError(method === "cholesky", inverseNorm);
+    const rate = MARGIN * growth * gramError(method === "cholesky", inverseNorm);
     if (aliased.length === 0 && rate <= SLOWEST_RATE[method])
       return [factor.upload(), rate, condition];
   }

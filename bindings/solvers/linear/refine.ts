@@ -13,7 +13,7 @@ import type { System } from "./system.js";
 const NEAR_NOISE = 1e12;
 
 /** How many passes in a row may fail to halve the error. One or two often do, and then it resumes. */
-const PATIENCE = 3;
+export const PATIENCE = 3;
 
 /**
  * Iterates x ← x + (RᵀR)⁻¹FᵀW(y − Fx), with x and the residuals in double-double, until every

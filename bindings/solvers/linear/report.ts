@@ -117,8 +117,6 @@ export function report(
     (v) => sums.exponents[coupling.sumOf(v)],
   );
 
-  const perSum = (f: (sum: number, k: number) => number): Float64Array =>
-    Float64Array.from(squares, f);
   return {
     preconditioner,
     working: system.working(x),
@@ -137,14 +135,33 @@ export function report(
     ridge: problem.lambda,
     parameters: system.parameters,
     constants,
+    ...residualStatistics(squares, explained, sums.exponents, degreesOfFreedom),
+  };
+}
+
+/** What follows from the sums of squares, given the powers of two that take their roots to the caller's units. */
+export function residualStatistics(
+  squares: readonly number[],
+  explained: readonly number[],
+  exponents: readonly number[],
+  degreesOfFreedom: number,
+): Pick<
+  Solution,
+  | "degreesOfFreedom"
+  | "residualSumOfSquares"
+  | "residualStandardDeviation"
+  | "rSquared"
+  | "unexplained"
+> {
+  const perSum = (f: (sum: number, k: number) => number): Float64Array =>
+    Float64Array.from(squares, f);
+  return {
     degreesOfFreedom,
     residualSumOfSquares: perSum((sum, k) =>
-      degreesOfFreedom > 0 ? timesPowerOfTwo(sum, 2 * sums.exponents[k]) : 0,
+      degreesOfFreedom > 0 ? timesPowerOfTwo(sum, 2 * exponents[k]) : 0,
     ),
     residualStandardDeviation: perSum((sum, k) =>
-      degreesOfFreedom > 0
-        ? timesPowerOfTwo(Math.sqrt(sum / degreesOfFreedom), sums.exponents[k])
-        : NaN,
+      degreesOfFreedom > 0 ? timesPowerOfTwo(Math.sqrt(sum / degreesOfFreedom), exponents[k]) : NaN,
     ),
     rSquared: perSum((sum, k) => explained[k] / (explained[k] + sum)),
     unexplained: perSum((sum, k) => sum / (explained[k] + sum)),

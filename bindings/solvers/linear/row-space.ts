@@ -27,7 +27,9 @@ export function* moveToRowSpace(system: DenseSystem, { x, squares }: Iterate): T
   const rows = Panel.allocate(kept.length, m);
   kept.forEach((k, i) => rows.copy(i, system.r, k));
   const weights = reportedNorm(preconditioner);
-  const lq = new Lq(system.conversion, weights, rows.transposed(), ["qr"]);
+  const lq = new Lq(system.conversion, weights, system.conversion.toTerms(rows.transposed()), [
+    "qr",
+  ]);
   if (!(lq.condition <= MAX_CONDITION)) return Infinity;
   const { inverse, terms } = lq.pseudoInverse();
   const termFactor = Panel.allocate(m, m);
@@ -58,7 +60,12 @@ export function* moveToRowSpace(system: DenseSystem, { x, squares }: Iterate): T
 
       const sigma = system.sigma(squares, v) || 0;
       return [left, tilt * norm(system.fitted(trial, responses + v))].map((error) =>
-        lq.relative(error, x.slice(v, 1), v, (k) => sigma * system.deviations[k]),
+        lq.relative(
+          () => error,
+          x.slice(v, 1),
+          v,
+          (k) => sigma * system.deviations[k],
+        ),
       );
     });
     if (!errors.every(([, lasting]) => lasting <= PROMISE / 2)) break;
