@@ -11,12 +11,12 @@ import {
   writeFileSync,
 } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join, posix, relative } from "node:path";
+import { basename, dirname, join, posix, relative } from "node:path";
 import { build } from "rolldown";
 import { minifySync } from "rolldown/utils";
 
 const require = createRequire(import.meta.url);
-const { dependencies, version } = require("../package.json");
+const { version } = require("../package.json");
 const TARGETS = ["simd", "fma"];
 
 const ENTRIES = {
@@ -143,23 +143,44 @@ async function buildCsvWorker() {
   return output[0].moduleIds;
 }
 
+const COMMAND_LIBRARIES = "./chunks/libraries/command.js";
+
+async function buildCommandLibraries() {
+  const { output } = await build({
+    input: "bindings/cli/libraries.ts",
+    platform: "node",
+    transform: { target: "node20", define: { __filename: "import.meta.url" } },
+    output: { file: join("dist/esm", COMMAND_LIBRARIES), minify: true, comments: false },
+  });
+  return output[0].moduleIds;
+}
+
+const commandLibraries = {
+  name: "command-libraries",
+  resolveId: (id, importer) =>
+    id === "./libraries.js" && basename(dirname(importer)) === "cli"
+      ? { id: COMMAND_LIBRARIES, external: "absolute" }
+      : null,
+};
+
 /** Marks the loading of an inlined CommonJS library as pure, so that a user's bundler can drop it if unused. */
 const pureRequires = {
   name: "pure-requires",
   renderChunk: (code) => code.replaceAll("__toESM(require_", "__toESM(/* @__PURE__ */ require_"),
 };
 
-/** The package that a file belongs to, unless it is ours. */
+/** The folder of the package that a file belongs to, unless it is ours. */
 const packageOf = (file) =>
-  /node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(file.replaceAll("\\", "/"))?.[1];
+  /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file.replaceAll("\\", "/"))?.[0];
 
 /** stdlib is one library in hundreds of packages. */
-const libraryOf = (name) => name.replace(/^@stdlib\/.*/, "stdlib");
+const libraryOf = (folder) =>
+  folder.replace(/.*node_modules\//, "").replace(/^@stdlib\/.*/, "stdlib");
 
 /** Each library is a chunk of its own, so that it can be minified while our code stays readable. */
 function libraryChunk(file) {
-  const name = packageOf(file);
-  return name && `libraries/${libraryOf(name).replace(/^@.*\//, "")}`;
+  const folder = packageOf(file);
+  return folder && `libraries/${libraryOf(folder).replace(/^@.*\//, "")}`;
 }
 
 const minifyLibraries = {
@@ -177,7 +198,7 @@ async function buildBundles() {
   for (const format of ["esm", "cjs"]) {
     const { output } = await build({
       input: format === "esm" ? { ...ENTRIES, ...PROGRAMS } : ENTRIES,
-      plugins: [pureRequires, minifyLibraries],
+      plugins: [commandLibraries, pureRequires, minifyLibraries],
       transform: {
         define: {
           // Or an inlined library would hand itself to a page's AMD loader, and not to us.
@@ -189,7 +210,7 @@ async function buildBundles() {
       platform: "browser",
       // The half that compresses would not be shaken out.
       resolve: { alias: { pako: require.resolve("pako/lib/inflate.js") } },
-      external: [/^node:/, ...Object.keys(dependencies)],
+      external: /^node:/,
       output: {
         format,
         dir: `dist/${format}`,
@@ -223,19 +244,27 @@ function buildTypes() {
   }
 }
 
+/** A package's licences and notices. Without such files, its README's section, or else what its manifest says. */
+function licencesOf(folder) {
+  const read = (file) => readFileSync(join(folder, file), "utf8");
+  const files = readdirSync(folder).filter((file) => /^(LICEN[CS]E|NOTICE)/i.test(file));
+  if (files.length > 0) return files.map(read);
+  const { license, author } = JSON.parse(read("package.json"));
+  const section = /^License[^]*/m.exec(read("README.md"))?.[0];
+  return [section ?? `By ${author.name ?? author}, under the ${license} licence.`];
+}
+
 /** Each distinct licence or notice of the bundled packages, once. The kernels hold AssemblyScript's runtime. */
 function writeNotices(files) {
   const bundled = files.flatMap((file) => packageOf(file) ?? []);
   const owners = new Map();
-  for (const name of new Set(["assemblyscript", ...bundled.sort()])) {
-    const texts = readdirSync(`node_modules/${name}`)
-      .filter((file) => /^(LICENSE|NOTICE)/.test(file))
-      .map((file) => readFileSync(`node_modules/${name}/${file}`, "utf8"))
+  for (const folder of new Set(["node_modules/assemblyscript", ...bundled.sort()])) {
+    const texts = licencesOf(folder)
       // Many add attributions of their own to the same Apache licence.
       .flatMap((text) => text.split(/(?<=END OF TERMS AND CONDITIONS)/))
       .map((text) => text.replace(/^\n+/, "").trimEnd());
     for (const text of texts.filter(Boolean))
-      owners.set(text, (owners.get(text) ?? new Set()).add(libraryOf(name)));
+      owners.set(text, (owners.get(text) ?? new Set()).add(libraryOf(folder)));
   }
   const notices = [...owners].map(
     ([text, names]) => `This package includes ${[...names].join(", ")}.\n\n${text}\n`,
@@ -247,5 +276,9 @@ for (const folder of ["build", "dist"]) rmSync(folder, { recursive: true, force:
 buildKernels();
 write("bindings/cli/generated/version.ts", constant("version", version));
 await buildWorker();
-writeNotices([...(await buildCsvWorker()), ...(await buildBundles())]);
+writeNotices([
+  ...(await buildCsvWorker()),
+  ...(await buildCommandLibraries()),
+  ...(await buildBundles()),
+]);
 buildTypes();

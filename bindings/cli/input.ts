@@ -1,5 +1,5 @@
-import { SingleBar } from "cli-progress";
 import type { Dialect, FileOptions, FileSource } from "../files/node.js";
+import { SingleBar } from "./libraries.js";
 
 export interface FileFlags extends Dialect {
   readonly sheet?: string;

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
-import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { version } from "./generated/version.js";
 import { TableError } from "../files/node.js";
 import { fitCommand } from "./fit.js";
+import { Command, CommanderError, InvalidArgumentError, Option } from "./libraries.js";
 import { predictFiles } from "./predict.js";
 
 const EXAMPLES = `

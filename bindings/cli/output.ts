@@ -3,8 +3,8 @@
 import { once } from "node:events";
 import { type BigIntStats, fstatSync } from "node:fs";
 import { open, stat, writeFile } from "node:fs/promises";
-import writeFileAtomic from "write-file-atomic";
 import { fileError } from "../files/paths.js";
+import { writeFileAtomic } from "./libraries.js";
 
 const STDIN = 0;
 const STDOUT = 1;
