@@ -3,6 +3,7 @@ import { show } from "../core/errors.js";
 import type { JsonReader } from "../core/json.js";
 import { type Batch, checkNotEmpty, WEIGHT_OPTIONS } from "../data/batch.js";
 import type { Column, Data, DataFrame, Predictors } from "../data/types.js";
+import { mergeCounts, NO_ROWS } from "../design/counts.js";
 import { type Design, type Layout, layoutOf, type Specification } from "../design/design.js";
 import { probeRanges } from "../design/fingerprint.js";
 import type { Frame } from "../design/formula/frame.js";
@@ -146,7 +147,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   add(x: Predictors, y: Data, options: AddOptions & Blocked): this;
   /** Under a formula, a batch is data for that. */
   add(
-    data: O extends { readonly formula: string } ? DataFrame : never,
+    data: "formula" extends keyof O ? DataFrame : never,
     options?: FormulaOptions<AddOptions>,
   ): this;
   add(x: unknown, y?: unknown, options?: unknown): this {
@@ -161,15 +162,28 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
       throw new TypeError("under a formula, add() takes the data and then any options");
     const given = checkOptions("add()'s options", formula ? y : options, ADD_OPTIONS);
     if (!formula) return this.#take(x, y, given);
-    const read = formula.read(x, given);
+    const fixed = Boolean(
+      this.#state?.counts.observations || this.#stateOfAllRows()?.counts.observations,
+    );
+    const read = formula.read(x, given, fixed);
     if (!read) return 0;
-    // Until a batch has been taken in, nothing is fixed.
     const frame = read[2].frame as Frame;
-    if (!this.#state)
-      this.#specification = { ...this.#specification, basis: frame.formula.basis, frame };
-    const rows = this.#take(...read);
-    formula.frame = frame;
-    return rows;
+    if (frame === formula.frame) return this.#take(...read);
+
+    // All that there is to keep of any earlier rows is how many were left out.
+    const before = [this.#specification, this.#state, this.#shape] as const;
+    [this.#state, this.#shape] = [null, undefined];
+    this.#specification = { ...this.#specification, basis: frame.formula.basis, frame };
+    try {
+      const rows = this.#take(...read);
+      const state = this.#state as unknown as AccumulatorState;
+      this.#state = { ...state, counts: mergeCounts(before[1]?.counts ?? NO_ROWS, state.counts) };
+      formula.frame = frame;
+      return rows;
+    } catch (error) {
+      [this.#specification, this.#state, this.#shape] = before;
+      throw error;
+    }
   }
 
   #take(x: unknown, y: unknown, given: Record<string, unknown>): number {
@@ -255,7 +269,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   solve(): Fit<StatisticFor<O>> {
     const state = this.#stateOfAllRows();
     if (!state) throw new RangeError("a fit needs at least 1 row, but none has been added");
-    this.#specification.frame?.checkLevels(designOf(state));
+    this.#specification.frame?.checkFactors(designOf(state));
     const clock = this.#clock;
     const halvings = clock && this.#halfLife ? (clock.now - clock.epoch) / this.#halfLife : 0;
     const solution = run(solveState(faded(state, halvings), this.#strategy, false));

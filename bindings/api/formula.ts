@@ -15,7 +15,14 @@ export function translate(x: unknown, y: unknown, options: Options): [unknown, u
   const data = new NamedData(y);
   const factors = namesIn(options.absorb, data);
   if (factors) return translate(absorbing(x, factors), y, { ...options, absorb: undefined });
-  let frame = frameFor(x, data, options, isSelective(options));
+  let frame = frameFor(x, data, options, isSelective({ ...options, missing: null }));
+  // Only poly() cares, and it is much quicker if no row is left out after all.
+  if (
+    options.missing === "omit" &&
+    x.includes("poly") &&
+    frame.recipe.kinds.some(([name]) => data.findRow(name, false) >= 0)
+  )
+    frame = frameFor(x, data, options, true);
   while (frame.lowering.lessons.size > 0) frame = new Learner(frame).add(data.source).finish();
   return readWith(frame, data, options);
 }
@@ -43,7 +50,7 @@ export function frameFor(
   selective: boolean,
 ): Frame {
   checkNoBasis(options);
-  const keys = namesIn(options.by, data) ?? [];
+  const keys = [options.by, options.folds].flatMap((own) => namesIn(own, data) ?? []);
   const names = (): string[] => data.names().filter((name) => !keys.includes(name));
   const found = kept.find(
     ({ recipe, lowering }) =>
@@ -54,7 +61,7 @@ export function frameFor(
       (!recipe.names || JSON.stringify(recipe.names) === JSON.stringify(names())),
   );
   if (found) return found;
-  const frame = new Frame(text, selective, { names, kindOf: (name) => data.kindOf(name) });
+  const frame = Frame.probe(text, selective, { names, kindOf: (name) => data.kindOf(name) });
   if (kept.unshift(frame) > MAX_FRAMES) kept.pop();
   return frame;
 }

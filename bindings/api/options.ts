@@ -221,6 +221,6 @@ export function pose({ specification, strategy, batch }: Arguments): {
   strategy: Strategy;
 } {
   const design = discoverLevels(compile(specification, batch), batch);
-  specification.frame?.checkLevels(design);
+  specification.frame?.checkFactors(design);
   return { design, batch: design.select(batch), strategy };
 }

@@ -41,7 +41,7 @@ export class StreamedFormula {
       throw new TypeError(`formula must be a string, got ${show(formula)}`);
     checkNoBasis(options);
     const [, right] = parseFormula(formula);
-    if (isOperator(right, "|")) checkNoAbsorb(right);
+    if (isOperator(right, "|")) checkNoAbsorb(formula);
     return new StreamedFormula(
       formula,
       Object.fromEntries(naming.map((key) => [key, options[key]])),
@@ -55,11 +55,15 @@ export class StreamedFormula {
     );
   }
 
-  /** A batch's x, y and options, among which is its frame. Null if it has no rows. */
-  read(batch: unknown, options: Options = {}): [Table, Table, Options] | null {
+  /**
+   * A batch's x, y and options, among which is its frame. Null if it has no rows.
+   *
+   * @param fixed Whether any row has counted. Until then, a column may have had no value to tell its kind by.
+   */
+  read(batch: unknown, options: Options, fixed: boolean): [Table, Table, Options] | null {
     const data = new NamedData(batch);
     if (data.rows() === 0) return null;
-    const frame = this.frame ?? frameFor(this.text, data, {}, false);
+    const frame = (fixed && this.frame) || frameFor(this.text, data, {}, false);
     for (const { of } of frame.lowering.lessons.values()) {
       throw fault(
         of,
@@ -80,9 +84,13 @@ export class StreamedFormula {
     each: (take: (data: NamedData) => number | null) => Promise<number>,
     options: Options,
   ): Promise<Frame> {
-    await each(
-      (data) => ((this.frame = frameFor(this.text, data, options, isSelective(options))), null),
-    );
+    // It takes a batch with a value in every column to tell what they hold.
+    await each((data) => {
+      this.frame = frameFor(this.text, data, options, isSelective(options));
+      return this.frame.recipe.kinds.every(([name]) => data.findRow(name, true) >= 0)
+        ? null
+        : data.rows();
+    });
     let { frame } = this;
     if (!frame) throw new RangeError("a fit needs at least 1 row, but the source has none");
     while (frame.lowering.lessons.size > 0) {

@@ -51,6 +51,14 @@ export class NamedData {
     return readTable("data", this.source, { cols: names.length, names });
   }
 
+  /** The first row that has a value in a column, or else the first that has none. −1 if there is no such row. */
+  findRow(name: string, present: boolean): number {
+    const table = this.table([name]);
+    for (let row = 0; row < table.rows; row++)
+      if (Number.isNaN(table.cell(row, 0) ?? NaN) !== present) return row;
+    return -1;
+  }
+
   /** Undefined if there is no such column. */
   kindOf(name: string): Kind | undefined {
     if (!this.has(name)) return undefined;
@@ -62,11 +70,9 @@ export class NamedData {
     if (Number.isFinite(first) && (Array.isArray(this.source) || isList(this.source[name])))
       return "number";
     const table = this.table([name]);
-    for (let row = 0; row < table.rows; row++) {
-      const value = table.cell(row, 0) ?? NaN;
-      if (typeof value === "string" || typeof value === "boolean") return typeof value as Kind;
-      if (!Number.isNaN(value)) break;
-    }
+    const row = this.findRow(name, true);
+    const type = row >= 0 && typeof table.cell(row, 0);
+    if (type === "string" || type === "boolean") return type;
     return table.holdsDates(0) ? "date" : "number";
   }
 

@@ -18,6 +18,7 @@ export type Description = {
       knots: number | number[];
       domain: Interval | undefined;
       natural: true | undefined;
+      strict: true | undefined;
     }
   | {
       name: "categorical" | "factor";
@@ -29,6 +30,7 @@ export type Description = {
       name: "interactions";
       bases: Description[];
       relative: readonly boolean[];
+      variables: readonly number[];
       terms: readonly (readonly (readonly [member: number, column?: number])[])[];
       names: readonly (readonly string[] | null)[];
     }

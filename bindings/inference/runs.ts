@@ -13,8 +13,9 @@ const stemOf = (term: string): string => term.replace(/=[^*]*|(\b[BN])\d+(?=\()/
 
 /** A formula's own terms. Otherwise terms with one stem form a run, with any others that lie between them. */
 export function runsOf(design: Design): Run[] {
-  const { frame } = design.specification;
-  if (frame) return frame.effects(design);
+  const labels = design.specification.frame?.formula.labels;
+  const [{ sizes }] = design.equations;
+  if (labels && sizes) return labels.map((name, t) => ({ name, size: sizes[t] }));
   const stems = design.terms.map(stemOf);
   const lasts = new Map(stems.map((stem, k) => [stem, k]));
   const runs: Run[] = [];

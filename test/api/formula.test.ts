@@ -70,6 +70,10 @@ const MODELS = [
   "t * g + z",
   "(x + z) * g + h",
   "g / x",
+  "0 + h + t + I(t^2) + I(t^3)",
+  "0 + g + poly(t, 2, raw = TRUE)",
+  "h / (t + I(t^2))",
+  "g / t",
   "g:h - 1",
   "g * h",
   "0 + g + h + x",
@@ -147,6 +151,12 @@ describe("transforms", () => {
     const curve = model.predict(rows).map((value) => value - intercept);
     expectClose(dot(curve, curve), dot(slopes, slopes), 1e-12);
     expect(Math.abs(curve.reduce((a, b) => a + b))).toBeLessThan(1e-10);
+  });
+
+  test("put knots at the quantiles even where those are tied, and move any off the ends", () => {
+    const x = [0, 0, 0, 0, 0, 0, 4, 8, 8, 8, 8, 8, 9, 10, 11, 12];
+    const { learned } = fit("y ~ bs(x, df = 7)", { x, y: x.map(Math.sin) });
+    expect(learned[0].knots).toEqual([0.5, 4, 8, 9]);
   });
 
   test("an offset is taken from y, and added to all that is predicted", () => {
@@ -334,6 +344,8 @@ describe("streams", () => {
     "(x + I(x^2) + h)^2",
     "g:h - 1",
     "x + x:g",
+    'factor(g, ref = "g15") / (t + I(t^2))',
+    "0 + g + t",
     '0 + h + factor(g, ref = "g15")',
   ])("y ~ %s is stored, merged and grown", (right) => {
     const options = { formula: `y ~ ${right}`, weights: "w" };
@@ -374,6 +386,32 @@ describe("streams", () => {
   test("a formula that reads no predictor takes rows one by one", () => {
     const sums = new Accumulator({ formula: "y ~ 1" }).add([{ y: 1 }]).add([{ y: 4 }]);
     expectClose(sums.solve().coefficients, [2.5], 1e-15);
+  });
+
+  test.each(["g / h / x - 1", "g / z"])(
+    "y ~ %s finds a reference level's empty column",
+    async (right) => {
+      const some = falling
+        .filter(({ g, h }) => g !== "g12" || h !== "a")
+        .map((row) => ({ ...row, z: row.g === "g10" ? 0 : row.z + 3 }));
+      const formula = `y ~ ${right.replace("h", 'factor(h, ref = "a")').replace(/^g/, 'factor(g, ref = "g10")')}`;
+      for (const model of [fit(formula, some), await fitStream(batches(some, 50), { formula })])
+        expect(model.aliased.map((k) => model.terms[k])).toEqual(
+          right === "g / z" ? ["g=g10*z"] : ["g=g12*h=c", "g=g12*h=a*x"],
+        );
+    },
+  );
+
+  test("a column that has had no value yet is of no kind", async () => {
+    const [options, blank] = [{ formula: "y ~ x + h", missing: "omit" }, [{ x: 1, y: 1, h: null }]];
+    const expected = fit(options.formula, rows).coefficients;
+    for (const model of [
+      await fitStream([blank, blank, rows], options),
+      await fitStream(() => [blank, blank, rows], options),
+    ]) {
+      expect(model.omitted).toBe(2);
+      expectClose(model.coefficients, expected, 1e-12);
+    }
   });
 
   test("a refused batch fixes nothing, and other formulas do not merge", () => {

@@ -110,6 +110,25 @@ describe("expressions", () => {
     );
   });
 
+  test("rounding, logarithms and lists are as exact as R's", () => {
+    const levels = (text, x) =>
+      fit(`y ~ factor(${text})`, { x, y: x.map((_, k) => k) })
+        .terms.slice(1)
+        .map((term) => Number(term.split("=")[1]));
+    expect(levels("round(x, 1)", [-9, -0.25, 0.15, 0.25, 0.35, 0.45, 0.65, 2.5])).toEqual([
+      -0.2, 0.1, 0.2, 0.3, 0.4, 0.7, 2.5,
+    ]);
+    expect(levels("round(x, -5)", [0, 123456, 250000])).toEqual([1e5, 2e5]);
+    expect(levels("log(x, 10)", [1, 1e3, 1e6])).toEqual([3, 6]);
+    const model = fit('y ~ (g %in% c("a"))', { g: ["a", "b", null], y: [1, 2, 6] });
+    expectClose(model.coefficients, [4, -3], 1e-15);
+  });
+
+  test("dates can be levels", () => {
+    const day = [1, 2, 1, 2].map((k) => new Date(1000 * k));
+    expect(fit("y ~ factor(day)", { day, y: [1, 3, 6, 8] }).terms[1]).toBe("day=2000");
+  });
+
   test("a date is compared with its text", () => {
     const day = [1, 2, 3, 4].map((k) => new Date(Date.UTC(2024, 0, k)));
     const model = fit('y ~ I(day >= "2024-01-03")', { day, y: [1, 3, 6, 8] });
@@ -134,6 +153,8 @@ describe("errors", () => {
     ["y ~ x + (1 | a)", "no random effects"],
     ["y ~ x + y", "the response cannot be a term"],
     ["y ~ x - w", 'no column "w"'],
+    ["y ~ x + pi", "is a constant"],
+    ['y ~ relevel(factor(on), "yes")', "has no level"],
     ["y ~ 0", "no terms"],
     ["y + x", "has one ~"],
     ["y ~ x ~ z", "has one ~"],
@@ -198,6 +219,8 @@ describe("limits", () => {
     [`${"(".repeat(5000)}x`, "nested more than 100 deep"],
     [`${"-".repeat(5000)}x`, "nested more than 100 deep"],
     [`I(x${"+x".repeat(20_000)})`, "200 operations"],
+    [`offset(x${"+x".repeat(20_000)})`, "200 operations"],
+    [sum(4000).replaceAll("+", ":"), "limited to 32 variables"],
     [`(${sum(60)})^60`, "limited to 4,096 terms"],
     [sum(60).replaceAll("+", "*"), "limited to 4,096 terms"],
     [`(${sum(2000)}):(${sum(2000)})`, "products of terms"],

@@ -16,7 +16,7 @@ import type { StoredSplines } from "../schema.js";
 import { localSparsity } from "../sparsity.js";
 import { checkDegree, checkDomain, checkNumbers, type Domain } from "./arguments.js";
 import { Basis, type ScalarBasis } from "./basis.js";
-import { chooseKnots } from "./knots.js";
+import { chooseKnots, strictKnots } from "./knots.js";
 import { type Input, INTERCEPT, onlyPredictor, scalarTerms } from "./terms.js";
 
 export interface SplineOptions {
@@ -108,6 +108,11 @@ export class Splines extends PartitionOfUnity {
  * continue, or if the spline is natural, their tangents.
  */
 export function bspline(options: SplineOptions): ScalarBasis {
+  return spline(options, false);
+}
+
+/** @internal With `strict`, a count of knots puts them where R does even on tied data. */
+export function spline(options: SplineOptions, strict: boolean): ScalarBasis {
   const known = ["degree", "knots", "domain", "natural"];
   const given = checkOptions("bspline()'s argument", options, known);
   const degree = checkDegree(given.degree ?? 3);
@@ -140,7 +145,10 @@ export function bspline(options: SplineOptions): ScalarBasis {
     const [low, high] = domain ?? rangeOf(stats);
     const { sample = new Float64Array() } = stats;
     const inner =
-      learns === "quantiles" ? chooseKnots(count, freedom, [low, high], sample, penalised) : fixed;
+      learns !== "quantiles"
+        ? fixed
+        : (strict && strictKnots(count, [low, high], sample)) ||
+          chooseKnots(count, freedom, [low, high], sample, penalised);
     return [Math.min(low, inner[0] ?? low), ...inner, Math.max(high, inner.at(-1) ?? high)];
   };
   const restoreBreaks = (saved: JsonReader): number[] => {
@@ -148,13 +156,14 @@ export function bspline(options: SplineOptions): ScalarBasis {
     return [...saved.numbers(length)];
   };
 
-  const axis = JSON.stringify([degree, domain, knots, natural]);
+  const axis = JSON.stringify([degree, domain, knots, natural, strict]);
   const description = {
     name: "bspline",
     degree,
     knots,
     domain,
     natural: natural || undefined,
+    strict: (strict && learns === "quantiles") || undefined,
   } as const;
 
   return new Basis("scalar", description, (predictors, context) => {

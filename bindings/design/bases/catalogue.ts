@@ -3,7 +3,7 @@
 import type { JsonReader } from "../../core/json.js";
 import type { Description } from "../schema.js";
 import type { Basis, ScalarBasis } from "./basis.js";
-import { bspline } from "./bspline.js";
+import { spline, type SplineOptions } from "./bspline.js";
 import { categorical, checkLevels, factor } from "./categorical.js";
 import { chebyshev, legendre } from "./classical.js";
 import { concat, on, tensor } from "./combinators.js";
@@ -25,7 +25,8 @@ const MAKERS: Record<Description["name"], Maker | null> = {
   legendre: ({ degree, domain }) => legendre(degree, { domain }),
   orthogonal: ({ degree }) => orthogonal(degree),
   fourier,
-  bspline,
+  bspline: ({ strict, ...options }: SplineOptions & { strict?: unknown }) =>
+    spline(options, strict === true),
   categorical,
   factor: ({ levels, reference, complete }) =>
     factor({ name: "factor", levels: levels && checkLevels(levels), reference, complete }),

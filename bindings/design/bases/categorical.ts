@@ -124,7 +124,8 @@ export function factor(description: Description & { name: "categorical" | "facto
       size: terms.length,
       inputs: [{ column, levels, open: !listed, floating }],
       constant,
-      sparsity: localSparsity(JSON.stringify([column, listed]), terms.length, 1, constant),
+      // Even with a column of its own, the reference may be centred by way of all the other levels.
+      sparsity: localSparsity(JSON.stringify([column, listed]), terms.length, 1, 0),
       workingBasis,
       restore: workingBasis,
       adapt: workingBasis,

@@ -1,7 +1,7 @@
 // The basis that a formula compiles to.
 
 import { checkDenseTerms, checkTerms, fitsDense } from "../../core/limits.js";
-import { Blocks, type Member, type Range } from "../preconditioning/blocks.js";
+import { Blocks, type Range } from "../preconditioning/blocks.js";
 import { compose } from "../preconditioning/composite.js";
 import { Interactions } from "../preconditioning/interactions.js";
 import { combineSparsity, nonzerosOf } from "../sparsity.js";
@@ -12,6 +12,8 @@ import { identityPart, INTERCEPT, type Part, scalarTerms } from "./terms.js";
 export interface InteractionOptions {
   /** For each member, whether it is measured from a constant, which then is its first term. */
   readonly relative: readonly boolean[];
+  /** For each member, the variable of the formula that it is a form of. */
+  readonly variables: readonly number[];
   /** The intercept is the term without a range. */
   readonly terms: readonly (readonly Range[])[];
   /** For some members, names for their terms in place of their own. */
@@ -25,12 +27,13 @@ export function interactions(
   bases: readonly ScalarBasis[],
   options: InteractionOptions,
 ): ScalarBasis {
-  const { relative, terms, names } = options;
+  const { relative, variables, terms, names } = options;
   const descriptions = bases.map(({ description }) => description);
   const description = {
     name: "interactions",
     bases: descriptions,
     relative,
+    variables,
     terms,
     names,
   } as const;
@@ -41,12 +44,19 @@ export function interactions(
       basis.bind(predictors, { ...context, constant: relative[m] ? "added" : "none" }),
     );
     const parts = bound.map(({ groups }) => groups[0][0]);
-    const sizes = Blocks.sizes(parts.map(outline), terms);
+    // Blocks are kept, and must not keep a part's levels.
+    const members = parts.map(({ size, constant, sparsity }, m) => ({
+      size,
+      constant,
+      sparse: Boolean(sparsity),
+      variable: variables[m],
+    }));
+    const sizes = Blocks.sizes(members, terms);
     const size = sizes.reduce((sum, own) => sum + own, 0);
     checkTerms(size);
     if (!parts.some(({ sparsity }) => sparsity)) checkDenseTerms(size);
     const key = String(parts.map((part) => part.size));
-    const blocks = kept.get(key) ?? new Blocks(parts.map(outline), terms);
+    const blocks = kept.get(key) ?? new Blocks(members, terms);
     if (size <= MAX_KEPT && kept.size < 4) kept.set(key, blocks);
     const labels = blocks.factors.map((product) =>
       product.map(([m, k]) => (names[m] ?? bound[m].terms)[k]).reduce(nameProduct, INTERCEPT),
@@ -54,13 +64,6 @@ export function interactions(
     return scalarTerms(labels, { ...partOf(parts, blocks), sizes });
   });
 }
-
-/** All that blocks need to know of a member, without its levels. */
-const outline = (part: Part): Member => ({
-  size: part.size,
-  constant: part.constant,
-  sparse: Boolean(part.sparsity),
-});
 
 function partOf(parts: readonly Part[], blocks: Blocks): Part {
   const { factors } = blocks;

@@ -39,6 +39,31 @@ export function chooseKnots(
   return count > room ? quantiles(count, sites) : inStep(count, degree, sites);
 }
 
+/**
+ * R's knots: the quantiles, tied or not, with any on an end of the domain moved an eighth of the way to the next.
+ * Null where R has none, because they are all on one end.
+ */
+export function strictKnots(
+  count: number,
+  [low, high]: Domain,
+  sample: Float64Array,
+): number[] | null {
+  const knots = quantiles(
+    count,
+    sample.filter((value) => value >= low && value <= high),
+  );
+  for (const [end, nearest] of [
+    [low, Math.min],
+    [high, Math.max],
+  ] as const) {
+    const next = knots
+      .filter((knot) => knot !== end)
+      .reduce((a, b) => nearest(a, b), -nearest(-Infinity, Infinity));
+    knots.forEach((knot, k) => (knots[k] = knot === end ? end + (next - end) / 8 : knot));
+  }
+  return knots.every(Number.isFinite) ? knots : null;
+}
+
 /** Ascending values without their repeats, even those that differ by rounding as 0.1 + 0.2 and 0.3 do. */
 function distinct(values: Float64Array, width: number): Float64Array {
   const sites = values.slice();

@@ -37,6 +37,30 @@ class Model {
     );
   }
 
+  /** The position of a term with just this coding, or −1. */
+  private positionOf(term: Coded): number {
+    const position = this.find(term, -1);
+    return this.agrees(position, term, -1) ? position : -1;
+  }
+
+  /** Whether a term's margin is a sum of earlier columns, by way of a factor's levels. `Blocks` finds that sum. */
+  sumsToMargin(term: Coded, v: number, factors: readonly number[]): boolean {
+    const margin = new Map([...term].filter(([u]) => u !== v));
+    const at = (u: number, coding?: boolean): number =>
+      this.positionOf(
+        new Map(
+          coding === undefined
+            ? [...margin].filter(([own]) => own !== u)
+            : [...margin, [u, coding]],
+        ),
+      );
+    return factors.some((u) =>
+      margin.has(u)
+        ? !margin.get(u) && at(u, true) >= 0 && at(u) >= 0
+        : at(u, false) >= 0 && at(u, false) < this.find(term, -1),
+    );
+  }
+
   /** The terms of a variable. */
   uses(v: number): Coded[] {
     return this.terms.filter((term) => term.has(v));
@@ -63,6 +87,7 @@ function codeFactors(model: Model, variables: readonly Variable[]): void {
 
 /** A number stays centred where it can. It gives that up in a margin too, if a factor or a curve needs the two alike. */
 function centreNumbers(model: Model, variables: readonly Variable[]): void {
+  const factors = [...variables.keys()].filter((v) => variables[v].role === "factor");
   for (let changed = true; changed;) {
     changed = false;
     const uncentre = (term: Coded, v: number): void => {
@@ -73,8 +98,9 @@ function centreNumbers(model: Model, variables: readonly Variable[]): void {
       for (const [v, relative] of term) {
         const margin = model.find(term, v);
         if (!relative || model.agrees(margin, term, v)) continue;
-        if (variables[v].role === "number") uncentre(term, v);
-        else {
+        if (variables[v].role === "number") {
+          if (!model.sumsToMargin(term, v, factors)) uncentre(term, v);
+        } else {
           for (const [u, own] of model.terms[margin] ?? []) {
             if (variables[u].role === "number" && own !== term.get(u))
               for (const each of [term, model.terms[margin]]) uncentre(each, u);
@@ -129,6 +155,7 @@ export function codeTerms(
   }
 
   const [bases, relatives, names]: [ScalarBasis[], boolean[], (string[] | null)[]] = [[], [], []];
+  const origins: number[] = [];
   const members = new Map<string, number>();
   const rangeOf = ([v, relative]: [number, boolean]): Range => {
     const family = relative ? families.get(v) : undefined;
@@ -143,11 +170,12 @@ export function codeTerms(
         : variables[v].member(relative, isWhole);
       members.set(key, bases.push(on(columns.map(place), basis)) - 1);
       relatives.push(relative);
+      origins.push(v);
       names.push(family ? [INTERCEPT, ...family.map((own) => variables[own].label)] : null);
     }
     const m = members.get(key) as number;
     return family ? [m, family.indexOf(v) + 1] : [m];
   };
   const ranges = model.terms.map((term) => Array.from(term, rangeOf));
-  return interactions(bases, { relative: relatives, terms: ranges, names });
+  return interactions(bases, { relative: relatives, variables: origins, terms: ranges, names });
 }

@@ -5,6 +5,8 @@ import { deparse, fault, isCall, isOperator, type Node } from "./syntax.js";
 
 const MAX_TERMS = 4096;
 
+const MAX_ORDER = 32;
+
 /** How many products of terms may be formed on the way, repeats included. */
 const MAX_PRODUCTS = 2 ** 20;
 
@@ -29,10 +31,14 @@ export function keyOf(variable: Node): string {
   throw fault(variable, `an expression is limited to ${MAX_HEIGHT} operations in a row`);
 }
 
+const isTest = (node: Node): boolean =>
+  isOperator(node, "==", "!=", "<", "<=", ">", ">=", "&", "!") ||
+  (isOperator(node, "%in%") && isCall(node.args[1], "c"));
+
 /** @param dot Gives the columns that "." stands for. */
 export function expand(right: Node, dot: () => readonly string[]): Expansion {
   const variables: Node[] = [];
-  const offsets: Node[] = [];
+  const offsets = new Map<string, Node>();
   const positions = new Map<string, number>();
   let [intercept, products] = [true, 0];
 
@@ -115,8 +121,7 @@ export function expand(right: Node, dot: () => readonly string[]): Expansion {
     const [inner] = node.args;
     if (isOperator(node, "(") && isOperator(inner, "|"))
       throw fault(node, "there are no random effects. To absorb a factor, write y ~ x | g.");
-    if (isOperator(node, "(") && isOperator(inner, "==", "!=", "<", "<=", ">", ">=", "&", "!"))
-      return new Set([variable(inner)]);
+    if (isOperator(node, "(") && isTest(inner)) return new Set([variable(inner)]);
     if (isOperator(node, "(", "+")) return walk(inner, sign);
     if (isOperator(node, "-")) walk(inner, -sign);
     else if (node.kind === "operator") throw arithmetic(node, `${node.text} does not join terms.`);
@@ -126,7 +131,7 @@ export function expand(right: Node, dot: () => readonly string[]): Expansion {
       intercept = Number(node.text) === Number(sign > 0);
     } else if (isCall(node, "offset")) {
       if (sign <= 0) throw fault(node, "an offset can only be added");
-      if (!offsets.some((own) => keyOf(own) === keyOf(node))) offsets.push(node);
+      offsets.set(keyOf(node), node);
     } else {
       const isDot = node.kind === "name" && node.text === ".";
       const own = isDot ? dot().map((text): Node => ({ ...node, kind: "quoted", text })) : [node];
@@ -140,5 +145,8 @@ export function expand(right: Node, dot: () => readonly string[]): Expansion {
       .map(({ input, index }) => input.length - 1 - index)
       .reverse(),
   );
-  return { variables, terms: terms.sort((a, b) => a.length - b.length), intercept, offsets };
+  if (terms.some(({ length }) => length > MAX_ORDER))
+    throw fault(right, `an interaction is limited to ${MAX_ORDER} variables`);
+  terms.sort((a, b) => a.length - b.length);
+  return { variables, terms, intercept, offsets: [...offsets.values()] };
 }

@@ -18,7 +18,7 @@ import {
   tokensOf,
 } from "./syntax.js";
 import {
-  columnOf,
+  levelColumn,
   factorArguments,
   type FrameColumn,
   numberColumn,
@@ -95,7 +95,7 @@ export function compileFormula(
     predictors[at] = { ...predictors[at], ...column };
     return at;
   });
-  for (const node of absorbed) predictors.push(columnOf(factorArguments(node).x, lowering));
+  for (const node of absorbed) predictors.push(levelColumn(factorArguments(node).x, lowering));
 
   const shifts = expansion.offsets.map((node) => lowering.number(matchArguments(node, ["x"])[0]));
   const shift = shifts.length > 0 ? balance("add", shifts) : null;

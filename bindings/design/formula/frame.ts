@@ -2,7 +2,6 @@
 // more basis, and nothing past this point needs to know of it.
 
 import { type Expression, inputsOf } from "../../core/expression/expression.js";
-import { print } from "../../core/expression/print.js";
 import { Tape } from "../../core/expression/tape.js";
 import { type Computation, Computed } from "../../data/computed.js";
 import { readRowOrTable } from "../../data/forms.js";
@@ -12,7 +11,6 @@ import type { Level } from "../../data/types.js";
 import type { Design } from "../design.js";
 import { compileFormula, type Formula } from "./formula.js";
 import { Lowering, numeric, type Schema } from "./lower.js";
-import { quoteName, quoteText } from "./syntax.js";
 import { addOffset, differentiate, type Missing } from "./values.js";
 import type { FrameColumn } from "./variables.js";
 
@@ -36,7 +34,10 @@ export interface Extractor {
   readonly reads: readonly string[];
 }
 
-const NO_COLUMNS: Schema = { names: () => [], kindOf: () => undefined };
+function schemaOf({ kinds, names }: Recipe): Schema {
+  const known = new Map(kinds);
+  return { names: () => names ?? [], kindOf: (name) => known.get(name) };
+}
 
 export class Frame {
   readonly recipe: Recipe;
@@ -44,23 +45,19 @@ export class Frame {
   readonly lowering: Lowering;
   private extractors?: Record<"x" | "y" | "offset", Extractor>;
 
-  constructor(text: string, selective: boolean, schema: Schema, learned: Recipe["learned"] = []) {
-    let names: Recipe["names"] = null;
-    const watched: Schema = {
-      names: () => (names ??= schema.names()),
-      kindOf: (name) => schema.kindOf(name),
-    };
-    this.lowering = new Lowering(watched, new Map(learned));
-    this.formula = compileFormula(text, watched, this.lowering, selective);
-    // The schema may be a view of the caller's data, which must not be kept.
-    schema = NO_COLUMNS;
-    this.recipe = { text, selective, kinds: [...this.lowering.kinds], names, learned };
+  /** @param schema Only `probe` gives one, since a frame must not keep a view of the caller's data. */
+  constructor(recipe: Recipe, schema: Schema = schemaOf(recipe)) {
+    this.recipe = recipe;
+    this.lowering = new Lowering(schema, new Map(recipe.learned));
+    this.formula = compileFormula(recipe.text, schema, this.lowering, recipe.selective);
   }
 
-  static from({ text, selective, kinds, names, learned }: Recipe): Frame {
-    const known = new Map(kinds);
-    const schema = { names: () => names ?? [], kindOf: (name: string) => known.get(name) };
-    return new Frame(text, selective, schema, learned);
+  /** The frame for data with these columns, which has yet to learn anything. */
+  static probe(text: string, selective: boolean, { names: list, kindOf }: Schema): Frame {
+    const blank = { text, selective, kinds: [], names: null, learned: [] };
+    let names: Recipe["names"] = null;
+    const { kinds } = new Frame(blank, { names: () => (names ??= list()), kindOf }).lowering;
+    return new Frame({ ...blank, kinds: [...kinds], names });
   }
 
   /** x, y, and the offset as a table of one column or none. It must have no lesson left. */
@@ -156,40 +153,7 @@ export class Frame {
   }
 
   /** Refuses a factor whose levels, now that all are known, are not what the formula took them to be. */
-  checkLevels({ layout }: Design): void {
+  checkFactors({ layout }: Design): void {
     this.formula.predictors.forEach(({ check }, column) => check?.(layout.levels?.[column] ?? []));
-  }
-
-  /** The runs of consecutive terms that the formula's own terms have. */
-  effects({ equations: [{ sizes }], terms }: Design): { name: string; size: number }[] {
-    const { labels } = this.formula;
-    // With another basis on its variables, they are all one effect.
-    if (!sizes)
-      return [
-        { name: labels[0], size: 1 },
-        { name: labels.slice(1).join(" + "), size: terms.length - 1 },
-      ];
-    return labels.map((name, t) => ({ name, size: sizes[t] }));
-  }
-
-  /** A column of x in terms of the data's, as an operand of any operator. */
-  print(column: number): string {
-    return this.textOf(this.formula.predictors[column]);
-  }
-
-  printOffset(): string | null {
-    return this.formula.offset && this.textOf(this.formula.offset);
-  }
-
-  private textOf({ type, column, expression }: FrameColumn): string {
-    if (column !== undefined) return quoteName(column);
-    const { leaves, texts } = this.lowering;
-    const arithmetic = (own: Expression): string => print(own, (k) => leaves[k].text);
-    const choice = (own: Expression): string =>
-      "args" in own
-        ? `ifelse(${arithmetic(own.args[0])}, ${choice(own.args[1])}, ${choice(own.args[2])})`
-        : quoteText(texts[(own as { value: number }).value]);
-    const text = (type === "string" ? choice : arithmetic)(expression as Expression);
-    return /^\w+\([^()]*\)$/.test(text) ? text : `(${text})`;
   }
 }

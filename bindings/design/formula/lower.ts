@@ -108,6 +108,7 @@ export class Lowering {
   readonly constantsUsed: string[] = [];
   /** What can be learned next. Until none is left, the expressions are of no use. */
   readonly lessons = new Map<string, Lesson>();
+  private readonly values = new WeakMap<Node, Value>();
   private readonly inputs = new Map<string, Expression>();
 
   constructor(
@@ -116,6 +117,11 @@ export class Lowering {
   ) {}
 
   value(node: Node): Value {
+    if (!this.values.has(node)) this.values.set(node, this.lower(node));
+    return this.values.get(node) as Value;
+  }
+
+  private lower(node: Node): Value {
     const { kind, text } = node;
     if (kind === "number") return numeric(number(Number(text)));
     if (kind === "string") {
@@ -201,13 +207,14 @@ export class Lowering {
     if (text === "!") return logical(apply("not", this.number(a)));
     if (!b) return numeric(text === "-" ? apply("negate", this.number(a)) : this.number(a));
     if (COMPARISONS[text]) return logical(this.compare(text, node, b));
-    if (text === "%in%")
-      return logical(
-        balance(
-          "or",
-          elementsOf(b).map((own) => this.compare("==", node, own)),
-        ),
+    if (text === "%in%") {
+      // A missing value is in no list.
+      const found = balance(
+        "or",
+        elementsOf(b).map((own) => this.compare("==", node, own)),
       );
+      return logical(apply("ifelse", apply("isNaN", found), number(0), found));
+    }
     const op = ARITHMETIC[text];
     if (!op) throw fault(node, `${text} has no meaning inside an expression`);
     return ("&|".includes(text) ? logical : numeric)(apply(op, this.number(a), this.number(b)));
@@ -220,29 +227,30 @@ export class Lowering {
     const sides = nodes
       .map((own) => this.value(own))
       .map((own, k, both) => this.dated(own, nodes[k], both[1 - k]));
-    const texts = sides.filter(({ type }) => type === "string").length;
-    if (texts === 1) throw fault(node, "this compares text with a number or a boolean");
+    const [a, b] = sides;
+    if ((a.type === "string") !== (b.type === "string"))
+      throw fault(node, "this compares text with a number or a boolean");
+    // The positions of strings tell whether they are equal, but not their order.
     if (
-      texts === 0 ||
-      (operator.endsWith("=") &&
-        "=!".includes(operator[0]) &&
-        sides.every(({ expression }) => expression))
-    ) {
-      const both = sides.map(({ expression }) => expression as Expression);
-      return apply(op, ...(swapped ? both.reverse() : both));
-    }
+      a.expression &&
+      b.expression &&
+      (a.type !== "string" || op === "equal" || op === "notEqual")
+    )
+      return swapped
+        ? apply(op, b.expression, a.expression)
+        : apply(op, a.expression, b.expression);
+
     const [u, v] = sides.map(({ column }, k) =>
       column === undefined ? String(this.constant(nodes[k])) : null,
     );
     if (u !== null && v !== null) return number(Number(test(u, v)));
-    const [first, second] = sides.map(({ column }, k) =>
-      column === undefined ? quoteText([u, v][k] as string) : quoteName(column),
-    );
+    const spell = (text: string | null, { column = "" }: Value): string =>
+      text === null ? quoteName(column) : quoteText(text);
     return this.leaf({
       columns: sides.flatMap(({ column }) => column ?? []),
       type: "string",
-      test: (a, b) => test(u ?? a, v ?? b),
-      text: `(${first} ${operator} ${second})`,
+      test: (first, second) => test(u ?? first, v ?? second),
+      text: `(${spell(u, a)} ${operator} ${spell(v, b)})`,
     });
   }
 
@@ -253,7 +261,8 @@ export class Lowering {
     const time = /^\d{4}-\d\d-\d\d(T.*(Z|[-+]\d\d:\d\d))?$/.test(node.text)
       ? Date.parse(node.text)
       : NaN;
-    if (Number.isNaN(time))
+    const day = node.text.slice(0, 10);
+    if (Number.isNaN(time) || !new Date(day).toISOString().startsWith(day))
       throw fault(node, 'a date is written as "2024-12-31" or "2024-12-31T12:00Z"');
     return numeric(number(time));
   }
@@ -270,14 +279,21 @@ export class Lowering {
       case "as.numeric":
         return numeric(this.number(match("x")[0]));
       case "log": {
-        const [x, base] = match("x base").map((own) => apply("log", this.number(own)));
-        return numeric(base ? apply("divide", x, base) : x);
+        const [x, base] = match("x base").map((own) => this.number(own));
+        if (!base) return numeric(apply("log", x));
+        const exact = base.op === "number" && [2, 10].includes(base.value);
+        return numeric(
+          exact
+            ? apply(`log${base.value as 2 | 10}`, x)
+            : apply("divide", apply("log", x), apply("log", base)),
+        );
       }
       case "round": {
-        const [x, digits] = match("x digits").map((own) => this.number(own));
-        if (!digits) return numeric(apply("round", x));
-        const unit = apply("power", number(10), digits);
-        return numeric(apply("divide", apply("round", apply("multiply", x, unit)), unit));
+        const [x, places] = match("x digits");
+        const digits = places ? this.constant(places) : 0;
+        if (!Number.isInteger(digits) || Math.abs(digits as number) > 22)
+          throw fault(places, "digits must be an integer from -22 to 22");
+        return numeric(roundTo(this.number(x), digits as number));
       }
       case "atan2":
         return numeric(apply(name, ...match("y x", 2).map((own) => this.number(own))));
@@ -353,6 +369,26 @@ export class Lowering {
 /** The root mean square about a centre, with the divisor n − 1. */
 const spread = ({ mean, deviation }: ColumnStatistics, rows: number, centre: number): number =>
   Math.hypot(deviation, mean - centre) * Math.sqrt(rows / (rows - 1));
+
+/** As in R: the nearer of the two doubles that stand for the decimals around x, or in a tie the even one. */
+function roundTo(x: Expression, digits: number): Expression {
+  if (digits === 0) return apply("round", x);
+  const unit = number(Number(`1e${Math.abs(digits)}`));
+  const [up, down] =
+    digits > 0 ? (["multiply", "divide"] as const) : (["divide", "multiply"] as const);
+  const floor = apply("floor", apply(up, x, unit));
+  const [below, above] = [floor, apply("ceiling", apply(up, x, unit))].map((own) =>
+    apply(down, own, unit),
+  );
+  const [under, over] = [apply("subtract", x, below), apply("subtract", above, x)];
+  const isOdd = apply("modulo", floor, number(2));
+  return apply(
+    "ifelse",
+    apply("ifelse", apply("equal", under, over), isOdd, apply("less", over, under)),
+    above,
+    below,
+  );
+}
 
 function elementsOf(node: Node): readonly Node[] {
   if (!isCall(node, "c")) return [node];

@@ -1,11 +1,11 @@
 // What each variable of a formula is: some columns of the model frame, and a basis on them.
 
-import { apply, type Expression, number } from "../../core/expression/expression.js";
+import { apply, type Expression, inputsOf, number } from "../../core/expression/expression.js";
 import { tabulate } from "../../core/numbers.js";
 import type { Level } from "../../data/types.js";
 import { checkDegree } from "../bases/arguments.js";
 import type { ScalarBasis } from "../bases/basis.js";
-import { bspline } from "../bases/bspline.js";
+import { spline } from "../bases/bspline.js";
 import { checkLevels, factor } from "../bases/categorical.js";
 import { fourier } from "../bases/fourier.js";
 import { affine, linear } from "../bases/linear.js";
@@ -47,6 +47,13 @@ export function columnOf(node: Node, lowering: Lowering): FrameColumn {
   return { ...value, key: deparse(unwrapped(node)), name: value.column ?? labelOf(node) };
 }
 
+/** A factor's column. The levels of dates are their milliseconds. */
+export function levelColumn(node: Node, lowering: Lowering): FrameColumn {
+  const own = columnOf(node, lowering);
+  const dated = own.column !== undefined && lowering.kinds.get(own.column) === "date";
+  return dated ? { ...own, column: undefined, key: `+${own.key}` } : own;
+}
+
 export function numberColumn(node: Node, lowering: Lowering): FrameColumn {
   const column = columnOf(node, lowering);
   if (column.type === "number") return column;
@@ -68,6 +75,8 @@ export function readVariable(node: Node, lowering: Lowering, selective: boolean)
     return { label, role: "curve", member: () => member };
   }
   const column = is("factor", "as.factor", "relevel") ? null : columnOf(node, lowering);
+  if (column?.expression && inputsOf(column.expression).length === 0)
+    throw fault(node, `${label} is a constant, and no column of the data`);
   if (column?.type !== "number")
     return { label, role: "factor", member: readFactor(node, lowering) };
   const inner = unwrapped(node);
@@ -104,14 +113,12 @@ export function factorArguments(node: Node): { x: Node; levels?: Node; ref?: Nod
 
 function readFactor(node: Node, lowering: Lowering): Variable["member"] {
   const { x, levels: listed, ref } = factorArguments(node);
-  const own = columnOf(x, lowering);
+  const own = levelColumn(x, lowering);
   // R's levels are all text, so a level may be written either way.
-  const cast = (level: Level): Level =>
-    own.type === "string"
-      ? String(level)
-      : own.type === "number"
-        ? Number(level)
-        : /^true$/i.test(String(level));
+  const cast = (level: Level): Level => {
+    if (own.type !== "boolean") return own.type === "string" ? String(level) : Number(level);
+    return /^(true|false)$/i.test(String(level)) ? /^t/i.test(String(level)) : level;
+  };
   const given = listed
     ? lowering.constants(listed).map(cast)
     : own.type === "boolean"
@@ -170,7 +177,7 @@ function readCurve(node: Node, lowering: Lowering): Member {
     knots: knots ?? (df ?? least) - least,
     domain: domain as never,
   };
-  return [at(node, () => bspline(options)), [numberColumn(matched[0], lowering)]];
+  return [at(node, () => spline(options, true)), [numberColumn(matched[0], lowering)]];
 }
 
 /** Past this, Stieltjes's procedure takes too many passes, and its polynomials too much text. */

@@ -1,6 +1,7 @@
 // The columns of a formula's terms: a block of products for each.
 
 import { flatten, tabulate } from "../../core/numbers.js";
+import type { Combination } from "../../linalg/column-operations.js";
 import type { ProductFactor, Products } from "./product.js";
 import type { Form } from "./working-basis.js";
 
@@ -12,6 +13,8 @@ export interface Member {
   /** 0, or −1 if it has none. */
   readonly constant: number;
   readonly sparse: boolean;
+  /** The same for a factor's contrasts and its full set of indicators. */
+  readonly variable: number;
 }
 
 /** Products whose non-zeros a row has in one stencil: those of some sparse members, times each of some dense products. */
@@ -37,6 +40,8 @@ export class Blocks implements Products {
   readonly blocks: readonly Block[];
   readonly factors: readonly (readonly ProductFactor[])[];
   readonly lines: number[][][];
+  /** For each line whose constant is no column but a sum of some, that sum. */
+  readonly sums = new Map<readonly number[], Combination>();
   /** For each member, whether every term with it is also there without it. */
   readonly hasMargins: boolean[];
   readonly groups: Record<Form, readonly Group[]>;
@@ -66,14 +71,20 @@ export class Blocks implements Products {
 
     this.lines = members.map(() => []);
     this.hasMargins = members.map(() => true);
-    for (const { ranges } of this.blocks) {
+    for (const { ranges, first } of this.blocks) {
       for (const [m, column = 1] of ranges) {
-        const { size, constant } = members[m];
-        if (!this.find(without(ranges, m))) this.hasMargins[m] = false;
-        for (const rest of column === 1 ? this.productsOf(without(ranges, m)) : [])
-          this.lines[m].push(
-            tabulate(size, (k) => this.positionOf(k === constant ? rest : [...rest, [m, k]])),
+        const { size, constant, sparse } = members[m];
+        const margin = without(ranges, m);
+        if (!this.find(margin)) this.hasMargins[m] = false;
+        const sumOf =
+          constant === 0 && !sparse && !this.find(margin) && this.summation(margin, first);
+        for (const rest of column === 1 ? this.productsOf(margin) : []) {
+          const line = tabulate(size, (k) =>
+            this.positionOf(k === constant ? rest : [...rest, [m, k]]),
           );
+          this.lines[m].push(line);
+          if (sumOf) this.sums.set(line, sumOf(rest));
+        }
       }
     }
 
@@ -108,6 +119,42 @@ export class Blocks implements Products {
       step *= widthOf(this.members, range);
     }
     return position;
+  }
+
+  /** How the products of a margin that is no block are sums of columns before the given one, if they are. */
+  private summation(
+    margin: readonly Range[],
+    end: number,
+  ): ((product: ProductFactor[]) => Combination) | null {
+    const { members } = this;
+    for (const [full, { size, constant, sparse, variable }] of members.entries()) {
+      if (!sparse || constant === 0) continue;
+      const levels = (
+        product: ProductFactor[],
+        m: number,
+        from: number,
+        sign: number,
+      ): Combination =>
+        tabulate(size - from, (k) => [this.positionOf([...product, [m, from + k]]), sign]);
+      const others = without(margin, full);
+      // A factor's indicators sum to one.
+      if (others.length === margin.length) {
+        if ((this.find([...margin, [full]])?.first ?? end) < end)
+          return (product) => levels(product, full, 0, 1);
+        continue;
+      }
+      // They are also its contrasts, but for the reference, which is what those leave of one.
+      const contrasts = members.findIndex((own) => own.variable === variable && own.constant === 0);
+      if (contrasts < 0 || !this.find(others) || !this.find([...others, [contrasts]])) continue;
+      return (product) => {
+        const rest = without(product, full);
+        const [, level] = product.find(([m]) => m === full) as ProductFactor;
+        return level > 0
+          ? [[this.positionOf([...rest, [contrasts, level]]), 1]]
+          : [[this.positionOf(rest), 1], ...levels(rest, contrasts, 1, -1)];
+      };
+    }
+    return null;
   }
 
   /** In the local form, a member's stencil takes in the margins of its terms. */
@@ -156,7 +203,7 @@ export class Blocks implements Products {
   }
 }
 
-const without = (ranges: readonly Range[], m: number): Range[] =>
+const without = <R extends Range>(ranges: readonly R[], m: number): R[] =>
   ranges.filter(([own]) => own !== m);
 
 const widthOf = (members: readonly Member[], [m, column]: Range): number =>

@@ -1,5 +1,5 @@
 import { renumbered, type Stencil } from "../../linalg/sparse/stencil.js";
-import type { ColumnOperation } from "../../linalg/column-operations.js";
+import { type ColumnOperation, renumber } from "../../linalg/column-operations.js";
 import { flatten } from "../../core/numbers.js";
 import type { Blocks } from "./blocks.js";
 import { leibniz, scaled } from "./derivative.js";
@@ -79,8 +79,44 @@ export class Interactions extends Product {
   }
 
   override operations(stage: Stage): ColumnOperation[] {
+    if (stage === "rounding") return [...super.operations(stage), ...this.subtracted()];
     if (stage !== "differencing") return super.operations(stage);
-    return flatten(this.products.local.map((m) => this.lift(m, this.members[m].operations(stage))));
+    return flatten(
+      this.products.local.map((m) => this.lift(m, this.members[m].operations(stage), false)),
+    );
+  }
+
+  /** A reference level's columns are centred by subtracting the other levels from one, and so are rounded at the scale of that. */
+  private subtracted(): ColumnOperation[] {
+    return [...this.products.sums].flatMap(([line, [[source], next]]) =>
+      next?.[1] === -1
+        ? line.filter((at) => at >= 0).map((target) => ({ target, source, factor: 1 }))
+        : [],
+    );
+  }
+
+  /** A member reads a constant that is a sum of columns and adds to their coefficients, but not the reverse. */
+  protected override lift(
+    m: number,
+    operations: ColumnOperation[],
+    onColumns: boolean,
+  ): ColumnOperation[] {
+    const { lines, sums } = this.products;
+    if (sums.size === 0 || operations.length === 0) return super.lift(m, operations, onColumns);
+    const end = onColumns ? "source" : "target";
+    return lines[m].flatMap((line) =>
+      operations.flatMap((own) => {
+        const sum = own[end] === 0 && own.target !== own.source && sums.get(line);
+        if (!sum) return renumber([own], line);
+        const { factor, low = 0 } = own;
+        return sum.flatMap(([column, sign]) =>
+          renumber(
+            [{ ...own, factor: sign * factor, low: sign * low }],
+            [column, ...line.slice(1)],
+          ),
+        );
+      }),
+    );
   }
 
   protected override withMembers(members: readonly WorkingBasis[]): Interactions {

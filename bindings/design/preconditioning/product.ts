@@ -195,7 +195,7 @@ export class Product extends Composite {
     return new Product(this.parts, members, this.products);
   }
 
-  protected lift(m: number, operations: ColumnOperation[]): ColumnOperation[] {
+  protected lift(m: number, operations: ColumnOperation[], _onColumns: boolean): ColumnOperation[] {
     return operations.length === 0
       ? []
       : flatten(this.products.lines[m].map((line) => renumber(operations, line)));

@@ -3,6 +3,7 @@
 
 import { apply, number } from "../../core/expression/expression.js";
 import { norm } from "../../core/numbers.js";
+import { spellColumn } from "../../design/formula/spell.js";
 import type { Solution } from "../../solvers/linear/report.js";
 import { columnsOf, factorFamily } from "./columns.js";
 import { MAX_EXPONENT, product, sizeOf } from "./family.js";
@@ -105,6 +106,7 @@ export function writeEquation(solution: Solution, output: number): string {
   const outside = Math.abs(exponent) > MAX_EXPONENT ? 2 ** exponent : 1;
   const forms = chooseForms(terms, MAX_SUMMED * deviation);
   const sum = product(number(outside), writeSum(terms, forms, 2 ** exponent / outside, slack));
-  const known = design.specification.frame?.printOffset();
+  const { frame } = design.specification;
+  const known = frame?.formula.offset && spellColumn(frame, frame.formula.offset);
   return words.print(known ? apply("add", sum, words.word(known)) : sum);
 }

@@ -3,6 +3,7 @@ import { print } from "../../core/expression/print.js";
 import type { Level } from "../../data/types.js";
 import type { Input } from "../../design/bases/terms.js";
 import type { Design } from "../../design/design.js";
+import { spellColumn } from "../../design/formula/spell.js";
 import { quoteName, quoteText } from "../../design/formula/syntax.js";
 
 /** The names and other fixed texts of an equation. To its expression, each is an input. */
@@ -25,7 +26,12 @@ export class Vocabulary {
   input(k: number): Expression {
     const { specification, predictorNames } = this.design;
     const { column } = this.inputs[k];
-    return this.word(specification.frame?.print(column) ?? quoteName(predictorNames[column]));
+    const { frame } = specification;
+    return this.word(
+      frame
+        ? spellColumn(frame, frame.formula.predictors[column])
+        : quoteName(predictorNames[column]),
+    );
   }
 
   level(level: Level): Expression {

@@ -9,14 +9,15 @@ export function restoreFrame(saved: JsonReader): Frame | undefined {
       .get(key)
       .list()
       .map((pair) => [pair.list(2)[0].text(), read(pair.list(2)[1])]);
-  const frame = saved.optional(() =>
-    Frame.from({
-      text: saved.get("text").text(),
-      selective: saved.get("selective").boolean(),
-      kinds: pairs("kinds", (kind) => kind.choice(["number", "date", "string", "boolean"])),
-      names: saved.get("names").optional((names) => names.texts()),
-      learned: pairs("learned", (value) => value.number()),
-    }),
+  const frame = saved.optional(
+    () =>
+      new Frame({
+        text: saved.get("text").text(),
+        selective: saved.get("selective").boolean(),
+        kinds: pairs("kinds", (kind) => kind.choice(["number", "date", "string", "boolean"])),
+        names: saved.get("names").optional((names) => names.texts()),
+        learned: pairs("learned", (value) => value.number()),
+      }),
   );
   return frame ?? undefined;
 }

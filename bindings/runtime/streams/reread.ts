@@ -70,7 +70,7 @@ export async function fitByRereading(
   });
   const whole = design;
   if (!whole) throw new RangeError("a fit needs at least 1 row, but the source has none");
-  specification.frame?.checkLevels(whole);
+  specification.frame?.checkFactors(whole);
 
   const answer = async (request: Request): Promise<Result> => {
     const merger = new Merger(request);
