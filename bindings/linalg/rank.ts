@@ -9,6 +9,7 @@ import {
   spectralNorm,
   transpose,
 } from "../core/blas.js";
+import { RANK_TOLERANCE } from "../core/limits.js";
 import { Panel } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
 import { afterOperations, type ColumnOperation, compensate } from "./column-operations.js";
@@ -113,11 +114,15 @@ export function decideRank(
       const nullVector = inverse.view(k);
 
       const remainder = Math.hypot(r.get(k, k), surplus.norm(k));
-      const scale = spread(nullVector, k, uncentring, uncentredNorms);
+      const uncentred = spread(nullVector, k, uncentring, uncentredNorms);
+      const centred = preconditioned ? spread(nullVector, k, [], norms) : uncentred;
+      // Centring can also make a column larger, as where x is zero throughout a level, and its rounding with it.
+      const scale =
+        remainder <= RANK_TOLERANCE * centred ? Math.max(centred, uncentred) : uncentred;
       const ratio = remainder / scale;
       if (ratio > tolerance && k - aliased.length < maxRank) {
         surplus.reflectInto(k);
-        const size = (preconditioned ? spread(nullVector, k, [], norms) : scale) / remainder;
+        const size = centred / remainder;
         rescale(k + 1, 1 / r.get(k, k), inverse.address(k));
         margin = Math.min(margin, ratio);
         if (size > largestInverse) [weakest, largestInverse] = [k, size];

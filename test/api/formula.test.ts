@@ -107,6 +107,20 @@ describe("accuracy", () => {
     expect(model.predict({ g: "g10", h: "a" })).toEqual(Float64Array.of(NaN));
   });
 
+  test.each([300, 9000])("a slope is dropped for a level where x is zero, on %i rows", (n) => {
+    for (let seed = 0; seed < 12; seed++) {
+      const some = sample(n, seed).map((row) => ({ ...row, x: row.h === "b" ? 0 : row.x + 2 }));
+      const model = fit("y ~ h * x", some, { weights: "w" });
+      expect(model.aliased.map((k) => model.terms[k])).toEqual(["h=b*x"]);
+      const { residualSumOfSquares } = fitMany("y ~ x", some, { by: "h", weights: "w" });
+      expectClose(
+        model.residualSumOfSquares,
+        residualSumOfSquares.reduce((a, b) => a + b),
+        1e-10,
+      );
+    }
+  });
+
   test("a factor of thousands of levels stays sparse", () => {
     const many = sample(30_000).map((row, i) => ({ ...row, g: i % 5000 }));
     const basis = concat(on(["x", "z"], affine()), on("g", categorical()));
