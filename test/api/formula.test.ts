@@ -107,17 +107,24 @@ describe("accuracy", () => {
     expect(model.predict({ g: "g10", h: "a" })).toEqual(Float64Array.of(NaN));
   });
 
-  test.each([300, 9000])("a slope is dropped for a level where x is zero, on %i rows", (n) => {
-    for (let seed = 0; seed < 12; seed++) {
-      const some = sample(n, seed).map((row) => ({ ...row, x: row.h === "b" ? 0 : row.x + 2 }));
-      const model = fit("y ~ h * x", some, { weights: "w" });
-      expect(model.aliased.map((k) => model.terms[k])).toEqual(["h=b*x"]);
-      const { residualSumOfSquares } = fitMany("y ~ x", some, { by: "h", weights: "w" });
-      expectClose(
-        model.residualSumOfSquares,
-        residualSumOfSquares.reduce((a, b) => a + b),
-        1e-10,
+  test.each([
+    ["h", "b", 300],
+    ["h", "b", 9000],
+    ["g", "g11", 300],
+    ["g", "g11", 9000],
+  ])("a slope is dropped where x is zero throughout %s=%s, on %i rows", (by, level, n) => {
+    const [formula, weights] = [`y ~ ${by} * x`, "w"];
+    for (let seed = 0; seed < 8; seed++) {
+      const some = sample(n, seed).map((row) => ({ ...row, x: row[by] === level ? 0 : row.x + 2 }));
+      const squares = fitMany("y ~ x", some, { by, weights }).residualSumOfSquares.reduce(
+        (a, b) => a + b,
       );
+      const sums = new Accumulator({ formula, weights });
+      for (const batch of batches(some, n / 3)) sums.add(batch);
+      for (const model of [fit(formula, some, { weights }), sums.solve()]) {
+        expect(model.aliased.map((k) => model.terms[k])).toEqual([`${by}=${level}*x`]);
+        expectClose(model.residualSumOfSquares, squares, 1e-10);
+      }
     }
   });
 

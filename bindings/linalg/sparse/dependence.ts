@@ -6,6 +6,7 @@
 
 import { type BandFactor, type SparseVector, factorBand } from "../../core/band-factor.js";
 import { FINEST_TOLERANCE } from "../../core/error-model.js";
+import { RANK_TOLERANCE } from "../../core/limits.js";
 import { tabulate } from "../../core/numbers.js";
 import { scoped } from "../../core/workspace.js";
 import { compensate } from "../column-operations.js";
@@ -42,6 +43,10 @@ export function uncentre(
   const uncentred = gram.transform(compensate(preconditioner?.operations("uncentring") ?? []));
   const sizes = uncentred.columnNorms();
   const empty = tabulate(sizes.length, (k) => k).filter((k) => sizes[k] < NEGLIGIBLE);
+  // Where uncentring leaves only rounding, as if x is zero throughout a level, that is at the centred scale.
+  gram.columnNorms().forEach((centred, k) => {
+    if (sizes[k] <= RANK_TOLERANCE * centred) sizes[k] = centred;
+  });
   raiseToRounding(sizes, preconditioner);
   return { uncentred, sizes, empty };
 }
