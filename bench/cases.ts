@@ -187,8 +187,8 @@ export const CASES: Case[] = [
       f <- feols(y ~ x0 + x1 + x2 | g, d, fixef.rm = "none"); e <- fixef(f)$g; c(e[1], coef(f), e[-1] - e[1])`;
     return [fitting(x, y, { basis }), R("fixest feols", { ...x, y }, code)];
   }),
-  absorbed("levels mix freely", "1000x10 1e6x1000>2 1e7x1e5", 1),
-  absorbed("5% of rows link", "1e6x1000>2 1e7x1e5", 0.05),
+  absorbed("levels mix freely", "1000x10 1e6x1000>2 4e6x1e5", 1),
+  absorbed("5% of rows link", "1e6x1000>2", 0.05),
   absorbed("three factors", "1e6x1000", 0.05, true),
   entry("slope for each level", "1e6x1000", (draw) => {
     const [{ x0, level }, y] = grouped(draw);

@@ -76,7 +76,7 @@ export function fitAbsorbing(
   const conflict =
     (basis.kind === "vector" && "a vector basis") ||
     (metric && "metric") ||
-    (given.blocks && "weightBlocks") ||
+    (given.blocks && "weightBlocks or covariances") ||
     (penalised && "ridge") ||
     ((kind === "hc2" || kind === "hc3") && `standardErrors "${kind}". Use "hc1".`);
   if (conflict) throw new TypeError(`absorb cannot be combined with ${conflict}`);
@@ -86,6 +86,8 @@ export function fitAbsorbing(
     strategy,
     batch: { ...given, x },
   });
+  if (estimator && design.unknowns === 0)
+    throw new TypeError("with absorb, standardErrors needs a term besides the effects");
   const own = shared
     ? { ...strategy, estimator: { kind: "cluster" as const, names: clusters } }
     : strategy;

@@ -63,6 +63,9 @@ describe("the factors", () => {
     expect([result.terms, result.covariance().length]).toEqual([[], 0]);
     expectEach(result.residualSumOfSquares, truth.residualSumOfSquares, 1e-12);
     expectClose(Fit.fromJSON(result.toJSON()).predict(x), truth.predict(x), 1e-11);
+    expect(() => fit({ a, b }, y, { absorb, standardErrors: "hc1" })).toThrow(
+      /needs a term besides/,
+    );
     expect(String(summary(result))).toContain("No terms besides the absorbed effects");
   });
 

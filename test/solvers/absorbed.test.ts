@@ -190,6 +190,20 @@ describe("three factors", () => {
   });
 });
 
+test("rows that do not count may lie among any number of levels", () => {
+  const random = new Random(7);
+  const { x, y } = panel(random, "mixed", { rows: 60_000, a: 20_000, b: 30 });
+  const weights = y.map(() => random.integer(0, 3));
+  const kept = (column) => column.filter((_, i) => weights[i] > 0);
+  const some = Object.fromEntries(Object.entries(x).map(([name, own]) => [name, kept(own)]));
+  const options = { absorb, standardErrors: { lags: 2 } };
+  const result = fit(x, y, { ...options, weights });
+  const truth = fit(some, kept(y), { ...options, weights: kept(weights) });
+  expectEach(result.coefficients, truth.coefficients, 1e-12);
+  expectEach(result.standardErrors, truth.standardErrors, 1e-12);
+  expect(result.residualDegreesOfFreedom).toBe(truth.residualDegreesOfFreedom);
+});
+
 test("a chain of 20,000 levels gives back the effects that made y", () => {
   const { x } = panel(new Random(6), "chain", { rows: 80_000, a: 20_000, b: 20_001 });
   const y = x.a.map((level, i) => x.u[i] / 2 + Math.sin(level) + Math.sqrt(x.b[i]));

@@ -51,7 +51,8 @@ export class Links {
     const sizes = factors.map(({ size }) => size);
     const effects =
       factors.length > 2 ? this.unseen(sizes) : sizes.map((size) => new Float64Array(size));
-    this.parts.forEach(({ leaders }, f) => {
+    this.parts.forEach(({ count, leaders }, f) => {
+      if (count === 1) return;
       const unit = 1024 * scatteredSign(cells.size + f);
       leaders[0].forEach((leader, level) => (effects[0][level] += leader * unit));
       leaders[1].forEach((leader, level) => (effects[f + 1][level] -= leader * unit));

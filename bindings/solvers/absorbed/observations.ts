@@ -27,8 +27,8 @@ export interface Observations {
 
 type Column = Float64Array | Int32Array;
 
-/** So few that the end of each, in every column, stays in the cache while they fill. */
-const BUCKETS = 32;
+/** A bucket has 2 to this power of levels. */
+const BITS = 13;
 
 /** It reads the caller's rows once. */
 export function gatherObservations(reader: Reader): Observations {
@@ -36,8 +36,7 @@ export function gatherObservations(reader: Reader): Observations {
   const { sources } = design;
   const sizes = sources.map(({ absorbed, levels = [] }) => (absorbed ? levels.length : -1));
   const largest = sizes.indexOf(Math.max(...sizes));
-  const scale = BUCKETS / (sizes[largest] + 1);
-  const starts = bucketStarts(reader, largest, scale);
+  const starts = bucketStarts(reader, largest);
 
   const given = [tile.x, tile.y, tile.weights.slice(0, batch.weights ? 1 : 0), tile.extras];
   const copies = given.map((panel) =>
@@ -50,7 +49,7 @@ export function gatherObservations(reader: Reader): Observations {
   const describing = statisticsPass.start(reader, null);
   const counts = reader.each((rows) => {
     describing.visit(rows);
-    place(tile.x.view(largest, rows), scale, ends, places);
+    place(tile.x.view(largest, rows), ends, places);
     copies.forEach((own, t) =>
       own.forEach((column, k) => scatter(rows, given[t].address(k), places, column)),
     );
@@ -82,15 +81,15 @@ export function gatherObservations(reader: Reader): Observations {
 }
 
 /** Where each bucket starts, with room for every row that has one of its levels. */
-function bucketStarts({ design, batch }: Reader, source: number, scale: number): Int32Array {
+function bucketStarts({ design, batch }: Reader, source: number): Int32Array {
   const { column, levels = [] } = design.sources[source];
   const { codes, values } = (batch.x as Selection).whole.keys(column).read(0, batch.x.rows);
-  const [buckets, positionOf] = [new Uint8Array(values.length), positionsIn(levels)];
+  const [buckets, positionOf] = [new Uint16Array(values.length), positionsIn(levels)];
   for (let code = 0; code < values.length; code++)
-    buckets[code] = Math.max(positionOf(asLevel(values[code])), 0) * scale;
-  const starts = new Int32Array(BUCKETS + 1);
+    buckets[code] = Math.max(positionOf(asLevel(values[code])), 0) >> BITS;
+  const starts = new Int32Array((levels.length >> BITS) + 2);
   for (let i = 0; i < codes.length; i++) starts[buckets[codes[i]] + 1]++;
-  for (let b = 0; b < BUCKETS; b++) starts[b + 1] += starts[b];
+  for (let b = 1; b < starts.length; b++) starts[b] += starts[b - 1];
   return starts;
 }
 
@@ -102,8 +101,8 @@ function renumber(codes: Int32Array, most: number): Coded {
   return { codes, size };
 }
 
-function place(levels: Float64Array, scale: number, ends: Int32Array, places: Int32Array): void {
-  for (let i = 0; i < levels.length; i++) places[i] = ends[(levels[i] * scale) | 0]++;
+function place(levels: Float64Array, ends: Int32Array, places: Int32Array): void {
+  for (let i = 0; i < levels.length; i++) places[i] = ends[levels[i] >> BITS]++;
 }
 
 function scatter(rows: number, address: number, places: Int32Array, column: Column): void {

@@ -36,15 +36,13 @@ export function fitAbsorbed(given: Reader, { estimator, ...strategy }: Strategy)
   const within = new Within(reader, preconditioner, links, observations.weights);
   const reduction = within.reduce(strategy, counts);
 
-  // With no terms there is nothing to refine, and no standard error.
-  const any = design.unknowns > 0;
+  // With no terms there is nothing to refine.
   const left = { ...counts, dimensions: counts.dimensions - links.rank };
-  let slopes = run(solve({ ...reduction, counts: left }, strategy, any), reader);
+  let slopes = run(solve({ ...reduction, counts: left }, strategy, design.unknowns > 0), reader);
   const { degreesOfFreedom } = slopes;
   const parameters = slopes.parameters + links.rank;
-  if (any && estimator?.kind === "cluster")
-    slopes = withClusteredErrors(slopes, estimator, observations);
-  else if (any) {
+  if (estimator?.kind === "cluster") slopes = withClusteredErrors(slopes, estimator, observations);
+  else {
     // Lags count rows in the caller's order.
     const sample = { observations: counts.dimensions, parameters, degreesOfFreedom };
     slopes = run(

@@ -28,6 +28,9 @@ const COARSEST = 1e-12;
 
 const MAX_ROUNDS = 20;
 
+/** The tolerance of the columns that only fill a table's width. */
+const IGNORED = 1e100;
+
 /**
  * Effects may be this much larger than their column, or along a chain as many times as there are levels. Beyond that
  * they have drifted along a dependence among the factors, and would make the column look negligible.
@@ -35,7 +38,7 @@ const MAX_ROUNDS = 20;
 const MAX_CANCELLING = 1e5;
 
 /** The share that may be left of what a coefficient or a sum of squares depends on. It errs by the square of that. */
-const SECOND_ORDER = 1e-7;
+const SECOND_ORDER = 1e-8;
 
 /** Where links are weak, errors may gather on a few light rows. This is the most for one, relative to its column's root mean square. */
 const ROWWISE = 1e-9;
@@ -85,9 +88,11 @@ export class Within {
       const cancelling = this.measure(factor, explained);
       const reduction = finalReduction({ preconditioner, factor, counts }, strategy);
       const [before, precision] = [leftover, this.precisionFor(reduction)];
-      if (round > 0 || leftover > precision)
+      this.leftover = leftover;
+      if (round > 0 || leftover > precision) {
         [, leftover] = this.correct(() => this.sumWithin(), precision / 4);
-      this.leftover = Math.max(leftover, precision);
+        this.leftover = Math.max(leftover, precision);
+      }
       const stalled = round > 0 && leftover <= COARSEST && leftover > before / 2;
       if (leftover > precision && !stalled) continue;
       if (cancelling <= Math.max(MAX_CANCELLING, effects.levels)) return reduction;
@@ -148,7 +153,7 @@ export class Within {
     view(step, n).fill(0);
     const sizes = this.products(sums, sums, -1);
     const tolerances = sizes.map((size, k) =>
-      k < norms.length ? Math.max(projection.gain * size, share * norms[k]) : Number.MAX_VALUE,
+      k < norms.length ? Math.max(projection.gain * size, share * norms[k]) : IGNORED,
     );
     projection.solve(sums, step, tolerances);
     effects.add(step);
