@@ -1,5 +1,6 @@
 import { checkOptions } from "../core/checks.js";
-import { checkNotEmpty, makeBatch, WEIGHT_OPTIONS } from "../data/batch.js";
+import { type Batch, checkNotEmpty, makeBatch, WEIGHT_OPTIONS } from "../data/batch.js";
+import { labelling } from "../data/clusters.js";
 import { readTable } from "../data/forms.js";
 import { NamedData } from "../data/named.js";
 import type { Data, DataFrame, Predictors } from "../data/types.js";
@@ -8,6 +9,7 @@ import type { Frame } from "../design/formula/frame.js";
 import { diagnoseRows, type Diagnostics } from "../inference/diagnostics.js";
 import { refuseAbsorbed } from "../inference/effects.js";
 import type { Statistic } from "../inference/statistic.js";
+import type { Solution } from "../solvers/linear/report.js";
 import { readWith } from "./formula.js";
 import type { FormulaOptions, WeightOptions } from "./options.js";
 import { Fit } from "./result.js";
@@ -45,12 +47,22 @@ export function diagnose<S extends Statistic>(fit: Fit<S>, ...args: unknown[]): 
         readTable("y", args[1], design.layout.outputs),
         given,
       ];
-  const batch = design.select(checkNotEmpty(makeBatch(x, y, weighting)));
+  const rows = checkNotEmpty(makeBatch(x, y, weighting));
+  const batch = design.select(withLabels(solution, rows, args[0]));
   if (batch.blocks && !solution.counts.blocked)
     throw new RangeError("diagnose() was given weightBlocks or covariances, but the fit had none");
   const diagnostics = diagnoseRows<S>(solution, batch);
   design.specification.frame?.addOffset(args[0], [diagnostics.fitted], "any");
   return diagnostics;
+}
+
+/** A fit omits rows that lack a cluster label. So does this, if the data have the columns that the fit named. */
+function withLabels({ errors, counts, preconditioner }: Solution, rows: Batch, x: unknown): Batch {
+  if (errors?.estimator.kind !== "cluster" || counts.omitted === 0) return rows;
+  const { names } = errors.estimator;
+  const data = preconditioner.design.specification.frame && new NamedData(x);
+  const columns = data?.names() ?? readTable("x", x).names;
+  return names.every((name) => columns?.includes(name)) ? labelling(names)(rows, x, data) : rows;
 }
 
 function checkSameFormula(frame: Frame | undefined, text: string): void {

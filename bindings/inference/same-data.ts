@@ -32,7 +32,6 @@ function compareCounts({ counts }: Solution, given: RowCounts): string | null {
     a === b || Math.abs(a - b) <= 1e-9 * size;
   const same =
     given.observations === counts.observations &&
-    given.omitted === counts.omitted &&
     near(given.weightSum, counts.weightSum, counts.weightSum) &&
     near(
       given.logDeterminant,

@@ -495,3 +495,29 @@ test("what cannot give them refuses by name", async () => {
     /must name 1 or 2 columns/,
   );
 });
+
+describe("diagnose, after rows were omitted for a missing cluster label,", () => {
+  const { x, y } = noisy(40);
+  const [a, firm] = [column(x, 0), range(40).map((i) => (i % 9 ? `firm ${i % 6}` : null))];
+  const labelled = (values) => values.filter((_, i) => firm[i]);
+  const rest = [{ a: labelled(a) }, labelled(y)];
+  const truth = diagnose(fit(...rest), ...rest);
+  const options = { missing: "omit", standardErrors: { cluster: "firm" } };
+
+  test.each([
+    ["x", [{ firm, a }, y]],
+    ["a formula's data", ["y ~ a", { y, a, firm }]],
+  ])("finds the labels in %s", (_, args) => {
+    const own = diagnose(restored(fit(...args, options)), ...args);
+    for (const key of ["fitted", "leverage", "cooksDistance"]) {
+      expectEach(labelled(own[key]), truth[key], 1e-11);
+      expect(own[key].filter(Number.isNaN)).toHaveLength(5);
+    }
+  });
+
+  test("takes the other rows alone", () => {
+    const result = fit({ a }, y, { ...options, standardErrors: { cluster: firm } });
+    expectEach(diagnose(result, ...rest).leverage, truth.leverage, 1e-11);
+    expect(() => diagnose(result, { a }, y)).toThrow(/35 observations, 5 omitted/);
+  });
+});
