@@ -1,8 +1,8 @@
 import { checkLevel, checkOptions } from "../core/checks.js";
-import { freedomOf } from "../inference/combinations.js";
+import { estimatorOf, freedomOf } from "../inference/combinations.js";
 import { criteria } from "../inference/criteria.js";
 import { criticalT, fTail, tTails } from "../inference/distributions.js";
-import { overallF } from "../inference/overall-test.js";
+import { overallF, testedCount } from "../inference/overall-test.js";
 import { asStatistic, type Statistic } from "../inference/statistic.js";
 import { formatSummary, type SummaryFields } from "../inference/summary-text.js";
 import { printing } from "../inference/text.js";
@@ -34,8 +34,8 @@ export function summary<S extends Statistic>(
 
   const tValues = coefficients.map((value, k) => (valid ? value / standardErrors[k] : NaN));
   const t = valid ? criticalT(level, testing) : NaN;
-  const tested = (parameters - constants) * design.coupling.members;
-  const f = overallF(solution, tested);
+  const [f, tested] = [overallF(solution), testedCount(solution)];
+  const totalFreedom = freedom + (parameters - constants) * design.coupling.members;
   // From s, which does not overflow when the sum of squares does.
   const scores = Array.from(solution.residualStandardDeviation, (s) =>
     criteria(
@@ -51,7 +51,7 @@ export function summary<S extends Statistic>(
     terms: [...design.terms],
     coefficients: coefficients.slice(),
     standardErrors: standardErrors.slice(),
-    estimator: solution.errors?.estimator.kind ?? "classical",
+    estimator: estimatorOf(solution),
     clusters: [...(solution.errors?.clusters ?? [])],
     tValues,
     pValues: tValues.map((value) => tTails(value, testing)),
@@ -63,7 +63,7 @@ export function summary<S extends Statistic>(
       !!solution.absorbed || solution.preconditioner.constants.length === design.equations.length,
     adjustedRSquared: statistic(
       solution.unexplained.map((share) =>
-        freedom > 0 ? 1 - (share * (freedom + tested)) / freedom : NaN,
+        freedom > 0 ? 1 - (share * totalFreedom) / freedom : NaN,
       ),
     ),
     fStatistic: statistic(f),

@@ -7,6 +7,7 @@ import { scoped } from "../core/workspace.js";
 import { squaresFactor, withVectors } from "../linalg/squares.js";
 import { type Meat, movesOf, type Roots } from "../solvers/linear/meat.js";
 import { type Solution, varianceFactor } from "../solvers/linear/report.js";
+import type { Estimator } from "../solvers/linear/standard-errors.js";
 import { sparseSpread } from "./sparse-sandwich.js";
 
 /** A combination that varies less than this share of what it classically would varies only by rounding. */
@@ -17,14 +18,18 @@ export function freedomOf({ errors, degreesOfFreedom }: Solution): number {
   return errors?.degreesOfFreedom ?? degreesOfFreedom;
 }
 
-export function isSandwich({ errors }: Solution): boolean {
-  return errors !== undefined && errors.estimator.kind !== "known";
+export function estimatorOf({ errors }: Solution): Estimator["kind"] | "classical" {
+  return errors?.estimator.kind ?? "classical";
+}
+
+export function isSandwich(solution: Solution): boolean {
+  return !["classical", "known"].includes(estimatorOf(solution));
 }
 
 /** The deviation of an output's error at weight 1, in the caller's units. It is 1 if the weights are known inverse variances. */
 export function noiseOf(solution: Solution, output: number): number {
   const { coupling } = solution.preconditioner.design;
-  const known = solution.errors?.estimator.kind === "known";
+  const known = estimatorOf(solution) === "known";
   return known ? 1 : solution.residualStandardDeviation[coupling.sumOf(output)];
 }
 

@@ -7,8 +7,17 @@ import { bandedStatistic } from "./sparse-sandwich.js";
 /** Up to so many terms, a sparse fit is tested as a dense one is, which allows the meat itself to be singular. */
 const FEW_TERMS = 256;
 
+/** How many coefficients are tested. Absorbed effects have no sandwich, so under one only the terms are. */
+export function testedCount(solution: Solution): number {
+  const { preconditioner, parameters, constants, absorbed, aliased } = solution;
+  const { unknowns, coupling } = preconditioner.design;
+  if (absorbed && isSandwich(solution)) return unknowns - aliased.length;
+  return (parameters - constants) * coupling.members;
+}
+
 /** F for each sum of squares, which for a sandwich is Wald's statistic over the number of terms that are tested. */
-export function overallF(solution: Solution, tested: number): Float64Array {
+export function overallF(solution: Solution): Float64Array {
+  const tested = testedCount(solution);
   const { rSquared, unexplained, residualSumOfSquares, degreesOfFreedom, errors, ridge } = solution;
   return rSquared.map((share, sum) => {
     if (ridge > 0 || !(tested > 0 && degreesOfFreedom > 0)) return NaN;

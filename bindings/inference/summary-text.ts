@@ -28,7 +28,7 @@ export interface SummaryFields<S extends Statistic> {
   /** Whether R² measures y about its mean. A model with no constant has it *uncentred*, about zero. */
   readonly centred: boolean;
   readonly adjustedRSquared: S;
-  /** Against the intercepts alone, or against zero if there is none. Under a sandwich it is Wald's. */
+  /** Against the intercepts alone, or against zero if there is none. Under a sandwich it is Wald's, and given any absorbed effects. */
   readonly fStatistic: S;
   readonly fDegreesOfFreedom: readonly [numerator: number, denominator: number];
   readonly fPValue: S;
@@ -100,10 +100,11 @@ function qualityLines(fields: SummaryFields<Statistic>, solution: Solution, sum:
     typeof statistic === "number" ? statistic : statistic[sum];
   const [tested, left] = fields.fDegreesOfFreedom.map(freedom);
   const f = of(fields.fStatistic);
+  const wald = solution.absorbed ? "Given the effects, Wald " : "Wald ";
   const test =
     fields.estimator === "known"
       ? `χ² ${number(f * fields.fDegreesOfFreedom[0])} on ${tested}`
-      : `${solution.errors ? "Wald " : ""}F ${number(f)} on ${tested} and ${left}`;
+      : `${solution.errors ? wald : ""}F ${number(f)} on ${tested} and ${left}`;
   return [
     `Residual standard error ${number(solution.residualStandardDeviation[sum])} on ${freedom(solution.degreesOfFreedom)} degrees of freedom`,
     `R² ${number(of(fields.rSquared))}, adjusted ${number(of(fields.adjustedRSquared))}${centring(fields, solution)}`,

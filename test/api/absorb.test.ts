@@ -267,6 +267,22 @@ describe("standard errors", () => {
     );
   });
 
+  test.each(["hc1", { lags: 3 }, { cluster: crossing }])(
+    "give Wald's F for the terms that are kept, %#",
+    (standardErrors) => {
+      const written = fit(x, y, { basis: writtenOut(on(["u", "v"], g.linear())), standardErrors });
+      const truth = g.contrast(written, [{ u: 1 }, { v: 1 }]);
+      const aliasing = { explained: a, twice: u.map((own) => 2 * own), ...x };
+      for (const columns of [x, aliasing]) {
+        const own = summary(fit(columns, y, { absorb, standardErrors }));
+        for (const key of ["fStatistic", "fDegreesOfFreedom", "fPValue"])
+          expectEach(own[key], truth[key], 1e-9);
+        expectEach(own.adjustedRSquared, summary(whole).adjustedRSquared, 1e-11);
+        expect(String(own)).toContain("Given the effects, Wald F");
+      }
+    },
+  );
+
   test("do not count the levels of a factor that is nested in the clusters", () => {
     const result = fit(x, y, { absorb, weights, standardErrors: { cluster: "a" } });
     const ratio = Math.sqrt((300 - whole.rank) / (300 - whole.rank + 11));
