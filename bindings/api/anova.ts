@@ -8,7 +8,16 @@ export type { Anova };
  * R's sequential analysis of variance: what each term of the formula explains beyond those before it. Given a
  * larger model that contains the first, it has one row, for what that adds. As a string it is a table.
  */
-export function anova<S extends Statistic>(fit: Fit<S>, larger?: Fit<S>): Anova<S> {
+export function anova<S extends Statistic>(fit: Fit<S>, larger?: Fit<S>): Anova<S>;
+export function anova<S extends Statistic>(
+  fit: Fit<S>,
+  larger?: Fit<S>,
+  ...others: unknown[]
+): Anova<S> {
+  if (others.length > 0)
+    throw new TypeError(
+      `anova() takes 1 or 2 fits, got ${others.length + 2}. Compare them in pairs.`,
+    );
   const solution = Fit.solutionOf(fit);
   return larger === undefined
     ? sequentialTable(solution)

@@ -1,11 +1,11 @@
 // Analyses of variance.
 
-import { count } from "../core/errors.js";
+import { count, list, show } from "../core/errors.js";
 import { tabulate, timesPowerOfTwo } from "../core/numbers.js";
 import { INTERCEPT } from "../design/bases/terms.js";
 import { SumsOfSquares } from "../design/sums-of-squares.js";
 import type { Solution } from "../solvers/linear/report.js";
-import { freedomOf, isSandwich, noiseOf } from "./combinations.js";
+import { estimatorOf, freedomOf, isSandwich, noiseOf } from "./combinations.js";
 import { fTail } from "./distributions.js";
 import { runsOf } from "./runs.js";
 import { sequentialSquares } from "./sequential.js";
@@ -73,6 +73,12 @@ export function sequentialTable<S extends Statistic>(solution: Solution): Anova<
 export function comparisonTable<S extends Statistic>(small: Solution, large: Solution): Anova<S> {
   [small, large].forEach(checkUnpenalised);
   checkSameRows(small, large);
+  const [ignored, used] = [small, large].map(estimatorOf);
+  if (ignored !== "classical" && ignored !== used) {
+    throw new RangeError(
+      `anova() tests by the larger fit's standard errors, which are ${show(used)}, but the smaller has ${show(ignored)}`,
+    );
+  }
   const degreesOfFreedom = small.degreesOfFreedom - large.degreesOfFreedom;
   if (!(degreesOfFreedom > 0)) {
     throw new RangeError(
@@ -85,9 +91,10 @@ export function comparisonTable<S extends Statistic>(small: Solution, large: Sol
       throw new RangeError("anova() needs nested models, but the larger one fits worse");
     return Math.sqrt(Math.max(own - after[k], 0)) * Math.sqrt(own + after[k]);
   });
-  const [known, all] = [small, large].map(({ preconditioner }) =>
-    runsOf(preconditioner.design).map(({ name }) => name),
-  );
+  const [known, all] = [small, large].map(({ preconditioner: { design } }) => [
+    ...runsOf(design).map(({ name }) => name),
+    ...(design.specification.absorb ?? []),
+  ]);
   const name = all.filter((own) => !known.includes(own)).join(" + ") || "(larger model)";
   return tableOf(large, [{ name, degreesOfFreedom, roots }]);
 }
@@ -116,15 +123,17 @@ function checkSameRows(small: Solution, large: Solution): void {
     refuse("their outputs differ in number or in how they are pooled");
   if (differ(a.logDeterminant, b.logDeterminant, 1) || a.weighted !== b.weighted)
     refuse("their weights differ");
-  // An offset is taken from y, and a constant changes what y is measured from.
-  const hasOffset = [first, second].some(
-    ({ specification }) => specification.frame?.formula.offset,
-  );
-  if (hasOffset || small.constants !== large.constants) return;
-  const [one, other] = [small, large].map((own) =>
-    residualNorms(own).map((norm, k) => norm / Math.sqrt(own.unexplained[k])),
-  );
-  if (one.some((total, k) => differ(total, other[k]))) refuse("their y differ");
+  const formulas = [first, second].map(({ specification }) => specification.frame?.formula);
+  // An offset is taken from y, and a constant changes what y is measured from. Then only its name can tell.
+  if (formulas.some((own) => own?.offset) || small.constants !== large.constants) {
+    const [one, other] = [first, second].map(({ outputNames }) => list(outputNames));
+    if (formulas.every(Boolean) && one !== other) refuse(`their y differ: ${one} and ${other}`);
+  } else {
+    const [one, other] = [small, large].map((own) =>
+      residualNorms(own).map((norm, k) => norm / Math.sqrt(own.unexplained[k])),
+    );
+    if (one.some((total, k) => differ(total, other[k]))) refuse("their y differ");
+  }
 }
 
 function tableOf<S extends Statistic>(solution: Solution, rows: readonly Row[]): Anova<S> {

@@ -230,6 +230,23 @@ describe("of two fits", () => {
     expect(compare("y ~ offset(a) + g * b").degreesOfFreedom[0]).toBe(1);
   });
 
+  test("names the absorbed factors that the larger adds", () => {
+    const [own, truth] = ["y ~ a | g", "y ~ a + g"].map((larger) =>
+      anova(fit("y ~ a", data), fit(larger, data)),
+    );
+    expect(own.terms).toEqual(["g"]);
+    expectEach(own.fValues, truth.fValues, 1e-11);
+  });
+
+  test.each(["I(9 * y) ~ offset(a)", "I(9 * y) ~ 0 + a"])("refuses another y in %s", (formula) => {
+    expect(() => compare(formula)).toThrow(/their y differ/);
+  });
+
+  test("refuses what it would ignore", () => {
+    expect(() => compare("y ~ a", { standardErrors: "hc1" })).toThrow(/the smaller has "hc1"/);
+    expect(() => anova(large, large, large)).toThrow(/1 or 2 fits, got 3/);
+  });
+
   test("refuses other rows, and models that cannot be nested", () => {
     expect(() => compare("y ~ a", { missing: "omit" }, { ...data, a: a.with(0, NaN) })).toThrow(
       /59 observations/,
