@@ -116,7 +116,7 @@ test("outputs is checked, and decides the form of the statistics", () => {
 test("an accumulator refuses what it cannot do, with the reason", () => {
   expect(() => new Accumulator().add([], []).solve()).toThrow("none has been added");
   expect(() => new Accumulator({ refine: true })).toThrow("needs to read the data again");
-  expect(() => new Accumulator({ weights: [1] })).toThrow('unknown option "weights"');
+  expect(() => new Accumulator({ weights: [1] })).toThrow("it comes with each batch");
 });
 
 test("a dropped accumulator leaks nothing", () => {
