@@ -155,6 +155,8 @@ describe("errors", () => {
     ["y ~ x - w", 'no column "w"'],
     ["y ~ x + pi", "is a constant"],
     ['y ~ relevel(factor(on), "yes")', "has no level"],
+    ["y ~ x | a^b", "a level for each pair"],
+    ['y ~ x | factor(a, ref = "q")', "has no reference"],
     ["y ~ 0", "no terms"],
     ["y + x", "has one ~"],
     ["y ~ x ~ z", "has one ~"],

@@ -211,3 +211,48 @@ test("a chain of 20,000 levels gives back the effects that made y", () => {
   expectClose(coefficients, [0.5, 0], 1e-14);
   expectClose(effects.b.values, effects.b.levels.map(Math.sqrt), 1e-12);
 });
+
+test.each([1e-4, 1e-8, 1e-12, 1e-20])(
+  "a row of weight %d that alone tells three factors apart is fitted, or refused",
+  (light) => {
+    const data = {
+      a: [1, 1, 1, 2, 2, 2, 1],
+      b: [1, 2, 2, 1, 2, 1, 1],
+      c: [1, 2, 2, 1, 2, 1, 2],
+      x: [1, 2, 4, 3, 1, 2, 5],
+      y: [8, 7, 4, 14, 19, 18, 30],
+    };
+    const last = () =>
+      fit("y ~ x | a + b + c", data, { weights: [1, 1, 1, 1, 1, 1, light] }).predict(data)[6];
+    if (light < 1e-15) expect(last).toThrow("do not converge");
+    else expect(last()).toBeCloseTo(30, 8);
+  },
+);
+
+test("light rows beside a heavy one converge", () => {
+  const data = { a: [1, 1, 2], b: [2, 3, 2], x: [6, 3, 3], y: [6, 4, 3] };
+  const fitted = fit("y ~ x | a + b", data, { weights: [1e-9, 1, 1e-9] }).predict(data);
+  fitted.forEach((value, i) => expect(value).toBeCloseTo(data.y[i], 9));
+});
+
+test("nested factors have their degrees of freedom in any order, and a light row hides no inestimable one", () => {
+  const rows = Array.from({ length: 80 }, (_, i) => {
+    const [a, b] = [i % 3, i % 4];
+    return {
+      a,
+      b,
+      both: 4 * a + b,
+      s: a * a,
+      x: Math.sin(i * i),
+      y: Math.cos(i),
+      w: i ? 1 : 1e-30,
+    };
+  });
+  for (const factors of ["a + b + both", "both + a + b"])
+    expect(fit(`y ~ x | ${factors}`, rows).residualDegreesOfFreedom).toBe(67);
+  const model = fit("y ~ x + s | a + b", rows, { weights: "w" });
+  expect(Array.from(model.predict([rows[1], { ...rows[1], s: 1.001 }]), Number.isNaN)).toEqual([
+    false,
+    true,
+  ]);
+});

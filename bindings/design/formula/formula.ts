@@ -95,7 +95,7 @@ export function compileFormula(
     predictors[at] = { ...predictors[at], ...column };
     return at;
   });
-  for (const node of absorbed) predictors.push(levelColumn(factorArguments(node).x, lowering));
+  for (const node of absorbed) predictors.push(levelColumn(node, lowering));
 
   const shifts = expansion.offsets.map((node) => lowering.number(matchArguments(node, ["x"])[0]));
   const shift = shifts.length > 0 ? balance("add", shifts) : null;
@@ -121,8 +121,18 @@ export function compileFormula(
 }
 
 function readAbsorbed(node: Node): readonly Node[] {
-  const { variables, terms, offsets } = expand(node, () => []);
-  if (terms.length > 0 && offsets.length === 0 && terms.every(({ length }) => length === 1))
-    return terms.map(([v]) => variables[v]);
-  throw fault(node, "after |, write the factors to absorb with + between them");
+  const factors: Node[] = [];
+  for (; isOperator(node, "+") && node.args.length === 2; node = node.args[0])
+    factors.unshift(node.args[1]);
+  const distinct = new Map([node, ...factors].map((own) => [keyOf(own), own]));
+  return Array.from(distinct.values(), (own) => {
+    const { x, levels, ref } = factorArguments(own);
+    if (levels ?? ref)
+      throw fault(own, "an absorbed factor has no reference, and takes its levels from the data");
+    if (isName(x) || (x.kind === "call" && !isCall(x, "offset"))) return x;
+    throw fault(
+      own,
+      "after |, write the factors to absorb with + between them. For a pair of factors, add a column that has a level for each pair.",
+    );
+  });
 }

@@ -1,3 +1,4 @@
+import type { LevelTable } from "../../core/level-ops.js";
 import { scatteredSign, tabulate } from "../../core/numbers.js";
 import { allocate, scoped, view } from "../../core/workspace.js";
 import { Cells, type Coded, offsetsOf } from "./cells.js";
@@ -7,24 +8,41 @@ import { Projection } from "./projection.js";
 /** The random effects of a null vector add up to less than this on the rows that were fitted. */
 const VANISHING = 1e-7;
 
+/** In so many rounds, random effects must shrink to this on every row. */
+const [ROUNDS, RESOLVED] = [3, 1e-9];
+
+/** Tables of zero sums, and of random effects in the first column for so many levels. */
+function randomEffects({ totals }: Projection, levels: number, size: number): LevelTable[] {
+  const [b, x] = tabulate(2, () => allocate(4 * totals.length));
+  const table = view(x, 4 * levels);
+  for (let level = 0; level < levels; level++) table[4 * level] = scatteredSign(level) * size;
+  return [b, x];
+}
+
 /** How the observations link the levels of some factors. None of it depends on the weights. */
 export class Links {
   readonly cells: Cells;
   /**
-   * The rank of the indicators. Each factor loses one for every part that it forms with an earlier factor.
+   * The rank of the indicators. Each factor loses one for every part that it forms with a larger factor.
    * Three or more may have further dependences, and then this is an upper bound.
    */
   readonly rank: number = 0;
   /** Those that each factor after the first forms with it. */
-  private readonly parts: Parts[] = [];
+  private readonly parts: Parts[];
 
   constructor(readonly factors: readonly Coded[]) {
     this.cells = new Cells(factors);
-    for (const [f, own] of factors.entries()) {
-      const parts = factors.slice(0, f).map((earlier) => connectedParts(earlier, own));
-      this.rank += own.size - Math.max(0, ...parts.map(({ count }) => count));
-      if (f > 0) this.parts.push(parts[0]);
-    }
+    const [first, ...others] = factors;
+    this.parts = others.map((own) => connectedParts(first, own));
+    const partsOf = (a: Coded, b: Coded): number =>
+      (
+        this.parts[others.indexOf(a === first ? b : b === first ? a : first)] ??
+        connectedParts(a, b)
+      ).count;
+    const bySize = [...factors].sort((a, b) => b.size - a.size);
+    for (const [f, own] of bySize.entries())
+      this.rank +=
+        own.size - Math.max(0, ...bySize.slice(0, f).map((larger) => partsOf(larger, own)));
   }
 
   /** Moves effects, which have a table for each factor, so that each part's leader has none. Their sums stay as they are. */
@@ -60,14 +78,41 @@ export class Links {
     return effects;
   }
 
+  /**
+   * Whether a projection under some weights finds all the effects that any row can tell. Three factors may depend on each
+   * other over the heavy rows, and then no preconditioner that takes them one by one sees what the light rows add.
+   * So it is given random effects to remove.
+   */
+  areResolved(weights: Float64Array, scale: number): boolean {
+    const { cells, factors } = this;
+    const offsets = offsetsOf(factors.map(({ size }) => size));
+    return scoped(() => {
+      const projection = new Projection(cells, 4, weights, scale);
+      const [b, x] = randomEffects(projection, cells.size, 1);
+      for (let round = 0, size = Math.sqrt(projection.weight); round < ROUNDS; round++) {
+        projection.solve(b, x, [projection.gain * size, 1, 1, 1]);
+        const table = view(x, 4 * projection.totals.length);
+        let [largest, squares] = [0, 0];
+        weights.forEach((weight, i) => {
+          const left = factors.reduce(
+            (sum, { codes }, f) => sum + table[4 * (offsets[f] + codes[i])],
+            0,
+          );
+          largest = Math.max(largest, Math.abs(left));
+          squares += weight * (scale * left) ** 2;
+        });
+        if (largest <= RESOLVED) return true;
+        size = Math.sqrt(squares);
+      }
+      return false;
+    });
+  }
+
   private unseen(sizes: readonly number[]): Float64Array[] {
     const { cells } = this;
     return scoped(() => {
       const projection = new Projection(cells, 4);
-      const [b, x] = tabulate(2, () => allocate(4 * projection.totals.length));
-      const table = view(x, 4 * cells.size);
-      for (let level = 0; level < cells.size; level++)
-        table[4 * level] = scatteredSign(level) / VANISHING;
+      const [b, x] = randomEffects(projection, cells.size, 1 / VANISHING);
       const size = Math.sqrt(this.factors[0].codes.length) / VANISHING;
       projection.solve(b, x, [1e-13 * size, 1, 1, 1]);
       const solved = view(x, 4 * projection.totals.length);

@@ -13,6 +13,9 @@ const MAX_STEPS = 10_000;
 
 const [BEST_GAIN, WORST_GAIN] = [1e-12, 1e-2];
 
+/** The residual of conjugate gradients may grow for a while, but not by this much. */
+const DRIFT = 1e8;
+
 /** Under the diagonal alone, a link with less than this share of all the weight could go unnoticed. */
 const FAINT = 1e-10;
 
@@ -37,7 +40,7 @@ function survey(
   weights: Float64Array,
   totals: Float64Array,
   pivots: Float64Array,
-): number[] {
+): [least: number, longest: number, all: number] {
   let least = Infinity;
   let longest = 0;
   let all = 0;
@@ -114,7 +117,7 @@ export class Projection {
     const [least, longest, all] = survey(starts, others, levels, weights, this.totals, pivots);
     this.weight = all;
     this.lightest = least;
-    const noise = least < FAINT * all ? UPDATE_ERROR * Math.sqrt(all / least) : 0;
+    const noise = UPDATE_ERROR * Math.sqrt(all / least);
     this.gain = Math.min(Math.max(noise, BEST_GAIN), WORST_GAIN);
     this.cells = { ...at, groups, longest, others, size };
     this.diagonal = { pivots, entries: [] };
@@ -137,12 +140,18 @@ export class Projection {
         heap[r / 8 + i] = (heap[b / 8 + i] - heap[r / 8 + i]) / tolerances[i % width] || 0;
 
       let step = 0;
-      for (let previous = Infinity; ; step++) {
+      for (let previous = Infinity, least = Infinity; ; step++) {
         if (!this.factor && (step === DIAGONAL_STEPS || this.lightest < FAINT * this.weight))
           [this.factor, previous] = [this.factorise(), Infinity];
         solveLdl(this.factor ?? this.diagonal, width, view(r, n), view(z, n));
         const energy = dot(n, r, z);
         if (energy <= 1) break;
+        least = Math.min(least, energy);
+        // The diagonal pins no level, so rounding can make the steps drift along the constant.
+        if (!this.factor && !(energy < DRIFT * least)) {
+          this.factor = this.factorise();
+          return this.solve(b, x, tolerances);
+        }
         if (step === MAX_STEPS || !(energy < Infinity)) throw noConvergence();
         rescale(n, energy / previous, p);
         axpy(n, 1, z, p);

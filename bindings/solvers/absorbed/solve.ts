@@ -113,7 +113,9 @@ function absorbedBy(links: Links, { effects, projection }: Within, solution: Sol
   const { design, equations } = solution.preconditioner;
   const { unknowns: m, responses } = design;
   // A row's leverage is at most 1, and there its null vectors are within their bounds.
-  const tolerance = SLACK / Math.sqrt(projection.lightest);
+  // A light row among heavy ones is no reason to doubt less elsewhere.
+  const typical = projection.weight / solution.counts.observations;
+  const tolerance = SLACK / Math.sqrt(projection.totals.reduce((a, b) => Math.min(a, b), typical));
   const vectors = vectorsOf(solution);
   const count = vectors.length;
   const tables = links.factors.map(({ size }, f) => {

@@ -43,6 +43,12 @@ const SECOND_ORDER = 1e-8;
 /** Where links are weak, errors may gather on a few light rows. This is the most for one, relative to its column's root mean square. */
 const ROWWISE = 1e-9;
 
+/** Weights within this ratio hide no more from the solver than counts of rows do. */
+const EVEN = 1e6;
+
+const isGraded = (weights: Float64Array): boolean =>
+  weights.reduce((a, b) => Math.max(a, b)) > EVEN * weights.reduce((a, b) => Math.min(a, b));
+
 /**
  * Finds the effects on every column by iterative refinement: a round sums by level what they leave of the
  * columns, and corrects them. One is enough for most data. It lasts for one scope.
@@ -52,6 +58,8 @@ export class Within {
   readonly projection: Projection;
   /** A bound on the share of any column's norm that lay in the span of the factors when it was last factored. */
   leftover = Infinity;
+  /** Whether three factors could depend on each other over the heavy rows alone. */
+  private readonly deceptive: boolean;
   /** Compensated while they are summed. Then the first half has the sums, and the second their correction. */
   private readonly sums: LevelTable;
 
@@ -59,9 +67,13 @@ export class Within {
   constructor(
     private readonly reader: Reader,
     private readonly plain: Preconditioner,
-    { factors, cells }: Links,
+    links: Links,
     weights: Float64Array | null,
   ) {
+    const { factors, cells } = links;
+    const scale = 2 ** -plain.weightExponent;
+    this.deceptive = weights !== null && factors.length > 2 && isGraded(weights);
+    if (weights && this.deceptive && !links.areResolved(weights, scale)) throw noConvergence();
     const { columns, outputs } = reader.design;
     const sizes = factors.map(({ size }) => size);
     const { levels, width } = (this.effects = new Effects(
@@ -70,7 +82,7 @@ export class Within {
       columns + outputs,
     ));
     this.sums = reserve(2 * levels * width);
-    this.projection = new Projection(cells, width, weights, 2 ** -plain.weightExponent);
+    this.projection = new Projection(cells, width, weights, scale);
   }
 
   /** The reduction of the within columns, once they are as precise as it shows that they must be. */
@@ -204,8 +216,9 @@ export class Within {
     );
     const least = unexplained.reduce((a, b) => Math.min(a, b), 1 / rank.inverseNorm);
     const { factor, lightest, weight } = this.projection;
-    const rowwise = factor ? ROWWISE * Math.sqrt(lightest / weight) : 1;
-    return Math.max(Math.min(SECOND_ORDER * least, rowwise), FINEST);
+    // A solve can take a light direction for a heavy one, and so think its error smaller by the root of that once more.
+    const rowwise = ROWWISE * (lightest / weight) ** (this.deceptive ? 1 : 1 / 2);
+    return Math.max(Math.min(SECOND_ORDER * least, factor || this.deceptive ? rowwise : 1), FINEST);
   }
 }
 
