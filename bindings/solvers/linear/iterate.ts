@@ -20,6 +20,8 @@ export interface Iterate {
   readonly remainders: readonly number[];
   /** For each response, the terms' coefficients, if they are known better than x can hold them. */
   readonly terms?: readonly Float64Array[];
+  /** For each response, the error of each term that comes from sharing in a shortest solution, and not from E. */
+  readonly shareErrors?: readonly Float64Array[];
   /** For each response, whether its fit is known to be exact, so that what looks like zero is zero. */
   readonly exact?: readonly boolean[];
   /** Whether refinement stopped at the promise, short of the last digits. */
@@ -90,30 +92,21 @@ export function relativeError(
   errors = known.errors,
   minor = 0,
 ): number {
-  const { termNorms, sensitivities } = system;
-  return errors.reduce((worst, error, v) => {
-    if (error === 0) return worst;
-    const sizeOf = leastSizes(system, known, v, minor);
-    return termCoefficients(system, known, v).reduce((worst, coefficient, i) => {
-      if (!(sensitivities[i] > 0 && termNorms[i] > 0)) return worst;
-      return Math.max(worst, error / (sizeOf(coefficient, i) / sensitivities[i]));
-    }, worst);
-  }, ROUNDOFF);
-}
-
-/** The size with which the error of a term's coefficient is compared. */
-export type SizeOf = (coefficient: number, term: number) => number;
-
-/** Those sizes for response v, as `relativeError` describes them. */
-export function leastSizes(system: System, known: Iterate, v: number, minor = 0): SizeOf {
   const { termNorms, deviations, sensitivities } = system;
   const { x, squares, squareErrors } = known;
   const leastSquares = squares.map((sum, k) => Math.max(sum - squareErrors[k], 0));
-  const y = norm([norm(system.fitted(x, v)), system.residual(squares, v), system.centreOf(v)]);
-  const sigma = system.sigma(leastSquares, v) || 0;
-  return (coefficient, i) => {
-    const least = Math.abs(coefficient) - known.errors[v] * sensitivities[i];
-    const share = least <= 0 && known.exact?.[v] ? Math.max(minor, ZERO_TERM) : minor;
-    return Math.max(least, sigma * deviations[i], (share * y) / termNorms[i]);
-  };
+  return errors.reduce((worst, error, v) => {
+    const y = norm([norm(system.fitted(x, v)), system.residual(squares, v), system.centreOf(v)]);
+    const sigma = system.sigma(leastSquares, v) || 0;
+    return termCoefficients(system, known, v).reduce((worst, coefficient, i) => {
+      const shared = known.shareErrors?.[v]?.[i] ?? 0;
+      if (!(sensitivities[i] > 0 && termNorms[i] > 0) || error + shared === 0) return worst;
+      const least = Math.abs(coefficient) - known.errors[v] * sensitivities[i];
+      // However exact the fit, a share that is lost in the noise need not be zero.
+      const isZero = least <= 0 && known.exact?.[v] && !(shared && coefficient);
+      const floor = ((isZero ? Math.max(minor, ZERO_TERM) : minor) * y) / termNorms[i];
+      const size = Math.max(Math.max(least, sigma * deviations[i], floor) - shared, 0);
+      return Math.max(worst, (error + shared / sensitivities[i]) / (size / sensitivities[i]));
+    }, worst);
+  }, ROUNDOFF);
 }

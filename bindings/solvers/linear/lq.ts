@@ -107,7 +107,7 @@ export class Lq {
    */
   correct(x: DDPanel, misfit: ArrayLike<number>, pull: DDPanel, response?: number): Correction {
     const { columns, conversion, vector, image, r, z } = this;
-    const { count: m, length: n } = columns;
+    const n = columns.length;
     z.view(0).set(misfit);
     this.weigh(conversion.convert(x, 0, response), image);
     this.weigh(image, vector);
@@ -116,13 +116,17 @@ export class Lq {
     this.toTerms.applyToVector(pull);
 
     // With s = β − Fᵀz, the changes are δz = (FFᵀ)⁻¹(misfit + Fs) and δβ = Fᵀδz − s.
-    const [s, weights] = [pull.high.view(0), this.weights.view(0)];
-    for (let k = 0; k < m; k++) s[k] /= weights[k];
+    const s = this.unweigh(pull.high.view(0));
+    const weights = this.weights.view(0);
     addProduct(n, columns, pull.high, z);
     solveUpperTransposed(n, r, z.at);
     solveUpper(n, r, z.at);
-    const change = s.map((excess, k) => dot(n, columns.address(k), z.at) - excess);
-    x.add(0, 1, this.working(change), 0);
+    // A change that is lost beside s is only its rounding, which for a huge column could undo all the rest.
+    const change = s.map((excess, k) => {
+      const own = dot(n, columns.address(k), z.at) - excess;
+      return Math.abs(own) < UPDATE_ERROR * Math.abs(excess) ? 0 : own;
+    });
+    x.add(0, 1, this.working(this.unweigh(change.slice())), 0);
     const left = this.rate * (norm(change) + norm(s) + ROUNDOFF * norm(image.high.view(0)));
     const noise = conversion
       .magnitudes(x, 0, response)
@@ -130,7 +134,6 @@ export class Lq {
     return {
       multipliers: z.save(),
       error: left + norm(noise),
-      // A change that is lost beside s does not show.
       moves: change.map((own, k) => norm([own, UPDATE_ERROR * s[k], noise[k]])),
     };
   }
@@ -166,26 +169,30 @@ export class Lq {
     solveUpperEach(n, r, rows);
 
     // The rows of large columns have lost digits to the condition number twice. P += P(I − FP) restores them.
-    const inverse = rows.transposed();
+    const terms = rows.transposed();
     const residual = Panel.allocate(n, n);
     for (let j = 0; j < n; j++) residual.set(j, j, 1);
-    addInnerProducts(inverse, columns.transposed(), residual, -1);
-    addInnerProducts(residual, rows, inverse);
+    addInnerProducts(terms, columns.transposed(), residual, -1);
+    addInnerProducts(residual, rows, terms);
 
-    transpose(inverse, rows);
-    for (let k = 0; k < m; k++) rescale(n, 1 / this.weights.get(0, k), rows.address(k));
-    for (let j = 0; j < n; j++) inverse.copy(j, this.working(inverse.view(j)).high, 0);
-    return { inverse, terms: rows.transposed() };
+    const inverse = Panel.allocate(n, m);
+    for (let j = 0; j < n; j++) inverse.copy(j, this.working(this.unweigh(terms.view(j))).high, 0);
+    return { inverse, terms };
   }
 
-  /** The working vector for a change in β. It lasts until the next call. */
+  /** The working vector for a change in the terms' coefficients. It lasts until the next call. */
   private working(change: Float64Array): DDPanel {
     const { vector } = this;
     vector.assign(0, change);
-    const [entries, weights] = [vector.high.view(0), this.weights.view(0)];
-    for (let k = 0; k < entries.length; k++) entries[k] /= weights[k];
     this.toWorking.applyToVector(vector);
     return vector;
+  }
+
+  /** Divides by the weights, in place. */
+  private unweigh(entries: Float64Array): Float64Array {
+    const weights = this.weights.view(0);
+    for (let k = 0; k < entries.length; k++) entries[k] /= weights[k];
+    return entries;
   }
 
   private weigh(vector: DDPanel, out: DDPanel): void {

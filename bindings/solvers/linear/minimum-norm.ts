@@ -7,20 +7,18 @@ import {
 } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { NOISE, UPDATE_ERROR } from "../../core/error-model.js";
-import { clamp, exponentOf, norm, tabulate } from "../../core/numbers.js";
+import { clamp, exponentOf, norm } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { termSize } from "./accuracy.js";
 import type { DenseSystem } from "./dense-system.js";
-import type { Iterate, SizeOf } from "./iterate.js";
+import type { Iterate } from "./iterate.js";
 
 /** A null vector keeps its own column as pivot unless another entry is this many times larger. */
 const PIVOT_THRESHOLD = 1024;
 
 /** A term is noise if a null vector's remainder would grow by less than this factor without it. */
 const INSIGNIFICANT = 16;
-
-const MAX_ROUNDS = 48;
 
 /** The weights under which the norm of scaled coefficients is that of the reported ones. */
 export function reportedNorm(
@@ -53,6 +51,8 @@ export class NullSpace {
   private readonly nullVectors: DDPanel;
   /** How far each null vector's fitted values may be from what they should be. */
   private readonly errors: number[];
+  /** Whether no dependence is owed to rounded data, so that what was cleared as noise may be real. */
+  private readonly exact: boolean;
   /** A bound on how far the moves so far have changed fitted values. */
   drift = 0;
 
@@ -66,12 +66,13 @@ export class NullSpace {
     const nullVectors = (this.nullVectors = x.slice(reduction.preconditioner.design.responses));
     const { count, length } = nullVectors.high;
     const precision = refined ? 16 * NOISE : UPDATE_ERROR / reduction.counts.smallestPivot;
-    // The shortest solution takes a dependence to be exact. A fit to the kept terms owes it nothing.
+    // The shortest solution overlooks a remainder, unless it stands for what refinement would have found.
+    const overlooks = problem.shortest && (refined || !system.wide);
     this.errors = remainders.map(
       (remainder, k) =>
-        precision * termSize(reduction, nullVectors.high.view(k), 0) +
-        (problem.shortest ? 0 : remainder),
+        precision * termSize(reduction, nullVectors.high.view(k), 0) + (overlooks ? 0 : remainder),
     );
+    this.exact = refined ? remainders.every((own, k) => own <= this.errors[k]) : system.wide;
     this.weights = Panel.allocate(1, length);
     if (problem.shortest)
       this.weights.view(0).set(reportedNorm(reduction.preconditioner, problem.freeTerms));
@@ -93,22 +94,17 @@ export class NullSpace {
    * Returns how far that image may be from the least, relative to its norm.
    */
   minimise(x: DDPanel, response: number): number {
-    const { image, nullVectors } = this;
-    for (let round = 0, previous = Infinity; ; round++) {
-      this.weigh(this.system.conversion.convert(x, response, response));
-      const t = this.excess();
-      const size = norm(t);
-      if (!(size < previous / 2) || round === MAX_ROUNDS)
-        return (size + this.tilt()) / norm(image.high.view(0)) || 0;
-      previous = size;
-      t.forEach((multiple, k) => x.add(response, -multiple, nullVectors, k));
-    }
+    const { image, nullVectors, system } = this;
+    const left = this.project(nullVectors, x, response, () =>
+      this.weigh(system.conversion.convert(x, response, response)),
+    );
+    return (left + norm(this.tilts())) / norm(image.high.view(0)) || 0;
   }
 
   /**
    * The terms' coefficients of a minimised solution. Conversion finds that of a constant by subtraction,
    * and where its column is tiny, the noise of that can outweigh the shortest solution. No working
-   * vector can cure it, so the image itself is projected once more.
+   * vector can cure it, so the image itself is projected too.
    */
   coefficients(x: DDPanel, response: number): Float64Array {
     const { images, image } = this;
@@ -119,44 +115,70 @@ export class NullSpace {
     if (weights.includes(0)) return coefficients;
     this.weigh(converted);
     const before = image.high.save();
-    this.excess().forEach((multiple, k) => image.add(0, -multiple, images, k));
+    this.project(images, image, 0);
     return image.high
       .view(0)
       .map((value, i) => (value === before[i] ? coefficients[i] : value / weights[i]));
   }
 
-  /** An error relative to the norm of these coefficients' image, as one of the least term that shares. */
-  termwise(error: number, coefficients: Float64Array, sizeOf: SizeOf): number {
-    const { images } = this;
-    const weights = this.weights.save().map(Math.abs);
-    const whole = (error + NOISE) * norm(coefficients.map((value, i) => value * weights[i]));
-    return coefficients.reduce((worst, value, i) => {
-      const own = whole / (weights[i] * sizeOf(value, i));
-      const shares = (): boolean => this.errors.some((_, k) => images.high.get(k, i) !== 0);
-      return own > worst && this.system.termNorms[i] > 0 && shares() ? own : worst;
-    }, error);
+  /**
+   * How far each of the `coefficients` just found may be from the shortest solution's. With N for the
+   * images, an image β is off by N(NᵀN)⁻¹Nᵀβ, and each entry of Nᵀβ is known to within its tilt. It allocates.
+   */
+  termErrors(): Float64Array {
+    const { images, image, weights, multiples, system } = this;
+    const products = this.products();
+    const errors = new Float64Array(weights.length);
+    this.tilts(this.exact).forEach((tilt, k) => {
+      this.drift = 0;
+      this.solve(products.map((product, j) => (j === k ? tilt + Math.abs(product) : 0)));
+      addProduct(weights.length, images.high, multiples, image.high.fill(0));
+      // The drift stands for the error of N itself.
+      system.sensitivities.forEach((sensitivity, i) => {
+        errors[i] +=
+          (Math.abs(image.high.get(0, i) / weights.get(0, i)) || 0) + this.drift * sensitivity;
+      });
+    });
+    return errors;
   }
 
-  /** The multiples of the images that the present image holds, from products in double-double. It allocates. */
-  private excess(): Float64Array {
+  /**
+   * Takes multiples of these vectors from vector v of a target, for as long as the present image holds
+   * ever less of the images. Returns the norm of the multiples that are left. It allocates.
+   */
+  private project(vectors: DDPanel, target: DDPanel, v: number, updateImage?: () => void): number {
+    for (let previous = Infinity; ;) {
+      updateImage?.();
+      const multiples = this.solve(this.products());
+      const size = norm(multiples);
+      if (!(size < previous / 2)) return size;
+      previous = size;
+      multiples.forEach((multiple, k) => target.add(v, -multiple, vectors, k));
+    }
+  }
+
+  /** Those of the images with the present one, in double-double. It allocates. */
+  private products(): number[] {
     const { images, image } = this;
-    const product = Panel.allocate(1, 2);
-    return this.solve((k) => {
-      images.addProductTo(image.high.length, k, image, 0, product.fill(0).at);
-      return product.get(0, 0);
+    const sum = Panel.allocate(1, 2);
+    return this.errors.map((_, k) => {
+      images.addProductTo(image.high.length, k, image, 0, sum.fill(0).at);
+      return sum.get(0, 0);
     });
   }
 
-  /** How much the errors of the null vectors could change their products with the present image. */
-  private tilt(): number {
+  /**
+   * How much the error of each null vector could change its product with the present image.
+   *
+   * @param cleared Whether its zeros are in doubt too.
+   */
+  private tilts(cleared = false): number[] {
     const { images, image, weights, system } = this;
-    return norm(
-      this.errors.map((error, k) =>
-        system.sensitivities.reduce((sum, sensitivity, i) => {
-          const share = images.high.get(k, i) === 0 ? 0 : error * sensitivity * weights.get(0, i);
-          return sum + Math.abs(share * image.high.get(0, i));
-        }, 0),
-      ),
+    return this.errors.map((error, k) =>
+      system.sensitivities.reduce((sum, sensitivity, i) => {
+        const share = cleared || images.high.get(k, i) ? error * sensitivity : 0;
+        return sum + Math.abs(share * weights.get(0, i) * image.high.get(0, i));
+      }, 0),
     );
   }
 
@@ -189,18 +211,22 @@ export class NullSpace {
     return columns.view(j).some(Boolean);
   }
 
-  /** Takes the `excess`, in plain doubles, times these vectors from a target. Returns its norm. */
+  /** One round of `project`, in plain doubles. */
   private deflate(vectors: Panel, target: Panel): number {
     const { images, image } = this;
-    const size = norm(this.solve((k) => dot(target.length, images.address(k), image.address(0))));
+    const size = norm(
+      this.solve(
+        this.errors.map((_, k) => dot(target.length, images.address(k), image.address(0))),
+      ),
+    );
     addProduct(target.length, vectors, this.multiples, target, -1);
     return size;
   }
 
   /** The least-squares multiples of the images, given each one's product with the target. */
-  private solve(product: (k: number) => number): Float64Array {
+  private solve(products: readonly number[]): Float64Array {
     const { r, multiples } = this;
-    multiples.view(0).set(tabulate(r.count, product));
+    multiples.view(0).set(products);
     solveUpperTransposed(r.count, r, multiples.at);
     solveUpper(r.count, r, multiples.at);
     this.errors.forEach((error, k) => (this.drift += error * Math.abs(multiples.get(0, k))));
@@ -258,15 +284,16 @@ export class NullSpace {
   /** R for the images. Their pivot entries are already triangular, so only the others need reflections. */
   private triangularise(pivots: readonly number[]): Panel {
     const { high } = this.images;
-    const { count } = high;
-    const others = tabulate(high.length, (i) => i).filter((i) => !pivots.includes(i));
+    const { count, length } = high;
     const r = Panel.allocate(count, count);
-    const rest = Panel.allocate(count, others.length);
-    for (let j = 0; j < count; j++) {
-      for (let k = 0; k <= j; k++) r.set(k, j, high.get(j, pivots[k]));
-      others.forEach((i, row) => rest.set(j, row, high.get(j, i)));
-    }
-    householderUpdate(others.length, rest, r);
+    const rest = Panel.from(high.save(), count, length);
+    pivots.forEach((pivot, k) => {
+      for (let j = k; j < count; j++) {
+        r.set(k, j, high.get(j, pivot));
+        rest.set(j, pivot, 0);
+      }
+    });
+    householderUpdate(length, rest, r);
     return r;
   }
 }

@@ -43,8 +43,10 @@ export function* refine(
 
   // The factor of a singular block is no guide to the rate, so there only measured errors count.
   const rate = counts.singular > 0 ? 1 : Math.min(1, factorError(reduction) / counts.smallestPivot);
-  // A null vector is solved on the columns before the one that it expresses.
-  const lengthOf = (v: number): number => (v < responses ? unknowns : rank.aliased[v - responses]);
+  // A null vector is solved on the columns before the one that it expresses. In a wide fit what they leave
+  // is no mere rounding, but the part of the later ones.
+  const lengthOf = (v: number): number =>
+    v < responses || system.wide ? unknowns : rank.aliased[v - responses];
   const product = (a: number, b: number): number =>
     dot(lengthOf(a), corrections.address(a), corrections.address(b));
 
@@ -112,9 +114,10 @@ export function* refine(
         ),
       ),
       errors: left,
+      // The rate is also how far off the square of an error may be, and that is no remainder.
       remainders: errors
-        .slice(responses)
-        .map((error, k) => Math.sqrt(Math.max(measured[responses + k] - error * error, 0))),
+        .map((error, v) => Math.sqrt(Math.max(measured[v] - (1 + rate) * error * error, 0)))
+        .slice(responses),
     };
   }
 }

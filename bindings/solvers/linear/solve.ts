@@ -10,7 +10,7 @@ import { factorError } from "./accuracy.js";
 import { DenseSystem } from "./dense-system.js";
 import { resolve } from "./exact-residuals.js";
 import { formulate } from "./formulation.js";
-import { firstIterate, type Iterate, leastSizes, relativeError } from "./iterate.js";
+import { firstIterate, type Iterate, relativeError } from "./iterate.js";
 import { NullSpace } from "./minimum-norm.js";
 import type { Problem } from "./problem.js";
 import { type Access, isSmall, reduce } from "./reduce.js";
@@ -177,7 +177,6 @@ function* attempt(
   const chosen = moves ? choose(dense, candidate) : null;
   const reported = { ...iterate, ...chosen };
   const errorEstimate = Math.max(
-    chosen?.errorBound ?? 0,
     inputError(system, iterate, known),
     relativeError(system, chosen ? reported : known, reported.errors),
   );
@@ -282,11 +281,11 @@ function distance(system: System, a: DDPanel, b: DDPanel, v: number): number {
   return norm(system.fitted(difference, 0)) * (1 + factorError(system.reduction));
 }
 
-/** Moves to the shortest solution, or else to the one without the dependent terms. `errorBound` is its relative error. */
+/** Moves to the shortest solution, or else to the one without the dependent terms. */
 function choose(
   system: DenseSystem,
   { iterate, refined }: Candidate,
-): { errorBound: number } & Pick<Iterate, "terms" | "errors"> {
+): Pick<Iterate, "errors" | "terms" | "shareErrors"> {
   const { x, squares } = iterate;
   const { rank } = system.reduction;
   const { shortest } = system.problem;
@@ -295,29 +294,25 @@ function choose(
     space.minimiseDirections(columns);
   // The span of the kept terms leans this far from that of the kept working columns, and so meets the residual.
   const lean = space.drift;
-  const errors = [...iterate.errors];
-  const errorBounds = errors.map((error, v) => {
+  const [terms, shareErrors]: Float64Array[][] = [[], []];
+  const errors = iterate.errors.map((error, v) => {
     const residual = system.residual(squares, v);
     const size = (): number => system.size(x, v, residual + system.centreOf(v));
     const before = size();
     space.drift = 0;
-    const errorBound = space.minimise(x, v);
-    if (!shortest) errors[v] = (error + space.drift + lean * residual) / Math.max(1 - lean, 0);
-    return size() <= MAX_SWELLING * before ? errorBound : Infinity;
+    const left = space.minimise(x, v);
+    const moved = (error + space.drift + lean * residual) / Math.max(1 - lean, 0);
+    if (shortest && !(left <= SIX_DIGITS && size() <= MAX_SWELLING * before)) {
+      throw new NumericalError(
+        "the terms differ so much in size that the shortest solution cannot be told to 6 digits. " +
+          'Centre and scale x, or use rankDeficient "drop".',
+        rank.aliased[0],
+      );
+    }
+    terms[v] = space.coefficients(x, v);
+    if (shortest) shareErrors[v] = space.termErrors();
+    return moved;
   });
   system.measureFactors(shortest ? [] : rank.aliased, space.termFactor(system.covariance));
-
-  const errorBound = shortest ? Math.max(...errorBounds) : 0;
-  if (errorBound <= SIX_DIGITS) {
-    const terms = errors.map((_, v) => space.coefficients(x, v));
-    const termwise = errorBounds.map((own, v) =>
-      shortest ? space.termwise(own, terms[v], leastSizes(system, iterate, v)) : 0,
-    );
-    return { errorBound: Math.max(...termwise), errors, terms };
-  }
-  throw new NumericalError(
-    "the terms differ so much in size that the shortest solution cannot be told to 6 digits. " +
-      'Centre and scale x, or use rankDeficient "drop".',
-    rank.aliased[0],
-  );
+  return { errors, terms, shareErrors };
 }

@@ -58,6 +58,11 @@ export abstract class System {
   /** What a solution keeps of R. */
   abstract uncertainty(): Uncertainty;
 
+  /** Whether the shortest solution is wanted for fewer rows than columns, which are then taken to be exact. */
+  get wide(): boolean {
+    return this.problem.shortest && this.reduction.counts.dimensions < this.termNorms.length;
+  }
+
   /** For each residual sum of squares. */
   get degreesOfFreedom(): number {
     const { counts, preconditioner } = this.reduction;

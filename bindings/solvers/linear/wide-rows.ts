@@ -12,13 +12,10 @@ import { QrFactor } from "../../linalg/qr-factor.js";
 import { addMoments, type Moments, zeroMoments } from "../../passes/moments.js";
 import { Conversion, rowNorms } from "./conversion.js";
 import { type GradedRows, gradeRows } from "./graded-rows.js";
-import { Lq, MAX_CONDITION, type PseudoInverse } from "./lq.js";
+import { Lq, type PseudoInverse } from "./lq.js";
 import { reportedNorm } from "./minimum-norm.js";
 import { PATIENCE } from "./refine.js";
 import { reportedCoefficients, type Solution } from "./report.js";
-
-/** Standard errors lose digits to the growth of graded rows, which may be this many times `conditionNumber`. */
-const MAX_DETOUR = 1e4;
 
 /** What a response's projection on the columns leaves and explains, and the error E of its fitted values. */
 interface Projection {
@@ -91,7 +88,9 @@ export class WideRows {
     const attempt = (allowed: number, graded?: GradedRows): Shortest | null => {
       const lq = this.factor(graded ? ["qr"] : ["cholesky", "qr"], graded);
       if (lq.condition === Infinity) return null;
-      const spread = graded && this.spreadOf(lq.pseudoInverse(), true);
+      const spread =
+        graded &&
+        this.spreadOf(rank < n ? this.pseudoInverse(lq, graded.q) : lq.pseudoInverse(), true);
       const x = DDPanel.allocate(responses, m);
       const terms = (v: number): Float64Array => conversion.convert(x, v, v).high.view(0);
       let errorEstimate = ROUNDOFF;
@@ -111,16 +110,13 @@ export class WideRows {
     const direct = rank === n && scoped(() => attempt(goal));
     if (direct) return direct;
     const graded = this.graded(rank);
-    const limit = rank < n ? Math.max(MAX_CONDITION, MAX_DETOUR * independent.condition) : Infinity;
-    return graded && graded.growth <= limit ? attempt(PROMISE, graded) : null;
+    return graded && attempt(PROMISE, graded);
   }
 
   /** For independent rows, which were solved with or without grading. */
   spread(grading: boolean): Spread {
     const graded = (grading && this.graded(this.n)) || undefined;
-    const lq = this.factor(["qr"], graded);
-    const invertible = Math.max(lq.condition, graded?.growth ?? 1) <= MAX_CONDITION;
-    return this.spreadOf(invertible ? lq.pseudoInverse() : this.refinedInverse(lq, graded?.q));
+    return this.spreadOf(this.pseudoInverse(this.factor(["qr"], graded), graded?.q));
   }
 
   /** @param anonymous Whether the columns already depend on nothing but the rows' sums of products. */
@@ -210,12 +206,10 @@ export class WideRows {
       const pull = DDPanel.allocate(1, x.high.length);
       // The residual is Ax − y, and z has its sign changed.
       const [residual, z, change] = tabulate(3, () => DDPanel.allocate(1, n));
-      const rotated = Panel.allocate(1, q?.count ?? n);
       for (let best = Infinity, stalls = 0; ;) {
         residual.add(0, -1, y, 0);
-        const misfit = this.whitened(residual);
-        if (q) addInnerProducts(misfit, q, rotated.fill(0));
-        const negated = (q ? rotated : misfit).save().map((value) => -value);
+        const rotated = this.rotated(residual, q);
+        const negated = rotated.save().map((value) => -value);
         const { multipliers, error, moves } = lq.correct(x, negated, pull, response);
         const relative = lq.relative((k) => (q ? moves[k] : error), x, response);
         const size = norm(moves);
@@ -233,20 +227,45 @@ export class WideRows {
     });
   }
 
-  /** What `Lq.pseudoInverse` gives, for rows that are too near to dependent for it. Column i is the shortest solution for eᵢ. */
-  private refinedInverse(lq: Lq, q?: Panel): PseudoInverse {
+  /**
+   * In the factor's own, a term of little variance can lose all its digits. So one combination of its columns
+   * is checked, and if that is off each is refined: as the shortest solution for eᵢ, or Qeᵢ if rows are dependent.
+   */
+  private pseudoInverse(lq: Lq, q?: Panel): PseudoInverse {
     const { conversion, roots, n } = this;
-    const m = this.a.high.count;
-    const [inverse, terms] = tabulate(2, () => Panel.allocate(n, m));
-    const [x, y] = [m, n].map((length) => DDPanel.allocate(1, length));
-    for (let i = 0; i < n; i++) {
-      for (const vector of [x, y]) vector.fill(0, 0);
-      y.high.set(0, i, 1 / roots.get(0, i));
+    const { inverse, terms } = lq.pseudoInverse();
+    const { count, length: m } = terms;
+    const x = DDPanel.allocate(1, m);
+    const y = DDPanel.allocate(1, n);
+    const solve = (whitened: (j: number) => number): Panel => {
+      x.fill(0, 0);
+      y.assign(
+        0,
+        roots.view(0).map((root, j) => whitened(j) / root),
+      );
       this.shortest(lq, q, y, x, PROMISE);
-      inverse.copy(i, x.high, 0);
-      terms.copy(i, conversion.convert(x, 0).high, 0);
+      return conversion.convert(x, 0).high;
+    };
+
+    const miss = solve((j) => Math.cos(j * j));
+    addProduct(m, terms, this.rotated(y, q), miss, -1);
+    if (rowNorms(terms).some((size, k) => Math.abs(miss.get(0, k)) > PROMISE * size)) {
+      for (let i = 0; i < count; i++) {
+        const column = solve((j) => (q && count < n ? q.get(i, j) : Number(i === j)));
+        terms.copy(i, column, 0);
+        inverse.copy(i, x.high, 0);
+      }
     }
     return { inverse, terms };
+  }
+
+  /** A single vector, whitened and rotated as the rows were. It allocates. */
+  private rotated(vector: DDPanel, q?: Panel): Panel {
+    const whitened = this.whitened(vector);
+    if (!q) return whitened;
+    const rotated = Panel.allocate(1, q.count);
+    addInnerProducts(whitened, q, rotated);
+    return rotated;
   }
 
   private factor(methods: readonly Method[], graded?: GradedRows): Lq {
