@@ -146,10 +146,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   /** With blocks, the outputs are pooled and every statistic is a number. */
   add(x: Predictors, y: Data, options: AddOptions & Blocked): this;
   /** Under a formula, a batch is data for that. */
-  add(
-    data: "formula" extends keyof O ? DataFrame : never,
-    options?: FormulaOptions<AddOptions>,
-  ): this;
+  add(data: DataFrame, options?: FormulaOptions<AddOptions>): this;
   add(x: unknown, y?: unknown, options?: unknown): this {
     this.take(x, y, options);
     return this;

@@ -180,3 +180,7 @@ export const leanShare: number = leanLine.rSquared;
 summary(lean.lstsq(rows, x));
 // @ts-expect-error Other standard errors need the main entry.
 lean.fit(x, x, { standardErrors: "hc1" });
+
+// An accumulator with particular options is still an `Accumulator`, which takes a formula's data.
+const restored: Accumulator = new Accumulator({ basis: polynomial(2) });
+restored.add([{ x: 1, y: 2 }]);
