@@ -74,6 +74,7 @@ function partOf(parts: readonly Part[], blocks: Blocks): Part {
   const isPlain = ({ identity }: Part): boolean | undefined => identity;
   if (parts.every(isPlain) && blocks.blocks.every(({ ranges }) => ranges.length < 2))
     return identityPart(inputs, constant < 0 ? "found" : "added");
+  if (parts.length === 1 && parts[0].size === factors.length) return parts[0];
 
   const nonzeros = blocks.groups.local
     .map(({ sparse, dense }) =>
