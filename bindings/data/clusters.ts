@@ -5,7 +5,7 @@ import type { Batch } from "./batch.js";
 import { Codebook, MAX_REMEMBERED } from "./codebook.js";
 import type { CodedColumn } from "./coded.js";
 import { noColumn, readTable } from "./forms.js";
-import { codedKeys, type KeyColumn, Without } from "./groups.js";
+import { codedKeys, type KeyColumn, without } from "./groups.js";
 import { asLevel } from "./levels.js";
 import type { NamedData } from "./named.js";
 import { Table } from "./table.js";
@@ -81,6 +81,6 @@ export function labelling(
     );
     // Later batches are read by the names of the first one's predictors.
     const held = !data && batch.x.names?.includes(names[0]);
-    return { ...batch, x: held ? new Without(batch.x, names, "cluster") : batch.x, extras };
+    return { ...batch, x: held ? without(batch.x, names, "cluster") : batch.x, extras };
   };
 }

@@ -4,7 +4,7 @@ import { count, show } from "../core/errors.js";
 import { CodedColumn } from "./coded.js";
 import { noColumn, readTable } from "./forms.js";
 import { asLevel, mergeLevels, positionsIn } from "./levels.js";
-import { Selection } from "./selection.js";
+import { Picked } from "./selection.js";
 import { isList, type Table } from "./table.js";
 import type { Level } from "./types.js";
 import { isDate, isScalar, unwrap } from "./values.js";
@@ -64,7 +64,7 @@ export function readKeyColumns(option: string, by: unknown, x: Table): KeyColumn
       columns,
       listed,
       get x() {
-        return new Without(x, names, option);
+        return without(x, names, option);
       },
     };
   };
@@ -188,22 +188,9 @@ export function sortRows(ranks: Int32Array, groups: number): Pick<Groups, "offse
 }
 
 /** Named columns, less some. */
-export class Without extends Selection {
-  override readonly names: readonly string[];
-
-  constructor(whole: Table, dropped: readonly string[], option: string) {
-    const names = whole.names ?? [];
-    const kept = [...names.keys()].filter((column) => !dropped.includes(names[column]));
-    if (kept.length === 0)
-      throw new RangeError(`${whole.name} must have a column besides those that ${option} names`);
-    super(
-      whole,
-      kept.map((column) => ({ column })),
-    );
-    this.names = kept.map((column) => names[column]);
-  }
-
-  override coded(col: number): CodedColumn {
-    return this.whole.coded(this.sources[col].column);
-  }
+export function without(whole: Table, dropped: readonly string[], option: string): Table {
+  const names = whole.names ?? [];
+  const kept = [...names.keys()].filter((column) => !dropped.includes(names[column]));
+  if (kept.length > 0) return new Picked(whole, kept);
+  throw new RangeError(`${whole.name} must have a column besides those that ${option} names`);
 }

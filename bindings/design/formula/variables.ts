@@ -60,6 +60,9 @@ export function numberColumn(node: Node, lowering: Lowering): FrameColumn {
   return { ...numeric(lowering.number(node)), key: `+${column.key}`, name: column.name };
 }
 
+const isFactorCall = (node: Node): boolean =>
+  ["factor", "as.factor", "relevel"].some((name) => isCall(node, name));
+
 const plain = (relative: boolean, columns: FrameColumn[]): Member => [
   relative ? affine() : linear(),
   columns,
@@ -74,7 +77,7 @@ export function readVariable(node: Node, lowering: Lowering, selective: boolean)
     const member = readCurve(node, lowering);
     return { label, role: "curve", member: () => member };
   }
-  const column = is("factor", "as.factor", "relevel") ? null : columnOf(node, lowering);
+  const column = isFactorCall(node) ? null : columnOf(node, lowering);
   if (column?.expression && inputsOf(column.expression).length === 0)
     throw fault(node, `${label} is a constant, and no column of the data`);
   if (column?.type !== "number")
@@ -103,7 +106,7 @@ function at<T>(node: Node, make: () => T): T {
 /** The arguments of factor(), as.factor() and relevel() around a variable. */
 export function factorArguments(node: Node): { x: Node; levels?: Node; ref?: Node } {
   const parameters = isCall(node, "relevel") ? ["x", "ref"] : ["x", "levels", "ref"];
-  if (!["factor", "as.factor", "relevel"].some((name) => isCall(node, name))) return { x: node };
+  if (!isFactorCall(node)) return { x: node };
   const [x, ...rest] = matchArguments(node, parameters, isCall(node, "relevel") ? 2 : 1);
   return {
     ...factorArguments(x),
