@@ -1,4 +1,10 @@
 export { fit, lstsq, type Fitter } from "./api/fit.js";
+export { fitNonlinear } from "./api/fit-nonlinear.js";
+export type { CurveOptions } from "./api/curves.js";
+export type { Bounds, Limits } from "./api/bounds.js";
+export type { RowJacobian, RowModel, TileModel } from "./design/curves/callback.js";
+export type { Model } from "./design/curves/ready-made.js";
+export type { Iteration } from "./solvers/nonlinear/attempts.js";
 export { fitRolling, type RollingOptions } from "./api/fit-rolling.js";
 export { fitMany, type Fits, type ManyOptions } from "./api/fit-many.js";
 export type { GroupedFits } from "./api/grouped-fits.js";

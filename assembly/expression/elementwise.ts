@@ -5,13 +5,13 @@
 
 import { Elementary } from "./elementary";
 
-/** In the order of KERNELS in bindings/core/expression/elementwise.ts. */
+/** In the order of CODES in bindings/core/expression/elementwise.ts. */
 enum Code {
   Add,
   Subtract,
   Multiply,
+  StrongProduct,
   Divide,
-  Negate,
   Less,
   LessEqual,
   Equal,
@@ -57,6 +57,10 @@ class Hot {
     if (code == Code.Add) return f64x2.add(x, y);
     if (code == Code.Subtract) return f64x2.sub(x, y);
     if (code == Code.Multiply) return f64x2.mul(x, y);
+    if (code == Code.StrongProduct) {
+      const zero = f64x2.splat(0);
+      return v128.and(f64x2.mul(x, y), v128.and(f64x2.ne(x, zero), f64x2.ne(y, zero)));
+    }
     if (code == Code.Divide) return f64x2.div(x, y);
     if (code == Code.Exp) return Elementary.exp(x, f64x2.splat(-0.0));
     if (code == Code.Log) return Elementary.log(x);
@@ -87,7 +91,7 @@ class Hot {
 /** The phases of the sine and of the cosine. */
 const PHASES = memory.data<f64>([0, 0, 0.5, 0.5]);
 
-export function arithmetic(
+function arithmetic(
   code: i32,
   rows: usize,
   out: usize,
@@ -100,11 +104,12 @@ export function arithmetic(
   if (code == Code.Add) Hot.loop(Code.Add, end, out, a, aStep, b, bStep);
   else if (code == Code.Subtract) Hot.loop(Code.Subtract, end, out, a, aStep, b, bStep);
   else if (code == Code.Multiply) Hot.loop(Code.Multiply, end, out, a, aStep, b, bStep);
-  else Hot.loop(Code.Divide, end, out, a, aStep, b, bStep);
+  else if (code == Code.Divide) Hot.loop(Code.Divide, end, out, a, aStep, b, bStep);
+  else Hot.loop(Code.StrongProduct, end, out, a, aStep, b, bStep);
 }
 
 /** Returns whether it left some entries NaN for the caller to work out: see elementary.ts. */
-export function elementary(
+function elementary(
   code: i32,
   rows: usize,
   out: usize,
@@ -121,7 +126,7 @@ export function elementary(
 }
 
 /** The other operations share one loop, which saves bytes. */
-export function elementwise(
+function elementwise(
   code: i32,
   rows: usize,
   out: usize,
@@ -139,7 +144,6 @@ export function elementwise(
     let z: v128;
     // prettier-ignore
     switch (code) {
-      case Code.Negate: z = f64x2.neg(x); break;
       case Code.Less: z = Logic.given(x, y, f64x2.lt(x, y)); break;
       case Code.LessEqual: z = Logic.given(x, y, f64x2.le(x, y)); break;
       case Code.Equal: z = Logic.given(x, y, f64x2.eq(x, y)); break;
@@ -168,4 +172,29 @@ export function elementwise(
     }
     v128.store(out, z);
   }
+}
+
+/** An instruction is its code, and then an address and a step for its result and for each of three operands. */
+const INSTRUCTION_BYTES: usize = 36;
+
+/**
+ * Carries out the instructions from `at` to `end`. It stops at one that the caller must finish, and returns
+ * its address: one with a negative code, or one that declined some entries.
+ */
+export function runTape(at: usize, end: usize, rows: usize): usize {
+  for (; at < end; at += INSTRUCTION_BYTES) {
+    const code = load<i32>(at);
+    const out = load<usize>(at, 4);
+    const n = load<usize>(at, 8) ? rows : 2;
+    const a = load<usize>(at, 12);
+    const aStep = load<usize>(at, 16);
+    const b = load<usize>(at, 20);
+    const bStep = load<usize>(at, 24);
+    if (code < 0) break;
+    if (code <= Code.Divide) arithmetic(code, n, out, a, aStep, b, bStep);
+    else if (code < Code.Exp)
+      elementwise(code, n, out, a, aStep, b, bStep, load<usize>(at, 28), load<usize>(at, 32));
+    else if (elementary(code, n, out, a, aStep, b, bStep)) break;
+  }
+  return at;
 }

@@ -5,7 +5,15 @@ import { isList } from "../data/table.js";
 import type { Data, DataFrame, Predictors } from "../data/types.js";
 import type { Design } from "../design/design.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
+import { fitCurves } from "../solvers/nonlinear/in-memory.js";
 import { fitGroups } from "../solvers/small/groups.js";
+import {
+  CURVE_OPTIONS,
+  type CurveOptions,
+  isNonlinear,
+  readPlan,
+  translateCurve,
+} from "./curves.js";
 import { translate } from "./formula.js";
 import { type GroupedFits, listGroups } from "./grouped-fits.js";
 import { type By, poseBy } from "./grouping.js";
@@ -37,6 +45,11 @@ export type ManyOptions = FitOptions & Grouping;
 /** @internal */
 export const MANY_OPTIONS = [...FIT_OPTIONS, "by", "offsets"];
 
+export type ManyCurveOptions<Name extends string = string> = CurveOptions<Name> & Grouping;
+
+/** @internal */
+export const MANY_CURVE_OPTIONS = [...CURVE_OPTIONS, "by", "offsets"];
+
 /** One fit for each group of rows, with the accuracy promise of `fit`. */
 export function fitMany(
   formula: string,
@@ -44,22 +57,40 @@ export function fitMany(
   options: FormulaOptions<ManyOptions>,
 ): GroupedFits;
 export function fitMany(x: Predictors, y: Data, options: ManyOptions): GroupedFits;
+/** With `start` or `model`, each group is fitted as by `fitNonlinear`. */
+export function fitMany<Name extends string>(
+  formula: string,
+  data: DataFrame,
+  options: FormulaOptions<ManyCurveOptions<Name>>,
+): GroupedFits;
+export function fitMany<Name extends string>(
+  x: Predictors,
+  y: Data,
+  options: ManyCurveOptions<Name>,
+): GroupedFits;
 export function fitMany(x: unknown, y: unknown, options: unknown): GroupedFits {
+  if (isNonlinear(options)) {
+    const translated = translateCurve(x, y, checkFitOptions(options, MANY_CURVE_OPTIONS));
+    const posed = poseGroups(...translated);
+    const { design, batch, offsets, keys } = posed;
+    return listGroups(
+      design,
+      keys,
+      fitCurves(design, readPlan(translated[2], posed, y), batch, offsets),
+    );
+  }
   const { design, strategy, batch, offsets, keys } = poseGroups(
-    x,
-    y,
-    checkFitOptions(options, MANY_OPTIONS),
+    ...translate(x, y, checkFitOptions(options, MANY_OPTIONS)),
   );
   return listGroups(design, keys, fitGroups(design, strategy, batch, offsets));
 }
 
 /** @internal The model, and its rows group after group. Without `by` there are no keys. */
 export function poseGroups(
-  first: unknown,
-  second: unknown,
-  checked: Record<string, unknown>,
+  x: unknown,
+  y: unknown,
+  options: Record<string, unknown>,
 ): { design: Design; strategy: Strategy; batch: Batch; offsets: Float64Array; keys: Key[] | null } {
-  const [x, y, options] = translate(first, second, checked);
   if ((options.by === undefined) === (options.offsets === undefined)) {
     throw new TypeError(
       "give either by, with the rows' keys, or offsets, with the groups' first rows and then their end",

@@ -1,7 +1,7 @@
 // Many fits as flat arrays.
 
 import type { Design } from "../design/design.js";
-import { LISTED, type Listed } from "../solvers/small/solution.js";
+import { LISTED, type Listed, rankOf } from "../solvers/small/solution.js";
 
 /** The fields of a `Fit`, each group's after the one before. A group that has no fit is NaN, with rank 0. */
 export interface Fits {
@@ -43,6 +43,6 @@ export function record(fits: Fits, g: number, design: Design, estimates: Listed 
     if (estimates) fits[field].set(estimates[field], g * size);
     else fits[field].fill(NaN, g * size, (g + 1) * size);
   }
-  fits.rank[g] = estimates ? design.unknowns - estimates.aliased.length : 0;
+  fits.rank[g] = estimates ? rankOf(design, estimates) : 0;
   fits.observations[g] = estimates?.counts.observations ?? 0;
 }

@@ -4,7 +4,7 @@ import { tabulate } from "../core/numbers.js";
 import { NamedData } from "../data/named.js";
 import type { Table } from "../data/table.js";
 import { absorbing } from "../design/formula/formula.js";
-import { Frame } from "../design/formula/frame.js";
+import { type Compiler, Frame } from "../design/formula/frame.js";
 import { Learner } from "../design/formula/learn.js";
 
 type Options = Record<string, unknown>;
@@ -23,8 +23,13 @@ export function translate(x: unknown, y: unknown, options: Options): [unknown, u
     frame.recipe.kinds.some(([name]) => data.findRow(name, false) >= 0)
   )
     frame = frameFor(x, data, options, true);
+  return readWith(taught(frame, data), data, options);
+}
+
+/** @internal The frame once its transforms have learned from the data. */
+export function taught(frame: Frame, data: NamedData): Frame {
   while (frame.lowering.lessons.size > 0) frame = new Learner(frame).add(data.source).finish();
-  return readWith(frame, data, options);
+  return frame;
 }
 
 /** @internal Whether some rows may count for less than others, or not at all. */
@@ -48,6 +53,8 @@ export function frameFor(
   data: NamedData,
   options: Options,
   selective: boolean,
+  parameters?: readonly string[],
+  compile?: Compiler,
 ): Frame {
   checkNoBasis(options);
   const keys = [options.by, options.folds].flatMap((own) => namesIn(own, data) ?? []);
@@ -56,12 +63,18 @@ export function frameFor(
     ({ recipe, lowering }) =>
       recipe.text === text &&
       recipe.selective === selective &&
+      (recipe.parameters === parameters ||
+        JSON.stringify(recipe.parameters) === JSON.stringify(parameters)) &&
       recipe.kinds.every(([name, kind]) => data.kindOf(name) === kind) &&
       !lowering.constantsUsed.some((name) => data.has(name)) &&
       (!recipe.names || JSON.stringify(recipe.names) === JSON.stringify(names())),
   );
   if (found) return found;
-  const frame = Frame.probe(text, selective, { names, kindOf: (name) => data.kindOf(name) });
+  const frame = Frame.probe(
+    { text, selective, parameters },
+    { names, kindOf: (name) => data.kindOf(name) },
+    compile,
+  );
   if (kept.unshift(frame) > MAX_FRAMES) kept.pop();
   return frame;
 }

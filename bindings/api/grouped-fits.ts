@@ -4,8 +4,8 @@ import { asKey, type Key } from "../data/groups.js";
 import { isList } from "../data/table.js";
 import type { Level, Value } from "../data/types.js";
 import type { Design } from "../design/design.js";
-import type { Deferred } from "../runtime/workers/group-fits.js";
 import { type GroupFit, type Records, solutionIn } from "../solvers/small/groups.js";
+import type { Deferred } from "../solvers/small/solution.js";
 import { blank, type Fits, record } from "./fits.js";
 import { Fit } from "./result.js";
 
@@ -13,6 +13,8 @@ import { Fit } from "./result.js";
 export interface GroupedFits extends Fits {
   /** The groups' keys in sorted order, or with `offsets` their positions. A key of several columns is a list. */
   readonly keys: Key[];
+  /** The positions of the `degenerate` groups that have no fit at all. `get` tells why. */
+  readonly failed: number[];
   /** The whole fit of the group with this key. It throws if there is no such group, or if that has no fit. */
   get(key: Level | Value | readonly (Level | Value)[]): Fit;
 }
@@ -21,17 +23,20 @@ export interface GroupedFits extends Fits {
 export function listGroups(
   design: Design,
   keys: readonly Key[] | null,
-  kept: readonly (GroupFit | Deferred)[],
+  kept: readonly (GroupFit | Deferred | Error)[],
 ): GroupedFits {
   const fits = blank(design, kept.length);
+  const failed: number[] = [];
   for (let g = 0, end = 1; g < kept.length; g = end++) {
     const fit = kept[g];
     if (fit && "values" in fit) {
       while (end < kept.length && kept[end] === fit) end++;
       copyRecords(fits, g, end, design.unknowns, fit);
     } else {
-      record(fits, g, design, fit);
-      if (fit?.aliased.length !== 0) fits.degenerate.push(g);
+      const found = fit instanceof Error ? null : fit;
+      record(fits, g, design, found);
+      if (!found) failed.push(g);
+      if (found?.aliased.length !== 0) fits.degenerate.push(g);
     }
   }
 
@@ -47,17 +52,20 @@ export function listGroups(
       );
     }
     const fit = kept[g];
-    if (!fit) {
-      throw new NumericalError(
-        `group ${spell(key)} has no fit: it has no observation, or fit() would refuse its rows`,
-      );
+    if (!fit || fit instanceof Error) {
+      const reason = fit?.message ?? "it has no observation, or fit() would refuse its rows";
+      const { column, parameters } = (fit ?? {}) as NumericalError;
+      const error = new NumericalError(`group ${spell(key)} has no fit: ${reason}`, column);
+      throw Object.assign(error, parameters && { parameters });
     }
-    if (!("values" in fit)) return Fit.of("restore" in fit ? fit.restore() : fit);
+    if (!("values" in fit)) return Fit.of("complete" in fit ? fit.complete() : fit);
     const small = solutionIn(design, fit, g);
     return new Fit(design, small.estimates(), small.learned(), small);
   };
   // Not enumerable, so that the rest can still be cloned and sent to other threads.
-  return Object.defineProperty({ ...fits, keys: copyKeys() }, "get", { value: get }) as GroupedFits;
+  return Object.defineProperty({ ...fits, failed, keys: copyKeys() }, "get", {
+    value: get,
+  }) as GroupedFits;
 }
 
 /** Text that tells keys apart. */

@@ -9,7 +9,7 @@ import { asStatistic, type Statistic } from "../inference/statistic.js";
 import { saveSolution } from "../runtime/storage/fit.js";
 import type { FactorEffects } from "../solvers/absorbed/absorbed.js";
 import type { Solution } from "../solvers/linear/report.js";
-import type { Estimates, SmallSolution } from "../solvers/small/solution.js";
+import { type Estimates, rankOf, type SmallSolution } from "../solvers/small/solution.js";
 
 /** Where the type does not say which of the two a statistic is, it may be used as either. */
 export type Unstated = any; // eslint-disable-line @typescript-eslint/no-explicit-any
@@ -84,6 +84,11 @@ export class Fit<S extends Statistic = Unstated> {
   /** About the weighted mean if the model has a constant, otherwise about zero. NaN if y does not vary. */
   declare readonly rSquared: S;
 
+  /** The steps that a nonlinear fit took on all its rows. */
+  declare readonly iterations?: number;
+  /** Of a nonlinear fit, the positions of the parameters that bounds hold. They have no standard error, and add nothing to the rank. */
+  declare readonly active?: number[];
+
   #source: Solution | SmallSolution;
   #effects?: Record<string, FactorEffects>;
 
@@ -101,7 +106,7 @@ export class Fit<S extends Statistic = Unstated> {
     this.predictors = predictorsOf(design);
     this.outputs = design.outputNames.slice();
     this.learned = learned;
-    this.rank = design.unknowns - estimates.aliased.length;
+    this.rank = rankOf(design, estimates);
     this.aliased = estimates.aliased.slice();
     this.conditionNumber = estimates.conditionNumber;
     this.method = estimates.method;
@@ -122,10 +127,14 @@ export class Fit<S extends Statistic = Unstated> {
     const { design, equations } = solution.preconditioner;
     const learned = equations.flatMap((workingBasis) => workingBasis.learned());
     // The caller may change these, and the solution must not follow.
-    return Object.assign(new Fit<S>(design, solution, learned, solution), {
-      coefficients: solution.coefficients.slice(),
-      standardErrors: solution.standardErrors.slice(),
-    });
+    return Object.assign(
+      new Fit<S>(design, solution, learned, solution),
+      solution.figures && structuredClone(solution.figures),
+      {
+        coefficients: solution.coefficients.slice(),
+        standardErrors: solution.standardErrors.slice(),
+      },
+    );
   }
 
   get #solution(): Solution {

@@ -6,6 +6,7 @@ import { overallF, testedCount } from "../inference/overall-test.js";
 import { asStatistic, type Statistic } from "../inference/statistic.js";
 import { formatSummary, type SummaryFields } from "../inference/summary-text.js";
 import { printing } from "../inference/text.js";
+import { isNonlinear } from "../solvers/linear/report.js";
 import { Fit } from "./result.js";
 
 /** Tests and intervals for a fit. As a string, or in Node's console, it is a table. */
@@ -60,7 +61,9 @@ export function summary<S extends Statistic>(
     confidenceUpper: coefficients.map((value, k) => value + t * standardErrors[k]),
     rSquared: statistic(solution.rSquared),
     centred:
-      !!solution.absorbed || solution.preconditioner.constants.length === design.equations.length,
+      !!solution.absorbed ||
+      isNonlinear(solution) ||
+      solution.preconditioner.constants.length === design.equations.length,
     adjustedRSquared: statistic(
       solution.unexplained.map((share) =>
         freedom > 0 ? 1 - (share * totalFreedom) / freedom : NaN,

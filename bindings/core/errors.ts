@@ -5,6 +5,9 @@ export class NumericalError extends Error {
   /** The zero-based column at fault, where there is one. */
   readonly column: number | undefined;
 
+  /** Where a nonlinear fit had got to. */
+  declare readonly parameters?: Record<string, number>;
+
   constructor(message: string, column?: number) {
     super(message);
     this.column = column;

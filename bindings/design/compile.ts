@@ -34,7 +34,7 @@ export function compile(specification: Specification, batch: Batch): Design {
 
   const design = new Design(specification, layoutOf(batch, specification));
   // A description does not tell callbacks apart, and they may hold anything. What a formula has learned is from the rows.
-  const described = design.callbacks.size === 0 && !specification.frame?.recipe.learned.length;
+  const described = !design.hasCallbacks && !specification.frame?.recipe.learned.length;
   if (ordinary && described && Math.max(design.unknowns, x.cols, y.cols) <= MAX_COLUMNS) {
     const dated = design.predictorNames.map((_, col) => x.holdsDates(col));
     if (kept.unshift({ design, dated }) > MAX_DESIGNS) kept.pop();

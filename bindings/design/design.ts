@@ -166,6 +166,12 @@ export class Design {
     return this.computed + this.sources.length;
   }
 
+  /** Whether it runs the caller's code, which can be neither kept nor sent. */
+  get hasCallbacks(): boolean {
+    const { curve } = this.equations[0];
+    return curve ? !curve.expressions : this.computed > 0;
+  }
+
   get inputs(): Input[] {
     return this.equations.flatMap(({ inputs }) => inputs);
   }
@@ -205,7 +211,7 @@ export class Design {
       : Panel.allocate(width, x.length);
   }
 
-  /** Writes the working columns of all equations, each row times its entry of `roots` if there are any. */
+  /** Writes the working columns of all equations, each row times its entry of `roots` if there are any. The whitened outputs follow them. */
   fill(
     bases: readonly WorkingBasis[],
     rows: number,
@@ -214,7 +220,13 @@ export class Design {
     out: Panel,
   ): void {
     this.equations.forEach(({ column, size }, e) =>
-      bases[e].evaluate(rows, inputs[e], roots, out.slice(column, size)),
+      bases[e].evaluate(
+        rows,
+        inputs[e],
+        roots,
+        out.slice(column, size),
+        out.address(this.columns + e),
+      ),
     );
   }
 

@@ -35,6 +35,13 @@ export type Description = {
       names: readonly (readonly string[] | null)[];
     }
   | { name: "custom" | "vector" | "blockDesign"; names: string[] | undefined }
+  | {
+      name: "curve";
+      parameters: readonly string[];
+      /** The names by which the expressions know the columns of x. Both are absent for a callback. */
+      inputs?: readonly string[];
+      expressions?: readonly string[];
+    }
   | { name: "on"; columns: (string | number)[]; bases: [Description] }
   | { name: "concat" | "tensor" | "perOutput"; bases: Description[] }
 >;
@@ -50,6 +57,12 @@ export type StoredClassical = StoredChebyshev & Readonly<{ domain: Interval }>;
 export type StoredOrthogonal = StoredChebyshev & Readonly<{ r: readonly ArrayLike<number>[] }>;
 export type StoredWaves = Readonly<{ angle: number }>;
 export type StoredSplines = Readonly<{ breaks: readonly number[] }>;
+export type StoredTangent = Readonly<{
+  parameters: readonly number[];
+  offsets?: readonly number[];
+  witness?: readonly number[];
+  exponents: readonly number[];
+}>;
 export type StoredIndicators = Record<string, never>;
 export type StoredComposite = Readonly<{ members: readonly StoredWorkingBasis[] }>;
 
@@ -60,5 +73,6 @@ export type StoredWorkingBasis =
   | StoredOrthogonal
   | StoredWaves
   | StoredSplines
+  | StoredTangent
   | StoredIndicators
   | StoredComposite;

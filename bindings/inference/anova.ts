@@ -4,7 +4,7 @@ import { count, list, show } from "../core/errors.js";
 import { tabulate, timesPowerOfTwo } from "../core/numbers.js";
 import { INTERCEPT } from "../design/bases/terms.js";
 import { SumsOfSquares } from "../design/sums-of-squares.js";
-import type { Solution } from "../solvers/linear/report.js";
+import { isNonlinear, type Solution } from "../solvers/linear/report.js";
 import { estimatorOf, freedomOf, isSandwich, noiseOf } from "./combinations.js";
 import { fTail } from "./distributions.js";
 import { runsOf } from "./runs.js";
@@ -44,6 +44,10 @@ export function sequentialTable<S extends Statistic>(solution: Solution): Anova<
   const { preconditioner, aliased, unscaledErrors } = solution;
   const { design } = preconditioner;
   checkUnpenalised(solution);
+  if (isNonlinear(solution))
+    throw new RangeError(
+      "a nonlinear model has no sequence of terms. Compare two: anova(small, large).",
+    );
   if (aliased.some((k) => !Number.isNaN(unscaledErrors[k * design.responses])))
     throw new RangeError(
       'anova() needs dependent terms to be dropped. Fit with rankDeficient: "drop".',

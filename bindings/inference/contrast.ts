@@ -6,7 +6,7 @@ import { exponentOf, norm, timesPowerOfTwo } from "../core/numbers.js";
 import { scoped } from "../core/workspace.js";
 import { concatenate } from "../passes/pass.js";
 import { Conversion } from "../solvers/linear/conversion.js";
-import type { Solution } from "../solvers/linear/report.js";
+import { isNonlinear, type Solution } from "../solvers/linear/report.js";
 import {
   deviationsOf,
   isSandwich,
@@ -73,7 +73,10 @@ function valueOf(solution: Solution, v: number, given: Float64Array, own: Workin
   const power = own.exponent + preconditioner.outputs[v].exponent;
   const reported = sumOfProducts(given, (k) => coefficients[k * responses + v]);
   const { sum, size } = sumOfProducts(own.factors, (k) => x[k]);
-  return reported.size <= timesPowerOfTwo(size, power) ? reported.sum : timesPowerOfTwo(sum, power);
+  // The working coefficients of a nonlinear model are only steps from the reported ones.
+  return isNonlinear(solution) || reported.size <= timesPowerOfTwo(size, power)
+    ? reported.sum
+    : timesPowerOfTwo(sum, power);
 }
 
 /**

@@ -1,6 +1,6 @@
 // The test of a fit against its constants alone.
 
-import type { Solution } from "../solvers/linear/report.js";
+import { isNonlinear, type Solution } from "../solvers/linear/report.js";
 import { isSandwich, LEAST_SPREAD, sandwichStatistic, unitOf } from "./combinations.js";
 import { bandedStatistic } from "./sparse-sandwich.js";
 
@@ -20,7 +20,7 @@ export function overallF(solution: Solution): Float64Array {
   const tested = testedCount(solution);
   const { rSquared, unexplained, residualSumOfSquares, degreesOfFreedom, errors, ridge } = solution;
   return rSquared.map((share, sum) => {
-    if (ridge > 0 || !(tested > 0 && degreesOfFreedom > 0)) return NaN;
+    if (ridge > 0 || isNonlinear(solution) || !(tested > 0 && degreesOfFreedom > 0)) return NaN;
     if (isSandwich(solution)) return overallWald(solution, sum, tested) / tested;
     const scale = errors ? residualSumOfSquares[sum] : degreesOfFreedom;
     return (share / unexplained[sum]) * (scale / tested);

@@ -89,7 +89,8 @@ function compareResiduals(solution: Solution, given: Influence): string | null {
     const subtracted = solution.method === "cholesky" && !solution.refined;
     const error =
       (PROMISE + (rounding * (solution.conditionNumber || 1)) ** 2) * expected +
-      (subtracted ? Math.min(Math.sqrt(rounding), (rounding * size) / expected) : rounding) * size;
+      (subtracted ? Math.min(Math.sqrt(rounding), (rounding * size) / expected) : rounding) * size +
+      16 * (solution.rounding ?? 0);
     return Math.abs(Math.sqrt(sum) - expected) > error;
   });
   return differs ? "But these data leave other residuals, so x, y or the weights differ" : null;

@@ -55,7 +55,7 @@ function listedTerms(terms: readonly string[]): number[] {
 
 function coefficientLines(
   fields: SummaryFields<Statistic>,
-  { preconditioner: { design }, aliased, ridge }: Solution,
+  { preconditioner: { design }, aliased, ridge, figures }: Solution,
   output: number,
 ): string[] {
   if (fields.terms.length === 0) return ["No terms besides the absorbed effects"];
@@ -65,7 +65,11 @@ function coefficientLines(
     const at = k * outputs + output;
     const p = fields.pValues[at];
     const tests = ridge > 0 ? [] : [number(fields.tValues[at]), probability(p)];
-    const mark = dropped.has(design.unknowns > design.terms.length ? at : k) ? "aliased" : stars(p);
+    const mark = dropped.has(design.unknowns > design.terms.length ? at : k)
+      ? "aliased"
+      : figures?.active?.includes(k)
+        ? "held"
+        : stars(p);
     return [
       printable(fields.terms[k]),
       number(fields.coefficients[at], 6),
@@ -150,11 +154,14 @@ function absorbedLines(design: Design): string[] {
 }
 
 function noteLines(solution: Solution): string[] {
-  const { counts, aliased, ridge, parameters } = solution;
+  const { counts, aliased, ridge, parameters, figures } = solution;
   const omitted =
     counts.omitted > 0 ? `; ${count(counts.omitted, "row")} omitted for missing values` : "";
   return [
     count(counts.observations, "observation") + omitted,
+    ...(figures?.iterations === undefined
+      ? []
+      : [`Converged in ${count(figures.iterations, "iteration")}`]),
     ...absorbedLines(solution.preconditioner.design),
     ...errorLines(solution),
     ...(aliased.length > 0

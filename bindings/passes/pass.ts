@@ -6,7 +6,7 @@ import { scoped } from "../core/workspace.js";
 import type { Batch } from "../data/batch.js";
 import { mergeCounts, type RowCounts } from "../design/counts.js";
 import type { Design } from "../design/design.js";
-import { Reader, type Reading } from "./tiles/reader.js";
+import { Reader, type Reading, type Span } from "./tiles/reader.js";
 
 /**
  * A reduction of rows to a state. Any part of the rows may be reduced apart from the others, on any
@@ -146,6 +146,15 @@ export function run<T>(
     step = task.next(result);
   }
   return step.value;
+}
+
+/** The same on a span of a reader's rows, which to the task are all that there are. */
+export function runWithin<T>([start, end]: Span, task: Task<T>, reader: Reader): T {
+  return run(task, reader, ({ reading, ...request }) => {
+    const { spans: own = [[0, end - start]] } = reading;
+    const spans = own.map(([from, to]): Span => [start + from, start + to]);
+    return runPass({ ...request, reading: { ...reading, spans } }, reader);
+  });
 }
 
 /** The same on a batch, of the columns that the design selects. */

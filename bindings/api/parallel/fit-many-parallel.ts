@@ -3,6 +3,7 @@ import { unlessAborted } from "../../runtime/waiting.js";
 import { shareGroups } from "../../runtime/workers/groups.js";
 import type { WorkerPool } from "../../runtime/workers/pool.js";
 import { MANY_OPTIONS, type ManyOptions, poseGroups } from "../fit-many.js";
+import { translate } from "../formula.js";
 import { type GroupedFits, listGroups } from "../grouped-fits.js";
 import { checkFitOptions, type FormulaOptions } from "../options.js";
 import { checkSendable, readSchedule, THREAD_OPTIONS, type ThreadOptions } from "./schedule.js";
@@ -27,7 +28,7 @@ export async function fitManyWithPool(
 ): Promise<GroupedFits> {
   const given = checkFitOptions(options, [...MANY_OPTIONS, ...THREAD_OPTIONS]);
   const scheduleFor = readSchedule(pool, given);
-  const { design, strategy, batch, offsets, keys } = poseGroups(x, y, given);
+  const { design, strategy, batch, offsets, keys } = poseGroups(...translate(x, y, given));
   checkSendable(design, "fitManyParallel()", "fitMany()");
   const schedule = scheduleFor(batch.x.rows);
   const fits = await unlessAborted(schedule.signal, () =>

@@ -46,7 +46,11 @@ export function readSchedule(
 
 /** @internal */
 export function checkSendable(design: Design, caller: string, otherwise: string): void {
-  if (design.computed === 0) return;
+  if (!design.hasCallbacks) return;
+  if (design.equations[0].curve)
+    throw new TypeError(
+      `${caller} cannot send a model that is code to other threads. Use a formula.`,
+    );
   throw new TypeError(
     `${caller} cannot send a basis with callbacks to other threads. Compute its terms as columns ` +
       `and use linear() or blockDesign(), or use ${otherwise}.`,

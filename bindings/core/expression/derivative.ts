@@ -63,6 +63,7 @@ function chain(e: Application, [da, db, dc]: readonly Expression[]): Expression 
     case "subtract":
       return minus(da, db);
     case "multiply":
+    case "strongProduct":
       return plus(times(da, b), times(a, db));
     case "divide":
       return over(minus(da, times(e, db)), b);
@@ -142,4 +143,51 @@ export function differentiate(e: Expression, index: number): Expression {
     if (node.op === "input" && node.index === index) return ONE;
     return "args" in node && !derivatives.every((d) => is(d, 0)) ? chain(node, derivatives) : ZERO;
   })[0];
+}
+
+/** The product of two links of the chain rule. Where one is flat, so is the whole. */
+function link(a: Expression, b: Expression): Expression {
+  return a.op === "number" || b.op === "number" ? times(a, b) : apply("strongProduct", a, b);
+}
+
+/** The derivative of an operation in its argument k. */
+function partial(e: Application, k: number): Expression {
+  const [a, b] = e.args;
+  // These spare a second power.
+  if (e.op === "power" && b.op !== "number")
+    return k === 0 ? link(link(b, e), over(ONE, a)) : link(e, apply("log", a));
+  return chain(
+    e,
+    e.args.map((_, j) => (j === k ? ONE : ZERO)),
+  );
+}
+
+/**
+ * The derivatives in several inputs, by reverse accumulation, so that they share nearly all their work.
+ *
+ * It starts from the result, and so knows that 1/(1 + u) is flat at u = ∞ before it meets the infinite slope of u.
+ * That gives the right limits where u is (c/x)^h at x = 0, or an exponential that overflows.
+ */
+export function gradient(e: Expression, indices: readonly number[]): Expression[] {
+  const varying: Expression[] = [];
+  reduce<boolean>([e], (node, args) => {
+    const varies = node.op === "input" ? indices.includes(node.index) : args.includes(true);
+    if (varies) varying.push(node);
+    return varies;
+  });
+  const adjoints = new Map(varying.map((node) => [node, node === e ? ONE : ZERO]));
+  const slopes = indices.map(() => ZERO);
+  for (const node of varying.reverse()) {
+    const adjoint = adjoints.get(node) as Expression;
+    if ("args" in node) {
+      node.args.forEach((arg, k) => {
+        const earlier = adjoints.get(arg);
+        if (earlier) adjoints.set(arg, plus(earlier, link(adjoint, partial(node, k))));
+      });
+    } else if (node.op === "input") {
+      const k = indices.indexOf(node.index);
+      slopes[k] = plus(slopes[k], adjoint);
+    }
+  }
+  return slopes;
 }

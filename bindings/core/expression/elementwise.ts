@@ -1,24 +1,25 @@
-// One operation on vectors in the workspace. A kernel does the common ones. `Math` does the rest, and the
+// Operations on vectors in the workspace. A kernel does the common ones. `Math` does the rest, and the
 // entries that a kernel declines: see assembly/expression/elementary.ts.
 
-import { heap, kernels } from "../workspace.js";
+import { heap, integers, kernels } from "../workspace.js";
 import type { Operator } from "./expression.js";
 
-/** The operators of each kernel, in the order of `Code` in assembly/expression/elementwise.ts. */
+/** In the order of `Code` in assembly/expression/elementwise.ts. */
 // prettier-ignore
-const KERNELS = {
-  arithmetic: ["add", "subtract", "multiply", "divide"],
-  elementwise: [
-    "negate", "less", "lessEqual", "equal", "notEqual", "and", "or", "not", "ifelse", "pmin", "pmax", "isNaN",
-    "abs", "sqrt", "floor", "ceiling", "trunc", "round",
-  ],
-  elementary: ["exp", "log", "power", "sin", "cos"],
-};
+const CODES = [
+  "add", "subtract", "multiply", "strongProduct", "divide",
+  "less", "lessEqual", "equal", "notEqual", "and", "or", "not", "ifelse", "pmin", "pmax", "isNaN",
+  "abs", "sqrt", "floor", "ceiling", "trunc", "round",
+  "exp", "log", "power", "sin", "cos",
+];
 
-const NAMES = ["arithmetic", "elementwise", "elementary"] as const;
-const CODES = /* @__PURE__ */ NAMES.flatMap((name) => KERNELS[name]);
+/** An instruction is nine 32-bit words: see `runTape` there. */
+export const WORDS = 9;
 
-type Scalar = (x: number, y: number) => number;
+/** Negative if no kernel does it. */
+export const codeOf = (op: Operator): number => CODES.indexOf(op);
+
+export type Scalar = (x: number, y: number) => number;
 
 /** Whether x % y, which has the sign of x, must be moved by y to have the sign of y. */
 const wraps = (x: number, y: number): boolean => (x % y) * Math.sign(y) < 0;
@@ -34,24 +35,18 @@ const SCALARS: Partial<Record<Operator, Scalar>> = {
     Number.isNaN(x % y) ? x / y : Math.round((x - (x % y)) / y) - Number(wraps(x, y)),
 };
 
-/** A vector, whose pairs are 16 bytes apart, or with a step of 0 a pair that holds a constant twice. */
-export interface Operand {
-  at: number;
-  readonly step: number;
-}
+export const scalarOf = (op: Operator): Scalar => SCALARS[op] ?? (Math[op as keyof Math] as Scalar);
 
-/** It may write one entry past an odd end. `out` must differ from the operands. */
-export type Elementwise = (rows: number, out: number, a: Operand, b?: Operand, c?: Operand) => void;
-
-export function elementwise(op: Operator): Elementwise {
-  const code = CODES.indexOf(op);
-  const name = NAMES.find((name) => KERNELS[name].includes(op));
-  const scalar = SCALARS[op] ?? (Math[op as keyof Math] as Scalar);
-  return (rows, out, a, b = a, c = a) => {
-    if (name && !kernels[name](code, rows, out, a.at, a.step, b.at, b.step, c.at, c.step)) return;
-    const memory = heap;
-    const entry = ({ at, step }: Operand, i: number): number => memory[(at + (i * step) / 2) >>> 3];
-    for (let i = 0, to = out >>> 3; i < rows; i++, to++)
-      if (!name || Number.isNaN(memory[to])) memory[to] = scalar(entry(a, i), entry(b, i));
-  };
+/** Carries out the instructions at an address, given what each does to single numbers. */
+export function execute(first: number, scalars: readonly Scalar[], rows: number): void {
+  const end = first + 4 * WORDS * scalars.length;
+  for (let at = first; (at = kernels.runTape(at, end, rows)) < end; at += 4 * WORDS) {
+    const [memory, words, word] = [heap, integers, at >>> 2];
+    const scalar = scalars[(at - first) / (4 * WORDS)];
+    const everywhere = words[word] < 0;
+    const entry = (operand: number, i: number): number =>
+      memory[(words[word + operand] >>> 3) + (words[word + operand + 1] && i)];
+    for (let i = 0, n = words[word + 2] ? rows : 2, to = words[word + 1] >>> 3; i < n; i++, to++)
+      if (everywhere || Number.isNaN(memory[to])) memory[to] = scalar(entry(3, i), entry(5, i));
+  }
 }

@@ -4,10 +4,13 @@
 // Truth is 1 or 0. A NaN argument gives NaN, even to `power`, except in `isNaN`, in the branch that
 // `ifelse` does not take, and where the other argument settles `and` or `or`.
 
-/** `modulo` and `quotient` are R's %% and %/%. `pmin` and `pmax` take two arguments. `round` takes one, and goes half to even. */
+/**
+ * `modulo` and `quotient` are R's %% and %/%. `pmin` and `pmax` take two arguments. `round` takes one, and goes half
+ * to even. A `strongProduct` is zero where either factor is, even if the other is infinite or NaN.
+ */
 // prettier-ignore
 export type Operator =
-  | "add" | "subtract" | "multiply" | "divide" | "power" | "negate" | "modulo" | "quotient"
+  | "add" | "subtract" | "multiply" | "divide" | "power" | "negate" | "modulo" | "quotient" | "strongProduct"
   | "less" | "lessEqual" | "equal" | "notEqual" | "and" | "or" | "not"
   | "ifelse" | "pmin" | "pmax" | "isNaN"
   | "abs" | "sign" | "sqrt" | "floor" | "ceiling" | "trunc" | "round"

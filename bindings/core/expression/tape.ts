@@ -1,38 +1,40 @@
 // Expressions compiled to a list of operations on vectors.
 
-import { TILE_ROWS } from "../panel.js";
-import { heap, scratch } from "../workspace.js";
-import { elementwise, type Elementwise, type Operand } from "./elementwise.js";
+import { Panel } from "../panel.js";
+import { heap, integers, reserve, scoped } from "../workspace.js";
+import { codeOf, execute, type Scalar, scalarOf, WORDS } from "./elementwise.js";
 import { reduce, type Expression, type Operator } from "./expression.js";
 
 /** Each factor adds a rounding. Beyond this many, the general power is more accurate. */
 const MAX_FACTORS = 6;
 
-/** A distinct subexpression. One that depends on no input is worked out as a single pair. */
-interface Value extends Operand {
+/** A distinct subexpression. */
+interface Value {
   readonly id: number;
   readonly node: Expression;
   readonly args: readonly Value[];
-  readonly run: Elementwise | undefined;
-  /** The outputs that it is. */
-  readonly outputs: number[];
+  /** The bytes from each pair of its entries to the next. It is 0 for a scalar, which is one pair. */
+  readonly step: number;
+  /** The output that it is, or −1. */
+  output: number;
   /** The last value that reads it, or itself. */
   lastUse?: Value;
-  /** Of its room in the scratch space, in doubles. */
-  offset: number;
+  /** Which of the spare vectors holds it, or which of the pairs. */
+  slot: number;
+  /** Its address, while the tape is being loaded. */
+  at: number;
 }
 
 /** The distinct subexpressions, each after its arguments. */
-function schedule(outputs: readonly Expression[]): Value[] {
+function schedule(outputs: readonly Expression[], firstScalar: number): Value[] {
   const values = new Map<string, Value>();
 
-  function intern(node: Expression, args: readonly Value[], name: unknown): Value {
+  function intern(node: Expression, args: readonly Value[], name: unknown, step = 0): Value {
     const key = [node.op, name, ...args.map(({ id }) => id)].join();
     let value = values.get(key);
     if (!value) {
-      const step = node.op === "input" || args.some(({ step }) => step) ? 16 : 0;
-      const run = "args" in node ? elementwise(node.op) : undefined;
-      value = { id: values.size, node, args, run, outputs: [], at: 0, step, offset: 0 };
+      step ||= args.some(({ step }) => step) ? 16 : 0;
+      value = { id: values.size, node, args, step, output: -1, slot: 0, at: 0 };
       values.set(key, value);
       for (const used of [value, ...args]) used.lastUse = value;
     }
@@ -51,68 +53,115 @@ function schedule(outputs: readonly Expression[]): Value[] {
 
   reduce<Value>(outputs, (node, args) => {
     if (node.op === "number") return constant(node.value);
-    if (node.op === "input") return intern(node, [], node.index);
+    if (node.op === "input") return intern(node, [], node.index, node.index < firstScalar ? 16 : 0);
+    if (node.op === "negate") return operation("multiply", args[0], constant(-1));
     if (node.op === "power" && node.args[1].op === "number") {
       const n = node.args[1].value;
       if (n === 0.5) return operation("sqrt", args[0]);
       if (n && Number.isInteger(n) && Math.abs(n) <= MAX_FACTORS) return power(args[0], n);
     }
     return operation(node.op, ...args);
-  }).forEach((value, k) => value.outputs.push(k));
+  }).forEach((value, k) => {
+    // An operation on vectors writes straight to its output. Anything else is copied there.
+    const direct = value.step && value.args.length > 0 && value.output < 0;
+    (direct ? value : intern({ op: "multiply", args: [] }, [value, constant(1)], k, 16)).output = k;
+  });
   return [...values.values()];
 }
 
-/** Gives each value its room, which for a vector passes on after its last use. Returns the doubles needed. */
-function assignRoom(values: readonly Value[]): number {
+/** Gives each value its slot, which for a vector passes on after its last use. Returns how many there are. */
+function assignSlots(values: readonly Value[]): [pairs: number, vectors: number] {
+  const isSpare = ({ step, args, output }: Value): boolean => !!step && !!args[0] && output < 0;
   const free: number[] = [];
-  let size = 0;
-  const take = (n: number): number => (size += n) - n;
+  let [pairs, vectors] = [0, 0];
   for (const value of values) {
-    if (!value.step) value.offset = take(8);
-    else if (value.run) value.offset = free.pop() ?? take(TILE_ROWS + 8);
+    if (!value.step) value.slot = pairs++;
+    else if (isSpare(value)) value.slot = free.pop() ?? vectors++;
     for (const used of new Set([value, ...value.args]))
-      if (used.lastUse === value && used.step && used.run) free.push(used.offset);
+      if (used.lastUse === value && isSpare(used)) free.push(used.slot);
   }
-  return size;
+  return [pairs, vectors];
 }
+
+/** Evaluates a loaded tape on so many rows, given its scalar inputs. */
+export type Program = (rows: number, scalars?: readonly number[]) => void;
 
 /** Holds nothing in the workspace, so it may be kept from call to call. */
 export class Tape {
-  /** The indices that it reads, in ascending order. */
+  /** The indices of the vectors that it reads, in ascending order. */
   readonly inputs: readonly number[];
-  private readonly sources: readonly Value[];
   private readonly values: readonly Value[];
-  private readonly size: number;
+  private readonly instructions: readonly Value[];
+  private readonly codes: readonly number[];
+  private readonly fallbacks: readonly Scalar[];
+  /** For each scalar input that it reads, its slot and then its position among them. */
+  private readonly scalars: number[] = [];
+  private readonly slots: readonly [pairs: number, vectors: number];
 
-  constructor(outputs: readonly Expression[]) {
-    this.values = schedule(outputs);
-    this.size = assignRoom(this.values);
-    const sources = this.values
-      .flatMap((value) => (value.node.op === "input" ? { value, index: value.node.index } : []))
-      .sort((a, b) => a.index - b.index);
-    this.inputs = sources.map(({ index }) => index);
-    this.sources = sources.map(({ value }) => value);
+  /** @param firstScalar The inputs from this index on are the same for every row. */
+  constructor(outputs: readonly Expression[], firstScalar = Infinity) {
+    this.values = schedule(outputs, firstScalar);
+    this.slots = assignSlots(this.values);
+    this.instructions = this.values.filter(({ args }) => args.length > 0);
+    const operators = this.instructions.map(({ node }) => node.op as Operator);
+    this.codes = operators.map(codeOf);
+    this.fallbacks = operators.map(scalarOf);
+    const vectors: number[] = [];
+    for (const { node, step, slot } of this.values) {
+      if (node.op !== "input") continue;
+      if (step) vectors.push(node.index);
+      else this.scalars.push(slot, node.index - firstScalar);
+    }
+    this.inputs = vectors.sort((a, b) => a - b);
   }
 
   /**
-   * Writes exactly `rows` entries, at most TILE_ROWS, to each output. It works in scratch.
+   * Lays it out in the workspace, for the present scope.
    *
-   * @param inputs The address of each of `this.inputs`. No output may overlap one.
+   * @param inputs The address of each vector, by its index.
+   * @param outputs Those of vectors that overlap no input, and have room for one entry past an odd end.
    */
-  evaluate(rows: number, inputs: readonly number[], outputs: readonly number[]): void {
-    const base = scratch(this.size);
-    this.sources.forEach((source, k) => (source.at = inputs[k]));
-    for (const value of this.values) {
-      const { node, args, step } = value;
-      if (node.op !== "input") value.at = base + 8 * value.offset;
-      const first = value.at >>> 3;
-      if (node.op === "number") heap[first] = heap[first + 1] = node.value;
-      value.run?.(step ? rows : 2, value.at, args[0], args[1], args[2]);
-      for (const k of value.outputs) {
-        const to = outputs[k] >>> 3;
-        if (step) heap.copyWithin(to, first, first + rows);
-        else heap.fill(heap[first], to, to + rows);
+  load(height: number, inputs: readonly number[], outputs: readonly number[]): Program {
+    const { values, instructions, codes, fallbacks, scalars, slots } = this;
+    const pairs = reserve(2 * slots[0]);
+    const spare = Panel.reserve(slots[1], height);
+    const table = reserve(Math.ceil((WORDS * instructions.length) / 2));
+    for (const value of values) {
+      const { node, step, output, slot } = value;
+      if (!step) value.at = pairs + 16 * slot;
+      else if (node.op === "input") value.at = inputs[node.index];
+      else value.at = output < 0 ? spare.address(slot) : outputs[output];
+      if (node.op === "number") heap[value.at >>> 3] = heap[(value.at >>> 3) + 1] = node.value;
+    }
+    for (let k = 0, words = integers, word = table >>> 2; k < instructions.length; k++) {
+      words[word++] = codes[k];
+      for (let j = -1, own = instructions[k]; j < 3; j++) {
+        const { at, step } = j < 0 ? own : (own.args[j] ?? own.args[0]);
+        words[word++] = at;
+        words[word++] = step;
       }
     }
+    return (rows, given = []) => {
+      for (let k = 0, memory = heap; k < scalars.length; k += 2) {
+        const at = (pairs >>> 3) + 2 * scalars[k];
+        memory[at] = memory[at + 1] = given[scalars[k + 1]];
+      }
+      execute(table, fallbacks, rows);
+    };
+  }
+
+  /**
+   * Writes exactly `rows` entries to each output, of a tape without scalar inputs.
+   *
+   * @param inputs The address of each of `this.inputs`.
+   */
+  evaluate(rows: number, inputs: readonly number[], outputs: readonly number[]): void {
+    scoped(() => {
+      const byIndex: number[] = [];
+      this.inputs.forEach((index, k) => (byIndex[index] = inputs[k]));
+      const own = outputs.map(() => reserve(rows + 1));
+      this.load(rows, byIndex, own)(rows);
+      own.forEach((at, k) => heap.copyWithin(outputs[k] >>> 3, at >>> 3, (at >>> 3) + rows));
+    });
   }
 }

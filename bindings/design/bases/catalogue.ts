@@ -1,6 +1,8 @@
 // Bases from their descriptions, which is how they are stored and sent to workers.
 
 import type { JsonReader } from "../../core/json.js";
+import type { CurveDescription } from "../curves/curve.js";
+import { symbolic } from "../curves/symbolic.js";
 import type { Description } from "../schema.js";
 import type { Basis, ScalarBasis } from "./basis.js";
 import { spline, type SplineOptions } from "./bspline.js";
@@ -14,7 +16,7 @@ import { orthogonal, orthonormal } from "./orthogonal.js";
 import { polynomial } from "./polynomial.js";
 import { blockDesign, perOutput } from "./vector.js";
 
-type Maker = (args: never, members: ScalarBasis[]) => Basis;
+type Maker = (args: never, members: ScalarBasis[]) => Basis | null;
 
 /** Each maker checks its arguments as it would a caller's. A basis that has callbacks has none. */
 const MAKERS: Record<Description["name"], Maker | null> = {
@@ -37,6 +39,8 @@ const MAKERS: Record<Description["name"], Maker | null> = {
   tensor: (_, [a, b]) => tensor(a, b),
   perOutput: (_, bases) => perOutput(bases),
   blockDesign,
+  curve: (args: Omit<CurveDescription, "name">) =>
+    args.expressions ? symbolic({ name: "curve", ...args }) : null,
   custom: null,
   vector: null,
 };

@@ -2,6 +2,7 @@
 
 import type { SourceColumn } from "../../data/selection.js";
 import type { Level } from "../../data/types.js";
+import type { Curve } from "../curves/curve.js";
 import { type Constant, Shifted } from "../preconditioning/shifted.js";
 import type { WorkingBasisFactory } from "../preconditioning/working-basis.js";
 import type { Sparsity } from "../sparsity.js";
@@ -48,6 +49,8 @@ export interface Part extends WorkingBasisFactory {
   readonly sparsity?: Sparsity;
   /** For a formula, how many of them each of its terms has. */
   readonly sizes?: readonly number[];
+  /** Present if its terms are the derivatives of a nonlinear model. */
+  readonly curve?: Curve;
 }
 
 export interface Terms {

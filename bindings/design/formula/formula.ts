@@ -1,7 +1,7 @@
 // The parts of a formula: response ~ terms | absorbed factors.
 
 import { apply, type Expression } from "../../core/expression/expression.js";
-import type { ScalarBasis } from "../bases/basis.js";
+import type { Basis } from "../bases/basis.js";
 import { INTERCEPT } from "../bases/terms.js";
 import { codeTerms } from "./coding.js";
 import { expand, keyOf } from "./expand.js";
@@ -34,7 +34,7 @@ export interface Formula {
   /** Whether y is one plain column, as it is without `cbind`. */
   readonly plain: boolean;
   readonly offset: FrameColumn | null;
-  readonly basis: ScalarBasis;
+  readonly basis: Basis;
   /** Of its terms, which start with any intercept. */
   readonly labels: readonly string[];
 }
@@ -57,14 +57,14 @@ export function absorbing(text: string, names: readonly string[]): string {
   return names.length > 0 ? `${text} ${joint} ${names.map(quoteName).join(" + ")}` : text;
 }
 
-const namesIn = (node: Node): string[] => (isName(node) ? [node.text] : node.args.flatMap(namesIn));
+export const namesIn = (node: Node): string[] =>
+  isName(node) ? [node.text] : node.args.flatMap(namesIn);
 
-/** @param selective See `readVariable`. */
+/** For `selective`, see `readVariable`. */
 export function compileFormula(
-  text: string,
+  { text, selective }: { readonly text: string; readonly selective: boolean },
   schema: Schema,
   lowering: Lowering,
-  selective: boolean,
 ): Formula {
   const [left, right] = parseFormula(text);
   const [body, after] = isOperator(right, "|") ? right.args : [right];

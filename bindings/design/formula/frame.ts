@@ -25,7 +25,11 @@ export interface Recipe {
   readonly names: readonly string[] | null;
   /** What its transforms have learned. */
   readonly learned: readonly (readonly [what: string, value: number])[];
+  /** Those of a nonlinear formula. */
+  readonly parameters?: readonly string[];
 }
+
+export type Compiler = (recipe: Recipe, schema: Schema, lowering: Lowering) => Formula;
 
 /** Makes a table of some columns from any form of data. */
 export interface Extractor {
@@ -46,18 +50,27 @@ export class Frame {
   private extractors?: Record<"x" | "y" | "offset", Extractor>;
 
   /** @param schema Only `probe` gives one, since a frame must not keep a view of the caller's data. */
-  constructor(recipe: Recipe, schema: Schema = schemaOf(recipe)) {
+  constructor(
+    recipe: Recipe,
+    readonly compile: Compiler = compileFormula,
+    schema: Schema = schemaOf(recipe),
+  ) {
     this.recipe = recipe;
-    this.lowering = new Lowering(schema, new Map(recipe.learned));
-    this.formula = compileFormula(recipe.text, schema, this.lowering, recipe.selective);
+    this.lowering = new Lowering(schema, new Map(recipe.learned), recipe.parameters);
+    this.formula = compile(recipe, schema, this.lowering);
   }
 
   /** The frame for data with these columns, which has yet to learn anything. */
-  static probe(text: string, selective: boolean, { names: list, kindOf }: Schema): Frame {
-    const blank = { text, selective, kinds: [], names: null, learned: [] };
+  static probe(
+    given: Pick<Recipe, "text" | "selective" | "parameters">,
+    { names: list, kindOf }: Schema,
+    compile?: Compiler,
+  ): Frame {
+    const blank = { ...given, kinds: [], names: null, learned: [] };
     let names: Recipe["names"] = null;
-    const { kinds } = new Frame(blank, { names: () => (names ??= list()), kindOf }).lowering;
-    return new Frame({ ...blank, kinds: [...kinds], names });
+    const { kinds } = new Frame(blank, compile, { names: () => (names ??= list()), kindOf })
+      .lowering;
+    return new Frame({ ...blank, kinds: [...kinds], names }, compile);
   }
 
   /** x, y, and the offset as a table of one column or none. It must have no lesson left. */

@@ -62,7 +62,7 @@ export class Learner {
       if (this.counts[col] === 0) throw fault(of, `${deparse(of)} has no values to learn from`);
       return [key, pick(this.statistics[col], this.counts[col])] as const;
     });
-    return new Frame({ ...recipe, learned: [...recipe.learned, ...learned] });
+    return new Frame({ ...recipe, learned: [...recipe.learned, ...learned] }, this.frame.compile);
   }
 }
 

@@ -62,6 +62,9 @@ type Summary = (statistics: ColumnStatistics, rows: number) => number;
 /** Stands for a number that is yet to be learned. */
 const UNKNOWN = 2 ** 20;
 
+/** The parameters of a nonlinear formula are the inputs from this one on. */
+export const PARAMETER = 2 ** 21;
+
 const UNARY =
   "abs sign sqrt floor ceiling trunc exp expm1 log1p log2 log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh";
 
@@ -114,6 +117,7 @@ export class Lowering {
   constructor(
     private readonly schema: Schema,
     private readonly learned: ReadonlyMap<string, number>,
+    private readonly parameters: readonly string[] = [],
   ) {}
 
   value(node: Node): Value {
@@ -183,6 +187,8 @@ export class Lowering {
     const { text: column, kind: spelling } = node;
     const truth = spelling === "name" ? ["FALSE", "TRUE"].indexOf(column) : -1;
     if (truth >= 0) return logical(number(truth));
+    if (this.parameters.includes(column))
+      return numeric(input(PARAMETER + this.parameters.indexOf(column)));
     const kind = this.kinds.get(column) ?? this.schema.kindOf(column);
     if (!kind) {
       const builtIn = ["false", "true", "F", "T", "pi"].indexOf(column);

@@ -58,8 +58,24 @@ export abstract class WorkingBasis {
   /** Whether most of its columns are zero on any row. */
   readonly sparse: boolean = false;
 
-  /** Writes the working columns, each row multiplied by its entry of `roots` if there are any. */
-  abstract evaluate(rows: number, inputs: Inputs, roots: number | null, out: Panel): void;
+  /**
+   * Present if the columns only tell how a nonlinear model changes. It writes that model's own values, or their
+   * derivative by the inputs at some positions.
+   */
+  declare readonly writeValues?: (rows: number, inputs: Inputs, by: Inputs, out: number) => void;
+
+  /**
+   * Writes the working columns, each row multiplied by its entry of `roots` if there are any.
+   *
+   * @param y A whitened output, from which a nonlinear model takes its own values.
+   */
+  abstract evaluate(
+    rows: number,
+    inputs: Inputs,
+    roots: number | null,
+    out: Panel,
+    y?: number,
+  ): void;
 
   /** Writes the working columns in double-double. */
   abstract evaluateDD(rows: number, inputs: Inputs, out: DDPanel): void;

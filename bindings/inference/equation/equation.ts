@@ -1,8 +1,9 @@
 // A fit as text. It is written from the working coefficients, as predictions are, and not from the reported
 // ones, whose rounding alone may move a curve by more than its height.
 
-import { apply, number } from "../../core/expression/expression.js";
+import { apply, type Expression, number, reduce } from "../../core/expression/expression.js";
 import { norm } from "../../core/numbers.js";
+import type { Curve } from "../../design/curves/curve.js";
 import { spellColumn } from "../../design/formula/spell.js";
 import type { Solution } from "../../solvers/linear/report.js";
 import { columnsOf, factorFamily } from "./columns.js";
@@ -68,10 +69,35 @@ function effectTerms({ absorbed }: Solution, output: number, words: Vocabulary):
   });
 }
 
+/** A nonlinear model is its own expression, with numbers for its parameters. */
+function writeCurve(
+  { preconditioner: { design }, coefficients }: Solution,
+  { expressions }: Curve,
+  output: number,
+): string {
+  if (!expressions)
+    throw new TypeError("equation() cannot write down a model that is code. Use a formula.");
+  const words = new Vocabulary(design, design.equations[0].inputs);
+  const columns = words.inputs.length;
+  const [written] = reduce<Expression>([expressions[output]], (node, args) => {
+    if (node.op === "input")
+      return node.index < columns
+        ? words.input(node.index)
+        : number(coefficients[node.index - columns]);
+    if (node.op === "number") return node.value === Math.PI ? words.pi : node;
+    const [a, b] = args;
+    if ((node.op !== "add" && node.op !== "subtract") || b.op !== "number" || b.value > 0)
+      return apply(node.op, ...args);
+    return b.value === 0 ? a : apply(node.op === "add" ? "subtract" : "add", a, number(-b.value));
+  });
+  return words.print(written);
+}
+
 export function writeEquation(solution: Solution, output: number): string {
   const { design, equations, outputs } = solution.preconditioner;
   const e = design.coupling.equationOf(output);
-  const [basis, { inputs }] = [equations[e], design.equations[e]];
+  const [basis, { inputs, curve }] = [equations[e], design.equations[e]];
+  if (curve) return writeCurve(solution, curve, output);
   if (inputs.some(({ callback }) => callback)) {
     throw new TypeError(
       "equation() cannot write down the terms of custom() or vector(), which are code. " +

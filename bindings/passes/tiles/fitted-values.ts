@@ -173,7 +173,7 @@ class DenseValues extends FittedValues {
     outputs.forEach(({ scale, offset }, output) => {
       const e = design.coupling.equationOf(output);
       const [basis, inputs, out] = [equations[e], reader.inputs[e], values.slice(output, 1)];
-      if (e === output) {
+      if (e === output && (!basis.writeValues || factors.length > 0)) {
         if (this.derivatives) writeSum(rows, this.derivatives[e], columns);
         else {
           basis.evaluate(rows, inputs, null, columns);
@@ -186,7 +186,9 @@ class DenseValues extends FittedValues {
         }
       }
       const terms = this.uncentred[output];
-      if (terms) combineInputs(rows, terms, inputs, out);
+      if (basis.writeValues)
+        basis.writeValues(rows, inputs, this.estimate.derivative ?? [], out.at);
+      else if (terms) combineInputs(rows, terms, inputs, out);
       else {
         // The output's centre rides on the column of ones. Taking off −0 keeps a zero derivative from being −0.
         if (basis.constant < 0) out.fill(0);

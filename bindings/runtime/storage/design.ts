@@ -56,6 +56,10 @@ function chooseBasis(saved: JsonReader, supplied: unknown): Basis {
   const stored = spell(saved.value as Description);
   if (supplied === undefined) {
     if (restored) return restored;
+    if (saved.get("name").value === "curve")
+      throw new TypeError(
+        "the model is code, which cannot be stored. Supply it again as { model }.",
+      );
     throw new TypeError(
       `the basis ${stored} has callbacks, which cannot be stored. Supply it again as { basis }.`,
     );

@@ -4,7 +4,7 @@ import { absorbing } from "../../design/bases/absorbing.js";
 import { makeFactor } from "../../linalg/make-factor.js";
 import { SparseGram } from "../../linalg/sparse/gram.js";
 import { Absorbed, absorbedLevels, vectorsOf } from "../../solvers/absorbed/absorbed.js";
-import type { Solution } from "../../solvers/linear/report.js";
+import type { Figures, Solution } from "../../solvers/linear/report.js";
 import { SparseCovariance } from "../../solvers/linear/sparse-covariance.js";
 import { restoreCounts, saveCounts } from "./counts.js";
 import {
@@ -53,6 +53,8 @@ export function saveSolution(solution: Solution): { format: string; version: num
     nullVectors: solution.nullVectors,
     moments: moments && { squares: moments.squares, products: moments.products },
     absorbed: solution.absorbed,
+    figures: solution.figures,
+    rounding: solution.rounding,
     dates: preconditioner.design.layout.dates,
     formula: preconditioner.design.specification.frame?.recipe,
     model: saveDesign(preconditioner.design, solution.ranges),
@@ -138,9 +140,20 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     residualStandardDeviation: perSum("residualStandardDeviation"),
     rSquared: perSum("rSquared"),
     unexplained: perSum("unexplained"),
+    figures: saved.get("figures").optional((own) => restoreFigures(own, m)) ?? undefined,
+    rounding: saved.get("rounding").optional((own) => own.finite()) ?? undefined,
   };
   if (!absorb) return solution;
   return { ...solution, absorbed: restoreAbsorbed(saved.get("absorbed"), solution) };
+}
+
+function restoreFigures(saved: JsonReader, terms: number): Figures {
+  const readers: Record<keyof Figures, (own: JsonReader) => unknown> = {
+    iterations: (own) => own.integer(),
+    active: (own) => own.list().map((entry) => entry.integer(0, terms - 1)),
+  };
+  const present = Object.entries(readers).filter(([key]) => saved.get(key).value !== undefined);
+  return Object.fromEntries(present.map(([key, read]) => [key, read(saved.get(key))]));
 }
 
 function restoreAbsorbed(saved: JsonReader, solution: Solution): Absorbed {

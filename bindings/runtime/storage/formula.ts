@@ -1,4 +1,5 @@
 import type { JsonReader } from "../../core/json.js";
+import { compileCurve } from "../../design/curves/formula.js";
 import type { Design } from "../../design/design.js";
 import { Frame } from "../../design/formula/frame.js";
 
@@ -9,16 +10,20 @@ export function restoreFrame(saved: JsonReader): Frame | undefined {
       .get(key)
       .list()
       .map((pair) => [pair.list(2)[0].text(), read(pair.list(2)[1])]);
-  const frame = saved.optional(
-    () =>
-      new Frame({
+  const frame = saved.optional(() => {
+    const parameters = saved.get("parameters").optional((names) => names.texts()) ?? undefined;
+    return new Frame(
+      {
         text: saved.get("text").text(),
         selective: saved.get("selective").boolean(),
         kinds: pairs("kinds", (kind) => kind.choice(["number", "date", "string", "boolean"])),
         names: saved.get("names").optional((names) => names.texts()),
         learned: pairs("learned", (value) => value.number()),
-      }),
-  );
+        parameters,
+      },
+      parameters && compileCurve,
+    );
+  });
   return frame ?? undefined;
 }
 

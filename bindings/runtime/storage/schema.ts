@@ -20,6 +20,7 @@ export interface StoredFormula {
   readonly kinds: readonly (readonly [string, "number" | "date" | "string" | "boolean"])[];
   readonly names: readonly string[] | null;
   readonly learned: readonly (readonly [string, number])[];
+  readonly parameters?: readonly string[];
 }
 
 export interface StoredShape {
@@ -105,6 +106,8 @@ export interface StoredFit {
     readonly intercepts: Numbers;
     readonly tolerance: number;
   };
+  readonly figures?: { readonly iterations?: number; readonly active?: Numbers };
+  readonly rounding?: number;
   readonly dates: readonly string[] | null;
   readonly formula?: StoredFormula;
   readonly model: StoredDesign;

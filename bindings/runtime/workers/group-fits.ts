@@ -3,14 +3,8 @@
 import { JsonReader, toStorable } from "../../core/json.js";
 import type { Design } from "../../design/design.js";
 import type { GroupFit, Records } from "../../solvers/small/groups.js";
-import { LISTED, type Listed } from "../../solvers/small/solution.js";
+import { type Deferred, LISTED, type Listed } from "../../solvers/small/solution.js";
 import { restoreSolution, saveSolution } from "../storage/fit.js";
-import type { Solution } from "../../solvers/linear/report.js";
-
-/** Most groups are only listed, so a solution is restored on demand. */
-export interface Deferred extends Listed {
-  restore(): Solution;
-}
 
 type SentRecords = Omit<Records, "workingBasis"> & { readonly stored: string };
 export type Sent = SentRecords | (Listed & { readonly stored: string }) | null;
@@ -22,7 +16,10 @@ export function encodeFits(fits: readonly GroupFit[]): Sent[] {
       return { first: fit.first, values: fit.values, stored };
     }
     const listed = Object.fromEntries(
-      [...LISTED, "aliased", "counts"].map((field) => [field, fit[field as keyof Listed]]),
+      [...LISTED, "aliased", "counts", "figures"].map((field) => [
+        field,
+        fit[field as keyof Listed],
+      ]),
     );
     return { ...(listed as unknown as Listed), stored: JSON.stringify(saveSolution(fit)) };
   });
@@ -36,7 +33,7 @@ export function decodeFits(
 ): (Records | Deferred | null)[] {
   return convertEach(sent, (fit): Records | Deferred => {
     if (!("values" in fit))
-      return { ...fit, restore: () => restoreSolution(JSON.parse(fit.stored), undefined) };
+      return { ...fit, complete: () => restoreSolution(JSON.parse(fit.stored), undefined) };
     const saved = new JsonReader("reply", JSON.parse(fit.stored));
     const workingBasis = saved.optional((own) => design.equations[0].restore(own));
     return { first: first + fit.first, values: fit.values, workingBasis };

@@ -63,6 +63,19 @@ export interface Solution extends Uncertainty {
   readonly unexplained: Float64Array;
   /** Present if factors were absorbed. Their effects count among the `parameters`. */
   readonly absorbed?: Absorbed;
+  readonly figures?: Figures;
+  /** For a nonlinear model, how far rounding may move the norm of the working residual. */
+  readonly rounding?: number;
+}
+
+/** What only some kinds of fit report. Each becomes a field of the `Fit`, which describes it. */
+export interface Figures {
+  readonly iterations?: number;
+  readonly active?: readonly number[];
+}
+
+export function isNonlinear({ preconditioner }: Solution): boolean {
+  return preconditioner.design.equations[0].curve !== undefined;
 }
 
 /** The K for which ‖Kᵀa‖² is the unscaled variance of the fitted value at a working row a. */

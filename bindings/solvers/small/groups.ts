@@ -12,8 +12,8 @@ import {
   largestOf,
 } from "../../design/preconditioning/column-statistics.js";
 import type { WorkingBasis } from "../../design/preconditioning/working-basis.js";
-import { type Request, type Result, run, runPass } from "../../passes/pass.js";
-import { Reader, type Span } from "../../passes/tiles/reader.js";
+import { runWithin } from "../../passes/pass.js";
+import { Reader } from "../../passes/tiles/reader.js";
 import { isSmall } from "../linear/reduce.js";
 import type { Strategy } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
@@ -149,16 +149,13 @@ export function fitRange(
   end: number,
 ): Solution | null {
   if (start === end) return null;
-  const within = ({ reading, ...request }: Request, reader: Reader): Result => {
-    const spans = (reading.spans ?? [[0, end - start]]).map(([from, to]): Span => [
-      start + from,
-      start + to,
-    ]);
-    return runPass({ ...request, reading: { ...reading, spans } }, reader);
-  };
   try {
     return scoped(() =>
-      run(fitRows(design, end - start, strategy), new Reader(design, batch, end - start), within),
+      runWithin(
+        [start, end],
+        fitRows(design, end - start, strategy),
+        new Reader(design, batch, end - start),
+      ),
     );
   } catch (error) {
     if (error instanceof NumericalError || error instanceof NoObservations) return null;

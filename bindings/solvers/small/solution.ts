@@ -30,7 +30,8 @@ export interface Estimates
   extends
     Record<Sums, ArrayLike<number>>,
     Pick<Solution, "coefficients" | "standardErrors" | "aliased" | "conditionNumber" | "method">,
-    Pick<Solution, "refined" | "errorEstimate" | "ridge" | "parameters" | "degreesOfFreedom"> {
+    Pick<Solution, "refined" | "errorEstimate" | "ridge" | "parameters" | "degreesOfFreedom">,
+    Pick<Solution, "figures"> {
   readonly counts: Pick<RowCounts, "observations" | "omitted">;
 }
 
@@ -42,7 +43,17 @@ export const LISTED = [
   "residualStandardDeviation",
   "rSquared",
 ] as const;
-export type Listed = Pick<Estimates, (typeof LISTED)[number] | "aliased" | "counts">;
+export type Listed = Record<(typeof LISTED)[number], ArrayLike<number>> &
+  Pick<Estimates, "aliased" | "counts" | "figures">;
+
+/** Most groups are only listed, so their whole solutions are made on demand. */
+export interface Deferred extends Listed {
+  complete(): Solution;
+}
+
+export function rankOf({ unknowns }: Design, { aliased, figures }: Listed): number {
+  return unknowns - aliased.length - (figures?.active?.length ?? 0);
+}
 
 /** What the kernel found. Most small fits are only read, so the whole solution is made on demand. It holds no data. */
 export class SmallSolution {

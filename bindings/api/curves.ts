@@ -1,0 +1,163 @@
+// The arguments of a nonlinear fit, which `fitNonlinear`, `fitMany` and `fitParallel` share.
+
+import { checkFunction, checkInteger } from "../core/checks.js";
+import { show } from "../core/errors.js";
+import { type Batch, WEIGHT_OPTIONS } from "../data/batch.js";
+import { readTable } from "../data/forms.js";
+import { NamedData } from "../data/named.js";
+import { isLiteral } from "../data/values.js";
+import {
+  callback,
+  type RowJacobian,
+  type RowModel,
+  type TileModel,
+} from "../design/curves/callback.js";
+import { checkStartable, compileCurve, parametersOf } from "../design/curves/formula.js";
+import { linearAmong } from "../design/curves/linearity.js";
+import { Model } from "../design/curves/ready-made.js";
+import type { Design } from "../design/design.js";
+import type { Frame } from "../design/formula/frame.js";
+import type { Iteration, Plan } from "../solvers/nonlinear/attempts.js";
+import { curveOf } from "../solvers/nonlinear/objective.js";
+import type { Strategy } from "../solvers/linear/reduction.js";
+import { type Bounds, readBounds, readByName } from "./bounds.js";
+import { frameFor, isSelective, readWith, taught, translate } from "./formula.js";
+import type { ModelOptions, WeightOptions } from "./options.js";
+
+export interface CurveOptions<Name extends string = string>
+  extends Pick<ModelOptions, "metric" | "missing" | "standardErrors">, WeightOptions {
+  /** A first guess at each parameter. Those that a formula is linear in need none, nor do a ready-made model's. */
+  readonly start?: Readonly<Record<Name, number>>;
+  /** A ready-made model, or your own code. A formula beside it only names y and the columns of x. */
+  readonly model?: Model | RowModel<NoInfer<Name>> | TileModel<NoInfer<Name>>;
+  /** For a model that works row by row. Without it, derivatives are taken by differences. */
+  readonly jacobian?: RowJacobian<NoInfer<Name>>;
+  readonly bounds?: Bounds;
+  /** 1,000 by default. */
+  readonly maxIterations?: number;
+  /** It is called after each step. Returning `false` ends the fit, with an error that has the parameters. */
+  readonly onIteration?: (iteration: Iteration) => unknown;
+}
+
+/** @internal */
+export const CURVE_OPTIONS = [
+  "start",
+  "model",
+  "jacobian",
+  "bounds",
+  "maxIterations",
+  "onIteration",
+  "metric",
+  "missing",
+  "standardErrors",
+  ...WEIGHT_OPTIONS,
+];
+
+type Options = Record<string, unknown>;
+
+/** @internal Whether a call that fits either kind of model is given a nonlinear one. */
+export function isNonlinear(options: unknown): boolean {
+  const { start, model } = (options ?? {}) as Options;
+  return start !== undefined || model !== undefined;
+}
+
+function readStart({ start = {} }: Options): object {
+  if (typeof start === "object" && start !== null && !Array.isArray(start) && isLiteral(start))
+    return start;
+  throw new TypeError(`start must name the parameters, as in { k: 1 }, got ${show(start)}`);
+}
+
+/** @internal The arguments as those of a call on (x, y), with the curve as its basis. */
+export function translateCurve(
+  first: unknown,
+  second: unknown,
+  options: Options,
+): [unknown, unknown, Options] {
+  const { model, jacobian } = options;
+  const started = Object.keys(readStart(options));
+  if (jacobian !== undefined && (model === undefined || model instanceof Model))
+    throw new TypeError(
+      "jacobian is for a model that is a callback. Others have exact derivatives.",
+    );
+  if (model === undefined) {
+    if (typeof first !== "string")
+      throw new TypeError(
+        "a nonlinear fit needs a formula, or a model such as { model: logistic() }",
+      );
+    const data = new NamedData(second);
+    const parameters = parametersOf(first, started, (name) => data.has(name));
+    if (parameters.length === 0)
+      throw new RangeError(`the model ${first} has no parameters: every name in it is a column`);
+    const frame = frameFor(first, data, options, isSelective(options), parameters, compileCurve);
+    return readWith(taught(frame, data), data, options);
+  }
+
+  const [x, y, given] = translate(first, second, options);
+  const { formula } = (given.frame as Frame | undefined) ?? {};
+  if (
+    formula &&
+    (formula.offset ||
+      formula.labels.filter((own) => own !== "(Intercept)").length !== formula.predictors.length ||
+      formula.predictors.some(({ type }) => type !== "number"))
+  )
+    throw new RangeError(
+      "beside a model, a formula only lists numeric columns, as in y ~ log(dose)",
+    );
+  if (model instanceof Model) return [x, y, { ...given, basis: model.basis }];
+  if (started.length === 0)
+    throw new TypeError("a model that is a callback needs start, with a value for each parameter");
+  const outputs = readTable("y", y).cols;
+  return [
+    x,
+    y,
+    { ...given, basis: callback(model, jacobian, started, outputs > 1 ? outputs : undefined) },
+  ];
+}
+
+/** @internal */
+export function readPlan(
+  options: Options,
+  { design, batch, strategy }: { design: Design; batch: Batch; strategy: Strategy },
+  data: unknown,
+): Plan {
+  const { model, maxIterations = 1000, onIteration } = options;
+  const { terms, sources, specification } = design;
+  if (design.coupling.kind === "metric")
+    throw new RangeError("metric is for several outputs. For one, give weights.");
+  if (onIteration !== undefined) checkFunction("onIteration", onIteration);
+  const { lower, upper } = readBounds(options.bounds, terms);
+  const given = readStart(options);
+  for (const [name, value] of Object.entries(given)) {
+    if (!Number.isFinite(value))
+      throw new RangeError(`start must be a finite number for ${show(name)}, got ${show(value)}`);
+  }
+  const start = (readByName("start", given, terms, NaN) as number[]).map((value, k) =>
+    lower[k] === upper[k] ? lower[k] : value,
+  );
+
+  const { expressions } = curveOf(design);
+  const inputs = (keep: (k: number) => boolean): number[] =>
+    [...terms.keys()].filter(keep).map((k) => sources.length + k);
+  const unstarted = model === undefined ? inputs((k) => Number.isNaN(start[k])) : [];
+  if (expressions && unstarted.length > 0) {
+    const names = new Map(unstarted.map((k) => [k, terms[k - sources.length]]));
+    const text = (specification.frame as Frame).recipe.text;
+    checkStartable(text, expressions, names, () => new NamedData(data).names());
+  }
+  const others = inputs((k) => lower[k] < upper[k] && !unstarted.includes(sources.length + k));
+  return {
+    start,
+    lower,
+    upper,
+    linear: expressions
+      ? linearAmong(expressions, [...unstarted, ...others])
+          .map((k) => k - sources.length)
+          .sort((a, b) => a - b)
+      : [],
+    recipe: model instanceof Model ? model.recipe : undefined,
+    maxIterations: checkInteger("maxIterations", maxIterations, 1),
+    onIteration: onIteration as Plan["onIteration"],
+    estimator: strategy.estimator,
+    label: (row) => `row ${batch.x.origin(row)} of ${batch.x.name}`,
+  };
+}

@@ -1,0 +1,210 @@
+// Curves that are the caller's code.
+
+import type { Vector } from "../../core/blas.js";
+import { checkFunction, checkOptions } from "../../core/checks.js";
+import { ROUNDOFF } from "../../core/error-model.js";
+import { count, show } from "../../core/errors.js";
+import { tabulate } from "../../core/numbers.js";
+import type { Panel } from "../../core/panel.js";
+import { view } from "../../core/workspace.js";
+import { isList } from "../../data/table.js";
+import type { Basis } from "../bases/basis.js";
+import { checkWritten, eachRow } from "../bases/rows.js";
+import type { Inputs } from "../preconditioning/working-basis.js";
+import {
+  type Box,
+  type Calibration,
+  type Curve,
+  curveBasis,
+  type Evaluator,
+  type Place,
+} from "./curve.js";
+import { calibrator, DIFFERENCE_ERROR, differences, type Model } from "./differences.js";
+
+export type Parameters<Name extends string = string> = Readonly<Record<Name, number>>;
+
+/** The value at a row of x, or one for each output. The row is reused: do not keep or change it. */
+export type RowModel<Name extends string = string> = (
+  row: Float64Array,
+  parameters: Parameters<Name>,
+) => number | ArrayLike<number>;
+
+/** Its derivatives by name, or in the order of `start`. For several outputs, a list of those. */
+export type RowJacobian<Name extends string = string> = (
+  row: Float64Array,
+  parameters: Parameters<Name>,
+) => Gradient<Name> | readonly Gradient<Name>[];
+
+type Gradient<Name extends string> = Parameters<Name> | ArrayLike<number>;
+
+/** A model that is computed for many rows at once. All arrays are equally long, and `out` is zeroed. */
+export interface TileModel<Name extends string = string> {
+  /** Sets `out[output][i]` from `x[predictor][i]`. */
+  readonly evaluate: TileFunction<Name>;
+  /** Sets `out[output·p + k][i]` to the derivative in parameter k of p. */
+  readonly jacobian?: TileFunction<Name>;
+}
+
+type TileFunction<Name extends string = string> = (
+  x: readonly Float64Array[],
+  parameters: Parameters<Name>,
+  out: readonly Float64Array[],
+) => void;
+
+function byRows(model: RowModel): TileFunction {
+  return (x, parameters, out) =>
+    eachRow(x, out[0].length, (row, i) => {
+      const value: unknown = model(row, parameters);
+      if (typeof value === "number" && out.length === 1) return void (out[0][i] = value);
+      if (!isList(value) || value.length !== out.length) refuse("model", out.length, value, row);
+      for (let k = 0; k < out.length; k++)
+        out[k][i] = checked("model", (value as unknown[])[k], row);
+    });
+}
+
+function jacobianByRows(jacobian: RowJacobian, names: readonly string[], q: number): TileFunction {
+  const p = names.length;
+  return (x, parameters, out) =>
+    eachRow(x, out[0].length, (row, i) => {
+      const all: unknown = jacobian(row, parameters);
+      for (let output = 0; output < q; output++) {
+        const own = (q > 1 ? (all as unknown[] | undefined)?.[output] : all) as never;
+        const listed = isList(own);
+        if (typeof own !== "object" || !own || (listed && (own as unknown[]).length !== p))
+          refuse("jacobian", p, own, row);
+        for (let k = 0; k < p; k++)
+          out[output * p + k][i] = checked("jacobian", own[listed ? k : names[k]], row);
+      }
+    });
+}
+
+function checked(name: string, value: unknown, row: Float64Array): number {
+  if (typeof value === "number") return value;
+  throw new TypeError(`${name} must give numbers, got ${show(value)} for [${row.join(", ")}]`);
+}
+
+function refuse(name: string, size: number, value: unknown, row: Float64Array): never {
+  const hint =
+    typeof value === "string" ? ". Its first argument is a row: write ([x], …) => …" : "";
+  throw new TypeError(
+    `${name} must return ${count(size, "number")}, got ${show(value)} for [${row.join(", ")}]${hint}`,
+  );
+}
+
+/** It works on copies, because a callback that calls `fit` may move the workspace. */
+class Code implements Curve {
+  readonly precision: number;
+  private readonly f: Model;
+  private readonly jacobian?: Model;
+  /** Outputs are asked for in order, and the first call finds them all. */
+  private values: Float64Array = new Float64Array();
+  private slopes: Float64Array = new Float64Array();
+
+  constructor(
+    { evaluate, jacobian }: TileModel,
+    private readonly names: readonly string[],
+    private readonly outputs: number,
+  ) {
+    const call =
+      (own: TileFunction, width: number): Model =>
+      (x, rows, θ) => {
+        const all = new Float64Array(width * rows);
+        const out = tabulate(width, (k) => all.subarray(k * rows, (k + 1) * rows));
+        checkWritten(own(x, Object.fromEntries(names.map((name, k) => [name, θ[k]])), out), out);
+        return all;
+      };
+    this.f = call(evaluate, outputs);
+    this.jacobian = jacobian && call(jacobian, outputs * names.length);
+    this.precision = jacobian ? ROUNDOFF : DIFFERENCE_ERROR;
+  }
+
+  load(output: number, inputs: Inputs, values: Vector, jacobian: Panel): Evaluator {
+    const p = this.names.length;
+    return (rows, { parameters, offsets = [] }) => {
+      if (output === 0) {
+        const x = inputs.map((at) => view(at, rows).slice());
+        this.values = this.f(x, rows, parameters);
+        this.slopes =
+          this.jacobian?.(x, rows, parameters) ??
+          differences(this.f, x, rows, parameters, offsets, this.values);
+      }
+      const column = (all: Float64Array, k: number): Float64Array =>
+        all.subarray(k * rows, (k + 1) * rows);
+      view(values, rows).set(column(this.values, output));
+      for (let k = 0; k < p; k++) jacobian.view(k, rows).set(column(this.slopes, output * p + k));
+    };
+  }
+
+  evaluate(
+    output: number,
+    rows: number,
+    inputs: Inputs,
+    { parameters }: Place,
+    by: readonly number[],
+    out: Vector,
+  ): void {
+    if (by.length > 0)
+      throw new RangeError("there is no derivative of a model that is a callback. Use a formula.");
+    const x = (): Float64Array[] => inputs.map((at) => view(at, rows).slice());
+    if (output === 0) this.values = this.f(x(), rows, parameters);
+    view(out, rows).set(this.values.subarray(output * rows, (output + 1) * rows));
+  }
+
+  private witnessAt(row: readonly number[], θ: readonly number[]): number[] {
+    return [
+      ...row,
+      ...this.f(
+        row.map((value) => Float64Array.of(value)),
+        1,
+        θ,
+      ),
+    ];
+  }
+
+  readonly calibrator = (x: readonly Float64Array[], box: Box): Calibration => {
+    const { f, jacobian, names } = this;
+    const offsetsAt = calibrator(f, x, box, jacobian && { jacobian, names });
+    const row = x.map((column) => column[Math.floor(0.4 * column.length)]);
+    return (parameters) => ({
+      parameters,
+      offsets: offsetsAt(parameters),
+      witness: this.witnessAt(row, parameters),
+    });
+  };
+
+  recognise(place: Place): Place {
+    const { parameters, witness = [] } = place;
+    const own = this.witnessAt(witness.slice(0, -this.outputs), parameters);
+    // Runtimes differ in the last digits of functions such as Math.exp.
+    if (own.some((value, k) => !(Math.abs(value - witness[k]) <= 1e-9 * Math.abs(value))))
+      throw new RangeError("model must be the stored one, but it gives different values");
+    return place;
+  }
+}
+
+/** @param outputs Undefined for a single one. */
+export function callback(
+  model: unknown,
+  jacobian: unknown,
+  parameters: readonly string[],
+  outputs: number | undefined,
+): Basis {
+  const q = outputs ?? 1;
+  let tiled: TileModel;
+  if (typeof model === "function") {
+    if (jacobian !== undefined) checkFunction("jacobian", jacobian);
+    tiled = {
+      evaluate: byRows(model as RowModel),
+      jacobian: jacobian ? jacobianByRows(jacobian as RowJacobian, parameters, q) : undefined,
+    };
+  } else {
+    const name = "model, if neither a function nor a ready-made one such as logistic(),";
+    const given = checkOptions(name, model, ["evaluate", "jacobian"]);
+    if (jacobian !== undefined)
+      throw new TypeError("for a model that works on tiles, give { evaluate, jacobian }");
+    checkFunction("evaluate", given.evaluate);
+    if (given.jacobian !== undefined) checkFunction("jacobian", given.jacobian);
+    tiled = given as unknown as TileModel;
+  }
+  return curveBasis({ name: "curve", parameters, outputs }, () => new Code(tiled, parameters, q));
+}

@@ -1,0 +1,44 @@
+// Curves in one predictor that find their own start.
+
+import type { Basis } from "../bases/basis.js";
+import { symbolic } from "./symbolic.js";
+
+/** The rows that carry weight, or a sample of them, in the order of the data. */
+export interface Scatterplot {
+  readonly x: Float64Array;
+  readonly y: Float64Array;
+  /** Null if they are all alike. */
+  readonly weights: Float64Array | null;
+}
+
+/** @internal */
+export interface Recipe {
+  /** In `x` and the parameters. */
+  readonly expression: string;
+  readonly parameters: readonly string[];
+  /** A parameter that is held where it starts: the x that the others refer to. */
+  readonly origin?: string;
+  /**
+   * Starts to try in turn, until one converges. They agree with whatever the caller has given, which is NaN
+   * elsewhere. A parameter that enters linearly may be NaN, and is then solved for.
+   */
+  starts(points: Scatterplot, given: readonly number[]): Iterable<number[]>;
+  /** The customary one of the sets of parameters that give this same curve. */
+  canonical?(parameters: readonly number[]): readonly number[];
+}
+
+/** A model such as `logistic()`. It holds no data, and can be reused freely. */
+export class Model {
+  /** The model in `x` and its parameters. */
+  readonly expression: string;
+  readonly parameters: readonly string[];
+  /** @internal */
+  readonly basis: Basis;
+
+  /** @internal */
+  constructor(readonly recipe: Recipe) {
+    ({ expression: this.expression, parameters: this.parameters } = recipe);
+    const { expression, parameters } = recipe;
+    this.basis = symbolic({ name: "curve", parameters, inputs: ["x"], expressions: [expression] });
+  }
+}

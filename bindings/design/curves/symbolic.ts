@@ -1,0 +1,101 @@
+// Curves that are expressions, and so have exact derivatives.
+
+import type { Vector } from "../../core/blas.js";
+import { ROUNDOFF } from "../../core/error-model.js";
+import { gradient } from "../../core/expression/derivative.js";
+import { type Expression, input, inputsOf, reduce } from "../../core/expression/expression.js";
+import { Tape } from "../../core/expression/tape.js";
+import { tabulate } from "../../core/numbers.js";
+import type { Panel } from "../../core/panel.js";
+import { scoped } from "../../core/workspace.js";
+import type { Basis } from "../bases/basis.js";
+import { Lowering } from "../formula/lower.js";
+import { parse } from "../formula/syntax.js";
+import type { Inputs } from "../preconditioning/working-basis.js";
+import {
+  type Curve,
+  curveBasis,
+  type CurveDescription,
+  type Evaluator,
+  type Place,
+} from "./curve.js";
+
+/** An expression's derivative grows quickly with its order. */
+const MAX_ORDER = 6;
+
+class Symbolic implements Curve {
+  readonly precision = ROUNDOFF;
+  private readonly tapes = new Map<string | number, Tape>();
+
+  constructor(
+    readonly expressions: readonly Expression[],
+    private readonly columns: number,
+  ) {}
+
+  private tape(key: string | number, outputs: () => Expression[]): Tape {
+    if (!this.tapes.has(key)) this.tapes.set(key, new Tape(outputs(), this.columns));
+    return this.tapes.get(key) as Tape;
+  }
+
+  load(output: number, inputs: Inputs, values: Vector, jacobian: Panel): Evaluator {
+    const f = this.expressions[output];
+    const each = (g: (k: number) => number): number[] => tabulate(jacobian.count, g);
+    const parameters = (): number[] => each((k) => this.columns + k);
+    const tape = this.tape(output, () => [f, ...gradient(f, parameters())]);
+    const program = tape.load(jacobian.length, inputs, [
+      values,
+      ...each((k) => jacobian.address(k)),
+    ]);
+    return (rows, place) => program(rows, place.parameters);
+  }
+
+  evaluate(
+    output: number,
+    rows: number,
+    inputs: Inputs,
+    place: Place,
+    by: readonly number[],
+    out: Vector,
+  ): void {
+    if (by.length > MAX_ORDER)
+      throw new RangeError(`a nonlinear model has derivatives up to order ${MAX_ORDER}`);
+    const tape = this.tape(`${output} by ${by}`, () => [
+      by.reduce((f, k) => gradient(f, [k])[0], this.expressions[output]),
+    ]);
+    scoped(() => tape.load(rows, inputs, [out])(rows, place.parameters));
+  }
+}
+
+/** Reads an expression in some names, which become its inputs in their order. */
+function read(text: string, names: readonly string[]): Expression {
+  const lowering = new Lowering(
+    { names: () => names, kindOf: (name) => (names.includes(name) ? "number" : undefined) },
+    new Map(),
+  );
+  const expression = lowering.number(parse(text));
+  if (inputsOf(expression).some((k) => !lowering.leaves[k]))
+    throw new RangeError(`the stored model is damaged: ${text} has yet to learn from the data`);
+  const inputOf = (leaf: number): Expression =>
+    input(names.indexOf(lowering.leaves[leaf].columns[0]));
+  return reduce<Expression>([expression], (node, args) =>
+    node.op === "input" ? inputOf(node.index) : "args" in node ? { op: node.op, args } : node,
+  )[0];
+}
+
+/** The basis of a curve whose description has its expressions. They are compiled once, on first use. */
+export function symbolic(description: CurveDescription): Basis {
+  const { expressions = [], inputs = [], parameters } = description;
+  let curve: Curve | undefined;
+  return curveBasis(description, (predictors) => {
+    if (predictors.length !== inputs.length) {
+      throw new RangeError(
+        `the model ${expressions.join(", ")} needs x to have ${inputs.length} column, got ${predictors.length}`,
+      );
+    }
+    const names = [...inputs, ...parameters];
+    return (curve ??= new Symbolic(
+      expressions.map((text) => read(text, names)),
+      inputs.length,
+    ));
+  });
+}

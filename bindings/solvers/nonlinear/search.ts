@@ -1,0 +1,60 @@
+// From a start to a minimum.
+
+import { Iterate, refreshed } from "./iterate.js";
+import { polish } from "./newton.js";
+import { explore } from "./plateau.js";
+import type { Failure, Minimum, Point, Problem, Search } from "./point.js";
+import { TrustRegion } from "./trust-region.js";
+
+/** Newton's method is tried once the step is this share of the residual. */
+const NEAR = 0.01;
+
+/** How often a search may start anew from off a plateau. */
+const MAX_ESCAPES = 8;
+
+/** The first stationary point that is no saddle, or else the iterate at which the search stalled. */
+function* descend(iterate: Iterate, problem: Problem, proved: boolean): Search<Minimum | Iterate> {
+  const region = new TrustRegion(problem);
+  for (let near = proved ? 1 : NEAR, stalls = 0; stalls < 3;) {
+    const { step, residual, noise } = iterate;
+    const isNear = step.offset <= Math.max(near * residual, noise);
+    const better = isNear ? null : yield* region.improve(iterate);
+    if (better) {
+      iterate = better;
+      problem.onStep(iterate.parameters, iterate.squares);
+      continue;
+    }
+    const end = yield* polish(iterate, problem, proved);
+    if (!(end instanceof Iterate)) return end;
+    if (end.squares < iterate.squares - iterate.resolution)
+      problem.onStep(end.parameters, end.squares);
+    else stalls++;
+    near = Math.min(NEAR, end.step.offset / end.residual / 10);
+    [iterate, proved] = [end, false];
+  }
+  return iterate;
+}
+
+/** @param rank If the start is the minimum for a sample of the rows, how many parameters were free there. */
+export function* search(start: Point, problem: Problem, rank = -1): Search<Minimum | Failure> {
+  let iterate = new Iterate(start, problem);
+  for (let escapes = 0; ; escapes++) {
+    const proved = rank >= 0 && escapes === 0;
+    const end = yield* descend(yield* refreshed(iterate, problem), problem, proved);
+    const stalled = end instanceof Iterate;
+    if (!stalled) {
+      const exact = Math.sqrt(end.squares) <= 8 * end.noise;
+      if (end.aliased.length === 0 || exact || end.free.length === rank) return end;
+    }
+    const here = stalled ? end : new Iterate(end.point, problem);
+    const { better, culprits } = yield* explore(here, problem);
+    if (better && escapes < MAX_ESCAPES) iterate = better;
+    else if (!stalled && !better && culprits.length === 0) return end;
+    else
+      return {
+        reason: culprits.length > 0 ? "flat" : "stalled",
+        parameters: end.parameters,
+        culprits,
+      };
+  }
+}

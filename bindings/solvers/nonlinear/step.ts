@@ -1,0 +1,198 @@
+// Steps that minimise the linear model at a point, ‖r − Js‖² + λ‖Ds‖², within the bounds. They are found for
+// columns of unit length, so none depends on the units of a parameter.
+
+import { type Point, type Problem, pull, zeros } from "./point.js";
+
+export interface Step {
+  /** Where it leads. */
+  readonly parameters: number[];
+  /** ‖Js‖, and the part of ‖r − Js‖² that J spans. */
+  readonly offset: number;
+  readonly left: number;
+  /** The parameters that it solved for, and those that it could not tell from them. */
+  readonly free: readonly number[];
+  readonly aliased: readonly number[];
+  /** The rows of the triangular factor of the free columns, each followed by its right side. */
+  readonly triangle: readonly number[];
+}
+
+/** Rotates a row, which is zero before `first`, into a triangle of order k. */
+function rotateInto(t: number[], k: number, row: number[], first: number): void {
+  for (let j = first, at = j * (k + 1); j < k; j++, at += k + 1) {
+    const b = row[j];
+    if (Math.abs(b) < 1e-150) continue;
+    const a = t[at + j];
+    if (a === 0) {
+      for (let i = j; i <= k; i++) t[at + i] = row[i];
+      return;
+    }
+    const h = 1 / Math.sqrt(a * a + b * b);
+    const [c, s] = [a * h, b * h];
+    for (let i = j; i <= k; i++) {
+      const above = t[at + i];
+      t[at + i] = c * above + s * row[i];
+      row[i] = c * row[i] - s * above;
+    }
+  }
+}
+
+/** x ← T⁻¹x, where the rows of T are one longer than x. */
+export function solveUpper(t: readonly number[], x: number[]): number[] {
+  for (let k = x.length, j = k - 1; j >= 0; j--) {
+    let sum = x[j];
+    for (let i = j + 1; i < k; i++) sum -= t[j * (k + 1) + i] * x[i];
+    x[j] = sum / t[j * (k + 2)];
+  }
+  return x;
+}
+
+/** x ← T⁻ᵀx, likewise. */
+export function solveLower(t: readonly number[], x: number[]): number[] {
+  for (let k = x.length, j = 0; j < k; j++) {
+    let sum = x[j];
+    for (let i = 0; i < j; i++) sum -= t[i * (k + 1) + j] * x[i];
+    x[j] = sum / t[j * (k + 2)];
+  }
+  return x;
+}
+
+/** Row i of R times a vector. */
+function rowTimes(factor: readonly number[], i: number, s: readonly number[]): number {
+  let sum = 0;
+  for (let p = s.length, j = i; j < p; j++) sum += factor[i * (p + 1) + j] * s[j];
+  return sum;
+}
+
+/** The factor of the free columns, for what the steps of the others leave of r. */
+function factorise(
+  { factor }: Point,
+  free: readonly number[],
+  held: readonly number[],
+  damping: readonly number[] | null,
+): number[] {
+  const [p, k] = [held.length, free.length];
+  const [t, row] = [zeros(k * (k + 1)), zeros(k + 1)];
+  for (let i = 0; i < p; i++) {
+    for (let j = 0; j < k; j++) row[j] = factor[i * (p + 1) + free[j]];
+    row[k] = factor[i * (p + 1) + p] - rowTimes(factor, i, held);
+    rotateInto(t, k, row, 0);
+  }
+  for (let j = 0; damping && j < k; j++) {
+    row.fill(0)[j] = damping[free[j]];
+    rotateInto(t, k, row, j);
+  }
+  return t;
+}
+
+/** A column is redundant if no more than this of it is independent of those before it. */
+const toleranceOf = ({ precision }: Problem): number => Math.max(2e-13, 100 * precision);
+
+/**
+ * Moves some of the parameters. A bound holds any that pulls against it, and each that the step meets.
+ *
+ * @param damping √λ·D for columns of unit length.
+ */
+export function stepFrom(
+  point: Point,
+  problem: Problem,
+  moving: readonly number[],
+  damping: readonly number[] | null = null,
+): Step {
+  const { parameters: from, norms, factor } = point;
+  const { lower, upper } = problem;
+  const [p, tolerance] = [from.length, toleranceOf(problem)];
+  const parameters = from.slice();
+  const [s, held] = [zeros(p), zeros(p)];
+  const [free, aliased]: number[][] = [[], []];
+  for (const j of moving) {
+    const outward = from[j] <= lower[j] ? -1 : from[j] >= upper[j] ? 1 : 0;
+    if (outward === 0 || outward * pull(point, j) < 0) free.push(j);
+  }
+
+  for (;;) {
+    const k = free.length;
+    const triangle = factorise(point, free, held, damping);
+    const x = zeros(k);
+    let blocked = -1;
+    for (let j = k - 1; j >= 0; j--) {
+      x[j] = triangle[j * (k + 1) + k];
+      if (!(Math.abs(triangle[j * (k + 2)]) > tolerance && norms[free[j]] > 0)) blocked = j;
+    }
+    if (blocked >= 0) {
+      aliased.push(...free.splice(blocked, 1));
+      held[aliased[aliased.length - 1]] = s[aliased[aliased.length - 1]];
+      continue;
+    }
+
+    solveUpper(triangle, x);
+    let [share, bound] = [1, 0];
+    for (let j = 0; j < k; j++) {
+      const own = free[j];
+      const limit = x[j] > s[own] ? upper[own] : lower[own];
+      const room = ((limit - from[own]) * norms[own] - s[own]) / (x[j] - s[own]);
+      if (room < share && x[j] !== s[own]) [share, blocked, bound] = [Math.max(room, 0), j, limit];
+    }
+    for (let j = 0; j < k; j++) {
+      const own = free[j];
+      s[own] += share * (x[j] - s[own]);
+      parameters[own] = Math.min(Math.max(from[own] + s[own] / norms[own], lower[own]), upper[own]);
+    }
+    if (blocked >= 0) {
+      const [own] = free.splice(blocked, 1);
+      [parameters[own], held[own]] = [bound, s[own]];
+      continue;
+    }
+
+    let [offset, left] = [0, 0];
+    for (let i = 0; i < p; i++) {
+      const change = rowTimes(factor, i, s);
+      offset += change * change;
+      left += (factor[i * (p + 1) + p] - change) ** 2;
+    }
+    return { parameters, offset: Math.sqrt(offset), left, free, aliased, triangle };
+  }
+}
+
+/** ‖Ds‖ for the step between two sets of parameters. */
+export function distance(a: readonly number[], b: readonly number[], d: readonly number[]): number {
+  let sum = 0;
+  for (let j = 0; j < a.length; j++) sum += (d[j] * (a[j] - b[j])) ** 2;
+  return Math.sqrt(sum);
+}
+
+/**
+ * The damped step with ‖Ds‖ near the radius, given that the undamped one is longer. λ is found as by Hebden and
+ * Moré: 1/‖Ds‖ is nearly linear in it, so Newton's method takes two or three tries.
+ */
+export function stepWithin(
+  point: Point,
+  problem: Problem,
+  d: readonly number[],
+  radius: number,
+  undamped: Step,
+): Step {
+  const { parameters: from, norms } = point;
+  const relative = d.map((own, j) => (norms[j] > 0 ? Math.min(own / norms[j], 1e100) : 0));
+  let [low, high] = [0, Infinity];
+  let [step, λ] = [undamped, 0];
+  for (let tries = 0; ; tries++) {
+    const length = distance(step.parameters, from, d);
+    if (length <= 1.1 * radius && (length >= 0.9 * radius || tries > 8)) return step;
+    if (length > radius) low = λ;
+    else high = λ;
+    const { parameters, free, triangle } = step;
+    const direction = free.map((j) => (relative[j] * d[j] * (parameters[j] - from[j])) / length);
+    const slope = solveLower(triangle, direction).reduce((sum, own) => sum + own * own, 0);
+    λ += (length / radius - 1) / slope;
+    if (!(λ > low && λ < high) || tries > 8)
+      λ = high < Infinity ? Math.max(Math.sqrt(low * high), high / 1000) : 100 * low || 1e-6;
+    if (tries > 60) return step;
+    const root = Math.sqrt(λ);
+    step = stepFrom(
+      point,
+      problem,
+      problem.order,
+      relative.map((own) => root * own),
+    );
+  }
+}
