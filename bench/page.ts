@@ -1,6 +1,6 @@
 // Runs in Chromium. The data are seeded, so they are the same as those that native peers get from Node.
 
-import { CASES } from "./cases.js";
+import { CASES } from "./table.js";
 import { type Job, localRunner, prepare, type Runner } from "./contest.js";
 
 export const runners: Runner[] = [];

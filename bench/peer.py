@@ -38,6 +38,10 @@ def rolling(X, y, window):
     return solve(sums[window - 1 :, :, :-1], sums[window - 1 :, :, -1:])
 
 
+def curve_fits(f, x, y, start):
+    return [scipy.optimize.curve_fit(f, x, row, start)[0] for row in y]
+
+
 def serve():
     for file in Path("arrays").iterdir():
         name, *shape = file.name.split("-")

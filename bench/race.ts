@@ -1,7 +1,7 @@
 // Runs one job in a process of its own, so that none disturbs the next and a slow one can be stopped.
 // It sends what it knows before each turn and at the end, and is then stopped.
 
-import { CASES } from "./cases.js";
+import { CASES } from "./table.js";
 import { COMMANDS } from "./commands.js";
 import { type Answer, type Job, localRunner, prepare, type Runner, type Size } from "./contest.js";
 import { nativeRunner } from "./native.js";

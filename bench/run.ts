@@ -9,7 +9,7 @@ import { InvalidArgumentError, Option, program } from "commander";
 import { kernelBuild } from "gramfit";
 import { scratchFolder } from "../test/support/package.js";
 import { Random } from "../test/support/random.js";
-import { CASES } from "./cases.js";
+import { CASES } from "./table.js";
 import { COMMANDS } from "./commands.js";
 import type { Case, Job, Size } from "./contest.js";
 import { PEERS } from "./native.js";

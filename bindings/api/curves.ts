@@ -6,6 +6,7 @@ import { type Batch, WEIGHT_OPTIONS } from "../data/batch.js";
 import { readTable } from "../data/forms.js";
 import { NamedData } from "../data/named.js";
 import { isLiteral } from "../data/values.js";
+import { INTERCEPT } from "../design/bases/terms.js";
 import {
   callback,
   type RowJacobian,
@@ -16,6 +17,7 @@ import { checkStartable, compileCurve, parametersOf } from "../design/curves/for
 import { linearAmong } from "../design/curves/linearity.js";
 import { Model } from "../design/curves/ready-made.js";
 import type { Design } from "../design/design.js";
+import type { Formula } from "../design/formula/formula.js";
 import type { Frame } from "../design/formula/frame.js";
 import type { Iteration, Plan } from "../solvers/nonlinear/attempts.js";
 import { curveOf } from "../solvers/nonlinear/objective.js";
@@ -67,6 +69,17 @@ function readStart({ start = {} }: Options): object {
   throw new TypeError(`start must name the parameters, as in { k: 1 }, got ${show(start)}`);
 }
 
+function checkPlain({ offset, labels, predictors }: Formula): void {
+  const terms = labels.filter((own) => own !== INTERCEPT);
+  const isPlain = terms.every(
+    (own, k) => own === predictors[k]?.name && predictors[k].type === "number",
+  );
+  if (offset || !isPlain || terms.length !== predictors.length)
+    throw new RangeError(
+      "beside a model, a formula only lists numeric columns, as in y ~ log(dose)",
+    );
+}
+
 /** @internal The arguments as those of a call on (x, y), with the curve as its basis. */
 export function translateCurve(
   first: unknown,
@@ -93,16 +106,7 @@ export function translateCurve(
   }
 
   const [x, y, given] = translate(first, second, options);
-  const { formula } = (given.frame as Frame | undefined) ?? {};
-  if (
-    formula &&
-    (formula.offset ||
-      formula.labels.filter((own) => own !== "(Intercept)").length !== formula.predictors.length ||
-      formula.predictors.some(({ type }) => type !== "number"))
-  )
-    throw new RangeError(
-      "beside a model, a formula only lists numeric columns, as in y ~ log(dose)",
-    );
+  if (given.frame) checkPlain((given.frame as Frame).formula);
   if (model instanceof Model) return [x, y, { ...given, basis: model.basis }];
   if (started.length === 0)
     throw new TypeError("a model that is a callback needs start, with a value for each parameter");

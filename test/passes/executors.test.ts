@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { pose, readArguments } from "../../bindings/api/options.js";
 import { makeBatch } from "../../bindings/data/batch.js";
 import { readTable } from "../../bindings/data/forms.js";
-import { bspline, fit, Fit } from "../../bindings/index.js";
+import { bspline, fit, Fit, fitNonlinear } from "../../bindings/index.js";
 import { estimateOf } from "../../bindings/inference/predict.js";
 import * as everything from "../../bindings/passes/generated/all.js";
 import { ask, inTurn, Merger, runOn } from "../../bindings/passes/pass.js";
@@ -96,10 +96,22 @@ function expectSameState(actual, expected) {
 const pool = new WorkerPool(node);
 const passes = Object.entries(everything).filter(([, value]) => value.start && value.merge);
 
-const cases = Object.keys(DESIGNS).flatMap((storage) => passes.map((own) => [storage, ...own]));
+/** Some passes are for curves alone. This one is NaN at an x that only the later rows have. */
+function prepareCurve() {
+  const options = { start: { b: 1.1 }, missing: "omit" };
+  const { preconditioner } = Fit.solutionOf(fitNonlinear("y ~ a * log(b + x)", { x, y }, options));
+  const [tangent] = preconditioner.equations;
+  tangent.place = { parameters: [0.999999999, 1] };
+  return { design: preconditioner.design, args: { jacobianPass: { preconditioner } } };
+}
+
+const ALL = { ...DESIGNS, curve: prepareCurve() };
+const cases = passes.flatMap((own) =>
+  (own[0] in ALL.curve.args ? ["curve"] : Object.keys(DESIGNS)).map((kind) => [kind, ...own]),
+);
 
 describe.each(cases)("%s %s", (storage, name, pass) => {
-  const { design, args } = DESIGNS[storage];
+  const { design, args } = ALL[storage];
   const request = { pass, args: args[name], reading: {} };
   const over = (from, to) => runOn(design, batchOf(from, to), ask(pass, request.args));
 

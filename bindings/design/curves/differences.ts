@@ -92,10 +92,10 @@ function chooseStencil(
     const [noise, bend] = [rounding / first, Math.max(second - 8 * rounding, 0) / first || 0];
     const error = first > 0 ? noise + bend * bend : Infinity;
     if (error < best.error || !best.offsets[0]) best = { offsets: [a, b], error };
-    else if (best.error < Infinity) break;
-    if (error <= DIFFERENCE_ERROR || (first === 0 && second > 0)) break;
+    else if (best.error < 1) break;
+    if (error <= DIFFERENCE_ERROR) break;
     const wanted = bend > 0 ? Math.cbrt(noise / (2 * bend * bend)) : noise / (STEP * STEP);
-    h *= first > 0 ? Math.min(Math.max(wanted, 1e-4), 1e6) : 1e6;
+    h *= first > 0 ? Math.min(Math.max(wanted, 1e-4), 1e6) : second > 0 ? 1e-3 : 1e6;
   }
   return best;
 }

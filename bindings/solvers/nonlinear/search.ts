@@ -1,6 +1,6 @@
 // From a start to a minimum.
 
-import { Iterate, refreshed } from "./iterate.js";
+import { Iterate, iterateAt, refreshed } from "./iterate.js";
 import { polish } from "./newton.js";
 import { explore } from "./plateau.js";
 import type { Failure, Minimum, Point, Problem, Search } from "./point.js";
@@ -8,6 +8,9 @@ import { TrustRegion } from "./trust-region.js";
 
 /** Newton's method is tried once the step is this share of the residual. */
 const NEAR = 0.01;
+
+/** A corner is found to within this share of the residual. */
+const CORNER = 1e-9;
 
 /** How often a search may start anew from off a plateau. */
 const MAX_ESCAPES = 8;
@@ -35,6 +38,47 @@ function* descend(iterate: Iterate, problem: Problem, proved: boolean): Search<M
   return iterate;
 }
 
+/**
+ * A model with a corner, such as a line that meets a plateau, often has its minimum on one, where no slope
+ * vanishes. So each parameter in turn is held, the rest are fitted, and the slope must point inwards from both sides.
+ */
+function* settleOnCorner(
+  { parameters, point, residual }: Iterate,
+  problem: Problem,
+): Search<Minimum | null> {
+  for (const j of problem.order.slice(problem.linear.length)) {
+    const held = { ...problem, order: problem.order.filter((own) => own !== j) };
+    const end = yield* descend(new Iterate(point, held), held, false);
+    if (end instanceof Iterate || end.aliased.length > 0) continue;
+    const width = Math.max(
+      (CORNER * residual) / point.norms[j],
+      8 * Number.EPSILON * Math.abs(parameters[j]),
+    );
+    let inside: Iterate | null = null;
+    for (const by of [-width, width]) {
+      const moved = end.parameters.map((value, k) => (k === j ? value + by : value));
+      const side =
+        moved[j] >= problem.lower[j] &&
+        moved[j] <= problem.upper[j] &&
+        (yield* iterateAt(moved, problem));
+      const inwards =
+        side && side.step.aliased.length === 0 && (side.step.parameters[j] - moved[j]) * by < 0;
+      if (!inwards) break;
+      if (by > 0) inside = side;
+    }
+    if (!inside) continue;
+    const { triangle, free } = inside.step;
+    return {
+      ...end,
+      point: inside.point,
+      triangle,
+      free,
+      error: Math.max(end.error, width * point.norms[j]),
+    };
+  }
+  return null;
+}
+
 /** @param rank If the start is the minimum for a sample of the rows, how many parameters were free there. */
 export function* search(start: Point, problem: Problem, rank = -1): Search<Minimum | Failure> {
   let iterate = new Iterate(start, problem);
@@ -46,6 +90,8 @@ export function* search(start: Point, problem: Problem, rank = -1): Search<Minim
       const exact = Math.sqrt(end.squares) <= 8 * end.noise;
       if (end.aliased.length === 0 || exact || end.free.length === rank) return end;
     }
+    const corner = stalled && (yield* settleOnCorner(end, problem));
+    if (corner) return corner;
     const here = stalled ? end : new Iterate(end.point, problem);
     const { better, culprits } = yield* explore(here, problem);
     if (better && escapes < MAX_ESCAPES) iterate = better;

@@ -1,4 +1,4 @@
-// The benchmark's table: an entry for each feature and interface that also runs in a page.
+// Linear least squares: an entry for each feature and interface.
 
 import { regressionLinear } from "d3-regression";
 import * as g from "gramfit";
@@ -150,7 +150,7 @@ const formula = (text: string, sizes: string, bases: g.ScalarBasis): Case =>
 
 const [plain, levels] = [g.affine(), g.on("level", g.categorical())];
 
-export const CASES: Case[] = [
+export const LINEAR: Case[] = [
   entry("dense", "1e6x4>12 1e6x16>13 2e5x64>9.4 5e4x256>3.3", async (draw) => {
     const [{ X, y }, { numpyTsNormal }] = [plane(draw), await import("./npm.js")];
     const normal = python("NumPy X.T @ X", { X, y }, "solve(X.T @ X, X.T @ y)");

@@ -1,0 +1,115 @@
+// Nonlinear least squares. SciPy stops at about half the digits, so its answers need agree to only five.
+
+import * as g from "gramfit";
+import { levenbergMarquardt } from "ml-levenberg-marquardt";
+import { range } from "../test/support/numbers.js";
+import { type Arrays, type Case, type Draw, entry, js, type Peer, python } from "./contest.js";
+import { vector } from "./data.js";
+
+type Scatter = { x: Float64Array; y: Float64Array };
+
+const scipy = (name: string, arrays: Arrays, code: string): Peer => ({
+  ...python(`SciPy curve_fit${name}`, arrays, code),
+  digits: 5,
+});
+
+function scatter({ n, random }: Draw, f: (x: number) => number): Scatter {
+  const x = vector(n, (i) => (10 * i) / n);
+  return { x, y: x.map((own) => f(own) + 0.1 * random.normal()) };
+}
+
+/** Its default differences are far too coarse, and it cannot tell when it has converged. These settings just reach five digits. */
+function tuned(data: Scatter, f: (θ: number[]) => (x: number) => number, start: number[]): Peer {
+  const options = {
+    initialValues: start,
+    damping: 1e-3,
+    gradientDifference: 1e-7,
+    maxIterations: 8,
+  };
+  const work = (): number[] => levenbergMarquardt(data, f, options).parameterValues;
+  return { ...js("ml-levenberg-marquardt", work), digits: 5 };
+}
+
+const DECAY_START = { a: 3, k: 0.4, c: 0 };
+
+function decay(name: string, sizes: string, ours: (data: Scatter) => g.Fit): Case {
+  return entry(name, sizes, (draw) => {
+    const data = scatter(draw, (x) => 5 * Math.exp(-0.7 * x) + 1);
+    const start = Object.values(DECAY_START);
+    const call = `f = lambda x, a, k, c: a * np.exp(-k * x) + c
+      J = lambda x, a, k, c: np.array([e := np.exp(-k * x), -a * x * e, np.ones_like(x)])
+      scipy.optimize.curve_fit(f, x, y, [${start}]`;
+    const inJavaScript = tuned(
+      data,
+      ([a, k, c]) =>
+        (x) =>
+          a * Math.exp(-k * x) + c,
+      start,
+    );
+    return [
+      () => ours(data).coefficients,
+      scipy(", Jacobian", data, `${call}, jac=lambda *args: J(*args).T)[0]`),
+      scipy("", data, `${call})[0]`),
+      ...(draw.n <= 1e5 ? [inJavaScript] : []),
+    ];
+  });
+}
+
+const PEAKS = "y ~ a * exp(-((x - m) / w)^2) + b * exp(-((x - n) / v)^2) + c";
+const PEAKS_START = { a: 3, m: 3.2, w: 0.6, b: 3, n: 6.2, v: 1.4, c: 0 };
+
+function doseResponse(
+  name: string,
+  sizes: string,
+  ours: (data: Scatter, offsets: number[]) => ArrayLike<number>,
+): Case {
+  const own = entry(name, sizes, ({ n, m, random }) => {
+    const doses = vector(m, (i) => 10 ** ((4 * i) / (m - 1) - 2));
+    const [x, y] = [vector(n * m, (i) => doses[i % m]), new Float64Array(n * m)];
+    for (let at = 0; at < y.length; at += m) {
+      const [top, ec50, hill] = [
+        random.uniform(80, 120),
+        10 ** random.uniform(-0.7, 0.7),
+        random.uniform(0.8, 2),
+      ];
+      y.set(
+        doses.map((dose) => 5 + (top - 5) / (1 + (ec50 / dose) ** hill) + 3 * random.normal()),
+        at,
+      );
+    }
+    const offsets = range(n + 1).map((k) => k * m);
+    const code = `f = lambda x, b, t, e, h: b + (t - b) / (1 + (e / x) ** h)
+      curve_fits(f, x, y, [0, 100, 1, 1])`;
+    return [
+      () => ours({ x, y }, offsets),
+      scipy("", { x: doses, y: { data: y, rows: n, cols: m } }, code),
+    ];
+  });
+  return { ...own, unit: "curves" };
+}
+
+export const CURVES: Case[] = [
+  decay("fitNonlinear, decay", "50 1e4 1e6x1>6", (data) =>
+    g.fitNonlinear("y ~ a * exp(-k * x) + c", data, { start: DECAY_START }),
+  ),
+  decay("fitNonlinear, callback", "50 1e6", ({ x, y }) =>
+    g.fitNonlinear(x, y, {
+      model: (row, { a, k, c }) => a * Math.exp(-k * row[0]) + c,
+      start: DECAY_START,
+    }),
+  ),
+  entry("fitNonlinear, two peaks", "500 2e5x1>6", (draw) => {
+    const peak = (x: number, m: number, w: number): number => Math.exp(-(((x - m) / w) ** 2));
+    const data = scatter(draw, (x) => 4 * peak(x, 3, 0.8) + 2.5 * peak(x, 6.5, 1.1) + 0.5);
+    const code = `f = lambda x, a, m, w, b, n, v, c: a * np.exp(-((x - m) / w) ** 2) + b * np.exp(-((x - n) / v) ** 2) + c
+      scipy.optimize.curve_fit(f, x, y, [${Object.values(PEAKS_START)}])[0]`;
+    return [
+      () => g.fitNonlinear(PEAKS, data, { start: PEAKS_START }).coefficients,
+      scipy("", data, code),
+    ];
+  }),
+  doseResponse("fitMany, dose–response", "2000x40>10", (data, offsets) => {
+    const start = { b: 0, t: 100, e: 1, h: 1 };
+    return g.fitMany("y ~ b + (t - b) / (1 + (e / x)^h)", data, { start, offsets }).coefficients;
+  }),
+];

@@ -1,0 +1,7 @@
+// The benchmark's entries that also run in a page.
+
+import type { Case } from "./contest.js";
+import { CURVES } from "./curves.js";
+import { LINEAR } from "./linear.js";
+
+export const CASES: Case[] = [...LINEAR, ...CURVES];
