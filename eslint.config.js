@@ -16,6 +16,8 @@ const LAYERS = [
   "api",
 ];
 
+const ONLY_CORE = "Only core/ calls kernels. Give this one a typed operation on panels there.";
+
 const forbid = (files, ...patterns) => ({
   files,
   rules: { "no-restricted-imports": ["error", { patterns }] },
@@ -30,11 +32,8 @@ const layering = [
         regex: `${within([...LAYERS.slice(k + 1), "files", "cli"])}|^(\\.\\./)+index\\.js$`,
         message: "A layer imports only from those below it. See docs/architecture.md.",
       },
-      {
-        regex: "/core/workspace\\.js$",
-        importNames: ["kernels"],
-        message: "Only core/ calls kernels. Give this one a typed operation on panels there.",
-      },
+      { regex: "/core/workspace\\.js$", importNames: ["kernels", "extension"], message: ONLY_CORE },
+      { regex: "/core/generated/", message: ONLY_CORE },
     ),
   ),
   forbid(["bindings/cli/**"], { regex: within(LAYERS), message: "Use the public API." }),

@@ -10,34 +10,22 @@ export { axpy, dot, rescale } from "./vector";
 
 export { allFinite, allPositive, transpose, widen } from "./tile/pack";
 export * from "./tile/gaps";
-export { assignFolds, partitionRows } from "./tile/partition";
 export { heaviest, columnStatistics } from "./tile/statistics";
 export { widenExtremes } from "./tile/extremes";
 export { factorBlocks } from "./tile/blocks";
 export { maskWeightless, multiply, rootWeights, sumProducts, sumWeights } from "./tile/whiten";
 
 export { shift, shiftDD, shiftWeighted } from "./basis/shift";
-export { chebyshev, chebyshevDD } from "./basis/chebyshev";
-export { fourier, fourierDD } from "./basis/fourier";
-export * from "./basis/bspline";
-export { differenceSplines } from "./basis/bspline-derivative";
-export { naturalSplines, naturalSplinesDD } from "./basis/natural";
-
-export * from "./expression/elementwise";
 
 export * from "./linalg/index";
 
-export * from "./sparse/rows";
+export { addGathered, addScatteredDD, gather } from "./sparse/rows";
 export * from "./sparse/quadratic";
-export * from "./sparse/elements";
+export { roundTotals } from "./sparse/elements";
 export { multiplyBand } from "./sparse/band";
 export * from "./sparse/congruence";
 export * from "./sparse/ldl";
 
-export * from "./absorb/levels";
-export * from "./absorb/schur";
-
-export * from "./rolling/windows";
 export { fitSmall, smallCondition } from "./small/fit";
 
 export {
@@ -49,6 +37,16 @@ export {
   weighDD,
 } from "./double-double/vector";
 export { addDotsDD, combineDD } from "./double-double/panel";
+
+// A bundle has each of these sets only if it can call it. Everything else here is the core.
+export * from "./extensions/series";
+export * from "./extensions/spline";
+export * from "./extensions/expression";
+export * from "./extensions/sparse";
+export * from "./extensions/absorb";
+export * from "./extensions/rolling";
+export * from "./extensions/fold";
+export * from "./extensions/deletion";
 
 /** Whether this is the build with relaxed multiply-adds. */
 export function fused(): bool {

@@ -50,4 +50,5 @@ export type * from "./data/types.js";
 export type { FitOptions, FormulaOptions, ModelOptions, WeightOptions } from "./api/options.js";
 export type { StandardErrors } from "./api/standard-errors.js";
 export { NumericalError } from "./core/errors.js";
-export { type Build, kernelBuild, setWasmModule } from "./core/wasm.js";
+export type { Build } from "./core/embedded.js";
+export { kernelBuild, setWasmModule } from "./core/wasm.js";

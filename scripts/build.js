@@ -14,6 +14,8 @@ import { createRequire } from "node:module";
 import { basename, dirname, join, posix, relative } from "node:path";
 import { build } from "rolldown";
 import { minifySync } from "rolldown/utils";
+import { accessors, embed } from "./embed.js";
+import { compileKernels } from "./kernels.js";
 
 const require = createRequire(import.meta.url);
 const { version } = require("../package.json");
@@ -47,69 +49,19 @@ function write(file, text) {
   writeFileSync(file, text);
 }
 
-const constant = (name, value, type = "string") =>
-  `export const ${name}: ${type} = ${JSON.stringify(value)};\n`;
+const constant = (name, value) => `export const ${name}: string = ${JSON.stringify(value)};\n`;
 
-/** Two texts are back in step once they agree for this many characters. */
-const AGREEMENT = 8;
-
-/** Two texts as one, with `!a#b$` wherever the first has a and the second b. */
-function merge(first = "", second = "") {
-  const agree = (i, j) => first.slice(i, i + AGREEMENT) === second.slice(j, j + AGREEMENT);
-  const nextAgreement = (i, j) => {
-    for (let skipped = 1; ; skipped++)
-      for (let k = 0; k <= skipped; k++)
-        if (agree(i + k, j + skipped - k)) return [i + k, j + skipped - k];
-  };
-  let merged = "";
-  for (let i = 0, j = 0; i < first.length || j < second.length;) {
-    const same = first[i] === second[j];
-    const ends = same ? [i + 1, j + 1] : nextAgreement(i, j);
-    merged += same ? first[i] : `!${first.slice(i, ends[0])}#${second.slice(j, ends[1])}$`;
-    [i, j] = ends;
-  }
-  return merged;
-}
-
-/** One stream, from its bytes in each build. */
-function encode(builds) {
-  const all = Buffer.concat(builds);
-  const counts = new Uint32Array(256);
-  for (const byte of all) counts[byte]++;
-  const bytesByRank = [...new Set(all)].sort((a, b) => counts[b] - counts[a]);
-  const spell = (byte) => {
-    const rank = bytesByRank.indexOf(byte);
-    return "~".repeat(Math.floor(rank / 86)) + String.fromCharCode(40 + (rank % 86));
-  };
-  return {
-    bytesByRank: Buffer.from(bytesByRank).toString("base64"),
-    merged: merge(...builds.map((bytes) => Array.from(bytes, spell).join(""))),
-  };
-}
-
-/** The source of the module that `decode` in bindings/core/wasm.ts reads. */
-function embed(binaries) {
-  const isIndex = (_, at, bytes) => bytes[at - 1] >= 0x20 && bytes[at - 1] <= 0x22;
-  const part = (name, keep) =>
-    constant(
-      name,
-      encode(binaries.map((bytes) => bytes.filter(keep))),
-      "{ bytesByRank: string; merged: string }",
-    );
-  return part("indices", isIndex) + part("rest", (...entry) => !isIndex(...entry));
-}
-
-function buildKernels() {
-  for (const target of TARGETS) {
-    run("assemblyscript/bin/asc.js", "--target", target);
-    cpSync(`build/${target}.wasm`, `dist/${target}.wasm`);
-  }
-  const binaries = TARGETS.map((target) => readFileSync(`build/${target}.wasm`));
-  write("bindings/core/generated/binaries.ts", embed(binaries));
+/** Returns the modules that the kernels are embedded as. */
+async function buildKernels() {
+  const modules = await compileKernels(TARGETS);
+  for (const target of TARGETS) cpSync(`build/${target}.wasm`, `dist/${target}.wasm`);
   write("bindings/core/generated/kernels.ts", readFileSync("build/simd.d.ts"));
+  write("bindings/core/generated/binaries.ts", embed(modules));
+  write("bindings/core/generated/extensions.ts", accessors(modules));
+  return modules;
 }
 
-async function buildWorker() {
+async function buildWorker(kernels) {
   // A worker knows every pass, without any list to be kept by hand.
   const modules = readdirSync("bindings/passes").filter((file) => file.endsWith(".ts"));
   write(
@@ -122,7 +74,10 @@ async function buildWorker() {
     plugins: [
       {
         name: "no-binaries",
-        load: (id) => (id.endsWith("binaries.ts") ? embed([]) : null),
+        load: (id) =>
+          id.endsWith("binaries.ts")
+            ? embed(kernels.map((module) => ({ ...module, builds: [] })))
+            : null,
       },
     ],
     output: { format: "iife", name: "gramfit", minify: true },
@@ -273,9 +228,9 @@ function writeNotices(files) {
 }
 
 for (const folder of ["build", "dist"]) rmSync(folder, { recursive: true, force: true });
-buildKernels();
+const kernels = await buildKernels();
 write("bindings/cli/generated/version.ts", constant("version", version));
-await buildWorker();
+await buildWorker(kernels);
 writeNotices([
   ...(await buildCsvWorker()),
   ...(await buildCommandLibraries()),

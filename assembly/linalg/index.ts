@@ -5,7 +5,6 @@ export { solveUpperEach, solveUpperTransposed } from "./triangular";
 export { columnSquares, spectralNorm } from "./norm";
 export { transformSymmetric, transformUpper } from "./transform";
 export { orthogonaliseRows } from "./jacobi";
-export { leaveOut } from "./deletion";
 export { addProduct } from "./product";
 export { addInnerProducts } from "./inner-products";
 export { bidiagonalise } from "./bidiagonal";

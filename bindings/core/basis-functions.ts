@@ -3,19 +3,20 @@
 
 import { shift, type Vector } from "./blas.js";
 import type { DDPanel } from "./dd-panel.js";
+import { seriesKernels, splineKernels } from "./generated/extensions.js";
 import { exponentOf } from "./numbers.js";
 import type { Panel } from "./panel.js";
 import type { Starts } from "./sparse-ops.js";
-import { allocate, heap, kernels, reserve, scratch } from "./workspace.js";
+import { allocate, heap, reserve, scratch } from "./workspace.js";
 
 /** Column k becomes Tₖ(gain·u), for k from 1 to the degree. */
 export function chebyshev(rows: number, u: Vector, gain: number, degree: number, out: Panel): void {
-  kernels.chebyshev(rows, u, gain, degree, out.at, out.stride);
+  seriesKernels().chebyshev(rows, u, gain, degree, out.at, out.stride);
 }
 
 /** The same, given ones in column 0 and u in column 1. */
 export function chebyshevDD(rows: number, gain: number, degree: number, out: DDPanel): void {
-  kernels.chebyshevDD(rows, gain, degree, out.address(0), out.gap);
+  seriesKernels().chebyshevDD(rows, gain, degree, out.address(0), out.gap);
 }
 
 /** Columns 2k − 1 and 2k become the cosine and sine of 2πk·u/period. The period is of order one. */
@@ -26,7 +27,7 @@ export function waves(
   harmonics: number,
   out: Panel,
 ): void {
-  kernels.fourier(rows, u, period / 4, harmonics, out.at, out.stride);
+  seriesKernels().fourier(rows, u, period / 4, harmonics, out.at, out.stride);
 }
 
 export function wavesDD(
@@ -36,7 +37,7 @@ export function wavesDD(
   harmonics: number,
   out: DDPanel,
 ): void {
-  kernels.fourierDD(rows, u, period / 4, harmonics, out.address(0), out.gap);
+  seriesKernels().fourierDD(rows, u, period / 4, harmonics, out.address(0), out.gap);
 }
 
 /** Clamped B-splines in the workspace. It lasts for one scope. */
@@ -68,9 +69,9 @@ export class SplineSpace {
         memory[knots + count + 1] > low ? memory[knots + count + 1] : -Infinity;
     memory[limits + count + 1] = NaN;
     this.buckets = [low, (2 * spans) / (high - low), 2 * spans + 1, allocate(spans + 1)];
-    kernels.indexSpans(count, this.limits, ...this.buckets);
+    splineKernels().indexSpans(count, this.limits, ...this.buckets);
     this.cubic = degree === 3 ? reserve(4 * (spans + 7)) : null;
-    if (this.cubic) kernels.tabulateCubic(spans, this.knots, this.cubic);
+    if (this.cubic) splineKernels().tabulateCubic(spans, this.knots, this.cubic);
   }
 
   /**
@@ -82,8 +83,8 @@ export class SplineSpace {
     const u = this.locate(rows, x, spans);
     const { degree, knots, cubic } = this;
     if (cubic && order === 0)
-      return kernels.cubicBspline(rows, u, spans, cubic, out.at, out.stride);
-    kernels.bspline(rows, u, spans, degree - order, knots + 8 * order, out.at, out.stride);
+      return splineKernels().cubicBspline(rows, u, spans, cubic, out.at, out.stride);
+    splineKernels().bspline(rows, u, spans, degree - order, knots + 8 * order, out.at, out.stride);
     this.differentiate(rows, spans, out, order);
   }
 
@@ -91,19 +92,27 @@ export class SplineSpace {
   protected differentiate(rows: number, spans: Starts, out: Panel, order: number): void {
     const { degree, knots } = this;
     for (let k = degree - order + 1; k <= degree; k++)
-      kernels.differenceSplines(rows, spans, k, this.scale, knots + 8 * degree, out.at, out.stride);
+      splineKernels().differenceSplines(
+        rows,
+        spans,
+        k,
+        this.scale,
+        knots + 8 * degree,
+        out.at,
+        out.stride,
+      );
   }
 
   evaluateDD(rows: number, x: Vector, spans: Starts, out: DDPanel): void {
     const u = this.locate(rows, x, spans);
-    kernels.bsplineDD(rows, u, spans, this.degree, this.knots, out.address(0), out.gap);
+    splineKernels().bsplineDD(rows, u, spans, this.degree, this.knots, out.address(0), out.gap);
   }
 
   /** Finds the spans, and returns x on the scale of the knots. That may be in scratch. */
   private locate(rows: number, x: Vector, spans: Starts): Vector {
     const u = this.scale === 1 ? x : scratch(rows + 8);
     if (u !== x) shift(rows, x, this.scale, 0, u);
-    kernels.findSpans(rows, u, this.limits, ...this.buckets, spans);
+    splineKernels().findSpans(rows, u, this.limits, ...this.buckets, spans);
     return u;
   }
 }

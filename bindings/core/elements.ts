@@ -2,9 +2,10 @@
 
 import type { Band } from "./band.js";
 import { gramUpdate, type Vector } from "./blas.js";
+import { sparseKernels } from "./generated/extensions.js";
 import { Panel } from "./panel.js";
 import { combineStarts, type Starts } from "./sparse-ops.js";
-import { allocate, integers, kernels, uploadIntegers } from "./workspace.js";
+import { allocate, integers, uploadIntegers } from "./workspace.js";
 
 /** Consecutive values of a row, whose columns all move with one start. */
 export interface Run {
@@ -96,8 +97,8 @@ export class Elements {
       let keys = (digits[0] ?? left).starts;
       for (const { starts, multiple } of digits.slice(1))
         combineStarts(rows, starts, multiple, keys, (keys = found));
-      kernels.findElements(at, rows, keys, found);
-      (assembly.exact ? kernels.addToElementsDD : kernels.addToElements)(
+      sparseKernels().findElements(at, rows, keys, found);
+      (assembly.exact ? sparseKernels().addToElementsDD : sparseKernels().addToElements)(
         at,
         rows,
         found,
@@ -108,6 +109,6 @@ export class Elements {
   }
 
   assemble(): void {
-    kernels.assembleElements(this.at, this.assembly.slots, this.assembly.totals.at);
+    sparseKernels().assembleElements(this.at, this.assembly.slots, this.assembly.totals.at);
   }
 }

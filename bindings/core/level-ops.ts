@@ -1,9 +1,10 @@
 // Operations on tables with a row for each level of some factors. See assembly/absorb/ for the kernels.
 
 import type { Vector } from "./blas.js";
+import { absorbKernels } from "./generated/extensions.js";
 import type { Panel } from "./panel.js";
 import type { Starts } from "./sparse-ops.js";
-import { kernels, scratch } from "./workspace.js";
+import { scratch } from "./workspace.js";
 
 /** The address of a row-major matrix, whose width is a multiple of four. */
 export type LevelTable = number;
@@ -28,7 +29,7 @@ export function subtractLevels(
   width: number,
 ): void {
   eachPair(panel, scratch(rows + 1), (a, b, k) =>
-    kernels.subtractLevels(rows, levels, roots, a, b, table + 8 * k, 8 * width),
+    absorbKernels().subtractLevels(rows, levels, roots, a, b, table + 8 * k, 8 * width),
   );
 }
 
@@ -45,7 +46,7 @@ export function addToLevels(
   width: number,
 ): void {
   eachPair(panel, roots, (a, b, k) =>
-    kernels.addToLevels(rows, levels, roots, a, b, table + 16 * k, 16 * width),
+    absorbKernels().addToLevels(rows, levels, roots, a, b, table + 16 * k, 16 * width),
   );
 }
 
@@ -82,7 +83,7 @@ export function eliminate(
   for (let g = 0; g < groups; g += GROUPS) {
     for (let k = 0, last = size * step; k < step; k += 32, last += 32) {
       // prettier-ignore
-      kernels.eliminateLevels(
+      absorbKernels().eliminateLevels(
         g, Math.min(g + GROUPS, groups), starts, others, levels, weights, step,
         x + k, b && b + last, x + last, out + k, work,
       );

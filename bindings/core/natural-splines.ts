@@ -2,9 +2,10 @@ import { SplineSpace } from "./basis-functions.js";
 import type { Vector } from "./blas.js";
 import { DDPanel } from "./dd-panel.js";
 import { type DoubleDouble, minus, over, plus, sumOf, times } from "./double-double.js";
+import { splineKernels } from "./generated/extensions.js";
 import { Panel } from "./panel.js";
 import type { Starts } from "./sparse-ops.js";
-import { allocate, heap, integers, kernels, reserve, scoped } from "./workspace.js";
+import { allocate, heap, integers, reserve, scoped } from "./workspace.js";
 
 const ONE: DoubleDouble = [1, 0];
 
@@ -63,7 +64,16 @@ export class NaturalSpace extends SplineSpace {
       const splines = reserveLike(out, 4);
       splines.copy(0, out, 0);
       super.evaluate(rows, x, starts, splines, order);
-      kernels.naturalSplines(rows, x, starts, ...this.ends, splines.at, out.at, out.stride, order);
+      splineKernels().naturalSplines(
+        rows,
+        x,
+        starts,
+        ...this.ends,
+        splines.at,
+        out.at,
+        out.stride,
+        order,
+      );
     });
   }
 
@@ -82,7 +92,7 @@ export class NaturalSpace extends SplineSpace {
       const splines = new DDPanel(reserveLike(out.halves, 8));
       splines.copy(0, out, 0);
       super.evaluateDD(rows, x, starts, splines);
-      kernels.naturalSplinesDD(
+      splineKernels().naturalSplinesDD(
         rows,
         x,
         starts,

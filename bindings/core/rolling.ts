@@ -1,8 +1,9 @@
 // Sums over many windows, and Cholesky's method on all their matrices side by side.
 
 import { multiply, type Vector } from "./blas.js";
+import { rollingKernels } from "./generated/extensions.js";
 import { Panel } from "./panel.js";
-import { integers, kernels, reserve, scratch } from "./workspace.js";
+import { integers, reserve, scratch } from "./workspace.js";
 
 /** Windows whose starts and ends never decrease, counted from the first one's start. It lasts for one scope. */
 export class WindowTable {
@@ -26,7 +27,7 @@ export class WindowTable {
     const out = Panel.reserve(pairs.length + (pairs.length % 2), this.count);
     for (let k = 0; k < pairs.length; k += 2) {
       const [[a, b], [c, d]] = [pairs[k], pairs[k + 1] ?? pairs[k]];
-      kernels.windowSums(this.count, this.at, a, b, c, d, out.address(k), out.stride);
+      rollingKernels().windowSums(this.count, this.at, a, b, c, d, out.address(k), out.stride);
     }
     return out;
   }
@@ -43,13 +44,13 @@ export class WindowTable {
 export function eliminate(n: number, m: number, rows: readonly Panel[], leads: number[]): void {
   const scale = scratch(n + 8);
   for (let k = 0; k < m; k++) {
-    kernels.invertRoots(n, rows[k].address(k), scale);
+    rollingKernels().invertRoots(n, rows[k].address(k), scale);
     for (let i = k; i < rows.length; i++) {
       if (k < leads[i]) continue;
       const multiplier = rows[i].address(k);
       multiply(n, multiplier, scale, multiplier);
       for (let j = k + 1; j <= Math.min(i, m); j++)
-        kernels.subtractProducts(n, multiplier, rows[j].address(k), rows[i].address(j));
+        rollingKernels().subtractProducts(n, multiplier, rows[j].address(k), rows[i].address(j));
     }
   }
 }

@@ -3,6 +3,7 @@
 import type { Band } from "./band.js";
 import type { Vector } from "./blas.js";
 import type { DDPanel } from "./dd-panel.js";
+import { sparseKernels } from "./generated/extensions.js";
 import { Panel } from "./panel.js";
 import { allocate, kernels, uploadIntegers } from "./workspace.js";
 
@@ -14,7 +15,7 @@ export const allocateStarts = (height: number): Starts => allocate(Math.ceil(hei
 
 /** A code that is no level's, as in a row that does not count, becomes that of some level. */
 export function startsFromCodes(rows: number, codes: Vector, levels: number, out: Starts): void {
-  kernels.startsFromCodes(rows, codes, levels, out);
+  sparseKernels().startsFromCodes(rows, codes, levels, out);
 }
 
 /** out = multiple·a + b */
@@ -25,7 +26,7 @@ export function combineStarts(
   b: Starts,
   out: Starts,
 ): void {
-  kernels.combineStarts(rows, a, multiple, b, out);
+  sparseKernels().combineStarts(rows, a, multiple, b, out);
 }
 
 /** y[i] += values[i]·table[starts[i]] */
@@ -67,7 +68,7 @@ export function addScatteredDD(
 /** Column starts[i] + k of `out` takes row i of column k. */
 export function scatter(rows: number, values: Panel, starts: Starts, out: Panel): void {
   for (let k = 0; k < values.count; k++)
-    kernels.scatter(rows, values.address(k), starts, out.address(k), out.stride);
+    sparseKernels().scatter(rows, values.address(k), starts, out.address(k), out.stride);
 }
 
 /** One value of each row, with the position in a band for each start that the row may have. */

@@ -1,6 +1,7 @@
 // Operations on the rows and columns of a tile. See assembly/tile for the kernels.
 
 import type { Vector } from "./blas.js";
+import { deletionKernels, foldKernels } from "./generated/extensions.js";
 import type { Panel } from "./panel.js";
 import { floats, heap, kernels, scratch } from "./workspace.js";
 
@@ -100,12 +101,12 @@ export function sumScaledRows(rows: number, scales: Panel, a: Panel, out: Panel)
 /** Turns each row's residuals r into (I − H)⁻¹r, where its q×q matrix H is in `hat`. They are NaN past a pivot of `least`. */
 export function leaveOut(rows: number, hat: Panel, residuals: Panel, least: number): void {
   const q = Math.sqrt(hat.count);
-  kernels.leaveOut(rows, q, residuals.count / q, hat.at, residuals.at, hat.stride, least);
+  deletionKernels().leaveOut(rows, q, residuals.count / q, hat.at, residuals.at, hat.stride, least);
 }
 
 /** Writes as 32-bit integers the cross-validation folds of some observations, from number `first` on. */
 export function spreadOverFolds(rows: number, first: number, folds: number, out: number): void {
-  kernels.assignFolds(rows, first, folds, out);
+  foldKernels().assignFolds(rows, first, folds, out);
 }
 
 /** Copies rows from `first` on to the buffers of their folds, and returns the first that meets a full one. */
@@ -119,5 +120,7 @@ export function partitionRows(
   const { count, stride } = a;
   const from = a.address(0, first);
   const own = folds + 4 * first;
-  return first + kernels.partitionRows(rows - first, count, from, stride, own, buffers, stride);
+  return (
+    first + foldKernels().partitionRows(rows - first, count, from, stride, own, buffers, stride)
+  );
 }

@@ -1,51 +1,29 @@
 // Chooses, compiles and instantiates the kernels.
 
+import { type Binary, type Build, decode } from "./embedded.js";
 import { show } from "./errors.js";
-import { indices, rest } from "./generated/binaries.js";
-import type * as Exports from "./generated/kernels.js";
+import { core, extensions } from "./generated/binaries.js";
+import type { CoreKernels } from "./generated/extensions.js";
 
 /** @internal */
-export type Kernels = typeof Exports;
+export type Kernels = CoreKernels;
 
-/** Which binary runs: 128-bit SIMD alone, or with relaxed fused multiply-adds. */
-export type Build = "simd" | "fma";
+/** @internal Compiled modules, by the first name of their binary. A published one takes the core's place. */
+export type Modules = Record<string, WebAssembly.Module>;
 
 const VERSIONS = "Node 20, Chrome or Edge 114, Firefox 97, Safari 16.4, or later";
 
-let compiled: WebAssembly.Module | undefined;
+const compiled: Modules = {};
 
-/**
- * The binaries are embedded in a form that gzip can shrink, since base 64 hides repeats.
- *
- * - Kernels repeat their instructions with other locals. So every byte that follows 0x20, 0x21 or 0x22
- *   (local.get, set and tee) is in one stream, and the rest are in another.
- * - A byte is written as its rank by frequency in its stream: a "~" for every 86, then the remainder as a
- *   character from "(" to "}".
- * - The binaries are nearly the same, and share their text. Where they differ, it has `!simd#fma$`.
- */
-function decode(build: Build): Uint8Array<ArrayBuffer> {
-  const [locals, others] = [indices, rest].map(({ bytesByRank, merged }) => ({
-    bytesByRank: Uint8Array.from(atob(bytesByRank), (byte) => byte.charCodeAt(0)),
-    text: merged.replace(/!(.*?)#(.*?)\$/g, build === "simd" ? "$1" : "$2"),
-    at: 0,
-  }));
-  const bytes = new Uint8Array(locals.text.length + others.text.length);
-  let length = 0;
-  for (let stream = others, rank = 0; stream.at < stream.text.length;) {
-    const digit = stream.text.charCodeAt(stream.at++) - 40;
-    rank += digit;
-    if (digit === 86) continue;
-    const byte = (bytes[length++] = stream.bytesByRank[rank]);
-    stream = byte >= 0x20 && byte <= 0x22 ? locals : others;
-    rank = 0;
-  }
-  return bytes.subarray(0, length);
-}
+/** The core, which is compiled first, settles the build for its extensions. */
+let builds: readonly Build[] = ["fma", "simd"];
 
-function supportedBinary(): Uint8Array<ArrayBuffer> {
-  for (const build of typeof WebAssembly === "undefined" ? [] : (["fma", "simd"] as const)) {
-    const bytes = decode(build);
-    if (WebAssembly.validate(bytes)) return bytes;
+function supportedBytes(binary: Binary): Uint8Array<ArrayBuffer> {
+  for (const build of typeof WebAssembly === "undefined" ? [] : builds) {
+    const bytes = decode(binary, build);
+    if (!WebAssembly.validate(bytes)) continue;
+    builds = [build];
+    return bytes;
   }
   throw new Error(
     "gramfit needs WebAssembly with SIMD, which this runtime lacks or has turned off. " +
@@ -53,12 +31,10 @@ function supportedBinary(): Uint8Array<ArrayBuffer> {
   );
 }
 
-/** @internal The kernels, compiled on first use. */
-export function wasmModule(): WebAssembly.Module {
-  if (compiled) return compiled;
-  const bytes = supportedBinary();
+function compile(binary: Binary): WebAssembly.Module {
+  const bytes = supportedBytes(binary);
   try {
-    return (compiled = new WebAssembly.Module(bytes));
+    return new WebAssembly.Module(bytes);
   } catch (cause) {
     throw new Error(
       "this runtime refuses to compile WebAssembly from bytes. In a page, add 'wasm-unsafe-eval' to " +
@@ -69,20 +45,39 @@ export function wasmModule(): WebAssembly.Module {
   }
 }
 
+function moduleOf(binary: Binary): WebAssembly.Module {
+  return (compiled[binary.names[0]] ??= compile(binary));
+}
+
+function holds(module: WebAssembly.Module, { names }: Binary): boolean {
+  return WebAssembly.Module.exports(module).some(({ name }) => name === names[0]);
+}
+
+/** @internal Every kernel, for a worker, which has no bytes of its own. */
+export function allModules(): Modules {
+  const host = moduleOf(core);
+  const needed = [core, ...extensions.filter((binary) => !holds(host, binary))];
+  return Object.fromEntries(needed.map((binary) => [binary.names[0], moduleOf(binary)]));
+}
+
+/** @internal The worker's side of that. */
+export function adoptModules(modules: Modules): void {
+  Object.assign(compiled, modules);
+}
+
 /**
  * Supplies the kernels already compiled, for a runtime that refuses to compile bytes. Call it before
  * the first fit, with the `WebAssembly.Module` of `gramfit/simd.wasm` or `gramfit/fma.wasm`.
  */
 export function setWasmModule(module: object): void {
   const isOurs =
-    Object.prototype.toString.call(module) === "[object WebAssembly.Module]" &&
-    WebAssembly.Module.exports(module).some(({ name }) => name === "householderUpdate");
+    Object.prototype.toString.call(module) === "[object WebAssembly.Module]" && holds(module, core);
   if (!isOurs) {
     throw new TypeError(
       `setWasmModule() needs "gramfit/simd.wasm" as a WebAssembly.Module, got ${show(module)}`,
     );
   }
-  compiled = module;
+  compiled[core.names[0]] = module;
 }
 
 /** The build of the kernels that this runtime uses. */
@@ -93,6 +88,12 @@ export function kernelBuild(): Build {
 /** @internal */
 export function instantiate(): Kernels {
   // First, since it explains a runtime that has no WebAssembly.
-  const module = wasmModule();
+  const module = moduleOf(core);
   return new WebAssembly.Instance(module).exports as unknown as Kernels;
+}
+
+/** @internal An extension's kernels, on the memory of `host`. A published module has them already. */
+export function extend(host: Kernels, binary: Binary): object {
+  if (binary.names[0] in host) return host;
+  return new WebAssembly.Instance(moduleOf(binary), { core: { memory: host.memory } }).exports;
 }

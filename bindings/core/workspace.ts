@@ -1,8 +1,9 @@
 // Wasm memory as a stack. Nothing lives there between calls to the library, and a call made from
 // inside a basis callback simply stacks its own scope on top of the interrupted one.
 
+import type { Binary } from "./embedded.js";
 import { MAX_WORKSPACE_BYTES } from "./limits.js";
-import { instantiate, type Kernels } from "./wasm.js";
+import { extend, instantiate, type Kernels } from "./wasm.js";
 
 const PAGE = 2 ** 16;
 const CACHE_LINE = 64;
@@ -10,8 +11,11 @@ const CACHE_LINE = 64;
 /** Wasm memory cannot shrink, so an instance that has grown past this is replaced after use. */
 const RETAINED_BYTES = 2 ** 26;
 
-/** Valid inside `scoped`. */
+/** The core's kernels. Valid inside `scoped`. */
 export let kernels: Kernels;
+
+/** The extensions that have been instantiated on their memory, each in its slot. */
+let extensions: unknown[];
 
 /** All of memory. Growth detaches it: read it afresh after an allocation or a callback. */
 export let heap: Float64Array;
@@ -26,6 +30,7 @@ let depth = 0;
 
 function start(): void {
   kernels = instantiate();
+  extensions = [];
   attach();
   top = alignUp(kernels.workspaceStart());
 }
@@ -37,6 +42,11 @@ function attach(): void {
     new Float32Array(buffer),
     new Int32Array(buffer),
   ];
+}
+
+/** Returns the way to an extension's kernels, which are valid for as long as `kernels` is. */
+export function extension<Exports>(slot: number, binary: Binary): () => Exports {
+  return () => (extensions[slot] ??= extend(kernels, binary)) as Exports;
 }
 
 function alignUp(address: number): number {
@@ -78,10 +88,10 @@ function leave(mark: number): void {
 
 /** Returns a function that runs work in a separate workspace, whose contents last from call to call. */
 export function separateWorkspace(): <T>(work: () => T) => T {
-  let other = { kernels, heap, floats, integers, top: 0, depth: 0 };
+  let other = { kernels, extensions, heap, floats, integers, top: 0, depth: 0 };
   const swap = (): void => {
-    const present = { kernels, heap, floats, integers, top, depth };
-    ({ kernels, heap, floats, integers, top, depth } = other);
+    const present = { kernels, extensions, heap, floats, integers, top, depth };
+    ({ kernels, extensions, heap, floats, integers, top, depth } = other);
     other = present;
   };
   return (work) => {

@@ -27,13 +27,12 @@ test("the expected Wasm build is the one running", () => {
   expect(kernelBuild()).toBe(process.env.GRAMFIT_TEST_BUILD);
 });
 
-test("the embedded binaries are the published ones, byte for byte", () => {
+test("the embedded core is the one that was built, byte for byte", () => {
   const printed = attempt(`
     const tried = [];
     WebAssembly.validate = (bytes) => !tried.push(bytes);
     process.on("exit", () => {
-      const published = (name) => readFileSync(new URL(import.meta.resolve(name)));
-      console.log(["gramfit/fma.wasm", "gramfit/simd.wasm"].map((name, k) => published(name).equals(tried[k])));
+      console.log(["fma", "simd"].map((name, k) => readFileSync("build/" + name + ".core.wasm").equals(tried[k])));
     });`);
   expect(printed).toContain("[ true, true ]");
 });

@@ -4,7 +4,8 @@ import fc from "fast-check";
 // Stand in for a runtime without relaxed SIMD, which recent versions of Node cannot be made into.
 if (process.env.GRAMFIT_TEST_BUILD === "simd") {
   const { validate } = WebAssembly;
-  WebAssembly.validate = (bytes) => validate(bytes) && !readFileSync("dist/fma.wasm").equals(bytes);
+  WebAssembly.validate = (bytes) =>
+    validate(bytes) && !readFileSync("build/fma.core.wasm").equals(bytes);
 }
 
 // To search further: GRAMFIT_TEST_SEED=2 GRAMFIT_TEST_RUNS=1000 npx vitest run

@@ -1,7 +1,8 @@
 // One operation on vectors in the workspace. A kernel does the common ones. `Math` does the rest, and the
 // entries that a kernel declines: see assembly/expression/elementary.ts.
 
-import { heap, kernels } from "../workspace.js";
+import { expressionKernels } from "../generated/extensions.js";
+import { heap } from "../workspace.js";
 import type { Operator } from "./expression.js";
 
 /** The operators of each kernel, in the order of `Code` in assembly/expression/elementwise.ts. */
@@ -48,7 +49,11 @@ export function elementwise(op: Operator): Elementwise {
   const name = NAMES.find((name) => KERNELS[name].includes(op));
   const scalar = SCALARS[op] ?? (Math[op as keyof Math] as Scalar);
   return (rows, out, a, b = a, c = a) => {
-    if (name && !kernels[name](code, rows, out, a.at, a.step, b.at, b.step, c.at, c.step)) return;
+    if (
+      name &&
+      !expressionKernels()[name](code, rows, out, a.at, a.step, b.at, b.step, c.at, c.step)
+    )
+      return;
     const memory = heap;
     const entry = ({ at, step }: Operand, i: number): number => memory[(at + (i * step) / 2) >>> 3];
     for (let i = 0, to = out >>> 3; i < rows; i++, to++)

@@ -1,6 +1,6 @@
 import { type BirpcReturn, createBirpc } from "birpc";
 import { WorkerError } from "../../core/errors.js";
-import { wasmModule } from "../../core/wasm.js";
+import { allModules } from "../../core/wasm.js";
 import { channel, type Job, type Port, type Reply, type WorkerCalls } from "./protocol.js";
 
 /** A running worker, as a platform provides it. */
@@ -26,7 +26,7 @@ export class Thread {
   private watchdog: ReturnType<typeof setInterval> | undefined;
 
   constructor(platform: Platform) {
-    const module = wasmModule();
+    const modules = allModules();
     try {
       this.worker = platform.spawn((reason, cause) => this.bury(reason, cause));
     } catch (cause) {
@@ -34,7 +34,7 @@ export class Thread {
     }
     this.calls = createBirpc<WorkerCalls, object>({}, channel(this.worker));
     this.calls
-      .start(module)
+      .start(modules)
       .catch((cause) => this.bury("it could not be given the kernels", cause));
     this.worker.hold(false);
   }

@@ -1,5 +1,6 @@
 // What passes between the calling thread and its workers. All of it survives structured cloning.
 
+import type { Modules } from "../../core/wasm.js";
 import type { Result } from "../../passes/pass.js";
 import type { Sent } from "./group-fits.js";
 import type { GroupsOrder, Order } from "./order.js";
@@ -31,7 +32,7 @@ export interface Reply {
 }
 
 export interface WorkerCalls {
-  start(module: WebAssembly.Module): void;
+  start(modules: Modules): void;
   work(job: Job): Reply;
 }
 

@@ -2,7 +2,7 @@
 // worker's file survives every bundler.
 
 import { createBirpc } from "birpc";
-import { setWasmModule } from "../../core/wasm.js";
+import { adoptModules } from "../../core/wasm.js";
 import { scoped } from "../../core/workspace.js";
 import { Columns } from "../../data/columns.js";
 import { Flat } from "../../data/matrices.js";
@@ -45,5 +45,5 @@ function work(job: Job): Reply {
 }
 
 export function serve(port: Port): void {
-  createBirpc<object, WorkerCalls>({ start: setWasmModule, work }, channel(port));
+  createBirpc<object, WorkerCalls>({ start: adoptModules, work }, channel(port));
 }

@@ -1,0 +1,4 @@
+// Absorbed effects.
+
+export * from "../absorb/levels";
+export * from "../absorb/schur";

@@ -1,0 +1,3 @@
+// Residuals with an observation left out.
+
+export { leaveOut } from "../linalg/deletion";

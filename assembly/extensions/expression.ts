@@ -1,0 +1,3 @@
+// Arithmetic on columns.
+
+export * from "../expression/elementwise";

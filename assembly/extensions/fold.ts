@@ -1,0 +1,3 @@
+// The folds of cross-validation.
+
+export { assignFolds, partitionRows } from "../tile/partition";

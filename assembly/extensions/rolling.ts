@@ -1,0 +1,3 @@
+// Rolling windows.
+
+export * from "../rolling/windows";
