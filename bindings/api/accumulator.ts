@@ -92,15 +92,14 @@ export type StatisticFor<O> = O extends Pooling | { readonly outputs: 1 }
 export type OutputsFor<O> = O extends Pooling | { readonly outputs: number } ? Data : Column;
 
 /** @internal */
-export const ACCUMULATOR_OPTIONS = [
-  ...MODEL_OPTIONS,
-  ...NAMING_OPTIONS,
+export const ACCUMULATOR_OPTIONS = /* @__PURE__ */ MODEL_OPTIONS.concat(
+  NAMING_OPTIONS,
   "formula",
   "outputs",
   "halfLife",
-];
+);
 
-const ADD_OPTIONS = [...WEIGHT_OPTIONS, "time"];
+const ADD_OPTIONS = /* @__PURE__ */ WEIGHT_OPTIONS.concat("time");
 
 /** @internal */
 export function readOutputs({ outputs }: Record<string, unknown>): number | null {

@@ -35,7 +35,7 @@ export type Grouping =
 export type ManyOptions = FitOptions & Grouping;
 
 /** @internal */
-export const MANY_OPTIONS = [...FIT_OPTIONS, "by", "offsets"];
+export const MANY_OPTIONS = /* @__PURE__ */ FIT_OPTIONS.concat("by", "offsets");
 
 /** One fit for each group of rows, with the accuracy promise of `fit`. */
 export function fitMany(

@@ -7,6 +7,7 @@ import type { Basis, ScalarBasis } from "../design/bases/basis.js";
 import { monomialCount, polynomial } from "../design/bases/polynomial.js";
 import { Design } from "../design/design.js";
 import type { Frame } from "../design/formula/frame.js";
+import { adapted } from "../design/preconditioning/preconditioner.js";
 import type { Description } from "../design/schema.js";
 import { SumsOfSquares } from "../design/sums-of-squares.js";
 import { criteria } from "../inference/criteria.js";
@@ -87,7 +88,7 @@ export const selectDegree = ((
 
   // The working columns of a lower degree are the first of those at hand.
   const chosen = new Design({ ...design.specification, basis: family(degree) }, design.layout);
-  const preconditioner = whole.preconditioner.adaptedTo(chosen);
+  const preconditioner = adapted(whole.preconditioner, chosen);
   const reduced = {
     preconditioner,
     factor: truncated(whole.factor, chosen.unknowns),

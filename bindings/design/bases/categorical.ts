@@ -6,7 +6,7 @@ import { allocateStarts, startsFromCodes } from "../../core/sparse-ops.js";
 import { asLevel, positionsIn } from "../../data/levels.js";
 import { isList } from "../../data/table.js";
 import type { Level } from "../../data/types.js";
-import type { ColumnOperation, Combination } from "../../linalg/column-operations.js";
+import type { ColumnOperation } from "../../linalg/column-operations.js";
 import type { Stencil } from "../../linalg/sparse/stencil.js";
 import { writeOnes } from "../preconditioning/affine-map.js";
 import { PartitionOfUnity } from "../preconditioning/partition-of-unity.js";
@@ -16,11 +16,12 @@ import { localSparsity } from "../sparsity.js";
 import { Basis, type ScalarBasis } from "./basis.js";
 import { INTERCEPT, onlyPredictor, scalarTerms } from "./terms.js";
 
-class Indicators extends PartitionOfUnity {
+/** @internal */
+export class Indicators extends PartitionOfUnity {
   readonly size: number;
 
   constructor(
-    private readonly levels: readonly Level[],
+    readonly levels: readonly Level[],
     private readonly formerReferences: readonly Level[],
     readonly constant: number,
   ) {
@@ -51,17 +52,6 @@ class Indicators extends PartitionOfUnity {
 
   protected differentiate(): Stencil[] {
     return [];
-  }
-
-  /** A new level was zero so far. The old reference is what the other old levels leave of the ones. */
-  override grownFrom({ levels: old }: this): Combination[] {
-    const positions = new Map(old.map((level, k) => [level, k]));
-    return tabulate(this.size, (k): Combination => {
-      const before = positions.get(this.levels[k]);
-      if (k === this.constant) return [[0, 1]];
-      if (before === this.constant) return old.map((_, j) => [j, j === 0 ? 1 : -1]);
-      return before === undefined ? [] : [[before, 1]];
-    });
   }
 
   /** That subtraction leaves rounding errors at the scale of the ones. */

@@ -19,7 +19,7 @@ type Piece = readonly [
  * working columns with the help of that.
  */
 export class Interactions extends Product {
-  declare protected readonly products: Blocks;
+  declare readonly products: Blocks;
 
   override stencils(inputs: Inputs, height: number, form: Form): Stencil[] {
     if (!this.sparse) return super.stencils(inputs, height, form);

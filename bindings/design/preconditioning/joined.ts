@@ -2,11 +2,7 @@ import { DDPanel } from "../../core/dd-panel.js";
 import { flatten, tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
 import { scoped } from "../../core/workspace.js";
-import {
-  type ColumnOperation,
-  type Combination,
-  renumber,
-} from "../../linalg/column-operations.js";
+import { type ColumnOperation, renumber } from "../../linalg/column-operations.js";
 import { renumbered, type Stencil } from "../../linalg/sparse/stencil.js";
 import { Composite } from "./composite.js";
 import type {
@@ -25,7 +21,7 @@ export class Joined extends Composite {
   /** Where each member's columns lie, with −1 for one that is left out. */
   readonly own: number[][];
   /** The same with the shared column of ones in its place. */
-  private readonly borrowed: number[][];
+  readonly borrowed: number[][];
   /** Where each member's columns begin. */
   private readonly firsts: number[] = [];
 
@@ -33,7 +29,7 @@ export class Joined extends Composite {
     parts: readonly WorkingBasisFactory[],
     members: readonly WorkingBasis[],
     /** For each member, the column that it goes without, or −1. */
-    private readonly spared: readonly number[],
+    readonly spared: readonly number[],
   ) {
     super(parts, members);
     let size = 0;
@@ -109,17 +105,6 @@ export class Joined extends Composite {
     );
     if (claim(members[largest]) === 0) return this.own[m];
     return m === largest ? this.borrowed[m] : this.own[m].map((at) => (at === constant ? -1 : at));
-  }
-
-  override grownFrom(earlier: this): Combination[] {
-    return this.members.flatMap((member, m) =>
-      member
-        .grownFrom(earlier.members[m])
-        .filter((_, k) => k !== this.spared[m])
-        .map((combination): Combination =>
-          combination.map(([k, factor]) => [earlier.borrowed[m][k], factor]),
-        ),
-    );
   }
 
   override unit(term: number): Unit {

@@ -1,9 +1,5 @@
 import { flatten, scalingExponent, tabulate } from "../../core/numbers.js";
-import {
-  type ColumnOperation,
-  type Combination,
-  renumber,
-} from "../../linalg/column-operations.js";
+import { type ColumnOperation, renumber } from "../../linalg/column-operations.js";
 import type { Design } from "../design.js";
 import { type AffineMap, chooseAffineMaps, recentring, rescaling } from "./affine-map.js";
 import { type DataStatistics, joinEach } from "./data-statistics.js";
@@ -44,12 +40,6 @@ export class Preconditioner {
     );
     const mass = [...outputs, ...inputs[0]].reduce((most, { mass }) => Math.max(most, mass), 0);
     return new Preconditioner(design, equations, affineMaps, scalingExponent(mass));
-  }
-
-  /** The same preconditioner for a design that differs only in its degree or its levels. */
-  adaptedTo(design: Design): Preconditioner {
-    const equations = design.equations.map((equation, e) => equation.adapt(this.equations[e]));
-    return new Preconditioner(design, equations, this.outputs, this.weightExponent);
   }
 
   /** The unknown that multiplies an output's column of ones, or −1. */
@@ -146,24 +136,6 @@ export class Preconditioner {
     ].filter(({ target, source, factor }) => factor !== (target === source ? 1 : 0));
   }
 
-  /** This preconditioner's columns in terms of those of the same preconditioner for fewer levels. */
-  grownFrom(earlier: Preconditioner): Combination[] {
-    const { equations, unknowns, responses } = this.design;
-    const columns = tabulate(unknowns + responses, (k): Combination => [
-      [k - unknowns + earlier.design.unknowns, 1],
-    ]);
-    equations.forEach(({ first, step }, e) => {
-      const old = earlier.design.equations[e];
-      this.equations[e].grownFrom(earlier.equations[e]).forEach((combination, k) => {
-        columns[first + k * step] = combination.map(([j, factor]) => [
-          old.first + j * old.step,
-          factor,
-        ]);
-      });
-    });
-    return columns;
-  }
-
   /** The operations of every equation that has unknowns of its own, renumbered to those unknowns. */
   private collect(
     operationsOf: (workingBasis: WorkingBasis, e: number) => ColumnOperation[],
@@ -178,4 +150,13 @@ export class Preconditioner {
     });
     return flatten(lists);
   }
+}
+
+/** The same preconditioner for a design that differs only in its degree or its levels. */
+export function adapted(
+  { equations, outputs, weightExponent }: Preconditioner,
+  design: Design,
+): Preconditioner {
+  const own = design.equations.map((equation, e) => equation.adapt(equations[e]));
+  return new Preconditioner(design, own, outputs, weightExponent);
 }

@@ -3,11 +3,7 @@ import { DDPanel } from "../../core/dd-panel.js";
 import { flatten, tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
 import { scoped } from "../../core/workspace.js";
-import {
-  type ColumnOperation,
-  type Combination,
-  renumber,
-} from "../../linalg/column-operations.js";
+import { type ColumnOperation, renumber } from "../../linalg/column-operations.js";
 import type { Stencil } from "../../linalg/sparse/stencil.js";
 import { writeOnes } from "./affine-map.js";
 import { Composite } from "./composite.js";
@@ -80,7 +76,7 @@ export class Product extends Composite {
   constructor(
     parts: readonly WorkingBasisFactory[],
     members: readonly WorkingBasis[],
-    protected readonly products: Products,
+    readonly products: Products,
   ) {
     super(parts, members);
     this.size = products.factors.length;
@@ -163,24 +159,6 @@ export class Product extends Composite {
       this.members.map((member, m) => member.derivative(split[m], height, own[m])),
       own,
     ]);
-  }
-
-  /** Each product is multiplied out. */
-  override grownFrom(earlier: this): Combination[] {
-    const growths = this.members.map((member, m) => member.grownFrom(earlier.members[m]));
-    return this.products.factors.map((product) => {
-      let terms: [ProductFactor[], number][] = [[[], 1]];
-      for (const [m, column] of product) {
-        const { constant } = earlier.members[m];
-        terms = terms.flatMap(([factors, multiple]) =>
-          growths[m][column].map(([k, factor]): [ProductFactor[], number] => [
-            k === constant ? factors : [...factors, [m, k]],
-            multiple * factor,
-          ]),
-        );
-      }
-      return terms.map(([factors, multiple]) => [earlier.products.positionOf(factors), multiple]);
-    });
   }
 
   override unit(term: number): Unit {

@@ -4,7 +4,7 @@ import { tabulate } from "../../core/numbers.js";
 import type { Panel } from "../../core/panel.js";
 import { allocateStarts } from "../../core/sparse-ops.js";
 import type { Stencil } from "../../linalg/sparse/stencil.js";
-import type { ColumnOperation, Combination } from "../../linalg/column-operations.js";
+import type { ColumnOperation } from "../../linalg/column-operations.js";
 import type { StoredWorkingBasis } from "../schema.js";
 import type { ColumnStatistics } from "./column-statistics.js";
 
@@ -144,11 +144,6 @@ export abstract class WorkingBasis {
   /** The operations that turn these working columns into the `next`, which were chosen for more rows. */
   changeTo(_next: this): ColumnOperation[] {
     return [];
-  }
-
-  /** These working columns in terms of those for fewer levels, on the rows that had only those. */
-  grownFrom(_earlier: this): Combination[] {
-    return tabulate(this.size, (k) => [[k, 1]]);
   }
 
   /** The nearest working basis that is nested. If all its columns come before the ones, it is left `uncentred`. */

@@ -16,7 +16,8 @@ import {
   emptyStatistics,
   mergeStatistics,
 } from "../../design/preconditioning/data-statistics.js";
-import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import { growth } from "../../design/preconditioning/growth.js";
+import { adapted, Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import type { DenseFactor } from "../../linalg/dense-factor.js";
 import type { Method } from "../../linalg/factor.js";
 import { makeFactor } from "../../linalg/make-factor.js";
@@ -106,8 +107,8 @@ function grow(before: AccumulatorState, design: Design): AccumulatorState {
   const state = centred(before);
   const { preconditioner: earlier } = state.pairwise;
   if (design === earlier.design) return state;
-  const preconditioner = earlier.adaptedTo(design);
-  const factor = state.pairwise.total().recombine(preconditioner.grownFrom(earlier), design.shape);
+  const preconditioner = adapted(earlier, design);
+  const factor = state.pairwise.total().recombine(growth(preconditioner, earlier), design.shape);
   const pairwise = new PairwiseReduction(factor.like(), preconditioner).include(factor);
   return { ...state, pairwise };
 }
