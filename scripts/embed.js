@@ -1,7 +1,7 @@
 // Writes the kernels' modules as TypeScript: their bytes, and the typed ways to call them.
 
 /** Two texts are back in step once they agree for this many characters. */
-const AGREEMENT = 8;
+const AGREEMENT = 7;
 
 /** Two texts as one, with `!a#b$` wherever the first has a and the second b. */
 function merge(first = "", second = "") {
@@ -21,7 +21,7 @@ function merge(first = "", second = "") {
   return merged;
 }
 
-/** Stands among a module's bytes for the name of an export. */
+/** Stands among a module's bytes for the name of an export. It is U+FFFF as a 16-bit integer. */
 const NAME = -1;
 
 /** A module's bytes as its two streams. */
@@ -31,7 +31,7 @@ function split(bytes, kernels) {
     text = text.replace(String.fromCharCode(name.length) + name, "\uffff");
   const symbols = Int16Array.from(text, (character) => character.charCodeAt(0));
   const isLocal = (_, at) => symbols[at - 1] >= 0x20 && symbols[at - 1] <= 0x22;
-  return [symbols.filter(isLocal), symbols.filter((...entry) => !isLocal(...entry))];
+  return [symbols.filter((...entry) => !isLocal(...entry)), symbols.filter(isLocal)];
 }
 
 /** The 86 digits, from the commonest in minified JavaScript, since gzip gives them one code with the text around. */
@@ -48,10 +48,10 @@ function encode(streams) {
   [...counts]
     .sort((a, b) => b[1] - a[1])
     .forEach(([byte], rank) => {
-      const digit = rank < 86 ? DIGITS[rank].charCodeAt(0) - 40 : rank % 86;
+      const digit = DIGITS[rank % 86];
       const tildes = Math.floor(rank / 86);
-      spellings.set(byte, "~".repeat(tildes) + String.fromCharCode(40 + digit));
-      table[86 * tildes + digit] = byte;
+      spellings.set(byte, "~".repeat(tildes) + digit);
+      table[86 * tildes + digit.charCodeAt(0) - 40] = byte;
     });
   const spell = (symbols) => Array.from(symbols, (byte) => spellings.get(byte)).join("");
   return {
@@ -59,6 +59,9 @@ function encode(streams) {
     texts: streams.map((builds) => merge(...builds.map(spell))),
   };
 }
+
+/** Each name follows a dot, as it does where it is called. */
+const listOf = (names) => `/* @__PURE__ */ "${names.join(".")}".split(".")`;
 
 /** The source of what bindings/core/embedded.ts reads. Texts of one stream are neighbours, for gzip's sake. */
 export function embed(modules) {
@@ -73,7 +76,7 @@ export function embed(modules) {
     ),
     ...modules.map(
       ({ name, kernels }) =>
-        `export const ${name}: Binary = { names: ${JSON.stringify(kernels)}, streams: [${textsOf(name)}] };`,
+        `export const ${name}: Binary = { names: ${listOf(kernels)}, streams: [${textsOf(name)}] };`,
     ),
     `export const extensions = [${modules.slice(1).map(({ name }) => name)}];`,
   ].join("\n");

@@ -21,7 +21,7 @@ export interface Binary {
 
 /** @internal */
 export function decode({ names, streams }: Binary, build: Build): Uint8Array<ArrayBuffer> {
-  const [locals, others] = streams.map((merged, k) => ({
+  const [others, locals] = streams.map((merged, k) => ({
     table: atob(tables[k]),
     text: merged.replace(/!(.*?)#(.*?)\$/g, build === "simd" ? "$1" : "$2"),
     at: 0,
