@@ -43,7 +43,7 @@ export type Grouping =
 export type ManyOptions = FitOptions & Grouping;
 
 /** @internal */
-export const MANY_OPTIONS = [...FIT_OPTIONS, "by", "offsets"];
+export const MANY_OPTIONS = /* @__PURE__ */ FIT_OPTIONS.concat("by", "offsets");
 
 export type ManyCurveOptions<Name extends string = string> = CurveOptions<Name> & Grouping;
 

@@ -1,7 +1,8 @@
 // Operations on vectors in the workspace. A kernel does the common ones. `Math` does the rest, and the
 // entries that a kernel declines: see assembly/expression/elementary.ts.
 
-import { heap, integers, kernels } from "../workspace.js";
+import { expressionKernels } from "../generated/extensions.js";
+import { heap, integers } from "../workspace.js";
 import type { Operator } from "./expression.js";
 
 /** In the order of `Code` in assembly/expression/elementwise.ts. */
@@ -40,7 +41,7 @@ export const scalarOf = (op: Operator): Scalar => SCALARS[op] ?? (Math[op as key
 /** Carries out the instructions at an address, given what each does to single numbers. */
 export function execute(first: number, scalars: readonly Scalar[], rows: number): void {
   const end = first + 4 * WORDS * scalars.length;
-  for (let at = first; (at = kernels.runTape(at, end, rows)) < end; at += 4 * WORDS) {
+  for (let at = first; (at = expressionKernels().runTape(at, end, rows)) < end; at += 4 * WORDS) {
     const [memory, words, word] = [heap, integers, at >>> 2];
     const scalar = scalars[(at - first) / (4 * WORDS)];
     const everywhere = words[word] < 0;
