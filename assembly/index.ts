@@ -12,7 +12,7 @@ export { allFinite, allPositive, transpose, widen } from "./tile/pack";
 export * from "./tile/gaps";
 export { assignFolds, partitionRows } from "./tile/partition";
 export { heaviest, columnStatistics } from "./tile/statistics";
-export { widenExtremes } from "./tile/extremes";
+export { findRange, widenExtremes } from "./tile/extremes";
 export { factorBlocks } from "./tile/blocks";
 export { maskWeightless, multiply, rootWeights, sumProducts, sumWeights } from "./tile/whiten";
 

@@ -18,6 +18,7 @@ import { Exact } from "../double-double/exact";
 import { gramUpdate } from "../linalg/gram";
 import { householderUpdate } from "../linalg/householder";
 import { spectralNorm } from "../linalg/norm";
+import { findRange } from "../tile/extremes";
 import { heaviest } from "../tile/statistics";
 import { Operation } from "../operation";
 import { centreOf, grainOf, writeColumn } from "./columns";
@@ -49,6 +50,7 @@ const MAX_ROUGH_POINTS: usize = 2000;
  *
  * Layout  offsets: groups + 1 doubles. Group g is the rows from offsets[g] to offsets[g + 1].
  *         data: a panel of the inputs, y, and any weights, which are positive.
+ *         abscissa: a column whose range is recorded for each group, or 0.
  *         operations: 0 if the terms are the inputs, after a constant if m is one more than those. The
  *         kernel then centres them, on the added `constant` 0 or on one that it finds.
  *         Otherwise the caller has written the working columns of all rows: in doubles under `rough`,
@@ -64,6 +66,7 @@ export function fitSmall(
   data: usize,
   stride: usize,
   weighted: bool,
+  abscissa: usize,
   constant: i32,
   operations: usize,
   uncentring: usize,
@@ -95,6 +98,7 @@ export function fitSmall(
     const n = Entry.index(offsets, g + 1) - start;
     if (n <= m || Entry.get(record, Field.ErrorEstimate) > 0) continue;
     Entry.set(record, Field.Observations, <f64>n);
+    if (abscissa) findRange(n, abscissa + start * 8, record + Field.Range * 8);
     if (line && rough && n <= MAX_ROUGH_POINTS) {
       // Inlined twice, so that no weights cost nothing.
       if (weights && Line.fit(n, x, y, weights, tolerance, record)) continue;

@@ -45,8 +45,9 @@ export class Field {
   /** The value of the input that was found to be constant, or 1. */
   static readonly Level: usize = 6;
   static readonly Refined: usize = 7;
-  /** The three before this are the caller's. */
-  static readonly End: usize = 11;
+  /** The least and the greatest abscissa. The three fields before them are the caller's. */
+  static readonly Range: usize = 11;
+  static readonly End: usize = 13;
 
   @inline
   static bytes(m: usize): usize {

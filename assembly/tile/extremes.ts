@@ -13,3 +13,29 @@ export function widenExtremes(rows: usize, x: usize, roots: usize, range: usize)
   store<f64>(range, min(f64x2.extract_lane(least, 0), f64x2.extract_lane(least, 1)));
   store<f64>(range, max(f64x2.extract_lane(most, 0), f64x2.extract_lane(most, 1)), 8);
 }
+
+/** Writes the least and the greatest of n ≥ 1 numbers at `out`. It passes over any NaN. */
+export function findRange(n: usize, x: usize, out: usize): void {
+  const end = x + n * 8;
+  let least = f64x2.splat(Infinity);
+  let most = f64x2.splat(-Infinity);
+  // Two chains each way, so that a comparison need not wait for the last.
+  let otherLeast = least;
+  let otherMost = most;
+  for (; x + 32 <= end; x += 32) {
+    const a = v128.load(x);
+    const b = v128.load(x, 16);
+    least = f64x2.pmin(least, a);
+    most = f64x2.pmax(most, a);
+    otherLeast = f64x2.pmin(otherLeast, b);
+    otherMost = f64x2.pmax(otherMost, b);
+  }
+  for (; x < end; x += 8) {
+    least = f64x2.pmin(least, v128.load64_splat(x));
+    most = f64x2.pmax(most, v128.load64_splat(x));
+  }
+  least = f64x2.pmin(least, otherLeast);
+  most = f64x2.pmax(most, otherMost);
+  v128.store64_lane(out, f64x2.pmin(least, Lanes.seconds(least, least)), 0);
+  v128.store64_lane(out, f64x2.pmax(most, Lanes.seconds(most, most)), 0, 8);
+}

@@ -1,6 +1,7 @@
 // A call on (formula, data) is one on (x, y), with the columns that the formula makes and its basis.
 
 import { tabulate } from "../core/numbers.js";
+import { Computed } from "../data/computed.js";
 import { NamedData } from "../data/named.js";
 import type { Table } from "../data/table.js";
 import { absorbing } from "../design/formula/formula.js";
@@ -88,6 +89,7 @@ export function readWith(frame: Frame, data: NamedData, given: Options): [Table,
       : (namesIn(option, data)?.map((name) => data.column(name)) ?? option);
 
   const options: Options = { ...given, frame };
+  if (x instanceof Computed && frame.abscissa !== null) options.abscissa = x.source;
   for (const key of ["weights", "time", "by"])
     if (given[key] !== undefined) options[key] = columns(given[key]);
   if (typeof given.folds === "string") {

@@ -36,8 +36,8 @@ export interface FitJSON {
 }
 
 /**
- * A fitted model. It keeps none of the data, except that a minimum-norm fit to fewer rows than terms
- * holds a private copy of them, which `toJSON` leaves out.
+ * A fitted model. It keeps none of the data but the range of a single predictor, except that a minimum-norm
+ * fit to fewer rows than terms holds a private copy of them, which `toJSON` leaves out.
  *
  * @typeParam S `number` if y is a plain column or the outputs are pooled by a vector basis, a metric
  * or blocks. Otherwise `Float64Array`, with an entry for each output.

@@ -19,7 +19,9 @@ export const OMITTED = 8;
 /** Σw and Σ ln w, which the kernel leaves to its caller. Both are zero without weights. */
 export const WEIGHT_SUM = 9;
 export const LOG_WEIGHTS = 10;
-export const END = 11;
+/** The least and the greatest abscissa. Both are zero if there is none. */
+export const RANGE = 11;
+export const END = 13;
 
 export function recordLength(m: number): number {
   return END + 4 * m + 1 + ((m * (m + 1)) >> 1);
@@ -50,6 +52,8 @@ export type Effort = "rough" | "fine" | "either";
 export class SmallProblem {
   /** The inputs, y and the weights. */
   readonly data: Panel;
+  /** The address of the column whose range is recorded, or 0. There is room for one after the data. */
+  abscissa = 0;
   /** The indices in `heap` of the groups' offsets and of their records. */
   readonly offsets: number;
   readonly records: number;
@@ -67,7 +71,7 @@ export class SmallProblem {
     // panels as long as `columns` counts on getting the same stride.
     const length = (((rows + 8) >> 3) | 1) * 8;
     const spacing = (this.spacing = (m + 10) & ~7);
-    const data = (inputs + 2) * length;
+    const data = (inputs + 3) * length;
     const work = (SPARE + 3 * (m + 1)) * length;
     const state = (R + 4 * m + 1) * spacing;
     const at = reserve(data + work + state + groups * (recordLength(m) + 1) + 1);
@@ -116,7 +120,9 @@ export class SmallProblem {
       }
       heap[offsets + g + 1] -= k;
     }
-    if (found > 0) closeGaps(rows, found, gaps, given);
+    // An abscissa decides nothing about which rows count, but must stay with them.
+    if (found > 0)
+      closeGaps(rows, found, gaps, this.abscissa > data.at ? data.slice(0, inputs + 3) : given);
     return found >= 0;
   }
 
@@ -131,7 +137,7 @@ export class SmallProblem {
     const { at, stride } = this.data;
     // prettier-ignore
     kernels.fitSmall(
-      this.groups, 8 * this.offsets, this.m, this.inputs, at, stride, weighted,
+      this.groups, 8 * this.offsets, this.m, this.inputs, at, stride, weighted, this.abscissa,
       constant, table, uncentring, count, rounding, rankTolerance, effort !== "fine", effort !== "rough",
       8 * this.state, this.work, stride, 8 * this.records,
     );

@@ -55,6 +55,13 @@ export function columnStatistics(
   };
 }
 
+/** The least and the greatest of some numbers, apart from any NaN. */
+export function findRange(rows: number, x: Vector): [least: number, greatest: number] {
+  const at = scratch(2) / 8;
+  kernels.findRange(rows, x, 8 * at);
+  return [heap[at], heap[at + 1]];
+}
+
 /** Widens the least and the greatest number at `range` to hold every |x|·root that is above zero. */
 export function widenExtremes(rows: number, x: Vector, roots: Vector, range: Vector): void {
   kernels.widenExtremes(rows, x, roots, range);

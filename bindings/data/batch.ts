@@ -13,6 +13,8 @@ export interface Batch {
   readonly blocks: Table | null;
   /** Numbers that no term reads, but that must stay with their rows, such as folds or clusters. */
   readonly extras?: Table | null;
+  /** The one column of the data from which a formula has made x. Only its range is taken. */
+  readonly abscissa?: Table | null;
   /** Whether it is a copy of rows that have all been found to count. */
   readonly screened?: boolean;
 }
@@ -21,6 +23,8 @@ export interface Weighting {
   readonly weights?: unknown;
   readonly weightBlocks?: unknown;
   readonly covariances?: unknown;
+  /** This comes from a formula, and never from a caller. */
+  readonly abscissa?: unknown;
 }
 
 export const WEIGHT_OPTIONS = ["weights", "weightBlocks", "covariances"];
@@ -50,6 +54,7 @@ export function makeBatch(x: Table, y: Table | null, weighting: Weighting = {}):
     y: y && sameRows(y),
     weights: weights === undefined ? null : sameRows(readTable("weights", weights, ONE_COLUMN)),
     blocks: blocks("weightBlocks", weightBlocks) ?? inverted(blocks("covariances", covariances)),
+    abscissa: weighting.abscissa as Table | undefined,
   };
 }
 

@@ -36,7 +36,7 @@ export class Computed extends Table {
   override readonly names: readonly string[];
 
   constructor(
-    private readonly source: Table,
+    readonly source: Table,
     private readonly computations: readonly Computation[],
     private readonly single = false,
   ) {

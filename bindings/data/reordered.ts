@@ -7,7 +7,7 @@ import { Table } from "./table.js";
 
 /** @param places For each row of the batch, its place among the new `rows`, or −1. */
 export function reorder(
-  { x, y, weights, blocks, extras = null }: Batch,
+  { x, y, weights, blocks, extras = null, abscissa = null }: Batch,
   places: Int32Array,
   rows: number,
 ): Batch {
@@ -18,6 +18,7 @@ export function reorder(
     weights: own(weights),
     blocks: own(blocks),
     extras: own(extras),
+    abscissa: own(abscissa),
   };
 }
 

@@ -1,3 +1,5 @@
+import type { Design } from "./design.js";
+import type { Range } from "./fingerprint.js";
 import { type ColumnStatistics, join } from "./preconditioning/column-statistics.js";
 
 /** One of the caller's own columns. */
@@ -32,6 +34,8 @@ export interface RowCounts {
   readonly smallestPivot: number;
   /** Blocks that are singular other than by a zero on the diagonal. */
   readonly singular: number;
+  /** The extremes of the batch's abscissa, or else of a univariate design's source. NaN if they were not kept. */
+  readonly range: Range;
   /** The columns that callbacks may read, and those that had to be rounded. Mostly there are none. */
   readonly columns: readonly ColumnRecord[];
 }
@@ -46,6 +50,7 @@ export const NO_ROWS: RowCounts = {
   blocked: false,
   smallestPivot: 1,
   singular: 0,
+  range: [Infinity, -Infinity],
   columns: [],
 };
 
@@ -60,8 +65,23 @@ export function mergeCounts(a: RowCounts, b: RowCounts): RowCounts {
     blocked: a.blocked || b.blocked,
     smallestPivot: Math.min(a.smallestPivot, b.smallestPivot),
     singular: a.singular + b.singular,
+    range: hull(a.range, b.range),
     columns: joinColumns(a.columns, b.columns),
   };
+}
+
+export function hull(a: Range, b: Range): Range {
+  return [Math.min(a[0], b[0]), Math.max(a[1], b[1])];
+}
+
+/** The range of a model's only predictor. Null if it has others, if that is no number, or if the range is unknown. */
+export function domainOf(design: Design, [low, high]: Range): Range | null {
+  const { frame } = design.specification;
+  const numeric = frame
+    ? frame.abscissa !== null && !frame.predictors(design)[0].levels
+    : design.univariate;
+  // Adding zero makes the result the same whichever of 0 and −0 came first.
+  return numeric && low <= high ? [low + 0, high + 0] : null;
 }
 
 export function joinColumns(

@@ -170,6 +170,11 @@ export class Design {
     return this.equations.flatMap(({ inputs }) => inputs);
   }
 
+  /** Whether it reads just one column of x, and that as numbers. */
+  get univariate(): boolean {
+    return this.sources.length === 1 && !this.sources[0].levels;
+  }
+
   /** Whether every column of x is read as it is, and in order. */
   get readsAll(): boolean {
     const { sources } = this;

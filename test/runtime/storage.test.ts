@@ -125,7 +125,7 @@ describe("a model as JSON", () => {
   test("is refused if any field is missing, or the version unknown", () => {
     const json = fit(x, y).toJSON();
     for (const key of Object.keys(json).filter(
-      (key) => !["terms", "moments", "dates"].includes(key) && json[key] !== null,
+      (key) => !["terms", "moments", "dates", "domain"].includes(key) && json[key] !== null,
     )) {
       expect(() => Fit.fromJSON({ ...json, [key]: undefined }), key).toThrow(key);
     }

@@ -74,6 +74,13 @@ export class Frame {
     });
   }
 
+  /** The name of the only column that predictions read, if that holds numbers or dates. */
+  get abscissa(): string | null {
+    const { reads } = this.read.x;
+    const kind = reads.length === 1 && this.lowering.kinds.get(reads[0]);
+    return kind === "number" || kind === "date" ? reads[0] : null;
+  }
+
   private namesRead(columns: readonly FrameColumn[]): string[] {
     const { leaves } = this.lowering;
     const names = columns.flatMap(

@@ -1,9 +1,10 @@
 import { tabulate } from "../../core/numbers.js";
-import type { Panel } from "../../core/panel.js";
-import { sumWeights } from "../../core/tile-ops.js";
+import { Panel } from "../../core/panel.js";
+import { closeGaps, findRange, sumWeights } from "../../core/tile-ops.js";
 import { type Batch, isRounded } from "../../data/batch.js";
 import {
   type ColumnRecord,
+  hull,
   joinColumns,
   mergeCounts,
   NO_ROWS,
@@ -64,6 +65,8 @@ export class Reader {
   /** Whether the tile's weights may be other than 1. */
   weighted: boolean;
   private readonly screen: Screen;
+  /** The column whose range is taken. A formula's lies outside the tile, since it has no say in which rows count. */
+  private readonly abscissa: Panel | null;
 
   constructor(
     readonly design: Design,
@@ -78,6 +81,8 @@ export class Reader {
     this.inputs = design.equations.map(({ features }) => features.map((k) => tile.all.address(k)));
     this.weighted = batch.weights !== null;
     this.screen = new Screen(design, batch, tile);
+    const own = batch.y && design.univariate ? tile.x : null;
+    this.abscissa = batch.abscissa ? Panel.allocate(1, tile.height) : own;
   }
 
   /** The address of the weights that an equation's columns carry. */
@@ -103,12 +108,12 @@ export class Reader {
     reading: Reading = {},
     omit?: (row: number) => void,
   ): RowCounts {
-    const { tile, design, batch, blocks } = this;
+    const { tile, design, batch, blocks, abscissa } = this;
     const { spans = [[0, this.batch.x.rows]], tentative = false, lenient = false } = reading;
     const assumeFinite = tentative && design.identity && design.specification.missing !== "omit";
     let [observations, omitted, weightSum, logarithms] = [0, 0, 0, 0];
     let ofBlocks = NO_ROWS;
-    let { columns } = NO_ROWS;
+    let { columns, range } = NO_ROWS;
     for (const own of tilesOf(spans, tile.height)) {
       omitted += this.load(own, { assumeFinite, lenient, omit });
       const { rows } = tile;
@@ -119,6 +124,7 @@ export class Reader {
         weightSum += sum;
         logarithms += logarithm;
       }
+      if (abscissa) range = hull(range, findRange(rows, abscissa.at));
       if (blocks) ofBlocks = mergeCounts(ofBlocks, blocks.update());
       if (design.computed > 0 || isRounded(batch))
         columns = joinColumns(columns, this.recordColumns());
@@ -130,6 +136,7 @@ export class Reader {
     const rows = {
       observations,
       omitted,
+      range,
       columns,
       weighted: weightSum !== observations || logarithms !== 0,
     };
@@ -183,6 +190,7 @@ export class Reader {
   /** Returns how many rows were left out for a missing value. */
   private load(spans: readonly Span[], screening: Screening): number {
     const { tile, batch } = this;
+    const abscissa = this.abscissa as Panel;
     tile.start = spans[0][0];
     tile.rows = 0;
     for (const [start, end] of spans) {
@@ -192,10 +200,12 @@ export class Reader {
       batch.weights?.copy(start, n, tile.weights.below(tile.rows));
       batch.extras?.copy(start, n, tile.extras.below(tile.rows));
       batch.blocks?.copy(start, n, tile.blocks.below(tile.rows));
+      batch.abscissa?.copy(start, n, abscissa.below(tile.rows));
       tile.rows += n;
     }
     if (this.weighted && !batch.weights) tile.weights.fill(1);
     const omitted = this.screen.sift(screening);
+    if (batch.abscissa) closeGaps(tile.rows + tile.dropped, tile.dropped, tile.gaps, abscissa);
     if (tile.rows > 0 && this.design.computed > 0) {
       this.runCallbacks();
       if (!screening.lenient) this.screen.checkComputed();

@@ -1,5 +1,6 @@
 import type { JsonReader } from "../../core/json.js";
-import type { RowCounts } from "../../design/counts.js";
+import { NO_ROWS, type RowCounts } from "../../design/counts.js";
+import type { Range } from "../../design/fingerprint.js";
 import type { StoredCounts } from "./schema.js";
 
 export function saveCounts(counts: RowCounts): StoredCounts {
@@ -16,10 +17,24 @@ export function saveCounts(counts: RowCounts): StoredCounts {
   };
 }
 
-/** Its `columns` hold values of the data, so they are stored apart, and only by an accumulator. */
-export function restoreCounts(saved: JsonReader, columns: RowCounts["columns"] = []): RowCounts {
+/** Null if none was stored. */
+export function restoreDomain(saved: JsonReader): Range | null {
+  return saved.optional((own) => {
+    const [low, high] = own.statistics(2);
+    if (low <= high) return [low, high] as const;
+    throw new RangeError(`the stored domain is damaged: it runs from ${low} to ${high}`);
+  });
+}
+
+/** Its `range` and `columns` hold values of the data, so they are stored apart, and the columns only by an accumulator. */
+export function restoreCounts(
+  saved: JsonReader,
+  domain: Range | null,
+  columns: RowCounts["columns"] = [],
+): RowCounts {
+  const observations = saved.get("observations").integer();
   return {
-    observations: saved.get("observations").integer(),
+    observations,
     omitted: saved.get("omitted").integer(),
     dimensions: saved.get("dimensions").finite(),
     weightSum: saved.get("weightSum").number(),
@@ -28,6 +43,7 @@ export function restoreCounts(saved: JsonReader, columns: RowCounts["columns"] =
     blocked: saved.get("blocked").boolean(),
     smallestPivot: saved.get("smallestPivot").finite(),
     singular: saved.get("singular").integer(),
+    range: domain ?? (observations > 0 ? [NaN, NaN] : NO_ROWS.range),
     columns,
   };
 }

@@ -6,7 +6,7 @@ import { SparseGram } from "../../linalg/sparse/gram.js";
 import { Absorbed, absorbedLevels, vectorsOf } from "../../solvers/absorbed/absorbed.js";
 import type { Solution } from "../../solvers/linear/report.js";
 import { SparseCovariance } from "../../solvers/linear/sparse-covariance.js";
-import { restoreCounts, saveCounts } from "./counts.js";
+import { restoreCounts, restoreDomain, saveCounts } from "./counts.js";
 import {
   checkVersion,
   restoreDesign,
@@ -54,6 +54,7 @@ export function saveSolution(solution: Solution): { format: string; version: num
     moments: moments && { squares: moments.squares, products: moments.products },
     absorbed: solution.absorbed,
     dates: preconditioner.design.layout.dates,
+    domain: solution.domain,
     formula: preconditioner.design.specification.frame?.recipe,
     model: saveDesign(preconditioner.design, solution.ranges),
     frame: savePreconditioner(preconditioner),
@@ -101,6 +102,7 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     );
     return new SparseCovariance(preconditioner, empty.like(gram), aliased, inverse);
   });
+  const domain = restoreDomain(saved.get("domain"));
   const size = sparse ? 0 : m * m;
   const solution: Solution = {
     preconditioner,
@@ -124,12 +126,13 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
       products: moments.get("products").numbers(m * responses),
     })),
     ranges,
+    domain,
     aliased,
     conditionNumber: saved.get("conditionNumber").number(),
     method,
     refined: saved.get("refined").boolean(),
     errorEstimate: saved.get("errorEstimate").number(),
-    counts: restoreCounts(saved.get("census")),
+    counts: restoreCounts(saved.get("census"), domain),
     ridge: saved.get("ridge").finite(),
     parameters: saved.get("parameters").finite(),
     constants: saved.get("constants").integer(),

@@ -106,6 +106,7 @@ export interface StoredFit {
     readonly tolerance: number;
   };
   readonly dates: readonly string[] | null;
+  readonly domain: Numbers | null;
   readonly formula?: StoredFormula;
   readonly model: StoredDesign;
   readonly frame: StoredPreconditioner;
@@ -135,4 +136,5 @@ export interface StoredState {
     readonly rounding: number;
   }[];
   readonly dates: readonly string[] | null;
+  readonly domain: Numbers | null;
 }

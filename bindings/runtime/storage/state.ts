@@ -1,7 +1,7 @@
 // The state of an accumulator as stored bytes, and back.
 
 import type { JsonReader } from "../../core/json.js";
-import type { ColumnRecord } from "../../design/counts.js";
+import { type ColumnRecord, domainOf } from "../../design/counts.js";
 import type { Design } from "../../design/design.js";
 import type { ColumnStatistics } from "../../design/preconditioning/column-statistics.js";
 import type { Method } from "../../linalg/factor.js";
@@ -9,7 +9,7 @@ import { makeFactor } from "../../linalg/make-factor.js";
 import { PairwiseReduction } from "../../linalg/pairwise.js";
 import type { Clock } from "../streams/forgetting.js";
 import type { AccumulatorState } from "../streams/state.js";
-import { restoreCounts, saveCounts } from "./counts.js";
+import { restoreCounts, restoreDomain, saveCounts } from "./counts.js";
 import { restorePreconditioner, savePreconditioner } from "./design.js";
 import type { StoredColumnStatistics, StoredState } from "./schema.js";
 
@@ -32,6 +32,7 @@ export function saveState({ statistics, counts, pairwise }: AccumulatorState): {
       rounding,
     })),
     dates: pairwise.preconditioner.design.layout.dates,
+    domain: domainOf(pairwise.preconditioner.design, counts.range),
   };
   return { header, numbers };
 }
@@ -64,6 +65,7 @@ export function restoreState(
     },
     counts: restoreCounts(
       header.get("census"),
+      restoreDomain(header.get("domain")),
       header.get("columns").optional((all) => all.list().map(restoreColumn)) ?? [],
     ),
   };

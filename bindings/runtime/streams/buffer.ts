@@ -35,6 +35,8 @@ function costOf({ storage, unknowns }: Design): number {
 export class RowBuffer {
   /** The design's sources, then its outputs, then the weights. */
   private columns: unknown[][] = [];
+  /** Empty unless the batches have an abscissa. */
+  private readonly abscissae: number[] = [];
   private rows = 0;
 
   /** For each source, its levels that the design lacks. */
@@ -51,7 +53,7 @@ export class RowBuffer {
   }
 
   /** Copies the whole of a batch, or else none of it, and says which. */
-  accept(design: Design, { x, y, weights, blocks }: Batch): boolean {
+  accept(design: Design, { x, y, weights, blocks, abscissa }: Batch): boolean {
     // A callback may fail on any row, and must do so while that row can still be refused.
     if (x.rows > Math.max(SMALL_BATCH, costOf(design) / 4) || !y || blocks || design.computed > 0)
       return false;
@@ -75,6 +77,7 @@ export class RowBuffer {
     // Arrow's dates look like numbers, but the design has to hear of them.
     if (design.sources.some(({ column }) => x.holdsDates(column))) return false;
 
+    if (abscissa) this.abscissae.push(...tabulate(x.rows, (row) => abscissa.number(row, 0)));
     const width = values.length / x.rows;
     if (this.rows === 0) this.columns = tabulate(width, () => []);
     for (let k = 0; k < values.length; k++) this.columns[k % width].push(values[k]);
@@ -103,6 +106,10 @@ export class RowBuffer {
     sources.forEach(({ column }, k) => (x[column] = this.columns[k]));
     const y = this.columns.slice(sources.length, -1);
     const weighting = weights.some((weight) => weight !== 1) ? { weights } : {};
-    return makeBatch(new Columns("x", x, null, this.rows), new Columns("y", y, null), weighting);
+    const abscissa = this.abscissae.length > 0 ? new Columns("data", [this.abscissae], null) : null;
+    return makeBatch(new Columns("x", x, null, this.rows), new Columns("y", y, null), {
+      ...weighting,
+      abscissa,
+    });
   }
 }

@@ -18,8 +18,11 @@ function isShared({ buffer }: Float64Array): boolean {
   );
 }
 
-export function columnsIn({ x, y, weights, blocks, extras }: Batch): number {
-  return [x, y, weights, blocks, extras].reduce((sum, table) => sum + (table?.cols ?? 0), 0);
+export function columnsIn({ x, y, weights, blocks, extras, abscissa }: Batch): number {
+  return [x, y, weights, blocks, extras, abscissa].reduce(
+    (sum, table) => sum + (table?.cols ?? 0),
+    0,
+  );
 }
 
 /** Lends the rows that lie in shared memory, and copies the others into `spare` or a larger buffer. */
@@ -54,11 +57,12 @@ export function makeChunk(batch: Batch, start: number, rows: number, spare: Arra
       ? batch.x.whole
       : null;
   const x = slice(whole ?? batch.x);
-  const [y, weights, blocks, extras] = [
+  const [y, weights, blocks, extras, abscissa] = [
     batch.y,
     batch.weights,
     batch.blocks,
     batch.extras ?? null,
+    batch.abscissa ?? null,
   ].map((table) => table && slice(table));
-  return { rows, selected: !whole, x, y, weights, blocks, extras, buffer };
+  return { rows, selected: !whole, x, y, weights, blocks, extras, abscissa, buffer };
 }

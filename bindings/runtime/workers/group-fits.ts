@@ -1,6 +1,7 @@
 // The fits of groups as plain data, on their way back from a worker.
 
 import { JsonReader, toStorable } from "../../core/json.js";
+import { domainOf } from "../../design/counts.js";
 import type { Design } from "../../design/design.js";
 import type { GroupFit, Records } from "../../solvers/small/groups.js";
 import { LISTED, type Listed } from "../../solvers/small/solution.js";
@@ -13,7 +14,8 @@ export interface Deferred extends Listed {
 }
 
 type SentRecords = Omit<Records, "workingBasis"> & { readonly stored: string };
-export type Sent = SentRecords | (Listed & { readonly stored: string }) | null;
+type SentSolution = Listed & Pick<Solution, "counts"> & { readonly stored: string };
+export type Sent = SentRecords | SentSolution | null;
 
 export function encodeFits(fits: readonly GroupFit[]): Sent[] {
   return convertEach(fits, (fit): Sent => {
@@ -24,7 +26,7 @@ export function encodeFits(fits: readonly GroupFit[]): Sent[] {
     const listed = Object.fromEntries(
       [...LISTED, "aliased", "counts"].map((field) => [field, fit[field as keyof Listed]]),
     );
-    return { ...(listed as unknown as Listed), stored: JSON.stringify(saveSolution(fit)) };
+    return { ...(listed as unknown as SentSolution), stored: JSON.stringify(saveSolution(fit)) };
   });
 }
 
@@ -35,12 +37,21 @@ export function decodeFits(
   first: number,
 ): (Records | Deferred | null)[] {
   return convertEach(sent, (fit): Records | Deferred => {
-    if (!("values" in fit))
-      return { ...fit, restore: () => restoreSolution(JSON.parse(fit.stored), undefined) };
+    if (!("values" in fit)) return { ...fit, restore: () => restoreSent(fit, design) };
     const saved = new JsonReader("reply", JSON.parse(fit.stored));
     const workingBasis = saved.optional((own) => design.equations[0].restore(own));
     return { first: first + fit.first, values: fit.values, workingBasis };
   });
+}
+
+/** A worker sees only numbers, and knows neither of a formula nor of dates. */
+function restoreSent({ stored, counts }: SentSolution, design: Design): Solution {
+  const known = toStorable({
+    formula: design.specification.frame?.recipe,
+    dates: design.layout.dates,
+    domain: domainOf(design, counts.range),
+  });
+  return restoreSolution(Object.assign(JSON.parse(stored), known), undefined);
 }
 
 /** Groups that shared one object still do. */

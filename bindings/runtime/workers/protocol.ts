@@ -21,6 +21,7 @@ export interface Job {
   readonly weights: Slice | null;
   readonly blocks: Slice | null;
   readonly extras: Slice | null;
+  readonly abscissa: Slice | null;
   /** Holds the runs that had to be copied. It moves to the worker, and comes back to be filled again. */
   readonly buffer: ArrayBuffer;
 }

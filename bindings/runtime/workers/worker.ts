@@ -35,6 +35,7 @@ function work(job: Job): Reply {
     weights: job.weights && table(job.weights),
     blocks: job.blocks && table(job.blocks),
     extras: job.extras && table(job.extras),
+    abscissa: job.abscissa && table(job.abscissa),
   };
   const selected = job.selected ? batch : design.select(batch);
   const result =

@@ -4,7 +4,7 @@ import { DDPanel } from "../../core/dd-panel.js";
 import { UPDATE_ERROR } from "../../core/error-model.js";
 import { NumericalError } from "../../core/errors.js";
 import { norm, tabulate, timesPowerOfTwo } from "../../core/numbers.js";
-import type { RowCounts } from "../../design/counts.js";
+import { domainOf, type RowCounts } from "../../design/counts.js";
 import { probeRanges, type Range } from "../../design/fingerprint.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import type { Method } from "../../linalg/factor.js";
@@ -43,6 +43,8 @@ export interface Solution extends Uncertainty {
   readonly moments: Moments | null;
   /** Where any callbacks are probed, to know them again. */
   readonly ranges: readonly Range[];
+  /** The least and greatest value of the only predictor, over the rows that count. See `domainOf`. */
+  readonly domain: Range | null;
   readonly aliased: readonly number[];
   readonly conditionNumber: number;
   readonly method: Method;
@@ -126,6 +128,7 @@ export function report(
     ...system.uncertainty(),
     moments: momentsOf(problem.data),
     ranges: probeRanges(preconditioner.design, counts),
+    domain: domainOf(preconditioner.design, counts.range),
     aliased: rank.aliased,
     conditionNumber: rank.aliased.length < unknowns ? Math.max(1, rank.condition) : NaN,
     method: reduction.method,

@@ -3,6 +3,7 @@
 import { PROMISE, ROUNDOFF } from "../../core/error-model.js";
 import { tabulate } from "../../core/numbers.js";
 import { scoped } from "../../core/workspace.js";
+import { domainOf } from "../../design/counts.js";
 import type { Design } from "../../design/design.js";
 import { probeRanges } from "../../design/fingerprint.js";
 import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
@@ -79,6 +80,7 @@ export function* fitWide(
     sparse: null,
     nullVectors: new Float64Array(),
     ranges: probeRanges(design, counts),
+    domain: domainOf(design, counts.range),
     aliased: tabulate(m, (k) => k).filter((k) => !kept.has(k)),
     conditionNumber: Math.max(1, independent.condition),
     method: "qr",

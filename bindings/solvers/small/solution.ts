@@ -9,12 +9,13 @@ import {
   LOG_WEIGHTS,
   OBSERVATIONS,
   OMITTED,
+  RANGE,
   REFINED,
   SQUARES,
   unpack,
   WEIGHT_SUM,
 } from "../../core/small.js";
-import { NO_ROWS, type RowCounts } from "../../design/counts.js";
+import { domainOf, NO_ROWS, type RowCounts } from "../../design/counts.js";
 import type { Design } from "../../design/design.js";
 import { type AffineMap, makeAffineMap } from "../../design/preconditioning/affine-map.js";
 import type { Chebyshev } from "../../design/preconditioning/chebyshev.js";
@@ -98,6 +99,7 @@ export class SmallSolution {
     const level = constant === design.equations[0].constant ? null : saved[LEVEL];
     const n = saved[OBSERVATIONS];
     const [sum, logarithm] = [saved[WEIGHT_SUM] || n, saved[LOG_WEIGHTS]];
+    const range = [saved[RANGE], saved[RANGE + 1]] as const;
 
     const dot = (a: number[], b: number[]): number => a.reduce((sum, v, i) => sum + v * b[i], 0);
     const columns = tabulate(m, (k) => r.map((row) => row[k]));
@@ -128,9 +130,11 @@ export class SmallSolution {
         products: Float64Array.from(columns, (column, k) => dot(column, fitted) * maps[k].scale),
       },
       ranges: [],
+      domain: domainOf(design, range),
       counts: {
         ...NO_ROWS,
         ...estimates.counts,
+        range,
         dimensions: n,
         weightSum: sum,
         logDeterminant: logarithm,

@@ -91,6 +91,10 @@ export function load(
   batch.x.copy(start, rows, problem.data);
   batch.y?.copyColumn(0, start, rows, problem.data.address(inputs));
   batch.weights?.copyColumn(0, start, rows, problem.data.address(inputs + 1));
+  if (batch.abscissa) {
+    problem.abscissa = problem.data.address(inputs + 2);
+    batch.abscissa.copyColumn(0, start, rows, problem.abscissa);
+  } else if (design.univariate) problem.abscissa = problem.data.at;
   for (let g = first; g <= end; g++) heap[problem.offsets + g - first] = offsets[g] - start;
   const omit = design.specification.missing === "omit";
   if ((omit || batch.weights) && !problem.screen(batch.weights !== null, omit)) return null;
