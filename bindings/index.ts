@@ -37,6 +37,8 @@ export {
   type JointContrast,
 } from "./api/contrast.js";
 export { equation, type EquationOptions } from "./api/equation.js";
+export { invert, type InvertOptions } from "./api/invert.js";
+export type { Inversion } from "./inference/inversion/invert.js";
 export { type Anova, anova } from "./api/anova.js";
 export { diagnose } from "./api/diagnose.js";
 export type { Diagnostics } from "./inference/diagnostics.js";

@@ -25,11 +25,17 @@ export interface Intervals {
   readonly predictionUpper?: Float64Array;
 }
 
+/** @internal The deviation of an output's error at weight 1. */
+export function sigmaOf(solution: Solution, output: number): number {
+  const { metric } = solution.preconditioner.design.specification;
+  return noiseOf(solution, output) * (metric?.deviations[output] ?? 1);
+}
+
 /** @internal */
 export function intervalsAt(solution: Solution, { x, weights }: Batch, level: number): Intervals {
   const { preconditioner, counts } = solution;
   const { design } = preconditioner;
-  const { outputs: q, specification } = design;
+  const q = design.outputs;
   const evaluate = (estimate: Partial<Predicting>): Omit<Predictions, "residuals"> =>
     x.rows > 0
       ? runOn(
@@ -41,11 +47,7 @@ export function intervalsAt(solution: Solution, { x, weights }: Batch, level: nu
   const robust = isSandwich(solution);
   const { fitted: fit, variances } = evaluate({ withVariances: !robust });
 
-  // The deviation of each output's error at weight 1.
-  const sigmas = tabulate(
-    q,
-    (o) => noiseOf(solution, o) * (specification.metric?.deviations[o] ?? 1),
-  );
+  const sigmas = tabulate(q, (o) => sigmaOf(solution, o));
   const units = tabulate(q, (o) =>
     robust ? 1 / preconditioner.outputs[o].scale : unitOf(solution, o),
   );
@@ -144,8 +146,8 @@ function bound(
   }
 }
 
-/** `Math.hypot` is slow, and only needed near overflow or underflow. */
-function hypot(a: number, b: number): number {
+/** @internal `Math.hypot` is slow, and only needed near overflow or underflow. */
+export function hypot(a: number, b: number): number {
   const square = a * a + b * b;
   return square > 1e-280 && square < 1e280 ? Math.sqrt(square) : Math.hypot(a, b);
 }

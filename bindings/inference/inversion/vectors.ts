@@ -1,0 +1,23 @@
+// Loops over typed arrays, whose own `map` and `filter` take several times as long.
+
+/** f(0), …, f(n − 1) */
+export function generate(n: number, f: (k: number) => number): Float64Array {
+  const values = new Float64Array(n);
+  for (let k = 0; k < n; k++) values[k] = f(k);
+  return values;
+}
+
+/** The positions below n that pass a test. */
+export function which(n: number, test: (k: number) => boolean): Int32Array {
+  const positions = new Int32Array(n);
+  let count = 0;
+  for (let k = 0; k < n; k++) if (test(k)) positions[count++] = k;
+  return positions.subarray(0, count);
+}
+
+export function gather<T extends Float64Array | Int32Array>(values: T, positions: Int32Array): T {
+  const n = positions.length;
+  const picked = values instanceof Int32Array ? new Int32Array(n) : new Float64Array(n);
+  for (let k = 0; k < n; k++) picked[k] = values[positions[k]];
+  return picked as T;
+}
