@@ -35,6 +35,13 @@ export class Lanes {
     return v128.shuffle<f64>(a, b, 1, 3);
   }
 
+  /** Stores the lesser of one pair, and then the greater of another. */
+  @inline
+  static storeRange(at: usize, least: v128, most: v128): void {
+    v128.store64_lane(at, f64x2.pmin(least, Lanes.seconds(least, least)), 0);
+    v128.store64_lane(at, f64x2.pmax(most, Lanes.seconds(most, most)), 0, 8);
+  }
+
   /** The pair at offset `at` of a vector `bytes` long, with zero for an entry past its end. */
   @inline
   static loadWithin(vector: usize, at: usize, bytes: usize): v128 {

@@ -98,12 +98,17 @@ export function fitSmall(
     const n = Entry.index(offsets, g + 1) - start;
     if (n <= m || Entry.get(record, Field.ErrorEstimate) > 0) continue;
     Entry.set(record, Field.Observations, <f64>n);
-    if (abscissa) findRange(n, abscissa + start * 8, record + Field.Range * 8);
-    if (line && rough && n <= MAX_ROUGH_POINTS) {
-      // Inlined twice, so that no weights cost nothing.
-      if (weights && Line.fit(n, x, y, weights, tolerance, record)) continue;
-      if (!weights && Line.fit(n, x, y, 0, tolerance, record)) continue;
-    }
+    // Inlined twice, so that no weights cost nothing.
+    const solved =
+      line &&
+      rough &&
+      n <= MAX_ROUGH_POINTS &&
+      (weights
+        ? Line.fit(n, x, y, weights, tolerance, record)
+        : Line.fit(n, x, y, 0, tolerance, record));
+    if (abscissa && !(solved && abscissa == data))
+      findRange(n, abscissa + start * 8, record + Field.Range * 8);
+    if (solved) continue;
 
     const sought = !operations && m == inputs;
     State.constant = sought ? findConstant(n, inputs, x, stride) : constant;

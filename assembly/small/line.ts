@@ -13,7 +13,7 @@ import { RANK_MARGIN, Solution } from "./solution";
 import { Entry, Field } from "./state";
 
 export class Line {
-  /** Records the line if it is sure to keep the promise. `weights` is 0 if there are none. */
+  /** Records the line, and the range of x, if it is sure to keep the promise. `weights` is 0 if there are none. */
   @inline
   static fit(n: usize, x: usize, y: usize, weights: usize, tolerance: f64, record: usize): bool {
     // The guess goes through the middle point, parallel to the chord. For sorted data that is close.
@@ -33,8 +33,13 @@ export class Line {
     // prettier-ignore
     let sw = lone, su = f64x2.mul(lone, u), sv = f64x2.mul(lone, v),
         suu = f64x2.mul(su, u), suv = f64x2.mul(su, v), svv = f64x2.mul(sv, v);
+    let least = v128.load64_splat(x);
+    let most = least;
     for (let at = (n & 1) * 8; at < n * 8; at += 16) {
-      u = f64x2.sub(v128.load(x + at), centres);
+      const pair = v128.load(x + at);
+      least = f64x2.pmin(least, pair);
+      most = f64x2.pmax(most, pair);
+      u = f64x2.sub(pair, centres);
       v = Lanes.madd(tilts, u, f64x2.sub(v128.load(y + at), heights));
       const wu = weights ? f64x2.mul(v128.load(weights + at), u) : u;
       const wv = weights ? f64x2.mul(v128.load(weights + at), v) : v;
@@ -93,6 +98,7 @@ export class Line {
       Solution.inRange(spread);
     if (sound) {
       Entry.set(record, Field.ErrorEstimate, estimate);
+      Lanes.storeRange(record + Field.Range * 8, least, most);
       Entry.set(record, Field.Squares, squares);
       Entry.set(record, Field.Explained, slope * slope * spread);
       v128.store(record + Field.End * 8, f64x2(intercept + 0, slope + 0));

@@ -34,8 +34,5 @@ export function findRange(n: usize, x: usize, out: usize): void {
     least = f64x2.pmin(least, v128.load64_splat(x));
     most = f64x2.pmax(most, v128.load64_splat(x));
   }
-  least = f64x2.pmin(least, otherLeast);
-  most = f64x2.pmax(most, otherMost);
-  v128.store64_lane(out, f64x2.pmin(least, Lanes.seconds(least, least)), 0);
-  v128.store64_lane(out, f64x2.pmax(most, Lanes.seconds(most, most)), 0, 8);
+  Lanes.storeRange(out, f64x2.pmin(least, otherLeast), f64x2.pmax(most, otherMost));
 }

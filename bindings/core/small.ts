@@ -19,7 +19,7 @@ export const OMITTED = 8;
 /** Σw and Σ ln w, which the kernel leaves to its caller. Both are zero without weights. */
 export const WEIGHT_SUM = 9;
 export const LOG_WEIGHTS = 10;
-/** The least and the greatest abscissa. Both are zero if there is none. */
+/** The least and the greatest abscissa. They mean nothing if there is none. */
 export const RANGE = 11;
 export const END = 13;
 

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import {
   Accumulator,
   bspline,
@@ -322,6 +323,17 @@ describe("the domain", () => {
     });
   });
 
+  test("has the extremes of short lines, wherever they lie", () => {
+    const offsets = range(101).map((g) => 7 * g + (g % 4));
+    const [u, v] = random.matrix(2, offsets[100]);
+    const fits = fitMany(u, v, { offsets });
+    for (const g of range(100)) {
+      const [own, theirs] = [u, v].map((all) => all.slice(offsets[g], offsets[g + 1]));
+      for (const model of [fits.get(g), fit(own, theirs)])
+        expect(domainOf(model)).toEqual(extremes(own));
+    }
+  });
+
   test("has the extremes that a sample misses", () => {
     const many = Float64Array.from(range(2e5), () => random.uniform());
     [many[77_777], many[199_999]] = [-0.01, 1.01];
@@ -341,6 +353,14 @@ describe("the domain", () => {
       'y ~ as.numeric(g == "a")',
     ])
       expect(domainOf(fit(formula, data))).toBeNull();
+  });
+
+  test("is unknown in version 1, even after more rows", () => {
+    const sample = (name) => readFileSync(new URL(`../stored/${name}`, import.meta.url));
+    const state = Accumulator.deserialize<{ outputs: 2 }>(sample("accumulator-1.bin"));
+    state.add({ t: [1001, 1002] }, { u: [1, 2], v: [3, 4] });
+    for (const model of [Fit.fromJSON(sample("fit-1.json").toString()), state.solve()])
+      expect(() => invert(model, 5, { output: "u" })).toThrow(/stored without the range/);
   });
 
   test("must be given for a model that was stored without one", () => {
