@@ -11,7 +11,7 @@ export { axpy, dot, rescale } from "./vector";
 export { allFinite, allPositive, transpose, widen } from "./tile/pack";
 export * from "./tile/gaps";
 export { heaviest, columnStatistics } from "./tile/statistics";
-export { widenExtremes } from "./tile/extremes";
+export { findRange, widenExtremes } from "./tile/extremes";
 export { factorBlocks } from "./tile/blocks";
 export { maskWeightless, multiply, rootWeights, sumProducts, sumWeights } from "./tile/whiten";
 

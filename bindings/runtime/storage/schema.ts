@@ -109,6 +109,7 @@ export interface StoredFit {
   readonly figures?: { readonly iterations?: number; readonly active?: Numbers };
   readonly rounding?: number;
   readonly dates: readonly string[] | null;
+  readonly domain: Numbers | null;
   readonly formula?: StoredFormula;
   readonly model: StoredDesign;
   readonly frame: StoredPreconditioner;
@@ -138,4 +139,5 @@ export interface StoredState {
     readonly rounding: number;
   }[];
   readonly dates: readonly string[] | null;
+  readonly domain: Numbers | null;
 }

@@ -1,13 +1,16 @@
 // The fits of groups as plain data, on their way back from a worker.
 
 import { JsonReader, toStorable } from "../../core/json.js";
+import { domainOf } from "../../design/counts.js";
 import type { Design } from "../../design/design.js";
+import type { Solution } from "../../solvers/linear/report.js";
 import type { GroupFit, Records } from "../../solvers/small/groups.js";
 import { type Deferred, LISTED, type Listed } from "../../solvers/small/solution.js";
 import { restoreSolution, saveSolution } from "../storage/fit.js";
 
 type SentRecords = Omit<Records, "workingBasis"> & { readonly stored: string };
-export type Sent = SentRecords | (Listed & { readonly stored: string }) | null;
+type SentSolution = Listed & Pick<Solution, "counts"> & { readonly stored: string };
+export type Sent = SentRecords | SentSolution | null;
 
 export function encodeFits(fits: readonly GroupFit[]): Sent[] {
   return convertEach(fits, (fit): Sent => {
@@ -21,7 +24,7 @@ export function encodeFits(fits: readonly GroupFit[]): Sent[] {
         fit[field as keyof Listed],
       ]),
     );
-    return { ...(listed as unknown as Listed), stored: JSON.stringify(saveSolution(fit)) };
+    return { ...(listed as unknown as SentSolution), stored: JSON.stringify(saveSolution(fit)) };
   });
 }
 
@@ -32,12 +35,21 @@ export function decodeFits(
   first: number,
 ): (Records | Deferred | null)[] {
   return convertEach(sent, (fit): Records | Deferred => {
-    if (!("values" in fit))
-      return { ...fit, complete: () => restoreSolution(JSON.parse(fit.stored), undefined) };
+    if (!("values" in fit)) return { ...fit, complete: () => restoreSent(fit, design) };
     const saved = new JsonReader("reply", JSON.parse(fit.stored));
     const workingBasis = saved.optional((own) => design.equations[0].restore(own));
     return { first: first + fit.first, values: fit.values, workingBasis };
   });
+}
+
+/** A worker sees only numbers, and knows neither of a formula nor of dates. */
+function restoreSent({ stored, counts }: SentSolution, design: Design): Solution {
+  const known = toStorable({
+    formula: design.specification.frame?.recipe,
+    dates: design.layout.dates,
+    domain: domainOf(design, counts.range),
+  });
+  return restoreSolution(Object.assign(JSON.parse(stored), known), undefined);
 }
 
 /** Groups that shared one object still do. */

@@ -1,6 +1,7 @@
 // A minimum as the linear fit that it is on its own tangent, so that all inference serves it.
 
 import { exponentOf, timesPowerOfTwo } from "../../core/numbers.js";
+import { domainOf } from "../../design/counts.js";
 import type { Place } from "../../design/curves/curve.js";
 import { QrFactor } from "../../linalg/qr-factor.js";
 import type { Solution } from "../linear/report.js";
@@ -113,6 +114,7 @@ export class CurveSolution {
       nullVectors: new Float64Array(),
       moments: null,
       ranges: [],
+      domain: domainOf(rows.design, counts.range),
       aliased: [...aliased].sort((a, b) => a - b),
       conditionNumber: this.conditionNumber(),
       method: "qr",
