@@ -15,6 +15,12 @@ const PI_LOW = 3.178650954705639e-8;
 /** 1.5·2⁵². Adding it rounds a number to a whole one, which is then in the last bits of the sum. */
 const ROUNDER = 6755399441055744.0;
 
+/** The constants of `exp`, in pairs. V8 would build each from its bits at every use. */
+// prettier-ignore
+const REDUCTION = memory.data<f64>([
+  Math.LOG2E, Math.LOG2E, ROUNDER, ROUNDER, -LN2_HIGH, -LN2_HIGH, -LN2_LOW, -LN2_LOW, 1, 1, 708, 708, -746, -746,
+], 16);
+
 /** (eʳ − 1 − r)/r², for |r| ≤ ½ log 2. */
 const EXP = memory.data<f64>([
   0.5000000000000001, 0.16666666666666669, 0.04166666666662404, 0.008333333333330055,
@@ -61,16 +67,16 @@ export class Elementary {
   /** exp(x + low), for a tiny `low`. Declines results near the ends of the range, but not zero. */
   @inline
   static exp(x: v128, low: v128): v128 {
-    const rounded = Lanes.madd(x, f64x2.splat(Math.LOG2E), f64x2.splat(ROUNDER));
-    const k = f64x2.sub(rounded, f64x2.splat(ROUNDER));
-    const high = Lanes.madd(k, f64x2.splat(-LN2_HIGH), x);
-    const r = f64x2.add(high, Lanes.madd(k, f64x2.splat(-LN2_LOW), low));
+    const rounded = Lanes.madd(x, v128.load(REDUCTION), v128.load(REDUCTION, 16));
+    const k = f64x2.sub(rounded, v128.load(REDUCTION, 16));
+    const high = Lanes.madd(k, v128.load(REDUCTION, 32), x);
+    const r = f64x2.add(high, Lanes.madd(k, v128.load(REDUCTION, 48), low));
     const square = f64x2.mul(r, r);
     const rest = Lanes.madd(Polynomial.septic(EXP + 16, r), square, Polynomial.linear(EXP, r));
-    const reduced = f64x2.add(f64x2.splat(1), Lanes.madd(rest, square, r));
+    const reduced = f64x2.add(v128.load(REDUCTION, 64), Lanes.madd(rest, square, r));
     const value = i64x2.add(reduced, i64x2.shl(rounded, 52));
-    const ordinary = Elementary.where(f64x2.lt(f64x2.abs(x), f64x2.splat(708)), value);
-    return v128.andnot(ordinary, f64x2.lt(x, f64x2.splat(-746)));
+    const ordinary = Elementary.where(f64x2.lt(f64x2.abs(x), v128.load(REDUCTION, 80)), value);
+    return v128.andnot(ordinary, f64x2.lt(x, v128.load(REDUCTION, 96)));
   }
 
   /** The k for which x/2ᵏ is from √½ to √2. NaN unless x is positive, normal and finite. */

@@ -50,95 +50,109 @@ class Logic {
   }
 }
 
+/** An instruction is its code, and then an address and a step for its result and for each of three operands. */
+class Instruction {
+  static readonly BYTES: usize = 36;
+
+  /** Of the result, which is operand 0, or of another. */
+  @inline
+  static address(at: usize, operand: usize): usize {
+    return load<usize>(at + 8 * operand, 4);
+  }
+
+  @inline
+  static step(at: usize, operand: usize): usize {
+    return load<usize>(at + 8 * operand, 8);
+  }
+}
+
 /** The operations that most of the time goes to. Given a constant code, the choice is compiled away. */
 class Hot {
   @inline
   static of(code: Code, x: v128, y: v128): v128 {
+    const zero = f64x2.splat(0);
     if (code == Code.Add) return f64x2.add(x, y);
     if (code == Code.Subtract) return f64x2.sub(x, y);
     if (code == Code.Multiply) return f64x2.mul(x, y);
-    if (code == Code.StrongProduct) {
-      const zero = f64x2.splat(0);
+    if (code == Code.StrongProduct)
       return v128.and(f64x2.mul(x, y), v128.and(f64x2.ne(x, zero), f64x2.ne(y, zero)));
-    }
     if (code == Code.Divide) return f64x2.div(x, y);
     if (code == Code.Exp) return Elementary.exp(x, f64x2.splat(-0.0));
     if (code == Code.Log) return Elementary.log(x);
-    return code == Code.Power ? Elementary.power(x, y) : Elementary.sine(x, y);
+    if (code == Code.Power) return Elementary.power(x, y);
+    return Elementary.sine(x, code == Code.Sin ? zero : f64x2.splat(0.5));
   }
 
-  /** Returns whether an elementary function declined any entry. */
+  /** Returns whether an elementary function declined any entry: see elementary.ts. */
   @inline
-  static loop(
-    code: Code,
-    end: usize,
-    out: usize,
-    a: usize,
-    aStep: usize,
-    b: usize,
-    bStep: usize,
-  ): bool {
-    let declined = 0;
+  static run(code: Code, at: usize, bytes: usize): bool {
+    let out = Instruction.address(at, 0);
+    let a = Instruction.address(at, 1);
+    let b = Instruction.address(at, 2);
+    const aStep = Instruction.step(at, 1);
+    const bStep = Instruction.step(at, 2);
+    const end = out + bytes;
+    if (code < Code.Divide) {
+      for (; out + 48 < end; out += 64, a += 4 * aStep, b += 4 * bStep) {
+        v128.store(out, Hot.of(code, v128.load(a), v128.load(b)));
+        v128.store(out, Hot.of(code, v128.load(a + aStep), v128.load(b + bStep)), 16);
+        v128.store(out, Hot.of(code, v128.load(a + 2 * aStep), v128.load(b + 2 * bStep)), 32);
+        v128.store(out, Hot.of(code, v128.load(a + 3 * aStep), v128.load(b + 3 * bStep)), 48);
+      }
+    }
+    let declined = f64x2.splat(0);
     for (; out < end; out += 16, a += aStep, b += bStep) {
       const z = Hot.of(code, v128.load(a), v128.load(b));
       v128.store(out, z);
-      if (code >= Code.Exp) declined |= i64x2.bitmask(f64x2.ne(z, z));
+      if (code >= Code.Exp) declined = v128.or(declined, f64x2.ne(z, z));
     }
-    return declined != 0;
+    return v128.any_true(declined);
   }
 }
 
-/** The phases of the sine and of the cosine. */
-const PHASES = memory.data<f64>([0, 0, 0.5, 0.5]);
-
-function arithmetic(
-  code: i32,
-  rows: usize,
-  out: usize,
-  a: usize,
-  aStep: usize,
-  b: usize,
-  bStep: usize,
-): void {
-  const end = out + rows * 8;
-  if (code == Code.Add) Hot.loop(Code.Add, end, out, a, aStep, b, bStep);
-  else if (code == Code.Subtract) Hot.loop(Code.Subtract, end, out, a, aStep, b, bStep);
-  else if (code == Code.Multiply) Hot.loop(Code.Multiply, end, out, a, aStep, b, bStep);
-  else if (code == Code.Divide) Hot.loop(Code.Divide, end, out, a, aStep, b, bStep);
-  else Hot.loop(Code.StrongProduct, end, out, a, aStep, b, bStep);
+// Each has a function of its own. In one function, the optimiser would merge their loops before it saw the codes.
+function add(at: usize, bytes: usize): bool {
+  return Hot.run(Code.Add, at, bytes);
 }
-
-/** Returns whether it left some entries NaN for the caller to work out: see elementary.ts. */
-function elementary(
-  code: i32,
-  rows: usize,
-  out: usize,
-  a: usize,
-  aStep: usize,
-  b: usize,
-  bStep: usize,
-): bool {
-  const end = out + rows * 8;
-  if (code == Code.Exp) return Hot.loop(Code.Exp, end, out, a, aStep, b, bStep);
-  if (code == Code.Log) return Hot.loop(Code.Log, end, out, a, aStep, b, bStep);
-  if (code == Code.Power) return Hot.loop(Code.Power, end, out, a, aStep, b, bStep);
-  return Hot.loop(Code.Sin, end, out, a, aStep, PHASES + 16 * (code - Code.Sin), 0);
+function subtract(at: usize, bytes: usize): bool {
+  return Hot.run(Code.Subtract, at, bytes);
+}
+function multiply(at: usize, bytes: usize): bool {
+  return Hot.run(Code.Multiply, at, bytes);
+}
+function strongProduct(at: usize, bytes: usize): bool {
+  return Hot.run(Code.StrongProduct, at, bytes);
+}
+function divide(at: usize, bytes: usize): bool {
+  return Hot.run(Code.Divide, at, bytes);
+}
+function exp(at: usize, bytes: usize): bool {
+  return Hot.run(Code.Exp, at, bytes);
+}
+function log(at: usize, bytes: usize): bool {
+  return Hot.run(Code.Log, at, bytes);
+}
+function power(at: usize, bytes: usize): bool {
+  return Hot.run(Code.Power, at, bytes);
+}
+function sin(at: usize, bytes: usize): bool {
+  return Hot.run(Code.Sin, at, bytes);
+}
+function cos(at: usize, bytes: usize): bool {
+  return Hot.run(Code.Cos, at, bytes);
 }
 
 /** The other operations share one loop, which saves bytes. */
-function elementwise(
-  code: i32,
-  rows: usize,
-  out: usize,
-  a: usize,
-  aStep: usize,
-  b: usize,
-  bStep: usize,
-  c: usize,
-  cStep: usize,
-): void {
+function other(code: i32, at: usize, bytes: usize): void {
+  let out = Instruction.address(at, 0);
+  let a = Instruction.address(at, 1);
+  let b = Instruction.address(at, 2);
+  let c = Instruction.address(at, 3);
+  const aStep = Instruction.step(at, 1);
+  const bStep = Instruction.step(at, 2);
+  const cStep = Instruction.step(at, 3);
   const zero = f64x2.splat(0);
-  for (const end = out + rows * 8; out < end; out += 16, a += aStep, b += bStep) {
+  for (const end = out + bytes; out < end; out += 16, a += aStep, b += bStep) {
     const x = v128.load(a);
     const y = v128.load(b);
     let z: v128;
@@ -174,27 +188,30 @@ function elementwise(
   }
 }
 
-/** An instruction is its code, and then an address and a step for its result and for each of three operands. */
-const INSTRUCTION_BYTES: usize = 36;
-
 /**
  * Carries out the instructions from `at` to `end`. It stops at one that the caller must finish, and returns
  * its address: one with a negative code, or one that declined some entries.
  */
 export function runTape(at: usize, end: usize, rows: usize): usize {
-  for (; at < end; at += INSTRUCTION_BYTES) {
+  for (; at < end; at += Instruction.BYTES) {
     const code = load<i32>(at);
-    const out = load<usize>(at, 4);
-    const n = load<usize>(at, 8) ? rows : 2;
-    const a = load<usize>(at, 12);
-    const aStep = load<usize>(at, 16);
-    const b = load<usize>(at, 20);
-    const bStep = load<usize>(at, 24);
-    if (code < 0) break;
-    if (code <= Code.Divide) arithmetic(code, n, out, a, aStep, b, bStep);
-    else if (code < Code.Exp)
-      elementwise(code, n, out, a, aStep, b, bStep, load<usize>(at, 28), load<usize>(at, 32));
-    else if (elementary(code, n, out, a, aStep, b, bStep)) break;
+    const bytes = Instruction.step(at, 0) ? rows * 8 : 16;
+    let unfinished = code < 0;
+    // prettier-ignore
+    switch (code) {
+      case Code.Add: add(at, bytes); break;
+      case Code.Subtract: subtract(at, bytes); break;
+      case Code.Multiply: multiply(at, bytes); break;
+      case Code.StrongProduct: strongProduct(at, bytes); break;
+      case Code.Divide: divide(at, bytes); break;
+      case Code.Exp: unfinished = exp(at, bytes); break;
+      case Code.Log: unfinished = log(at, bytes); break;
+      case Code.Power: unfinished = power(at, bytes); break;
+      case Code.Sin: unfinished = sin(at, bytes); break;
+      case Code.Cos: unfinished = cos(at, bytes); break;
+      default: if (!unfinished) other(code, at, bytes);
+    }
+    if (unfinished) break;
   }
   return at;
 }

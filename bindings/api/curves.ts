@@ -20,7 +20,7 @@ import type { Design } from "../design/design.js";
 import type { Formula } from "../design/formula/formula.js";
 import type { Frame } from "../design/formula/frame.js";
 import type { Iteration, Plan } from "../solvers/nonlinear/attempts.js";
-import { curveOf } from "../solvers/nonlinear/objective.js";
+import { curveOf } from "../solvers/nonlinear/rows.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
 import { type Bounds, readBounds, readByName } from "./bounds.js";
 import { frameFor, isSelective, readWith, taught, translate } from "./formula.js";

@@ -28,6 +28,11 @@ export interface PredictOptions {
   readonly derivative?: number | string | Readonly<Record<string, number>>;
 }
 
+function copyOf(figures: object): object {
+  const entries = Object.entries(figures);
+  return Object.fromEntries(entries.map(([key, own]) => [key, own?.slice?.() ?? own]));
+}
+
 /** A stored model. Its other fields are described in docs/formats.md. */
 export interface FitJSON {
   readonly format: string;
@@ -129,7 +134,7 @@ export class Fit<S extends Statistic = Unstated> {
     // The caller may change these, and the solution must not follow.
     return Object.assign(
       new Fit<S>(design, solution, learned, solution),
-      solution.figures && structuredClone(solution.figures),
+      solution.figures && copyOf(solution.figures),
       {
         coefficients: solution.coefficients.slice(),
         standardErrors: solution.standardErrors.slice(),

@@ -60,12 +60,13 @@ export function mergeFields<State>(merges: { [K in keyof State]: Merge<State[K]>
 export const add: Merge<Float64Array> = (a, b) => a.map((value, k) => value + b[k]);
 
 /** For values that belong to rows. */
-export const concatenate: Merge<Float64Array> = (a, b) => {
-  const both = new Float64Array(a.length + b.length);
-  both.set(a);
-  both.set(b, a.length);
-  return both;
-};
+export const concatenate: Merge<Float64Array> = (a, b) => joined([a, b]);
+
+export function joined(parts: readonly Float64Array[]): Float64Array {
+  const all = new Float64Array(parts.reduce((sum, { length }) => sum + length, 0));
+  parts.reduce((at, part) => (all.set(part, at), at + part.length), 0);
+  return all;
+}
 
 export interface Request<Args = unknown, State = unknown> {
   readonly pass: Pass<Args, State>;

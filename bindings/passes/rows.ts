@@ -1,6 +1,6 @@
 import { Panel } from "../core/panel.js";
 import { scoped, view } from "../core/workspace.js";
-import { concatenate, inTurn, type Pass } from "./pass.js";
+import { concatenate, inTurn, joined, type Pass } from "./pass.js";
 import { statisticsPass } from "./statistics.js";
 
 /** The rows themselves, one after another: the inputs of the first equation, the outputs, and the weight. */
@@ -17,7 +17,7 @@ const rowsPass: Pass<null, Float64Array> = {
           [...sources, tile.weights.at].forEach((at, k) => columns.view(k).set(view(at, rows)));
           tiles.push(columns.transposed().save());
         }),
-      finish: () => (tiles.length > 0 ? tiles.reduce(concatenate) : new Float64Array()),
+      finish: () => joined(tiles),
     };
   },
   merge: concatenate,

@@ -50,6 +50,7 @@ function prepare(knots) {
     gatherPass: null,
     statisticsPass: null,
     factorPass: { ...feeding, method: "cholesky" },
+    describingFactorPass: { ...feeding, method: "cholesky" },
     residualsPass: {
       preconditioner,
       x: Float64Array.of(...working.map((v) => v / 2), ...range(m).fill(0)),

@@ -2,8 +2,8 @@
 
 import { apply, number, reduce, type Application, type Expression } from "./expression.js";
 
-const ZERO = /* @__PURE__ */ number(0);
-const ONE = /* @__PURE__ */ number(1);
+export const ZERO = /* @__PURE__ */ number(0);
+export const ONE = /* @__PURE__ */ number(1);
 
 const is = (e: Expression, value: number): boolean => e.op === "number" && e.value === value;
 
@@ -11,7 +11,7 @@ function negate(a: Expression): Expression {
   return is(a, 0) ? ZERO : a.op === "negate" ? a.args[0] : apply("negate", a);
 }
 
-function plus(a: Expression, b: Expression): Expression {
+export function plus(a: Expression, b: Expression): Expression {
   if (a.op === "number" && b.op === "number") return number(a.value + b.value);
   return is(a, 0) ? b : is(b, 0) ? a : apply("add", a, b);
 }
@@ -21,13 +21,13 @@ function minus(a: Expression, b: Expression): Expression {
   return is(b, 0) ? a : is(a, 0) ? negate(b) : apply("subtract", a, b);
 }
 
-function times(a: Expression, b: Expression): Expression {
+export function times(a: Expression, b: Expression): Expression {
   if (is(a, 0) || is(b, 0)) return ZERO;
   if (is(a, 1) || is(a, -1)) return is(a, 1) ? b : negate(b);
   return is(b, 1) || is(b, -1) ? times(b, a) : apply("multiply", a, b);
 }
 
-function over(a: Expression, b: Expression): Expression {
+export function over(a: Expression, b: Expression): Expression {
   return is(a, 0) ? ZERO : is(b, 1) ? a : apply("divide", a, b);
 }
 
@@ -53,7 +53,7 @@ function hypotenuse(a: Expression, b: Expression): Expression {
 }
 
 /** The chain rule for e, given the derivatives of its arguments, which are not all zero. */
-function chain(e: Application, [da, db, dc]: readonly Expression[]): Expression {
+export function chain(e: Application, [da, db, dc]: readonly Expression[]): Expression {
   const [a, b] = e.args;
   // As a product, which does not cancel near ±1.
   const complement = (): Expression => times(minus(ONE, a), plus(ONE, a));
@@ -143,51 +143,4 @@ export function differentiate(e: Expression, index: number): Expression {
     if (node.op === "input" && node.index === index) return ONE;
     return "args" in node && !derivatives.every((d) => is(d, 0)) ? chain(node, derivatives) : ZERO;
   })[0];
-}
-
-/** The product of two links of the chain rule. Where one is flat, so is the whole. */
-function link(a: Expression, b: Expression): Expression {
-  return a.op === "number" || b.op === "number" ? times(a, b) : apply("strongProduct", a, b);
-}
-
-/** The derivative of an operation in its argument k. */
-function partial(e: Application, k: number): Expression {
-  const [a, b] = e.args;
-  // These spare a second power.
-  if (e.op === "power" && b.op !== "number")
-    return k === 0 ? link(link(b, e), over(ONE, a)) : link(e, apply("log", a));
-  return chain(
-    e,
-    e.args.map((_, j) => (j === k ? ONE : ZERO)),
-  );
-}
-
-/**
- * The derivatives in several inputs, by reverse accumulation, so that they share nearly all their work.
- *
- * It starts from the result, and so knows that 1/(1 + u) is flat at u = ∞ before it meets the infinite slope of u.
- * That gives the right limits where u is (c/x)^h at x = 0, or an exponential that overflows.
- */
-export function gradient(e: Expression, indices: readonly number[]): Expression[] {
-  const varying: Expression[] = [];
-  reduce<boolean>([e], (node, args) => {
-    const varies = node.op === "input" ? indices.includes(node.index) : args.includes(true);
-    if (varies) varying.push(node);
-    return varies;
-  });
-  const adjoints = new Map(varying.map((node) => [node, node === e ? ONE : ZERO]));
-  const slopes = indices.map(() => ZERO);
-  for (const node of varying.reverse()) {
-    const adjoint = adjoints.get(node) as Expression;
-    if ("args" in node) {
-      node.args.forEach((arg, k) => {
-        const earlier = adjoints.get(arg);
-        if (earlier) adjoints.set(arg, plus(earlier, link(adjoint, partial(node, k))));
-      });
-    } else if (node.op === "input") {
-      const k = indices.indexOf(node.index);
-      slopes[k] = plus(slopes[k], adjoint);
-    }
-  }
-  return slopes;
 }

@@ -14,7 +14,7 @@ const CODES = [
   "exp", "log", "power", "sin", "cos",
 ];
 
-/** An instruction is nine 32-bit words: see `runTape` there. */
+/** An instruction is nine 32-bit words: see `Instruction` there. */
 export const WORDS = 9;
 
 /** Negative if no kernel does it. */

@@ -8,6 +8,8 @@ import { reduce, type Expression, type Operator } from "./expression.js";
 /** Each factor adds a rounding. Beyond this many, the general power is more accurate. */
 const MAX_FACTORS = 6;
 
+const COMMUTATIVE = ["add", "multiply", "strongProduct"];
+
 /** A distinct subexpression. */
 interface Value {
   readonly id: number;
@@ -43,7 +45,9 @@ function schedule(outputs: readonly Expression[], firstScalar: number): Value[] 
 
   const constant = (value: number): Value =>
     intern({ op: "number", value }, [], Object.is(value, -0) ? "-0" : value);
-  const operation = (op: Operator, ...args: Value[]): Value => intern({ op, args: [] }, args, "");
+  // The kernels are fastest with a scalar as the second operand.
+  const operation = (op: Operator, ...args: Value[]): Value =>
+    intern({ op, args: [] }, COMMUTATIVE.includes(op) && !args[0].step ? args.reverse() : args, "");
 
   function power(x: Value, n: number): Value {
     if (n === 1) return x;

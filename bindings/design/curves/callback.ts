@@ -52,14 +52,18 @@ type TileFunction<Name extends string = string> = (
 ) => void;
 
 function byRows(model: RowModel): TileFunction {
-  return (x, parameters, out) =>
-    eachRow(x, out[0].length, (row, i) => {
+  return (x, parameters, out) => {
+    const [[first], row] = [out, new Float64Array(x.length)];
+    // A loop of its own, since this is where all the time goes.
+    for (let i = 0; i < first.length; i++) {
+      for (let k = 0; k < x.length; k++) row[k] = x[k][i];
       const value: unknown = model(row, parameters);
-      if (typeof value === "number" && out.length === 1) return void (out[0][i] = value);
-      if (!isList(value) || value.length !== out.length) refuse("model", out.length, value, row);
-      for (let k = 0; k < out.length; k++)
-        out[k][i] = checked("model", (value as unknown[])[k], row);
-    });
+      if (typeof value === "number" && out.length === 1) first[i] = value;
+      else if (!isList(value) || value.length !== out.length)
+        refuse("model", out.length, value, row);
+      else for (let k = 0; k < out.length; k++) out[k][i] = checked("model", value[k], row);
+    }
+  };
 }
 
 function jacobianByRows(jacobian: RowJacobian, names: readonly string[], q: number): TileFunction {

@@ -18,13 +18,17 @@ const membersOf = (side: Node): readonly Node[] => (isCall(side, "cbind") ? side
 const nodesNamed = (node: Node, name: string): Node[] =>
   isName(node) && node.text === name ? [node] : node.args.flatMap((own) => nodesNamed(own, name));
 
+/** Parsing costs more than a small fit, and most programs fit one formula again and again. */
+let latest: { readonly text: string; readonly names: readonly string[] } | undefined;
+
 /** The names that have a start, and then any others on the right side that are not columns. */
 export function parametersOf(
   text: string,
   started: readonly string[],
   isColumn: (name: string) => boolean,
 ): string[] {
-  const names = namesIn(parseFormula(text)[1]);
+  if (latest?.text !== text) latest = { text, names: namesIn(parseFormula(text)[1]) };
+  const { names } = latest;
   const unused = started.find((name) => !names.includes(name));
   if (unused !== undefined) {
     const others = names.filter((name) => !started.includes(name) && !isColumn(name));

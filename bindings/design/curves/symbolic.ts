@@ -2,8 +2,14 @@
 
 import type { Vector } from "../../core/blas.js";
 import { ROUNDOFF } from "../../core/error-model.js";
-import { gradient } from "../../core/expression/derivative.js";
-import { type Expression, input, inputsOf, reduce } from "../../core/expression/expression.js";
+import { gradient } from "../../core/expression/gradient.js";
+import {
+  apply,
+  type Expression,
+  input,
+  inputsOf,
+  reduce,
+} from "../../core/expression/expression.js";
 import { Tape } from "../../core/expression/tape.js";
 import { tabulate } from "../../core/numbers.js";
 import type { Panel } from "../../core/panel.js";
@@ -23,6 +29,19 @@ import {
 /** An expression's derivative grows quickly with its order. */
 const MAX_ORDER = 6;
 
+/**
+ * A power whose exponent is fitted needs the logarithm of its base for that derivative, and is far quicker to take
+ * from it. That loses no more than rounding the exponent does.
+ */
+function withLogarithms(e: Expression, firstParameter: number): Expression {
+  return reduce<Expression>([e], (node, args) => {
+    if (!("args" in node)) return node;
+    return node.op === "power" && inputsOf(args[1]).some((k) => k >= firstParameter)
+      ? apply("exp", apply("strongProduct", args[1], apply("log", args[0])))
+      : { op: node.op, args };
+  })[0];
+}
+
 class Symbolic implements Curve {
   readonly precision = ROUNDOFF;
   private readonly tapes = new Map<string | number, Tape>();
@@ -38,10 +57,12 @@ class Symbolic implements Curve {
   }
 
   load(output: number, inputs: Inputs, values: Vector, jacobian: Panel): Evaluator {
-    const f = this.expressions[output];
     const each = (g: (k: number) => number): number[] => tabulate(jacobian.count, g);
     const parameters = (): number[] => each((k) => this.columns + k);
-    const tape = this.tape(output, () => [f, ...gradient(f, parameters())]);
+    const tape = this.tape(output, () => {
+      const f = withLogarithms(this.expressions[output], this.columns);
+      return [f, ...gradient(f, parameters(), this.columns)];
+    });
     const program = tape.load(jacobian.length, inputs, [
       values,
       ...each((k) => jacobian.address(k)),
@@ -60,7 +81,7 @@ class Symbolic implements Curve {
     if (by.length > MAX_ORDER)
       throw new RangeError(`a nonlinear model has derivatives up to order ${MAX_ORDER}`);
     const tape = this.tape(`${output} by ${by}`, () => [
-      by.reduce((f, k) => gradient(f, [k])[0], this.expressions[output]),
+      by.reduce((f, k) => gradient(f, [k], this.columns)[0], this.expressions[output]),
     ]);
     scoped(() => tape.load(rows, inputs, [out])(rows, place.parameters));
   }

@@ -30,7 +30,7 @@ import {
   type Strategy,
   tryReduction,
 } from "./reduction.js";
-import { gatherStatistics, learn, sample } from "./sampling.js";
+import { firstFault, gatherStatistics, learn, sample } from "./sampling.js";
 import { mustMove } from "./sparse-terms.js";
 
 export interface Access {
@@ -157,16 +157,6 @@ function* sparseGuess(preconditioner: Preconditioner, rows: number): Task<Float6
   const spans = sample(rows, runs * RUN_ROWS, runs);
   const { factor } = (yield* factorRows("cholesky", { preconditioner }, { spans })) as Reduced;
   return factor.isFinite() ? (factor as SparseGram).roughSolution(preconditioner) : null;
-}
-
-/** The fault to report is the first in the data, which a sample or a tentative pass may have skipped. */
-function* firstFault<T>(task: Task<T>): Task<T> {
-  try {
-    return yield* task;
-  } catch (error) {
-    if (error instanceof RangeError || error instanceof TypeError) yield* gatherStatistics();
-    throw error;
-  }
 }
 
 /** Whether the columns are so far from dependent that even Cholesky's method keeps the promise. */

@@ -52,3 +52,13 @@ export function sample(rows: number, size: number, runs: number): Span[] {
     return [start, start + length];
   });
 }
+
+/** The fault to report is the first in the data, which a sample or a tentative pass may have skipped. */
+export function* firstFault<T>(task: Task<T>): Task<T> {
+  try {
+    return yield* task;
+  } catch (error) {
+    if (error instanceof RangeError || error instanceof TypeError) yield* gatherStatistics();
+    throw error;
+  }
+}

@@ -6,8 +6,10 @@ import type { Recipe, Scatterplot } from "../../design/curves/ready-made.js";
 import type { Task } from "../../passes/pass.js";
 import type { Estimator } from "../linear/standard-errors.js";
 import { explain, named, type Parameters } from "./failure.js";
-import { curveOf, type Objective } from "./objective.js";
+import type { Objective } from "./objective.js";
 import type { Failure, Minimum, Problem } from "./point.js";
+import { curveOf } from "./rows.js";
+import type { Sample } from "./sample.js";
 import { search } from "./search.js";
 
 export interface Iteration {
@@ -29,13 +31,6 @@ export interface Plan extends Box {
   readonly estimator?: Estimator;
   /** Where a row lies in the caller's data. */
   readonly label: (row: number) => string;
-}
-
-/** Some rows as columns. */
-export interface Sample {
-  readonly x: readonly Float64Array[];
-  readonly y: readonly Float64Array[];
-  readonly weights: Float64Array | null;
 }
 
 export interface Found extends Minimum {
@@ -115,7 +110,7 @@ export class Attempts {
     if ("fault" in first) return { reason: "undefined", parameters: start, fault: first.fault };
     try {
       const end = yield* objective.drive(search(first, problem, rank));
-      return "reason" in end ? end : { ...end, box, iterations: this.iterations };
+      return "reason" in end ? end : Object.assign(end, { box, iterations: this.iterations });
     } catch (error) {
       if (error instanceof Interruption) return error.failure;
       throw error;

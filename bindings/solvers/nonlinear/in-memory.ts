@@ -10,7 +10,7 @@ import { Reader, type Span } from "../../passes/tiles/reader.js";
 import type { Solution } from "../linear/report.js";
 import type { Deferred } from "../small/solution.js";
 import type { Plan } from "./attempts.js";
-import { Resident } from "./objective.js";
+import { Resident } from "./resident.js";
 import { fitCurve, fitResident } from "./solve.js";
 
 /** Returns a function that fits any span of a reader's rows. It lasts for one scope. */

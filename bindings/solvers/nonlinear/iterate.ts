@@ -46,8 +46,7 @@ export class Iterate {
   get noise(): number {
     const { free, triangle } = this.step;
     let pivot = 1;
-    for (let j = 0, k = free.length; j < k; j++)
-      pivot = Math.min(pivot, Math.abs(triangle[j * (k + 2)]));
+    for (let j = 0, k = free.length; j < k; j++) pivot = Math.min(pivot, triangle[j * (k + 2)]);
     return this.rounding + Math.min(this.problem.precision / pivot, MAX_TURN) * this.residual;
   }
 
@@ -60,12 +59,14 @@ export class Iterate {
   /** Whether the projection moved far. The derivatives in the other parameters are then out of date. */
   get stale(): boolean {
     const { parameters, point, squares } = this;
-    return (
-      point.squares - squares > this.resolution &&
-      this.problem.linear.some(
-        (j) => Math.abs(parameters[j] - point.parameters[j]) > 0.3 * Math.abs(parameters[j]),
-      )
-    );
+    if (!(point.squares - squares > this.resolution)) return false;
+    // A baseline near zero changes by a large share of itself at every step, and matters to no derivative.
+    const least = point.norms.includes(0) ? 0 : this.residual;
+    for (const j of this.problem.linear) {
+      const change = Math.abs(parameters[j] - point.parameters[j]);
+      if (change > 0.3 * Math.abs(parameters[j]) && change * point.norms[j] > least) return true;
+    }
+    return false;
   }
 }
 

@@ -2,17 +2,25 @@
 // length of the next. Gauss and Newton's leave out the term Σ r·∇²f of the Hessian, and so converge only
 // linearly, or not at all if the residual is large. Newton's have it, and it proves the point a minimum.
 //
-// All is in the coordinates z = Rs of one point, in which JᵀJ is the identity.
+// All is in the coordinates z = Rs, in which JᵀJ is the identity. There the Hessian hardly changes from step to step.
 
 import { Iterate, iterateAt, refreshed } from "./iterate.js";
-import { type Minimum, type Point, type Problem, pull, type Search, zeros } from "./point.js";
+import {
+  isInside,
+  type Minimum,
+  type Point,
+  type Problem,
+  pull,
+  type Search,
+  zeros,
+} from "./point.js";
 import { solveLower, solveUpper } from "./step.js";
 
 /** What may be left of the fitted values' error, as a share of the residual. */
-const TOLERANCE = 2e-12;
+const TOLERANCE = 5e-12;
 
 /** How much the Jacobian that is reported may differ from that at the minimum. */
-const DRIFT = 2e-10;
+const DRIFT = 1e-9;
 
 /** Steps that shrink more slowly than this call for the Hessian. */
 const SLOW = 0.1;
@@ -55,12 +63,6 @@ class Chart {
     for (let k = 0; k < s.length; k++) to[free[k]] += (times * s[k]) / norms[free[k]];
     return to;
   }
-}
-
-function isInside(parameters: readonly number[], { lower, upper }: Problem): boolean {
-  for (let j = 0; j < parameters.length; j++)
-    if (!(parameters[j] >= lower[j] && parameters[j] <= upper[j])) return false;
-  return true;
 }
 
 /**
@@ -154,14 +156,13 @@ export function* polish(
   problem: Problem,
   proved: boolean,
 ): Search<Minimum | Iterate> {
-  let chart = new Chart(iterate);
   let hessian: number[] | null = null;
   let [rate, drift, age] = [1, 1, Infinity];
   for (let wanted = !proved; ; age++) {
     const { point, step, noise, residual } = iterate;
+    const chart = new Chart(iterate);
     // The term that Gauss and Newton leave out is in proportion to the residual.
     if (wanted && residual > 1e5 * iterate.rounding) {
-      chart = new Chart(iterate);
       hessian = yield* hessianAt(iterate, chart, problem);
       const down = hessian && cholesky(hessian, chart.free.length);
       if (down) return yield* leaveSaddle(iterate, chart, down, problem);

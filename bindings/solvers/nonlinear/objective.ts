@@ -1,75 +1,47 @@
 // Answers a search with the points of some rows.
 
-import { axpy, dot, householderUpdate, multiply, shift } from "../../core/blas.js";
-import { exponentOf, scalingExponent, tabulate } from "../../core/numbers.js";
-import { Panel } from "../../core/panel.js";
-import { rootWeights } from "../../core/tile-ops.js";
-import { heap } from "../../core/workspace.js";
-import type { RowCounts } from "../../design/counts.js";
-import type { Curve, Evaluator, Place } from "../../design/curves/curve.js";
-import { Tangent, whitenJacobian } from "../../design/curves/tangent.js";
-import type { Design } from "../../design/design.js";
-import { makeAffineMap } from "../../design/preconditioning/affine-map.js";
-import type { ColumnStatistics } from "../../design/preconditioning/column-statistics.js";
-import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import { gramError, PROMISE } from "../../core/error-model.js";
+import { exponentOf } from "../../core/numbers.js";
+import type { Place } from "../../design/curves/curve.js";
+import type { Method } from "../../linalg/factor.js";
+import { makeFactor } from "../../linalg/make-factor.js";
+import type { QrFactor } from "../../linalg/qr-factor.js";
 import { factorPass } from "../../passes/factor.js";
 import { type Inspection, jacobianPass } from "../../passes/jacobian.js";
 import { ask, type Task } from "../../passes/pass.js";
-import type { Reader } from "../../passes/tiles/reader.js";
+import { describingFactorPass } from "../../passes/outputs.js";
 import { type Point, pointOf, type Search, zeros } from "./point.js";
+import type { Resident } from "./resident.js";
+import type { Rows } from "./rows.js";
+import { solveUpper } from "./step.js";
 
 /** A column is rescaled once its norm is so many powers of two from 1, long before its square could overflow. */
 const MAX_EXPONENT = 100;
 
-export const curveOf = (design: Design): Curve => design.equations[0].curve as Curve;
-
-/** What is known of the rows before any curve is tried, and the working units that follow from it. */
-export class Rows {
-  readonly yExponent: number;
-  readonly weightExponent: number;
-  /** The norms of the weighted y in those units: about zero, and about its mean. */
-  readonly size: number;
-  readonly spread: number;
-
-  constructor(
-    readonly design: Design,
-    readonly counts: RowCounts,
-    outputs: readonly ColumnStatistics[],
-  ) {
-    let [mass, largest, size, spread] = [0, 0, 0, 0];
-    for (const own of outputs) {
-      mass = Math.max(mass, own.mass);
-      largest = Math.max(largest, Math.abs(own.mean), own.deviation);
-    }
-    this.yExponent = scalingExponent(largest);
-    this.weightExponent = scalingExponent(mass);
-    for (const { mass, mean, deviation } of outputs) {
-      const [weight, unit] = [mass * 2 ** -this.weightExponent, 2 ** -this.yExponent];
-      spread += (deviation * unit * weight) ** 2;
-      size += (mean * unit * weight) ** 2;
-    }
-    this.size = Math.sqrt(size + spread);
-    this.spread = Math.sqrt(spread);
+/**
+ * Whether Cholesky's method, at a third of the cost, factors J to as many digits as are reported, and leaves
+ * enough of r for its subtraction. The steps correct their own errors in any case.
+ */
+export function isEasy({ factor, norms, rest, squares }: Point): boolean {
+  const p = norms.length;
+  let inverseSquares = 0;
+  for (let j = 0; j < p; j++) {
+    const axis = zeros(p);
+    axis[j] = 1;
+    for (const entry of solveUpper(factor, axis)) inverseSquares += entry * entry;
   }
-
-  /** @param exponents The powers of two by which each column of J is divided, and last that of y. */
-  preconditioner(place: Place, exponents: readonly number[]): Preconditioner {
-    const { design } = this;
-    const tangents = design.equations.map(
-      (_, e) => new Tangent(curveOf(design), e, place, exponents),
-    );
-    const outputs = tangents.map(() => makeAffineMap(this.yExponent, 0));
-    return new Preconditioner(design, tangents, outputs, this.weightExponent);
-  }
+  return gramError(true, Math.sqrt(inverseSquares)) <= PROMISE && rest >= squares / 64;
 }
 
 /** Evaluates the curve and factors its Jacobian in one pass for each point, or in place if the rows are `resident`. */
 export class Objective {
   place = (parameters: readonly number[]): Place => ({ parameters });
+  /** That of the next pass. */
+  method: Method = "qr";
   private readonly exponents: number[];
 
   constructor(
-    readonly rows: Rows,
+    public rows: Rows,
     private readonly resident?: Resident,
   ) {
     this.exponents = zeros(rows.design.unknowns + 1).fill(rows.yExponent);
@@ -105,10 +77,24 @@ export class Objective {
 
   private *at(parameters: readonly number[]): Task<Point | null> {
     if (this.resident) return this.here(parameters);
-    const preconditioner = this.rows.preconditioner(this.place(parameters), this.exponents.slice());
-    const r = (yield* ask(factorPass, { preconditioner, method: "qr" })).state as Float64Array;
-    const rest = r[r.length - 1];
-    return this.noted(pointOf(parameters, r, 0, parameters.length + 1, rest, this.exponents));
+    const { rows, exponents, method } = this;
+    const preconditioner = rows.preconditioner(this.place(parameters), exponents.slice());
+    let state: Float64Array | null;
+    if (rows.estimated) {
+      const both = yield* ask(describingFactorPass, { preconditioner, method });
+      [this.rows, state] = [rows.measured(both.counts, both.state[0]), both.state[1]];
+    } else ({ state } = yield* ask(factorPass, { preconditioner, method }));
+    const factor = makeFactor(method, rows.design.shape, state as Float64Array);
+    if (!factor.isFinite()) return null;
+    const r = factor.triangular() as QrFactor | number;
+    const point =
+      typeof r === "number"
+        ? null
+        : pointOf(parameters, r.data, 0, r.width, Math.max(r.residualGram(0, 0), 0), exponents);
+    this.method = point && isEasy(point) ? "cholesky" : "qr";
+    return method === "cholesky" && this.method === "qr"
+      ? yield* this.at(parameters)
+      : this.noted(point);
   }
 
   private here(parameters: readonly number[]): Point | null {
@@ -122,49 +108,5 @@ export class Objective {
       if (!usual && norm > 0) this.rescale(k, exponentOf(norm));
     }
     return point;
-  }
-}
-
-/** Rows of one output that stay in a reader's tile, so that a point costs three calls of the kernels. */
-export class Resident {
-  /** [J r], and after them the curve's values, the root weights and the whitened y. */
-  private readonly columns: Panel;
-  private readonly values: number;
-  private readonly roots: number;
-  private readonly y: number;
-  private readonly r: Panel;
-  private readonly evaluate: Evaluator;
-  private readonly jacobian: Panel;
-
-  constructor(private readonly reader: Reader) {
-    const { design, tile, inputs } = reader;
-    const p = design.unknowns;
-    const all = Panel.allocate(p + 4, tile.height);
-    this.columns = all.slice(0, p + 1);
-    this.jacobian = all.slice(0, p);
-    [this.values, this.roots, this.y] = tabulate(3, (k) => all.address(p + 1 + k));
-    this.r = Panel.allocate(p, p + 1);
-    this.evaluate = curveOf(design).load(0, inputs[0], this.values, this.jacobian);
-  }
-
-  /** Takes in the rows that the tile now holds. */
-  prepare({ yExponent, weightExponent }: Rows): void {
-    const { tile, weighted } = this.reader;
-    shift(tile.rows, tile.y.at, 2 ** -yExponent, 0, this.y);
-    if (weighted) rootWeights(tile.rows, tile.weights.at, 2 ** -weightExponent, this.roots);
-  }
-
-  at(place: Place, exponents: readonly number[]): Point | null {
-    const { columns, r, reader } = this;
-    const [{ rows }, p] = [reader.tile, r.count];
-    const residuals = columns.address(p);
-    this.evaluate(rows, place);
-    shift(rows, this.values, -(2 ** -exponents[p]), 0, residuals);
-    axpy(rows, 1, this.y, residuals);
-    if (reader.weighted) multiply(rows, residuals, this.roots, residuals);
-    whitenJacobian(rows, exponents, reader.weighted ? this.roots : null, this.jacobian);
-    householderUpdate(rows, columns, r.fill(0));
-    const rest = dot(rows, residuals, residuals);
-    return pointOf(place.parameters, heap, r.at >>> 3, r.stride >>> 3, rest, exponents);
   }
 }

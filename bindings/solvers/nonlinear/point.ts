@@ -59,10 +59,12 @@ export interface Minimum {
   readonly noise: number;
 }
 
+/** V8 holds this as doubles, and so its slices too. Arrays of small integers would be copied at their first fraction. */
+const ZEROS = [0.5].fill(0);
+
 export function zeros(n: number): number[] {
-  const values = new Array<number>(n);
-  for (let k = 0; k < n; k++) values[k] = 0;
-  return values;
+  while (ZEROS.length < n) ZEROS.push(0);
+  return ZEROS.slice(0, n);
 }
 
 /** Entry k of Jᵀr, over the norm of column k. Where it is positive, raising the parameter improves the fit. */
@@ -100,4 +102,10 @@ export function pointOf(
     all += norms[k];
   }
   return Number.isFinite(squares + all) ? { parameters, norms, factor, rest, squares } : null;
+}
+
+export function isInside(parameters: readonly number[], { lower, upper }: Box): boolean {
+  for (let j = 0; j < parameters.length; j++)
+    if (!(parameters[j] >= lower[j] && parameters[j] <= upper[j])) return false;
+  return true;
 }

@@ -1,20 +1,20 @@
 // A minimum as the linear fit that it is on its own tangent, so that all inference serves it.
 
-import { exponentOf, timesPowerOfTwo } from "../../core/numbers.js";
+import { exponentOf, tabulate, timesPowerOfTwo } from "../../core/numbers.js";
 import { domainOf } from "../../design/counts.js";
 import type { Place } from "../../design/curves/curve.js";
 import { QrFactor } from "../../linalg/qr-factor.js";
 import type { Solution } from "../linear/report.js";
 import type { Deferred } from "../small/solution.js";
 import type { Found } from "./attempts.js";
-import type { Rows } from "./objective.js";
+import type { Rows } from "./rows.js";
 import { zeros } from "./point.js";
 import { solveUpper } from "./step.js";
 
 /** Most fits of a group are only listed, so the whole solution is made on demand. It holds no data. */
 export class CurveSolution {
   constructor(
-    private readonly rows: Rows,
+    readonly rows: Rows,
     readonly found: Found,
     private readonly place: Place,
   ) {}
@@ -44,7 +44,9 @@ export class CurveSolution {
 
   listed(deviations = this.deviations(this.inverse())): Deferred & { unexplained: number } {
     const { parameters, squares, free, aliased, iterations } = this.found;
-    const active = [...parameters.keys()].filter((j) => !free.includes(j) && !aliased.includes(j));
+    const active = tabulate(parameters.length, (j) => j).filter(
+      (j) => !free.includes(j) && !aliased.includes(j),
+    );
     const { design, counts, spread, yExponent, weightExponent } = this.rows;
     const freedom = counts.dimensions - free.length;
     const [sigma, power] = [
@@ -72,9 +74,7 @@ export class CurveSolution {
     const k = free.length;
     if (k === 0) return NaN;
     const r = new QrFactor({ unknowns: k, responses: 1, members: 1 });
-    triangle.forEach(
-      (entry, at) => (r.data[at] = entry * Math.sign(triangle[Math.floor(at / (k + 1)) * (k + 2)])),
-    );
+    r.data.set(triangle);
     return Math.max(1, r.rank({ preconditioner: null, tolerance: 0, maxRank: k }).condition);
   }
 

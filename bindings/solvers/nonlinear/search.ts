@@ -4,10 +4,11 @@ import { Iterate, iterateAt, refreshed } from "./iterate.js";
 import { polish } from "./newton.js";
 import { explore } from "./plateau.js";
 import type { Failure, Minimum, Point, Problem, Search } from "./point.js";
+import { mirrorImage } from "./symmetry.js";
 import { TrustRegion } from "./trust-region.js";
 
 /** Newton's method is tried once the step is this share of the residual. */
-const NEAR = 0.01;
+const NEAR = 1e-3;
 
 /** A corner is found to within this share of the residual. */
 const CORNER = 1e-9;
@@ -79,9 +80,8 @@ function* settleOnCorner(
   return null;
 }
 
-/** @param rank If the start is the minimum for a sample of the rows, how many parameters were free there. */
-export function* search(start: Point, problem: Problem, rank = -1): Search<Minimum | Failure> {
-  let iterate = new Iterate(start, problem);
+/** A point that cannot be told from a minimum, however the search is taken up again. */
+function* converge(iterate: Iterate, problem: Problem, rank: number): Search<Minimum | Failure> {
   for (let escapes = 0; ; escapes++) {
     const proved = rank >= 0 && escapes === 0;
     const end = yield* descend(yield* refreshed(iterate, problem), problem, proved);
@@ -92,15 +92,30 @@ export function* search(start: Point, problem: Problem, rank = -1): Search<Minim
     }
     const corner = stalled && (yield* settleOnCorner(end, problem));
     if (corner) return corner;
-    const here = stalled ? end : new Iterate(end.point, problem);
-    const { better, culprits } = yield* explore(here, problem);
-    if (better && escapes < MAX_ESCAPES) iterate = better;
-    else if (!stalled && !better && culprits.length === 0) return end;
-    else
+    const { better, culprits } = yield* explore(
+      stalled ? end : new Iterate(end.point, problem),
+      problem,
+    );
+    if (!stalled && !better && culprits.length === 0) return end;
+    if (!better || escapes === MAX_ESCAPES)
       return {
         reason: culprits.length > 0 ? "flat" : "stalled",
         parameters: end.parameters,
         culprits,
       };
+    iterate = better;
   }
+}
+
+/** @param rank If the start is the minimum for a sample of the rows, how many parameters were free there. */
+export function* search(start: Point, problem: Problem, rank = -1): Search<Minimum | Failure> {
+  let end = yield* converge(new Iterate(start, problem), problem, rank);
+  for (let left = rank < 0 ? problem.order.length : 0; left > 0 && !("reason" in end); left--) {
+    const image: Iterate | null = yield* mirrorImage(end, start.parameters, problem);
+    const same: Minimum | Failure | null =
+      image && (yield* converge(image, problem, end.free.length));
+    if (!same || "reason" in same) break;
+    end = same;
+  }
+  return end;
 }

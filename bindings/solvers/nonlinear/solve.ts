@@ -3,24 +3,21 @@
 import { count, NoObservations, NumericalError } from "../../core/errors.js";
 import { tabulate } from "../../core/numbers.js";
 import { scopedSteps } from "../../core/workspace.js";
-import { Columns } from "../../data/columns.js";
 import type { RowCounts } from "../../design/counts.js";
 import type { Design } from "../../design/design.js";
 import { describer } from "../../design/preconditioning/column-statistics.js";
 import { ask, runOn, type Task } from "../../passes/pass.js";
-import { gatherPass } from "../../passes/rows.js";
 import { statisticsPass } from "../../passes/statistics.js";
 import type { Reader, Span } from "../../passes/tiles/reader.js";
 import { checkObserved } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
-import { sample } from "../linear/sampling.js";
 import { withErrors } from "../linear/standard-errors.js";
-import { Attempts, type Found, type Plan, type Sample } from "./attempts.js";
-import { curveOf, Objective, type Resident, Rows } from "./objective.js";
+import { Attempts, type Plan } from "./attempts.js";
+import { isEasy, Objective } from "./objective.js";
 import { CurveSolution } from "./report.js";
-
-/** A sample has this share of the rows, within these limits, in so many runs. */
-const [SHARE, FEWEST, MOST, RUNS] = [1 / 32, 4096, 32_768, 512];
+import type { Resident } from "./resident.js";
+import { curveOf, Rows } from "./rows.js";
+import { batchOf, draw, FEWEST, type Sample } from "./sample.js";
 
 /** From the minimum for a sample that is a fair one, all the rows need no more steps than this. */
 const MAX_FINAL_STEPS = 6;
@@ -34,66 +31,49 @@ function checkEnough(counts: RowCounts, { lower, upper, recipe }: Plan): void {
   );
 }
 
-function* gather(design: Design, spans: readonly Span[], weighted: boolean): Task<Sample> {
-  const [values] = (yield* ask(gatherPass, null, { spans })).state;
-  const [inputs, width] = [design.sources.length, design.sources.length + design.outputs + 1];
-  const columns = tabulate(width, (k) => {
-    const column = new Float64Array(values.length / width);
-    for (let i = 0; i < column.length; i++) column[i] = values[i * width + k];
-    return column;
-  });
-  const weights = columns.pop() as Float64Array;
-  return {
-    x: columns.slice(0, inputs),
-    y: columns.slice(inputs),
-    weights: weighted ? weights : null,
-  };
-}
-
-/** The minimum for a sample, if it has one. */
-function pilot(design: Design, { x, y, weights }: Sample, plan: Plan): Found | null {
-  const rows = y[0].length;
-  const table = (name: string, columns: readonly Float64Array[]): Columns =>
-    new Columns(name, columns, null, rows);
-  const batch = {
-    x: table("x", x),
-    y: table("y", y),
-    weights: weights && table("weights", [weights]),
-    blocks: null,
-    screened: true,
-  };
-  try {
-    return runOn(design, batch, minimise(design, rows, { ...plan, onIteration: undefined }, false))
-      .found;
-  } catch (error) {
-    if (error instanceof NumericalError || error instanceof NoObservations) return null;
-    throw error;
-  }
+/** The steps on all the rows from the minimum for a sample. Null unless they show that the sample was a fair one. */
+function* finish(
+  n: number,
+  pilot: CurveSolution,
+  some: Sample,
+  plan: Plan,
+): Task<CurveSolution | null> {
+  const { parameters, box, free, point } = pilot.found;
+  const objective = new Objective(pilot.rows.enlarged(n / some.spanned));
+  if (isEasy(point)) objective.method = "cholesky";
+  const attempts = new Attempts(objective, plan, () => some);
+  const most = Math.min(MAX_FINAL_STEPS, plan.maxIterations);
+  const end = yield* attempts.from(parameters, box, plan.linear, free.length, most);
+  if (!("reason" in end))
+    return new CurveSolution(objective.rows, end, objective.place(end.parameters));
+  if (end.reason === "stopped") throw attempts.explain(end);
+  return null;
 }
 
 /** Most of the steps on many rows are taken on a sample of them. */
 function* minimise(design: Design, n: number, plan: Plan, piloted = true): Task<CurveSolution> {
+  let some = piloted && n > 4 * FEWEST ? yield* draw(design, n) : undefined;
+  const rough = some && design.layout.weighting === "rows" && pilot(design, some, plan);
+  const finished = rough && (yield* finish(n, rough, some as Sample, plan));
+  if (finished) return finished;
+
   const { state, counts } = yield* ask(statisticsPass, null);
   checkEnough(counts, plan);
-  const rows = new Rows(design, counts, state.outputs);
-  // Rows that do not count are no part of it.
-  const size =
-    Math.min(Math.max(SHARE * counts.observations, FEWEST), MOST) * (n / counts.observations);
-  const many = piloted && n > 4 * size;
-  const wanted = many || plan.recipe || curveOf(design).calibrator;
-  const spans: Span[] = many ? sample(n, size, RUNS) : [[0, wanted ? n : 0]];
-  const some = yield* gather(design, spans, counts.weighted);
-  const objective = new Objective(rows);
-  const attempts = new Attempts(objective, plan, () => some);
+  if (plan.recipe || curveOf(design).calibrator) some ??= yield* draw(design, n);
+  const objective = new Objective(new Rows(design, counts, state.outputs));
+  const found = yield* new Attempts(objective, plan, () => some as Sample).minimise();
+  return new CurveSolution(objective.rows, found, objective.place(found.parameters));
+}
 
-  const rough = many && !counts.blocked && pilot(design, some, plan);
-  const most = Math.min(MAX_FINAL_STEPS, plan.maxIterations);
-  const end =
-    rough &&
-    (yield* attempts.from(rough.parameters, rough.box, plan.linear, rough.free.length, most));
-  if (end && "reason" in end && end.reason === "stopped") throw attempts.explain(end);
-  const found = end && !("reason" in end) ? end : yield* attempts.minimise();
-  return new CurveSolution(rows, found, objective.place(found.parameters));
+/** The minimum for a sample, if it has one. */
+function pilot(design: Design, some: Sample, plan: Plan): CurveSolution | null {
+  const quiet = { ...plan, onIteration: undefined };
+  try {
+    return runOn(design, batchOf(some), minimise(design, some.y[0].length, quiet, false));
+  } catch (error) {
+    if (error instanceof NumericalError || error instanceof NoObservations) return null;
+    throw error;
+  }
 }
 
 /** For rows that can be read as often as needed. */
@@ -117,6 +97,7 @@ export function* fitResident(
   const found = yield* new Attempts(objective, plan, () => ({
     x: tabulate(tile.x.count, (k) => tile.x.view(k, tile.rows).slice()),
     y: [tile.y.view(0, tile.rows).slice()],
+    spanned: tile.rows,
     weights: weighted ? tile.weights.view(0, tile.rows).slice() : null,
   })).minimise();
   return new CurveSolution(rows, found, objective.place(found.parameters));

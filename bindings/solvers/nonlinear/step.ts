@@ -16,18 +16,19 @@ export interface Step {
   readonly triangle: readonly number[];
 }
 
-/** Rotates a row, which is zero before `first`, into a triangle of order k. */
+/** Rotates a row, which is zero before `first`, into a triangle of order k, whose diagonal stays positive. */
 function rotateInto(t: number[], k: number, row: number[], first: number): void {
   for (let j = first, at = j * (k + 1); j < k; j++, at += k + 1) {
     const b = row[j];
     if (Math.abs(b) < 1e-150) continue;
     const a = t[at + j];
     if (a === 0) {
-      for (let i = j; i <= k; i++) t[at + i] = row[i];
+      for (let i = j; i <= k; i++) t[at + i] = b > 0 ? row[i] : -row[i];
       return;
     }
     const h = 1 / Math.sqrt(a * a + b * b);
-    const [c, s] = [a * h, b * h];
+    const c = a * h;
+    const s = b * h;
     for (let i = j; i <= k; i++) {
       const above = t[at + i];
       t[at + i] = c * above + s * row[i];
@@ -63,22 +64,29 @@ function rowTimes(factor: readonly number[], i: number, s: readonly number[]): n
   return sum;
 }
 
+/** Scratch, since a small fit would otherwise spend most of its time making arrays. */
+let row = zeros(8);
+
 /** The factor of the free columns, for what the steps of the others leave of r. */
 function factorise(
-  { factor }: Point,
+  factor: readonly number[],
+  p: number,
   free: readonly number[],
-  held: readonly number[],
+  held: readonly number[] | null,
   damping: readonly number[] | null,
 ): number[] {
-  const [p, k] = [held.length, free.length];
-  const [t, row] = [zeros(k * (k + 1)), zeros(k + 1)];
-  for (let i = 0; i < p; i++) {
+  const k = free.length;
+  const t = zeros(k * (k + 1));
+  if (row.length <= k) row = zeros(k + 1);
+  let last = -1;
+  for (let j = 0; j < k; j++) last = Math.max(last, free[j]);
+  for (let i = 0; i <= last; i++) {
     for (let j = 0; j < k; j++) row[j] = factor[i * (p + 1) + free[j]];
-    row[k] = factor[i * (p + 1) + p] - rowTimes(factor, i, held);
+    row[k] = factor[i * (p + 1) + p] - (held ? rowTimes(factor, i, held) : 0);
     rotateInto(t, k, row, 0);
   }
   for (let j = 0; damping && j < k; j++) {
-    row.fill(0)[j] = damping[free[j]];
+    for (let i = j; i <= k; i++) row[i] = i === j ? damping[free[j]] : 0;
     rotateInto(t, k, row, j);
   }
   return t;
@@ -86,6 +94,9 @@ function factorise(
 
 /** A column is redundant if no more than this of it is independent of those before it. */
 const toleranceOf = ({ precision }: Problem): number => Math.max(2e-13, 100 * precision);
+
+const NONE: readonly number[] = [];
+const without = (all: readonly number[], j: number): number[] => all.filter((own) => own !== j);
 
 /**
  * Moves some of the parameters. A bound holds any that pulls against it, and each that the step meets.
@@ -100,37 +111,40 @@ export function stepFrom(
 ): Step {
   const { parameters: from, norms, factor } = point;
   const { lower, upper } = problem;
-  const [p, tolerance] = [from.length, toleranceOf(problem)];
+  const p = from.length;
   const parameters = from.slice();
-  const [s, held] = [zeros(p), zeros(p)];
-  const [free, aliased]: number[][] = [[], []];
+  const s = zeros(p);
+  let [free, aliased] = [moving, NONE];
+  let held: number[] | null = null;
   for (const j of moving) {
     const outward = from[j] <= lower[j] ? -1 : from[j] >= upper[j] ? 1 : 0;
-    if (outward === 0 || outward * pull(point, j) < 0) free.push(j);
+    if (outward !== 0 && outward * pull(point, j) >= 0) free = without(free, j);
   }
 
   for (;;) {
     const k = free.length;
-    const triangle = factorise(point, free, held, damping);
+    const triangle = factorise(factor, p, free, held, damping);
     const x = zeros(k);
     let blocked = -1;
     for (let j = k - 1; j >= 0; j--) {
       x[j] = triangle[j * (k + 1) + k];
-      if (!(Math.abs(triangle[j * (k + 2)]) > tolerance && norms[free[j]] > 0)) blocked = j;
+      if (!(triangle[j * (k + 2)] > toleranceOf(problem) && norms[free[j]] > 0)) blocked = free[j];
     }
     if (blocked >= 0) {
-      aliased.push(...free.splice(blocked, 1));
-      held[aliased[aliased.length - 1]] = s[aliased[aliased.length - 1]];
+      (held ??= zeros(p))[blocked] = s[blocked];
+      [free, aliased] = [without(free, blocked), [...aliased, blocked]];
       continue;
     }
 
     solveUpper(triangle, x);
-    let [share, bound] = [1, 0];
+    let share = 1;
+    let bound = 0;
     for (let j = 0; j < k; j++) {
       const own = free[j];
       const limit = x[j] > s[own] ? upper[own] : lower[own];
       const room = ((limit - from[own]) * norms[own] - s[own]) / (x[j] - s[own]);
-      if (room < share && x[j] !== s[own]) [share, blocked, bound] = [Math.max(room, 0), j, limit];
+      if (room < share && x[j] !== s[own])
+        [share, blocked, bound] = [Math.max(room, 0), own, limit];
     }
     for (let j = 0; j < k; j++) {
       const own = free[j];
@@ -138,12 +152,13 @@ export function stepFrom(
       parameters[own] = Math.min(Math.max(from[own] + s[own] / norms[own], lower[own]), upper[own]);
     }
     if (blocked >= 0) {
-      const [own] = free.splice(blocked, 1);
-      [parameters[own], held[own]] = [bound, s[own]];
+      (held ??= zeros(p))[blocked] = s[blocked];
+      [parameters[blocked], free] = [bound, without(free, blocked)];
       continue;
     }
 
-    let [offset, left] = [0, 0];
+    let offset = 0;
+    let left = 0;
     for (let i = 0; i < p; i++) {
       const change = rowTimes(factor, i, s);
       offset += change * change;
