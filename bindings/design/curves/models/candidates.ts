@@ -35,26 +35,8 @@ export function regress(
   return { explained: slope * products, slope, intercept: -slope * mean };
 }
 
-type Scored = Pick<Regression, "explained">;
+export type Scored = Pick<Regression, "explained">;
 
 /** The best few, best first. Equals keep their order. */
 export const best = <T extends Scored>(candidates: T[], most: number): T[] =>
   candidates.sort((a, b) => b.explained - a.explained).slice(0, most);
-
-/**
- * Compass search: moves to a better neighbour while there is one, and then halves the step, from 1. Two local
- * optima can be compared only once each is near its top, which a grid alone does not ensure.
- */
-export function climb<T extends Scored>(
-  from: T,
-  neighbours: (here: T, step: number) => T[],
-  halvings: number,
-): T {
-  // A ridge may rise for ever.
-  for (let moves = 4 * halvings, step = 1; halvings > 0 && moves > 0; moves--) {
-    const [next] = best(neighbours(from, step), 1);
-    if (next.explained > from.explained) from = next;
-    else [step, halvings] = [step / 2, halvings - 1];
-  }
-  return from;
-}

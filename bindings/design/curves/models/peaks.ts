@@ -2,11 +2,12 @@
 
 import { givenOr } from "./arguments.js";
 import { rank } from "./bins.js";
-import { best, climb, regress, type Regression } from "./candidates.js";
+import { best, regress, type Regression } from "./candidates.js";
+import { climb } from "./climb.js";
 import type { Points } from "./points.js";
 
 const MAX_STARTS = 6;
-const HALVINGS = 4;
+const ITERATIONS = 30;
 
 /** This many widths from its centre, a peak is 4e-5 of its height. */
 const REACH = 4.5;
@@ -32,13 +33,13 @@ function scored(points: Points, centre: number, width: number): Peak {
   return { explained, slope, intercept, centre, width };
 }
 
-/** Centres a width apart, wherever there are enough points in reach. */
+/** Centres half a width apart, wherever there are enough points in reach. */
 function centresFor(u: readonly number[], width: number): number[] {
   const centres: number[] = [];
   for (let i = FEWEST_POINTS - 1, next = -Infinity; i < u.length; i++) {
     const last = Math.min(u[i + 1 - FEWEST_POINTS] + REACH * width, 1 + width);
     next = Math.max(next, u[i] - REACH * width, -width);
-    for (; next <= last; next += width) centres.push(next);
+    for (; next <= last; next += width / 2) centres.push(next);
   }
   return centres;
 }
@@ -60,12 +61,10 @@ export function peaks(points: Points, centre: number, width: number): Peak[] {
         ),
       );
   }
-  const neighbours = ({ centre: c, width: w }: Peak, step: number): Peak[] =>
-    [-step / 2, step / 2].flatMap((move) => [at(c + move * w, w), at(c, w * 2 ** move)]);
-  const tops = best(distinct(best(candidates, Infinity)), MAX_STARTS).map((peak) =>
-    climb(peak, neighbours, HALVINGS),
-  );
-  return best(tops, MAX_STARTS);
+  const refined = ({ centre: c, width: w }: Peak): Peak =>
+    climb(([shift, octaves]) => at(c + shift * w, w * 2 ** octaves), 2, ITERATIONS);
+  const contenders = distinct(best(candidates, Infinity)).slice(0, MAX_STARTS);
+  return best(contenders.map(refined), MAX_STARTS);
 }
 
 /** Those that are not next on the grid to an earlier one, and so on the flank of the same optimum. */

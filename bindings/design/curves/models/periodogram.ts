@@ -1,6 +1,7 @@
 // The start of a sinusoid: the least-squares periodogram with a floating mean. Frequencies are in cycles per span.
 
-import { best, climb, NEGLIGIBLE } from "./candidates.js";
+import { best, NEGLIGIBLE } from "./candidates.js";
+import { climb } from "./climb.js";
 import { FourierSums } from "./fourier-sums.js";
 import type { Points } from "./points.js";
 
@@ -25,7 +26,7 @@ const [CONTENDER, MAX_CONTENDERS] = [0.8, 24];
 /** Aliases that explain the same to this share are equally good. */
 const TIE = 1e-6;
 
-const HALVINGS = 9;
+const ITERATIONS = 12;
 const MAX_STARTS = 6;
 
 /** v ≈ intercept + cosine·cos(2π·frequency·u) + sine·sin(2π·frequency·u) */
@@ -55,7 +56,7 @@ function waveFrom(
   const cosine = determinant > 0 ? (vc * ss - vs * cs) / determinant : 0;
   const sine = determinant > 0 ? (vs * cc - vc * cs) / determinant : 0;
   return {
-    explained: cosine * vc + sine * vs,
+    explained: Math.max(cosine * vc + sine * vs, 0),
     frequency,
     cosine,
     sine,
@@ -147,14 +148,13 @@ export function* waves(points: Points): Iterable<Wave> {
   const [step, limit] = [stepFor(points.u.length), pseudoNyquist(points.u)];
   const at = (frequency: number): Wave =>
     waveAt(points, Math.min(Math.max(frequency, step / 2), limit));
-  const neighbours = ({ frequency }: Wave, share: number): Wave[] =>
-    [-share / 2, share / 2].map((move) => at(frequency + move * step));
-  const refined = ({ frequency }: Wave): Wave => climb(at(frequency), neighbours, HALVINGS);
+  const refined = ({ frequency }: Wave): Wave =>
+    climb(([steps]) => at(frequency + steps * step), 1, ITERATIONS);
 
   const peaks = gridPeaks(points, step, limit);
   const tops: Wave[] = [];
+  const highest = (): number => Math.max(0, ...tops.map(({ explained }) => explained));
   for (let k = 0; k < MAX_STARTS && peaks.length + tops.length > 0; k++) {
-    const highest = (): number => Math.max(0, ...tops.map(({ explained }) => explained));
     while (peaks.length > 0 && (tops.length === 0 || peaks[0].explained >= CONTENDER * highest()))
       tops.push(refined(peaks.shift() as Wave));
     const enough = (1 - TIE) * highest();
