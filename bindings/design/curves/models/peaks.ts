@@ -9,8 +9,8 @@ import type { Points } from "./points.js";
 const MAX_STARTS = 6;
 const ITERATIONS = 30;
 
-/** This many widths from its centre, a peak is 4e-5 of its height. */
-const REACH = 4.5;
+/** This many widths from its centre, a peak is 1e-14 of its height, and lost in rounding. */
+const REACH = 8;
 
 /** With fewer points in reach a peak is undetermined, and narrows for ever to fit them. */
 const FEWEST_POINTS = 3;

@@ -2,7 +2,7 @@
 
 import { best, NEGLIGIBLE } from "./candidates.js";
 import { climb } from "./climb.js";
-import { FourierSums } from "./fourier-sums.js";
+import { type Complex, FourierSums } from "./fourier-sums.js";
 import type { Points } from "./points.js";
 
 /** A peak of the periodogram is about one cycle wide. Few points make it less regular, and can afford a finer grid. */
@@ -17,6 +17,9 @@ const MAX_CYCLES_PER_POINT = 32;
 /** Wider bands would not stay in the cache. */
 const MAX_BAND = 2 ** 15;
 
+/** A band whose classical periodogram stays below this share of an earlier one's is passed over. */
+const QUIET = 1 / 4;
+
 /** Added to the variances, so that the error of fast sums cannot make a peak where they vanish. */
 const RIDGE = 2e-3;
 
@@ -25,6 +28,9 @@ const [CONTENDER, MAX_CONTENDERS] = [0.8, 24];
 
 /** Aliases that explain the same to this share are equally good. */
 const TIE = 1e-6;
+
+/** A wave that explains less than this share of the best is no substitute for it, but a sidelobe or noise. */
+const SUBSTITUTE = 0.5;
 
 const ITERATIONS = 12;
 const MAX_STARTS = 6;
@@ -94,6 +100,12 @@ function pseudoNyquist(u: readonly number[]): number {
   return Math.min(perSpan / 2, MAX_CYCLES_PER_POINT * gaps.length);
 }
 
+function largestPower({ re, im }: Complex): number {
+  let largest = 0;
+  for (let k = 0; k < re.length; k++) largest = Math.max(largest, re[k] * re[k] + im[k] * im[k]);
+  return largest;
+}
+
 /** Visits the periodogram at the multiples of a step, in ascending order, up to a limit. */
 function scan(points: Points, step: number, limit: number, visit: (wave: Wave) => void): void {
   const { u, v, w } = points;
@@ -103,9 +115,12 @@ function scan(points: Points, step: number, limit: number, visit: (wave: Wave) =
   const count = Math.min(2 ** Math.ceil(Math.log2((limit - first) / step + 2)), MAX_BAND);
   const sums = new FourierSums(u, count);
   const wv = w.map((weight, i) => weight * v[i]);
-  for (; first < limit; first += count * step) {
-    const once = sums.band(w, first, step);
+  for (let loudest = 0; first < limit; first += count * step) {
     const data = sums.band(wv, first, step);
+    const power = largestPower(data);
+    if (power < QUIET * loudest) continue;
+    loudest = Math.max(loudest, power);
+    const once = sums.band(w, first, step);
     const twice = sums.band(w, 2 * first, 2 * step);
     for (let k = 0; k < count && first + k * step < limit; k++)
       visit(
@@ -154,9 +169,11 @@ export function* waves(points: Points): Iterable<Wave> {
   const peaks = gridPeaks(points, step, limit);
   const tops: Wave[] = [];
   const highest = (): number => Math.max(0, ...tops.map(({ explained }) => explained));
-  for (let k = 0; k < MAX_STARTS && peaks.length + tops.length > 0; k++) {
+  for (let k = 0, floor = 0; k < MAX_STARTS && peaks.length + tops.length > 0; k++) {
     while (peaks.length > 0 && (tops.length === 0 || peaks[0].explained >= CONTENDER * highest()))
       tops.push(refined(peaks.shift() as Wave));
+    if (highest() < floor) return;
+    floor ||= SUBSTITUTE * highest();
     const enough = (1 - TIE) * highest();
     tops.sort((a, b) => a.frequency - b.frequency);
     yield* tops.splice(
