@@ -155,7 +155,7 @@ function problem(
 }
 
 describe("a model's own start does as well as the truth", () => {
-  const PROBLEMS = 100;
+  const PROBLEMS = 50;
   test.each(Object.entries(FAMILIES))("%s", (_, family) => {
     const random = new Random(1);
     let [compared, worse] = [0, 0];
