@@ -39,6 +39,13 @@ export { type ColumnKey, concat, on, tensor } from "./design/bases/combinators.j
 export { custom, type Term, type TileTerms } from "./design/bases/custom.js";
 export { blockDesign, perOutput, vector, type VectorTerms } from "./design/bases/vector.js";
 
+export type { CriterionOptions } from "./api/criteria.js";
+export type { Family, Loss } from "./solvers/reweighted/criterion.js";
+export { huber } from "./solvers/reweighted/losses/huber.js";
+export { binomial } from "./solvers/reweighted/families/binomial.js";
+export { gamma } from "./solvers/reweighted/families/gamma.js";
+export { poisson } from "./solvers/reweighted/families/poisson.js";
+
 export { type Summary, summary } from "./api/summary.js";
 export { type IntervalOptions, intervals } from "./api/intervals.js";
 export type { Intervals } from "./inference/intervals.js";

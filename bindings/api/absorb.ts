@@ -78,6 +78,7 @@ export function fitAbsorbing(
     (metric && "metric") ||
     (given.blocks && "weightBlocks or covariances") ||
     (penalised && "ridge") ||
+    strategy.criterion?.option ||
     ((kind === "hc2" || kind === "hc3") && `standardErrors "${kind}". Use "hc1".`);
   if (conflict) throw new TypeError(`absorb cannot be combined with ${conflict}`);
   const [names, x] = readFactors(absorb, table, given.x);

@@ -14,6 +14,7 @@ import {
   readPlan,
   translateCurve,
 } from "./curves.js";
+import { CRITERION_OPTIONS, type CriterionOptions } from "./criteria.js";
 import { translate } from "./formula.js";
 import { type GroupedFits, listGroups } from "./grouped-fits.js";
 import { type By, poseBy } from "./grouping.js";
@@ -40,10 +41,10 @@ export type Grouping =
       readonly by?: undefined;
     };
 
-export type ManyOptions = FitOptions & Grouping;
+export type ManyOptions = FitOptions & CriterionOptions & Grouping;
 
 /** @internal */
-export const MANY_OPTIONS = /* @__PURE__ */ FIT_OPTIONS.concat("by", "offsets");
+export const MANY_OPTIONS = /* @__PURE__ */ FIT_OPTIONS.concat(CRITERION_OPTIONS, "by", "offsets");
 
 export type ManyCurveOptions<Name extends string = string> = CurveOptions<Name> & Grouping;
 

@@ -4,6 +4,7 @@ import type { Statistic } from "../inference/statistic.js";
 import { fitRows } from "../solvers/linear/solve.js";
 import { translate } from "./formula.js";
 import { type AbsorbOptions, fitAbsorbing } from "./absorb.js";
+import { CRITERION_OPTIONS, type CriterionOptions } from "./criteria.js";
 import { fitInMemory } from "./in-memory.js";
 import {
   checkFitOptions,
@@ -18,16 +19,16 @@ import { Fit } from "./result.js";
 
 /** A function that fits. Its result's statistics are numbers unless separate outputs each have their own. */
 export interface Fitter extends Overloads<
-  FitOptions & AbsorbOptions,
+  FitOptions & AbsorbOptions & CriterionOptions,
   Fit<number>,
   Fit<Float64Array>,
   Fit<Statistic>
 > {
   /** The type of a strided array does not say whether it is a column. */
-  (x: Predictors, y: StridedArray, options?: FitOptions & AbsorbOptions): Fit;
+  (x: Predictors, y: StridedArray, options?: FitOptions & AbsorbOptions & CriterionOptions): Fit;
 }
 
-const OPTIONS = [...FIT_OPTIONS, "absorb"];
+const OPTIONS = [...FIT_OPTIONS, ...CRITERION_OPTIONS, "absorb"];
 
 function fitData(
   xName: string,

@@ -93,7 +93,9 @@ function namesIn(option: unknown, data: NamedData): string[] | null {
 /** @internal The x and y of some data, and the options with columns in place of their names. */
 export function readWith(frame: Frame, data: NamedData, given: Options): [Table, Table, Options] {
   const { predictors, absorbed } = frame.formula;
-  const [x, y] = [frame.read.x(data.source), frame.read.y(data.source)];
+  // An offset cannot be taken from a y that is on another scale.
+  const apart = given.family !== undefined && frame.formula.offset;
+  const [x, y] = [frame.read.x(data.source), frame.read[apart ? "observed" : "y"](data.source)];
   // Reading them together tells which column is of another length.
   if (x.rows !== y.rows) data.table([...frame.read.y.reads, ...frame.read.x.reads]);
   const columns = (option: unknown): unknown =>
@@ -102,6 +104,7 @@ export function readWith(frame: Frame, data: NamedData, given: Options): [Table,
       : (namesIn(option, data)?.map((name) => data.column(name)) ?? option);
 
   const options: Options = { ...given, frame };
+  if (apart) options.offset = frame.read.offset(data.source);
   if (x instanceof Computed && frame.abscissa !== null) options.abscissa = x.source;
   for (const key of ["weights", "time", "by"])
     if (given[key] !== undefined) options[key] = columns(given[key]);

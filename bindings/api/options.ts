@@ -11,6 +11,7 @@ import type { Design, Specification } from "../design/design.js";
 import { readMetric } from "../design/metric.js";
 import { discoverLevels } from "../passes/levels.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
+import { withCriterion } from "./criteria.js";
 import { readEstimator, type StandardErrors, withClusters } from "./standard-errors.js";
 
 /** The options that belong to the model and its solution, rather than to particular rows. */
@@ -118,6 +119,10 @@ export function checkFitOptions(
 ): Record<string, unknown> {
   if (options instanceof Basis)
     throw new TypeError("options must be an object, got a basis; write { basis: … }");
+  for (const key of ["loss", "family"]) {
+    if ((options as Record<string, unknown> | null)?.[key] !== undefined && !known.includes(key))
+      throw new TypeError(`this call does not take ${key}. Use fit() from "gramfit".`);
+  }
   if (!known.includes("absorb")) checkNoAbsorb((options as { absorb?: unknown } | null)?.absorb);
   return checkOptions("options", options, known);
 }
@@ -197,11 +202,14 @@ export function readArguments(
   defaults?: Defaults,
 ): Arguments {
   checkNoAbsorb(options.absorb);
-  return withClusters(options, {
-    specification: readSpecification(options, defaults),
-    strategy: readStrategy(options, defaults),
-    batch: readBatch(xName, x, y, options),
-  });
+  return withCriterion(
+    options,
+    withClusters(options, {
+      specification: readSpecification(options, defaults),
+      strategy: readStrategy(options, defaults),
+      batch: readBatch(xName, x, y, options),
+    }),
+  );
 }
 
 /** @internal */

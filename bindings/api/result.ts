@@ -89,7 +89,17 @@ export class Fit<S extends Statistic = Unstated> {
   /** About the weighted mean if the model has a constant, otherwise about zero. NaN if y does not vary. */
   declare readonly rSquared: S;
 
-  /** The steps that a nonlinear fit took on all its rows. */
+  /** Under a `loss`, its sum over the rows, or for `minimax` the largest. */
+  declare readonly objective?: number;
+  /** Under `huber` or `bisquare`, a robust estimate of the errors' deviation at weight 1. */
+  declare readonly scale?: number;
+  /** With a `family`, as R's `glm` defines them. */
+  declare readonly deviance?: number;
+  declare readonly nullDeviance?: number;
+  declare readonly dispersion?: number;
+  declare readonly logLikelihood?: number;
+
+  /** The steps that an iterative fit took on all its rows. */
   declare readonly iterations?: number;
   /** Of a nonlinear fit, the positions of the parameters that bounds hold. They have no standard error, and add nothing to the rank. */
   declare readonly active?: number[];

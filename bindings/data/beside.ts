@@ -30,6 +30,10 @@ export class Beside extends Table {
     return this.columns[k].table.label(row, this.columns[k].col);
   }
 
+  override expectation(k: number): string {
+    return this.columns[k].table.expectation(this.columns[k].col);
+  }
+
   override holdsDates(k: number): boolean {
     return this.columns[k].table.holdsDates(this.columns[k].col);
   }

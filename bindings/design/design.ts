@@ -25,6 +25,8 @@ export interface Specification {
   /** Null for calls that have no such option, and so refuse a missing value without advice. */
   readonly missing: "error" | "omit" | null;
   readonly penalised?: boolean;
+  /** Whether outputs under a metric must be stacked, though there is no penalty. */
+  readonly stacked?: boolean;
   /** If x and y are made by a formula, how. */
   readonly frame?: Frame;
   /** The names of the columns of x that are absorbed factors. The basis is then `absorbing` them. */
@@ -53,13 +55,13 @@ export interface Layout {
 
 export function layoutOf(
   { x, y, blocks }: Batch,
-  { metric, penalised = false }: Specification,
+  { metric, penalised, stacked }: Specification,
 ): Layout {
   return {
     predictors: { cols: x.cols, names: x.names },
     outputs: { cols: y?.cols ?? 0, names: y?.names ?? null },
     plain: y?.plain ?? false,
-    weighting: blocks || (metric && penalised) ? "blocks" : "rows",
+    weighting: blocks || (metric && (penalised || stacked)) ? "blocks" : "rows",
     dates: namesOf(x, "x").filter((_, k) => x.holdsDates(k)),
   };
 }

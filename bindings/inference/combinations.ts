@@ -14,8 +14,8 @@ import { sparseSpread } from "./sparse-sandwich.js";
 export const LEAST_SPREAD = 1e-7;
 
 /** Those of Student's t, and of the denominator of F. */
-export function freedomOf({ errors, degreesOfFreedom }: Solution): number {
-  return errors?.degreesOfFreedom ?? degreesOfFreedom;
+export function freedomOf({ errors, scatter, degreesOfFreedom }: Solution): number {
+  return (errors ?? scatter)?.degreesOfFreedom ?? degreesOfFreedom;
 }
 
 export function estimatorOf({ errors }: Solution): Estimator["kind"] | "classical" {
@@ -30,7 +30,9 @@ export function isSandwich(solution: Solution): boolean {
 export function noiseOf(solution: Solution, output: number): number {
   const { coupling } = solution.preconditioner.design;
   const known = estimatorOf(solution) === "known";
-  return known ? 1 : solution.residualStandardDeviation[coupling.sumOf(output)];
+  return known
+    ? 1
+    : (solution.scatter?.noise ?? solution.residualStandardDeviation[coupling.sumOf(output)]);
 }
 
 /** What takes ‖Kᵀa‖ to the standard error of an output's value at a working row a, unless there is a sandwich. */

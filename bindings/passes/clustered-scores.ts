@@ -8,6 +8,8 @@ import type { Pass } from "./pass.js";
 import { denseScores, type Scoring, sparseScores } from "./tiles/scores.js";
 
 export interface Clustering extends Scoring {
+  /** How many clusterings there are. */
+  readonly ways: number;
   /** Whether the scores are taken in the local form of a sparse design. */
   readonly sparse: boolean;
 }
@@ -19,7 +21,7 @@ export interface Clustering extends Scoring {
 export interface Cells extends Sums, Pick<Stencil, "offsets" | "columns"> {}
 
 /**
- * Sums the scores within clusters, whose codes are the batch's extras. The state has the cells of each clustering,
+ * Sums the scores within clusters, whose codes are the batch's first extras. The state has the cells of each clustering,
  * and then of their intersection if there are two. It holds only the clusters that it has met.
  */
 export const clusteredScoresPass: Pass<Clustering, Cells[][]> = {
@@ -39,7 +41,7 @@ export const clusteredScoresPass: Pass<Clustering, Cells[][]> = {
       [first, zeros],
       [second, zeros],
       [first, second],
-    ].slice(0, 2 * tile.extras.count - 1);
+    ].slice(0, 2 * args.ways - 1);
     const tables = ways.map((codes) =>
       stencils.map(({ offsets, starts }, s) => {
         const sums = new KeyedSums(responses * offsets.length, reader.rows);

@@ -10,7 +10,7 @@ import { Reader, type Reading, type Span } from "./tiles/reader.js";
 
 /**
  * A reduction of rows to a state. Any part of the rows may be reduced apart from the others, on any
- * thread. So the arguments and the state are plain data, except for an argument called `preconditioner`.
+ * thread. So the arguments and the state are plain data, except for arguments that are preconditioners.
  */
 export interface Pass<Args, State> {
   /** How a worker finds it. */
@@ -88,6 +88,21 @@ export function* ask<Args, State>(
   reading: Reading = {},
 ): Task<Result<State>> {
   return (yield { pass, args, reading }) as Result<State>;
+}
+
+/** Runs a task with each of its requests answered by another. */
+export function* relay<T>(task: Task<T>, answer: (request: Request) => Task<Result>): Task<T> {
+  for (let step = task.next(); ;) {
+    if (step.done) return step.value;
+    let result: Result;
+    try {
+      result = yield* answer(step.value);
+    } catch (error) {
+      step = task.throw(error);
+      continue;
+    }
+    step = task.next(result);
+  }
 }
 
 /** Makes one pass over rows in memory. */

@@ -61,7 +61,16 @@ function prepare(knots) {
     diagnosisPass: deleting,
     squaredScoresPass: { ...squaring(solution, 1), method: "qr" },
     laggedScoresPass: { ...scoring, lags: 3 },
-    clusteredScoresPass: scoring,
+    clusteredScoresPass: { ...scoring, ways: 1 },
+    bracketPass: { low: 1, high: 1.001 },
+    reweightingPass: {
+      reference: preconditioner,
+      estimate: working,
+      rule: {
+        sums: Object.values(everything.ROW).slice(0, 4),
+        factorials: [[everything.ROW.y, everything.ROW.w]],
+      },
+    },
     partitionPass: { ...feeding, folds: 3 },
     scoringPass: { ...feeding, folds: 3, fits: [null, partial, null] },
   };

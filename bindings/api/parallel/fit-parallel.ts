@@ -12,13 +12,14 @@ import {
   readPlan,
   translateCurve,
 } from "../curves.js";
+import { CRITERION_OPTIONS, type CriterionOptions } from "../criteria.js";
 import { translate } from "../formula.js";
 import { checkFitOptions, FIT_OPTIONS, type FitOptions, pose, readArguments } from "../options.js";
 import type { Overloads } from "../overloads.js";
 import { Fit } from "../result.js";
 import { checkSendable, readSchedule, THREAD_OPTIONS, type ThreadOptions } from "./schedule.js";
 
-export interface ParallelOptions extends FitOptions, ThreadOptions {}
+export interface ParallelOptions extends FitOptions, CriterionOptions, ThreadOptions {}
 
 export type ParallelFitter = Overloads<
   ParallelOptions,
@@ -41,7 +42,10 @@ export async function fitWithPool(
   options?: unknown,
 ): Promise<Fit> {
   const nonlinear = isNonlinear(options);
-  const known = [...(nonlinear ? CURVE_OPTIONS : FIT_OPTIONS), ...THREAD_OPTIONS];
+  const known = [
+    ...(nonlinear ? CURVE_OPTIONS : [...FIT_OPTIONS, ...CRITERION_OPTIONS]),
+    ...THREAD_OPTIONS,
+  ];
   const [x, y, given] = (nonlinear ? translateCurve : translate)(
     first,
     second,

@@ -24,6 +24,7 @@ const INFIX: Partial<Record<Operator, readonly [symbol: string, precedence: numb
   add: [" + ", SUM],
   subtract: [" - ", SUM],
   multiply: ["*", PRODUCT],
+  strongProduct: ["*", PRODUCT],
   divide: ["/", PRODUCT],
   modulo: ["%%", SPECIAL],
   quotient: ["%/%", SPECIAL],

@@ -31,6 +31,8 @@ export interface Formula {
   readonly absorbed: number;
   /** The columns of y, from which any offset has been taken. */
   readonly responses: readonly FrameColumn[];
+  /** The same as the formula has them. */
+  readonly observed?: readonly FrameColumn[];
   /** Whether y is one plain column, as it is without `cbind`. */
   readonly plain: boolean;
   readonly offset: FrameColumn | null;
@@ -104,15 +106,18 @@ export function compileFormula(
     key: column.key,
     name: column.name,
   });
+  const observed = outputs.map((node) => ({
+    ...numberColumn(node, lowering),
+    ...(node.label && { name: node.label }),
+  }));
   const offsetName = expansion.offsets.map(keyOf).join(" + ");
   return {
     predictors,
     absorbed: absorbed.length,
-    responses: outputs
-      .map((node) => ({ ...numberColumn(node, lowering), ...(node.label && { name: node.label }) }))
-      .map((column) =>
-        shift ? { ...less(column, shift), label: `${column.name} - ${offsetName}` } : column,
-      ),
+    responses: observed.map((column) =>
+      shift ? { ...less(column, shift), label: `${column.name} - ${offsetName}` } : column,
+    ),
+    observed,
     plain,
     offset: shift && { ...numeric(shift), key: offsetName, name: offsetName },
     basis,

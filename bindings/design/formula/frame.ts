@@ -47,7 +47,7 @@ export class Frame {
   readonly recipe: Recipe;
   readonly formula: Formula;
   readonly lowering: Lowering;
-  private extractors?: Record<"x" | "y" | "offset", Extractor>;
+  private extractors?: Record<"x" | "y" | "observed" | "offset", Extractor>;
 
   /** @param schema Only `probe` gives one, since a frame must not keep a view of the caller's data. */
   constructor(
@@ -73,9 +73,9 @@ export class Frame {
     return new Frame({ ...blank, kinds: [...kinds], names }, compile);
   }
 
-  /** x, y, and the offset as a table of one column or none. It must have no lesson left. */
-  get read(): Record<"x" | "y" | "offset", Extractor> {
-    const { predictors, responses, plain, offset } = this.formula;
+  /** x, y without any offset and with it, and that offset as a table of one column or none. It must have no lesson left. */
+  get read(): Record<"x" | "y" | "observed" | "offset", Extractor> {
+    const { predictors, responses, observed = responses, plain, offset } = this.formula;
     if (this.extractors) return this.extractors;
     const shift = offset ? [offset] : [];
     // Both are read from new rows, which must have the same form for each.
@@ -83,6 +83,7 @@ export class Frame {
     return (this.extractors = {
       x: this.extractor(predictors, needed),
       y: this.extractor(responses, undefined, plain),
+      observed: this.extractor(observed, undefined, plain),
       offset: this.extractor(shift, needed),
     });
   }

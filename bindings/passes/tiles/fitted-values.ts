@@ -39,7 +39,7 @@ function stencilsOf({ inputs, tile }: Reader, estimate: Estimate, e: number): St
  */
 export abstract class FittedValues {
   /** A column for each output. It is NaN where a row cannot be estimated. */
-  protected readonly values: Panel;
+  readonly values: Panel;
   /** If they were asked for, ‖Kᵀa‖² for the rows that were last computed, in a column for each equation. */
   readonly variances: Panel;
 

@@ -153,6 +153,12 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
 function restoreFigures(saved: JsonReader, terms: number): Figures {
   const readers: Record<keyof Figures, (own: JsonReader) => unknown> = {
     iterations: (own) => own.integer(),
+    objective: (own) => own.number(),
+    scale: (own) => own.number(),
+    deviance: (own) => own.number(),
+    nullDeviance: (own) => own.number(),
+    dispersion: (own) => own.number(),
+    logLikelihood: (own) => own.number(),
     active: (own) => own.list().map((entry) => entry.integer(0, terms - 1)),
   };
   const present = Object.entries(readers).filter(([key]) => saved.get(key).value !== undefined);

@@ -57,8 +57,8 @@ export class WorkerExecutor {
     return scoped(() => runPass(request, new Reader(this.design, this.batch)));
   }
 
-  private statistics(spans?: Span[]): Result {
-    return this.answerHere({ pass: statisticsPass, args: null, reading: { spans } });
+  private statistics(): Result {
+    return this.answerHere({ pass: statisticsPass, args: null, reading: {} });
   }
 
   private async share(request: Request): Promise<Result> {
@@ -74,7 +74,7 @@ export class WorkerExecutor {
         merger.add(result);
         schedule.report(spans[part][1], pass);
       },
-      explain: (error, part) => this.explain(error, part),
+      explain: (error, part) => this.explain(error, request, part),
     });
     return merger.total();
   }
@@ -83,8 +83,9 @@ export class WorkerExecutor {
    * A worker knows neither the caller's names nor where its rows came from. Reading them again here
    * meets the same fault, and describes it properly.
    */
-  private explain(error: unknown, part: number): never {
-    if (!(error instanceof WorkerError)) this.statistics([this.spans[part]]);
+  private explain(error: unknown, request: Request, part: number): never {
+    if (!(error instanceof WorkerError))
+      this.answerHere({ ...request, reading: { spans: [this.spans[part]] } });
     throw error;
   }
 }

@@ -19,6 +19,9 @@ const PART_GROUPS = 1024;
 /** About how often a hard fit reads its rows. */
 const PASSES = 4;
 
+/** And how many fits one that is not least squares may be worth. */
+const ITERATIONS = 20;
+
 export async function shareGroups(
   pool: WorkerPool,
   schedule: Schedule,
@@ -43,6 +46,7 @@ export async function shareGroups(
       parts[part].first + parts[part].own.length - 1,
     );
 
+  const { criterion, ...plain } = strategy;
   const [stored, sender] = [encodeModel(design), new Sender(batch)];
   const fits: (GroupFit | Deferred)[] = [];
   await share<(GroupFit | Deferred)[]>(pool, schedule, {
@@ -50,12 +54,17 @@ export async function shareGroups(
     async work(thread, part) {
       const { first, own } = parts[part];
       const [start, end] = [own[0], own[own.length - 1]];
-      const order = { stored, strategy, offsets: own.map((offset) => offset - start) };
+      const order = {
+        stored,
+        strategy: plain,
+        criterion: criterion?.description,
+        offsets: own.map((offset) => offset - start),
+      };
       const sent = sender.send<Sent[]>(
         thread,
         order,
         [start, end],
-        patience(design, PASSES * (end - start), own.length),
+        patience(design, PASSES * (end - start), own.length) * (criterion ? ITERATIONS : 1),
       );
       if (!isRounded(batch)) return decodeFits(await sent, design, first);
       // Workers are sent doubles, so only this thread knows what rounding any bigints cost.

@@ -2,10 +2,11 @@
 
 import { JsonReader, toStorable } from "../../core/json.js";
 import type { Design } from "../../design/design.js";
-import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
-import type { Pass, Request } from "../../passes/pass.js";
+import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import { inTurn, type Pass, type Request } from "../../passes/pass.js";
 import type { Reading } from "../../passes/tiles/reader.js";
 import type { Strategy } from "../../solvers/linear/reduction.js";
+import type { CriterionDescription } from "../../solvers/reweighted/criterion.js";
 import {
   restoreDesign,
   restorePreconditioner,
@@ -15,7 +16,7 @@ import {
 } from "../storage/design.js";
 
 export interface Order {
-  /** The stored model and any preconditioner, as JSON. Text is quick to send and to compare. */
+  /** The stored model and any preconditioners, as JSON. Text is quick to send and to compare. */
   readonly stored: string;
   readonly pass: string;
   readonly args: object;
@@ -24,51 +25,55 @@ export interface Order {
 
 /** A fit for each range of the rows. */
 export interface GroupsOrder extends Pick<Order, "stored"> {
-  readonly strategy: Strategy;
+  readonly strategy: Omit<Strategy, "criterion">;
+  readonly criterion?: CriterionDescription;
   readonly offsets: Float64Array;
 }
 
-export function encodeModel(design: Design, preconditioner?: Preconditioner): string {
-  return JSON.stringify(
-    toStorable({
-      model: saveDesign(design),
-      preconditioner: preconditioner && savePreconditioner(preconditioner),
-    }),
-  );
+type Preconditioners = Record<string, Preconditioner>;
+
+export function encodeModel(design: Design, preconditioners: Preconditioners = {}): string {
+  const saved = Object.entries(preconditioners).map(([key, own]) => [key, savePreconditioner(own)]);
+  return JSON.stringify(toStorable({ model: saveDesign(design), preconditioners: saved }));
 }
 
 export function encodeRequest({ pass, args, reading }: Request, design: Design): Order {
-  const { preconditioner, ...plain } = (args ?? {}) as { preconditioner?: Preconditioner };
-  return { stored: encodeModel(design, preconditioner), pass: pass.name, args: plain, reading };
+  const entries = Object.entries(args ?? {});
+  const [plain, others] = [false, true].map((wanted) =>
+    Object.fromEntries(entries.filter(([, own]) => own instanceof Preconditioner === wanted)),
+  );
+  return {
+    stored: encodeModel(design, others as Preconditioners),
+    pass: pass.name,
+    args: plain,
+    reading,
+  };
 }
 
 /** The parts of a pass all have the same. */
-let latest: { stored: string; design: Design; preconditioner: Preconditioner | null } | undefined;
+let latest: { stored: string; design: Design; preconditioners: Preconditioners } | undefined;
 
-export function decodeModel(stored: string): {
-  design: Design;
-  preconditioner: Preconditioner | null;
-} {
+export function decodeModel(stored: string): { design: Design; preconditioners: Preconditioners } {
   if (latest?.stored !== stored) {
     const saved = new JsonReader("job", JSON.parse(stored));
     const specification = restoreSpecification(saved.get("model"), undefined);
     const { design } = restoreDesign(saved.get("model"), specification, saved.get("dates"), 2);
-    latest = {
-      stored,
-      design,
-      preconditioner: saved
-        .get("preconditioner")
-        .optional((own) => restorePreconditioner(own, design)),
-    };
+    const pairs = saved
+      .get("preconditioners")
+      .list()
+      .map((pair) => pair.list(2));
+    const entries = pairs.map(([key, own]) => [key.text(), restorePreconditioner(own, design)]);
+    latest = { stored, design, preconditioners: Object.fromEntries(entries) };
   }
   return latest;
 }
 
 /** @param known An object that has every pass among its values. */
 export function decodeRequest({ stored, pass, args, reading }: Order, known: object): Request {
-  const { preconditioner } = decodeModel(stored);
-  const found: Pass<unknown, unknown> = Object.values(known).find(
-    ({ name, start }) => start && name === pass,
-  );
-  return { pass: found, args: { ...args, preconditioner }, reading };
+  const find = (name: string): Pass<unknown, unknown> => {
+    const [stage, ...rest] = name.split(", ");
+    const found = Object.values(known).find((own) => own.start && own.name === name);
+    return found ?? inTurn(find(stage), find(rest.join(", ")));
+  };
+  return { pass: find(pass), args: { ...args, ...decodeModel(stored).preconditioners }, reading };
 }

@@ -2,6 +2,7 @@
 // worker's file survives every bundler.
 
 import { createBirpc } from "birpc";
+import { JsonReader } from "../../core/json.js";
 import { adoptModules } from "../../core/wasm.js";
 import { scoped } from "../../core/workspace.js";
 import { Columns } from "../../data/columns.js";
@@ -9,9 +10,11 @@ import { Flat } from "../../data/matrices.js";
 import type { Table } from "../../data/table.js";
 import { runPass } from "../../passes/pass.js";
 import { Reader } from "../../passes/tiles/reader.js";
+import type { Strategy } from "../../solvers/linear/reduction.js";
+import { restoreCriterion } from "../../solvers/reweighted/catalogue.js";
 import { fitGroups } from "../../solvers/small/groups.js";
 import { encodeFits } from "./group-fits.js";
-import { decodeModel, decodeRequest } from "./order.js";
+import { decodeModel, decodeRequest, type GroupsOrder } from "./order.js";
 import {
   channel,
   type Job,
@@ -21,6 +24,13 @@ import {
   type WorkerCalls,
 } from "./protocol.js";
 import * as passes from "../../passes/generated/all.js";
+
+function strategyOf({ strategy, criterion }: GroupsOrder): Strategy {
+  return {
+    ...strategy,
+    criterion: criterion && restoreCriterion(new JsonReader("job", criterion)),
+  };
+}
 
 function work(job: Job): Reply {
   const { order } = job;
@@ -40,7 +50,7 @@ function work(job: Job): Reply {
   const selected = job.selected ? batch : design.select(batch);
   const result =
     "offsets" in order
-      ? encodeFits(fitGroups(design, order.strategy, selected, order.offsets))
+      ? encodeFits(fitGroups(design, strategyOf(order), selected, order.offsets))
       : scoped(() => runPass(decodeRequest(order, passes), new Reader(design, selected)));
   return { result, buffer: job.buffer };
 }

@@ -10,6 +10,7 @@ import { QrFactor } from "../../linalg/qr-factor.js";
 import type { DenseRank, Rank } from "../../linalg/rank.js";
 import type { SparseGram } from "../../linalg/sparse/gram.js";
 import type { SparseRank } from "../../linalg/sparse/rank.js";
+import type { Criterion } from "../reweighted/criterion.js";
 import { prepare } from "./formulation.js";
 import type { Estimator } from "./standard-errors.js";
 
@@ -22,6 +23,10 @@ export interface Strategy {
   readonly ridge: number | "gcv";
   /** Of the standard errors, unless they are the classical ones. */
   readonly estimator?: Estimator;
+  /** What is minimised, unless it is the sum of squares. */
+  readonly criterion?: Criterion;
+  /** Whether the last of the batch's extras is that criterion's offset. */
+  readonly offset?: boolean;
 }
 
 /** Some rows, reduced to a factor of either kind. */

@@ -10,6 +10,7 @@ import type { Preconditioner } from "../../design/preconditioning/preconditioner
 import type { Method } from "../../linalg/factor.js";
 import type { Moments } from "../../passes/moments.js";
 import type { Absorbed } from "../absorbed/absorbed.js";
+import type { Criterion } from "../reweighted/criterion.js";
 import { type Iterate, termCoefficients } from "./iterate.js";
 import { momentsOf } from "./moments.js";
 import type { SparseCovariance } from "./sparse-covariance.js";
@@ -66,6 +67,10 @@ export interface Solution extends Uncertainty {
   /** Present if factors were absorbed. Their effects count among the `parameters`. */
   readonly absorbed?: Absorbed;
   readonly figures?: Figures;
+  /** What was minimised, unless it is the sum of squares. The factors are then those of its working rows. */
+  readonly criterion?: Criterion;
+  /** With a criterion, what stands for the residuals' deviation in the covariance, and the degrees of freedom of tests. */
+  readonly scatter?: { readonly noise: number; readonly degreesOfFreedom: number };
   /** For a nonlinear model, how far rounding may move the norm of the working residual. */
   readonly rounding?: number;
 }
@@ -74,6 +79,12 @@ export interface Solution extends Uncertainty {
 export interface Figures {
   readonly iterations?: number;
   readonly active?: readonly number[];
+  readonly objective?: number;
+  readonly scale?: number;
+  readonly deviance?: number;
+  readonly nullDeviance?: number;
+  readonly dispersion?: number;
+  readonly logLikelihood?: number;
 }
 
 export function isNonlinear({ preconditioner }: Solution): boolean {

@@ -59,7 +59,10 @@ export function fitRows(
   strategy: Strategy,
   access?: Access,
 ): Task<Solution> {
-  return thenErrors(fitClassical(design, rows, strategy, access), strategy);
+  return (
+    strategy.criterion?.solve(design, rows, strategy) ??
+    thenErrors(fitClassical(design, rows, strategy, access), strategy)
+  );
 }
 
 /** From a reduction to the answer. It asks for no pass unless the data are `readable`. */

@@ -211,7 +211,7 @@ function* clustered(
 ): Task<{ clusters: readonly number[]; meats: Meat[] }> {
   const { design } = preconditioner;
   const m = design.unknowns;
-  const args = { preconditioner, working, sparse: sparse !== null };
+  const args = { preconditioner, working, sparse: sparse !== null, ways };
   const { state } = yield* ask(clusteredScoresPass, args);
   const parts = state.map((cells) => clusterRoots(cells, design));
   const clusters = counted ?? parts.slice(0, ways).map((part) => part.clusters);

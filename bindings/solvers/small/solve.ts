@@ -35,6 +35,7 @@ export function isShort(design: Design, strategy: Strategy, { blocks }: Batch): 
     strategy.refine !== false &&
     strategy.ridge === 0 &&
     !strategy.estimator &&
+    !strategy.criterion &&
     design.outputs === 1 &&
     design.computed === 0 &&
     design.specification.basis.kind === "scalar" &&

@@ -1,0 +1,58 @@
+// A converged fit is the linear fit to its own working rows, and so all inference serves it.
+
+import type { Task } from "../../passes/pass.js";
+import type { Reweighting } from "../../passes/reweighting.js";
+import type { Reduction, Strategy } from "../linear/reduction.js";
+import type { Figures, Solution } from "../linear/report.js";
+import { solve } from "../linear/solve.js";
+import { reweighted } from "./stages.js";
+
+export interface Conclusion {
+  readonly figures: Figures;
+  /** What takes the unscaled standard errors to the reported ones. */
+  readonly noise: number;
+  /** Whether tests are by the normal distribution, and not by Student's. */
+  readonly normal?: boolean;
+  /** How far the weighted fitted values may be from those of the minimum, in the caller's units. */
+  readonly error: number;
+}
+
+/**
+ * The coefficients are the reduction's guess and its step, and the covariance is that of its rows. No figure of
+ * least squares is kept, since those would be of the working rows.
+ *
+ * @param stage If the reduction's rows are exact and not only an approximation, their stage, to refine against.
+ */
+export function* conclude(
+  reduction: Reduction,
+  strategy: Strategy,
+  { figures, noise, normal = false, error }: Conclusion,
+  stage?: Reweighting,
+): Task<Solution> {
+  const task = solve(reduction, { ...strategy, method: "auto", estimator: undefined }, !!stage);
+  const linear = yield* stage ? reweighted(stage, task) : task;
+  const { coefficients, unscaledErrors, degreesOfFreedom } = linear;
+  const standardErrors = unscaledErrors.map((own) => own * noise);
+  const errorEstimate = unscaledErrors.reduce(
+    (most, own, k) =>
+      Math.max(
+        most,
+        (error * own) / Math.max(Math.abs(coefficients[k]), standardErrors[k] || 0) || 0,
+      ),
+    Number.EPSILON,
+  );
+  const none = Float64Array.of(NaN);
+  return {
+    ...linear,
+    standardErrors,
+    errorEstimate,
+    residualSumOfSquares: none,
+    residualStandardDeviation: none,
+    rSquared: none,
+    unexplained: none,
+    moments: null,
+    criterion: strategy.criterion,
+    figures,
+    scatter: { noise, degreesOfFreedom: normal ? Infinity : degreesOfFreedom },
+  };
+}

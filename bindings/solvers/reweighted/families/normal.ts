@@ -1,0 +1,17 @@
+// The normal distribution's tail as an expression, so that it runs on whole tiles.
+
+/** (x + 5) times Mills's ratio, interpolated at Chebyshev points of t = (x − 5)/(x + 5), lowest power first. */
+const MILLS = [
+  1.9280810471531578, -1.667866595188962, 1.241547061573868, -0.7859110755463757,
+  0.41364471573254236, -0.17325473409151876, 0.05212550241608068, -0.007503282768653042,
+  -0.001999962021267729, 0.0013658588163496476, -0.00014883274148516504, -0.0001247342626600514,
+  4.181331469574555e-5, 9.971148298923085e-6, -6.941700609564945e-6, -8.298689394855559e-7,
+  1.0879424939523628e-6, 8.978341548404004e-8, -1.7001344922544334e-7, -1.2572369954898982e-8,
+  2.3679684966385534e-8, 1.262664393784261e-9, -2.0469609328476833e-9,
+];
+
+/** (1 − Φ(x))/φ(x) for x ≥ 0, to the last digit or so. */
+export function millsRatio(): Record<string, string> {
+  const polynomial = MILLS.map(String).reduceRight((higher, own) => `${own} + t * (${higher})`);
+  return { shifted: "x + 5", t: "(x - 5) / shifted", mills: `(${polynomial}) / shifted` };
+}

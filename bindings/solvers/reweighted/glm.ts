@@ -1,0 +1,156 @@
+// Generalised linear models.
+
+import { NumericalError } from "../../core/errors.js";
+import { scalingExponent } from "../../core/numbers.js";
+import { scopedSteps } from "../../core/workspace.js";
+import type { Design } from "../../design/design.js";
+import { makeAffineMap } from "../../design/preconditioning/affine-map.js";
+import type { Task } from "../../passes/pass.js";
+import type { Strategy } from "../linear/reduction.js";
+import type { Solution } from "../linear/report.js";
+import { withErrors } from "../linear/standard-errors.js";
+import { conclude } from "./conclude.js";
+import { Criterion, type CriterionDescription } from "./criterion.js";
+import { type FamilyDefinition, Likelihood } from "./likelihood.js";
+import { Newton, type Scheme, type Step } from "./newton.js";
+import { nullDeviance } from "./null-deviance.js";
+import { prepare, rescaled } from "./prepare.js";
+import { checkSeparation } from "./separation.js";
+import { onSample, reweighted, sampleOf } from "./stages.js";
+
+/** In standard errors: what may be left of any coefficient's error, and where a fit to a sample may stop. */
+const [TOLERANCE, ROUGH] = [1e-10, 1];
+
+/** How far, on a typical row, the weights of the reported covariance may be from those at the maximum. */
+const DRIFT = 1e-8;
+
+/** Newton's steps shrink far faster than this, unless some coefficient is on its way to infinity. */
+const SLOW = 0.3;
+
+export class Glm extends Criterion<"family"> {
+  readonly option = "family";
+  /** @internal */
+  readonly description: CriterionDescription;
+  private readonly likelihoods: Likelihood[] = [];
+
+  /** @internal */
+  constructor(readonly definition: FamilyDefinition) {
+    super();
+    this.description = definition.description;
+  }
+
+  /** @internal Its rules are compiled once. */
+  likelihood(offset: boolean): Likelihood {
+    return (this.likelihoods[Number(offset)] ??= new Likelihood(this.definition, offset));
+  }
+
+  /** @internal */
+  *solve(design: Design, rows: number, strategy: Strategy): Task<Solution> {
+    const likelihood = this.likelihood(strategy.offset === true);
+    const prepared = yield* prepare(design, rows, strategy);
+    const { preconditioner, statistics } = prepared;
+    const [{ mean, mass }] = statistics.outputs;
+    const { unit, weight } = likelihood.typical(mean);
+    const outputs = [makeAffineMap(scalingExponent(unit), 0)];
+    const scaled = rescaled(preconditioner, outputs, scalingExponent(mass * Math.sqrt(weight)));
+    const newton = new Newton({ ...prepared, preconditioner: scaled }, strategy);
+
+    const spans = sampleOf(rows, design.unknowns);
+    const pilot = spans && (yield* onSample(spans, maximise(newton, likelihood, null, ROUGH)));
+    const trusted = pilot?.reduction.rank.aliased.length === 0 ? pilot.next : null;
+    newton.iterations = 0;
+    const last = yield* maximise(newton, likelihood, trusted, TOLERANCE);
+
+    const { counts } = last.reduction;
+    const totals = likelihood.totalsOf(last);
+    const freedom = counts.dimensions - (design.unknowns - last.reduction.rank.aliased.length);
+    const known = !this.definition.dispersed || strategy.estimator?.kind === "known";
+    const dispersion = known ? 1 : freedom > 0 ? totals.pearson / freedom : NaN;
+    const solution = yield* conclude(last.reduction, strategy, {
+      figures: {
+        iterations: newton.iterations,
+        deviance: totals.deviance,
+        nullDeviance: yield* nullDeviance(newton, likelihood, totals, counts),
+        dispersion,
+        logLikelihood: this.definition.logLikelihood(totals, counts.weightSum),
+      },
+      noise: Math.sqrt(dispersion),
+      normal: known,
+      error: Math.max(last.noise, Math.min(last.length, TOLERANCE * Math.sqrt(dispersion || 1))),
+    });
+    if (!strategy.estimator) return solution;
+    const stage = newton.stage(last.next, likelihood.fisher);
+    const robust = yield* scopedSteps(reweighted(stage, withErrors(solution, strategy.estimator)));
+    return known && robust.errors
+      ? { ...robust, errors: { ...robust.errors, degreesOfFreedom: Infinity } }
+      : robust;
+  }
+}
+
+/** The first step from an estimate, or else from each row's own y, as R starts. */
+function* begin(newton: Newton, likelihood: Likelihood, start: Float64Array | null): Task<Step> {
+  const from = (estimate: Float64Array): Task<Step | null> =>
+    newton.step(newton.stage(estimate, likelihood.newton));
+  const given = start && (yield* from(start));
+  if (given) return given;
+  const { preconditioner } = newton;
+  const zeros = new Float64Array(preconditioner.design.unknowns);
+  const rough = yield* newton.step(newton.stage(zeros, likelihood.start));
+  const first = rough && (yield* from(rough.next));
+  if (first) return first;
+  // That line may leave the link's domain, but a level one does not.
+  const constant = preconditioner.constantOf(0);
+  if (rough && constant >= 0) {
+    const mean = rough.sums[0] / rough.reduction.counts.weightSum;
+    zeros[constant] = likelihood.linkOf(mean) * preconditioner.outputs[0].scale;
+  }
+  const level = yield* from(zeros);
+  if (level) return level;
+  throw new NumericalError(
+    "no coefficients were found that give every row a valid mean. Add an intercept, or use another link.",
+  );
+}
+
+function* maximise(
+  newton: Newton,
+  likelihood: Likelihood,
+  start: Float64Array | null,
+  tolerance: number,
+): Task<Step> {
+  const { canonical, dispersed } = likelihood.definition;
+  let slow = 0;
+  const scheme: Scheme = {
+    after([step, previous]) {
+      const { length, noise, reduction, stage } = step;
+      const { dimensions: n, weightSum } = reduction.counts;
+      const totals = likelihood.totalsOf(step);
+      const sigma = dispersed
+        ? Math.sqrt(totals.pearson / n)
+        : Math.min(1, Math.sqrt(weightSum / n));
+      // Each step squares the error of the last, unless it was Fisher's.
+      const rate = previous ? Math.min(length / previous.length, 1) || 1 : 1;
+      const isFinal = likelihood.isFinal(stage.rule);
+      const left = isFinal && !canonical ? length : 4 * rate * rate * length;
+      const steady = DRIFT * sigma * Math.sqrt(n);
+      if (tolerance === ROUGH && length <= ROUGH * sigma && rate < SLOW) return null;
+      if (isFinal && (length <= noise || (left <= tolerance * sigma && length <= steady)))
+        return null;
+      const near =
+        left <= Math.max(canonical ? 4 * steady : tolerance * sigma, noise) || length <= noise;
+      return { rule: near ? likelihood.final(totals) : likelihood.newton };
+    },
+    *watch([step, previous], isLast) {
+      const [now, before] = [step, previous].map((own) => own && travelOf(own));
+      slow = now > SLOW * before && now > 1e-3 ? slow + 1 : 0;
+      if (slow % 5 === 4 || (isLast && now > 1e-3 && tolerance < ROUGH))
+        yield* checkSeparation(newton, likelihood, step);
+    },
+  };
+  return yield* newton.minimise(yield* begin(newton, likelihood, start), scheme);
+}
+
+/** How far a step moves the working coefficients. Unlike its length, that does not fade with the weights. */
+function travelOf({ next, stage, length }: Step): number {
+  if (length === Infinity) return NaN;
+  return next.reduce((most, own, k) => Math.max(most, Math.abs(own - stage.estimate[k])), 0);
+}

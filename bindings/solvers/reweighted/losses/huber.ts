@@ -1,0 +1,95 @@
+// Huber's estimate, with the scale s = median|r|/0.6745 of its own residuals. For each s the minimum is unique, so
+// that is one equation in s, which the secant method solves.
+
+import { count, show } from "../../../core/errors.js";
+import type { Task } from "../../../passes/pass.js";
+import type { Loss } from "../criterion.js";
+import { noConvergence } from "../newton.js";
+import { dampingAfter, type Estimation, MAD, Robust, type Scaled, TOLERANCE } from "../robust.js";
+import { onSample, sampleOf } from "../stages.js";
+
+const FORMULAS = {
+  psi: "pmin(t, k)",
+  rho: "psi * (t - psi / 2)",
+  omega: "pmin(k / t, 1)",
+  slope: "t <= k",
+};
+
+const MAX_ROUNDS = 300;
+
+/** @param tolerance Of the scale, relatively. */
+function* balance(fit: Estimation, start: Scaled, tolerance: number, damping = 1): Task<Scaled> {
+  let { estimate, scale } = start;
+  let [earlier, earlierGap] = [NaN, NaN];
+  let change = damping;
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const s = scale;
+    // There is no use in more digits than the next change of scale will spoil.
+    const step = yield* fit.minimise(
+      estimate,
+      s,
+      (length, left) => left <= Math.max(length / 32, TOLERANCE * s),
+      damping,
+    );
+    [estimate, damping] = [step.next, dampingAfter(step)];
+    const reach = Math.min(4 * damping, change + damping);
+    const near =
+      reach < 0.1 ? { low: MAD * s * (1 - reach), high: MAD * s * (1 + reach) } : undefined;
+    const found = (yield* fit.medianDistance(estimate, near)) / MAD;
+    if (found <= fit.rounding) return { estimate, scale: 0, error: step.noise };
+
+    const gap = found - s;
+    const rootN = Math.sqrt(step.reduction.counts.observations);
+    const floor = Math.max(step.noise, fit.rounding);
+    const settled = Math.abs(gap) <= Math.max(tolerance * s, floor / rootN, fit.rounding);
+    if (settled && damping * step.length <= Math.max(tolerance * s, step.noise))
+      return {
+        estimate,
+        scale: found,
+        error: Math.max(Math.abs(gap), damping * step.length, step.noise),
+      };
+
+    // The gap falls as the scale rises, and by less than twice as much.
+    const slope = (gap - earlierGap) / (s - earlier);
+    scale =
+      slope < -0.01 && slope > -2
+        ? Math.min(Math.max(s - gap / slope, found / 1000), 4 * found)
+        : found;
+    [earlier, earlierGap, change] = [s, gap, Math.abs(scale / s - 1)];
+  }
+  throw noConvergence(count(MAX_ROUNDS, "iteration"));
+}
+
+/** From the side of least squares, as R's `rlm` comes. */
+function* fromAbove(fit: Estimation, tolerance: number): Task<Scaled> {
+  const estimate = new Float64Array(fit.design.unknowns);
+  const scale = 8 * ((yield* fit.medianDistance(estimate)) || fit.rounding / Number.EPSILON);
+  return scale > 0
+    ? yield* balance(fit, { estimate, scale, error: 0 }, tolerance)
+    : { estimate, scale, error: 0 };
+}
+
+function* estimate(fit: Estimation): Task<Scaled> {
+  const spans = sampleOf(fit.rows, fit.design.unknowns);
+  const pilot = spans && (yield* onSample(spans, fromAbove(fit.on(0), 1e-3)));
+  fit.newton.iterations = 0;
+  return yield* pilot && pilot.scale > 0
+    ? balance(fit, pilot, TOLERANCE, 0.02)
+    : fromAbove(fit, TOLERANCE);
+}
+
+/**
+ * Squares for residuals up to k times their scale, and absolute values beyond. It resists outliers in y, but not
+ * in x. The default of 1.345 keeps 95% of the efficiency of least squares under normal errors.
+ */
+export function huber(k = 1.345): Loss {
+  if (typeof k !== "number" || !(k > 0 && k < Infinity))
+    throw new RangeError(`huber()'s k must be a positive number, got ${show(k)}`);
+  return new Robust({
+    description: { name: "huber", k },
+    k,
+    formulas: FORMULAS,
+    redescends: false,
+    estimate,
+  });
+}

@@ -1,0 +1,191 @@
+// Iteratively reweighted least squares. With a loss's curvature as the weight and its slope over that as the
+// residual, the linear fit to the working rows is Newton's step.
+
+import { PROMISE } from "../../core/error-model.js";
+import { count, NumericalError } from "../../core/errors.js";
+import { timesPowerOfTwo } from "../../core/numbers.js";
+import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import type { Method } from "../../linalg/factor.js";
+import { makeFactor } from "../../linalg/make-factor.js";
+import { factorPass } from "../../passes/factor.js";
+import type { Task } from "../../passes/pass.js";
+import type { Reweighting, Rule } from "../../passes/reweighting.js";
+import { factorError, predictErrors, termSize } from "../linear/accuracy.js";
+import {
+  checkObserved,
+  estimates,
+  type Reduction,
+  type Strategy,
+  tryReduction,
+} from "../linear/reduction.js";
+import { gatherStatistics } from "../linear/sampling.js";
+import { isDefinedByData, type Prepared, rescaled } from "./prepare.js";
+import { askReweighted, reweighted } from "./stages.js";
+
+/** One pass at an estimate. Lengths are those of weighted fitted values, in the caller's units. */
+export interface Step {
+  readonly stage: Reweighting;
+  /** The rule's. The first is what is minimised. */
+  readonly sums: Float64Array;
+  readonly reduction: Reduction;
+  /** Where the step leads, in the reduction's working columns. */
+  readonly next: Float64Array;
+  readonly length: number;
+  /** The length of a step that is only rounding error. */
+  readonly noise: number;
+}
+
+/** What tells one minimisation from another. */
+export interface Scheme {
+  /** The rule and the scalars for the pass after some steps, the latest first. Null once they have converged. */
+  after(steps: readonly Step[]): Pick<Reweighting, "rule" | "scalars"> | null;
+  /** It sees each step, and may ask for passes to show that there is no minimum. */
+  watch?(steps: readonly Step[], isLast: boolean): Task<void>;
+}
+
+const MAX_STEPS = 200;
+const MAX_HALVINGS = 60;
+
+/** Past this condition number, the columns are centred again under the working weights. */
+const RECENTRE = 1e5;
+
+export class Newton {
+  preconditioner: Preconditioner;
+  /** The passes so far that led to a step. */
+  iterations = 0;
+  private method: Method = "cholesky";
+  private recentrings = 0;
+
+  constructor(
+    private readonly prepared: Prepared,
+    private readonly strategy: Strategy,
+  ) {
+    this.preconditioner = prepared.preconditioner;
+  }
+
+  stage(estimate: Float64Array, rule: Rule, scalars?: readonly number[]): Reweighting {
+    return { reference: this.preconditioner, estimate, rule, scalars };
+  }
+
+  /** Null if the working rows are not finite. */
+  *step(stage: Reweighting): Task<Step | null> {
+    const { preconditioner, strategy } = this;
+    const { design, outputs, weightExponent } = preconditioner;
+    // With the estimate's fit taken from the response, what Cholesky's method rounds is only the step.
+    const guess = stage.reference === preconditioner ? stage.estimate : null;
+    const method = strategy.method === "qr" ? "qr" : this.method;
+    const { state, counts } = yield* askReweighted(stage, factorPass, {
+      preconditioner,
+      guess,
+      method,
+    });
+    checkObserved(counts);
+    const [sums, data] = state;
+    const factor = makeFactor(method, design.shape, data as Float64Array);
+    if (!factor.isFinite() || Number.isNaN(sums[0])) return null;
+    const reduction = tryReduction(
+      { preconditioner, factor, counts },
+      strategy.rankTolerance,
+      guess,
+    );
+    const easy =
+      typeof reduction !== "number" &&
+      factorError({ ...reduction, method: "cholesky" }) <= PROMISE &&
+      reduction.rank.aliased.every((k) => reduction.rank.norms[k] === 0);
+    this.method = easy ? "cholesky" : "qr";
+    if (typeof reduction === "number" || (method === "cholesky" && !easy))
+      return yield* this.step(stage);
+
+    const [{ x: next, correction, residual }] = estimates(reduction);
+    const length = reduction.rank.norms[design.unknowns];
+    const centre =
+      Math.abs(outputs[0].offset) * (reduction.rank.norms[preconditioner.constantOf(0)] ?? 0);
+    const size = termSize(reduction, correction, Math.hypot(length, residual));
+    const { fitted: noise } = predictErrors(
+      reduction,
+      size,
+      termSize(reduction, next, centre),
+      residual,
+    );
+    const power = outputs[0].exponent + weightExponent;
+    return {
+      stage,
+      sums,
+      reduction,
+      next,
+      length: guess ? timesPowerOfTwo(length, power) : Infinity,
+      noise: timesPowerOfTwo(noise, power),
+    };
+  }
+
+  /**
+   * Rows that have lost their weight may have pulled the centres of the columns far from the rest. Returns the same
+   * step in columns that suit those, unless these will do.
+   */
+  private *recentred(step: Step): Task<Step> {
+    const { preconditioner: old, prepared } = this;
+    const { design } = old;
+    const { condition, aliased } = step.reduction.rank;
+    if (
+      !(condition > RECENTRE || aliased.length > 0) ||
+      this.recentrings > 8 ||
+      isDefinedByData(old)
+    )
+      return step;
+    const weighted = yield* reweighted(step.stage, gatherStatistics());
+    // Domains and knots stay those of all the rows.
+    const inputs = prepared.statistics.inputs.map((all, e) =>
+      all.map((own, k) => ({
+        ...weighted.inputs[e][k],
+        min: own.min,
+        max: own.max,
+        sample: own.sample,
+      })),
+    );
+    const chosen = Preconditioner.choose(design, { ...prepared.statistics, inputs });
+    this.preconditioner = rescaled(chosen, old.outputs, old.weightExponent);
+    const again = yield* this.step(step.stage);
+    const gained =
+      again &&
+      (again.reduction.rank.aliased.length < aliased.length ||
+        again.reduction.rank.condition < condition / 100);
+    this.recentrings += gained ? 1 : Infinity;
+    if (!gained) this.preconditioner = old;
+    return gained ? again : step;
+  }
+
+  /** From a first step to the last, halving any that makes things worse. */
+  *minimise(first: Step, scheme: Scheme): Task<Step> {
+    for (let steps = [first], taken = 1; ; taken++) {
+      this.iterations++;
+      const step = (steps[0] = yield* this.recentred(steps[0]));
+      const plan = scheme.after(steps);
+      if (scheme.watch) yield* scheme.watch(steps, !plan || taken === MAX_STEPS);
+      if (!plan) return step;
+      if (taken === MAX_STEPS) throw noConvergence(count(MAX_STEPS, "iteration"));
+
+      const { estimate: from, reference } = step.stage;
+      let trial: Step | null = null;
+      for (let share = 1, halvings = 0; !trial; share /= 2) {
+        if (++halvings > MAX_HALVINGS) throw noConvergence("any fraction of its last step");
+        const to =
+          share < 1 ? step.next.map((own, k) => from[k] + share * (own - from[k])) : step.next;
+        trial = yield* this.step(this.stage(to, plan.rule, plan.scalars));
+        if (reference !== this.preconditioner && !trial) throw noConvergence("its last step");
+        // Near the minimum the objective changes only in its rounding, and then the next step tells.
+        const better =
+          trial &&
+          (trial.sums[0] <= step.sums[0] + 1e-12 * Math.abs(step.sums[0]) ||
+            trial.length <= Math.max(step.length / 2, 4 * trial.noise));
+        if (!better) trial = null;
+      }
+      steps = [trial, ...steps.slice(0, 3)];
+    }
+  }
+}
+
+export function noConvergence(within: string): NumericalError {
+  return new NumericalError(
+    `the fit does not converge in ${within}. Check for terms that few rows determine, and for extreme values of x.`,
+  );
+}

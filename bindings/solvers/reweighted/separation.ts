@@ -1,0 +1,95 @@
+// A likelihood has no maximum exactly when some combination of the terms is zero on some rows, and on all the others
+// has the sign of the infinite η that would fit y. Newton's steps turn towards such a direction, but only slowly. So
+// this takes one, makes it vanish exactly on the rows that it hardly moves, and checks the signs on the rest.
+
+import { DDPanel } from "../../core/dd-panel.js";
+import { count, list, NumericalError } from "../../core/errors.js";
+import { scoped } from "../../core/workspace.js";
+import { define } from "../../design/formula/define.js";
+import { INTERCEPT } from "../../design/bases/terms.js";
+import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import type { Task } from "../../passes/pass.js";
+import type { Rule } from "../../passes/reweighting.js";
+import { Conversion } from "../linear/conversion.js";
+import type { Likelihood } from "./likelihood.js";
+import type { Newton, Step } from "./newton.js";
+import { sumsUnder } from "./stages.js";
+
+/** A step changes η by more than this on a row that is on its way to infinity. */
+const MOVING = 1e-3;
+
+/** A combination counts as zero below this share of that. */
+const ZERO = 1e-6;
+
+interface Rules {
+  /** Fits the step to itself on the rows that it hardly moves. */
+  readonly project: Rule;
+  /** Counts the rows that a direction moves the right way, and those that it moves otherwise. */
+  readonly check: Rule;
+}
+
+const known = /* @__PURE__ */ new WeakMap<Likelihood, Rules>();
+
+function rulesOf(likelihood: Likelihood): Rules {
+  const least = MOVING * ZERO;
+  if (!known.has(likelihood)) {
+    const own = define(likelihood.row, {
+      resting: `side * fitted <= ${MOVING}`,
+      weight: "w * resting",
+      zero: "0 * fitted",
+      moving: "1 - resting",
+      wrong: `side * fitted < -${least} | (side == 0 & abs(fitted) > ${least})`,
+    });
+    known.set(likelihood, {
+      project: { weight: own.weight, response: own.zero, sums: [own.moving] },
+      check: { sums: [own.moving, own.wrong] },
+    });
+  }
+  return known.get(likelihood) as Rules;
+}
+
+/** The terms that have a part in a direction. */
+function termsOf(
+  preconditioner: Preconditioner,
+  direction: Float64Array,
+  { reduction }: Step,
+): number[] {
+  return scoped(() => {
+    const conversion = new Conversion(preconditioner);
+    const x = DDPanel.allocate(1, direction.length);
+    const largest = direction.reduce((most, own) => Math.max(most, Math.abs(own)), 0);
+    x.assign(
+      0,
+      direction.map((own) => (Math.abs(own) > 1e-8 * largest ? own : 0)),
+    );
+    const sizes = conversion.magnitudes(x, 0);
+    const terms = conversion.convert(x, 0).high.view(0);
+    const { aliased } = reduction.rank;
+    return [...terms.keys()].filter(
+      (k) => Math.abs(terms[k]) > 1e-8 * sizes[k] && !aliased.includes(k),
+    );
+  });
+}
+
+/** It throws if the step shows that there is no finite estimate. */
+export function* checkSeparation(newton: Newton, likelihood: Likelihood, step: Step): Task<void> {
+  if (likelihood.definition.dispersed || step.stage.reference !== newton.preconditioner) return;
+  const { project, check } = rulesOf(likelihood);
+  const rough = step.next.map((own, k) => own - step.stage.estimate[k]);
+  const projected = yield* newton.step(newton.stage(rough, project));
+  if (!projected || projected.sums[0] === 0) return;
+  const direction = projected.next;
+  const [moving, wrong] = yield* sumsUnder(newton.stage(direction, check));
+  if (moving === 0 || wrong > 0) return;
+
+  const { design } = newton.preconditioner;
+  const all = termsOf(newton.preconditioner, direction, step);
+  const others = all.filter((k) => design.terms[k] !== INTERCEPT);
+  const named = others.length > 0 ? others : all;
+  throw new NumericalError(
+    `there is no finite estimate, because of separation: ${list(named.map((k) => design.terms[k]))} ` +
+      `${named.length > 1 ? "together fit" : "fits"} ${count(moving, "row")} exactly, with coefficients that go to infinity. ` +
+      "Remove such a term, merge its level with another, or leave out those rows.",
+    named[0],
+  );
+}

@@ -1,0 +1,47 @@
+// Ways to run any task on other rows than the caller's: reweighted ones, or a sample.
+
+import { NumericalError } from "../../core/errors.js";
+import { ask, inTurn, type Pass, relay, type Result, type Task } from "../../passes/pass.js";
+import { type Reweighting, reweightingPass } from "../../passes/reweighting.js";
+import type { Reading, Span } from "../../passes/tiles/reader.js";
+import { sample } from "../linear/sampling.js";
+
+/** A pass over the reweighted rows, with the sums of the rule. */
+export function askReweighted<Args, State>(
+  stage: Reweighting,
+  pass: Pass<Args, State>,
+  args: Args,
+  reading?: Reading,
+): Task<Result<[sums: Float64Array, state: State]>> {
+  return ask(inTurn(reweightingPass, pass), { ...args, ...stage }, reading);
+}
+
+export function reweighted<T>(stage: Reweighting, task: Task<T>): Task<T> {
+  return relay(task, function* ({ pass, args, reading }) {
+    const { state, counts } = yield* askReweighted(stage, pass, args, reading);
+    return { state: state[1], counts };
+  });
+}
+
+export function* sumsUnder(stage: Reweighting): Task<Float64Array> {
+  return (yield* ask(reweightingPass, stage)).state;
+}
+
+/** A sample has this share of the rows, or so many in all and for each term if that is more, in so many runs. */
+const [SHARE, FEWEST, ROWS_PER_TERM, RUNS] = [1 / 48, 4096, 64, 128];
+
+/** Null if the rows are too few for a sample to pay. */
+export function sampleOf(rows: number, terms: number): Span[] | null {
+  const size = Math.max(SHARE * rows, FEWEST, ROWS_PER_TERM * terms);
+  return rows > 4 * size ? sample(rows, size, RUNS) : null;
+}
+
+/** Null if the task fails there. A sample proves nothing, and any fault in it will be met again among all the rows. */
+export function* onSample<T>(spans: readonly Span[], task: Task<T>): Task<T | null> {
+  try {
+    return yield* relay(task, ({ pass, args, reading }) => ask(pass, args, { ...reading, spans }));
+  } catch (error) {
+    if ([NumericalError, RangeError, TypeError].some((kind) => error instanceof kind)) return null;
+    throw error;
+  }
+}
