@@ -8,3 +8,4 @@ dependencies:
   - scipy
   - scikit-learn
   - r-fixest
+  - r-quantreg

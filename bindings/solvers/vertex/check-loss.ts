@@ -18,7 +18,6 @@ import { scoring } from "../../passes/tiles/shortlist.js";
 import { crossedRowsPass } from "../../passes/violated-rows.js";
 import {
   bounded,
-  checkSize,
   generateRows,
   type Minimum,
   type Relaxation,
@@ -35,7 +34,6 @@ const JITTER = 2 ** -38;
 
 /** Minimises Σ w·ρ(r), where ρ(r) = r·(τ − [r < 0]). */
 export function* minimiseCheckLoss(subject: Subject, τ: number): Task<Minimum> {
-  checkSize(subject.preconditioner);
   const { working, objective } = yield* minimiseOver(subject, τ, subject.rows);
   return { working, objective };
 }

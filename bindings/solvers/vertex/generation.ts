@@ -1,7 +1,6 @@
 // Row generation: solve for a few rows, look among all for those that contradict the solution, add them, and repeat.
 
 import { NumericalError } from "../../core/errors.js";
-import { checkDenseTerms } from "../../core/limits.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import {
   fieldOf,
@@ -30,10 +29,6 @@ export interface Subject {
 export interface Minimum {
   readonly working: Float64Array;
   readonly objective: number;
-}
-
-export function checkSize({ design }: Preconditioner): void {
-  checkDenseTerms(design.unknowns, "", " for quantile, absolute and minimax");
 }
 
 /** Neighbouring rows are cheap to read together, but may be alike. */

@@ -15,7 +15,6 @@ import { ask, type Task } from "../../passes/pass.js";
 import { outlyingRowsPass } from "../../passes/violated-rows.js";
 import {
   bounded,
-  checkSize,
   generateRows,
   type Minimum,
   type Relaxation,
@@ -26,7 +25,6 @@ import { solveProgram } from "./simplex.js";
 
 /** Minimises max w·|r|. */
 export function* minimiseLargest({ preconditioner, rows, aliased }: Subject): Task<Minimum> {
-  checkSize(preconditioner);
   const m = preconditioner.design.unknowns;
   const size = Math.ceil(Math.sqrt(rows * m)) + 8 * m;
   const direct = rows < 4 * size;
