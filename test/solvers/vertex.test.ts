@@ -224,7 +224,7 @@ test("a median line does not depend on units", () => {
   const y = [5.1, 6.8, 9.3, 10.9, 13.2, 14.7, 17.1, 19.2, 20.8, 60].map((own) => own * 1e-9);
   const found = fit(x, y, { basis: affine(), loss: absolute() });
   expectDigits(found.coefficients, [3.1e-9, 2e-9], 14);
-  expectDigits(found.objective, 38.3e-9, 13);
+  expectDigits(found.objective, 38.5e-9, 13);
 });
 
 test("minimax levels the error of a power as Chebyshev's polynomial does", () => {

@@ -8,8 +8,8 @@ export const ARTIFICIAL = -1;
 /** A difference that is this small beside its operands is taken for zero, which keeps the edges sparse. */
 const CANCELLED = 2 ** -48;
 
-/** The least cosine between a row and an edge that is told from zero. */
-const LEAST_PIVOT = 2 ** -44;
+/** A pivot must be this many times its own error. */
+const PIVOT_MARGIN = 256;
 
 /** Refinement gains at most 16 digits a step, and the unknowns may span all the range of a double. */
 const MAX_REFINEMENTS = 48;
@@ -39,13 +39,12 @@ export class Basis {
   private readonly edges: Float64Array;
   /** The norm of each, for columns of unit norm. */
   readonly lengths: Float64Array;
-  /** aᵀB⁻¹ for the row a that last came in, and the B that it found. */
+  /** aᵀB⁻¹ for the row a that was last expressed. */
   readonly coordinates: Float64Array;
   private readonly m: number;
   private readonly support: Int32Array;
-  /** The norms of A's columns, and their reciprocals. They make every choice independent of units. */
+  /** The norms of A's columns. They make every choice independent of units. */
   private readonly scales: Float64Array;
-  private readonly reciprocals: Float64Array;
 
   /** @param rows It is changed in place. */
   constructor(
@@ -58,7 +57,6 @@ export class Basis {
     this.coordinates = new Float64Array(m);
     this.support = new Int32Array(m);
     this.scales = a.columnNorms().map((norm) => norm || 1);
-    this.reciprocals = this.scales.map((scale) => 1 / scale);
   }
 
   edge(p: number): Float64Array {
@@ -83,19 +81,29 @@ export class Basis {
         if (size > largest) [place, largest] = [p, size];
       }
       if (place < 0) throw tooDependent();
-      this.eliminate(place, i);
+      this.exchange(place, i);
     }
   }
 
-  /** Whether the rate at which edge p changes row i is more than rounding, so that it can serve as a pivot. */
-  moves(p: number, i: number, rate: number): boolean {
-    return Math.abs(rate) > LEAST_PIVOT * this.lengths[p] * this.a.size(i, this.reciprocals);
+  /** Finds the `coordinates` of row i. */
+  express(i: number): void {
+    const { a, m, edges, coordinates } = this;
+    for (let p = 0; p < m; p++) {
+      const sum = a.dot(i, edges, p * m);
+      coordinates[p] = sum !== 0 && Math.abs(sum) > CANCELLED * a.size(i, edges, p * m) ? sum : 0;
+    }
   }
 
-  /** Puts row i in place p. */
-  exchange(p: number, i: number): void {
-    this.express(i);
-    this.eliminate(p, i);
+  /** The least that coordinate p of that row must be to serve as a pivot. It follows from how far edge p misses the rows of B. */
+  leastPivot(p: number, i: number): number {
+    const { a, m, rows, edges, coordinates } = this;
+    let error = Number.EPSILON * a.size(i, edges, p * m);
+    for (let q = 0; q < m; q++) {
+      if (coordinates[q] === 0 || rows[q] === ARTIFICIAL) continue;
+      const miss = Math.abs(a.dot(rows[q], edges, p * m) - Number(q === p));
+      error += Math.abs(coordinates[q]) * (miss + Number.EPSILON * a.size(rows[q], edges, p * m));
+    }
+    return PIVOT_MARGIN * error;
   }
 
   /** out += B⁻ᵀv, at the cost of the non-zeros of v. */
@@ -134,23 +142,9 @@ export class Basis {
     throw tooDependent();
   }
 
-  private express(i: number): void {
-    const { a, m, edges, coordinates } = this;
-    const { values, indices, width } = a;
-    for (let p = 0; p < m; p++) {
-      let [sum, size] = [0, 0];
-      for (let k = i * width, end = k + width; k < end; k++) {
-        const term = values[k] * edges[p * m + indices[k]];
-        sum += term;
-        size += Math.abs(term);
-      }
-      coordinates[p] = Math.abs(sum) > CANCELLED * size ? sum : 0;
-    }
-  }
-
-  private eliminate(p: number, i: number): void {
+  /** Puts the row that was last expressed, i, in place p. */
+  exchange(p: number, i: number): void {
     const { m, edges, lengths, coordinates, support, scales } = this;
-    if (coordinates[p] === 0) throw tooDependent();
     let count = 0;
     for (let j = 0; j < m; j++) {
       if (edges[p * m + j] === 0) continue;

@@ -54,9 +54,15 @@ export function* describeColumns(design: Design, rows: number, strategy: Strateg
   const withScale = (own: Preconditioner, exponent: number): Preconditioner =>
     rescaled(own, [makeAffineMap(exponent, 0)]);
 
-  const newton = new Newton({ ...prepared, preconditioner: withScale(stage.reference, 0) }, strategy);
+  const newton = new Newton(
+    { ...prepared, preconditioner: withScale(stage.reference, 0) },
+    strategy,
+  );
   const step = yield* newton.step({ ...stage, rule: WITHOUT_Y });
-  if (!step) throw new NumericalError("the weighted data overflow double precision; rescale x or the weights");
+  if (!step)
+    throw new NumericalError(
+      "the weighted data overflow double precision; rescale x or the weights",
+    );
   const ordered = inCallersOrder(step.reduction, strategy.rankTolerance);
 
   const sizes = (yield* sortedSample({ ...stage, rule: SIZES }, rows)).filter(Boolean);
@@ -64,7 +70,13 @@ export function* describeColumns(design: Design, rows: number, strategy: Strateg
   const exponent = Math.max(scalingExponent(sizes[sizes.length >> 1] ?? 0), least);
   const preconditioner = withScale(ordered.preconditioner, exponent);
   const reduction = { ...ordered, preconditioner };
-  return { ...prepared, preconditioner, rows, reduction, aliased: dependentColumns(reduction, strategy) };
+  return {
+    ...prepared,
+    preconditioner,
+    rows,
+    reduction,
+    aliased: dependentColumns(reduction, strategy),
+  };
 }
 
 /** A sparse factor names terms. Unless their columns are simply zero, other working columns may be the dependent ones. */

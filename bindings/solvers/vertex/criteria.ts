@@ -26,7 +26,9 @@ function concludeAt(
   const { exponent } = preconditioner.outputs[0];
   const rounding = ROUNDOFF * termSize(reduction, working, 0);
   return conclude({ ...reduction, guess: working }, strategy, {
-    figures: { objective: timesPowerOfTwo(objective, exponent + 2 * preconditioner.weightExponent) },
+    figures: {
+      objective: timesPowerOfTwo(objective, exponent + 2 * preconditioner.weightExponent),
+    },
     noise: NaN,
     error: timesPowerOfTwo(rounding, exponent + reduction.preconditioner.weightExponent),
   });

@@ -66,7 +66,8 @@ export function* generateRows(
     const room = Math.max(batch, Math.ceil(lengthOf(held) / 2));
     const found = yield* relaxation.check(vertex, lengthOf(held) + room);
     const added = retainLowest(without(found, held), room);
-    if (lengthOf(added) <= (vertex.ray ? 0 : tolerated)) return tolerated > 0 ? vertex : bounded(vertex);
+    if (lengthOf(added) <= (vertex.ray ? 0 : tolerated))
+      return tolerated > 0 ? vertex : bounded(vertex);
     held = joinLists(held, added);
     vertex = relaxation.solve(held, added, vertex);
   }

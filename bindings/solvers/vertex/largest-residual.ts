@@ -2,6 +2,7 @@
 // leaves far fewer, and a few such rounds leave none.
 
 import {
+  fieldOf,
   ID,
   lengthOf,
   recordLength,
@@ -40,7 +41,7 @@ export function* minimiseLargest({ preconditioner, rows, aliased }: Subject): Ta
   const program = { τ: 1, score, start: new Float64Array(m + 1), fixed: aliased };
   const relaxation: Relaxation = {
     solve: (held, _, previous) =>
-      solveProgram({ ...program, rows: constraintsOf(held, m), basis: previous?.basis }),
+      solveProgram({ ...program, rows: constraintsOf(held, m), reach: reachOf(held), basis: previous?.basis }),
     *check({ x, sizes, ray }, capacity) {
       const candidate = { x, sizes, ray };
       return (yield* ask(outlyingRowsPass, { preconditioner, capacity, candidate })).state;
@@ -51,6 +52,13 @@ export function* minimiseLargest({ preconditioner, rows, aliased }: Subject): Ta
     : yield* generateRows(relaxation, first, 2 * size);
   return { working: x.slice(0, m), objective: Math.max(x[m], 0) };
 }
+
+/**
+ * Where the minimum is not unique, a vertex may put very light rows so far out that the other fitted values would lose
+ * their digits to it. The fit then stays short of that vertex.
+ */
+const reachOf = (list: RowList): number =>
+  2 ** 12 * fieldOf(list, RESPONSE).reduce((most, y) => Math.max(most, Math.abs(y)), 0);
 
 /** Two rows for each, whose residuals are ±r − t/w. The bound t is unknown m, and only a positive residual has a loss. */
 function constraintsOf(list: RowList, m: number): RowList {

@@ -53,12 +53,12 @@ export class Matrix {
     return sum;
   }
 
-  /** |aᵢ|ᵀ·sizes */
-  size(i: number, sizes: Float64Array): number {
+  /** |aᵢ|ᵀ|x|, likewise. */
+  size(i: number, x: Float64Array, at = 0): number {
     const { values, indices, width } = this;
     let sum = 0;
     for (let k = i * width, end = k + width; k < end; k++)
-      sum += Math.abs(values[k]) * sizes[indices[k]];
+      sum += Math.abs(values[k] * x[at + indices[k]]);
     return sum;
   }
 

@@ -85,7 +85,9 @@ export class Powell {
     const preconditioner = rescaled(columns.preconditioner, columns.preconditioner.outputs, 0);
     const newton = new Newton({ ...columns, preconditioner }, strategy);
     const step = yield* newton.step(this.stage(rules().bread, this.width));
-    return step && String(step.reduction.rank.aliased) === String(rank.aliased) ? step.reduction : null;
+    return step && String(step.reduction.rank.aliased) === String(rank.aliased)
+      ? step.reduction
+      : null;
   }
 
   /** The solution on that bread, with the sandwich for its errors. */

@@ -20,6 +20,8 @@ export interface Program {
   readonly start: Float64Array;
   /** The unknowns that stay at their start. */
   readonly fixed: readonly number[];
+  /** An edge that gains nothing is not taken if it changes some fitted value by more than this. */
+  readonly reach?: number;
   /** That of a program with the first of these rows, to go on from. */
   readonly basis?: Int32Array;
 }
@@ -44,6 +46,9 @@ const TIED = 2 ** -26 * EPSILON;
 /** Sound problems take two or three. */
 const MAX_RESTARTS = 200;
 
+/** A ray may be an effect of the rounding that pivots pile up. So for this many restarts, rays must be found again. */
+const SECOND_LOOKS = 8;
+
 export function solveProgram(program: Program): Vertex {
   return new Simplex(program).solve();
 }
@@ -67,6 +72,8 @@ class Simplex {
   private readonly masses: Float64Array;
   /** The places of the basis that may not change. */
   private readonly frozen: Uint8Array;
+  /** The places whose artificial equation has yet to be tried. */
+  private readonly untried: Uint8Array;
   private ray: Float64Array | null = null;
   /** How far the last step went, as measured by the lengths of the edges. */
   private stride = Infinity;
@@ -84,9 +91,9 @@ class Simplex {
     this.pending = new Float64Array(m);
     this.masses = new Float64Array(m);
     this.frozen = new Uint8Array(m);
-    for (const j of program.fixed) this.frozen[j] = 1;
     const rows = program.basis?.slice() ?? new Int32Array(m).fill(ARTIFICIAL);
     this.basis = new Basis(a, rows);
+    this.untried = new Uint8Array(m);
   }
 
   /** Only a vertex that is found to be a minimum from the data themselves is returned, with no pivot since. */
@@ -95,6 +102,7 @@ class Simplex {
     const patience = 100 + 20 * basis.rows.length;
     for (let restarts = 0; restarts < MAX_RESTARTS; restarts++) {
       basis.invert();
+      if (restarts < SECOND_LOOKS) this.thaw();
       const point = basis.solve(this.y, program.start);
       const loss = this.takeSides(point);
       this.computeMultipliers();
@@ -106,6 +114,13 @@ class Simplex {
     throw new NumericalError(
       "the simplex method does not converge. The terms may be nearly dependent, or the weights too far apart.",
     );
+  }
+
+  private thaw(): void {
+    this.ray = null;
+    this.frozen.fill(0);
+    for (const j of this.program.fixed) this.frozen[j] = 1;
+    this.basis.rows.forEach((i, p) => (this.untried[p] = Number(i === ARTIFICIAL)));
   }
 
   /**
@@ -185,13 +200,13 @@ class Simplex {
 
   /** The steepest edge, or −1 at a minimum. Artificial equations go first, and go even if that gains nothing. */
   private price(): number {
-    const { frozen } = this;
+    const { frozen, untried } = this;
     const { rows, lengths } = this.basis;
     for (const artificial of [true, false]) {
       let best = -1;
       let steepest = artificial ? -1 : 0;
       for (let p = 0; p < rows.length; p++) {
-        if (frozen[p] || (rows[p] === ARTIFICIAL) !== artificial) continue;
+        if (frozen[p] || Boolean(untried[p]) !== artificial) continue;
         const descent = this.descent(p);
         const slope = descent / lengths[p];
         if (slope > steepest && (artificial || descent > this.flatness(p))) {
@@ -204,9 +219,10 @@ class Simplex {
     return -1;
   }
 
-  /** Goes to the lowest point of edge p, past any number of vertices. It returns false if there is none. */
+  /** Goes to the lowest point of edge p, past any number of vertices. It returns whether it went. */
   private descend(p: number): boolean {
     const { a, basis, breakpoints } = this;
+    this.untried[p] = 0;
     const support = a.multiply(basis.edge(p));
     const [descent, flatness] = [this.descent(p), this.flatness(p)];
     const needed = Math.max(descent - flatness, 0);
@@ -214,13 +230,16 @@ class Simplex {
     // Steps shrink as the minimum nears, so few rows are within a few times the last.
     let k = this.search(p, support, direction, needed, (4 * this.stride) / basis.lengths[p]);
     if (k < 0) k = this.search(p, support, direction, needed, Infinity);
-    if (k < 0 && descent <= flatness) k = this.search(p, support, (direction *= -1), needed, Infinity);
+    if (k < 0 && descent <= flatness)
+      k = this.search(p, support, (direction *= -1), needed, Infinity);
     if (k < 0) {
       this.addRay(p, direction);
       return false;
     }
 
     const [entering, step] = [breakpoints.rows[k], breakpoints.steps[k]];
+    const { reach = Infinity } = this.program;
+    if (descent <= flatness && support.some((i) => step * Math.abs(a.product[i]) > reach)) return false;
     for (let passed = 0; passed < k; passed++) {
       const i = breakpoints.rows[passed];
       this.setSide(i, -this.sides[i]);
@@ -239,9 +258,15 @@ class Simplex {
     return true;
   }
 
-  /** The breakpoint at which the slope has gained what is needed, if there is one within a limit. */
-  private search(p: number, support: Int32Array, direction: number, needed: number, limit: number): number {
-    const { sides, gaps, weights, breakpoints } = this;
+  /** The breakpoint at which the slope has gained what is needed, if there is one within a limit. Its row is left expressed in the basis. */
+  private search(
+    p: number,
+    support: Int32Array,
+    direction: number,
+    needed: number,
+    limit: number,
+  ): number {
+    const { basis, sides, gaps, weights, breakpoints } = this;
     const { product } = this.a;
     breakpoints.clear();
     for (let k = 0; k < support.length; k++) {
@@ -250,8 +275,12 @@ class Simplex {
       if (gaps[i] < limit * rate && rate > 0) breakpoints.add(i, gaps[i] / rate, weights[i] * rate);
     }
     const k = breakpoints.select(needed);
-    if (k < 0 || this.basis.moves(p, breakpoints.rows[k], product[breakpoints.rows[k]])) return k;
-    for (const i of support) if (!this.basis.moves(p, i, product[i])) product[i] = 0;
+    if (k < 0) return k;
+    const entering = breakpoints.rows[k];
+    basis.express(entering);
+    const least = basis.leastPivot(p, entering);
+    if (Math.abs(product[entering]) > least) return k;
+    for (const i of support) if (Math.abs(product[i]) <= least) product[i] = 0;
     return this.search(p, support, direction, needed, limit);
   }
 
