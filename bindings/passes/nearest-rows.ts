@@ -23,6 +23,8 @@ export const jitterOf = (id: number, jitter: number): number => jitter * (noise(
 export interface Banding extends Listing {
   readonly τ: number;
   readonly guide: Guide;
+  /** No row that is this far from the guide is listed. */
+  readonly radius: number;
 }
 
 export interface Banded extends Listed {
@@ -39,6 +41,7 @@ export const nearestRowsPass: Pass<Banding, Banded> = {
     const { jitter } = guide;
     const score = new Float64Array(reader.design.unknowns);
     const list = new Shortlist(reader, args, (rows) => scoring(rows, τ, score));
+    list.cutoff = args.radius;
     const product = list.product(guide.working);
     const slopes = Panel.allocate(1, reader.tile.height).at;
     const below = slopeOn(-1, τ);

@@ -26,8 +26,8 @@ export interface Point {
 
 export const tooDependent = (): NumericalError =>
   new NumericalError(
-    "the terms are too nearly dependent for the minimum to be verified. " +
-      "Remove one of them, or raise rankTolerance.",
+    "the weighted terms are too nearly dependent for the minimum to be verified. " +
+      "Remove a term, raise rankTolerance, or narrow the range of the weights.",
   );
 
 /**

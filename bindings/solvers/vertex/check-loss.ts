@@ -34,8 +34,8 @@ const JITTER = 2 ** -38;
 
 /** Minimises Σ w·ρ(r), where ρ(r) = r·(τ − [r < 0]). */
 export function* minimiseCheckLoss(subject: Subject, τ: number): Task<Minimum> {
-  const { working, objective } = yield* minimiseOver(subject, τ, subject.rows);
-  return { working, objective };
+  const { vertex, objective } = yield* minimiseOver(subject, τ, subject.rows);
+  return { working: vertex.x, objective };
 }
 
 /**
@@ -46,21 +46,31 @@ function balancedSize(n: number, m: number, τ: number): number {
   return Math.ceil((BAND * n * Math.sqrt(Math.max(τ * (1 - τ), 0.01) * m)) ** (2 / 3)) + 8 * m;
 }
 
+interface Outcome {
+  readonly vertex: Vertex;
+  readonly objective: number;
+  readonly jitter: number;
+}
+
 /** For all the rows, the minimum. For a sample of fewer, a fit to their jittered y that is near it. */
-function* minimiseOver(subject: Subject, τ: number, rows: number): Task<Minimum & Guide> {
+function* minimiseOver(subject: Subject, τ: number, rows: number): Task<Outcome> {
   const { preconditioner, aliased } = subject;
   const m = preconditioner.design.unknowns;
   const whole = rows === subject.rows;
   const reading: Reading = whole ? {} : sampleOf(subject.rows, rows);
   const size = balancedSize(rows, m, τ);
-  const direct = rows < 3 * size;
-  const guide: Guide = direct
-    ? { working: new Float64Array(m), jitter: 0 }
-    : yield* minimiseOver(subject, τ, size);
-  const banding = { preconditioner, τ, guide, capacity: direct ? Infinity : size };
+  const pilot = rows < 3 * size ? null : yield* minimiseOver(subject, τ, size);
+  const guide: Guide = { working: pilot?.vertex.x ?? new Float64Array(m), jitter: pilot?.jitter ?? 0 };
+  const banding = {
+    preconditioner,
+    τ,
+    guide,
+    capacity: pilot ? Math.ceil(1.25 * size) : Infinity,
+    radius: pilot ? radiusAround(pilot.vertex, m + Math.ceil((size * size) / rows)) : Infinity,
+  };
   const band: Banded = (yield* ask(nearestRowsPass, banding, reading)).state;
 
-  const jitter = direct && !whole ? JITTER * typicalResponse(band) : guide.jitter;
+  const jitter = !pilot && !whole ? JITTER * typicalResponse(band) : guide.jitter;
   const slack = whole ? 0 : jitter;
   let objective = NaN;
   const relaxation: Relaxation = {
@@ -78,10 +88,15 @@ function* minimiseOver(subject: Subject, τ: number, rows: number): Task<Minimum
   };
   if (lengthOf(band) === band.read) {
     const vertex = relaxation.solve(band, null, null);
-    return { working: (whole ? bounded(vertex) : vertex).x, objective: vertex.loss, jitter };
+    return { vertex: whole ? bounded(vertex) : vertex, objective: vertex.loss, jitter };
   }
-  const { x } = yield* generateRows(relaxation, band, size, whole ? 0 : m);
-  return { working: x, objective, jitter };
+  const vertex = yield* generateRows(relaxation, band, size, whole ? 0 : m);
+  return { vertex, objective, jitter };
+}
+
+/** The distance within which a vertex has so many of its own rows. */
+function radiusAround({ gaps }: Vertex, count: number): number {
+  return count < gaps.length ? select(gaps.slice(), count) : Infinity;
 }
 
 /** Takes rows out of a score that has them. */

@@ -30,7 +30,7 @@ export function* minimiseLargest({ preconditioner, rows, aliased }: Subject): Ta
   const size = Math.ceil(Math.sqrt(rows * m)) + 8 * m;
   const direct = rows < 4 * size;
   const guide = { working: new Float64Array(m), jitter: 0 };
-  const listing = { preconditioner, τ: 1, guide, capacity: Infinity };
+  const listing = { preconditioner, τ: 1, guide, capacity: Infinity, radius: Infinity };
   const { state: first } = yield* ask(nearestRowsPass, listing, direct ? {} : sampleOf(rows, size));
   // A sample numbers its rows apart from the whole.
   for (let at = 0; at < first.records.length; at += recordLength(first.width))
@@ -41,7 +41,12 @@ export function* minimiseLargest({ preconditioner, rows, aliased }: Subject): Ta
   const program = { τ: 1, score, start: new Float64Array(m + 1), fixed: aliased };
   const relaxation: Relaxation = {
     solve: (held, _, previous) =>
-      solveProgram({ ...program, rows: constraintsOf(held, m), reach: reachOf(held), basis: previous?.basis }),
+      solveProgram({
+        ...program,
+        rows: constraintsOf(held, m),
+        reach: reachOf(held),
+        basis: previous?.basis,
+      }),
     *check({ x, sizes, ray }, capacity) {
       const candidate = { x, sizes, ray };
       return (yield* ask(outlyingRowsPass, { preconditioner, capacity, candidate })).state;

@@ -1,3 +1,6 @@
+import { addProduct } from "../../core/blas.js";
+import { Panel } from "../../core/panel.js";
+import { heap } from "../../core/workspace.js";
 import { minus, plus, times } from "../../core/double-double.js";
 import { lengthOf, recordLength, type RowList, VALUES } from "../../linalg/row-list.js";
 
@@ -8,7 +11,7 @@ interface Columns {
   readonly values: Float64Array;
 }
 
-/** The matrix A of some listed rows, with the products that the simplex method needs. */
+/** The matrix A of some listed rows, with the products that the simplex method needs. It lasts for one scope, in which nothing else may allocate. */
 export class Matrix {
   readonly rows: number;
   readonly width: number;
@@ -19,8 +22,10 @@ export class Matrix {
   /** The last product Ad, which is valid for the rows in its support. */
   readonly product: Float64Array;
   private readonly everyRow: Int32Array;
-  /** Present if a direction may well move only a few rows, as one level of a factor does. */
-  private readonly byColumn: (Columns & { support: Int32Array; met: Uint8Array }) | null;
+  /** If rows are mostly zeros, a direction may well move only a few, as one level of a factor does. */
+  private readonly byColumn: (Columns & { support: Int32Array; met: Uint8Array }) | null = null;
+  /** If not, A lies in the workspace too, with room for d and Ad. */
+  private readonly panels: Record<"a" | "d" | "out", Panel> | null = null;
 
   constructor(
     list: RowList,
@@ -30,7 +35,6 @@ export class Matrix {
     const [n, width] = [(this.rows = lengthOf(list)), (this.width = list.width)];
     const values = (this.values = new Float64Array(n * width));
     const indices = (this.indices = new Int32Array(n * width));
-    this.product = new Float64Array(n);
     this.everyRow = new Int32Array(n);
     for (let i = 0, to = 0; i < n; i++) {
       this.everyRow[i] = i;
@@ -39,10 +43,13 @@ export class Matrix {
         indices[to] = records[k + width];
       }
     }
-    this.byColumn =
-      2 * width < columns
-        ? { ...this.transposed(), support: new Int32Array(n), met: new Uint8Array(n) }
-        : null;
+    if (2 * width < columns) {
+      this.byColumn = { ...this.transposed(), support: new Int32Array(n), met: new Uint8Array(n) };
+      this.product = new Float64Array(n);
+    } else {
+      this.panels = { a: this.upload(), d: Panel.allocate(1, columns), out: Panel.allocate(1, n) };
+      this.product = this.panels.out.view(0);
+    }
   }
 
   /** aᵢᵀx, for the x that starts at some place in an array. */
@@ -86,7 +93,12 @@ export class Matrix {
 
   /** Writes Ad into `product`, and returns its support: rows outside which it is zero. */
   multiply(d: Float64Array): Int32Array {
-    const { product, byColumn } = this;
+    const { product, byColumn, panels } = this;
+    if (panels) {
+      for (let j = 0; j < d.length; j++) panels.d.set(0, j, d[j]);
+      addProduct(this.rows, panels.a, panels.d, panels.out.fill(0));
+      return this.everyRow;
+    }
     if (byColumn) {
       const { starts, rows, values, support, met } = byColumn;
       let entries = 0;
@@ -97,8 +109,9 @@ export class Matrix {
           if (d[j] === 0) continue;
           for (let k = starts[j]; k < starts[j + 1]; k++) {
             const i = rows[k];
-            if (!met[i]) [met[i], product[i], support[count++]] = [1, 0, i];
-            product[i] += values[k] * d[j];
+            product[i] = (met[i] ? product[i] : 0) + values[k] * d[j];
+            if (!met[i]) support[count++] = i;
+            met[i] = 1;
           }
         }
         for (let k = 0; k < count; k++) met[support[k]] = 0;
@@ -114,6 +127,15 @@ export class Matrix {
     const squares = new Float64Array(this.columns);
     for (let k = 0; k < values.length; k++) squares[indices[k]] += values[k] * values[k];
     return squares.map(Math.sqrt);
+  }
+
+  private upload(): Panel {
+    const { values, indices, width, rows } = this;
+    const panel = Panel.allocate(this.columns, rows);
+    const [memory, first, step] = [heap, panel.at >>> 3, panel.stride >>> 3];
+    for (let i = 0, k = 0; i < rows; i++)
+      for (const end = k + width; k < end; k++) memory[first + i + step * indices[k]] += values[k];
+    return panel;
   }
 
   private transposed(): Columns {

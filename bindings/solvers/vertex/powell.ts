@@ -8,7 +8,8 @@ import { define } from "../../design/formula/define.js";
 import type { Task } from "../../passes/pass.js";
 import { type Reweighting, ROW, type Rule, scalar } from "../../passes/reweighting.js";
 import { termSize } from "../linear/accuracy.js";
-import type { Reduction, Strategy } from "../linear/reduction.js";
+import type { Meat } from "../linear/meat.js";
+import { isDense, type Reduction, type Strategy } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
 import { errorsUnder, heteroskedastic, squaring } from "../linear/standard-errors.js";
 import { Newton } from "../reweighted/newton.js";
@@ -93,20 +94,36 @@ export class Powell {
   /** The solution on that bread, with the sandwich for its errors. */
   *withErrors(solution: Solution): Task<Solution> {
     const { τ, width } = this;
-    const scoring = {
-      ...squaring(solution, 0),
-      preconditioner: rescaled(solution.preconditioner, [makeAffineMap(0, 0)]),
-      working: new Float64Array(this.working.length),
-    };
     const factor = τ * (1 - τ) * (width / normalDensity(0)) ** 2;
-    const stage = this.stage(rules().meat, width);
-    const meats = yield* reweighted(stage, heteroskedastic(solution, scoring, factor));
+    const meats = this.knownMeat(factor) ?? (yield* this.summedMeat(solution, factor));
     const { degreesOfFreedom } = solution;
     return {
       ...solution,
       standardErrors: errorsUnder(solution, meats),
       errors: { estimator: { kind: "hc0" }, degreesOfFreedom, clusters: [], meats },
     };
+  }
+
+  /** Without weights, Σ aaᵀ is the Gram matrix that told the rank. */
+  private knownMeat(factor: number): Meat[] | null {
+    const { reduction } = this.columns;
+    if (reduction.counts.weighted || !isDense(reduction)) return null;
+    const m = this.working.length;
+    const root = Math.sqrt(factor) * 2 ** -reduction.preconditioner.weightExponent;
+    const roots = new Float64Array(m * m);
+    for (let i = 0; i < m; i++)
+      for (let j = i; j < m; j++) roots[i * m + j] = root * reduction.factor.entry(i, j);
+    return [{ roots, subtracted: 0 }];
+  }
+
+  private summedMeat(solution: Solution, factor: number): Task<(Meat | null)[]> {
+    const scoring = {
+      ...squaring(solution, 0),
+      preconditioner: rescaled(solution.preconditioner, [makeAffineMap(0, 0)]),
+      working: new Float64Array(this.working.length),
+    };
+    const stage = this.stage(rules().meat, this.width);
+    return reweighted(stage, heteroskedastic(solution, scoring, factor));
   }
 
   /** min(sd, IQR/1.34) of w·r, or zero if the quartiles differ only by rounding. */

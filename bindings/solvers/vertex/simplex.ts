@@ -5,6 +5,7 @@
 // agree with the sides, and no edge leads down.
 
 import { NumericalError } from "../../core/errors.js";
+import { scoped } from "../../core/workspace.js";
 import { fieldOf, noise, RESPONSE, type RowList, WEIGHT } from "../../linalg/row-list.js";
 import { slopeOn } from "../../passes/tiles/shortlist.js";
 import type { Candidate } from "../../passes/violated-rows.js";
@@ -30,6 +31,8 @@ export interface Vertex extends Candidate {
   readonly basis: Int32Array;
   /** Σ w·ρ over the program's own rows. */
   readonly loss: number;
+  /** The size of each row's residual. */
+  readonly gaps: Float64Array;
 }
 
 const { EPSILON } = Number;
@@ -50,7 +53,7 @@ const MAX_RESTARTS = 200;
 const SECOND_LOOKS = 8;
 
 export function solveProgram(program: Program): Vertex {
-  return new Simplex(program).solve();
+  return scoped(() => new Simplex(program).solve());
 }
 
 class Simplex {
@@ -109,7 +112,7 @@ class Simplex {
       let pivots = 0;
       for (let p; pivots < patience && (p = this.price()) >= 0;) if (this.descend(p)) pivots++;
       if (pivots === 0)
-        return { x: point.high, sizes: point.sizes, ray: this.ray, basis: basis.rows, loss };
+        return { x: point.high, sizes: point.sizes, ray: this.ray, basis: basis.rows, loss, gaps: this.gaps };
     }
     throw new NumericalError(
       "the simplex method does not converge. The terms may be nearly dependent, or the weights too far apart.",
@@ -134,6 +137,7 @@ class Simplex {
     for (const i of this.basis.rows) if (i !== ARTIFICIAL) sides[i] = 0;
     let [loss, agreed] = [0, true];
     for (let i = 0; i < a.rows; i++) {
+      gaps[i] = 0;
       if (sides[i] === 0) continue;
       const size = (scales[i] = Math.abs(y[i]) + a.size(i, sizes));
       let r = y[i] - a.dot(i, high);
@@ -239,7 +243,8 @@ class Simplex {
 
     const [entering, step] = [breakpoints.rows[k], breakpoints.steps[k]];
     const { reach = Infinity } = this.program;
-    if (descent <= flatness && support.some((i) => step * Math.abs(a.product[i]) > reach)) return false;
+    if (descent <= flatness && support.some((i) => step * Math.abs(a.product[i]) > reach))
+      return false;
     for (let passed = 0; passed < k; passed++) {
       const i = breakpoints.rows[passed];
       this.setSide(i, -this.sides[i]);
