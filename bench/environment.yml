@@ -8,3 +8,5 @@ dependencies:
   - scipy
   - scikit-learn
   - r-fixest
+  - r-mass
+  - r-quantreg

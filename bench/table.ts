@@ -3,5 +3,6 @@
 import type { Case } from "./contest.js";
 import { CURVES } from "./curves.js";
 import { LINEAR } from "./linear.js";
+import { REWEIGHTED } from "./reweighted.js";
 
-export const CASES: Case[] = [...LINEAR, ...CURVES];
+export const CASES: Case[] = [...LINEAR, ...CURVES, ...REWEIGHTED];

@@ -1,0 +1,91 @@
+import { bspline, categorical, fit, fitMany, huber, lstsq } from "gramfit";
+import { fitParallel } from "gramfit/parallel";
+import { expect, test } from "vitest";
+import { expectEach } from "../support/expect.js";
+import { range } from "../support/numbers.js";
+import { Random } from "../support/random.js";
+
+const loss = huber();
+
+/** A tenth of the rows are far above the plane. */
+function contaminated(n, seed = n) {
+  const random = new Random(seed);
+  const x = random.matrix(n, 2);
+  const noise = () => random.normal() + (random.uniform() < 0.1 ? 30 * random.uniform() : 0);
+  return { x, y: x.map(([a, b]) => 1 + 2 * a - b + noise()), weights: x.map(() => random.uniform(0.5, 2)) };
+}
+
+/** The scale is that of the residuals, and least squares with the weights that those give changes nothing. */
+function expectEstimate(model, x, y, { weights = y.map(() => 1), basis, k = 1.345 } = {}) {
+  const distances = model.predict(x).map((own, i) => Math.abs(y[i] - own) * Math.sqrt(weights[i]));
+  const sorted = distances.slice().sort();
+  const median = (sorted[(y.length - 1) >> 1] + sorted[y.length >> 1]) / 2;
+  expectEach(model.scale, median / 0.6745, 1e-9);
+  const line = fit(x, y, { basis, weights: distances.map((d, i) => weights[i] * Math.min(1, (k * model.scale) / d)) });
+  model.coefficients.forEach((own, j) => {
+    const size = Math.max(Math.abs(own), model.standardErrors[j]);
+    expect(Math.abs(own - line.coefficients[j]) / size).toBeLessThan(1e-9);
+  });
+}
+
+test.each([7, 100, 1025, 5000, 70_000])("%i rows meet Huber's equations", (n) => {
+  const { x, y, weights } = contaminated(n);
+  expectEstimate(fit(x, y, { loss }), x, y);
+  expectEstimate(fit(x, y, { loss: huber(0.7), weights }), x, y, { weights, k: 0.7 });
+});
+
+test("so do many small, heavy-tailed and tied samples", () => {
+  const random = new Random(1);
+  for (let trial = 0; trial < 200; trial++) {
+    const x = random.matrix(random.integer(9, 40), 2);
+    const y = x.map(([a]) => a + random.normal() / random.normal()).map((v) => (trial % 2 ? v : Math.round(v)));
+    const model = fit(x, y, { loss });
+    if (model.scale > 0) expectEstimate(model, x, y);
+    else expect(model.predict(x).filter((own, i) => Math.abs(own - y[i]) < 1e-12).length).toBeGreaterThan(x.length / 2);
+  }
+});
+
+test.each([
+  ["a spline", ([a]) => Math.tanh(a), bspline({ knots: range(39).map((k) => k / 20 - 0.95), domain: [-1, 1] })],
+  ["a factor", ([a]) => Math.floor(1e4 * a) % 60, categorical()],
+])("so does %s", (_, columnOf, basis) => {
+  const { x, y } = contaminated(6000);
+  expectEstimate(fit(x.map(columnOf), y, { loss, basis }), x.map(columnOf), y, { basis });
+});
+
+test("a large k gives least squares, standard errors included", () => {
+  const { x, y, weights } = contaminated(50);
+  const [robust, plain] = [{ loss: huber(1e6) }, {}].map((options) => lstsq(x, y, { weights, ...options }));
+  expectEach(robust.coefficients, plain.coefficients, 1e-12);
+  expectEach(robust.standardErrors, plain.standardErrors, 1e-12);
+});
+
+test("neither units nor the size of an outlier matter", () => {
+  const { x, y } = contaminated(60);
+  y[5] = 1e3;
+  const plain = fit(x, y, { loss });
+  for (const [unit, outlier] of [[1e-200, 1e3], [1e200, 1e3], [1, 1e300]]) {
+    const model = fit(x, y.map((own, i) => unit * (i === 5 ? outlier : own)), { loss, method: "qr" });
+    expectEach(model.coefficients.map((own) => own / unit), plain.coefficients, 1e-9);
+    expectEach(model.standardErrors.map((own) => own / unit), plain.standardErrors, 1e-9);
+  }
+});
+
+test.each([
+  [(v) => (v < 10 ? 3 + 2 * v : 100), [3, 2]],
+  [(v) => 3 + 2 * v, [3, 2]],
+  [() => 0, [0, 0]],
+  [() => 7, [7, 0]],
+])("if most rows fit exactly, the scale is 0 and the fit is theirs (%#)", (f, expected) => {
+  const x = range(10).map((i) => i + 1);
+  const model = fit(x, x.map(f), { loss });
+  expect([...model.coefficients, model.scale]).toEqual([...expected, 0]);
+});
+
+test("workers and groups give the same fits", async () => {
+  const { x, y } = contaminated(120_000);
+  expectEstimate(await fitParallel(x, y, { loss, threads: 2 }), x, y);
+  const fits = fitMany(x, y, { loss, offsets: [0, 30, 120_000] });
+  expectEstimate(fits.get(0), x.slice(0, 30), y.slice(0, 30));
+  expectEstimate(fits.get(1), x.slice(30), y.slice(30));
+});
