@@ -18,16 +18,28 @@ function scatter({ n, random }: Draw, f: (x: number) => number): Scatter {
   return { x, y: x.map((own) => f(own) + 0.1 * random.normal()) };
 }
 
-/** Its default differences are far too coarse, and it cannot tell when it has converged. These settings just reach five digits. */
-function tuned(data: Scatter, f: (θ: number[]) => (x: number) => number, start: number[]): Peer {
-  const options = {
-    initialValues: start,
-    damping: 1e-3,
-    gradientDifference: 1e-7,
-    maxIterations: 8,
-  };
-  const work = (): number[] => levenbergMarquardt(data, f, options).parameterValues;
-  return { ...js("ml-levenberg-marquardt", work), digits: 5 };
+type Curried<T> = (θ: number[]) => (x: number) => T;
+
+/**
+ * It cannot tell when it has converged, so it gets the fewest iterations that reach five digits, usually 4. With
+ * a Jacobian those take 13 sweeps over the rows in place of 21, and no other damping takes fewer.
+ */
+function tuned(
+  data: Scatter,
+  f: Curried<number>,
+  jacobianFunction: Curried<number[]>,
+  initialValues: number[],
+): Peer {
+  const options = { initialValues, jacobianFunction, damping: 1e-3, errorTolerance: 0 };
+  const after = (maxIterations: number): number[] =>
+    levenbergMarquardt(data, f, { ...options, maxIterations }).parameterValues;
+  const minimum = after(20);
+  const tolerance = 1e-5 * Math.max(...minimum.map(Math.abs));
+  let iterations = 1;
+  while (after(iterations).some((value, k) => Math.abs(value - minimum[k]) > tolerance))
+    iterations++;
+  const work = (): number[] => after(iterations);
+  return { ...js("ml-levenberg-marquardt, Jacobian", work), digits: 5 };
 }
 
 const DECAY_START = { a: 3, k: 0.4, c: 0 };
@@ -44,6 +56,11 @@ function decay(name: string, sizes: string, ours: (data: Scatter) => g.Fit): Cas
       ([a, k, c]) =>
         (x) =>
           a * Math.exp(-k * x) + c,
+      ([a, k]) =>
+        (x) => {
+          const e = Math.exp(-k * x);
+          return [e, -a * x * e, 1];
+        },
       start,
     );
     return [
@@ -112,4 +129,11 @@ export const CURVES: Case[] = [
     const start = { b: 0, t: 100, e: 1, h: 1 };
     return g.fitMany("y ~ b + (t - b) / (1 + (e / x)^h)", data, { start, offsets }).coefficients;
   }),
+  // Its parameters are in the order of SciPy's, and a rising curve has the same form. Only SciPy is given a start.
+  doseResponse(
+    "fitMany, logistic()",
+    "2000x40",
+    ({ x, y }, offsets) =>
+      g.fitMany(x, y, { model: g.logistic({ log: true }), offsets }).coefficients,
+  ),
 ];

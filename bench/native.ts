@@ -14,7 +14,11 @@ export const PEERS = resolve(process.env.GRAMFIT_PEERS ?? join(homedir(), ".cach
 const PROGRAMS = { python: ["bin/python", "bench/peer.py"], R: ["bin/Rscript", "bench/peer.R"] };
 
 /** Nothing, if the language is not installed. */
-export function nativeRunner({ language, arrays, code }: Native): Runner | undefined {
+export function nativeRunner({
+  language,
+  arrays,
+  code,
+}: Native): (Runner & { close(): void }) | undefined {
   const [program, script] = PROGRAMS[language];
   if (!existsSync(join(PEERS, program))) return undefined;
   const cwd = scratchFolder();
@@ -34,6 +38,7 @@ export function nativeRunner({ language, arrays, code }: Native): Runner | undef
   const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
   return {
     answer: async () => new Float64Array(new Uint8Array(readFileSync(join(cwd, "answer"))).buffer),
+    close: () => void child.stdin.end(),
     async turn(seconds) {
       child.stdin.write(`${seconds}\n`);
       const { done, value } = await lines.next();

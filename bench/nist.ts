@@ -1,4 +1,4 @@
-// npm run bench:nist -- FOLDER: correct digits on NIST's regression sets, beside other JavaScript solvers.
+// npm run bench:nist -- FOLDER: correct digits on NIST's linear and nonlinear sets, beside other solvers.
 
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -8,6 +8,7 @@ import { correctDigits, flatMatrix, range, transpose } from "../test/support/num
 import { basisOf, nistCeiling, readReference } from "../test/support/reference.js";
 import { type Matrix } from "./contest.js";
 import { rowOf } from "./data.js";
+import { reportNonlinear } from "./nist-nonlinear.js";
 import { mlMatrixSolve, numpyTsLstsq, plainLoop } from "./npm.js";
 import { markdown } from "./report.js";
 
@@ -69,3 +70,5 @@ console.log(
     1,
   ),
 );
+if (existsSync(join(folder, "nist-nonlinear")))
+  await reportNonlinear(readReference(folder, "nist-nonlinear"));

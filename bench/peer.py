@@ -1,6 +1,7 @@
 """A native peer in Python. bench/native.ts has the protocol."""
 
 import sys
+import warnings
 from pathlib import Path
 from time import perf_counter
 
@@ -40,6 +41,19 @@ def rolling(X, y, window):
 
 def curve_fits(f, x, y, start):
     return [scipy.optimize.curve_fit(f, x, row, start)[0] for row in y]
+
+
+def estimates(f, y, starts, **options):
+    """For each start, the parameters and then their standard errors, or NaN if curve_fit gives up."""
+    rows = np.full((len(starts), 2 * starts.shape[1]), np.nan)
+    for row, start in zip(rows, starts):
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                found, covariance = scipy.optimize.curve_fit(f, None, y, start, **options)
+                row[:] = np.r_[found, np.sqrt(np.diag(covariance))]
+            except RuntimeError:
+                pass
+    return rows
 
 
 def serve():
