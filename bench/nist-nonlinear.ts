@@ -1,6 +1,6 @@
 // NIST's nonlinear sets: correct digits from the two official starts, and how fits end from random ones.
 
-import { type Fit, fitNonlinear, NumericalError } from "gramfit";
+import { type Fit, fitNonlinear, NumericalError, type TileModel } from "gramfit";
 import { levenbergMarquardt } from "ml-levenberg-marquardt";
 import { correctDigits, range } from "../test/support/numbers.js";
 import { Random } from "../test/support/random.js";
@@ -71,9 +71,16 @@ function gramfit(fit: (problem: Problem, start: Named) => Fit): Solver {
 }
 
 const byFormula = gramfit(({ formula, data }, start) => fitNonlinear(formula, data, { start }));
-const byCallback = gramfit(({ f, x, y }, start) =>
-  fitNonlinear(x, y, { model: (row, parameters) => f(row, Object.values(parameters)), start }),
-);
+const byCallback = gramfit(({ f, x, y }, start) => {
+  const evaluate: TileModel["evaluate"] = (columns, parameters, [out]) => {
+    const [θ, row] = [Object.values(parameters), new Float64Array(columns.length)];
+    for (let i = 0; i < out.length; i++) {
+      for (let k = 0; k < row.length; k++) row[k] = columns[k][i];
+      out[i] = f(row, θ);
+    }
+  };
+  return fitNonlinear(x, y, { model: { evaluate }, start });
+});
 
 /** @param options Keyword arguments for `curve_fit`. */
 function scipy(options: string): Solver {
