@@ -105,11 +105,17 @@ export function translateCurve(
     return readWith(taught(frame, data), data, options);
   }
 
+  if (typeof model === "string")
+    throw new TypeError(
+      'an expression is given as a formula, as in fitNonlinear("y ~ a * x^b", { x, y }, …)',
+    );
   const [x, y, given] = translate(first, second, options);
   if (given.frame) checkPlain((given.frame as Frame).formula);
   if (model instanceof Model) return [x, y, { ...given, basis: model.basis }];
   if (started.length === 0)
-    throw new TypeError("a model that is a callback needs start, with a value for each parameter");
+    throw new TypeError(
+      "a model that is a callback needs start, with a value for each parameter. A ready-made one is called, as in logistic().",
+    );
   const outputs = readTable("y", y).cols;
   return [
     x,
@@ -153,6 +159,7 @@ export function readPlan(
     start,
     lower,
     upper,
+    fixed: [...terms.keys()].filter((k) => lower[k] === upper[k]),
     linear: expressions
       ? linearAmong(expressions, [...unstarted, ...others])
           .map((k) => k - sources.length)

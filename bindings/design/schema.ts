@@ -59,6 +59,7 @@ export type StoredWaves = Readonly<{ angle: number }>;
 export type StoredSplines = Readonly<{ breaks: readonly number[] }>;
 export type StoredTangent = Readonly<{
   parameters: readonly number[];
+  fixed?: readonly number[];
   offsets?: readonly number[];
   witness?: readonly number[];
   exponents: readonly number[];

@@ -21,7 +21,13 @@ export const jacobianPass: Pass<{ readonly preconditioner: Preconditioner }, Ins
     const p = design.unknowns;
     const columns = Panel.allocate(p + 1, tile.height);
     const evaluators = (preconditioner.equations as Tangent[]).map(({ curve, place }, e) => {
-      const evaluate = curve.load(e, reader.inputs[e], columns.address(p), columns.slice(0, p));
+      const evaluate = curve.load(
+        e,
+        reader.inputs[e],
+        columns.address(p),
+        columns.slice(0, p),
+        place.fixed,
+      );
       return (rows: number) => evaluate(rows, place);
     });
     const largest = new Array<number>(p + 1).fill(0);

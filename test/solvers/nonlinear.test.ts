@@ -290,3 +290,103 @@ describe("bounds", () => {
     }
   });
 });
+
+describe("plateaus beside a bound", () => {
+  const data = decay(40);
+  const late = { t: data.t.slice(6), y: data.y.slice(6) };
+  const bounds = { lower: 0 };
+
+  test.each([
+    ["y ~ 5 * exp(-k * t) + 1", { k: 45 }],
+    ["y ~ 5 * exp(-k * t) + 1", { k: 300 }],
+    ["y ~ 5 * exp(-k * t) + 1", { k: 600 }],
+    ["y ~ 5 * exp(-t / k) + 1", { k: 1e20 }],
+  ])("%s from %o does not jump to the bound", (formula, start) => {
+    const model = fitNonlinear(formula, late, { start, bounds, maxIterations: 100 });
+    const near = fitNonlinear(formula, late, { start: { k: 1 } });
+    expectEach(model.coefficients, near.coefficients, 1e-10);
+  });
+
+  test("a step that a bound cuts short does not keep the next ones short", () => {
+    const t = range(34).map((i) => 1 + (6 * i) / 39);
+    const y = t.map((v) => 5 * Math.exp(-0.7 * v) + 1);
+    for (let k = 20; k < 100; k += 4) {
+      const model = fitNonlinear("y ~ 5 * exp(-k * t) + 1", { t, y }, { start: { k }, bounds });
+      expect(model.iterations).toBeLessThan(100);
+    }
+  });
+
+  test("two parameters that hide each other leave their bounds", () => {
+    const { t } = late;
+    const y = t.map((v) => 3 * Math.exp(-4 * Math.exp(-v)));
+    const start = { b: 0, k: 0 };
+    const growth = fitNonlinear("y ~ a * exp(-b * exp(-k * t))", { t, y }, { start, bounds });
+    expectEach(growth.coefficients, [4, 1, 3], 1e-12);
+
+    const model = ([x], { a, b, c }) => a * x ** b + c;
+    const roots = t.map((v) => 2 * Math.sqrt(v) + 1);
+    const power = fitNonlinear(t, roots, { model, start: { a: 0, b: 0, c: 20 }, bounds });
+    expectEach(power.coefficients, [2, 0.5, 1], 1e-10);
+  });
+
+  test("a minimum on a bound where the slope is infinite is reached", () => {
+    const model = fitNonlinear("y ~ a * exp(-t) - sqrt(s)", data, { start: { s: 1 }, bounds });
+    const without = fitNonlinear("y ~ a * exp(-t)", data);
+    expect(model.active).toEqual([0]);
+    expectEach(model.residualSumOfSquares, without.residualSumOfSquares, 1e-12);
+  });
+});
+
+describe("exact data", () => {
+  const t = range(40).map((i) => i / 6);
+
+  test.each([
+    ["a step", "y ~ a / (1 + exp(-k * (t - m)))", (v) => Number(v > 3.1), { k: 1, m: 2 }],
+    ["a spike", DECAY, (v) => (v === 0 ? 5 : 1), { k: 1 }],
+    ["a straight line", DECAY, (v) => 2 * v + 1, { k: 1 }],
+    ["a line far from zero", DECAY.replace("* t", "* (t + 1)"), (v) => 2 * v + 3, { k: 1 }],
+    ["zero", "y ~ exp(-k * (t + 1))", () => 0, { k: 1 }],
+  ])("that only a limit fits have no minimum: %s", (_, formula, f, start) => {
+    const error = failureOf(() => fitNonlinear(formula, { t, y: t.map(f) }, { start }));
+    expect(error?.message).toMatch(/no longer determine "k"/);
+  });
+
+  test("are fitted by a model with a term to spare", () => {
+    const random = new Random(1);
+    const model = ([x], { k, l, a, b }) => a * Math.exp(-k * x) + b * Math.exp(-l * x);
+    for (let n = 10; n < 40; n++) {
+      const t = range(n).map((i) => (6 * i) / n - 2);
+      const y = t.map((v) => 5 * Math.exp(-0.7 * v));
+      const start = { k: 0.7 + 0.05 * random.normal(), l: 3 + 0.2 * random.normal() };
+      for (const fitted of [
+        fitNonlinear("y ~ a * exp(-k * t) + b * exp(-l * t)", { t, y }, { start }).predict({ t }),
+        fitNonlinear(t, y, { model, start: { ...start, a: 4, b: 0.05 } }).predict(t),
+      ])
+        expectEach(fitted, y, 1e-10);
+    }
+  });
+});
+
+describe("an amplitude that overflows", () => {
+  const { t, y } = decay(40);
+  const from = (origin, k) =>
+    fitNonlinear(DECAY, { t: t.map((v) => v + origin), y }, { start: { k } });
+
+  test("at the start is no obstacle", () => {
+    expectEach(from(500, 1.44).coefficients[0], from(0, 1).coefficients[0], 1e-9);
+  });
+
+  test("short of the minimum is named, and is still finite", () => {
+    const error = failureOf(() => from(2000, 0.1));
+    expect(error.message).toMatch(/"a" is about to overflow.*nearer origin/);
+    expect(Object.values(error.parameters).every(Number.isFinite)).toBe(true);
+  });
+});
+
+test("a fit may take all of maxIterations", () => {
+  const fitting = (maxIterations) =>
+    fitNonlinear(DECAY, decay(30), { start: { k: 9 }, maxIterations });
+  const { iterations, coefficients } = fitting();
+  expect(fitting(iterations).coefficients).toEqual(coefficients);
+  expect(() => fitting(iterations - 1)).toThrow(/raise maxIterations/);
+});

@@ -122,7 +122,13 @@ class Code implements Curve {
     this.precision = jacobian ? ROUNDOFF : DIFFERENCE_ERROR;
   }
 
-  load(output: number, inputs: Inputs, values: Vector, jacobian: Panel): Evaluator {
+  load(
+    output: number,
+    inputs: Inputs,
+    values: Vector,
+    jacobian: Panel,
+    fixed: readonly number[] = [],
+  ): Evaluator {
     const p = this.names.length;
     return (rows, { parameters, offsets = [] }) => {
       if (output === 0) {
@@ -136,6 +142,7 @@ class Code implements Curve {
         all.subarray(k * rows, (k + 1) * rows);
       view(values, rows).set(column(this.values, output));
       for (let k = 0; k < p; k++) jacobian.view(k, rows).set(column(this.slopes, output * p + k));
+      for (const k of fixed) jacobian.view(k, rows).fill(0);
     };
   }
 

@@ -21,6 +21,8 @@ export interface Box {
 /** The parameters, with all else that evaluating a curve there depends on. */
 export interface Place {
   readonly parameters: readonly number[];
+  /** The parameters that are not fitted. Their derivatives need not exist, and are given as zero. */
+  readonly fixed?: readonly number[];
   /** For derivatives by differences, the two offsets at which each parameter is sampled. */
   readonly offsets?: readonly number[];
   /** For code, a row of x and then its values there, by which to know it again. */
@@ -39,7 +41,13 @@ export interface Curve {
   /** For each output, unless it is code. Its inputs are the columns of x and then the parameters. */
   readonly expressions?: readonly Expression[];
   /** Prepares to write an output's values and their derivatives in the parameters. It allocates. */
-  load(output: number, inputs: Inputs, values: Vector, jacobian: Panel): Evaluator;
+  load(
+    output: number,
+    inputs: Inputs,
+    values: Vector,
+    jacobian: Panel,
+    fixed?: Place["fixed"],
+  ): Evaluator;
   /** Writes an output's values alone, or their derivative by some of the inputs. */
   evaluate(
     output: number,

@@ -11,7 +11,8 @@ import { type FrameColumn, numberColumn } from "../formula/variables.js";
 import { isLinear } from "./linearity.js";
 import { symbolic } from "./symbolic.js";
 
-const CONSTANTS = ["pi", "TRUE", "FALSE", "true", "false"];
+const TRUTHS = ["TRUE", "FALSE", "true", "false"];
+const CONSTANTS = ["pi", ...TRUTHS];
 
 const membersOf = (side: Node): readonly Node[] => (isCall(side, "cbind") ? side.args : [side]);
 
@@ -29,6 +30,8 @@ export function parametersOf(
 ): string[] {
   if (latest?.text !== text) latest = { text, names: namesIn(parseFormula(text)[1]) };
   const { names } = latest;
+  const truth = started.find((name) => TRUTHS.includes(name));
+  if (truth) throw new RangeError(`${truth} is a constant, so it cannot name a parameter`);
   const unused = started.find((name) => !names.includes(name));
   if (unused !== undefined) {
     const others = names.filter((name) => !started.includes(name) && !isColumn(name));

@@ -11,7 +11,6 @@ export interface Scatterplot {
   readonly weights: Float64Array | null;
 }
 
-/** @internal */
 export interface Recipe {
   /** In `x` and the parameters. */
   readonly expression: string;
@@ -26,6 +25,10 @@ export interface Recipe {
   /** The customary one of the sets of parameters that give this same curve. */
   canonical?(parameters: readonly number[]): readonly number[];
 }
+
+/** The position of the origin among the parameters, or −1. */
+export const originOf = (recipe?: Recipe): number =>
+  recipe?.origin ? recipe.parameters.indexOf(recipe.origin) : -1;
 
 /** A model such as `logistic()`. It holds no data, and can be reused freely. */
 export class Model {

@@ -2,6 +2,8 @@
 
 import type { Vector } from "../../core/blas.js";
 import { ROUNDOFF } from "../../core/error-model.js";
+import { count } from "../../core/errors.js";
+import { ZERO } from "../../core/expression/derivative.js";
 import { gradient } from "../../core/expression/gradient.js";
 import {
   apply,
@@ -33,10 +35,10 @@ const MAX_ORDER = 6;
  * A power whose exponent is fitted needs the logarithm of its base for that derivative, and is far quicker to take
  * from it. That loses no more than rounding the exponent does.
  */
-function withLogarithms(e: Expression, firstParameter: number): Expression {
+function withLogarithms(e: Expression, fitted: readonly number[]): Expression {
   return reduce<Expression>([e], (node, args) => {
     if (!("args" in node)) return node;
-    return node.op === "power" && inputsOf(args[1]).some((k) => k >= firstParameter)
+    return node.op === "power" && inputsOf(args[1]).some((k) => fitted.includes(k))
       ? apply("exp", apply("strongProduct", args[1], apply("log", args[0])))
       : { op: node.op, args };
   })[0];
@@ -56,12 +58,20 @@ class Symbolic implements Curve {
     return this.tapes.get(key) as Tape;
   }
 
-  load(output: number, inputs: Inputs, values: Vector, jacobian: Panel): Evaluator {
+  load(
+    output: number,
+    inputs: Inputs,
+    values: Vector,
+    jacobian: Panel,
+    fixed: readonly number[] = [],
+  ): Evaluator {
     const each = (g: (k: number) => number): number[] => tabulate(jacobian.count, g);
-    const parameters = (): number[] => each((k) => this.columns + k);
-    const tape = this.tape(output, () => {
-      const f = withLogarithms(this.expressions[output], this.columns);
-      return [f, ...gradient(f, parameters(), this.columns)];
+    const tape = this.tape(fixed.length > 0 ? `${output} fixing ${fixed}` : output, () => {
+      const parameters = each((k) => this.columns + k);
+      const fitted = parameters.filter((_, k) => !fixed.includes(k));
+      const f = withLogarithms(this.expressions[output], fitted);
+      const slopes = gradient(f, fitted, this.columns);
+      return [f, ...parameters.map((index) => slopes[fitted.indexOf(index)] ?? ZERO)];
     });
     const program = tape.load(jacobian.length, inputs, [
       values,
@@ -110,7 +120,7 @@ export function symbolic(description: CurveDescription): Basis {
   return curveBasis(description, (predictors) => {
     if (predictors.length !== inputs.length) {
       throw new RangeError(
-        `the model ${expressions.join(", ")} needs x to have ${inputs.length} column, got ${predictors.length}`,
+        `the model ${expressions.join(", ")} needs x to have ${count(inputs.length, "column")}, got ${predictors.length}`,
       );
     }
     const names = [...inputs, ...parameters];

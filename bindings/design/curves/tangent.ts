@@ -41,6 +41,9 @@ export class Tangent extends WorkingBasis {
   static restore(saved: JsonReader, curve: Curve, output: number, size: number): Tangent {
     const place = {
       parameters: [...saved.get("parameters").numbers(size)],
+      fixed:
+        saved.get("fixed").optional((own) => own.list().map((k) => k.integer(0, size - 1))) ??
+        undefined,
       offsets: saved.get("offsets").optional((own) => [...own.numbers(2 * size)]) ?? undefined,
       witness: saved.get("witness").optional((own) => [...own.statistics()]) ?? undefined,
     };
@@ -65,7 +68,7 @@ export class Tangent extends WorkingBasis {
     const { curve, output, place, exponents, size } = this;
     scoped(() => {
       const values = Panel.reserve(1, out.length).at;
-      curve.load(output, inputs, values, out.slice(0, size))(rows, place);
+      curve.load(output, inputs, values, out.slice(0, size), place.fixed)(rows, place);
       whitenJacobian(rows, exponents, roots, out.slice(0, size));
       if (y === undefined) return;
       if (roots !== null) multiply(rows, values, roots, values);

@@ -2,7 +2,7 @@
 
 import { timesPowerOfTwo } from "../../core/numbers.js";
 import type { Box } from "../../design/curves/curve.js";
-import type { Recipe, Scatterplot } from "../../design/curves/ready-made.js";
+import { originOf, type Recipe, type Scatterplot } from "../../design/curves/ready-made.js";
 import type { Task } from "../../passes/pass.js";
 import type { Estimator } from "../linear/standard-errors.js";
 import { explain, named, type Parameters } from "./failure.js";
@@ -25,6 +25,8 @@ export interface Plan extends Box {
   readonly start: readonly number[];
   /** The parameters that enter linearly. */
   readonly linear: readonly number[];
+  /** Those whose bounds are equal. */
+  readonly fixed: readonly number[];
   readonly recipe?: Recipe;
   readonly maxIterations: number;
   readonly onIteration?: (iteration: Iteration) => unknown;
@@ -60,7 +62,9 @@ export class Attempts {
     private readonly sample: () => Sample,
   ) {
     const { calibrator } = curveOf(objective.rows.design);
-    if (calibrator) objective.place = calibrator(sample().x.map(thinned), plan);
+    const { fixed } = plan;
+    const place = calibrator?.(sample().x.map(thinned), plan) ?? objective.place;
+    objective.place = fixed.length > 0 ? (parameters) => ({ ...place(parameters), fixed }) : place;
   }
 
   /** From the caller's start, or from each of a ready-made model's. It throws if none leads to a minimum. */
@@ -135,7 +139,11 @@ export class Attempts {
     for (let j = 0; j < lower.length; j++)
       if (lower[j] < upper[j] && !linear.includes(j)) order.push(j);
     const last = this.iterations + most;
+    let latest: readonly number[] = [];
     const onStep = (parameters: readonly number[], squares: number): void => {
+      if (this.iterations === last)
+        throw new Interruption({ reason: "exhausted", parameters: latest });
+      latest = parameters;
       const iteration = ++this.iterations;
       const verdict = onIteration?.({
         iteration,
@@ -143,7 +151,6 @@ export class Attempts {
         residualSumOfSquares: timesPowerOfTwo(squares, 2 * (yExponent + weightExponent)),
       });
       if (verdict === false) throw new Interruption({ reason: "stopped", parameters });
-      if (iteration >= last) throw new Interruption({ reason: "exhausted", parameters });
     };
     return { lower, upper, linear, order, precision: curveOf(design).precision, size, onStep };
   }
@@ -152,7 +159,7 @@ export class Attempts {
 const scatterplotOf = ({ x: [x], y: [y], weights }: Sample): Scatterplot => ({ x, y, weights });
 
 function withOrigin({ recipe, lower, upper }: Plan, start: readonly number[]): Box {
-  const k = recipe?.parameters.indexOf(recipe.origin ?? "") ?? -1;
+  const k = originOf(recipe);
   const held = (limits: readonly number[]): number[] =>
     limits.map((limit, j) => (j === k ? start[k] : limit));
   return k < 0 ? { lower, upper } : { lower: held(lower), upper: held(upper) };

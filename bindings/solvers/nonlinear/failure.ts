@@ -7,6 +7,9 @@ import type { Failure } from "./point.js";
 
 export type Parameters = Record<string, number>;
 
+/** A parameter beyond this is held back only by the range of doubles. */
+const HUGE = 1e300;
+
 export function named({ terms }: Design, parameters: readonly number[]): Parameters {
   return Object.fromEntries(terms.map((name, k) => [name, parameters[k]]));
 }
@@ -16,8 +19,15 @@ function messageFor(failure: Failure, { terms }: Design, plan: Plan): string {
   const values = parameters.map((value, k) => `${terms[k]} = ${Number(value.toPrecision(6))}`);
   const where = values.slice(0, 12).join(", ") + (values.length > 12 ? ", …" : "");
   const retry = plan.recipe
-    ? "Check that the data have this shape, or give a start"
+    ? "Check that the data have this shape. If so, give a start"
     : "Try another start";
+  const huge = terms.find((_, k) => Math.abs(parameters[k]) > HUGE);
+  if (huge !== undefined && !plan.recipe && (reason === "stalled" || reason === "exhausted")) {
+    return (
+      `no minimum was found: at ${where}, ${show(huge)} is about to overflow. ` +
+      `If x is far from zero, measure it from a nearer origin. ${retry}, or set bounds.`
+    );
+  }
   switch (reason) {
     case "undefined": {
       if (!fault)

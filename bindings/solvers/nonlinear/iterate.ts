@@ -20,7 +20,9 @@ export class Iterate {
     readonly point: Point,
     private readonly problem: Problem,
   ) {
-    const projection = problem.linear.length > 0 && stepFrom(point, problem, problem.linear);
+    const best = problem.linear.length > 0 && stepFrom(point, problem, problem.linear);
+    // The amplitude of a term that has all but vanished may overflow.
+    const projection = best && best.parameters.every(Number.isFinite) && best;
     this.parameters = projection ? projection.parameters : point.parameters;
     this.squares = projection ? point.rest + projection.left : point.squares;
   }
@@ -54,6 +56,11 @@ export class Iterate {
   get resolution(): number {
     const error = 4 * this.rounding + 64 * ROUNDOFF * this.residual;
     return error * (2 * this.residual + error);
+  }
+
+  /** Whether this is surely a better fit than another. */
+  beats(other: Iterate): boolean {
+    return this.squares < other.squares - other.resolution;
   }
 
   /** Whether the projection moved far. The derivatives in the other parameters are then out of date. */

@@ -18,6 +18,9 @@ import { solveUpper } from "./step.js";
 /** A column is rescaled once its norm is so many powers of two from 1, long before its square could overflow. */
 const MAX_EXPONENT = 100;
 
+/** Such a column can be shrunk by so many more, and its square does not underflow. */
+const HEADROOM = 300;
+
 /**
  * Whether Cholesky's method, at a third of the cost, factors J to as many digits as are reported, and leaves
  * enough of r for its subtraction. The steps correct their own errors in any case.
@@ -52,7 +55,8 @@ export class Objective {
   *drive<T>(search: Search<T>): Task<T> {
     for (let step = search.next(); ;) {
       if (step.done) return step.value;
-      step = search.next(this.resident ? this.here(step.value) : yield* this.at(step.value));
+      const point = this.resident ? this.here(step.value) : yield* this.at(step.value);
+      step = search.next(point ?? (yield* this.withHeadroom(step.value)));
     }
   }
 
@@ -67,6 +71,19 @@ export class Objective {
     for (const k of scaled)
       if (state.largest[k] > 0) this.rescale(k, exponentOf(state.largest[k]) - rows.yExponent);
     return (!state.fault && (yield* this.at(parameters))) || state;
+  }
+
+  /** A second try, since a column that was magnified for the last point may overflow at this one though it is finite. */
+  private *withHeadroom(parameters: readonly number[]): Task<Point | null> {
+    const { exponents, rows } = this;
+    const magnified = [...parameters.keys()].filter(
+      (k) => exponents[k] < rows.yExponent - HEADROOM,
+    );
+    if (magnified.length === 0) return null;
+    for (const k of magnified) exponents[k] += HEADROOM;
+    const point = yield* this.at(parameters);
+    if (!point) for (const k of magnified) exponents[k] -= HEADROOM;
+    return point;
   }
 
   /** Readies a column for a norm of 2 to some power, in working units of y. */

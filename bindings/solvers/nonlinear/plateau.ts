@@ -3,7 +3,8 @@
 // gone where the model no longer feels them. Only a look around can tell.
 
 import { type Iterate, iterateAt, refreshed } from "./iterate.js";
-import type { Problem, Search } from "./point.js";
+import { isInside, nonlinearOf, type Problem, type Search } from "./point.js";
+import { TrustRegion } from "./trust-region.js";
 
 /** The powers of ten by which each parameter is moved up and down, nearest first. */
 const DECADES = [0.01, 0.1, 0.3, 0.6, 1, 1.5, 2, 3, 4, 6, 9, 12];
@@ -15,31 +16,49 @@ export interface Surroundings {
   readonly culprits: readonly number[];
 }
 
+/** The iterates with parameter j so many powers of ten larger and smaller, where the bounds and the model allow. */
+export function* neighbours(
+  parameters: readonly number[],
+  j: number,
+  decades: number,
+  problem: Problem,
+): Search<Iterate[]> {
+  const found: Iterate[] = [];
+  for (const factor of [10 ** decades, 10 ** -decades]) {
+    // Zero has no scale, so it goes each way by both a small amount and a large one.
+    for (const value of parameters[j] === 0 ? [factor, -factor] : [factor * parameters[j]]) {
+      const moved = parameters.map((own, k) => (k === j ? value : own));
+      const trial = isInside(moved, problem) && (yield* iterateAt(moved, problem));
+      if (trial) found.push(trial);
+    }
+  }
+  return found;
+}
+
+const hasHigherRank = ({ step: a }: Iterate, { step: b }: Iterate): boolean =>
+  a.aliased.length < b.aliased.length && a.free.length > b.free.length;
+
+/** An amplitude that its bound holds at zero rightly leaves the rest of its term without effect. */
+const isSwitchedOff = ({ parameters }: Iterate, { order, lower, upper }: Problem): boolean =>
+  order.some((j) => parameters[j] === 0 && (lower[j] === 0 || upper[j] === 0));
+
 export function* explore(here: Iterate, problem: Problem): Search<Surroundings> {
-  const { order, linear, lower, upper } = problem;
   const { parameters, step, point } = here;
-  const nonlinear = order.slice(linear.length);
-  const bounded = order.filter((j) => parameters[j] === lower[j] || parameters[j] === upper[j]);
-  let lost = step.aliased.some((j) => point.norms[j] === 0 && nonlinear.includes(j));
+  const nonlinear = nonlinearOf(problem);
+  let lost = nonlinear.some((j) => point.norms[j] === 0 && step.aliased.includes(j));
   for (const decades of DECADES) {
-    let better: Iterate | null = null;
+    let best = here;
     for (const j of nonlinear) {
-      // Zero has no scale, so it goes each way by both a small amount and a large one.
-      const factors = [10 ** decades, 10 ** -decades];
-      const values = factors.flatMap((own) => parameters[j] * own || [own, -own]);
-      for (const value of values.filter((own) => own >= lower[j] && own <= upper[j])) {
-        const moved = parameters.map((own, k) => (k === j ? value : own));
-        const trial = yield* iterateAt(moved, problem);
-        if (!trial) continue;
-        if (trial.squares < (better ?? here).squares - here.resolution) better = trial;
-        lost ||=
-          trial.step.aliased.length < step.aliased.length &&
-          trial.step.free.length > step.free.length;
+      for (const trial of yield* neighbours(parameters, j, decades, problem)) {
+        // Where two parameters hide each other, moving one changes nothing, but gives the other a slope.
+        const wakes =
+          trial.step.free.length > step.free.length && !here.beats(trial) && !trial.beats(here);
+        const end = (wakes && (yield* new TrustRegion(problem).improve(trial))) || trial;
+        if (end.squares < best.squares - here.resolution) best = end;
+        lost ||= hasHigherRank(trial, here);
       }
     }
-    if (better) return { better: yield* refreshed(better, problem), culprits: [] };
+    if (best !== here) return { better: yield* refreshed(best, problem), culprits: [] };
   }
-  // An amplitude that its bound holds at zero rightly leaves the rest of its term without effect.
-  const excused = bounded.some((j) => parameters[j] === 0);
-  return { better: null, culprits: lost && !excused ? step.aliased : [] };
+  return { better: null, culprits: lost && !isSwitchedOff(here, problem) ? step.aliased : [] };
 }

@@ -35,6 +35,8 @@ export interface Problem extends Box {
   readonly onStep: (parameters: readonly number[], squares: number) => void;
 }
 
+export const nonlinearOf = ({ order, linear }: Problem): number[] => order.slice(linear.length);
+
 /** Why a search ended at no minimum. */
 export interface Failure {
   readonly reason: "undefined" | "unstarted" | "stalled" | "flat" | "exhausted" | "stopped";

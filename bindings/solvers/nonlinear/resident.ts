@@ -21,7 +21,10 @@ export class Resident {
   private readonly jacobian: Panel;
   private yScale = 1;
 
-  constructor(private readonly reader: Reader) {
+  constructor(
+    private readonly reader: Reader,
+    fixed: readonly number[],
+  ) {
     const { design, tile, inputs } = reader;
     const p = design.unknowns;
     const all = Panel.allocate(p + 4, tile.height);
@@ -29,7 +32,7 @@ export class Resident {
     this.jacobian = all.slice(0, p);
     [this.values, this.roots, this.y] = tabulate(3, (k) => all.address(p + 1 + k));
     this.r = Panel.allocate(p, p + 1);
-    this.evaluate = curveOf(design).load(0, inputs[0], this.values, this.jacobian);
+    this.evaluate = curveOf(design).load(0, inputs[0], this.values, this.jacobian, fixed);
   }
 
   /** Takes in the rows that the tile now holds. */

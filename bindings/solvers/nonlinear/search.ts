@@ -1,9 +1,17 @@
 // From a start to a minimum.
 
+import { isExact, runaways } from "./exact.js";
 import { Iterate, iterateAt, refreshed } from "./iterate.js";
 import { polish } from "./newton.js";
 import { explore } from "./plateau.js";
-import type { Failure, Minimum, Point, Problem, Search } from "./point.js";
+import {
+  type Failure,
+  type Minimum,
+  nonlinearOf,
+  type Point,
+  type Problem,
+  type Search,
+} from "./point.js";
 import { mirrorImage } from "./symmetry.js";
 import { TrustRegion } from "./trust-region.js";
 
@@ -30,8 +38,7 @@ function* descend(iterate: Iterate, problem: Problem, proved: boolean): Search<M
     }
     const end = yield* polish(iterate, problem, proved);
     if (!(end instanceof Iterate)) return end;
-    if (end.squares < iterate.squares - iterate.resolution)
-      problem.onStep(end.parameters, end.squares);
+    if (end.beats(iterate)) problem.onStep(end.parameters, end.squares);
     else stalls++;
     near = Math.min(NEAR, end.step.offset / end.residual / 10);
     [iterate, proved] = [end, false];
@@ -47,7 +54,7 @@ function* settleOnCorner(
   { parameters, point, residual }: Iterate,
   problem: Problem,
 ): Search<Minimum | null> {
-  for (const j of problem.order.slice(problem.linear.length)) {
+  for (const j of nonlinearOf(problem)) {
     const held = { ...problem, order: problem.order.filter((own) => own !== j) };
     const end = yield* descend(new Iterate(point, held), held, false);
     if (end instanceof Iterate || end.aliased.length > 0) continue;
@@ -80,16 +87,24 @@ function* settleOnCorner(
   return null;
 }
 
+/** Whether the model feels every parameter apart from the others. One that it does not feel rests on a bound for no reason. */
+function isRegular({ aliased, point }: Minimum, { order }: Problem): boolean {
+  return aliased.length === 0 && order.every((j) => point.norms[j] > 0);
+}
+
 /** A point that cannot be told from a minimum, however the search is taken up again. */
 function* converge(iterate: Iterate, problem: Problem, rank: number): Search<Minimum | Failure> {
   for (let escapes = 0; ; escapes++) {
     const proved = rank >= 0 && escapes === 0;
     const end = yield* descend(yield* refreshed(iterate, problem), problem, proved);
     const stalled = end instanceof Iterate;
-    if (!stalled) {
-      const exact = Math.sqrt(end.squares) <= 8 * end.noise;
-      if (end.aliased.length === 0 || exact || end.free.length === rank) return end;
+    if (!stalled && isExact(end, problem)) {
+      const culprits = yield* runaways(end, problem);
+      return culprits.length > 0
+        ? { reason: "flat", parameters: end.point.parameters, culprits }
+        : end;
     }
+    if (!stalled && (isRegular(end, problem) || end.free.length === rank)) return end;
     const corner = stalled && (yield* settleOnCorner(end, problem));
     if (corner) return corner;
     const { better, culprits } = yield* explore(

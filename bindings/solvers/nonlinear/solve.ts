@@ -4,6 +4,7 @@ import { count, NoObservations, NumericalError } from "../../core/errors.js";
 import { tabulate } from "../../core/numbers.js";
 import { scopedSteps } from "../../core/workspace.js";
 import type { RowCounts } from "../../design/counts.js";
+import { originOf } from "../../design/curves/ready-made.js";
 import type { Design } from "../../design/design.js";
 import { describer } from "../../design/preconditioning/column-statistics.js";
 import { ask, runOn, type Task } from "../../passes/pass.js";
@@ -20,11 +21,11 @@ import { curveOf, Rows } from "./rows.js";
 import { batchOf, draw, FEWEST, type Sample } from "./sample.js";
 
 /** From the minimum for a sample that is a fair one, all the rows need no more steps than this. */
-const MAX_FINAL_STEPS = 6;
+const MAX_FINAL_STEPS = 5;
 
-function checkEnough(counts: RowCounts, { lower, upper, recipe }: Plan): void {
+function checkEnough(counts: RowCounts, { start, fixed, recipe }: Plan): void {
   checkObserved(counts);
-  const free = lower.filter((own, k) => own < upper[k]).length - Number(!!recipe?.origin);
+  const free = start.filter((_, k) => !fixed.includes(k) && k !== originOf(recipe)).length;
   if (counts.dimensions >= free) return;
   throw new NoObservations(
     `a model with ${count(free, "parameter")} to fit needs as many observations, got ${counts.dimensions}`,

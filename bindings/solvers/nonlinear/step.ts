@@ -192,7 +192,8 @@ export function stepWithin(
   let [step, λ] = [undamped, 0];
   for (let tries = 0; ; tries++) {
     const length = distance(step.parameters, from, d);
-    if (length <= 1.1 * radius && (length >= 0.9 * radius || tries > 8)) return step;
+    // A step that a bound cuts short tells Newton's method nothing, so there must be tries enough for bisection.
+    if (length <= 1.1 * radius && (length >= 0.9 * radius || tries > 30)) return step;
     if (length > radius) low = λ;
     else high = λ;
     const { parameters, free, triangle } = step;

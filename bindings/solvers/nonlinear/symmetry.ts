@@ -2,7 +2,7 @@
 // places. Which of them a search reaches is an accident of its path, so the one most like the start is reported.
 
 import { Iterate, iterateAt, refreshed } from "./iterate.js";
-import { isInside, type Minimum, type Problem, type Search } from "./point.js";
+import { isInside, type Minimum, nonlinearOf, type Problem, type Search } from "./point.js";
 
 /** Past so many parameters, there are too many pairs to try. */
 const MAX_PARAMETERS = 8;
@@ -32,7 +32,7 @@ export function* mirrorImage(
   start: readonly number[],
   problem: Problem,
 ): Search<Iterate | null> {
-  for (const image of images(parameters, start, problem.order.slice(problem.linear.length))) {
+  for (const image of images(parameters, start, nonlinearOf(problem))) {
     const there = isInside(image, problem) && (yield* iterateAt(image, problem));
     if (!there) continue;
     const here = new Iterate(point, problem);

@@ -14,7 +14,7 @@ const MAX_TRIES = 60;
 const CORRECTION = 0.1;
 
 /** A parameter whose effect shrinks more than this in one step is running off to where it has none. */
-const EVAPORATION = 1e-3;
+export const EVAPORATION = 1e-3;
 
 export class TrustRegion {
   /** D: the largest norm that each column has had, and zero for the linear parameters, which go undamped. */
