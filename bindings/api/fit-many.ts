@@ -50,14 +50,8 @@ export type ManyCurveOptions<Name extends string = string> = CurveOptions<Name> 
 /** @internal */
 export const MANY_CURVE_OPTIONS = [...CURVE_OPTIONS, "by", "offsets"];
 
-/** One fit for each group of rows, with the accuracy promise of `fit`. */
-export function fitMany(
-  formula: string,
-  data: DataFrame,
-  options: FormulaOptions<ManyOptions>,
-): GroupedFits;
-export function fitMany(x: Predictors, y: Data, options: ManyOptions): GroupedFits;
-/** With `start` or `model`, each group is fitted as by `fitNonlinear`. */
+// These come first, or a callback would lose the types of its arguments.
+/** With `start` or `model`, each group of rows is fitted as by `fitNonlinear`. */
 export function fitMany<Name extends string>(
   formula: string,
   data: DataFrame,
@@ -68,6 +62,13 @@ export function fitMany<Name extends string>(
   y: Data,
   options: ManyCurveOptions<Name>,
 ): GroupedFits;
+/** One fit for each group of rows, with the accuracy promise of `fit`. */
+export function fitMany(
+  formula: string,
+  data: DataFrame,
+  options: FormulaOptions<ManyOptions>,
+): GroupedFits;
+export function fitMany(x: Predictors, y: Data, options: ManyOptions): GroupedFits;
 export function fitMany(x: unknown, y: unknown, options: unknown): GroupedFits {
   if (isNonlinear(options)) {
     const translated = translateCurve(x, y, checkFitOptions(options, MANY_CURVE_OPTIONS));

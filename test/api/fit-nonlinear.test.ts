@@ -3,6 +3,7 @@ import {
   contrast,
   diagnose,
   equation,
+  exponential,
   Fit,
   fit,
   fitMany,
@@ -11,7 +12,7 @@ import {
   summary,
   vector,
 } from "gramfit";
-import { fitParallel } from "gramfit/parallel";
+import { fitManyParallel, fitParallel } from "gramfit/parallel";
 import { describe, expect, test } from "vitest";
 import { decay, expectMinimum, failureOf } from "../support/curves.js";
 import { expectClose, expectEach } from "../support/expect.js";
@@ -333,4 +334,70 @@ test.each([
   ],
 ])("%s is refused with options %#", (formula, options, message) => {
   expect(() => fitNonlinear(formula, data, options)).toThrow(message);
+});
+
+describe("a fixed parameter needs no derivative", () => {
+  const bounds = { lower: { h: 2 }, upper: { h: 2 } };
+  const parabola = (n) => {
+    const random = new Random(n);
+    const x = range(n).map((i) => (8 * i) / n - 4);
+    return { x, y: x.map((v) => 2 * v * v + Math.exp(v / 2) + 0.1 * random.normal()) };
+  };
+
+  test.each([40, 3000, 20_000])("in a formula, on %i rows, or once it is stored", async (n) => {
+    const [rows, start] = [parabola(n), { k: 1, a: 1 }];
+    const formula = "y ~ a * x^h + exp(k * x)";
+    const plain = fitNonlinear("y ~ a * x^2 + exp(k * x)", rows, { start });
+    const held = fitNonlinear(formula, rows, { start, bounds });
+    const shared = await fitParallel(formula, rows, { start, bounds, threads: 2 });
+    for (const own of [held, shared, Fit.fromJSON(JSON.parse(JSON.stringify(held)))]) {
+      expectEach(own.coefficients, [...plain.coefficients, 2], 1e-10);
+      expectEach(
+        intervals(own, { x: -3 }).standardErrors,
+        intervals(plain, { x: -3 }).standardErrors,
+        1e-8,
+      );
+    }
+  });
+
+  test("in a callback with a Jacobian", () => {
+    const { x, y } = parabola(40);
+    const held = fitNonlinear(x, y, {
+      model: ([v], { a, h }) => a * v ** h,
+      jacobian: ([v], { a, h }) => [v ** h, a * v ** h * Math.log(v)],
+      start: { a: 1, h: 2 },
+      bounds,
+    });
+    expectEach(held.coefficients[0], fitNonlinear("y ~ a * x^2", { x, y }).coefficients[0], 1e-12);
+  });
+});
+
+describe("a refusal says what to do", () => {
+  const { t, y } = data;
+
+  test.each([
+    [() => fitNonlinear("y ~ exp(TRUE * t)", data, { start: { TRUE: 1 } }), /TRUE is a constant/],
+    [() => fitNonlinear(t, y, { model: exponential }), /ready-made one is called/],
+    [() => fitNonlinear(t, y, { model: "exp(k * x)", start: { k: 1 } }), /given as a formula/],
+    [
+      () =>
+        fitNonlinear([1, 2], [3, 1], {
+          model: exponential(),
+          bounds: { lower: { x0: 0 }, upper: { x0: 0 } },
+        }),
+      /3 parameters to fit/,
+    ],
+  ])("of call %#", (work, message) => {
+    expect(work).toThrow(message);
+  });
+
+  test("of a nonlinear model in fitManyParallel", async () => {
+    const offsets = [0, t.length];
+    await expect(fitManyParallel(DECAY, data, { start, offsets })).rejects.toThrow(
+      /use fitMany\(\)/,
+    );
+    await expect(fitManyParallel(t, y, { model: exponential(), offsets })).rejects.toThrow(
+      /use fitMany\(\)/,
+    );
+  });
 });

@@ -2,6 +2,7 @@ import type { Data, DataFrame, Predictors } from "../../data/types.js";
 import { unlessAborted } from "../../runtime/waiting.js";
 import { shareGroups } from "../../runtime/workers/groups.js";
 import type { WorkerPool } from "../../runtime/workers/pool.js";
+import { isNonlinear } from "../curves.js";
 import { MANY_OPTIONS, type ManyOptions, poseGroups } from "../fit-many.js";
 import { translate } from "../formula.js";
 import { type GroupedFits, listGroups } from "../grouped-fits.js";
@@ -26,6 +27,10 @@ export async function fitManyWithPool(
   y: unknown,
   options: unknown,
 ): Promise<GroupedFits> {
+  if (isNonlinear(options))
+    throw new TypeError(
+      "fitManyParallel() fits only linear models. For start or model, use fitMany().",
+    );
   const given = checkFitOptions(options, [...MANY_OPTIONS, ...THREAD_OPTIONS]);
   const scheduleFor = readSchedule(pool, given);
   const { design, strategy, batch, offsets, keys } = poseGroups(...translate(x, y, given));

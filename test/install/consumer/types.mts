@@ -14,6 +14,9 @@ import {
   fit,
   Fit,
   fitMany,
+  fitNonlinear,
+  invert,
+  logistic,
   fitStream,
   pick,
   lstsq,
@@ -184,3 +187,36 @@ lean.fit(x, x, { standardErrors: "hc1" });
 // An accumulator with particular options is still an `Accumulator`, which takes a formula's data.
 const restored: Accumulator = new Accumulator({ basis: polynomial(2) });
 restored.add([{ x: 1, y: 2 }]);
+
+const run = { t: x, y: x, well: ["a", "a", "b"] };
+const decay = "y ~ a * exp(-k * t) + c";
+export const curves: Fit<number>[] = [
+  fitNonlinear(decay, run, { start: { k: 1 }, weights: "t", bounds: { lower: { c: 0 } } }),
+  fitNonlinear(x, x, { model: logistic() }),
+  fitNonlinear("y ~ log(t)", run, { model: logistic(), start: { midpoint: 1 } }),
+  fitNonlinear(x, x, {
+    model: ([t], { a, k }) => a * Math.exp(k * t),
+    jacobian: ([t], { a, k }) => ({ a: Math.exp(k * t), k: a * t * Math.exp(k * t) }),
+    start: { a: 1, k: 1 },
+    onIteration: ({ parameters }) => parameters.k < 10,
+  }),
+  fitNonlinear(x, rows, { model: ([t], { k }) => [k * t, t ** k], start: { k: 1 } }),
+  fitNonlinear(x, x, {
+    model: { evaluate: ([t], { k }, [out]) => t.forEach((own, i) => (out[i] = own ** k)) },
+    start: { k: 1 },
+  }),
+];
+export const doses: Float64Array = invert(curves[1], [0.5, 0.7]).x;
+export const failed: number[][] = [
+  fitMany(decay, run, { start: { k: 1 }, by: "well" }).failed,
+  fitMany(x, x, { model: logistic(), by: run.well }).failed,
+  fitMany(x, x, { model: ([t], { k }) => t ** k, start: { k: 1 }, offsets: [0, 3] }).failed,
+];
+export const shared: Promise<Fit<number>> = fitParallel(decay, run, {
+  start: { k: 1 },
+  threads: 2,
+});
+// @ts-expect-error The start has no such parameter.
+fitNonlinear(x, x, { model: ([t], { rate }) => rate * t, start: { k: 1 } });
+// @ts-expect-error A ready-made model is called.
+fitNonlinear(x, x, { model: logistic });
