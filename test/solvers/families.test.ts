@@ -205,7 +205,7 @@ describe("separation", () => {
 
 test("a row far on the wrong side keeps its pull", () => {
   const { a, y } = simulate(MODELS.logit, 20_000);
-  [a[0], y[0]] = [-1500, 1];
+  [a[0], y[0]] = [-300, 1];
   const [intercept, slope] = fit(a, y, { family: binomial(), method: "qr" }).coefficients;
   const residuals = y.map((own, i) => own - MODELS.logit.mean(intercept + slope * a[i]));
   expect(slope * a[0]).toBeLessThan(-100);

@@ -95,7 +95,7 @@ function* begin(newton: Newton, likelihood: Likelihood, start: Float64Array | nu
   if (given) return given;
   const { preconditioner } = newton;
   const zeros = new Float64Array(preconditioner.design.unknowns);
-  const rough = yield* newton.step(newton.stage(zeros, likelihood.start));
+  const rough = yield* newton.step(newton.stage(zeros, likelihood.start, [newton.prepared.statistics.outputs[0].mean]));
   const first = rough && (yield* from(rough.next));
   if (first) return first;
   // That line may leave the link's domain, but a level one does not.
@@ -122,11 +122,10 @@ function* maximise(
   const scheme: Scheme = {
     after([step, previous]) {
       const { length, noise, reduction, stage } = step;
-      const { dimensions: n, weightSum } = reduction.counts;
+      const { dimensions: n } = reduction.counts;
       const totals = likelihood.totalsOf(step);
-      const sigma = dispersed
-        ? Math.sqrt(totals.pearson / n)
-        : Math.min(1, Math.sqrt(weightSum / n));
+      // For a known dispersion, the lesser of a standard error and a unit of η, so that tiny counts get all their digits.
+      const sigma = Math.min(Math.sqrt(totals.pearson / n), dispersed ? Infinity : 1);
       // Each step squares the error of the last, unless it was Fisher's.
       const rate = previous ? Math.min(length / previous.length, 1) || 1 : 1;
       const isFinal = likelihood.isFinal(stage.rule);

@@ -17,7 +17,7 @@ export interface FamilyDefinition {
   readonly dispersed: boolean;
   /** Whether the link is the canonical one, so that `curvature` is `information`. */
   readonly canonical: boolean;
-  /** Roughly η for a mean `mu`, and a mean to start from, given `y` and its weight `w`. */
+  /** Roughly η for a mean `mu`, and a mean to start from, given `y`, its weight `w` and a `typical` y. */
   readonly link: string;
   readonly start: string;
   /**
@@ -39,6 +39,7 @@ export interface FamilyDefinition {
 /** Weighted sums over the rows. Those from `deviance` on are known only to the last pass. */
 export interface Totals {
   readonly objective: number;
+  /** Pearson's χ² if the dispersion is estimated, and otherwise the sum of the working weights. */
   readonly pearson: number;
   /** Whether every y is at an end of its range. The saturated likelihood is then 1. */
   readonly extreme: boolean;
@@ -60,7 +61,7 @@ export class Likelihood {
   /** The rule of Newton's steps, and that of Fisher's, whose factor gives the covariance. */
   readonly newton: Rule;
   readonly fisher: Rule;
-  /** The rule that needs no estimate. Its sum is that of y. */
+  /** The rule that needs no estimate, but as its scalar a `typical` y. Its sum is that of y. */
   readonly start: Rule;
   /** Fisher's with all the sums: in general, and where y is `extreme`. */
   private readonly finals: readonly Rule[];
@@ -78,7 +79,7 @@ export class Likelihood {
       pearson: "w * ((y - mean) / mean)^2",
       interior: "1 - side * side",
     });
-    const sums = [own.weighted, dispersed ? own.pearson : number(0), own.interior];
+    const sums = [own.weighted, dispersed ? own.pearson : own.weight, own.interior];
     this.newton = { weight: own.weight, response: own.response, sums, range };
 
     const last = define(this.row, {
@@ -98,14 +99,14 @@ export class Likelihood {
       { ...this.fisher, sums: [...sums, last.sumOfY] },
     ];
 
-    const first = define(this.at({ mu: start, eta: link }), {
+    const first = define(this.at({ mu: start, eta: link }, { ...ROW, typical: scalar(0) }), {
       fitted: offset ? "eta - offset" : "eta",
       ...working("information"),
       sumOfY: "w * y",
     });
     this.start = { weight: first.weight, response: first.response, sums: [first.sumOfY], range };
 
-    const given = { y: scalar(0), w: number(1), offset: number(0), fitted: scalar(1) };
+    const given = { y: scalar(0), typical: scalar(0), w: number(1), offset: number(0), fitted: scalar(1) };
     const best = this.at({ mu: "y", eta: link }, given);
     const level = this.at({ eta: "fitted" }, given);
     const near = this.at({ mu: start, eta: link }, given);

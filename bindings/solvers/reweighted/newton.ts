@@ -14,7 +14,9 @@ import { factorError, predictErrors, termSize } from "../linear/accuracy.js";
 import {
   checkObserved,
   estimates,
+  isDense,
   type Reduction,
+  type SparseReduction,
   type Strategy,
   tryReduction,
 } from "../linear/reduction.js";
@@ -57,7 +59,7 @@ export class Newton {
   private recentrings = 0;
 
   constructor(
-    private readonly prepared: Prepared,
+    readonly prepared: Prepared,
     private readonly strategy: Strategy,
   ) {
     this.preconditioner = prepared.preconditioner;
@@ -97,7 +99,7 @@ export class Newton {
       return yield* this.step(stage);
 
     const [{ x: next, correction, residual }] = estimates(reduction);
-    const length = reduction.rank.norms[design.unknowns];
+    const length = lengthOf(reduction, correction);
     const centre =
       Math.abs(outputs[0].offset) * (reduction.rank.norms[preconditioner.constantOf(0)] ?? 0);
     const size = termSize(reduction, correction, Math.hypot(length, residual));
@@ -182,6 +184,14 @@ export class Newton {
       steps = [trial, ...steps.slice(0, 3)];
     }
   }
+}
+
+/** ‖Rδ‖ for the step δ of a reduction, without a subtraction. */
+function lengthOf(reduction: Reduction, correction: Float64Array): number {
+  const m = correction.length;
+  if (isDense(reduction)) return reduction.rank.factor.columnNorms()[m];
+  const { factor } = reduction as SparseReduction;
+  return Math.sqrt(Math.abs(correction.reduce((sum, own, k) => sum + own * factor.entry(k, m), 0)));
 }
 
 export function noConvergence(within: string): NumericalError {

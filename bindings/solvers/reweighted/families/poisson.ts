@@ -11,7 +11,7 @@ export function poisson(): Family {
     dispersed: false,
     canonical: true,
     link: "log(mu)",
-    start: "y + 0.1",
+    start: "y + 0.1 * pmin(typical + (typical == 0), 1)",
     formulas: {
       mean: "exp(eta)",
       variance: "mean",

@@ -38,19 +38,16 @@ function* balance(fit: Estimation, start: Scaled, tolerance: number, damping = 1
     const found = (yield* fit.medianDistance(estimate, near)) / MAD;
     if (found <= fit.rounding) return { estimate, scale: 0, error: step.noise };
 
-    const gap = found - s;
-    const rootN = Math.sqrt(step.reduction.counts.observations);
-    const floor = Math.max(step.noise, fit.rounding);
-    const settled = Math.abs(gap) <= Math.max(tolerance * s, floor / rootN, fit.rounding);
-    if (settled && damping * step.length <= Math.max(tolerance * s, step.noise))
-      return {
-        estimate,
-        scale: found,
-        error: Math.max(Math.abs(gap), damping * step.length, step.noise),
-      };
-
     // The gap falls as the scale rises, and by less than twice as much.
+    const gap = found - s;
     const slope = (gap - earlierGap) / (s - earlier);
+    const rootN = Math.sqrt(step.reduction.counts.observations);
+    const ofScale = Math.abs(gap) / Math.min(Math.max(-slope || 1, 0.01), 1);
+    const ofStep = step.length * Math.max(damping, 1 / (rootN * rootN));
+    const allowed = Math.max(tolerance * s, fit.rounding);
+    if (ofScale <= Math.max(allowed, step.noise / rootN) && ofStep <= Math.max(allowed, step.noise))
+      return { estimate, scale: found, error: Math.max(ofScale * rootN, ofStep, step.noise) };
+
     scale =
       slope < -0.01 && slope > -2
         ? Math.min(Math.max(s - gap / slope, found / 1000), 4 * found)
