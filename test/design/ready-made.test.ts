@@ -317,3 +317,10 @@ describe("bad input", () => {
     expect(() => logistic({ hill: true } as never)).toThrow(/unknown option "hill"/);
   });
 });
+
+test("a sinusoid starts from the best period within its bounds", () => {
+  const x = Array.from({ length: 200 }, (_, i) => i);
+  const y = x.map((v) => 3 * Math.sin(v / 10) + Math.sin((2 * Math.PI * v) / 12));
+  const bounds = { lower: { period: 8 }, upper: { period: 20 } };
+  expect(fitNonlinear(x, y, { model: sinusoid(), bounds }).coefficients[1]).toBeCloseTo(12, 0);
+});

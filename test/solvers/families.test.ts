@@ -1,4 +1,14 @@
-import { binomial, bspline, categorical, fit, fitMany, gamma, NumericalError, orthogonal, poisson } from "gramfit";
+import {
+  binomial,
+  bspline,
+  categorical,
+  fit,
+  fitMany,
+  gamma,
+  NumericalError,
+  orthogonal,
+  poisson,
+} from "gramfit";
 import { fitManyParallel, fitParallel } from "gramfit/parallel";
 import { describe, expect, test } from "vitest";
 import { expectClose, expectEach } from "../support/expect.js";
@@ -12,8 +22,14 @@ function pnorm(x) {
   return 0.5 + (sum * Math.exp((-x * x) / 2)) / Math.sqrt(2 * Math.PI);
 }
 
-const bernoulli = { variance: (mu) => mu * (1 - mu), draw: (mu, random) => Number(random.uniform() < mu) };
-const positive = { variance: (mu) => mu * mu, draw: (mu, random) => (-mu * Math.log(random.uniform() * random.uniform())) / 2 };
+const bernoulli = {
+  variance: (mu) => mu * (1 - mu),
+  draw: (mu, random) => Number(random.uniform() < mu),
+};
+const positive = {
+  variance: (mu) => mu * mu,
+  draw: (mu, random) => (-mu * Math.log(random.uniform() * random.uniform())) / 2,
+};
 const exponential = { mean: Math.exp, slope: Math.exp };
 
 function count(mu, random) {
@@ -23,12 +39,33 @@ function count(mu, random) {
 }
 
 const MODELS = {
-  logit: { family: binomial(), mean: (e) => 1 / (1 + Math.exp(-e)), slope: (e) => 1 / (2 + 2 * Math.cosh(e)), ...bernoulli },
-  probit: { family: binomial({ link: "probit" }), mean: pnorm, slope: (e) => Math.exp((-e * e) / 2) / Math.sqrt(2 * Math.PI), ...bernoulli },
-  cloglog: { family: binomial({ link: "cloglog" }), mean: (e) => -Math.expm1(-Math.exp(e)), slope: (e) => Math.exp(e - Math.exp(e)), ...bernoulli },
+  logit: {
+    family: binomial(),
+    mean: (e) => 1 / (1 + Math.exp(-e)),
+    slope: (e) => 1 / (2 + 2 * Math.cosh(e)),
+    ...bernoulli,
+  },
+  probit: {
+    family: binomial({ link: "probit" }),
+    mean: pnorm,
+    slope: (e) => Math.exp((-e * e) / 2) / Math.sqrt(2 * Math.PI),
+    ...bernoulli,
+  },
+  cloglog: {
+    family: binomial({ link: "cloglog" }),
+    mean: (e) => -Math.expm1(-Math.exp(e)),
+    slope: (e) => Math.exp(e - Math.exp(e)),
+    ...bernoulli,
+  },
   poisson: { family: poisson(), ...exponential, variance: (mu) => mu, draw: count },
   "gamma, log": { family: gamma(), ...exponential, ...positive },
-  "gamma, inverse": { family: gamma({ link: "inverse" }), mean: (e) => 1 / e, slope: (e) => -1 / (e * e), ...positive, level: 3 },
+  "gamma, inverse": {
+    family: gamma({ link: "inverse" }),
+    mean: (e) => 1 / e,
+    slope: (e) => -1 / (e * e),
+    ...positive,
+    level: 3,
+  },
 };
 
 function simulate({ mean, draw, level = 0 }, n, seed = n) {
@@ -47,40 +84,61 @@ function working({ mean, slope, variance }, eta, { y, w, o }, x, options = {}) {
 }
 
 const FORMULA = "y ~ a + b + offset(o)";
-const predictors = ({ coefficients }, { a, b, o }) => a.map((_, i) => dot(coefficients, [1, a[i], b[i]]) + o[i]);
+const predictors = ({ coefficients }, { a, b, o }) =>
+  a.map((_, i) => dot(coefficients, [1, a[i], b[i]]) + o[i]);
 
 describe.each(Object.entries(MODELS))("%s", (name, model) => {
   const { family } = model;
   const dispersed = name.startsWith("gamma");
 
-  test.each([60, 3000, 40_000])("on %i rows solves the score equations, with Fisher's errors", (n) => {
-    const data = simulate(model, n);
-    const found = fit(FORMULA, data, { family, weights: "w" });
-    const standardErrors = dispersed ? "classical" : "known";
-    const line = working(model, predictors(found, data), data, { a: data.a, b: data.b }, { standardErrors });
-    found.coefficients.forEach((own, k) => {
-      const size = Math.max(Math.abs(own), line.standardErrors[k]);
-      expect(Math.abs(own - line.coefficients[k]) / size).toBeLessThan(1e-10);
-    });
-    expectEach(found.standardErrors, line.standardErrors, 1e-7);
-    expect(found.errorEstimate).toBeLessThan(1e-9);
-    expect([found.rSquared, found.residualSumOfSquares]).toEqual([NaN, NaN]);
-  });
+  test.each([60, 3000, 40_000])(
+    "on %i rows solves the score equations, with Fisher's errors",
+    (n) => {
+      const data = simulate(model, n);
+      const found = fit(FORMULA, data, { family, weights: "w" });
+      const standardErrors = dispersed ? "classical" : "known";
+      const line = working(
+        model,
+        predictors(found, data),
+        data,
+        { a: data.a, b: data.b },
+        { standardErrors },
+      );
+      found.coefficients.forEach((own, k) => {
+        const size = Math.max(Math.abs(own), line.standardErrors[k]);
+        expect(Math.abs(own - line.coefficients[k]) / size).toBeLessThan(1e-10);
+      });
+      expectEach(found.standardErrors, line.standardErrors, 1e-7);
+      expect(found.errorEstimate).toBeLessThan(1e-9);
+      expect([found.rSquared, found.residualSumOfSquares]).toEqual([NaN, NaN]);
+    },
+  );
 
   test.each(["", " + offset(o)"])("has the null deviance of y ~ 1%s", (offset) => {
     const data = simulate(model, 200);
-    const [full, level] = ["a + b", "1"].map((terms) => fit(`y ~ ${terms}${offset}`, data, { family, weights: "w" }));
+    const [full, level] = ["a + b", "1"].map((terms) =>
+      fit(`y ~ ${terms}${offset}`, data, { family, weights: "w" }),
+    );
     expectEach(full.nullDeviance, level.deviance, 1e-11);
     expect(full.deviance).toBeLessThan(level.deviance);
   });
 
-  test.each(["hc1", "hc3", { cluster: "g" }, { lags: 2 }])("has the sandwich %j of its working rows", (standardErrors) => {
-    const data = simulate(model, 300);
-    const found = fit(FORMULA, data, { family, weights: "w", standardErrors });
-    const own = standardErrors.cluster ? { cluster: data.g } : standardErrors;
-    const line = working(model, predictors(found, data), data, { a: data.a, b: data.b }, { standardErrors: own });
-    expectEach(found.standardErrors, line.standardErrors, 1e-7);
-  });
+  test.each(["hc1", "hc3", { cluster: "g" }, { lags: 2 }])(
+    "has the sandwich %j of its working rows",
+    (standardErrors) => {
+      const data = simulate(model, 300);
+      const found = fit(FORMULA, data, { family, weights: "w", standardErrors });
+      const own = standardErrors.cluster ? { cluster: data.g } : standardErrors;
+      const line = working(
+        model,
+        predictors(found, data),
+        data,
+        { a: data.a, b: data.b },
+        { standardErrors: own },
+      );
+      expectEach(found.standardErrors, line.standardErrors, 1e-7);
+    },
+  );
 
   test("does not depend on the units or the origin of x", () => {
     const data = simulate(model, 100);
@@ -98,12 +156,20 @@ describe("structure", () => {
 
   test.each([
     ["a spline", 4000, ({ a }) => a, bspline({ knots: 40 })],
-    ["a factor", 30_000, ({ g, b }) => g.map((own, i) => 8 * own + Math.floor(4 * b[i])), categorical()],
+    [
+      "a factor",
+      30_000,
+      ({ g, b }) => g.map((own, i) => 8 * own + Math.floor(4 * b[i])),
+      categorical(),
+    ],
   ])("%s is fitted sparsely", (_, n, columnOf, basis) => {
     const data = simulate(model, n);
     const x = columnOf(data);
     const found = fit(x, data.y, { basis, family });
-    const own = found.learned.length > 0 ? bspline(found.learned.map(({ knots, domain }) => ({ knots, domain }))[0]) : basis;
+    const own =
+      found.learned.length > 0
+        ? bspline(found.learned.map(({ knots, domain }) => ({ knots, domain }))[0])
+        : basis;
     const eta = [...found.predict(x, { type: "link" })];
     const line = working(model, eta, { y: data.y }, x, { basis: own, standardErrors: "known" });
     expect(found.toJSON().model.storage).toBe("sparse");
@@ -115,23 +181,41 @@ describe("structure", () => {
     const { a, y } = simulate(model, 200);
     const basis = orthogonal(2);
     const found = fit(a, y, { basis, family });
-    expectEach(fit(a, found.predict(a, { type: "link" }), { basis }).coefficients, found.coefficients, 1e-10);
+    expectEach(
+      fit(a, found.predict(a, { type: "link" }), { basis }).coefficients,
+      found.coefficients,
+      1e-10,
+    );
   });
 
   test("a dependent term is dropped, and missing rows are left out", () => {
     const data = simulate(model, 200);
     const plain = fit(FORMULA, data, { family });
-    const longer = Object.fromEntries(Object.entries(data).map(([key, own]) => [key, [...own, key === "o" ? NaN : 1]]));
+    const longer = Object.fromEntries(
+      Object.entries(data).map(([key, own]) => [key, [...own, key === "o" ? NaN : 1]]),
+    );
     const found = fit("y ~ a + b + I(a - b) + offset(o)", longer, { family, missing: "omit" });
     expect([found.aliased, found.omitted]).toEqual([[3], 1]);
     expectEach(found.coefficients, [...plain.coefficients, 0], 1e-11);
   });
 
   test("trials are the same as their rows one by one", () => {
-    const [x, trials, successes] = [[1, 2, 3], [4, 5, 6], [1, 3, 5]];
-    const grouped = fit(x, successes.map((k, i) => k / trials[i]), { family, weights: trials });
+    const [x, trials, successes] = [
+      [1, 2, 3],
+      [4, 5, 6],
+      [1, 3, 5],
+    ];
+    const grouped = fit(
+      x,
+      successes.map((k, i) => k / trials[i]),
+      { family, weights: trials },
+    );
     const each = trials.flatMap((n, i) => range(n).map((j) => [x[i], Number(j < successes[i])]));
-    const single = fit(each.map(([v]) => v), each.map(([, v]) => v), { family });
+    const single = fit(
+      each.map(([v]) => v),
+      each.map(([, v]) => v),
+      { family },
+    );
     expectEach(grouped.coefficients, single.coefficients, 1e-12);
     expectEach(grouped.standardErrors, single.standardErrors, 1e-9);
     expectEach(grouped.logLikelihood - single.logLikelihood, Math.log(4 * 10 * 6), 1e-12);
@@ -141,14 +225,28 @@ describe("structure", () => {
     const data = simulate(MODELS.poisson, 150_000);
     const options = { family: poisson(), weights: "w" };
     const clustered = { ...options, standardErrors: { cluster: "g" } };
-    const [here, there] = [fit(FORMULA, data, clustered), await fitParallel(FORMULA, data, clustered)];
-    for (const field of ["coefficients", "standardErrors", "deviance", "nullDeviance", "logLikelihood"])
+    const [here, there] = [
+      fit(FORMULA, data, clustered),
+      await fitParallel(FORMULA, data, clustered),
+    ];
+    for (const field of [
+      "coefficients",
+      "standardErrors",
+      "deviance",
+      "nullDeviance",
+      "logLikelihood",
+    ])
       expectEach(there[field], here[field], 1e-9);
     data.y[149_000] = -1;
-    await expect(fitParallel(FORMULA, data, options)).rejects.toThrow("data.y[149000] must be at least 0");
+    await expect(fitParallel(FORMULA, data, options)).rejects.toThrow(
+      "data.y[149000] must be at least 0",
+    );
 
     const few = simulate(MODELS.poisson, 600);
-    const alone = fit(FORMULA, few, { ...options, weights: few.w.map((w, i) => w * (few.g[i] === 2)) });
+    const alone = fit(FORMULA, few, {
+      ...options,
+      weights: few.w.map((w, i) => w * (few.g[i] === 2)),
+    });
     for (const fitter of [fitMany, fitManyParallel]) {
       const fits = await fitter(FORMULA, few, { ...options, by: "g" });
       expectEach(fits.coefficients.slice(3, 6), alone.coefficients, 1e-10);
@@ -165,7 +263,12 @@ describe("separation", () => {
       ["complete", "y ~ x", { x, y: x.map((v) => Number(v > 5)) }, '"x" fits 10 rows'],
       ["with a tie", "y ~ x", { x: [1, 2, 3, 3, 4, 5], y: [0, 0, 0, 1, 1, 1] }, '"x" fits 4 rows'],
       ["of a level", "y ~ x + g", { x, y: mixed, g: [..."aaaabbbccc"] }, '"g=c" fits 3 rows'],
-      ["of the reference", "y ~ x + g", { x, y: mixed, g: [..."ccccbbbaaa"] }, '"g=b", "g=c" together'],
+      [
+        "of the reference",
+        "y ~ x + g",
+        { x, y: mixed, g: [..."ccccbbbaaa"] },
+        '"g=b", "g=c" together',
+      ],
       ["of every row", "y ~ 1", { y: [1, 1, 1] }, '"(Intercept)" fits 3 rows'],
     ])("%s names its terms", (_, formula, data, message) => {
       const fitting = () => fit(formula, data, { family: binomial({ link }) });
@@ -175,16 +278,23 @@ describe("separation", () => {
   });
 
   test.each([500, 60_000])("of one rare level among %i rows is found, for counts too", (n) => {
-    for (const [name, outcome] of [["logit", 1], ["poisson", 0]]) {
+    for (const [name, outcome] of [
+      ["logit", 1],
+      ["poisson", 0],
+    ]) {
       const data = simulate(MODELS[name], n);
       const g = data.a.map((_, i) => `L${i % (n > 1000 ? 60 : 5)}`);
       for (const i of [77, 201]) [g[i], data.y[i]] = ["rare", outcome];
-      expect(() => fit("y ~ a + g", { ...data, g }, { family: MODELS[name].family })).toThrow('separation: "g=rare" fits 2 rows');
+      expect(() => fit("y ~ a + g", { ...data, g }, { family: MODELS[name].family })).toThrow(
+        'separation: "g=rare" fits 2 rows',
+      );
     }
   });
 
   test.each([200, 1e6, 1e12])("is not claimed for a far x of %d", (far) => {
-    const { coefficients } = fit([1, 2, 3, 4, 5, 6, far], [0, 0, 1, 0, 1, 1, 1], { family: binomial() });
+    const { coefficients } = fit([1, 2, 3, 4, 5, 6, far], [0, 0, 1, 0, 1, 1, 1], {
+      family: binomial(),
+    });
     expectEach(coefficients, [-4.249097, 1.214028], 5e-7);
   });
 
@@ -195,7 +305,8 @@ describe("separation", () => {
       const y = own.map((v) => Number(v + random.normal() > 0));
       const [zeros, ones] = [0, 1].map((outcome) => own.filter((_, i) => y[i] === outcome));
       if (new Set(own).size < 2) continue;
-      const parted = Math.max(...zeros) <= Math.min(...ones) || Math.max(...ones) <= Math.min(...zeros);
+      const parted =
+        Math.max(...zeros) <= Math.min(...ones) || Math.max(...ones) <= Math.min(...zeros);
       const family = Object.values(MODELS)[trial % 3].family;
       if (parted) expect(() => fit(own, y, { family })).toThrow("separation");
       else expect(fit(own, y, { family }).errorEstimate).toBeLessThan(1e-9);
@@ -227,7 +338,15 @@ test.each([
   [{ family: gamma() }, [0, 1, 2], "y[0] must be positive"],
   [{ family: "binomial" }, [0, 1, 0], "family must be one such as binomial()"],
   [{ loss: poisson() }, [0, 1, 0], "loss must be one such as huber()"],
-  [{ family: binomial() }, [[0, 1], [1, 1], [2, 0]], "with the trials as weights"],
+  [
+    { family: binomial() },
+    [
+      [0, 1],
+      [1, 1],
+      [2, 0],
+    ],
+    "with the trials as weights",
+  ],
 ])("bad input %# is refused", (options, y, message) => {
   expect(() => fit([1, 2, 3], y, options)).toThrow(message);
 });

@@ -12,7 +12,11 @@ function contaminated(n, seed = n) {
   const random = new Random(seed);
   const x = random.matrix(n, 2);
   const noise = () => random.normal() + (random.uniform() < 0.1 ? 30 * random.uniform() : 0);
-  return { x, y: x.map(([a, b]) => 1 + 2 * a - b + noise()), weights: x.map(() => random.uniform(0.5, 2)) };
+  return {
+    x,
+    y: x.map(([a, b]) => 1 + 2 * a - b + noise()),
+    weights: x.map(() => random.uniform(0.5, 2)),
+  };
 }
 
 /** The scale is that of the residuals, and least squares with the weights that those give changes nothing. */
@@ -21,7 +25,10 @@ function expectEstimate(model, x, y, { weights = y.map(() => 1), basis, k = 1.34
   const sorted = distances.slice().sort();
   const median = (sorted[(y.length - 1) >> 1] + sorted[y.length >> 1]) / 2;
   expectEach(model.scale, median / 0.6745, 1e-9);
-  const line = fit(x, y, { basis, weights: distances.map((d, i) => weights[i] * Math.min(1, (k * model.scale) / d)) });
+  const line = fit(x, y, {
+    basis,
+    weights: distances.map((d, i) => weights[i] * Math.min(1, (k * model.scale) / d)),
+  });
   model.coefficients.forEach((own, j) => {
     const size = Math.max(Math.abs(own), model.standardErrors[j]);
     expect(Math.abs(own - line.coefficients[j]) / size).toBeLessThan(1e-9);
@@ -38,15 +45,24 @@ test("so do many small, heavy-tailed and tied samples", () => {
   const random = new Random(1);
   for (let trial = 0; trial < 200; trial++) {
     const x = random.matrix(random.integer(9, 40), 2);
-    const y = x.map(([a]) => a + random.normal() / random.normal()).map((v) => (trial % 2 ? v : Math.round(v)));
+    const y = x
+      .map(([a]) => a + random.normal() / random.normal())
+      .map((v) => (trial % 2 ? v : Math.round(v)));
     const model = fit(x, y, { loss });
     if (model.scale > 0) expectEstimate(model, x, y);
-    else expect(model.predict(x).filter((own, i) => Math.abs(own - y[i]) < 1e-12).length).toBeGreaterThan(x.length / 2);
+    else
+      expect(
+        model.predict(x).filter((own, i) => Math.abs(own - y[i]) < 1e-12).length,
+      ).toBeGreaterThan(x.length / 2);
   }
 });
 
 test.each([
-  ["a spline", ([a]) => Math.tanh(a), bspline({ knots: range(39).map((k) => k / 20 - 0.95), domain: [-1, 1] })],
+  [
+    "a spline",
+    ([a]) => Math.tanh(a),
+    bspline({ knots: range(39).map((k) => k / 20 - 0.95), domain: [-1, 1] }),
+  ],
   ["a factor", ([a]) => Math.floor(1e4 * a) % 60, categorical()],
 ])("so does %s", (_, columnOf, basis) => {
   const { x, y } = contaminated(6000);
@@ -55,7 +71,9 @@ test.each([
 
 test("a large k gives least squares, standard errors included", () => {
   const { x, y, weights } = contaminated(50);
-  const [robust, plain] = [{ loss: huber(1e6) }, {}].map((options) => lstsq(x, y, { weights, ...options }));
+  const [robust, plain] = [{ loss: huber(1e6) }, {}].map((options) =>
+    lstsq(x, y, { weights, ...options }),
+  );
   expectEach(robust.coefficients, plain.coefficients, 1e-12);
   expectEach(robust.standardErrors, plain.standardErrors, 1e-12);
 });
@@ -64,10 +82,26 @@ test("neither units nor the size of an outlier matter", () => {
   const { x, y } = contaminated(60);
   y[5] = 1e3;
   const plain = fit(x, y, { loss });
-  for (const [unit, outlier] of [[1e-200, 1e3], [1e200, 1e3], [1, 1e300]]) {
-    const model = fit(x, y.map((own, i) => unit * (i === 5 ? outlier : own)), { loss, method: "qr" });
-    expectEach(model.coefficients.map((own) => own / unit), plain.coefficients, 1e-9);
-    expectEach(model.standardErrors.map((own) => own / unit), plain.standardErrors, 1e-9);
+  for (const [unit, outlier] of [
+    [1e-200, 1e3],
+    [1e200, 1e3],
+    [1, 1e300],
+  ]) {
+    const model = fit(
+      x,
+      y.map((own, i) => unit * (i === 5 ? outlier : own)),
+      { loss, method: "qr" },
+    );
+    expectEach(
+      model.coefficients.map((own) => own / unit),
+      plain.coefficients,
+      1e-9,
+    );
+    expectEach(
+      model.standardErrors.map((own) => own / unit),
+      plain.standardErrors,
+      1e-9,
+    );
   }
 });
 

@@ -161,21 +161,20 @@ class Code implements Curve {
     view(out, rows).set(this.values.subarray(output * rows, (output + 1) * rows));
   }
 
+  /** The row is made up, so the model may well have no value there. */
   private witnessAt(row: readonly number[], θ: readonly number[]): number[] {
-    return [
-      ...row,
-      ...this.f(
-        row.map((value) => Float64Array.of(value)),
-        1,
-        θ,
-      ),
-    ];
+    const x = row.map((value) => Float64Array.of(value));
+    try {
+      return [...row, ...this.f(x, 1, θ)];
+    } catch {
+      return [...row, ...tabulate(this.outputs, () => NaN)];
+    }
   }
 
   readonly calibrator = (x: readonly Float64Array[], box: Box): Calibration => {
     const { f, jacobian, names } = this;
     const offsetsAt = calibrator(f, x, box, jacobian && { jacobian, names });
-    const row = x.map((column) => column[Math.floor(0.4 * column.length)]);
+    const row = x.map((column) => column.reduce((mean, own) => mean + own / column.length, 0));
     return (parameters) => ({
       parameters,
       offsets: offsetsAt(parameters),
@@ -187,7 +186,9 @@ class Code implements Curve {
     const { parameters, witness = [] } = place;
     const own = this.witnessAt(witness.slice(0, -this.outputs), parameters);
     // Runtimes differ in the last digits of functions such as Math.exp.
-    if (own.some((value, k) => !(Math.abs(value - witness[k]) <= 1e-9 * Math.abs(value))))
+    const agrees = (value: number, k: number): boolean =>
+      Object.is(value, witness[k]) || Math.abs(value - witness[k]) <= 1e-9 * Math.abs(witness[k]);
+    if (!own.every(agrees))
       throw new RangeError("model must be the stored one, but it gives different values");
     return place;
   }

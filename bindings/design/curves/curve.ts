@@ -25,7 +25,7 @@ export interface Place {
   readonly fixed?: readonly number[];
   /** For derivatives by differences, the two offsets at which each parameter is sampled. */
   readonly offsets?: readonly number[];
-  /** For code, a row of x and then its values there, by which to know it again. */
+  /** For code, a mean of x and then its values there, by which to know it again. */
   readonly witness?: readonly number[];
 }
 

@@ -1,6 +1,7 @@
 // Curves in one predictor that find their own start.
 
 import type { Basis } from "../bases/basis.js";
+import type { Box } from "./curve.js";
 import { symbolic } from "./symbolic.js";
 
 /** The rows that carry weight, or a sample of them, in the order of the data. */
@@ -19,9 +20,9 @@ export interface Recipe {
   readonly origin?: string;
   /**
    * Starts to try in turn, until one converges. They agree with whatever the caller has given, which is NaN
-   * elsewhere. A parameter that enters linearly may be NaN, and is then solved for.
+   * elsewhere. A parameter that enters linearly may be NaN, and is then solved for. They need not lie in the box.
    */
-  starts(points: Scatterplot, given: readonly number[]): Iterable<number[]>;
+  starts(points: Scatterplot, given: readonly number[], box: Box): Iterable<number[]>;
   /** The customary one of the sets of parameters that give this same curve. */
   canonical?(parameters: readonly number[]): readonly number[];
 }

@@ -72,7 +72,7 @@ export class Attempts {
     const { plan } = this;
     const { recipe, start: given, linear } = plan;
     let failure: Failure | undefined;
-    for (const start of recipe?.starts(scatterplotOf(this.sample()), given) ?? [given]) {
+    for (const start of recipe?.starts(scatterplotOf(this.sample()), given, plan) ?? [given]) {
       const box = withOrigin(plan, start);
       // Projection may lose its way where the caller's own amplitudes would have kept a term in its place.
       const unprojected = linear.length > 0 && !start.some(Number.isNaN);

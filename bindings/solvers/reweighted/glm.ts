@@ -95,7 +95,9 @@ function* begin(newton: Newton, likelihood: Likelihood, start: Float64Array | nu
   if (given) return given;
   const { preconditioner } = newton;
   const zeros = new Float64Array(preconditioner.design.unknowns);
-  const rough = yield* newton.step(newton.stage(zeros, likelihood.start, [newton.prepared.statistics.outputs[0].mean]));
+  const rough = yield* newton.step(
+    newton.stage(zeros, likelihood.start, [newton.prepared.statistics.outputs[0].mean]),
+  );
   const first = rough && (yield* from(rough.next));
   if (first) return first;
   // That line may leave the link's domain, but a level one does not.

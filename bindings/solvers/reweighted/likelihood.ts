@@ -106,7 +106,13 @@ export class Likelihood {
     });
     this.start = { weight: first.weight, response: first.response, sums: [first.sumOfY], range };
 
-    const given = { y: scalar(0), typical: scalar(0), w: number(1), offset: number(0), fitted: scalar(1) };
+    const given = {
+      y: scalar(0),
+      typical: scalar(0),
+      w: number(1),
+      offset: number(0),
+      fitted: scalar(1),
+    };
     const best = this.at({ mu: "y", eta: link }, given);
     const level = this.at({ eta: "fitted" }, given);
     const near = this.at({ mu: start, eta: link }, given);

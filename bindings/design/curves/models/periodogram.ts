@@ -106,10 +106,16 @@ function largestPower({ re, im }: Complex): number {
   return largest;
 }
 
-/** Visits the periodogram at the multiples of a step, in ascending order, up to a limit. */
-function scan(points: Points, step: number, limit: number, visit: (wave: Wave) => void): void {
+/** Visits the periodogram a step apart, from the slowest frequency up to a limit. */
+function scan(
+  points: Points,
+  step: number,
+  slowest: number,
+  limit: number,
+  visit: (wave: Wave) => void,
+): void {
   const { u, v, w } = points;
-  let first = step;
+  let first = Math.max(step, slowest);
   for (; first < Math.min(FEW_CYCLES, limit); first += step) visit(waveAt(points, first));
   if (first >= limit) return;
   const count = Math.min(2 ** Math.ceil(Math.log2((limit - first) / step + 2)), MAX_BAND);
@@ -139,12 +145,12 @@ function scan(points: Points, step: number, limit: number, visit: (wave: Wave) =
 }
 
 /** The highest local maxima on the grid. */
-function gridPeaks(points: Points, step: number, limit: number): Wave[] {
+function gridPeaks(points: Points, step: number, slowest: number, limit: number): Wave[] {
   let peaks: Wave[] = [];
   let last: Wave | undefined;
   let rising = true;
   let floor = -Infinity;
-  scan(points, step, limit, (wave) => {
+  scan(points, step, slowest, limit, (wave) => {
     const rises = !last || wave.explained > last.explained;
     if (last && rising && !rises && last.explained > floor) peaks.push(last);
     if (peaks.length === 4 * MAX_CONTENDERS) {
@@ -158,15 +164,18 @@ function gridPeaks(points: Points, step: number, limit: number): Wave[] {
   return best(peaks, MAX_CONTENDERS);
 }
 
-/** The likeliest waves, best first. Of equally good ones the slowest comes first. */
-export function* waves(points: Points): Iterable<Wave> {
-  const [step, limit] = [stepFor(points.u.length), pseudoNyquist(points.u)];
+/** The likeliest waves in a band of frequencies, best first. Of equally good ones the slowest comes first. */
+export function* waves(points: Points, slowest: number, fastest: number): Iterable<Wave> {
+  const step = stepFor(points.u.length);
+  const limit = Math.min(Math.max(pseudoNyquist(points.u), 2 * slowest), fastest);
   const at = (frequency: number): Wave =>
-    waveAt(points, Math.min(Math.max(frequency, step / 2), limit));
+    waveAt(points, Math.min(Math.max(frequency, step / 2, slowest), limit));
   const refined = ({ frequency }: Wave): Wave =>
     climb(([steps]) => at(frequency + steps * step), 1, ITERATIONS);
 
-  const peaks = gridPeaks(points, step, limit);
+  const peaks = gridPeaks(points, step, slowest, limit);
+  // A band may be narrower than the grid.
+  if (peaks.length === 0) peaks.push(at(slowest));
   const tops: Wave[] = [];
   const highest = (): number => Math.max(0, ...tops.map(({ explained }) => explained));
   for (let k = 0, floor = 0; k < MAX_STARTS && peaks.length + tops.length > 0; k++) {

@@ -12,11 +12,14 @@ const recipe: Recipe = {
   expression: "amplitude * sin(2 * pi * (x - x0) / period + phase) + offset",
   parameters: ["amplitude", "period", "phase", "offset", "x0"],
   origin: "x0",
-  *starts(data, given) {
+  *starts(data, given, { lower, upper }) {
     const points = standardize(data, true);
     const { least, span, level, size } = points;
     const x0 = givenOr(given[4], isNearZero(points) ? 0 : least);
-    const found = Number.isNaN(given[1]) ? waves(points) : [waveAt(points, span / given[1])];
+    const [slowest, fastest] = [upper[1], lower[1]].map((period) => span / Math.max(period, 0));
+    const found = Number.isNaN(given[1])
+      ? waves(points, slowest, fastest)
+      : [waveAt(points, span / given[1])];
     for (const { frequency, cosine, sine, intercept } of found) {
       const phase = wrapped(Math.atan2(cosine, sine) + TURN * frequency * ((x0 - least) / span));
       yield agreeing(given, [
