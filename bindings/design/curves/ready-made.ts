@@ -1,6 +1,7 @@
 // Curves in one predictor that find their own start.
 
 import type { Basis } from "../bases/basis.js";
+import type { Box } from "./curve.js";
 import { symbolic } from "./symbolic.js";
 
 /** The rows that carry weight, or a sample of them, in the order of the data. */
@@ -11,7 +12,6 @@ export interface Scatterplot {
   readonly weights: Float64Array | null;
 }
 
-/** @internal */
 export interface Recipe {
   /** In `x` and the parameters. */
   readonly expression: string;
@@ -20,12 +20,16 @@ export interface Recipe {
   readonly origin?: string;
   /**
    * Starts to try in turn, until one converges. They agree with whatever the caller has given, which is NaN
-   * elsewhere. A parameter that enters linearly may be NaN, and is then solved for.
+   * elsewhere. A parameter that enters linearly may be NaN, and is then solved for. They need not lie in the box.
    */
-  starts(points: Scatterplot, given: readonly number[]): Iterable<number[]>;
+  starts(points: Scatterplot, given: readonly number[], box: Box): Iterable<number[]>;
   /** The customary one of the sets of parameters that give this same curve. */
   canonical?(parameters: readonly number[]): readonly number[];
 }
+
+/** The position of the origin among the parameters, or −1. */
+export const originOf = (recipe?: Recipe): number =>
+  recipe?.origin ? recipe.parameters.indexOf(recipe.origin) : -1;
 
 /** A model such as `logistic()`. It holds no data, and can be reused freely. */
 export class Model {
