@@ -45,9 +45,18 @@ function prepare(knots) {
     selectedInverse: estimate.selectedInverse?.map((v) => 100 * v) ?? null,
   };
   // Jitter and the choice among too many rows go by a row's place in its part, so neither is asked for.
-  const banding = { preconditioner, τ: 0.3, guide: { working, jitter: 0 }, capacity: 500, radius: 0.05 };
+  const banding = {
+    preconditioner,
+    τ: 0.3,
+    guide: { working, jitter: 0 },
+    capacity: 500,
+    radius: 0.05,
+  };
   const shifted = Float64Array.of(...working.map((v) => 1.001 * v), 0.28);
-  const checking = { capacity: n, candidate: { x: shifted, sizes: shifted.map(Math.abs), ray: null } };
+  const checking = {
+    capacity: n,
+    candidate: { x: shifted, sizes: shifted.map(Math.abs), ray: null },
+  };
   const args = {
     nearestRowsPass: banding,
     crossedRowsPass: { ...banding, ...checking, slack: 0 },

@@ -14,10 +14,11 @@ import {
 } from "gramfit";
 import { fitParallel } from "gramfit/parallel";
 import { describe, expect, test } from "vitest";
+import { ratio } from "../support/dyadic.js";
 import { expectClose, expectDigits, expectEach } from "../support/expect.js";
 import { dot, range, sum, transpose, worst } from "../support/numbers.js";
 import { Random } from "../support/random.js";
-import { DESIGNS, sparseProblem, TWISTS } from "../support/sparse.js";
+import { DESIGNS, sparseProblem } from "../support/sparse.js";
 
 const slope = (r, τ) => τ - Number(r < 0);
 const residualsOf = (A, y, x) => A.map((a, i) => y[i] - dot(a, x));
@@ -82,7 +83,10 @@ describe.each([
     for (const { A, y, weights } of problems) {
       const found = fit(A, y, { basis: linear(), weights, loss: minimax() });
       const loss = (x) => largest(residualsOf(A, y, x), weights);
-      expect(loss(found.coefficients)).toBeCloseTo(overVertices(...bounding(A, y, weights), loss), 12);
+      expect(loss(found.coefficients)).toBeCloseTo(
+        overVertices(...bounding(A, y, weights), loss),
+        12,
+      );
       expect(found.objective).toBeCloseTo(loss(found.coefficients), 12);
       expect([...found.standardErrors]).toEqual(A[0].map(() => NaN));
     }
@@ -153,7 +157,9 @@ describe("many rows", () => {
       byLevel.map((own) => own[Math.floor(τ * own.length)]),
       1e-15,
     );
-    expect(fitted(minimax()).objective).toBe(worst(byLevel.map((own) => (own.at(-1) - own[0]) / 2)));
+    expect(fitted(minimax()).objective).toBe(
+      worst(byLevel.map((own) => (own.at(-1) - own[0]) / 2)),
+    );
   });
 
   test("most rows on a plane give that plane", () => {
@@ -165,10 +171,14 @@ describe("many rows", () => {
 
   test.each([30, n])("the size of outliers among %d rows changes nothing", (rows) => {
     const withOutliers = (size) =>
-      fit(u.slice(0, rows), range(rows).map((i) => (i % 13 === 3 ? size * (-1) ** i : 1e-9 * y[i])), {
-        basis: affine(),
-        loss: quantile(0.6),
-      });
+      fit(
+        u.slice(0, rows),
+        range(rows).map((i) => (i % 13 === 3 ? size * (-1) ** i : 1e-9 * y[i])),
+        {
+          basis: affine(),
+          loss: quantile(0.6),
+        },
+      );
     const [mild, wild] = [1, 1e305].map(withOutliers);
     expectDigits(wild.coefficients, mild.coefficients, 14);
     expectDigits(wild.standardErrors, mild.standardErrors, 10);
@@ -201,11 +211,24 @@ describe("many rows", () => {
   });
 });
 
-describe.each(Object.keys(DESIGNS))("the sparse design %s", (name) => {
-  test.each(Object.keys(TWISTS))("with %s gives the fits of its dense columns", (twist) => {
-    const { x, y, weights = y.map(() => 1), F, basis } = sparseProblem(DESIGNS[name], [twist], 5);
-    const { aliased } = fit(x, y, { basis, weights });
-    const kept = F.map((row) => row.filter((_, k) => !aliased.includes(k)));
+test.each([
+  ["a spline", "empty first spans"],
+  ["a spline and covariates", "a column in two units"],
+  ["a line and a spline", "a column that the spline spans"],
+  ["a factor and covariates", "an empty reference"],
+  ["a factor and covariates", "graded weights"],
+  ["covariates and a factor", "a column constant within levels"],
+  ["two factors", "disconnected factors"],
+  ["a line for each level", "singletons"],
+  ["a curve for each level", "spans with too few points"],
+  ["a surface", "an empty corner"],
+])("%s with %s drops the terms of least squares, and fits as the others do", (design, twist) => {
+  const problem = sparseProblem(DESIGNS[design], [twist], 5);
+  const { x, basis, weights = x.map(() => 1) } = problem;
+  const F = problem.F.map((row) => row.map((value) => ratio(value)));
+  const { aliased } = fit(x, problem.y, { basis, weights });
+  const kept = F.map((row) => row.filter((_, k) => !aliased.includes(k)));
+  for (const y of [problem.y, problem.y.map((own) => Math.round(own / 2))]) {
     for (const [loss, measure] of [
       [quantile(0.3), (r) => checkLoss(r, weights, 0.3)],
       [minimax(), (r) => largest(r, weights)],
@@ -213,10 +236,35 @@ describe.each(Object.keys(DESIGNS))("the sparse design %s", (name) => {
       const found = fit(x, y, { basis, weights, loss });
       const { objective } = fit(kept, y, { basis: linear(), weights, loss });
       expect(found.aliased).toEqual(aliased);
-      expectDigits(found.objective, objective, 8);
-      expectDigits(measure(residualsOf(F, y, found.coefficients)), objective, 8);
+      expectDigits(found.objective, objective, 10);
+      // A heavy row magnifies the rounding of the coefficients.
+      const terms = F.map((row) => sum(row.map((a, k) => Math.abs(a * found.coefficients[k]))));
+      const excess = measure(residualsOf(F, y, found.coefficients)) - found.objective;
+      expect(Math.abs(excess)).toBeLessThanOrEqual(30 * Number.EPSILON * measure(terms));
     }
+  }
+});
+
+test.each([
+  ["without weights", () => 1, 2],
+  ["with weights", (random) => random.uniform(1, 5), 2],
+  ["of a sparse design", (random) => random.uniform(1, 5), 20],
+])("standard errors %s are Powell's", (_, weigh, levels) => {
+  const [random, n] = [new Random(3), 1001];
+  const g = range(n).map((i) => i % levels);
+  const [y, w] = [g.map((own) => own + random.normal() ** 3), g.map(() => weigh(random))];
+  const found = fit(g, y, { basis: categorical(), weights: w, loss: absolute() });
+  const r = Array.from(found.predict(g), (fitted, i) => w[i] * (y[i] - fitted));
+  // Φ⁻¹(½ + b) − Φ⁻¹(½ − b) for Hall and Sheather's b at this n, from R. The tails are long, so IQR/1.34 < sd.
+  const sorted = r.toSorted((a, b) => a - b);
+  const h = (0.491817365780536 * (sorted[750] - sorted[250])) / 1.34;
+  const density = (i) => Math.exp(-((r[i] / h) ** 2) / 2) / Math.sqrt(2 * Math.PI) / h;
+  const variances = range(levels).map((level) => {
+    const own = range(n).filter((i) => g[i] === level);
+    return sum(own.map((i) => w[i] ** 2)) / 4 / sum(own.map((i) => w[i] ** 2 * density(i))) ** 2;
   });
+  const expected = variances.map((own, k) => Math.sqrt(k ? own + variances[0] : own));
+  expectDigits(found.standardErrors, expected, 10);
 });
 
 test("a median line does not depend on units", () => {
@@ -229,7 +277,11 @@ test("a median line does not depend on units", () => {
 
 test("minimax levels the error of a power as Chebyshev's polynomial does", () => {
   const x = range(6001).map((i) => Math.cos((Math.PI * i) / 6000));
-  const found = fit(x, x.map((own) => own ** 6), { basis: polynomial(5), loss: minimax() });
+  const found = fit(
+    x,
+    x.map((own) => own ** 6),
+    { basis: polynomial(5), loss: minimax() },
+  );
   expectClose(found.coefficients, [1 / 32, 0, -18 / 32, 0, 48 / 32, 0], 1e-13);
   expectDigits(found.objective, 1 / 32, 13);
 });
@@ -239,6 +291,12 @@ test("a fit keeps its objective and its errors when it is stored", () => {
   const found = fit(random.vector(40), random.vector(40), { basis: affine(), loss: quantile(0.4) });
   const { objective, standardErrors } = Fit.fromJSON(JSON.stringify(found));
   expect([objective, standardErrors]).toEqual([found.objective, found.standardErrors]);
+});
+
+test("refuses an outlier that a centred term must fit, if it leaves the other rows no digits", () => {
+  const x = range(50).map((i) => [Math.sin(i), Number(i === 7)]);
+  const y = range(50).map((i) => (i === 7 ? 1e30 : Math.cos(i)));
+  expect(() => fit(x, y, { basis: affine(), loss: absolute() })).toThrow(/lost to rounding/);
 });
 
 test.each([0, 1, NaN, "0.5", undefined])("refuses a τ of %s", (τ) => {

@@ -75,7 +75,11 @@ export class Shortlist {
     private readonly evicting?: (list: RowList) => (at: number) => void,
   ) {
     const { inputs, tile } = reader;
-    const stencils = listing.preconditioner.equations[0].stencils(inputs[0], tile.height, "working");
+    const stencils = listing.preconditioner.equations[0].stencils(
+      inputs[0],
+      tile.height,
+      "working",
+    );
     this.a = new SparseRows(stencils, [], 2, tile.height);
     [this.y, this.weights] = [0, 1].map((k) => this.a.responses.address(k));
     this.width = this.a.all.count - 2;

@@ -17,7 +17,7 @@ import type { Reading } from "../../passes/tiles/reader.js";
 import { scoring } from "../../passes/tiles/shortlist.js";
 import { crossedRowsPass } from "../../passes/violated-rows.js";
 import {
-  bounded,
+  accepted,
   generateRows,
   type Minimum,
   type Relaxation,
@@ -60,7 +60,10 @@ function* minimiseOver(subject: Subject, τ: number, rows: number): Task<Outcome
   const reading: Reading = whole ? {} : sampleOf(subject.rows, rows);
   const size = balancedSize(rows, m, τ);
   const pilot = rows < 3 * size ? null : yield* minimiseOver(subject, τ, size);
-  const guide: Guide = { working: pilot?.vertex.x ?? new Float64Array(m), jitter: pilot?.jitter ?? 0 };
+  const guide: Guide = {
+    working: pilot?.vertex.x ?? new Float64Array(m),
+    jitter: pilot?.jitter ?? 0,
+  };
   const banding = {
     preconditioner,
     τ,
@@ -88,7 +91,7 @@ function* minimiseOver(subject: Subject, τ: number, rows: number): Task<Outcome
   };
   if (lengthOf(band) === band.read) {
     const vertex = relaxation.solve(band, null, null);
-    return { vertex: whole ? bounded(vertex) : vertex, objective: vertex.loss, jitter };
+    return { vertex: whole ? accepted(vertex) : vertex, objective: vertex.loss, jitter };
   }
   const vertex = yield* generateRows(relaxation, band, size, whole ? 0 : m);
   return { vertex, objective, jitter };

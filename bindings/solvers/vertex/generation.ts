@@ -67,7 +67,7 @@ export function* generateRows(
     const found = yield* relaxation.check(vertex, lengthOf(held) + room);
     const added = retainLowest(without(found, held), room);
     if (lengthOf(added) <= (vertex.ray ? 0 : tolerated))
-      return tolerated > 0 ? vertex : bounded(vertex);
+      return tolerated > 0 ? vertex : accepted(vertex);
     held = joinLists(held, added);
     vertex = relaxation.solve(held, added, vertex);
   }
@@ -77,9 +77,15 @@ export function* generateRows(
   );
 }
 
-/** Among all the rows, some row stops every ray of independent columns. */
-export function bounded(vertex: Vertex): Vertex {
+/** Refuses what is no answer for all the rows. Among those, some row stops every ray of independent columns. */
+export function accepted(vertex: Vertex): Vertex {
   if (vertex.ray) throw tooDependent();
+  if (vertex.swamped) {
+    throw new NumericalError(
+      "the fit's terms cancel so far that most values of y are lost to rounding. " +
+        "Look for a huge y that some term must fit exactly, and for nearly dependent terms.",
+    );
+  }
   return vertex;
 }
 

@@ -15,7 +15,7 @@ import { nearestRowsPass } from "../../passes/nearest-rows.js";
 import { ask, type Task } from "../../passes/pass.js";
 import { outlyingRowsPass } from "../../passes/violated-rows.js";
 import {
-  bounded,
+  accepted,
   generateRows,
   type Minimum,
   type Relaxation,
@@ -53,7 +53,7 @@ export function* minimiseLargest({ preconditioner, rows, aliased }: Subject): Ta
     },
   };
   const { x } = direct
-    ? bounded(relaxation.solve(first, null, null))
+    ? accepted(relaxation.solve(first, null, null))
     : yield* generateRows(relaxation, first, 2 * size);
   return { working: x.slice(0, m), objective: Math.max(x[m], 0) };
 }

@@ -31,6 +31,8 @@ export interface Vertex extends Candidate {
   readonly basis: Int32Array;
   /** Σ w·ρ over the program's own rows. */
   readonly loss: number;
+  /** Whether rounding x to doubles leaves most rows next to no digits of their y or their residual. */
+  readonly swamped: boolean;
   /** The size of each row's residual. */
   readonly gaps: Float64Array;
 }
@@ -45,6 +47,9 @@ const CANCELLED = 2 ** -24;
 
 /** And one that is still this small is zero. */
 const TIED = 2 ** -26 * EPSILON;
+
+/** Rounding leaves a number that is this small beside the terms of its row fewer than three digits. */
+const SWAMPED = 2 ** 10 * EPSILON;
 
 /** Sound problems take two or three. */
 const MAX_RESTARTS = 200;
@@ -107,12 +112,13 @@ class Simplex {
       basis.invert();
       if (restarts < SECOND_LOOKS) this.thaw();
       const point = basis.solve(this.y, program.start);
-      const loss = this.takeSides(point);
+      const measures = this.takeSides(point);
       this.computeMultipliers();
       let pivots = 0;
       for (let p; pivots < patience && (p = this.price()) >= 0;) if (this.descend(p)) pivots++;
-      if (pivots === 0)
-        return { x: point.high, sizes: point.sizes, ray: this.ray, basis: basis.rows, loss, gaps: this.gaps };
+      if (pivots > 0) continue;
+      const { ray, gaps } = this;
+      return { x: point.high, sizes: point.sizes, ray, basis: basis.rows, gaps, ...measures };
     }
     throw new NumericalError(
       "the simplex method does not converge. The terms may be nearly dependent, or the weights too far apart.",
@@ -127,15 +133,15 @@ class Simplex {
   }
 
   /**
-   * Computes the gaps afresh, and returns the loss. The sides of tied rows are what proves a degenerate vertex to be
+   * Computes the gaps afresh. The sides of tied rows are what proves a degenerate vertex to be
    * a minimum. So they all stand if each is right for a y within one rounding of its own.
    */
-  private takeSides({ high, low, sizes }: Point): number {
+  private takeSides({ high, low, sizes }: Point): Pick<Vertex, "loss" | "swamped"> {
     const { a, y, weights, sides, gaps } = this;
     const { τ } = this.program;
     const scales = a.product;
     for (const i of this.basis.rows) if (i !== ARTIFICIAL) sides[i] = 0;
-    let [loss, agreed] = [0, true];
+    let [loss, lost, agreed] = [0, 0, true];
     for (let i = 0; i < a.rows; i++) {
       gaps[i] = 0;
       if (sides[i] === 0) continue;
@@ -145,6 +151,7 @@ class Simplex {
       if (Math.abs(r) <= TIED * size) r = 0;
       gaps[i] = sides[i] * r;
       agreed &&= gaps[i] >= -EPSILON * size;
+      if (y[i] !== 0 && Math.abs(y[i]) + Math.abs(r) < SWAMPED * size) lost++;
       loss += weights[i] * r * slopeOn(r, τ);
     }
     for (let i = 0; i < a.rows; i++) {
@@ -152,7 +159,7 @@ class Simplex {
       if (gaps[i] < 0 && !agreed) [sides[i], gaps[i]] = [-sides[i], -gaps[i]];
       else gaps[i] = this.perturbation(TIED * EPSILON * scales[i]);
     }
-    return loss;
+    return { loss, swamped: 2 * lost > a.rows };
   }
 
   /**
