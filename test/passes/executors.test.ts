@@ -58,6 +58,7 @@ function prepare(knots) {
     candidate: { x: shifted, sizes: shifted.map(Math.abs), ray: null },
   };
   const args = {
+    bracketsPass: { brackets: [0.9, 1].map((low) => ({ low, high: low + 0.001 })) },
     nearestRowsPass: banding,
     crossedRowsPass: { ...banding, ...checking, slack: 0 },
     outlyingRowsPass: { preconditioner, ...checking },

@@ -13,11 +13,11 @@ import { isDense, type Reduction, type Strategy } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
 import { errorsUnder, heteroskedastic, squaring } from "../linear/standard-errors.js";
 import { Newton } from "../reweighted/newton.js";
-import { quantileOf } from "../reweighted/order-statistics.js";
 import { rescaled } from "../reweighted/prepare.js";
-import { reweighted, sumsUnder } from "../reweighted/stages.js";
+import { reweighted } from "../reweighted/stages.js";
 import type { Columns } from "./columns.js";
 import { normalDensity, normalQuantile } from "./normal.js";
+import { spreadOf } from "./spread.js";
 
 /** Φ⁻¹(0.975) */
 const Z_95 = 1.959963984540054;
@@ -25,32 +25,31 @@ const Z_95 = 1.959963984540054;
 /** The interquartile range of a normal distribution, to the three digits that define the bandwidth. */
 const NORMAL_RANGE = 1.34;
 
-type Rules = Record<"residual" | "moments" | "bread" | "meat", Rule>;
+type Rules = Record<"residual" | "bread" | "meat", Rule>;
 
 let compiled: Rules | undefined;
 
-/** Their scalars bring the root weights and y to the working scale, and then give a width and a centre there. */
+/** Their scalars bring the root weights and y to the working scale, and then give the kernel's width there. */
 function rules(): Rules {
   if (compiled) return compiled;
-  const scalars = { root: scalar(0), unit: scalar(1), width: scalar(2), centre: scalar(3) };
+  const scalars = { root: scalar(0), unit: scalar(1), width: scalar(2) };
   const own = define(
     { ...ROW, ...scalars },
     {
       zero: "0",
       u: "w * root * root",
       r: "(y - fitted) * unit * u",
-      t: "(r - centre) * (1 / width)",
-      square: "t * t",
+      square: "r * r",
+      t: "r * (1 / width)",
       // The floor adds nothing to B, and leaves something to divide by.
-      kernel: "exp(pmin(square, 276) * -0.5)",
+      kernel: "exp(pmin(t * t, 276) * -0.5)",
       weight: "u * u * kernel",
       // So that the score, weight·residual·a, is u·a.
       residual: "1 / (u * kernel)",
     },
   );
   return (compiled = {
-    residual: { response: own.r },
-    moments: { sums: [own.t, own.square] },
+    residual: { response: own.r, sums: [own.r, own.square] },
     bread: { weight: own.weight, response: own.zero },
     meat: { weight: own.weight, response: own.residual },
   });
@@ -129,23 +128,17 @@ export class Powell {
   /** min(sd, IQR/1.34) of w·r, or zero if the quartiles differ only by rounding. */
   private *spread(): Task<number> {
     const { rows, reduction } = this.columns;
-    const residuals = this.stage(rules().residual);
-    const lower = yield* quantileOf(residuals, rows, 0.25);
-    const upper = yield* quantileOf(residuals, rows, 0.75);
-    const range = upper - lower;
+    const { range, deviation } = yield* spreadOf(this.stage(rules().residual), rows);
     const { observations: n, weightSum } = reduction.counts;
     const weight = timesPowerOfTwo(weightSum / n, -2 * reduction.preconditioner.weightExponent);
     const typical = termSize(reduction, this.working, 0) * Math.sqrt(weight / n);
     if (!(range > 4 * ROUNDOFF * typical)) return 0;
-    const [sum, squares] = yield* sumsUnder(this.stage(rules().moments, range, lower + range / 2));
-    const deviation = Math.sqrt((squares - (sum / n) * sum) / (n - 1));
-    // It is NaN where the squares of outliers overflow.
-    return range * (deviation < 1 / NORMAL_RANGE ? deviation : 1 / NORMAL_RANGE);
+    return deviation < range / NORMAL_RANGE ? deviation : range / NORMAL_RANGE;
   }
 
-  private stage(rule: Rule, width = 1, centre = 0): Reweighting {
+  private stage(rule: Rule, width = 1): Reweighting {
     const { preconditioner: reference } = this.columns;
-    const scalars = [2 ** -reference.weightExponent, reference.outputs[0].scale, width, centre];
+    const scalars = [2 ** -reference.weightExponent, reference.outputs[0].scale, width];
     return { reference, estimate: this.working, rule, scalars };
   }
 }
