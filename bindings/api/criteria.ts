@@ -1,6 +1,7 @@
 // The options `loss` and `family`.
 
 import { show } from "../core/errors.js";
+import type { Batch } from "../data/batch.js";
 import { Beside } from "../data/beside.js";
 import type { Table } from "../data/table.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
@@ -56,6 +57,16 @@ export function withCriterion(options: Record<string, unknown>, given: Arguments
   }
   const offset = options.offset as Table | undefined;
   const strategy: Strategy = { ...given.strategy, criterion, offset: offset !== undefined };
+  return {
+    specification: { ...specification, stacked: true },
+    strategy,
+    batch: withOffset(batch, offset),
+  };
+}
+
+/** @internal The rows with any offset of a family as the last of their extras. */
+export function withOffset(batch: Batch, offset: Table | undefined): Batch {
+  if (!offset) return batch;
   const columns = [batch.extras, offset].flatMap((table) =>
     Array.from({ length: table?.cols ?? 0 }, (_, col) => ({
       table: table as Table,
@@ -63,9 +74,5 @@ export function withCriterion(options: Record<string, unknown>, given: Arguments
       name: "",
     })),
   );
-  return {
-    specification: { ...specification, stacked: true },
-    strategy,
-    batch: offset ? { ...batch, extras: new Beside(offset, columns) } : batch,
-  };
+  return { ...batch, extras: new Beside(offset, columns) };
 }

@@ -5,18 +5,21 @@ import { checkState } from "../core/limits.js";
 import { readTable } from "../data/forms.js";
 import { isList } from "../data/table.js";
 import { type CrossValidation, scoreFolds } from "../inference/cross-validation.js";
+import { refitFolds } from "../inference/refitted-folds.js";
+import { CRITERION_OPTIONS, type CriterionOptions } from "./criteria.js";
 import { translate } from "./formula.js";
 import { checkFitOptions, FIT_OPTIONS, type FitOptions, pose, readArguments } from "./options.js";
 import type { Overloads } from "./overloads.js";
 
-export interface CrossValidationOptions extends Omit<FitOptions, "standardErrors"> {
+export interface CrossValidationOptions
+  extends Omit<FitOptions, "standardErrors">, CriterionOptions {
   /** How many folds, 10 by default. Or each row's fold, numbered from 0. */
   readonly folds?: number | ArrayLike<number>;
   readonly method?: "auto" | "qr";
   readonly refine?: "auto" | false;
 }
 
-/** Estimates the error on unseen rows, for about the cost of one fit. */
+/** Estimates the error on unseen rows, for about the cost of one fit. A loss or a family is fitted again for each fold. */
 export const crossValidate = ((
   first: unknown,
   second: unknown,
@@ -25,7 +28,7 @@ export const crossValidate = ((
   const [x, y, given] = translate(
     first,
     second,
-    checkFitOptions(options, [...FIT_OPTIONS, "folds"]),
+    checkFitOptions(options, [...FIT_OPTIONS, ...CRITERION_OPTIONS, "folds"]),
   );
   checkChoice("method in crossValidate()", given.method ?? "auto", ["auto", "qr"]);
   checkChoice("refine in crossValidate()", given.refine ?? "auto", ["auto", false]);
@@ -34,6 +37,7 @@ export const crossValidate = ((
   ]);
   const { design, batch, strategy: asked } = pose(readArguments("x", x, y, given));
   const { folds, labels } = readFolds(given.folds ?? 10, batch.x.rows);
+  if (asked.criterion) return refitFolds(design, batch, asked, folds, labels);
   const { pattern } = design.shape;
   const width = design.unknowns + design.responses;
   checkState(

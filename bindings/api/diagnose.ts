@@ -3,13 +3,16 @@ import { type Batch, checkNotEmpty, makeBatch, WEIGHT_OPTIONS } from "../data/ba
 import { labelling } from "../data/clusters.js";
 import { readTable } from "../data/forms.js";
 import { NamedData } from "../data/named.js";
+import type { Table } from "../data/table.js";
 import type { Data, DataFrame, Predictors } from "../data/types.js";
 import { isSameFormula } from "../design/formula/formula.js";
 import type { Frame } from "../design/formula/frame.js";
+import { diagnoseUnderCriterion } from "../inference/criterion-diagnostics.js";
 import { diagnoseRows, type Diagnostics } from "../inference/diagnostics.js";
 import { refuseAbsorbed } from "../inference/effects.js";
 import type { Statistic } from "../inference/statistic.js";
 import type { Solution } from "../solvers/linear/report.js";
+import { withOffset } from "./criteria.js";
 import { readWith } from "./formula.js";
 import type { FormulaOptions, WeightOptions } from "./options.js";
 import { Fit } from "./result.js";
@@ -40,17 +43,24 @@ export function diagnose<S extends Statistic>(fit: Fit<S>, ...args: unknown[]): 
   const { frame } = design.specification;
   if (typeof args[0] === "string") checkSameFormula(frame, args.shift() as string);
   const given = checkOptions("diagnose()'s options", args[frame ? 1 : 2], WEIGHT_OPTIONS);
+  const { criterion } = solution;
   const [x, y, weighting] = frame
-    ? readWith(frame, new NamedData(args[0]), given)
+    ? readWith(
+        frame,
+        new NamedData(args[0]),
+        criterion ? { ...given, [criterion.option]: criterion } : given,
+      )
     : [
         readTable("x", args[0], design.predictors),
         readTable("y", args[1], design.layout.outputs),
         given,
       ];
   const rows = checkNotEmpty(makeBatch(x, y, weighting));
-  const batch = design.select(withLabels(solution, rows, args[0]));
+  const offset = weighting.offset as Table | undefined;
+  const batch = design.select(withOffset(withLabels(solution, rows, args[0]), offset));
   if (batch.blocks && !solution.counts.blocked)
     throw new RangeError("diagnose() was given weightBlocks or covariances, but the fit had none");
+  if (criterion) return diagnoseUnderCriterion<S>(solution, batch, args[0]);
   const diagnostics = diagnoseRows<S>(solution, batch);
   design.specification.frame?.addOffset(args[0], [diagnostics.fitted], "any");
   return diagnostics;

@@ -14,6 +14,10 @@ export interface Fits {
   readonly residualSumOfSquares: Float64Array;
   readonly residualStandardDeviation: Float64Array;
   readonly rSquared: Float64Array;
+  /** With a `family`, a `loss`, and `huber` or `bisquare`, if any group has a fit. */
+  readonly deviance?: Float64Array;
+  readonly objective?: Float64Array;
+  readonly scale?: Float64Array;
   /** The positions of the groups with a dependent term, with no observation, or whose fit would be a `NumericalError`. */
   readonly degenerate: number[];
 }
@@ -36,6 +40,8 @@ export function blank(design: Design, groups: number): Fits {
   };
 }
 
+const FIGURES = ["deviance", "objective", "scale"] as const;
+
 /** @internal */
 export function record(fits: Fits, g: number, design: Design, estimates: Listed | null): void {
   for (const field of LISTED) {
@@ -45,4 +51,10 @@ export function record(fits: Fits, g: number, design: Design, estimates: Listed 
   }
   fits.rank[g] = estimates ? rankOf(design, estimates) : 0;
   fits.observations[g] = estimates?.counts.observations ?? 0;
+  for (const field of FIGURES) {
+    const figure = estimates?.figures?.[field];
+    const lists: Partial<Record<typeof field, Float64Array>> = fits;
+    if (figure !== undefined)
+      (lists[field] ??= new Float64Array(fits.groups).fill(NaN))[g] = figure;
+  }
 }

@@ -3,8 +3,8 @@ import { makeBatch } from "../data/batch.js";
 import { NamedData } from "../data/named.js";
 import type { Column, NewRows } from "../data/types.js";
 import { refuseAbsorbed } from "../inference/effects.js";
-import { type Intervals, intervalsAt } from "../inference/intervals.js";
-import { readNewRows } from "../inference/predict.js";
+import { type Intervals, intervalsAt, throughLink } from "../inference/intervals.js";
+import { readNewRows, readScale } from "../inference/predict.js";
 import { Fit } from "./result.js";
 
 export interface IntervalOptions {
@@ -12,14 +12,23 @@ export interface IntervalOptions {
   readonly level?: number;
   /** The precision weights of the new observations. For a formula, it may name a column. */
   readonly weights?: Column | string;
+  /** With a `family`, `"link"` gives everything on the scale of the linear predictor. */
+  readonly type?: "response" | "link";
 }
 
-/** Predictions at new rows with their uncertainty, by Student's t. */
+/** Predictions at new rows with their uncertainty, by the distribution of the fit's own tests. */
 export function intervals(fit: Fit, newX: NewRows, options?: IntervalOptions): Intervals {
   const solution = Fit.solutionOf(fit);
   refuseAbsorbed("intervals()", solution);
-  const given = checkOptions("intervals()'s options", options, ["level", "weights"]);
+  const given = checkOptions("intervals()'s options", options, ["level", "weights", "type"]);
   const level = checkLevel(given.level);
+  const { criterion } = solution;
+  const link = readScale(given.type) === "response" && criterion?.link;
+  if (criterion && given.weights !== undefined) {
+    throw new TypeError(
+      `weights are for prediction bounds, which a fit with a ${criterion.option} does not have`,
+    );
+  }
   const { design } = solution.preconditioner;
   const { x } = readNewRows(design, newX);
   const named = design.specification.frame && typeof given.weights === "string";
@@ -30,5 +39,5 @@ export function intervals(fit: Fit, newX: NewRows, options?: IntervalOptions): I
     Object.values(result).filter((own) => own !== result.standardErrors),
     design.specification.missing,
   );
-  return result;
+  return link ? throughLink(link, result) : result;
 }

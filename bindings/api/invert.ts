@@ -17,7 +17,7 @@ import { Fit } from "./result.js";
 export interface InvertOptions extends OutputOption {
   /** 0.95 by default. */
   readonly level?: number;
-  /** Which band to invert: `"prediction"`, the default, if y was measured, or `"confidence"` if it is a true value. */
+  /** Which band to invert: `"prediction"`, the default, if y was measured, or `"confidence"` if it is a true value. A loss or a family has only the second. */
   readonly interval?: "prediction" | "confidence";
   /** The precision weight of each y, or one for all. A mean of m replicates has m. A weighted fit needs them for a prediction band. */
   readonly weights?: number | Column;
@@ -47,7 +47,9 @@ export function invert(fit: Fit, y: number | Column, options?: InvertOptions): I
     checkLevel(given.level),
   );
   const values = readNumbers("y", y);
-  return invertModel(model, values, readWeights(solution, given, values.length));
+  const link = solution.criterion?.link?.definition;
+  const targets = link ? values.map(link.of).map((eta) => (isFinite(eta) ? eta : NaN)) : values;
+  return invertModel(model, targets, readWeights(solution, given, values.length));
 }
 
 function checkUnivariate(design: Design): void {
@@ -98,8 +100,8 @@ function readNumbers(name: string, given: unknown): Float64Array {
 
 /** Null for the confidence band, and NaN if the fit cannot tell how precise a new observation is. */
 function readWeights(
-  { counts }: Solution,
-  { interval = "prediction", weights }: Record<string, unknown>,
+  { counts, criterion }: Solution,
+  { interval = criterion ? "confidence" : "prediction", weights }: Record<string, unknown>,
   rows: number,
 ): Float64Array | null {
   if (checkChoice("interval", interval, ["prediction", "confidence"]) === "confidence") {
@@ -108,6 +110,8 @@ function readWeights(
       'weights are those of new observations, which interval: "confidence" does not have',
     );
   }
+  if (criterion)
+    throw new TypeError(`a fit with a ${criterion.option} has no prediction band to invert`);
   if (weights === undefined || counts.blocked)
     return new Float64Array(rows).fill(counts.weighted || counts.blocked ? NaN : 1);
   const values = readNumbers("weights", weights);

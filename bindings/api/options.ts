@@ -121,7 +121,9 @@ export function checkFitOptions(
     throw new TypeError("options must be an object, got a basis; write { basis: … }");
   for (const key of ["loss", "family"]) {
     if ((options as Record<string, unknown> | null)?.[key] !== undefined && !known.includes(key))
-      throw new TypeError(`this call does not take ${key}. Use fit() from "gramfit".`);
+      throw new TypeError(
+        `this call does not take ${key}. Use fit() from "gramfit", which reads rows in memory as often as that needs.`,
+      );
   }
   if (!known.includes("absorb")) checkNoAbsorb((options as { absorb?: unknown } | null)?.absorb);
   return checkOptions("options", options, known);

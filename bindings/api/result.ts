@@ -4,7 +4,7 @@ import type { Level, NewRows } from "../data/types.js";
 import type { Design } from "../design/design.js";
 import type { Learned } from "../design/preconditioning/working-basis.js";
 import { covariance } from "../inference/covariance.js";
-import { predict, predictorsOf } from "../inference/predict.js";
+import { predict, predictorsOf, readScale } from "../inference/predict.js";
 import { asStatistic, type Statistic } from "../inference/statistic.js";
 import { saveSolution } from "../runtime/storage/fit.js";
 import type { FactorEffects } from "../solvers/absorbed/absorbed.js";
@@ -26,6 +26,8 @@ export interface PredictOptions {
    * name for the slope along it, or an order for each of some names. Dates count in milliseconds.
    */
   readonly derivative?: number | string | Readonly<Record<string, number>>;
+  /** With a `family`, `"link"` gives the linear predictor, with any offset, in place of the mean of y. */
+  readonly type?: "response" | "link";
 }
 
 function copyOf(figures: object): object {
@@ -171,8 +173,8 @@ export class Fit<S extends Statistic = Unstated> {
    * the data say nothing about, because it breaks a dependence among the terms that were dropped.
    */
   predict(x: NewRows, options?: PredictOptions): Float64Array {
-    const { derivative } = checkOptions("predict()'s options", options, ["derivative"]);
-    return predict(this.#solution, x, derivative);
+    const given = checkOptions("predict()'s options", options, ["derivative", "type"]);
+    return predict(this.#solution, x, given.derivative, readScale(given.type));
   }
 
   /**

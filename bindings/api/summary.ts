@@ -1,6 +1,7 @@
 import { checkLevel, checkOptions } from "../core/checks.js";
 import { estimatorOf, freedomOf } from "../inference/combinations.js";
 import { criteria } from "../inference/criteria.js";
+import { criterionFields } from "../inference/criterion-summary.js";
 import { criticalT, fTail, tTails } from "../inference/distributions.js";
 import { overallF, testedCount } from "../inference/overall-test.js";
 import { asStatistic, type Statistic } from "../inference/statistic.js";
@@ -74,6 +75,7 @@ export function summary<S extends Statistic>(
     fPValue: statistic(f.map((value) => fTail(value, tested, testing))),
     aic: statistic(scores.map(({ aic }) => aic)),
     bic: statistic(scores.map(({ bic }) => bic)),
+    ...(solution.criterion && (criterionFields(solution) as object)),
   };
   return printing(fields, () => formatSummary(fields, solution));
 }

@@ -22,6 +22,13 @@ export interface Anova<S extends Statistic = Statistic> {
   readonly pValues: Float64Array;
   readonly residualDegreesOfFreedom: number;
   readonly residualSumOfSquares: S;
+  /** Under a loss or a family, where sums of squares are NaN: whether terms are tested by the fall in deviance, or by Wald's statistic. */
+  readonly test?: "deviance" | "Wald";
+  /** With either, the statistic if the tests are by χ², and `fValues` is NaN. If they are by F, this is NaN. */
+  readonly chiSquared?: Float64Array;
+  /** The fall in deviance. */
+  readonly deviances?: Float64Array;
+  readonly residualDeviance?: number;
   toString(): string;
 }
 
@@ -39,8 +46,12 @@ function checkUnpenalised({ ridge }: Solution): void {
     );
 }
 
-/** Each run of terms after those before it. The intercept has no row, nor has a run that is wholly aliased. */
 export function sequentialTable<S extends Statistic>(solution: Solution): Anova<S> {
+  return tableOf(solution, sequentialRows(solution));
+}
+
+/** Each run of terms after those before it, with its first unknown. The intercept has no row, nor has a run that is wholly aliased. */
+export function sequentialRows(solution: Solution): (Row & { readonly first: number })[] {
   const { preconditioner, aliased, unscaledErrors } = solution;
   const { design } = preconditioner;
   checkUnpenalised(solution);
@@ -58,23 +69,21 @@ export function sequentialTable<S extends Statistic>(solution: Solution): Anova<
   let end = 0;
   const ends = runs.map(({ size }) => (end += size * copies));
   const { exponents } = new SumsOfSquares(preconditioner);
-  const rows = sequentialSquares(solution, ends).map((squares, j): Row => {
+  const rows = sequentialSquares(solution, ends).map((squares, j) => {
     const size = runs[j].size * copies;
     const dropped = aliased.filter((k) => k >= ends[j] - size && k < ends[j]);
     return {
       name: runs[j].name,
+      first: ends[j] - size,
       degreesOfFreedom: (size - dropped.length) * design.coupling.members,
       roots: squares.map((sum, k) => timesPowerOfTwo(Math.sqrt(sum), exponents[k])),
     };
   });
-  const shown = rows.filter(
-    (row, j) => row.degreesOfFreedom > 0 && (j > 0 || row.name !== INTERCEPT),
-  );
-  return tableOf(solution, shown);
+  return rows.filter((row, j) => row.degreesOfFreedom > 0 && (j > 0 || row.name !== INTERCEPT));
 }
 
-/** One row, for what the large model explains beyond the small one. */
-export function comparisonTable<S extends Statistic>(small: Solution, large: Solution): Anova<S> {
+/** What the large model has beyond the small one. It refuses fits that cannot be compared. */
+export function addedBy(small: Solution, large: Solution): Omit<Row, "roots"> {
   [small, large].forEach(checkUnpenalised);
   checkSameRows(small, large);
   const [ignored, used] = [small, large].map(estimatorOf);
@@ -89,22 +98,28 @@ export function comparisonTable<S extends Statistic>(small: Solution, large: Sol
       `anova() needs the smaller model first, but the first has rank ${small.parameters} and the second ${large.parameters}`,
     );
   }
+  const [known, all] = [small, large].map(({ preconditioner: { design } }) => [
+    ...runsOf(design).map(({ name }) => name),
+    ...(design.specification.absorb ?? []),
+  ]);
+  const name = all.filter((own) => !known.includes(own)).join(" + ") || "(larger model)";
+  return { name, degreesOfFreedom };
+}
+
+/** One row, for what the large model explains beyond the small one. */
+export function comparisonTable<S extends Statistic>(small: Solution, large: Solution): Anova<S> {
+  const added = addedBy(small, large);
   const [before, after] = [small, large].map(residualNorms);
   const roots = before.map((own, k) => {
     if (after[k] > own * (1 + AGREEMENT))
       throw new RangeError("anova() needs nested models, but the larger one fits worse");
     return Math.sqrt(Math.max(own - after[k], 0)) * Math.sqrt(own + after[k]);
   });
-  const [known, all] = [small, large].map(({ preconditioner: { design } }) => [
-    ...runsOf(design).map(({ name }) => name),
-    ...(design.specification.absorb ?? []),
-  ]);
-  const name = all.filter((own) => !known.includes(own)).join(" + ") || "(larger model)";
-  return tableOf(large, [{ name, degreesOfFreedom, roots }]);
+  return tableOf(large, [{ ...added, roots }]);
 }
 
 /** Statistics of the same rows agree far better than this. */
-const AGREEMENT = 1e-6;
+export const AGREEMENT = 1e-6;
 
 function residualNorms({ residualStandardDeviation, degreesOfFreedom }: Solution): number[] {
   return Array.from(residualStandardDeviation, (s) =>
@@ -128,13 +143,16 @@ function checkSameRows(small: Solution, large: Solution): void {
   if (differ(a.logDeterminant, b.logDeterminant, 1) || a.weighted !== b.weighted)
     refuse("their weights differ");
   const formulas = [first, second].map(({ specification }) => specification.frame?.formula);
-  // An offset is taken from y, and a constant changes what y is measured from. Then only its name can tell.
-  if (formulas.some((own) => own?.offset) || small.constants !== large.constants) {
+  // An offset is taken from y, and a constant changes what y is measured from. Then, and under a loss, only its name can tell.
+  const shifted = formulas.some((own) => own?.offset) || small.constants !== large.constants;
+  if (shifted || large.criterion?.option === "loss") {
     const [one, other] = [first, second].map(({ outputNames }) => list(outputNames));
     if (formulas.every(Boolean) && one !== other) refuse(`their y differ: ${one} and ${other}`);
   } else {
     const [one, other] = [small, large].map((own) =>
-      residualNorms(own).map((norm, k) => norm / Math.sqrt(own.unexplained[k])),
+      own.criterion
+        ? [own.figures?.nullDeviance ?? NaN]
+        : residualNorms(own).map((norm, k) => norm / Math.sqrt(own.unexplained[k])),
     );
     if (one.some((total, k) => differ(total, other[k]))) refuse("their y differ");
   }

@@ -89,14 +89,33 @@ export function contrastsOf(
   rows: readonly Float64Array[],
   hypothesis: readonly number[],
 ): Contrasts {
-  const { preconditioner, nullVectors, errors } = solution;
-  const { unknowns: m, terms, coupling } = preconditioner.design;
-  const [v, k, copies] = [coupling.responseOf(output), rows.length, m / terms.length];
+  const { unknowns: m, terms } = solution.preconditioner.design;
+  const copies = m / terms.length;
   const given = rows.map((row) => {
     const factors = new Float64Array(m);
     row.forEach((factor, term) => (factors[term * copies + (output % copies)] = factor));
     return factors;
   });
+  return combinationsOf(solution, output, given, hypothesis);
+}
+
+/** Wald's statistic that some unknowns of a fit with one response are all zero. */
+export function waldOf(solution: Solution, unknowns: readonly number[]): number {
+  const m = solution.preconditioner.design.unknowns;
+  const given = unknowns.map((k) => new Float64Array(m).fill(1, k, k + 1));
+  return combinationsOf(solution, 0, given, new Array<number>(given.length).fill(0)).statistic;
+}
+
+/** @param given For each contrast, a factor for each unknown. */
+function combinationsOf(
+  solution: Solution,
+  output: number,
+  given: readonly Float64Array[],
+  hypothesis: readonly number[],
+): Contrasts {
+  const { preconditioner, nullVectors, errors } = solution;
+  const { unknowns: m, coupling } = preconditioner.design;
+  const [v, k] = [coupling.responseOf(output), given.length];
   const working = given.map((factors) => toWorking(solution, factors));
   const combinations = working.map(({ factors }) => factors).reduce(concatenate);
 

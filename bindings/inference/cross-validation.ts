@@ -23,6 +23,12 @@ export interface CrossValidation<S extends Statistic = Statistic> {
   readonly meanSquaredError: S;
   /** The same within each fold. For separate outputs it is folds×q, row-major. */
   readonly foldErrors: Float64Array;
+  /** With a family, the mean deviance of the held-out observations, and the same within each fold. */
+  readonly meanDeviance?: number;
+  readonly foldDeviances?: Float64Array;
+  /** With a loss, its mean likewise. For `huber` and `bisquare` that is of s²ρ, and for `minimax` of each fold's largest. */
+  readonly meanLoss?: number;
+  readonly foldLosses?: Float64Array;
   /** How many observations each fold has. */
   readonly foldSizes: Float64Array;
   /** How many observations the other folds say nothing about, such as the only one of a level. They are in no mean. */
@@ -51,11 +57,7 @@ export function scoreFolds(
     run(reduce(design, batch.x.rows, strategy), new Reader(design, batch), answer),
   );
   const parts = attempts[attempts.length - 1];
-  if (parts.observations.includes(0)) {
-    throw new RangeError(
-      `fold ${parts.observations.indexOf(0)} of ${folds} gets none of the ${count(counts.observations, "observation")}`,
-    );
-  }
+  checkFoldSizes(parts.observations);
 
   const fits = allButEach(factorsOf(parts)).map((factor, fold) => {
     const rest = {
@@ -63,18 +65,14 @@ export function scoreFolds(
       observations: counts.observations - parts.observations[fold],
       dimensions: counts.dimensions - parts.dimensions[fold],
     };
-    try {
+    return withoutFold(fold, () => {
       const training = finalReduction({ preconditioner, factor, counts: rest }, strategy);
       const solution = run(solve(training, strategy, false));
       // Where a fold holds all the rows that determine some term, the others cannot predict those.
       const partial =
         solution.nullVectors.length > 0 && solution.aliased.length > rank.aliased.length;
       return { ...inWorkingBasis(preconditioner, estimateOf(solution)), partial };
-    } catch (error) {
-      throw error instanceof NumericalError
-        ? new NumericalError(`without fold ${fold}, ${error.message}`, error.column)
-        : error;
-    }
+    });
   });
 
   const partial = fits.map((fit) => (fit.partial ? fit : null));
@@ -102,6 +100,26 @@ export function scoreFolds(
     foldSizes: parts.observations,
     inestimable,
   };
+}
+
+/** @internal */
+export function checkFoldSizes(sizes: Float64Array): void {
+  if (!sizes.includes(0)) return;
+  const observations = sizes.reduce((sum, own) => sum + own);
+  throw new RangeError(
+    `fold ${sizes.indexOf(0)} of ${sizes.length} gets none of the ${count(observations, "observation")}`,
+  );
+}
+
+/** @internal Names the fold in the failure of a fit to the others. */
+export function withoutFold<T>(fold: number, fit: () => T): T {
+  try {
+    return fit();
+  } catch (error) {
+    throw error instanceof NumericalError
+      ? new NumericalError(`without fold ${fold}, ${error.message}`, error.column)
+      : error;
+  }
 }
 
 /** An estimate's vectors for the working columns that it started from, which deciding the rank may have left. */

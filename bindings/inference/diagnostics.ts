@@ -11,12 +11,20 @@ import { estimateOf } from "./predict.js";
 import { checkSameData } from "./same-data.js";
 import { asStatistic, type Statistic } from "./statistic.js";
 
-/** Rows align with the input. One that was omitted is NaN, and one without weight has no influence. */
+/**
+ * Rows align with the input. One that was omitted is NaN, and one without weight has no influence. Under a loss
+ * or a family, the figures that belong to least squares are NaN: the last three, and for a loss also the leverage and Cook's distance.
+ */
 export interface Diagnostics<S extends Statistic = Statistic> {
   /** n×q, row-major. */
   readonly fitted: Float64Array;
   /** y less the fitted values, without weights. */
   readonly residuals: Float64Array;
+  /** Each row's final weight: ω, from 0 to 1, under `huber` and `bisquare`, and for a family the working weight, with the caller's in it. */
+  readonly weights?: Float64Array;
+  /** For a family, as R's `residuals` gives them. */
+  readonly devianceResiduals?: Float64Array;
+  readonly pearsonResiduals?: Float64Array;
   /** The trace of each observation's block of the hat matrix. They sum to the rank. */
   readonly leverage: Float64Array;
   /** n, or n×q for separate outputs. */

@@ -7,6 +7,7 @@ import { type Predicting, predictionPass, type Predictions } from "../passes/pre
 import { type Meat, movesOf } from "../solvers/linear/meat.js";
 import { type Solution, varianceFactor } from "../solvers/linear/report.js";
 import type { SparseCovariance } from "../solvers/linear/sparse-covariance.js";
+import type { Link } from "../solvers/reweighted/families/link.js";
 import { freedomOf, isSandwich, noiseOf, unitOf } from "./combinations.js";
 import { criticalT } from "./distributions.js";
 import { estimateOf } from "./predict.js";
@@ -20,7 +21,7 @@ export interface Intervals {
   /** Bounds on the model's true value. */
   readonly confidenceLower: Float64Array;
   readonly confidenceUpper: Float64Array;
-  /** Bounds on a new observation. A weighted fit has them only if `weights` is given, and one with blocks never. */
+  /** Bounds on a new observation. A weighted fit has them only if `weights` is given, and one with blocks, a loss or a family never. */
   readonly predictionLower?: Float64Array;
   readonly predictionUpper?: Float64Array;
 }
@@ -59,12 +60,24 @@ export function intervalsAt(solution: Solution, { x, weights }: Batch, level: nu
   for (let o = 0; o < q; o++) takeRoots(o, q, units[o], fit, standardErrors);
   bound(fit, t, standardErrors, confidenceLower, confidenceUpper);
   const confidence = { fit, standardErrors, confidenceLower, confidenceUpper };
-  if (counts.blocked || (counts.weighted && !weights)) return confidence;
+  if (solution.criterion || counts.blocked || (counts.weighted && !weights)) return confidence;
 
   const [predictionLower, predictionUpper] = tabulate(2, () => new Float64Array(fit.length));
   for (let o = 0; o < q; o++) addNoise(o, q, sigmas[o], weights, standardErrors, predictionUpper);
   bound(fit, t, predictionUpper, predictionLower, predictionUpper);
   return { ...confidence, predictionLower, predictionUpper };
+}
+
+/** @internal From the link's scale to that of y. The bounds are mapped, and so stay in range. The errors are by the delta method. */
+export function throughLink(link: Link, linear: Intervals): Intervals {
+  const slopes = link.mean(linear.fit, 1);
+  const [lower, upper] = link.span(linear.confidenceLower, linear.confidenceUpper);
+  return {
+    fit: link.mean(linear.fit),
+    standardErrors: linear.standardErrors.map((own, at) => own * Math.abs(slopes[at])),
+    confidenceLower: lower,
+    confidenceUpper: upper,
+  };
 }
 
 /** The variances of so many fitted values in working units, given a way to evaluate them for a covariance. */

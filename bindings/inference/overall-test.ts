@@ -21,6 +21,7 @@ export function overallF(solution: Solution): Float64Array {
   const { rSquared, unexplained, residualSumOfSquares, degreesOfFreedom, errors, ridge } = solution;
   return rSquared.map((share, sum) => {
     if (ridge > 0 || isNonlinear(solution) || !(tested > 0 && degreesOfFreedom > 0)) return NaN;
+    if (solution.criterion?.option === "loss") return NaN;
     if (isSandwich(solution)) return overallWald(solution, sum, tested) / tested;
     const scale = errors ? residualSumOfSquares[sum] : degreesOfFreedom;
     return (share / unexplained[sum]) * (scale / tested);

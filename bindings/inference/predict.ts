@@ -1,4 +1,4 @@
-import { checkInteger } from "../core/checks.js";
+import { checkChoice, checkInteger } from "../core/checks.js";
 import { list, show } from "../core/errors.js";
 import { type Batch, makeBatch } from "../data/batch.js";
 import { readRowOrTable } from "../data/forms.js";
@@ -78,8 +78,20 @@ function readDerivative(design: Design, derivative: unknown): number[] {
   );
 }
 
+/** Whether values are wanted on the scale of y, or on that of a family's link. */
+export type Scale = "response" | "link";
+
+export function readScale(type: unknown = "response"): Scale {
+  return checkChoice<Scale>("type", type, ["response", "link"]);
+}
+
 /** The model's values at x, or a derivative of them, n×q. */
-export function predict(solution: Solution, x: unknown, derivative: unknown = 0): Float64Array {
+export function predict(
+  solution: Solution,
+  x: unknown,
+  derivative: unknown = 0,
+  scale: Scale,
+): Float64Array {
   const { design } = solution.preconditioner;
   const by = derivative === 0 ? [] : readDerivative(design, derivative);
   const batch = readNewRows(design, x);
@@ -90,8 +102,12 @@ export function predict(solution: Solution, x: unknown, derivative: unknown = 0)
     return runOn(design, batch, ask(predictionPass, args)).state.fitted;
   };
   const { frame, missing } = design.specification;
-  if (by.length > 0) return frame?.differentiate(design, x, by, partial) ?? partial(by);
-  const values = solution.absorbed?.predict(solution, batch) ?? partial(by);
-  frame?.addOffset(x, [values], missing);
-  return values;
+  const linear = (by: readonly number[]): Float64Array => {
+    if (by.length > 0) return frame?.differentiate(design, x, by, partial) ?? partial(by);
+    const values = solution.absorbed?.predict(solution, batch) ?? partial(by);
+    frame?.addOffset(x, [values], missing);
+    return values;
+  };
+  const link = scale === "response" && solution.criterion?.link;
+  return link ? link.compose(by, linear) : linear(by);
 }

@@ -19,13 +19,16 @@ export function checkSameData(solution: Solution, counts: RowCounts, given: Infl
     compareCounts(solution, counts) ??
     compareMoments(solution, given) ??
     compareResiduals(solution, given);
-  if (difference === null) return;
-  throw new RangeError(
+  if (difference !== null) throw otherData(difference);
+}
+
+export function otherData(difference: string): RangeError {
+  return new RangeError(
     `diagnose() needs the rows and the weights or weightBlocks that were fitted. ${difference}.`,
   );
 }
 
-function compareCounts({ counts }: Solution, given: RowCounts): string | null {
+export function compareCounts({ counts }: Solution, given: RowCounts): string | null {
   const describe = ({ observations, omitted, weightSum }: RowCounts): string =>
     `${count(observations, "observation")}, ${omitted} omitted, and weights that sum to ${weightSum}`;
   const near = (a: number, b: number, size: number): boolean =>

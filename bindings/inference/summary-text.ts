@@ -6,11 +6,12 @@ import type { Design } from "../design/design.js";
 import { absorbedLevels } from "../solvers/absorbed/absorbed.js";
 import type { Solution } from "../solvers/linear/report.js";
 import type { Errors } from "../solvers/linear/standard-errors.js";
+import { type CriterionFields, criterionLines } from "./criterion-summary.js";
 import type { Statistic } from "./statistic.js";
 import { align, freedom, number, printable, probability, STARS, stars } from "./text.js";
 
 /** The arrays are laid out like the coefficients, with NaN for a dropped term. */
-export interface SummaryFields<S extends Statistic> {
+export interface SummaryFields<S extends Statistic> extends CriterionFields {
   readonly terms: string[];
   readonly coefficients: Float64Array;
   readonly standardErrors: Float64Array;
@@ -79,7 +80,7 @@ function coefficientLines(
     ];
   };
   const listed = listedTerms(fields.terms);
-  const t = fields.estimator === "known" ? "z" : "t";
+  const t = fields.fDegreesOfFreedom[1] === Infinity ? "z" : "t";
   const [heading, ...lines] = align([
     ["", "Estimate", "Std. error", ...(ridge > 0 ? [] : [`${t} value`, `Pr(>|${t}|)`]), ""],
     ...listed.map(rowOf),
@@ -106,16 +107,22 @@ function qualityLines(fields: SummaryFields<Statistic>, solution: Solution, sum:
   const f = of(fields.fStatistic);
   const wald = solution.absorbed ? "Given the effects, Wald " : "Wald ";
   const test =
-    fields.estimator === "known"
-      ? `χ² ${number(f * fields.fDegreesOfFreedom[0])} on ${tested}`
+    fields.fDegreesOfFreedom[1] === Infinity
+      ? `${solution.criterion ? wald : ""}χ² ${number(f * fields.fDegreesOfFreedom[0])} on ${tested}`
       : `${solution.errors ? wald : ""}F ${number(f)} on ${tested} and ${left}`;
   return [
-    `Residual standard error ${number(solution.residualStandardDeviation[sum])} on ${freedom(solution.degreesOfFreedom)} degrees of freedom`,
-    `R² ${number(of(fields.rSquared))}, adjusted ${number(of(fields.adjustedRSquared))}${centring(fields, solution)}`,
+    ...(solution.criterion
+      ? criterionLines(fields, solution)
+      : [
+          `Residual standard error ${number(solution.residualStandardDeviation[sum])} on ${freedom(solution.degreesOfFreedom)} degrees of freedom`,
+          `R² ${number(of(fields.rSquared))}, adjusted ${number(of(fields.adjustedRSquared))}${centring(fields, solution)}`,
+        ]),
     ...(Number.isNaN(f)
       ? []
       : [`${test} degrees of freedom, p-value ${probability(of(fields.fPValue))}`]),
-    `AIC ${number(of(fields.aic), 6)}, BIC ${number(of(fields.bic), 6)}`,
+    ...(solution.criterion?.option === "loss"
+      ? []
+      : [`AIC ${number(of(fields.aic), 6)}, BIC ${number(of(fields.bic), 6)}`]),
   ];
 }
 

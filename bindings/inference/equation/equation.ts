@@ -134,5 +134,6 @@ export function writeEquation(solution: Solution, output: number): string {
   const sum = product(number(outside), writeSum(terms, forms, 2 ** exponent / outside, slack));
   const { frame } = design.specification;
   const known = frame?.formula.offset && spellColumn(frame, frame.formula.offset);
-  return words.print(known ? apply("add", sum, words.word(known)) : sum);
+  const linear = words.print(known ? apply("add", sum, words.word(known)) : sum);
+  return solution.criterion?.link?.definition.write(linear) ?? linear;
 }

@@ -1,4 +1,5 @@
 // One output of a fit as a function of its only predictor. All that inversion knows of the fit comes through here.
+// A link is monotone, so a family is inverted on its scale, where no value saturates.
 
 import { tabulate } from "../../core/numbers.js";
 import { makeBatch } from "../../data/batch.js";
@@ -43,7 +44,7 @@ export class UnivariateModel {
   }
 
   values(x: Float64Array, derivative = 0): Float64Array {
-    return this.whereDefined(x, 1, (rows) => [predict(this.solution, rows, derivative)])[0];
+    return this.whereDefined(x, 1, (rows) => [predict(this.solution, rows, derivative, "link")])[0];
   }
 
   /** At points of the domain. */

@@ -6,6 +6,7 @@ import { SparseGram } from "../../linalg/sparse/gram.js";
 import { Absorbed, absorbedLevels, vectorsOf } from "../../solvers/absorbed/absorbed.js";
 import type { Figures, Solution } from "../../solvers/linear/report.js";
 import { SparseCovariance } from "../../solvers/linear/sparse-covariance.js";
+import { restoreCriterion } from "../../solvers/reweighted/catalogue.js";
 import { restoreCounts, restoreDomain, saveCounts } from "./counts.js";
 import {
   checkVersion,
@@ -54,6 +55,8 @@ export function saveSolution(solution: Solution): { format: string; version: num
     moments: moments && { squares: moments.squares, products: moments.products },
     absorbed: solution.absorbed,
     figures: solution.figures,
+    criterion: solution.criterion?.description,
+    scatter: solution.scatter,
     rounding: solution.rounding,
     dates: preconditioner.design.layout.dates,
     domain: solution.domain,
@@ -144,10 +147,21 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     rSquared: perSum("rSquared"),
     unexplained: perSum("unexplained"),
     figures: saved.get("figures").optional((own) => restoreFigures(own, m)) ?? undefined,
+    ...saved.get("criterion").optional((own) => ({
+      criterion: restoreCriterion(own),
+      scatter: saved.get("scatter").optional(restoreScatter) ?? undefined,
+    })),
     rounding: saved.get("rounding").optional((own) => own.finite()) ?? undefined,
   };
   if (!absorb) return solution;
   return { ...solution, absorbed: restoreAbsorbed(saved.get("absorbed"), solution) };
+}
+
+function restoreScatter(saved: JsonReader): Solution["scatter"] {
+  return {
+    noise: saved.get("noise").number(),
+    degreesOfFreedom: saved.get("degreesOfFreedom").number(),
+  };
 }
 
 function restoreFigures(saved: JsonReader, terms: number): Figures {

@@ -106,7 +106,24 @@ export interface StoredFit {
     readonly intercepts: Numbers;
     readonly tolerance: number;
   };
-  readonly figures?: { readonly iterations?: number; readonly active?: Numbers };
+  readonly figures?: {
+    readonly iterations?: number;
+    readonly active?: Numbers;
+    readonly objective?: number;
+    readonly scale?: number;
+    readonly deviance?: number;
+    readonly nullDeviance?: number;
+    readonly dispersion?: number;
+    readonly logLikelihood?: number;
+  };
+  readonly criterion?: {
+    readonly name:
+      "huber" | "bisquare" | "quantile" | "absolute" | "minimax" | "binomial" | "poisson" | "gamma";
+    readonly k?: number;
+    readonly tau?: number;
+    readonly link?: string;
+  };
+  readonly scatter?: { readonly noise: number; readonly degreesOfFreedom: number };
   readonly rounding?: number;
   readonly dates: readonly string[] | null;
   readonly domain: Numbers | null;

@@ -1,7 +1,9 @@
+import type { Expression } from "../../core/expression/expression.js";
 import type { Design } from "../../design/design.js";
 import type { Task } from "../../passes/pass.js";
 import type { Strategy } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
+import type { Link } from "./families/link.js";
 
 /** The name of the function that made a criterion, and its argument. It is also the stored form. */
 export type CriterionDescription = Readonly<
@@ -10,6 +12,23 @@ export type CriterionDescription = Readonly<
   | { name: "bisquare" | "absolute" | "minimax" }
   | { name: "binomial" | "poisson" | "gamma"; link: string }
 >;
+
+/** @internal What a criterion says of a row at a fit's coefficients, in the inputs of a `Rule`. */
+export interface Measures {
+  /** √(rᵀWr), on the scale of y. */
+  readonly distance: Expression;
+  /** Its part in the deviance or the objective, and how far rounding may move that. */
+  readonly share: Expression;
+  readonly rounding: Expression;
+  /** Whether the objective is the largest share, and not their sum. */
+  readonly largest?: boolean;
+  /** What frees the shares of the fit's own scale, so that those of two fits can be compared. */
+  readonly unit?: number;
+  /** Its final weight. */
+  readonly weight?: Expression;
+  readonly pearson?: Expression;
+  readonly scalars?: readonly number[];
+}
 
 /**
  * What is minimised in place of the sum of squares: a loss, or the deviance of a family. It carries its solver,
@@ -24,6 +43,17 @@ export abstract class Criterion<Option extends "loss" | "family" = "loss" | "fam
 
   /** @internal Whether it measures an observation of several outputs by its whitened distance. */
   readonly pools: boolean = false;
+
+  /** @internal Whether its likelihood has a dispersion to estimate. */
+  readonly dispersed: boolean = false;
+
+  /** @internal Null unless the terms model a function of the mean. */
+  get link(): Link | null {
+    return null;
+  }
+
+  /** @internal A loss that is linear on each side of zero needs none, since its description says it all. */
+  measures?(solution: Solution): Measures;
 
   /** @internal The whole of a fit to rows that can be read as often as needed. */
   abstract solve(design: Design, rows: number, strategy: Strategy): Task<Solution>;

@@ -4,13 +4,15 @@ import { NumericalError } from "../../core/errors.js";
 import { scalingExponent } from "../../core/numbers.js";
 import { scopedSteps } from "../../core/workspace.js";
 import type { Design } from "../../design/design.js";
+import { define } from "../../design/formula/define.js";
 import { makeAffineMap } from "../../design/preconditioning/affine-map.js";
 import type { Task } from "../../passes/pass.js";
 import type { Strategy } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
 import { withErrors } from "../linear/standard-errors.js";
 import { conclude } from "./conclude.js";
-import { Criterion, type CriterionDescription } from "./criterion.js";
+import { Criterion, type CriterionDescription, type Measures } from "./criterion.js";
+import { Link } from "./families/link.js";
 import { type FamilyDefinition, Likelihood } from "./likelihood.js";
 import { Newton, type Scheme, type Step } from "./newton.js";
 import { nullDeviance } from "./null-deviance.js";
@@ -31,12 +33,35 @@ export class Glm extends Criterion<"family"> {
   readonly option = "family";
   /** @internal */
   readonly description: CriterionDescription;
+  /** @internal */
+  override readonly dispersed: boolean;
   private readonly likelihoods: Likelihood[] = [];
+  private compiledLink?: Link;
 
   /** @internal */
   constructor(readonly definition: FamilyDefinition) {
     super();
     this.description = definition.description;
+    this.dispersed = definition.dispersed;
+  }
+
+  /** @internal */
+  override get link(): Link {
+    return (this.compiledLink ??= new Link(this.definition.exactLink, this.definition.formulas));
+  }
+
+  /** @internal */
+  override measures({ preconditioner }: Solution): Measures {
+    const offset = !!preconditioner.design.specification.frame?.formula.offset;
+    const { distance, share, rounding, weight, pearson } = define(this.likelihood(offset).row, {
+      distance: "abs(y - mean) * sqrt(w)",
+      share: "w * deviance",
+      rounding: "1e-13 * w * (1 + abs(score * eta) + curvature * unit^2)",
+      weight: "w * information",
+      // Unlike y less the mean, the score keeps its digits where the mean is near 1.
+      pearson: `sqrt(w / information) * score * sign(${this.definition.exactLink.slope})`,
+    });
+    return { distance, share, rounding, weight, pearson };
   }
 
   /** @internal Its rules are compiled once. */

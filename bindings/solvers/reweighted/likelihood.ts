@@ -8,6 +8,7 @@ import { scoped } from "../../core/workspace.js";
 import { define, type Definitions } from "../../design/formula/define.js";
 import { FIRST_SCALAR, ROW, type Rule, scalar } from "../../passes/reweighting.js";
 import type { CriterionDescription } from "./criterion.js";
+import type { LinkDefinition } from "./families/links.js";
 import type { Step } from "./newton.js";
 
 export interface FamilyDefinition {
@@ -20,6 +21,8 @@ export interface FamilyDefinition {
   /** Roughly η for a mean `mu`, and a mean to start from, given `y` and its weight `w`. */
   readonly link: string;
   readonly start: string;
+  /** The link as inference needs it. */
+  readonly exactLink: LinkDefinition;
   /**
    * In `y`, `w` and `eta`, for a weight of 1. Among them must be:
    *

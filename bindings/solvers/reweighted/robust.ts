@@ -3,6 +3,7 @@
 import { ROUNDOFF } from "../../core/error-model.js";
 import { scalingExponent } from "../../core/numbers.js";
 import type { Design } from "../../design/design.js";
+import { define } from "../../design/formula/define.js";
 import { makeAffineMap } from "../../design/preconditioning/affine-map.js";
 import type { Bracket } from "../../passes/bracket.js";
 import type { Task } from "../../passes/pass.js";
@@ -10,7 +11,7 @@ import { ROW } from "../../passes/reweighting.js";
 import type { Strategy } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
 import { conclude } from "./conclude.js";
-import { Criterion, type CriterionDescription } from "./criterion.js";
+import { Criterion, type CriterionDescription, type Measures } from "./criterion.js";
 import { medianOfChi } from "./chi.js";
 import { Newton, noConvergence, type Step } from "./newton.js";
 import { quantileOf, sortedSample } from "./order-statistics.js";
@@ -128,6 +129,16 @@ export class Robust extends Criterion<"loss"> {
     const [pooled, both] = [coupling.kind === "stacked", compiled.get(formulas) ?? []];
     compiled.set(formulas, both);
     return (both[Number(pooled)] ??= new RobustRules(formulas, pooled, redescends));
+  }
+
+  /** @internal */
+  override measures({ preconditioner: { design }, figures }: Solution): Measures {
+    const scale = (figures?.scale as number) / deviationOver(design.outputs);
+    const { d, rho, omega, rounding } = define(this.rules(design).row, {
+      rounding: "1e-13 * psi * abs(y) * sqrt(w) / scale",
+    });
+    const scalars = [scale, this.definition.k];
+    return { distance: d, share: rho, rounding, unit: scale ** 2, weight: omega, scalars };
   }
 
   /** @internal */

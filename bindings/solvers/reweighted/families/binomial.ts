@@ -1,6 +1,7 @@
 import { checkChoice, checkOptions } from "../../../core/checks.js";
 import type { Family } from "../criterion.js";
 import { Glm } from "../glm.js";
+import { CLOGLOG, LOGIT, PROBIT } from "./links.js";
 import { millsRatio } from "./normal.js";
 
 /**
@@ -16,6 +17,7 @@ const FROM_TAILS = {
 
 const LINKS = {
   logit: () => ({
+    exactLink: LOGIT,
     link: "log(mu / (1 - mu))",
     formulas: {
       // Short of where the exponential overflows.
@@ -30,6 +32,7 @@ const LINKS = {
     },
   }),
   probit: () => ({
+    exactLink: PROBIT,
     link: "0.6 * log(mu / (1 - mu))",
     formulas: {
       x: "abs(eta)",
@@ -52,6 +55,7 @@ const LINKS = {
     },
   }),
   cloglog: () => ({
+    exactLink: CLOGLOG,
     link: "log(-log1p(-mu))",
     formulas: {
       clamped: "pmax(eta, -700)",
@@ -73,7 +77,7 @@ type Link = keyof typeof LINKS;
 const instances: Partial<Record<Link, Family>> = {};
 
 function make(name: Link): Family {
-  const { link, formulas } = LINKS[name]();
+  const { link, exactLink, formulas } = LINKS[name]();
   return new Glm({
     description: { name: "binomial", link: name },
     range: {
@@ -84,6 +88,7 @@ function make(name: Link): Family {
     dispersed: false,
     canonical: name === "logit",
     link,
+    exactLink,
     start: "(w * y + 0.5) / (w + 1)",
     formulas: {
       ...formulas,

@@ -2,9 +2,11 @@ import { checkChoice, checkOptions } from "../../../core/checks.js";
 import { stirlingRemainder } from "../../../core/stirling.js";
 import type { Family } from "../criterion.js";
 import { Glm } from "../glm.js";
+import { INVERSE, LOG } from "./links.js";
 
 const LINKS = {
   log: {
+    exactLink: LOG,
     link: "log(mu)",
     formulas: {
       mean: "exp(eta)",
@@ -17,6 +19,7 @@ const LINKS = {
     },
   },
   inverse: {
+    exactLink: INVERSE,
     link: "1 / mu",
     formulas: {
       mean: "1 / eta",
@@ -44,6 +47,7 @@ export function gamma(options?: { readonly link?: Link }): Family {
     dispersed: true,
     canonical: name === "inverse",
     link: LINKS[name].link,
+    exactLink: LINKS[name].exactLink,
     start: "y",
     formulas: {
       ...LINKS[name].formulas,

@@ -15,3 +15,15 @@ export function millsRatio(): Record<string, string> {
   const polynomial = MILLS.map(String).reduceRight((higher, own) => `${own} + t * (${higher})`);
   return { shifted: "x + 5", t: "(x - 5) / shifted", mills: `(${polynomial}) / shifted` };
 }
+
+/** Φ⁻¹(p). The logarithm of the tail is concave, so from beyond the root Newton's method descends to it. */
+export function normalQuantile(p: number): number {
+  const logTail = Math.log(Math.min(p, 1 - p));
+  let x = Math.sqrt(-2 * logTail);
+  for (let step = -1; step < -1e-9; x += step) {
+    const t = (x - 5) / (x + 5);
+    const mills = MILLS.reduceRight((higher, own) => own + t * higher) / (x + 5);
+    step = (Math.log(mills) - (x * x + Math.log(2 * Math.PI)) / 2 - logTail) * mills;
+  }
+  return p < 0.5 ? -x : x;
+}

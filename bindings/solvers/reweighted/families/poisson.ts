@@ -1,5 +1,6 @@
 import type { Family } from "../criterion.js";
 import { Glm } from "../glm.js";
+import { LOG } from "./links.js";
 
 let instance: Family | undefined;
 
@@ -11,6 +12,7 @@ export function poisson(): Family {
     dispersed: false,
     canonical: true,
     link: "log(mu)",
+    exactLink: LOG,
     start: "y + 0.1",
     formulas: {
       mean: "exp(eta)",
