@@ -13,7 +13,7 @@ export function poisson(): Family {
     canonical: true,
     link: "log(mu)",
     exactLink: LOG,
-    start: "y + 0.1",
+    start: "y + 0.1 * pmin(typical + (typical == 0), 1)",
     formulas: {
       mean: "exp(eta)",
       variance: "mean",
