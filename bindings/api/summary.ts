@@ -53,7 +53,8 @@ export function summary<S extends Statistic>(
     terms: [...design.terms],
     coefficients: coefficients.slice(),
     standardErrors: standardErrors.slice(),
-    estimator: estimatorOf(solution),
+    estimator:
+      solution.errors && solution.criterion?.option === "loss" ? "powell" : estimatorOf(solution),
     clusters: [...(solution.errors?.clusters ?? [])],
     tValues,
     pValues: tValues.map((value) => tTails(value, testing)),

@@ -87,7 +87,7 @@ export function addedBy(small: Solution, large: Solution): Omit<Row, "roots"> {
   [small, large].forEach(checkUnpenalised);
   checkSameRows(small, large);
   const [ignored, used] = [small, large].map(estimatorOf);
-  if (ignored !== "classical" && ignored !== used) {
+  if (ignored !== "classical" && ignored !== used && large.criterion?.option !== "loss") {
     throw new RangeError(
       `anova() tests by the larger fit's standard errors, which are ${show(used)}, but the smaller has ${show(ignored)}`,
     );

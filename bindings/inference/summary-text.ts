@@ -15,8 +15,9 @@ export interface SummaryFields<S extends Statistic> extends CriterionFields {
   readonly terms: string[];
   readonly coefficients: Float64Array;
   readonly standardErrors: Float64Array;
-  /** Which kind of the option `standardErrors` gave those. */
-  readonly estimator: "classical" | "known" | "hc0" | "hc1" | "hc2" | "hc3" | "cluster" | "lags";
+  /** Which kind of the option `standardErrors` gave those. A quantile's are Powell's. */
+  readonly estimator:
+    "classical" | "known" | "hc0" | "hc1" | "hc2" | "hc3" | "cluster" | "lags" | "powell";
   /** How many clusters each clustering has. */
   readonly clusters: number[];
   readonly tValues: Float64Array;
@@ -138,12 +139,14 @@ function nameOf({ estimator, clusters }: Errors): string {
 
 /** Names the standard errors unless they are classical, and says why any that the fit should have are missing. */
 function errorLines({
+  criterion,
   errors,
   standardErrors,
   unscaledErrors,
   degreesOfFreedom,
 }: Solution): string[] {
   if (!errors) return [];
+  if (criterion?.option === "loss") return ["Standard errors: Powell's kernel sandwich"];
   const lines = [`Standard errors: ${nameOf(errors)}`];
   const lacking = standardErrors.some((own, k) => Number.isNaN(own) && unscaledErrors[k] >= 0);
   if (!lacking || degreesOfFreedom === 0) return lines;
