@@ -18,6 +18,7 @@ import { reduce } from "../solvers/linear/reduce.js";
 import { finalReduction, type DenseReduction } from "../solvers/linear/reduction.js";
 import { solve } from "../solvers/linear/solve.js";
 import { translate } from "./formula.js";
+import type { Family } from "../solvers/reweighted/criterion.js";
 import { checkFitOptions, type FitOptions, pose, readArguments } from "./options.js";
 import type { Overloads } from "./overloads.js";
 import { Fit } from "./result.js";
@@ -62,15 +63,13 @@ export const selectDegree = ((
   second: unknown,
   options: unknown,
 ): DegreeSelection => {
-  const [x, y, given] = translate(
-    first,
-    second,
-    checkFitOptions(options, [...OPTIONS, ...WEIGHT_OPTIONS]),
-  );
+  // Here a family is one of polynomials, which the other readers of options must not take for a distribution.
+  const { family: asked, ...others } = checkFitOptions(options, [...OPTIONS, ...WEIGHT_OPTIONS]);
+  const family = checkFamily(asked ?? polynomial);
+  const [x, y, given] = translate(first, second, others);
   if (given.frame) checkPlainSum(given.frame as Frame);
   const maxDegree = checkDegree(checkInteger("maxDegree", given.maxDegree, 0));
   const criterion = checkChoice("criterion", given.criterion ?? "bicc", CRITERIA);
-  const family = checkFamily(given.family ?? polynomial);
   const { design, batch, strategy } = pose(
     readArguments("x", x, y, { ...given, basis: family(maxDegree) }),
   );
@@ -123,6 +122,11 @@ function checkPlainSum({ formula: { basis, labels, predictors, absorbed } }: Fra
 }
 
 function checkFamily(family: unknown): (degree: number) => Basis {
+  if ((family as Family).option === "family") {
+    throw new TypeError(
+      "selectDegree() is least squares, and its family is one of polynomials. With a distribution, compare fits by summary().bic.",
+    );
+  }
   const name: unknown = typeof family === "function" && family(0)?.description?.name;
   if (["polynomial", "chebyshev", "legendre", "orthogonal"].includes(name as string))
     return family as (degree: number) => Basis;

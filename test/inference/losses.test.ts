@@ -2,7 +2,7 @@
 
 import * as gramfit from "gramfit";
 import { anova, bspline, contrast, crossValidate, diagnose, Fit, fit, fitMany } from "gramfit";
-import { huber, intervals, invert, summary } from "gramfit";
+import { equation, huber, intervals, invert, polynomial, summary } from "gramfit";
 import { describe, expect, test } from "vitest";
 import { expectClose, expectEach } from "../support/expect.js";
 
@@ -161,4 +161,13 @@ test("splines whose terms agree only in name are not compared", () => {
     fit(data.x, data.y, { loss: huber(), basis: bspline({ knots }) }),
   );
   expect(() => anova(small, large)).toThrow("knots or domains differ");
+});
+
+test.each([0, 1e6])("the equation of x about %d is centred only if it must be", (centre) => {
+  const x = data.x.map((own) => own + centre);
+  const model = fit(x, data.y, { loss: huber(), basis: polynomial(2) });
+  const text = equation(model);
+  const evaluate = new Function("x", `return ${text.replaceAll("^", "**")}`);
+  expectClose(x.map(evaluate), model.predict(x), 1e-12);
+  expect(text.includes("(x - ")).toBe(centre > 0);
 });

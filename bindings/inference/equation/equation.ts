@@ -2,10 +2,10 @@
 // ones, whose rounding alone may move a curve by more than its height.
 
 import { apply, type Expression, number, reduce } from "../../core/expression/expression.js";
-import { norm } from "../../core/numbers.js";
+import { norm, tabulate } from "../../core/numbers.js";
 import type { Curve } from "../../design/curves/curve.js";
 import { spellColumn } from "../../design/formula/spell.js";
-import type { Solution } from "../../solvers/linear/report.js";
+import { type Solution, varianceFactor } from "../../solvers/linear/report.js";
 import { columnsOf, factorFamily } from "./columns.js";
 import { MAX_EXPONENT, product, sizeOf } from "./family.js";
 import { chooseForms, type Term } from "./forms.js";
@@ -48,6 +48,32 @@ function measure(
   return {
     norms,
     deviation: Math.max(byCondition || 0, covariance / Math.sqrt(variance * weight) || 0),
+  };
+}
+
+/**
+ * The same under a criterion, which keeps no moments. Column k is 1/‖Kₖ‖ from the span of the others, for row k of
+ * the variance factor, and is longer than that by at most the condition number.
+ */
+function measureByFactor(
+  solution: Solution,
+  output: number,
+  working: readonly number[],
+): { norms: number[]; deviation: number } {
+  const { preconditioner, conditionNumber, sparse } = solution;
+  const { design } = preconditioner;
+  const { constant } = preconditioner.equations[design.coupling.equationOf(output)];
+  if (sparse || constant < 0) return { norms: working.map(() => NaN), deviation: 0 };
+  const [factor, m] = [varianceFactor(solution), design.unknowns];
+  const rows = design.ownOf(output, Float64Array.from(tabulate(m, (k) => norm(factor, m, k, m))));
+  const apart = rows.map((own) => own && rows[constant] / own);
+  const least = working.reduce(
+    (most, c, k) => (k === constant ? most : Math.max(most, Math.abs(c) * apart[k])),
+    0,
+  );
+  return {
+    norms: apart.map((own) => own * conditionNumber),
+    deviation: least / conditionNumber || 0,
   };
 }
 
@@ -108,7 +134,11 @@ export function writeEquation(solution: Solution, output: number): string {
 
   const first = design.coupling.responseOf(output) * design.unknowns;
   const working = design.ownOf(output, solution.working.subarray(first));
-  const { norms, deviation } = measure(solution, output, working);
+  const { norms, deviation } = (solution.criterion ? measureByFactor : measure)(
+    solution,
+    output,
+    working,
+  );
   const words = new Vocabulary(design, inputs);
   const columns = columnsOf(basis, norms, words);
 

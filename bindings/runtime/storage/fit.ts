@@ -149,7 +149,7 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     figures: saved.get("figures").optional((own) => restoreFigures(own, m)) ?? undefined,
     ...saved.get("criterion").optional((own) => ({
       criterion: restoreCriterion(own),
-      scatter: saved.get("scatter").optional(restoreScatter) ?? undefined,
+      scatter: restoreScatter(saved.get("scatter")),
     })),
     rounding: saved.get("rounding").optional((own) => own.finite()) ?? undefined,
   };
