@@ -124,7 +124,8 @@ export function sandwichStatistic(
   const meat = errors?.meats[v];
   // The scores of the clusters sum to zero, and so span one dimension fewer.
   if (!meat || (errors.clusters.length === 1 && d.length >= errors.clusters[0])) return NaN;
-  const sigma = unitOf(solution, v) * preconditioner.outputs[v].scale;
+  // A quantile has no classical errors to compare with, and its meat is never singular.
+  const sigma = unitOf(solution, v) * preconditioner.outputs[v].scale || 0;
   const classical = triangleOf(spreadOf(solution, combinations), d.length);
   const least = tabulate(d.length, (i) => LEAST_SPREAD * sigma * classical[i * (d.length + 1)]);
   return waldStatistic(d, spreadOf(solution, combinations, meat), least);
