@@ -41,6 +41,7 @@ export { blockDesign, perOutput, vector, type VectorTerms } from "./design/bases
 
 export type { CriterionOptions } from "./api/criteria.js";
 export type { Family, Loss } from "./solvers/reweighted/criterion.js";
+export { bisquare } from "./solvers/reweighted/losses/bisquare.js";
 export { huber } from "./solvers/reweighted/losses/huber.js";
 export { binomial } from "./solvers/reweighted/families/binomial.js";
 export { gamma } from "./solvers/reweighted/families/gamma.js";

@@ -62,6 +62,9 @@ function prepare(knots) {
     squaredScoresPass: { ...squaring(solution, 1), method: "qr" },
     laggedScoresPass: { ...scoring, lags: 3 },
     clusteredScoresPass: { ...scoring, ways: 1 },
+    valuesPass: { withInputs: true },
+    workingRowsPass: { preconditioner },
+    mallowsPass: { fences: [{ equation: 0, input: 0, centre: 0, radius: 0.5 }] },
     bracketPass: { low: 1, high: 1.001 },
     reweightingPass: {
       reference: preconditioner,

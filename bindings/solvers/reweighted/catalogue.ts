@@ -5,11 +5,13 @@ import type { Criterion } from "./criterion.js";
 import { binomial } from "./families/binomial.js";
 import { gamma } from "./families/gamma.js";
 import { poisson } from "./families/poisson.js";
+import { bisquare } from "./losses/bisquare.js";
 import { huber } from "./losses/huber.js";
 
 /** Each maker checks its argument as it would a caller's. */
 const MAKERS: Record<string, (description: never) => Criterion> = {
   huber: ({ k }) => huber(k),
+  bisquare: () => bisquare(),
   binomial: ({ link }) => binomial({ link }),
   poisson: () => poisson(),
   gamma: ({ link }) => gamma({ link }),

@@ -13,7 +13,7 @@ const EVERYTHING: Bracket = { low: -Infinity, high: Infinity };
 const FEW = 1024;
 
 /** A rule's responses in ascending order: all of them, or those of a sample if the rows are many. */
-export function* sortedSample(stage: Reweighting, rows: number): Task<Float64Array> {
+function* sortedSample(stage: Reweighting, rows: number): Task<Float64Array> {
   const [spans, all] = [sampleOf(rows, 0), () => askReweighted(stage, bracketPass, EVERYTHING)];
   const drawn = spans && (yield* onSample(spans, all()));
   return (drawn?.counts.observations ? drawn : yield* all()).state[1].values.sort();

@@ -22,6 +22,15 @@ export class RobustRules {
   readonly distance: Rule;
   /** A damping of 1 gives the weights ω, which always descend, and one near 0 gives Newton's step. Its sum is that of ρ. */
   readonly step: Rule;
+  /** Least squares with the weights ω. Its sum is that of ρ. */
+  readonly descent: Rule;
+  /** Its sums are those of ρ and ψt. */
+  readonly scaling: Rule;
+  /**
+   * Least squares with weights that fall as the power k of 1/t, which is 1 or 2, and reject no row. The latter are uneven
+   * about the fit, so that a level with two rows far apart does not rest between them.
+   */
+  readonly approach: Rule;
   /** Least squares on the rows with t ≤ 1. Its sum counts the others. */
   readonly exact: Rule;
   /** No step, on the weights of the reported covariance. Its sums are those of ρ, ψ², ψ′, ψ′² and ω. */
@@ -40,6 +49,9 @@ export class RobustRules {
       outside: "t > 1",
       inside: "w * (1 - outside)",
       kept: "w * omega",
+      moment: "psi * t",
+      near: "pmin(1 / t, 1)",
+      fading: `w * near * ifelse(k > 1, near * ${pooled ? 1 : "(1 + (y < fitted))"}, 1)`,
       psi2: "psi * psi",
       slope2: "slope * slope",
     });
@@ -47,6 +59,9 @@ export class RobustRules {
       pooled ? undefined : response;
     this.distance = { response: own.d };
     this.step = { weight: own.weight, response: unless(own.response), sums: [own.rho] };
+    this.descent = { weight: own.kept, sums: [own.rho] };
+    this.scaling = { sums: [own.rho, own.moment] };
+    this.approach = { weight: own.fading };
     this.exact = { weight: own.inside, sums: [own.outside] };
     this.final = {
       // A row that is rejected outright says nothing about the coefficients, wherever its x may lie.

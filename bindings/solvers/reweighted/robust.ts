@@ -1,20 +1,17 @@
 // M-estimates: the minimum of Σ ρ(d/s), where d is an observation's weighted distance from the fit.
 
 import { ROUNDOFF } from "../../core/error-model.js";
-import { scalingExponent } from "../../core/numbers.js";
 import type { Design } from "../../design/design.js";
-import { makeAffineMap } from "../../design/preconditioning/affine-map.js";
 import type { Bracket } from "../../passes/bracket.js";
 import type { Task } from "../../passes/pass.js";
-import { ROW } from "../../passes/reweighting.js";
 import type { Strategy } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
-import { conclude } from "./conclude.js";
+import { conclude, type Conclusion } from "./conclude.js";
 import { Criterion, type CriterionDescription } from "./criterion.js";
-import { medianOfChi } from "./chi.js";
+import { centredOnMedians } from "./medians.js";
 import { Newton, noConvergence, type Step } from "./newton.js";
-import { quantileOf, sortedSample } from "./order-statistics.js";
-import { prepare, rescaled } from "./prepare.js";
+import { quantileOf } from "./order-statistics.js";
+import { prepare, type Prepared } from "./prepare.js";
 import { type LossFormulas, RobustRules } from "./robust-rules.js";
 
 /** The median of |z| for a normal z, to the four digits that define Huber's scale. */
@@ -39,9 +36,9 @@ export interface LossDefinition {
   readonly redescends: boolean;
   /** Finds the estimate and its scale. */
   estimate(fit: Estimation): Task<Scaled>;
+  /** What takes that scale to the deviation of each of q > 1 normal outputs. */
+  consistency(q: number): number;
 }
-
-const Y = { response: ROW.y };
 
 const compiled = /* @__PURE__ */ new WeakMap<LossFormulas, RobustRules[]>();
 
@@ -55,6 +52,8 @@ export class Estimation {
     readonly k: number,
     /** A scale no larger than this is only the rounding of y. */
     readonly rounding: number,
+    /** For a curve, where a search may begin, the nearest to the rows first. */
+    readonly guesses: readonly Float64Array[],
   ) {}
 
   get design(): Design {
@@ -63,7 +62,7 @@ export class Estimation {
 
   /** The same on so many rows, for a task that `onSample` runs. */
   on(rows: number): Estimation {
-    return new Estimation(this.newton, this.rules, rows, this.k, this.rounding);
+    return new Estimation(this.newton, this.rules, rows, this.k, this.rounding, this.guesses);
   }
 
   *medianDistance(estimate: Float64Array, near?: Bracket): Task<number> {
@@ -132,15 +131,30 @@ export class Robust extends Criterion<"loss"> {
 
   /** @internal */
   *solve(design: Design, rows: number, strategy: Strategy): Task<Solution> {
-    const fit = yield* this.begin(design, rows, strategy);
-    const { newton, rules, k } = fit;
-    const { estimate, scale, error } = yield* this.definition.estimate(fit);
-    if (scale === 0) return yield* concludeExact(fit, estimate, strategy);
+    const prepared = yield* prepare(design, rows, strategy);
+    const centred = yield* centredOnMedians(prepared, rows, this.definition.redescends);
+    const { step, conclusion } = yield* this.estimate(new Newton(centred, strategy), rows);
+    const exact = conclusion.figures.scale === 0 ? step.stage : undefined;
+    return yield* conclude(step.reduction, strategy, conclusion, exact);
+  }
 
-    const last = yield* newton.step(newton.stage(estimate, rules.final, [scale, k]));
-    if (!last) throw noConvergence("its last step, which overflows");
-    const [objective, squares, slopes, slopeSquares, weights] = last.sums;
-    const { counts, rank } = last.reduction;
+  /** The estimate, as a last step on the weights of its covariance. */
+  private *estimate(
+    newton: Newton,
+    rows: number,
+    guesses: readonly Float64Array[] = [],
+  ): Task<Estimated> {
+    const { definition } = this;
+    const { design } = newton.preconditioner;
+    const [rules, { k }] = [this.rules(design), definition];
+    const fit = new Estimation(newton, rules, rows, k, roundingOf(newton.prepared), guesses);
+    const { estimate, scale, error } = yield* definition.estimate(fit);
+    if (scale === 0) return yield* fitExactRows(fit, estimate);
+
+    const step = yield* newton.step(newton.stage(estimate, rules.final, [scale, k]));
+    if (!step) throw noConvergence("its last step, which overflows");
+    const [objective, squares, slopes, slopeSquares, weights] = step.sums;
+    const { counts, rank } = step.reduction;
     const [n, q] = [counts.observations, counts.dimensions / counts.observations];
     const p = design.unknowns - rank.aliased.length;
     // Across its residual an observation has the curvature ω, and only along it ψ′.
@@ -151,57 +165,34 @@ export class Robust extends Criterion<"loss"> {
         slope ** 2;
     const weighted = rules.final.weight ? weights / n : 1;
     const spread = n * q > p ? Math.sqrt((weighted * squares) / (n * q - p)) : NaN;
-    return yield* conclude(last.reduction, strategy, {
-      figures: {
-        iterations: newton.iterations,
-        objective,
-        scale: scale * deviationOver(design.outputs),
-      },
-      noise: (kappa * scale * spread) / slope,
-      error,
-    });
-  }
-
-  /** y is measured from its median and by its own spread, which no outlier can move. */
-  private *begin(design: Design, rows: number, strategy: Strategy): Task<Estimation> {
-    const prepared = yield* prepare(design, rows, strategy);
-    let { preconditioner } = prepared;
-    let size = Math.max(
-      ...prepared.statistics.outputs.map(({ mean, deviation }) => Math.hypot(mean, deviation)),
-    );
-    if (design.outputs === 1) {
-      const stage = { reference: preconditioner, estimate: new Float64Array(), rule: Y };
-      const sorted = yield* sortedSample(stage, rows);
-      const [low, median, high] = [1, 2, 3].map((k) => sorted[(k * sorted.length) >> 2]);
-      size = Math.max(-low, high) || size;
-      const centre = preconditioner.constants.length > 0 ? median : 0;
-      const spread = Math.max(high - centre, centre - low) || size;
-      preconditioner = rescaled(preconditioner, [makeAffineMap(scalingExponent(spread), centre)]);
-    }
-    const newton = new Newton({ ...prepared, preconditioner }, strategy);
-    const rounding =
-      (16 * ROUNDOFF * size * prepared.statistics.outputs[0].mass) /
-      Math.sqrt(prepared.observations);
-    return new Estimation(newton, this.rules(design), rows, this.definition.k, rounding);
+    const figures = {
+      iterations: newton.iterations,
+      objective,
+      scale: q > 1 ? scale * definition.consistency(q) : scale,
+    };
+    return { step, conclusion: { figures, noise: (kappa * scale * spread) / slope, error } };
   }
 }
 
-/** What takes a scale, which comes from the median distance, to the deviation of each of q normal outputs. */
-export function deviationOver(q: number): number {
-  return q > 1 ? MAD / medianOfChi(q) : 1;
+interface Estimated {
+  readonly step: Step;
+  readonly conclusion: Conclusion;
+}
+
+/** The weighted distance that the rounding of a typical y accounts for. */
+function roundingOf({ statistics, observations }: Prepared): number {
+  const sizes = statistics.outputs.map(
+    ({ mean, deviation, mass }) => Math.hypot(mean, deviation) * (mass / Math.sqrt(observations)),
+  );
+  return 16 * ROUNDOFF * Math.hypot(...sizes);
 }
 
 /** Least squares on the rows that fit to within rounding. */
-function* concludeExact(
-  fit: Estimation,
-  estimate: Float64Array,
-  strategy: Strategy,
-): Task<Solution> {
+function* fitExactRows(fit: Estimation, estimate: Float64Array): Task<Estimated> {
   const { newton, rules, rounding } = fit;
   const reach = Math.max(1024 * (yield* fit.medianDistance(estimate)), 1024 * rounding);
-  const stage = newton.stage(estimate, rules.exact, [reach || Number.MIN_VALUE, 0]);
-  const last = yield* newton.step(stage);
-  if (!last) throw noConvergence("its last step, which overflows");
+  const step = yield* newton.step(newton.stage(estimate, rules.exact, [reach || 2 ** -1022, 0]));
+  if (!step) throw noConvergence("its last step, which overflows");
   const figures = { iterations: newton.iterations, objective: NaN, scale: 0 };
-  return yield* conclude(last.reduction, strategy, { figures, noise: 0, error: last.noise }, stage);
+  return { step, conclusion: { figures, noise: 0, error: step.noise } };
 }

@@ -4,7 +4,7 @@ import { NumericalError } from "../../core/errors.js";
 import { ask, inTurn, type Pass, relay, type Result, type Task } from "../../passes/pass.js";
 import { type Reweighting, reweightingPass } from "../../passes/reweighting.js";
 import type { Reading, Span } from "../../passes/tiles/reader.js";
-import { sample } from "../linear/sampling.js";
+import { firstFault, sample } from "../linear/sampling.js";
 
 /** A pass over the reweighted rows, with the sums of the rule. */
 export function askReweighted<Args, State>(
@@ -34,6 +34,20 @@ const [SHARE, FEWEST, ROWS_PER_TERM, RUNS] = [1 / 48, 4096, 64, 128];
 export function sampleOf(rows: number, terms: number): Span[] | null {
   const size = Math.max(SHARE * rows, FEWEST, ROWS_PER_TERM * terms);
   return rows > 4 * size ? sample(rows, size, RUNS) : null;
+}
+
+/** A pass over about so many of the rows that count, or over all if they are not many more. */
+export function* askSome<Args, State>(
+  pass: Pass<Args, State>,
+  args: Args,
+  rows: number,
+  wanted: number,
+): Task<Result<State>> {
+  for (let size = wanted; rows > 2 * size; size *= 2) {
+    const result = yield* firstFault(ask(pass, args, { spans: sample(rows, size, RUNS) }));
+    if (result.counts.observations >= 0.75 * wanted) return result;
+  }
+  return yield* ask(pass, args);
 }
 
 /** Null if the task fails there. A sample proves nothing, and any fault in it will be met again among all the rows. */

@@ -3,6 +3,7 @@
 
 import { count, show } from "../../../core/errors.js";
 import type { Task } from "../../../passes/pass.js";
+import { medianOfChi } from "../chi.js";
 import type { Loss } from "../criterion.js";
 import { noConvergence } from "../newton.js";
 import { dampingAfter, type Estimation, MAD, Robust, type Scaled, TOLERANCE } from "../robust.js";
@@ -59,7 +60,7 @@ function* balance(fit: Estimation, start: Scaled, tolerance: number, damping = 1
 
 /** From the side of least squares, as R's `rlm` comes. */
 function* fromAbove(fit: Estimation, tolerance: number): Task<Scaled> {
-  const estimate = new Float64Array(fit.design.unknowns);
+  const estimate = fit.guesses[0] ?? new Float64Array(fit.design.unknowns);
   const scale = 8 * ((yield* fit.medianDistance(estimate)) || fit.rounding / Number.EPSILON);
   return scale > 0
     ? yield* balance(fit, { estimate, scale, error: 0 }, tolerance)
@@ -88,5 +89,6 @@ export function huber(k = 1.345): Loss {
     formulas: FORMULAS,
     redescends: false,
     estimate,
+    consistency: (q) => MAD / medianOfChi(q),
   });
 }
