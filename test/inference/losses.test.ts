@@ -16,7 +16,7 @@ const data = {
   w: column((i) => 1 + (i % 3) / 2),
 };
 
-/** Each has its argument, the loss of a residual r of weight w at the scale s, and any weight ω at t = √w·|r|/s. */
+/** Each has any arguments, the loss of a residual r of weight w at the scale s, and any weight ω at t = √w·|r|/s. */
 const LOSSES = {
   huber: {
     rho: (r, w, s, d = Math.abs(r) * Math.sqrt(w), psi = Math.min(d, 1.345 * s)) =>
@@ -28,14 +28,14 @@ const LOSSES = {
       ((c * c) / 6) * (1 - Math.max(1 - (w * r * r) / (c * c), 0) ** 3),
     omega: (t) => Math.max(1 - (t / 4.685061) ** 2, 0) ** 2,
   },
-  quantile: { argument: 0.3, rho: (r, w) => w * r * (0.3 - (r < 0)) },
+  quantile: { args: [0.3], rho: (r, w) => w * r * (0.3 - (r < 0)) },
   absolute: { rho: (r, w) => w * Math.abs(r) },
   minimax: { rho: (r, w) => w * Math.abs(r) },
 };
 
 describe.each(Object.keys(LOSSES).filter((name) => name in gramfit))("%s", (name) => {
-  const { argument, rho, omega } = LOSSES[name];
-  const options = { loss: gramfit[name](argument), weights: "w" };
+  const { args = [], rho, omega } = LOSSES[name];
+  const options = { loss: gramfit[name](...args), weights: "w" };
   const fitted = fit("y ~ x + z", data, options);
   const model = Fit.fromJSON(JSON.stringify(fitted));
   const residualsOf = (own) => own.predict(data).map((value, i) => data.y[i] - value);
