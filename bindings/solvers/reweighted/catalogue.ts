@@ -6,6 +6,7 @@ import type { Criterion } from "./criterion.js";
 import { binomial } from "./families/binomial.js";
 import { gamma } from "./families/gamma.js";
 import { poisson } from "./families/poisson.js";
+import { bisquare } from "./losses/bisquare.js";
 import { huber } from "./losses/huber.js";
 
 /** Each maker checks its argument as it would a caller's. */
@@ -14,6 +15,7 @@ const MAKERS: Record<string, (description: never) => Criterion> = {
   quantile: ({ tau }) => quantile(tau),
   absolute: () => absolute(),
   minimax: () => minimax(),
+  bisquare: () => bisquare(),
   binomial: ({ link }) => binomial({ link }),
   poisson: () => poisson(),
   gamma: ({ link }) => gamma({ link }),
