@@ -86,7 +86,12 @@ const robust = (
  * Three columns, n/10 workers and m firms, and perhaps 20 years. That share of the rows is at any firm, and the
  * rest at their worker's own.
  */
-const absorbed = (name: string, sizes: string, moving: number, years = false): Case =>
+const absorbed = (
+  name: string,
+  sizes: string,
+  moving: number,
+  { years = false, counts = false } = {},
+): Case =>
   entry(`absorb, ${name}`, sizes, ({ n, m, random }) => {
     const [{ X, y }, homes] = [
       plane({ n, m: 3, random }),
@@ -101,23 +106,30 @@ const absorbed = (name: string, sizes: string, moving: number, years = false): C
       firm,
       ...(years && { year: vector(n, () => random.integer(1, 20)) }),
     };
+    // Counts are geometric, and so more dispersed than Poisson's, as real ones are.
+    const outcome = (value: number, effect: number): number =>
+      counts
+        ? Math.floor(-Math.log(1 - random.uniform()) * Math.exp(value / 4 + effect))
+        : value + effect;
     const data = {
       ...columnsOf(X),
       ...factors,
-      y: y.map((value, i) => value + Math.sin(worker[i]) + Math.cos(firm[i])),
+      y: y.map((value, i) => outcome(value, Math.sin(worker[i]) + Math.cos(firm[i]))),
     };
     const names = Object.keys(factors);
     const formula = `y ~ x0 + x1 + x2 | ${names.join(" + ")}`;
+    const [peer, family] = counts ? ["fepois", g.poisson()] : ["feols"];
     const code = `library(fixest); d <- data.frame(y, x0, x1, x2, ${names.map((own) => `${own} = as.integer(${own})`)})
-      f <- feols(${formula}, d, cluster = ~worker, notes = FALSE); c(coef(f), se(f))`;
+      f <- ${peer}(${formula}, d, cluster = ~worker, notes = FALSE); c(coef(f), se(f))`;
     const work: Work = () => {
       const { coefficients, standardErrors } = g.fit(formula, data, {
+        family,
         standardErrors: { cluster: "worker" },
       });
       return [...coefficients, ...standardErrors];
     };
-    // It stops once the effects change by less than 1e-6.
-    return [work, { ...R("fixest feols", data, code), digits: 6 }];
+    // It stops once the effects change by less than 1e-6, and fepois takes its errors from the weights of the step before.
+    return [work, { ...R(`fixest ${peer}`, data, code), digits: counts ? 4 : 6 }];
   });
 
 /** The plain fit by another way in. */
@@ -189,7 +201,9 @@ export const LINEAR: Case[] = [
   }),
   absorbed("levels mix freely", "1000x10 1e6x1000>2 4e6x1e5", 1),
   absorbed("5% of rows link", "1e6x1000>2", 0.05),
-  absorbed("three factors", "1e6x1000", 0.05, true),
+  absorbed("three factors", "1e6x1000", 0.05, { years: true }),
+  absorbed("Poisson, levels mix freely", "1000x10 1e6x1000>1", 1, { counts: true }),
+  absorbed("Poisson, 5% of rows link", "1e6x1000>1", 0.05, { counts: true }),
   entry("slope for each level", "1e6x1000", (draw) => {
     const [{ x0, level }, y] = grouped(draw);
     const basis = g.tensor(g.on("x0", g.affine()), g.on("level", g.categorical()));

@@ -72,13 +72,16 @@ export function fitAbsorbing(
     batch: given,
   } = readArguments(table.name, table, y, options, defaults);
   const { basis, metric, penalised } = specification;
+  const { criterion } = strategy;
   const kind = estimator?.kind;
   const conflict =
     (basis.kind === "vector" && "a vector basis") ||
     (metric && "metric") ||
     (given.blocks && "weightBlocks or covariances") ||
     (penalised && "ridge") ||
-    strategy.criterion?.option ||
+    (criterion &&
+      !criterion.solveAbsorbed &&
+      `${criterion.option} ${criterion.description.name}()`) ||
     ((kind === "hc2" || kind === "hc3") && `standardErrors "${kind}". Use "hc1".`);
   if (conflict) throw new TypeError(`absorb cannot be combined with ${conflict}`);
   const [names, x] = readFactors(absorb, table, given.x);
@@ -92,5 +95,8 @@ export function fitAbsorbing(
   const own = shared
     ? { ...strategy, estimator: { kind: "cluster" as const, names: clusters } }
     : strategy;
-  return scoped(() => fitAbsorbed(new Reader(design, batch), own));
+  return scoped(() => {
+    const reader = new Reader(design, batch);
+    return criterion?.solveAbsorbed?.(reader, own) ?? fitAbsorbed(reader, own);
+  });
 }

@@ -98,6 +98,8 @@ export class Fit<S extends Statistic = Unstated> {
   declare readonly nullDeviance?: number;
   declare readonly dispersion?: number;
   declare readonly logLikelihood?: number;
+  /** With `poisson()` and absorbed factors, the rows that are left out because the effects alone fit their zeros exactly. */
+  declare readonly separated?: number;
 
   /** The steps that an iterative fit took on all its rows. */
   declare readonly iterations?: number;

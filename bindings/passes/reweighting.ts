@@ -50,6 +50,8 @@ export interface Reweighting {
   /** That of the estimate. A later pass may have another. */
   readonly reference: Preconditioner;
   readonly estimate: Float64Array;
+  /** If it goes on with absorbed effects, where those of each factor start. */
+  readonly effects?: readonly number[];
   readonly rule: Rule;
   readonly scalars?: readonly number[];
 }
@@ -66,14 +68,33 @@ function tapeOf(rule: Rule): Tape {
 }
 
 function fittedValuesOf(reader: Reader, { reference, estimate }: Reweighting): FittedValues {
+  const { unknowns: m } = reader.design;
   const none = new Float64Array();
   return FittedValues.of(reader, {
     preconditioner: reference,
-    working: estimate,
-    coefficients: new Float64Array(estimate.length),
+    working: estimate.subarray(0, m),
+    coefficients: new Float64Array(m),
     varianceFactor: none,
     selectedInverse: reader.design.storage === "sparse" ? none : null,
     nullVectors: none,
+  });
+}
+
+/** The absorbed factors are the last inputs. */
+function addEffects(
+  { tile, inputs }: Reader,
+  { reference, estimate, effects = [] }: Reweighting,
+  fitted: Vector,
+): void {
+  const unit = 1 / reference.outputs[0].scale;
+  effects.forEach((start, f) => {
+    const [memory, codes, to] = [
+      heap,
+      inputs[0][inputs[0].length - effects.length + f] >>> 3,
+      fitted >>> 3,
+    ];
+    for (let i = 0, { rows } = tile; i < rows; i++)
+      memory[to + i] += unit * estimate[start + (memory[codes + i] | 0)];
   });
 }
 
@@ -95,7 +116,7 @@ function measurer({ blocks, tile }: Reader, scale: number, out: Vector): (r: Pan
   };
 }
 
-function checkRange(
+export function checkRange(
   { tile, batch }: Reader,
   { low, high, expectation }: Required<Rule>["range"],
 ): void {
@@ -139,7 +160,7 @@ export const reweightingPass: Pass<Reweighting, Float64Array> = {
     return {
       visit(rows) {
         if (rule.range) checkRange(reader, rule.range);
-        fitted?.compute(rows);
+        if (fitted) addEffects(reader, args, fitted.compute(rows).at);
         if (fitted && measure) measure(fitted.residuals(rows));
         program(rows, scalars);
         let k = 0;

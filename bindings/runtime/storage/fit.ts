@@ -159,6 +159,7 @@ function restoreFigures(saved: JsonReader, terms: number): Figures {
     nullDeviance: (own) => own.number(),
     dispersion: (own) => own.number(),
     logLikelihood: (own) => own.number(),
+    separated: (own) => own.integer(),
     active: (own) => own.list().map((entry) => entry.integer(0, terms - 1)),
   };
   const present = Object.entries(readers).filter(([key]) => saved.get(key).value !== undefined);
@@ -171,7 +172,7 @@ function restoreAbsorbed(saved: JsonReader, solution: Solution): Absorbed {
   const width = vectorsOf(solution).length;
   const tables = saved.get("tables").list(sizes.length);
   return new Absorbed(
-    tables.map((table, f) => table.numbers(sizes[f] * width)),
+    tables.map((table, f) => table.statistics(sizes[f] * width)),
     saved.get("intercepts").statistics(design.outputs),
     saved.get("tolerance").finite(),
   );

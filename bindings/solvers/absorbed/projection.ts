@@ -123,8 +123,12 @@ export class Projection {
     this.diagonal = { pivots, entries: [] };
   }
 
-  /** Improves x until each column's fitted values err by about its tolerance, in the weighted norm. */
-  solve(b: LevelTable, x: LevelTable, tolerances: ArrayLike<number>): void {
+  /**
+   * Improves x until each column's fitted values err by about its tolerance, in the weighted norm.
+   *
+   * @param faint The share of all the weight below which a link calls for the factor at once.
+   */
+  solve(b: LevelTable, x: LevelTable, tolerances: ArrayLike<number>, faint = FAINT): void {
     const { cells, width, totals } = this;
     const n = cells.size * width;
     if (n === 0) {
@@ -141,7 +145,7 @@ export class Projection {
 
       let step = 0;
       for (let previous = Infinity, least = Infinity; ; step++) {
-        if (!this.factor && (step === DIAGONAL_STEPS || this.lightest < FAINT * this.weight))
+        if (!this.factor && (step === DIAGONAL_STEPS || this.lightest < faint * this.weight))
           [this.factor, previous] = [this.factorise(), Infinity];
         solveLdl(this.factor ?? this.diagonal, width, view(r, n), view(z, n));
         const energy = dot(n, r, z);

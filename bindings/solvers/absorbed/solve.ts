@@ -17,39 +17,41 @@ import { estimates, factorColumns, type Reduction, type Strategy } from "../line
 import type { Solution } from "../linear/report.js";
 import { withSamples } from "../linear/sampling.js";
 import { solve } from "../linear/solve.js";
-import { withErrors } from "../linear/standard-errors.js";
+import type { Prepared } from "../reweighted/prepare.js";
 import { Absorbed, vectorsOf } from "./absorbed.js";
-import { withClusteredErrors } from "./clusters.js";
 import { Links } from "./links.js";
-import { gatherObservations } from "./observations.js";
+import { batchOf, gatherObservations, type Observations } from "./observations.js";
+import { withinErrors } from "./sandwiches.js";
 import { Within, withConstant } from "./within.js";
+
+/** The working columns for the observations of the caller's reader. */
+export function prepareAbsorbed(given: Reader, observations: Observations): Prepared {
+  const { design, batch } = given;
+  const statistics = run(withSamples(design, batch.x.rows, observations.statistics), given);
+  const reader = new Reader(design, batchOf(observations));
+  const preconditioner = finalised(reader, Preconditioner.choose(design, statistics));
+  return { preconditioner, statistics, observations: observations.counts.observations };
+}
 
 /** The whole of a fit whose design has absorbed factors. It allocates. */
 export function fitAbsorbed(given: Reader, { estimator, ...strategy }: Strategy): Solution {
-  const { design, batch } = given;
-  const observations = gatherObservations(given);
+  const { design } = given;
+  const observations = gatherObservations(given, { ...strategy, estimator });
   const { counts } = observations;
-  const statistics = run(withSamples(design, batch.x.rows, observations.statistics), given);
-  const reader = new Reader(design, observations.batch);
-  const preconditioner = finalised(reader, Preconditioner.choose(design, statistics));
+  const { preconditioner, statistics } = prepareAbsorbed(given, observations);
+  const reader = new Reader(design, batchOf(observations));
   const links = new Links(observations.factors);
   const within = new Within(reader, preconditioner, links, observations.weights);
   const reduction = within.reduce(strategy, counts);
 
   // With no terms there is nothing to refine.
   const left = { ...counts, dimensions: counts.dimensions - links.rank };
-  let slopes = run(solve({ ...reduction, counts: left }, strategy, design.unknowns > 0), reader);
+  const classical = run(
+    solve({ ...reduction, counts: left }, strategy, design.unknowns > 0),
+    reader,
+  );
+  const slopes = withinErrors(classical, estimator, observations, links.rank);
   const { degreesOfFreedom } = slopes;
-  const parameters = slopes.parameters + links.rank;
-  if (estimator?.kind === "cluster") slopes = withClusteredErrors(slopes, estimator, observations);
-  else {
-    // Lags count rows in the caller's order.
-    const sample = { observations: counts.dimensions, parameters, degreesOfFreedom };
-    slopes = run(
-      withErrors(slopes, estimator, sample),
-      estimator?.kind === "lags" ? given : reader,
-    );
-  }
 
   // A cautious count may leave no degree of freedom where the fit is not exact.
   const unknown = degreesOfFreedom === 0 && links.factors.length > 2;
@@ -62,7 +64,7 @@ export function fitAbsorbed(given: Reader, { estimator, ...strategy }: Strategy)
     ...slopes,
     preconditioner,
     counts,
-    parameters,
+    parameters: slopes.parameters + links.rank,
     constants: 1,
     residualSumOfSquares: slopes.residualSumOfSquares.map((sum) => (unknown ? NaN : sum)),
     rSquared: unexplained.map((share) => 1 - share),
@@ -109,7 +111,11 @@ function projectionError(reduction: Reduction, leftover: number): number {
 const SLACK = 16;
 
 /** Combines the columns' effects as each vector combines the columns. */
-function absorbedBy(links: Links, { effects, projection }: Within, solution: Solution): Absorbed {
+export function absorbedBy(
+  links: Links,
+  { effects, projection }: Pick<Within, "effects" | "projection">,
+  solution: Solution,
+): Absorbed {
   const { design, equations } = solution.preconditioner;
   const { unknowns: m, responses } = design;
   // A row's leverage is at most 1, and there its null vectors are within their bounds.

@@ -58,22 +58,27 @@ export class Within {
   readonly projection: Projection;
   /** A bound on the share of any column's norm that lay in the span of the factors when it was last factored. */
   leftover = Infinity;
+  /** For each column, the norm of the effects that the first round found. */
+  fitted: Float64Array = new Float64Array();
   /** Whether three factors could depend on each other over the heavy rows alone. */
-  private readonly deceptive: boolean;
+  private deceptive = false;
   /** Compensated while they are summed. Then the first half has the sums, and the second their correction. */
   private readonly sums: LevelTable;
 
-  /** The reader has the observations of the links, in their order. */
+  /**
+   * The reader has the observations of the links, in their order.
+   *
+   * @param start A table of effects to start from, such as those under similar weights.
+   */
   constructor(
     private readonly reader: Reader,
     private readonly plain: Preconditioner,
-    links: Links,
-    weights: Float64Array | null,
+    private readonly links: Links,
+    private readonly weights: Float64Array | null,
+    private readonly start: ArrayLike<number> = [],
   ) {
     const { factors, cells } = links;
     const scale = 2 ** -plain.weightExponent;
-    this.deceptive = weights !== null && factors.length > 2 && isGraded(weights);
-    if (weights && this.deceptive && !links.areResolved(weights, scale)) throw noConvergence();
     const { columns, outputs } = reader.design;
     const sizes = factors.map(({ size }) => size);
     const { levels, width } = (this.effects = new Effects(
@@ -85,24 +90,26 @@ export class Within {
     this.projection = new Projection(cells, width, weights, scale);
   }
 
+  /** The reduction of columns that keep about that share of their effects. Nothing vouches for it, and faint links may go unnoticed. */
+  sketch(strategy: Strategy, counts: RowCounts, slack: number): Reduction {
+    return this.factor(strategy, counts, this.begin(slack, 0))[0];
+  }
+
   /** The reduction of the within columns, once they are as precise as it shows that they must be. */
   reduce(strategy: Strategy, counts: RowCounts): Reduction {
-    const { reader, plain, effects } = this;
-    const { design, equations, outputs, weightExponent } = plain;
-    const preconditioner = new Preconditioner(design, equations, outputs, weightExponent, effects);
-    const method = strategy.method === "cholesky" ? "cholesky" : "qr";
-    const [explained] = this.correct(() => this.sum(), 0);
+    const { plain, effects, links, weights } = this;
+    this.deceptive = weights !== null && links.factors.length > 2 && isGraded(weights);
+    if (weights && this.deceptive && !links.areResolved(weights, 2 ** -plain.weightExponent))
+      throw noConvergence();
+    const explained = this.begin(0);
     // So few steps as the diagonal is allowed keep track of their own residual.
     let leftover = this.projection.factor ? Infinity : 4 * this.projection.gain;
     for (let round = 0; round < MAX_ROUNDS; round++) {
-      const { state } = run(ask(factorPass, { preconditioner, method }), reader);
-      const factor = makeFactor(method, design.shape, state as Float64Array);
-      const cancelling = this.measure(factor, explained);
-      const reduction = finalReduction({ preconditioner, factor, counts }, strategy);
+      const [reduction, cancelling] = this.factor(strategy, counts, explained);
       const [before, precision] = [leftover, this.precisionFor(reduction)];
       this.leftover = leftover;
       if (round > 0 || leftover > precision) {
-        [, leftover] = this.correct(() => this.sumWithin(), precision / 4);
+        leftover = this.refine(precision / 4);
         this.leftover = Math.max(leftover, precision);
       }
       const stalled = round > 0 && leftover <= COARSEST && leftover > before / 2;
@@ -111,6 +118,40 @@ export class Within {
       break;
     }
     throw noConvergence();
+  }
+
+  /** Also returns by how much effects exceed their column. */
+  private factor(
+    strategy: Strategy,
+    counts: RowCounts,
+    explained: Float64Array,
+  ): [Reduction, number] {
+    const preconditioner = less(this.plain, this.effects);
+    const method = strategy.method === "cholesky" ? "cholesky" : "qr";
+    const { state } = run(ask(factorPass, { preconditioner, method }), this.reader);
+    const factor = makeFactor(method, preconditioner.design.shape, state as Float64Array);
+    const cancelling = this.measure(factor, explained);
+    return [finalReduction({ preconditioner, factor, counts }, strategy), cancelling];
+  }
+
+  /** The first round, which may leave a share of the effects. Returns about how large they are for each column. */
+  private begin(slack: number, faint?: number): Float64Array {
+    const [sizes, step] = this.total(() => this.sum());
+    view(step, this.start.length).set(this.start);
+    // What cancels from the start leaves its rounding behind.
+    const started = this.products(step, step, 1);
+    const gain = Math.max(this.projection.gain, slack);
+    this.fitted = this.correct(step, (k) => gain * Math.max(sizes[k], started[k]), faint);
+    return sizes;
+  }
+
+  /** A later round, to within a share of each column's norm. Returns the largest share that it moved. */
+  private refine(share: number): number {
+    const { norms } = this.effects;
+    const [sizes, step] = this.total(() => this.sumWithin());
+    const { gain } = this.projection;
+    const moved = this.correct(step, (k) => Math.max(gain * sizes[k], share * norms[k]));
+    return norms.reduce((most, norm, k) => Math.max(most, norm && moved[k] / norm), 0);
   }
 
   /** The first round's sums, of the columns as they are. */
@@ -147,13 +188,10 @@ export class Within {
     });
   }
 
-  /**
-   * Corrects the effects to within a share of each column's norm. Returns about how much they had left to explain of
-   * each, and the largest share that they moved.
-   */
-  private correct(sum: () => void, share: number): [Float64Array, number] {
-    const { effects, projection, sums } = this;
-    const { levels, width, norms } = effects;
+  /** Takes the sums. Returns about how much they leave to explain of each column, and a table of zeros. */
+  private total(sum: () => void): [Float64Array, LevelTable] {
+    const { effects, sums } = this;
+    const { levels, width } = effects;
     const n = levels * width;
     view(sums, 2 * n).fill(0);
     scoped(sum);
@@ -163,14 +201,21 @@ export class Within {
       memory[at + i] = memory[from] + memory[from + 2];
     }
     view(step, n).fill(0);
-    const sizes = this.products(sums, sums, -1);
-    const tolerances = sizes.map((size, k) =>
-      k < norms.length ? Math.max(projection.gain * size, share * norms[k]) : IGNORED,
-    );
-    projection.solve(sums, step, tolerances);
+    return [this.products(sums, sums, -1), step];
+  }
+
+  /** Solves for the step that the sums call for, and takes it. Returns its norm for each column. */
+  private correct(
+    step: LevelTable,
+    tolerance: (k: number) => number,
+    faint?: number,
+  ): Float64Array {
+    const { effects, projection, sums } = this;
+    const { width, norms } = effects;
+    const tolerances = tabulate(width, (k) => (k < norms.length ? tolerance(k) : IGNORED));
+    projection.solve(sums, step, tolerances, faint);
     effects.add(step);
-    const moved = this.products(sums, step, 0);
-    return [sizes, norms.reduce((most, norm, k) => Math.max(most, norm && moved[k] / norm), 0)];
+    return this.products(sums, step, 0);
   }
 
   /** For each column of two tables, √|Σ Wᵖ·a·b| over the levels, whose weights are W. */
@@ -220,6 +265,12 @@ export class Within {
     const rowwise = ROWWISE * (lightest / weight) ** (this.deceptive ? 1 : 1 / 2);
     return Math.max(Math.min(SECOND_ORDER * least, factor || this.deceptive ? rowwise : 1), FINEST);
   }
+}
+
+/** The same working columns and outputs, less some effects. */
+export function less(plain: Preconditioner, effects: Effects): Preconditioner {
+  const { design, equations, outputs, weightExponent } = plain;
+  return new Preconditioner(design, equations, outputs, weightExponent, effects);
 }
 
 /** Some numbers for the working columns, with one more in the place of the constant that their basis gave up. */

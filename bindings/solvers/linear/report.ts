@@ -85,6 +85,7 @@ export interface Figures {
   readonly nullDeviance?: number;
   readonly dispersion?: number;
   readonly logLikelihood?: number;
+  readonly separated?: number;
 }
 
 export function isNonlinear({ preconditioner }: Solution): boolean {

@@ -1,5 +1,6 @@
 import type { Design } from "../../design/design.js";
 import type { Task } from "../../passes/pass.js";
+import type { Reader } from "../../passes/tiles/reader.js";
 import type { Strategy } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
 
@@ -27,6 +28,9 @@ export abstract class Criterion<Option extends "loss" | "family" = "loss" | "fam
 
   /** @internal The whole of a fit to rows that can be read as often as needed. */
   abstract solve(design: Design, rows: number, strategy: Strategy): Task<Solution>;
+
+  /** @internal The same for a design with absorbed factors, if it takes them. It allocates. */
+  solveAbsorbed?(given: Reader, strategy: Strategy): Solution;
 }
 
 export type Loss = Criterion<"loss">;

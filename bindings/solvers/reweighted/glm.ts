@@ -14,7 +14,7 @@ import { Criterion, type CriterionDescription } from "./criterion.js";
 import { type FamilyDefinition, Likelihood } from "./likelihood.js";
 import { Newton, type Scheme, type Step } from "./newton.js";
 import { nullDeviance } from "./null-deviance.js";
-import { prepare, rescaled } from "./prepare.js";
+import { prepare, type Prepared, rescaled } from "./prepare.js";
 import { checkSeparation } from "./separation.js";
 import { onSample, reweighted, sampleOf } from "./stages.js";
 
@@ -48,43 +48,65 @@ export class Glm extends Criterion<"family"> {
   *solve(design: Design, rows: number, strategy: Strategy): Task<Solution> {
     const likelihood = this.likelihood(strategy.offset === true);
     const prepared = yield* prepare(design, rows, strategy);
-    const { preconditioner, statistics } = prepared;
-    const [{ mean, mass }] = statistics.outputs;
-    const { unit, weight } = likelihood.typical(mean);
-    const outputs = [makeAffineMap(scalingExponent(unit), 0)];
-    const scaled = rescaled(preconditioner, outputs, scalingExponent(mass * Math.sqrt(weight)));
-    const newton = new Newton({ ...prepared, preconditioner: scaled }, strategy);
+    const newton = new Newton(scaledFor(likelihood, prepared), strategy);
 
     const spans = sampleOf(rows, design.unknowns);
     const pilot = spans && (yield* onSample(spans, maximise(newton, likelihood, null, ROUGH)));
     const trusted = pilot?.reduction.rank.aliased.length === 0 ? pilot.next : null;
     newton.iterations = 0;
-    const last = yield* maximise(newton, likelihood, trusted, TOLERANCE);
+    const last = yield* maximise(newton, likelihood, trusted);
 
-    const { counts } = last.reduction;
-    const totals = likelihood.totalsOf(last);
-    const freedom = counts.dimensions - (design.unknowns - last.reduction.rank.aliased.length);
-    const known = !this.definition.dispersed || strategy.estimator?.kind === "known";
-    const dispersion = known ? 1 : freedom > 0 ? totals.pearson / freedom : NaN;
-    const solution = yield* conclude(last.reduction, strategy, {
-      figures: {
-        iterations: newton.iterations,
-        deviance: totals.deviance,
-        nullDeviance: yield* nullDeviance(newton, likelihood, totals, counts),
-        dispersion,
-        logLikelihood: this.definition.logLikelihood(totals, counts.weightSum),
-      },
-      noise: Math.sqrt(dispersion),
-      normal: known,
-      error: Math.max(last.noise, Math.min(last.length, TOLERANCE * Math.sqrt(dispersion || 1))),
-    });
+    const solution = yield* concludeMaximum(newton, likelihood, last, strategy);
     if (!strategy.estimator) return solution;
     const stage = newton.stage(last.next, likelihood.fisher);
-    const robust = yield* scopedSteps(reweighted(stage, withErrors(solution, strategy.estimator)));
-    return known && robust.errors
-      ? { ...robust, errors: { ...robust.errors, degreesOfFreedom: Infinity } }
-      : robust;
+    return withOwnTests(
+      yield* scopedSteps(reweighted(stage, withErrors(solution, strategy.estimator))),
+    );
   }
+}
+
+/** With the scales of η and of the working weights, in place of those of y and of the caller's. */
+export function scaledFor(likelihood: Likelihood, prepared: Prepared): Prepared {
+  const [{ mean, mass }] = prepared.statistics.outputs;
+  const { unit, weight } = likelihood.typical(mean);
+  const outputs = [makeAffineMap(scalingExponent(unit), 0)];
+  const exponent = scalingExponent(mass * Math.sqrt(weight));
+  return { ...prepared, preconditioner: rescaled(prepared.preconditioner, outputs, exponent) };
+}
+
+/** The solution at the last step, with the classical standard errors. */
+export function* concludeMaximum(
+  newton: Newton,
+  likelihood: Likelihood,
+  last: Step,
+  strategy: Strategy,
+): Task<Solution> {
+  const { definition } = likelihood;
+  const { counts, rank, preconditioner } = last.reduction;
+  const totals = likelihood.totalsOf(last);
+  const freedom = counts.dimensions - (preconditioner.design.unknowns - rank.aliased.length);
+  const known = !definition.dispersed || strategy.estimator?.kind === "known";
+  const dispersion = known ? 1 : freedom > 0 ? totals.pearson / freedom : NaN;
+  return yield* conclude(last.reduction, strategy, {
+    figures: {
+      iterations: newton.iterations,
+      deviance: totals.deviance,
+      nullDeviance: yield* nullDeviance(newton, likelihood, totals, counts),
+      dispersion,
+      logLikelihood: definition.logLikelihood(totals, counts.weightSum),
+    },
+    noise: Math.sqrt(dispersion),
+    normal: known,
+    error: Math.max(last.noise, Math.min(last.length, TOLERANCE * Math.sqrt(dispersion || 1))),
+  });
+}
+
+/** Where the classical tests are by the normal distribution, so are those of a sandwich. */
+export function withOwnTests(solution: Solution): Solution {
+  const { errors, scatter } = solution;
+  return errors && scatter?.degreesOfFreedom === Infinity
+    ? { ...solution, errors: { ...errors, degreesOfFreedom: Infinity } }
+    : solution;
 }
 
 /** The first step from an estimate, or else from each row's own y, as R starts. */
@@ -113,11 +135,11 @@ function* begin(newton: Newton, likelihood: Likelihood, start: Float64Array | nu
   );
 }
 
-function* maximise(
+export function* maximise(
   newton: Newton,
   likelihood: Likelihood,
-  start: Float64Array | null,
-  tolerance: number,
+  start: Float64Array | null = null,
+  tolerance = TOLERANCE,
 ): Task<Step> {
   const { canonical, dispersed } = likelihood.definition;
   let slow = 0;

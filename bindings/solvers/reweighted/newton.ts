@@ -60,7 +60,7 @@ export class Newton {
 
   constructor(
     readonly prepared: Prepared,
-    private readonly strategy: Strategy,
+    protected readonly strategy: Strategy,
   ) {
     this.preconditioner = prepared.preconditioner;
   }
@@ -124,7 +124,7 @@ export class Newton {
    * Rows that have lost their weight may have pulled the centres of the columns far from the rest. Returns the same
    * step in columns that suit those, unless these will do.
    */
-  private *recentred(step: Step): Task<Step> {
+  protected *recentred(step: Step): Task<Step> {
     const { preconditioner: old, prepared } = this;
     const { design } = old;
     const { condition, aliased } = step.reduction.rank;
@@ -187,7 +187,7 @@ export class Newton {
 }
 
 /** ‖Rδ‖ for the step δ of a reduction, without a subtraction. */
-function lengthOf(reduction: Reduction, correction: Float64Array): number {
+export function lengthOf(reduction: Reduction, correction: Float64Array): number {
   const m = correction.length;
   if (isDense(reduction)) return reduction.rank.factor.columnNorms()[m];
   const { factor } = reduction as SparseReduction;

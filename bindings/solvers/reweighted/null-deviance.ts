@@ -52,7 +52,8 @@ export function* nullDeviance(
   { objective, deviance, y }: Totals,
   { weightSum }: RowCounts,
 ): Task<number> {
-  const free = newton.preconditioner.constants.length > 0;
+  const { constants, design } = newton.preconditioner;
+  const free = constants.length > 0 || design.specification.absorb !== undefined;
   const level = free ? likelihood.linkOf(y / weightSum) : 0;
   const least = likelihood.offset
     ? yield* underOffsets(newton, likelihood, level, free)

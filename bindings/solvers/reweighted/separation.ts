@@ -56,11 +56,12 @@ function termsOf(
 ): number[] {
   return scoped(() => {
     const conversion = new Conversion(preconditioner);
-    const x = DDPanel.allocate(1, direction.length);
+    const { unknowns: m } = preconditioner.design;
+    const x = DDPanel.allocate(1, m);
     const largest = direction.reduce((most, own) => Math.max(most, Math.abs(own)), 0);
     x.assign(
       0,
-      direction.map((own) => (Math.abs(own) > 1e-8 * largest ? own : 0)),
+      direction.slice(0, m).map((own) => (Math.abs(own) > 1e-8 * largest ? own : 0)),
     );
     const sizes = conversion.magnitudes(x, 0);
     const terms = conversion.convert(x, 0).high.view(0);
@@ -86,9 +87,12 @@ export function* checkSeparation(newton: Newton, likelihood: Likelihood, step: S
   const all = termsOf(newton.preconditioner, direction, step);
   const others = all.filter((k) => design.terms[k] !== INTERCEPT);
   const named = others.length > 0 ? others : all;
+  const { absorb } = design.specification;
+  const names = named.map((k) => design.terms[k]);
+  if (absorb && names.length === 0) names.push(...absorb);
   throw new NumericalError(
-    `there is no finite estimate, because of separation: ${list(named.map((k) => design.terms[k]))} ` +
-      `${named.length > 1 ? "together fit" : "fits"} ${count(moving, "row")} exactly, with coefficients that go to infinity. ` +
+    `there is no finite estimate, because of separation${absorb ? " beside the absorbed effects" : ""}: ${list(names)} ` +
+      `${names.length > 1 ? "together fit" : "fits"} ${count(moving, "row")} exactly, with coefficients that go to infinity. ` +
       "Remove such a term, merge its level with another, or leave out those rows.",
     named[0],
   );

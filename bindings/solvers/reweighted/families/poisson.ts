@@ -1,11 +1,22 @@
+import type { Reader } from "../../../passes/tiles/reader.js";
+import { fitAbsorbedCounts } from "../../absorbed/counts/solve.js";
+import type { Strategy } from "../../linear/reduction.js";
+import type { Solution } from "../../linear/report.js";
 import type { Family } from "../criterion.js";
 import { Glm } from "../glm.js";
+
+/** It alone takes absorbed effects. Where each rests on a few rows, they would bias the terms of a binomial fit. */
+class Poisson extends Glm {
+  override solveAbsorbed(given: Reader, strategy: Strategy): Solution {
+    return fitAbsorbedCounts(this.likelihood(strategy.offset === true), given, strategy);
+  }
+}
 
 let instance: Family | undefined;
 
 /** For counts, with the log link. y need not be whole, and exposure goes in `offset(log(…))`. */
 export function poisson(): Family {
-  return (instance ??= new Glm({
+  return (instance ??= new Poisson({
     description: { name: "poisson", link: "log" },
     range: { low: 0, high: Infinity, expectation: "at least 0 for poisson()" },
     dispersed: false,

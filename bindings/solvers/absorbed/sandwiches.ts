@@ -1,11 +1,10 @@
-// Clustered errors beside absorbed effects. What their small-sample factor counts is fixest's.
+// Sandwiches beside absorbed effects. What the small-sample factor of clustered errors counts is fixest's.
 
-import { Columns } from "../../data/columns.js";
-import { runOn } from "../../passes/pass.js";
+import { runOn, type Task } from "../../passes/pass.js";
 import type { Solution } from "../linear/report.js";
 import { type Estimator, type Sample, withErrors } from "../linear/standard-errors.js";
 import type { Coded } from "./cells.js";
-import type { Observations } from "./observations.js";
+import { batchOf, type Rows } from "./observations.js";
 
 /** For each level, how many observations it has, and then the exclusive or of their positions. */
 function tallyOf({ codes, size }: Coded): Int32Array {
@@ -63,23 +62,29 @@ function clusteredSample(
   return { observations, parameters, clusters: clusterings.map((own) => sizes[all.indexOf(own)]) };
 }
 
-/** Given the solution for the within columns. If the observations have no clusters, those are the factors that the estimator names. */
-export function withClusteredErrors(
+/**
+ * Given the solution for the within columns. If the rows have no clusters, those are the factors that the estimator names.
+ *
+ * @param rank That of the effects.
+ * @param staged Makes a task see the working rows, if those are not the rows as they are.
+ */
+export function withinErrors(
   solution: Solution,
-  estimator: Estimator & { kind: "cluster" },
-  { batch, factors, clusters }: Observations,
+  estimator: Estimator | undefined,
+  rows: Rows,
+  rank: number,
+  staged = (task: Task<Solution>): Task<Solution> => task,
 ): Solution {
   const { preconditioner, parameters, degreesOfFreedom } = solution;
   const { design } = preconditioner;
   const { absorb = [] } = design.specification;
-  const clusterings = estimator.names.map(
-    (name, k) => clusters[k] ?? factors[absorb.indexOf(name)],
-  );
-  const sample = { ...clusteredSample(factors, clusterings, parameters), degreesOfFreedom };
-  const extras = new Columns(
-    "cluster",
-    clusterings.map(({ codes }) => codes),
-    null,
-  );
-  return runOn(design, { ...batch, extras }, withErrors(solution, estimator, sample));
+  const { factors, clusters, y } = rows;
+  const names = estimator?.kind === "cluster" ? estimator.names : [];
+  const clusterings = names.map((name, k) => clusters[k] ?? factors[absorb.indexOf(name)]);
+  const sample =
+    names.length > 0
+      ? clusteredSample(factors, clusterings, parameters)
+      : { observations: y[0].length, parameters: parameters + rank };
+  const task = withErrors(solution, estimator, { ...sample, degreesOfFreedom });
+  return runOn(design, batchOf(rows, clusterings), staged(task));
 }

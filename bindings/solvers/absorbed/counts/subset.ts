@@ -1,0 +1,55 @@
+import type { Coded } from "../cells.js";
+import type { Rows } from "../observations.js";
+
+/** The positions below n that pass a test. */
+export function positionsWhere(n: number, test: (i: number) => boolean): Int32Array {
+  const positions = new Int32Array(n);
+  let count = 0;
+  for (let i = 0; i < n; i++) if (test(i)) positions[count++] = i;
+  return positions.subarray(0, count);
+}
+
+export function pick<Column extends Float64Array | Int32Array>(
+  column: Column,
+  positions: Int32Array,
+): Column {
+  const picked = column.slice(0, positions.length) as Column;
+  for (let i = 0; i < positions.length; i++) picked[i] = column[positions[i]];
+  return picked;
+}
+
+/** The levels that still occur keep their order, and close ranks. */
+export interface Thinned extends Coded {
+  /** For each former level its new code, or −1. */
+  readonly renumbering: Int32Array;
+}
+
+function thinned(whole: Coded, positions: Int32Array): Thinned {
+  const codes = pick(whole.codes, positions);
+  const occurs = new Int32Array(whole.size);
+  for (let i = 0; i < codes.length; i++) occurs[codes[i]] = 1;
+  let size = 0;
+  const renumbering = occurs.map((own) => (own ? size++ : -1));
+  for (let i = 0; i < codes.length; i++) codes[i] = renumbering[codes[i]];
+  return { codes, size, renumbering };
+}
+
+/** A copy of the rows at some positions. */
+export function subset(
+  rows: Rows,
+  positions: Int32Array,
+): Rows & { readonly factors: readonly Thinned[] } {
+  const factors = rows.factors.map((own) => thinned(own, positions));
+  return {
+    x: rows.x.map(
+      (column) =>
+        factors[rows.factors.findIndex(({ codes }) => codes === column)]?.codes ??
+        pick(column, positions),
+    ),
+    factors,
+    y: rows.y.map((column) => pick(column, positions)),
+    weights: rows.weights && pick(rows.weights, positions),
+    offsets: rows.offsets && pick(rows.offsets, positions),
+    clusters: rows.clusters.map((own) => thinned(own, positions)),
+  };
+}
