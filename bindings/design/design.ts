@@ -246,7 +246,7 @@ export class Design {
   /** The same for each of several vectors, in a new panel. */
   ownOfEach(output: number, vectors: Float64Array): Panel {
     const { size, first, step } = this.equations[this.coupling.equationOf(output)];
-    const panel = Panel.allocate(vectors.length / this.unknowns, size);
+    const panel = Panel.allocate(vectors.length / this.unknowns || 0, size);
     for (let k = 0; k < panel.count; k++)
       for (let i = 0; i < size; i++) panel.set(k, i, vectors[k * this.unknowns + first + i * step]);
     return panel;

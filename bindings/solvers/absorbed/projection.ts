@@ -17,7 +17,7 @@ const [BEST_GAIN, WORST_GAIN] = [1e-12, 1e-2];
 const DRIFT = 1e8;
 
 /** Under the diagonal alone, a link with less than this share of all the weight could go unnoticed. */
-const FAINT = 1e-10;
+export const FAINT = 1e-10;
 
 /** Rounding errors that cross a link grow by the ratio of the weights, and refinement must outrun that. */
 const FAINTEST = 1e-28;
@@ -94,6 +94,8 @@ export class Projection {
   private readonly diagonal: Ldl;
   /** It takes over from the diagonal if that is not enough. */
   factor: Ldl | null = null;
+  /** Whether it must do so at once, for a faint link. A caller may know better. */
+  faint: boolean;
 
   /** @param rowWeights Those of the observations, unless they are all 1. They are multiplied by the scale twice. */
   constructor(
@@ -117,18 +119,15 @@ export class Projection {
     const [least, longest, all] = survey(starts, others, levels, weights, this.totals, pivots);
     this.weight = all;
     this.lightest = least;
+    this.faint = least < FAINT * all;
     const noise = UPDATE_ERROR * Math.sqrt(all / least);
     this.gain = Math.min(Math.max(noise, BEST_GAIN), WORST_GAIN);
     this.cells = { ...at, groups, longest, others, size };
     this.diagonal = { pivots, entries: [] };
   }
 
-  /**
-   * Improves x until each column's fitted values err by about its tolerance, in the weighted norm.
-   *
-   * @param faint The share of all the weight below which a link calls for the factor at once.
-   */
-  solve(b: LevelTable, x: LevelTable, tolerances: ArrayLike<number>, faint = FAINT): void {
+  /** Improves x until each column's fitted values err by about its tolerance, in the weighted norm. */
+  solve(b: LevelTable, x: LevelTable, tolerances: ArrayLike<number>): void {
     const { cells, width, totals } = this;
     const n = cells.size * width;
     if (n === 0) {
@@ -145,7 +144,7 @@ export class Projection {
 
       let step = 0;
       for (let previous = Infinity, least = Infinity; ; step++) {
-        if (!this.factor && (step === DIAGONAL_STEPS || this.lightest < faint * this.weight))
+        if (!this.factor && (step === DIAGONAL_STEPS || this.faint))
           [this.factor, previous] = [this.factorise(), Infinity];
         solveLdl(this.factor ?? this.diagonal, width, view(r, n), view(z, n));
         const energy = dot(n, r, z);

@@ -90,9 +90,9 @@ export class Within {
     this.projection = new Projection(cells, width, weights, scale);
   }
 
-  /** The reduction of columns that keep about that share of their effects. Nothing vouches for it, and faint links may go unnoticed. */
+  /** The reduction of columns that keep about that share of their effects. Nothing vouches for it. */
   sketch(strategy: Strategy, counts: RowCounts, slack: number): Reduction {
-    return this.factor(strategy, counts, this.begin(slack, 0))[0];
+    return this.factor(strategy, counts, this.begin(slack))[0];
   }
 
   /** The reduction of the within columns, once they are as precise as it shows that they must be. */
@@ -135,13 +135,13 @@ export class Within {
   }
 
   /** The first round, which may leave a share of the effects. Returns about how large they are for each column. */
-  private begin(slack: number, faint?: number): Float64Array {
+  private begin(slack: number): Float64Array {
     const [sizes, step] = this.total(() => this.sum());
     view(step, this.start.length).set(this.start);
     // What cancels from the start leaves its rounding behind.
     const started = this.products(step, step, 1);
     const gain = Math.max(this.projection.gain, slack);
-    this.fitted = this.correct(step, (k) => gain * Math.max(sizes[k], started[k]), faint);
+    this.fitted = this.correct(step, (k) => gain * Math.max(sizes[k], started[k]));
     return sizes;
   }
 
@@ -205,15 +205,11 @@ export class Within {
   }
 
   /** Solves for the step that the sums call for, and takes it. Returns its norm for each column. */
-  private correct(
-    step: LevelTable,
-    tolerance: (k: number) => number,
-    faint?: number,
-  ): Float64Array {
+  private correct(step: LevelTable, tolerance: (k: number) => number): Float64Array {
     const { effects, projection, sums } = this;
     const { width, norms } = effects;
     const tolerances = tabulate(width, (k) => (k < norms.length ? tolerance(k) : IGNORED));
-    projection.solve(sums, step, tolerances, faint);
+    projection.solve(sums, step, tolerances);
     effects.add(step);
     return this.products(sums, step, 0);
   }

@@ -17,12 +17,13 @@ import type { Likelihood } from "../../reweighted/likelihood.js";
 import { lengthOf, Newton, type Step } from "../../reweighted/newton.js";
 import type { Prepared } from "../../reweighted/prepare.js";
 import { askReweighted } from "../../reweighted/stages.js";
-import { offsetsOf } from "../cells.js";
+import { type Coded, offsetsOf } from "../cells.js";
 import { Links } from "../links.js";
 import { batchOf, type Rows } from "../observations.js";
-import type { Projection } from "../projection.js";
+import { connectedParts } from "../parts.js";
+import { FAINT, type Projection } from "../projection.js";
 import { Within } from "../within.js";
-import { positionsWhere, subset } from "./subset.js";
+import { pick, positionsWhere, subset } from "./subset.js";
 
 export interface AbsorbedStep extends Step {
   /** The effects on the working columns, as `Effects` has them. Those on the output are zero. */
@@ -111,7 +112,7 @@ export class AbsorbedNewton extends Newton {
     const slack = this.slackFor(stage.rule);
     try {
       return (this.latest = scoped(() =>
-        this.fit(this.within(positive), stage, sums, counts, slack),
+        this.fit(this.within(positive, slack), stage, sums, counts, slack),
       ));
     } catch (error) {
       // A step that overshoots may leave weights too unequal for any projection. A shorter one will not.
@@ -152,7 +153,7 @@ export class AbsorbedNewton extends Newton {
   }
 
   /** A row without weight links no levels. Each level keeps some, since a positive count always has weight. */
-  private within(positive: boolean): Within {
+  private within(positive: boolean, slack: number): Within {
     const { preconditioner, working } = this;
     const { weights } = working;
     const rows = positive
@@ -163,7 +164,10 @@ export class AbsorbedNewton extends Newton {
         );
     const links = positive ? this.links : new Links(rows.factors);
     const reader = new Reader(preconditioner.design, batchOf(rows));
-    return new Within(reader, preconditioner, links, rows.weights, this.latest?.table);
+    const within = new Within(reader, preconditioner, links, rows.weights, this.latest?.table);
+    within.projection.faint &&=
+      slack === 0 && needsFaintLinks(rows.factors, rows.weights as Float64Array);
+    return within;
   }
 
   private fit(
@@ -213,6 +217,19 @@ export class AbsorbedNewton extends Newton {
       projection,
     };
   }
+}
+
+/**
+ * Means often span many orders of magnitude, but a faint row hides nothing from the diagonal where heavier ones link
+ * the same levels. Of two factors, only the smaller one's count, since the other is eliminated exactly.
+ */
+function needsFaintLinks(factors: readonly Coded[], weights: Float64Array): boolean {
+  if (factors.length !== 2) return true;
+  const [a, b] = [...factors].sort((a, b) => b.size - a.size);
+  const least = FAINT * weights.reduce((sum, weight) => sum + weight);
+  const heavy = positionsWhere(weights.length, (i) => weights[i] >= least);
+  const [first, second] = [a, b].map(({ codes, size }) => ({ codes: pick(codes, heavy), size }));
+  return connectedParts(first, second).count > connectedParts(a, b).count;
 }
 
 /** The effects on m columns, in the table's row that starts there, times their coefficients. */
