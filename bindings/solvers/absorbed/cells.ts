@@ -27,7 +27,8 @@ export class Cells {
   readonly size: number;
   /** For each cell, its levels of those, as rows of a table. */
   readonly levels: Int32Array;
-  /** That of each observation. */
+  /** Each observation's place in the order of the largest factor, or null if that is theirs, and the cell at each place. */
+  private readonly places: Int32Array | null;
   private readonly cells: Int32Array;
 
   constructor(factors: readonly Coded[]) {
@@ -36,30 +37,25 @@ export class Cells {
     const { codes, size: groups } = factors[offsets.indexOf(size)];
     const others = (this.others = factors.length - 1);
     const sorted = sortRows(codes.slice(), groups);
-    const places = sorted.places;
+    const places = (this.places = sorted.places);
     const levels = new Int32Array(codes.length * others);
     for (let f = 0, k = 0; k < others; f++)
       if (offsets[f] < size)
         interleave(factors[f].codes, offsets[f], places, others, levels.subarray(k++));
     this.starts = new Int32Array(sorted.offsets);
-    const cells = new Int32Array(codes.length);
-    merge(others, levels, this.starts, cells);
-    this.cells = places ? lookUp(cells, places) : cells;
+    this.cells = new Int32Array(codes.length);
+    merge(others, levels, this.starts, this.cells);
     this.levels = levels.subarray(0, this.starts[groups] * others);
   }
 
   /** Adds up each cell's weight, given those of the observations unless they are all 1. Each is multiplied by the scale twice. */
   weigh(weights: Float64Array | null, scale: number, sums: Float64Array): void {
-    const { cells } = this;
-    for (let i = 0; i < cells.length; i++)
-      sums[cells[i]] += (weights ? weights[i] : 1) * scale * scale;
+    const { places, cells } = this;
+    for (let i = 0; i < cells.length; i++) {
+      if (weights) sums[cells[places ? places[i] : i]] += weights[i] * scale * scale;
+      else sums[cells[i]] += scale * scale;
+    }
   }
-}
-
-/** Replaces each place by what is there. */
-function lookUp(values: Int32Array, places: Int32Array): Int32Array {
-  for (let i = 0; i < places.length; i++) places[i] = values[places[i]];
-  return places;
 }
 
 function interleave(

@@ -16,7 +16,7 @@ import { absorbedBy, prepareAbsorbed } from "../solve.js";
 import { less } from "../within.js";
 import { AbsorbedNewton, type AbsorbedStep } from "./newton.js";
 import { unseparated } from "./separated.js";
-import { subset, type Thinned } from "./subset.js";
+import { byLargest, subset, type Thinned } from "./subset.js";
 
 /** The whole of the fit. It allocates. */
 export function fitAbsorbedCounts(
@@ -37,8 +37,11 @@ export function fitAbsorbedCounts(
     );
   }
   const separated = all.counts.observations - kept.length;
-  const thinned = separated > 0 ? subset(all, kept) : null;
-  const rows = thinned ?? all;
+  // Sorting pays over so many passes, but lags count rows in the caller's order.
+  const rows = subset(
+    all,
+    strategy.estimator?.kind === "lags" ? kept : byLargest(all.factors, kept),
+  );
 
   // Terms that learn from the data do so from all the rows, as those of a formula have.
   const prepared = scaledFor(likelihood, prepareAbsorbed(given, all));
@@ -78,9 +81,7 @@ export function fitAbsorbedCounts(
   const absorbed = absorbedBy(links, { effects, projection: last.projection }, solution);
   return {
     ...solution,
-    absorbed: thinned
-      ? withEmptyLevels(absorbed, thinned.factors, vectorsOf(solution).length)
-      : absorbed,
+    absorbed: withEmptyLevels(absorbed, rows.factors, vectorsOf(solution).length),
   };
 }
 

@@ -1,3 +1,4 @@
+import { sortRows } from "../../../data/groups.js";
 import type { Coded } from "../cells.js";
 import type { Rows } from "../observations.js";
 
@@ -13,9 +14,19 @@ export function pick<Column extends Float64Array | Int32Array>(
   column: Column,
   positions: Int32Array,
 ): Column {
-  const picked = column.slice(0, positions.length) as Column;
+  const picked = new (column.constructor as new (length: number) => Column)(positions.length);
   for (let i = 0; i < positions.length; i++) picked[i] = column[positions[i]];
   return picked;
+}
+
+/** The same positions in the order of the largest factor, in which a pass meets each of its levels only once. */
+export function byLargest(factors: readonly Coded[], positions: Int32Array): Int32Array {
+  const { codes, size } = factors.reduce((a, b) => (b.size > a.size ? b : a));
+  const { places } = sortRows(pick(codes, positions), size);
+  if (!places) return positions;
+  const sorted = new Int32Array(positions.length);
+  for (let i = 0; i < places.length; i++) sorted[places[i]] = positions[i];
+  return sorted;
 }
 
 /** The levels that still occur keep their order, and close ranks. */
@@ -34,11 +45,12 @@ function thinned(whole: Coded, positions: Int32Array): Thinned {
   return { codes, size, renumbering };
 }
 
+export interface Subset extends Rows {
+  readonly factors: readonly Thinned[];
+}
+
 /** A copy of the rows at some positions. */
-export function subset(
-  rows: Rows,
-  positions: Int32Array,
-): Rows & { readonly factors: readonly Thinned[] } {
+export function subset(rows: Rows, positions: Int32Array): Subset {
   const factors = rows.factors.map((own) => thinned(own, positions));
   return {
     x: rows.x.map(
