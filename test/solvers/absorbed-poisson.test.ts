@@ -223,6 +223,21 @@ describe("zeros that the effects alone fit exactly", () => {
     expect(own.separated).toBe(2);
   });
 
+  test("are only the links that lie on no cycle of parts", () => {
+    // Each level of b is a part. Zeros lead from 0 to 1, 2 and back, and from 2 to 3 and 4.
+    const data = counts(13);
+    data.a = data.a.map((level, i) => 2 * data.b[i] + (level % 2));
+    [
+      [0, 1],
+      [1, 2],
+      [2, 0],
+      [2, 3],
+      [3, 4],
+    ].forEach(([from, to], k) => ([data.a[k], data.b[k], data.y[k]] = [2 * from, to, 0]));
+    const rest = where(data, (i) => i !== 3 && i !== 4);
+    expect(expectAsWrittenOut("u + v", ["a", "b"], data, {}, rest).own.separated).toBe(2);
+  });
+
   test("do not include those that link two parts in both directions", () => {
     const fits = expectAsWrittenOut("u + v", ["a", "b"], halves([0, 1], [3, 2]));
     expect(fits.own.separated).toBe(0);
