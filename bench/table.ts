@@ -4,5 +4,6 @@ import type { Case } from "./contest.js";
 import { CURVES } from "./curves.js";
 import { LINEAR } from "./linear.js";
 import { REWEIGHTED } from "./reweighted.js";
+import { VERTEX } from "./vertex.js";
 
-export const CASES: Case[] = [...LINEAR, ...CURVES, ...REWEIGHTED];
+export const CASES: Case[] = [...LINEAR, ...CURVES, ...REWEIGHTED, ...VERTEX];
