@@ -60,7 +60,7 @@ export class Newton {
 
   constructor(
     readonly prepared: Prepared,
-    private readonly strategy: Strategy,
+    protected readonly strategy: Strategy,
   ) {
     this.preconditioner = prepared.preconditioner;
   }
@@ -187,7 +187,7 @@ export class Newton {
 }
 
 /** ‖Rδ‖ for the step δ of a reduction, without a subtraction. */
-function lengthOf(reduction: Reduction, correction: Float64Array): number {
+export function lengthOf(reduction: Reduction, correction: Float64Array): number {
   const m = correction.length;
   if (isDense(reduction)) return reduction.rank.factor.columnNorms()[m];
   const { factor } = reduction as SparseReduction;
