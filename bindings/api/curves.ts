@@ -20,8 +20,10 @@ import type { Design } from "../design/design.js";
 import type { Formula } from "../design/formula/formula.js";
 import type { Frame } from "../design/formula/frame.js";
 import type { Iteration, Plan } from "../solvers/nonlinear/attempts.js";
+import { Refits } from "../solvers/nonlinear/refits.js";
 import { curveOf } from "../solvers/nonlinear/rows.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
+import type { Loss } from "../solvers/reweighted/criterion.js";
 import { type Bounds, readBounds, readByName } from "./bounds.js";
 import { frameFor, isSelective, readWith, taught, translate } from "./formula.js";
 import type { ModelOptions, WeightOptions } from "./options.js";
@@ -34,6 +36,8 @@ export interface CurveOptions<Name extends string = string>
   readonly model?: Model | RowModel<NoInfer<Name>> | TileModel<NoInfer<Name>>;
   /** For a model that works row by row. Without it, derivatives are taken by differences. */
   readonly jacobian?: RowJacobian<NoInfer<Name>>;
+  /** `huber()` or `bisquare()`, to resist outliers. */
+  readonly loss?: Loss;
   readonly bounds?: Bounds;
   /** 1,000 by default. */
   readonly maxIterations?: number;
@@ -52,6 +56,7 @@ export const CURVE_OPTIONS = [
   "metric",
   "missing",
   "standardErrors",
+  "loss",
   ...WEIGHT_OPTIONS,
 ];
 
@@ -124,6 +129,20 @@ export function translateCurve(
   ];
 }
 
+function solverFor(strategy: Strategy): Plan["solver"] {
+  const { criterion } = strategy;
+  if (!criterion) return undefined;
+  const solve = criterion.solveCurve?.bind(criterion);
+  if (!solve) {
+    throw new TypeError(
+      `${criterion.option} ${criterion.description.name}() cannot be combined with a nonlinear model. Use huber() or bisquare().`,
+    );
+  }
+  return function* (design, rows, plan) {
+    return yield* solve(yield* Refits.of(design, rows, plan), rows, strategy);
+  };
+}
+
 /** @internal */
 export function readPlan(
   options: Options,
@@ -169,6 +188,7 @@ export function readPlan(
     maxIterations: checkInteger("maxIterations", maxIterations, 1),
     onIteration: onIteration as Plan["onIteration"],
     estimator: strategy.estimator,
+    solver: solverFor(strategy),
     label: (row) => `row ${batch.x.origin(row)} of ${batch.x.name}`,
   };
 }

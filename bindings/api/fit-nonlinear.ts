@@ -5,7 +5,7 @@ import { checkFitOptions, type FormulaOptions, pose, readArguments } from "./opt
 import { Fit } from "./result.js";
 
 /**
- * Fits a model that is not linear in its parameters, by least squares. It returns a local minimum, or throws a
+ * Fits a model that is not linear in its parameters, by least squares or a `loss`. It returns a local minimum, or throws a
  * `NumericalError` that has the last `parameters`.
  *
  * @example

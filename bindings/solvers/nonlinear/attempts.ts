@@ -3,7 +3,9 @@
 import { timesPowerOfTwo } from "../../core/numbers.js";
 import type { Box } from "../../design/curves/curve.js";
 import { originOf, type Recipe, type Scatterplot } from "../../design/curves/ready-made.js";
+import type { Design } from "../../design/design.js";
 import type { Task } from "../../passes/pass.js";
+import type { Solution } from "../linear/report.js";
 import type { Estimator } from "../linear/standard-errors.js";
 import { explain, named, type Parameters } from "./failure.js";
 import type { Objective } from "./objective.js";
@@ -11,6 +13,7 @@ import type { Failure, Minimum, Problem } from "./point.js";
 import { curveOf } from "./rows.js";
 import type { Sample } from "./sample.js";
 import { search } from "./search.js";
+import { stepFrom } from "./step.js";
 
 export interface Iteration {
   /** From 1. */
@@ -31,6 +34,8 @@ export interface Plan extends Box {
   readonly maxIterations: number;
   readonly onIteration?: (iteration: Iteration) => unknown;
   readonly estimator?: Estimator;
+  /** What takes the place of least squares, under a loss. */
+  readonly solver?: (design: Design, rows: number, plan: Plan) => Task<Solution>;
   /** Where a row lies in the caller's data. */
   readonly label: (row: number) => string;
 }
@@ -121,6 +126,18 @@ export class Attempts {
     }
   }
 
+  /** The same minimum, with the factor of its free columns under other weights. */
+  *refactored(found: Found): Task<Found> {
+    const { parameters } = found;
+    const point = yield* this.objective.begin(parameters, found.free);
+    if ("fault" in point)
+      throw this.explain({ reason: "undefined", parameters, fault: point.fault });
+    const [lower, upper] = [-Infinity, Infinity].map((limit) => parameters.map(() => limit));
+    const problem = this.problemFor({ lower, upper }, [], 0);
+    const { triangle, free, aliased } = stepFrom(point, problem, found.free);
+    return { ...found, point, triangle, free, aliased: [...found.aliased, ...aliased] };
+  }
+
   private *inCanonicalForm(found: Found): Task<Found> {
     const { parameters, box, free } = found;
     const same = this.plan.recipe?.canonical?.(parameters) ?? parameters;
@@ -158,7 +175,7 @@ export class Attempts {
 
 const scatterplotOf = ({ x: [x], y: [y], weights }: Sample): Scatterplot => ({ x, y, weights });
 
-function withOrigin({ recipe, lower, upper }: Plan, start: readonly number[]): Box {
+export function withOrigin({ recipe, lower, upper }: Plan, start: readonly number[]): Box {
   const k = originOf(recipe);
   const held = (limits: readonly number[]): number[] =>
     limits.map((limit, j) => (j === k ? start[k] : limit));

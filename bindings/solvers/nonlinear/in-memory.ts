@@ -15,7 +15,8 @@ import { fitCurve, fitResident } from "./solve.js";
 
 /** Returns a function that fits any span of a reader's rows. It lasts for one scope. */
 function fitterOf(reader: Reader, plan: Plan): (span: Span) => Deferred | Solution {
-  const resident = !reader.blocks && !plan.estimator && new Resident(reader, plan.fixed);
+  const resident =
+    !reader.blocks && !plan.estimator && !plan.solver && new Resident(reader, plan.fixed);
   return (span) => {
     const rows = span[1] - span[0];
     return resident && rows <= reader.tile.height

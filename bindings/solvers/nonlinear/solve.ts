@@ -23,7 +23,7 @@ import { batchOf, draw, FEWEST, type Sample } from "./sample.js";
 /** From the minimum for a sample that is a fair one, all the rows need no more steps than this. */
 const MAX_FINAL_STEPS = 5;
 
-function checkEnough(counts: RowCounts, { start, fixed, recipe }: Plan): void {
+export function checkEnough(counts: RowCounts, { start, fixed, recipe }: Plan): void {
   checkObserved(counts);
   const free = start.filter((_, k) => !fixed.includes(k) && k !== originOf(recipe)).length;
   if (counts.dimensions >= free) return;
@@ -79,6 +79,7 @@ function pilot(design: Design, some: Sample, plan: Plan): CurveSolution | null {
 
 /** For rows that can be read as often as needed. */
 export function* fitCurve(design: Design, rows: number, plan: Plan): Task<Solution> {
+  if (plan.solver) return yield* plan.solver(design, rows, plan);
   const solution = (yield* minimise(design, rows, plan)).complete();
   return yield* scopedSteps(withErrors(solution, plan.estimator));
 }

@@ -18,19 +18,26 @@ export interface Conclusion {
 }
 
 /**
- * The coefficients are the reduction's guess and its step, and the covariance is that of its rows. No figure of
- * least squares is kept, since those would be of the working rows.
+ * The coefficients are the reduction's guess and its step, and the covariance is that of its rows.
  *
  * @param stage If the reduction's rows are exact and not only an approximation, their stage, to refine against.
  */
 export function* conclude(
   reduction: Reduction,
   strategy: Strategy,
-  { figures, noise, normal = false, error }: Conclusion,
+  conclusion: Conclusion,
   stage?: Reweighting,
 ): Task<Solution> {
   const task = solve(reduction, { ...strategy, method: "auto", estimator: undefined }, !!stage);
-  const linear = yield* stage ? reweighted(stage, task) : task;
+  return restated(yield* stage ? reweighted(stage, task) : task, strategy, conclusion);
+}
+
+/** The fit to the working rows as that of the criterion. No figure of least squares is kept, since it would be theirs. */
+export function restated(
+  linear: Solution,
+  strategy: Strategy,
+  { figures, noise, normal = false, error }: Conclusion,
+): Solution {
   const { coefficients, unscaledErrors, degreesOfFreedom } = linear;
   const standardErrors = unscaledErrors.map((own) => own * noise);
   const errorEstimate = unscaledErrors.reduce(
@@ -52,7 +59,7 @@ export function* conclude(
     unexplained: none,
     moments: null,
     criterion: strategy.criterion,
-    figures,
+    figures: { ...linear.figures, ...figures },
     scatter: { noise, degreesOfFreedom: normal ? Infinity : degreesOfFreedom },
   };
 }

@@ -2,6 +2,7 @@ import type { Design } from "../../design/design.js";
 import type { Task } from "../../passes/pass.js";
 import type { Strategy } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
+import type { Refits } from "../nonlinear/refits.js";
 
 /** The name of the function that made a criterion, and its argument. It is also the stored form. */
 export type CriterionDescription = Readonly<
@@ -27,6 +28,9 @@ export abstract class Criterion<Option extends "loss" | "family" = "loss" | "fam
 
   /** @internal The whole of a fit to rows that can be read as often as needed. */
   abstract solve(design: Design, rows: number, strategy: Strategy): Task<Solution>;
+
+  /** @internal The same for a nonlinear model, if it can fit one. */
+  solveCurve?(curve: Refits, rows: number, strategy: Strategy): Task<Solution>;
 }
 
 export type Loss = Criterion<"loss">;

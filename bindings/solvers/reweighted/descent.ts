@@ -1,5 +1,6 @@
-// The minimum of a loss that is not convex, for a fixed scale. Newton's step could leave for another valley, but
-// least squares with the weights ω = ψ/t always descends. An extrapolation of such steps is kept if it does too.
+// The minimum for a fixed scale, without curvatures. If the loss is not convex, Newton's step could leave for another
+// valley, but least squares with the weights ω = ψ/t always descends. An extrapolation of such steps is kept if it
+// does too.
 
 import { count } from "../../core/errors.js";
 import type { Task } from "../../passes/pass.js";
@@ -18,22 +19,25 @@ export interface Descent {
   readonly error: number;
 }
 
-/** @param tolerance Of the weighted fitted values, in the caller's units. */
+/** @param isEnough Given the length of the first step, and what may be left after the latest. */
 export function* descend(
   { newton, rules }: Estimation,
   estimate: Float64Array,
   [scale, k]: readonly [scale: number, k: number],
-  tolerance: number,
+  isEnough: (length: number, left: number) => boolean,
 ): Task<Descent> {
   const from = (own: Float64Array): Task<Step | null> =>
     newton.step(newton.stage(own, rules.descent, [scale, k]));
   const anderson = new Anderson();
   let step = yield* from(estimate);
-  for (let steps = 0; step && steps < MAX_STEPS; steps++) {
+  const first = step?.length ?? 0;
+  for (let steps = 0, shortest = Infinity; step && steps < MAX_STEPS; steps++) {
     newton.iterations++;
     const { stage, next, length, noise, sums, reduction }: Step = step;
-    if (SLOWEST * length <= tolerance || length <= noise)
-      return { step, error: Math.max(Math.min(SLOWEST * length, tolerance), noise) };
+    // The noise may be that of a few remote rows, and so the steps go on for as long as they shrink.
+    if (isEnough(first, SLOWEST * length) || (length <= noise && length >= shortest / 2))
+      return { step, error: Math.max(length <= noise ? 0 : SLOWEST * length, noise) };
+    shortest = Math.min(shortest, length);
 
     const leap = anderson.next(stage.estimate, next, reduction.rank.norms);
     step = yield* from(leap);

@@ -70,7 +70,11 @@ export class Newton {
   }
 
   /** Null if the working rows are not finite. */
-  *step(stage: Reweighting): Task<Step | null> {
+  step(stage: Reweighting): Task<Step | null> {
+    return this.factored(stage);
+  }
+
+  private *factored(stage: Reweighting): Task<Step | null> {
     const { preconditioner, strategy } = this;
     const { design, outputs, weightExponent } = preconditioner;
     // With the estimate's fit taken from the response, what Cholesky's method rounds is only the step.
@@ -96,7 +100,7 @@ export class Newton {
       reduction.rank.aliased.every((k) => reduction.rank.norms[k] === 0);
     this.method = easy ? "cholesky" : "qr";
     if (typeof reduction === "number" || (method === "cholesky" && !easy))
-      return yield* this.step(stage);
+      return yield* this.factored(stage);
 
     const [{ x: next, correction, residual }] = estimates(reduction);
     const length = lengthOf(reduction, correction);
@@ -124,7 +128,7 @@ export class Newton {
    * Rows that have lost their weight may have pulled the centres of the columns far from the rest. Returns the same
    * step in columns that suit those, unless these will do.
    */
-  protected *recentred(step: Step): Task<Step> {
+  private *recentred(step: Step): Task<Step> {
     const { preconditioner: old, prepared } = this;
     const { design } = old;
     const { condition, aliased } = step.reduction.rank;

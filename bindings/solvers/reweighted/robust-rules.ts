@@ -20,7 +20,7 @@ export class RobustRules {
   readonly row: Definitions;
   /** Its response is the distance, unscaled. */
   readonly distance: Rule;
-  /** A damping of 1 gives the weights ω, which always descend, and one near 0 gives Newton's step. Its sum is that of ρ. */
+  /** For one output. A damping of 1 gives the weights ω, which always descend, and one near 0 gives Newton's step. Its sum is that of ρ. */
   readonly step: Rule;
   /** Least squares with the weights ω. Its sum is that of ρ. */
   readonly descent: Rule;
@@ -43,7 +43,7 @@ export class RobustRules {
     this.row = define({ ...ROW, ...scalars }, { d, t: "d * (1 / scale)", ...formulas });
     const own = define(this.row, {
       convex: redescends ? "pmax(slope, 0)" : "slope",
-      curvature: pooled ? "omega" : `pmax(convex + damping * (omega - convex), ${FLOOR} * psi)`,
+      curvature: `pmax(convex + damping * (omega - convex), ${FLOOR} * psi)`,
       weight: "w * curvature",
       response: "fitted + (y - fitted) * (omega * (1 / curvature))",
       outside: "t > 1",
@@ -58,7 +58,7 @@ export class RobustRules {
     const unless = (response: Rule["response"]): Rule["response"] =>
       pooled ? undefined : response;
     this.distance = { response: own.d };
-    this.step = { weight: own.weight, response: unless(own.response), sums: [own.rho] };
+    this.step = { weight: own.weight, response: own.response, sums: [own.rho] };
     this.descent = { weight: own.kept, sums: [own.rho] };
     this.scaling = { sums: [own.rho, own.moment] };
     this.approach = { weight: own.fading };

@@ -1,18 +1,24 @@
 // M-estimates: the minimum of Σ ρ(d/s), where d is an observation's weighted distance from the fit.
 
 import { ROUNDOFF } from "../../core/error-model.js";
+import { NumericalError } from "../../core/errors.js";
 import type { Design } from "../../design/design.js";
 import type { Bracket } from "../../passes/bracket.js";
 import type { Task } from "../../passes/pass.js";
 import type { Strategy } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
-import { conclude, type Conclusion } from "./conclude.js";
+import type { Found } from "../nonlinear/attempts.js";
+import type { Refits } from "../nonlinear/refits.js";
+import { conclude, type Conclusion, restated } from "./conclude.js";
 import { Criterion, type CriterionDescription } from "./criterion.js";
+import { CurveNewton, nearest } from "./curves.js";
+import { descend } from "./descent.js";
 import { centredOnMedians } from "./medians.js";
 import { Newton, noConvergence, type Step } from "./newton.js";
 import { quantileOf } from "./order-statistics.js";
 import { prepare, type Prepared } from "./prepare.js";
 import { type LossFormulas, RobustRules } from "./robust-rules.js";
+import { reweighted } from "./stages.js";
 
 /** The median of |z| for a normal z, to the four digits that define Huber's scale. */
 export const MAD = 0.6745;
@@ -34,6 +40,8 @@ export interface LossDefinition {
   readonly formulas: LossFormulas;
   /** Whether ψ returns to zero. */
   readonly redescends: boolean;
+  /** How many random subsets of the rows a curve is fitted to, in search of a start. */
+  readonly subsets: number;
   /** Finds the estimate and its scale. */
   estimate(fit: Estimation): Task<Scaled>;
   /** What takes that scale to the deviation of each of q > 1 normal outputs. */
@@ -88,7 +96,10 @@ export class Estimation {
     damping = 1,
     k = this.k,
   ): Task<Step> {
-    const { newton, rules } = this;
+    const { newton, rules, design } = this;
+    // Pooled outputs have no one working residual, and a curve might have no minimum on theirs.
+    if (design.coupling.kind === "stacked" || design.equations[0].curve)
+      return (yield* descend(this, estimate, [scale, k], isEnough)).step;
     const first = yield* newton.step(newton.stage(estimate, rules.step, [scale, k, damping]));
     if (!first) throw noConvergence("its first step, which overflows");
     return yield* newton.minimise(first, {
@@ -136,6 +147,23 @@ export class Robust extends Criterion<"loss"> {
     const { step, conclusion } = yield* this.estimate(new Newton(centred, strategy), rows);
     const exact = conclusion.figures.scale === 0 ? step.stage : undefined;
     return yield* conclude(step.reduction, strategy, conclusion, exact);
+  }
+
+  /** @internal */
+  override *solveCurve(curve: Refits, rows: number, strategy: Strategy): Task<Solution> {
+    const { distance } = this.rules(curve.rows.design);
+    const guesses = yield* nearest(curve, rows, curve.guesses(this.definition.subsets), distance);
+    const newton = new CurveNewton(curve, guesses[0], strategy);
+    try {
+      const starts = guesses.map((own) => newton.working(own));
+      const { step, conclusion } = yield* this.estimate(newton, rows, starts);
+      const working = yield* reweighted(step.stage, curve.report(newton.found as Found));
+      return restated(working, strategy, conclusion);
+    } catch (error) {
+      throw error instanceof NumericalError && newton.failure
+        ? curve.explain(newton.failure)
+        : error;
+    }
   }
 
   /** The estimate, as a last step on the weights of its covariance. */

@@ -28,7 +28,8 @@ function* estimate(fit: Estimation): Task<Scaled> {
   tape ??= compileLoss(FORMULAS);
   const { estimate, scale } = yield* sEstimate(fit, { k: SCALE_K, bound: SCALE_K ** 2 / 6, tape });
   if (scale === 0) return { estimate, scale, error: 0 };
-  const { step, error } = yield* descend(fit, estimate, [scale, FINAL_K], TOLERANCE * scale);
+  const isEnough = (_: number, left: number): boolean => left <= TOLERANCE * scale;
+  const { step, error } = yield* descend(fit, estimate, [scale, FINAL_K], isEnough);
   return { estimate: step.next, scale, error };
 }
 
@@ -61,6 +62,7 @@ export function bisquare(): Loss {
     k: FINAL_K,
     formulas: FORMULAS,
     redescends: true,
+    subsets: 128,
     estimate,
     consistency,
   });

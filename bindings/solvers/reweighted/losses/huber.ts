@@ -88,6 +88,7 @@ export function huber(k = 1.345): Loss {
     k,
     formulas: FORMULAS,
     redescends: false,
+    subsets: 16,
     estimate,
     consistency: (q) => MAD / medianOfChi(q),
   });

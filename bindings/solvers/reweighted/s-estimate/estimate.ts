@@ -1,6 +1,6 @@
 // Rousseeuw and Yohai's S-estimate: the fit whose distances have the least M-scale.
 
-import { count } from "../../../core/errors.js";
+import { count, NumericalError } from "../../../core/errors.js";
 import type { Tape } from "../../../core/expression/tape.js";
 import { timesPowerOfTwo } from "../../../core/numbers.js";
 import { TILE_ROWS } from "../../../core/panel.js";
@@ -113,7 +113,7 @@ class ScaleMinimiser {
       if (scale === 0) return at;
       const precision = Math.max(Math.min(change, 0.03), Math.sqrt(tolerance) / 32);
       const length = precision * scale * Math.sqrt(fit.newton.prepared.observations);
-      const { step } = yield* descend(fit, estimate, [scale, loss.k], length);
+      const { step } = yield* descend(fit, estimate, [scale, loss.k], (_, left) => left <= length);
       at = yield* this.scaled(step.next, scale, precision / 4);
       change = Math.abs(at.scale / scale - 1);
       const limit = Math.max(tolerance, fit.rounding / scale, step.noise / (length / precision));
@@ -131,7 +131,13 @@ export function* sEstimate(fit: Estimation, loss: ScaleLoss): Task<Candidate> {
   for (const estimate of estimates) starts.push(yield* minimiser.scaled(estimate, guess, 0.01));
   const hopeful = ranked(starts).filter(({ scale }) => scale <= HOPELESS * starts[0].scale);
   const finalists: Candidate[] = [];
-  for (const start of hopeful.slice(0, FINALISTS))
-    finalists.push(hopeful.length > 1 ? yield* minimiser.converge(start, ROUGH) : start);
-  return yield* minimiser.converge(ranked(finalists)[0], FINE);
+  for (const start of hopeful.length > 1 ? hopeful.slice(0, FINALISTS) : []) {
+    try {
+      finalists.push(yield* minimiser.converge(start, ROUGH));
+    } catch (error) {
+      // One start may lead to no minimum. If all do, the best meets its error again below.
+      if (!(error instanceof NumericalError)) throw error;
+    }
+  }
+  return yield* minimiser.converge(ranked(finalists)[0] ?? starts[0], FINE);
 }
