@@ -1,7 +1,7 @@
 // Starts that outliers have not spoiled: besides the fit to all of a sample, fits to small random subsets of it.
 
 import { tabulate } from "../../core/numbers.js";
-import { originOf } from "../../design/curves/ready-made.js";
+import { originOf, type Recipe } from "../../design/curves/ready-made.js";
 import type { Design } from "../../design/design.js";
 import { Subsets } from "../reweighted/subsets.js";
 import type { Plan } from "./attempts.js";
@@ -12,7 +12,18 @@ import { batchOf, type Sample } from "./sample.js";
 const SIZES = [1.25, 2, 1.25, 3];
 
 /** A subset that needs more iterations is given up. */
-const MAX_ITERATIONS = 40;
+const MAX_ITERATIONS = 25;
+
+/** Another subset is a better use of the time than another start. */
+function withOneStart(recipe: Recipe): Recipe {
+  return {
+    ...recipe,
+    *starts(...args) {
+      const [first] = recipe.starts(...args);
+      if (first) yield first;
+    },
+  };
+}
 
 function fitEach(design: Design, plan: Plan, some: Sample, ends: number[]): (number[] | Error)[] {
   return fitCurves(design, plan, batchOf(some), Float64Array.of(0, ...ends)).map((fit) =>
@@ -43,7 +54,8 @@ export function guessesFor(design: Design, plan: Plan, some: Sample, count: numb
   const drawn = { ...some, x: x.map(taken), y: y.map(taken), weights: weights && taken(weights) };
   // The parameters of all must refer to one origin.
   const start = plan.start.map((own, k) => (k === origin && Array.isArray(whole) ? whole[k] : own));
-  const brief = { ...plan, start, maxIterations: MAX_ITERATIONS };
+  const recipe = plan.recipe && withOneStart(plan.recipe);
+  const brief = { ...plan, start, recipe, maxIterations: MAX_ITERATIONS };
   const fits = [whole, ...(ends.length > 0 ? fitEach(design, brief, drawn, ends) : [])];
   const guesses = fits.filter((fit) => Array.isArray(fit));
   if (guesses.length === 0) throw whole;

@@ -8,7 +8,7 @@ import type { Sample } from "./sample.js";
 import { mScale, type ScaleEquation } from "./scale.js";
 
 /** Subsets are drawn until one is this unlikely not to be clean, if half the rows are outliers, or up to a limit. */
-const [MISS, MAX_SUBSETS] = [1e-6, 1000];
+const [MISS, MAX_SUBSETS] = [1e-6, 500];
 
 /** So many are followed, for so many steps or until the scale falls by less than this share. */
 const [FINALISTS, MAX_STEPS, SETTLED] = [5, 50, 1e-4];
@@ -56,16 +56,25 @@ export function fastS(
     run(mScale(equation, sample.countBeyond(rounding), guess, tolerance));
 
   const [subsets, echelon, x] = [new Subsets(n), new Echelon(p), new Float64Array(p)];
-  const trials = Math.min(-Math.log(MISS) * 2 ** Math.ceil(p / q), MAX_SUBSETS);
+  // With many terms a random subset is seldom clean. Outliers that show in one column are not among its central rows.
+  const fitCentre = (column: number): void => {
+    sample.measureColumn(column);
+    const scale = scaleNear(1, 0.1);
+    if (scale > 0 && scale < Infinity) sample.refit(scale, x);
+  };
+
+  const trials = Math.min(Math.ceil(-Math.log(MISS) * 2 ** Math.ceil(p / q)), MAX_SUBSETS);
   let best: Candidate[] = [];
-  for (let trial = 0; trial < trials; trial++) {
-    fitSubset(sample, subsets, echelon, x);
+  for (let trial = 0; trial <= trials + p; trial++) {
+    if (trial < trials) fitSubset(sample, subsets, echelon, x);
+    else fitCentre(trial - trials);
     sample.measure(x);
     const worst = best[FINALISTS - 1]?.scale;
     const rough = scaleNear(2 * (worst ?? 1), 0.5);
     if (rough === 0) return [{ estimate: sample.working(x), scale: 0 }];
     if (rough === Infinity) continue;
     sample.refit(rough, x);
+    sample.measure(x);
     // Σρ falls as the scale rises, so one sum shows whether this scale is below another.
     if (worst !== undefined && !(sample.sumsAt(worst)[0] < bound * outliers)) continue;
     best.push({ estimate: x.slice(), scale: scaleNear(worst ?? rough, 0.01) });
@@ -78,6 +87,7 @@ export function fastS(
     for (let steps = 0, last = Infinity; steps < MAX_STEPS && scale > 0; steps++) {
       if (!(scale < last * (1 - SETTLED))) break;
       sample.refit(scale, estimate);
+      sample.measure(estimate);
       [last, scale] = [scale, scaleNear(scale, SETTLED)];
     }
     return { estimate: sample.working(estimate), scale };

@@ -1,6 +1,6 @@
 // The rows on which the S-estimate is searched for: no more than a tile, held in the workspace.
 
-import { addProduct, dot, householderUpdate, multiply, solveUpper } from "../../../core/blas.js";
+import { addProduct, dot, householderUpdate, multiply, rowProducts, solveUpper } from "../../../core/blas.js";
 import { input } from "../../../core/expression/expression.js";
 import { type Program, Tape } from "../../../core/expression/tape.js";
 import { exponentOf, tabulate } from "../../../core/numbers.js";
@@ -52,7 +52,8 @@ export class Sample {
   private readonly weighted: Panel;
   private readonly factor: Panel;
   private readonly x: Panel;
-  /** The distances, ρ, ψt, ω, a residual, and ones. */
+  private readonly residuals: Panel;
+  /** The distances, ρ, ψt, ω, and ones. */
   private readonly vectors: Panel;
   private readonly loss: Program;
 
@@ -89,9 +90,10 @@ export class Sample {
     );
     this.weighted = Panel.allocate(p + 1, n);
     this.factor = Panel.allocate(p, p + 1);
+    this.residuals = Panel.allocate(q, n);
     this.x = Panel.allocate(1, p);
-    const vectors = (this.vectors = Panel.allocate(6, n));
-    vectors.slice(5).fill(1);
+    const vectors = (this.vectors = Panel.allocate(5, n));
+    vectors.slice(4).fill(1);
     this.loss = loss.load(
       n,
       [vectors.at],
@@ -108,16 +110,18 @@ export class Sample {
 
   /** Finds the distances from a fit. The methods below speak of those. */
   measure(x: Float64Array): void {
-    const { observations: n, rank: p, vectors, panels } = this;
-    const residual = vectors.slice(4, 1);
-    const [d, r] = [vectors.at >>> 3, residual.at >>> 3];
     heap.set(x, this.x.at >>> 3);
-    heap.fill(0, d, d + n);
-    for (const panel of panels) {
-      residual.copy(0, panel, p);
-      addProduct(n, panel, this.x, residual, -1);
-      for (let i = 0, memory = heap; i < n; i++) memory[d + i] += memory[r + i] * memory[r + i];
-    }
+    this.measureColumn(this.rank, this.x);
+  }
+
+  /** Takes as distances the sizes of a column, less a fit to it if there is one. */
+  measureColumn(column: number, fit?: Panel): void {
+    const { observations: n, vectors, residuals } = this;
+    this.panels.forEach((panel, r) => {
+      residuals.copy(r, panel, column);
+      if (fit) addProduct(n, panel, fit, residuals.slice(r, 1), -1);
+    });
+    rowProducts(n, residuals, residuals, vectors.at);
     rootWeights(n, vectors.at, 1, vectors.at);
   }
 
@@ -132,11 +136,11 @@ export class Sample {
   sumsAt(scale: number): [number, number] {
     const { observations: n, vectors } = this;
     this.loss(n, [scale, this.k]);
-    const ones = vectors.address(5);
+    const ones = vectors.address(4);
     return [dot(n, vectors.address(1), ones), dot(n, vectors.address(2), ones)];
   }
 
-  /** Writes the least-squares fit under the weights ω of a scale, and measures from it. */
+  /** Writes the least-squares fit under the weights ω of a scale. */
   refit(scale: number, x: Float64Array): void {
     const { observations: n, rank: p, weighted, factor } = this;
     const roots = this.vectors.address(3);
@@ -150,6 +154,5 @@ export class Sample {
     for (let j = 0; j < p; j++) this.x.set(0, j, factor.get(j, p));
     solveUpper(p, factor, this.x.at);
     for (let j = 0; j < p; j++) x[j] = this.x.get(0, j);
-    this.measure(x);
   }
 }
