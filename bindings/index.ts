@@ -43,6 +43,7 @@ export type { CriterionOptions } from "./api/criteria.js";
 export type { Family, Loss } from "./solvers/reweighted/criterion.js";
 export { bisquare } from "./solvers/reweighted/losses/bisquare.js";
 export { huber } from "./solvers/reweighted/losses/huber.js";
+export { absolute, minimax, quantile } from "./solvers/vertex/criteria.js";
 export { binomial } from "./solvers/reweighted/families/binomial.js";
 export { gamma } from "./solvers/reweighted/families/gamma.js";
 export { poisson } from "./solvers/reweighted/families/poisson.js";
