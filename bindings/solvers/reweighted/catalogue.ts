@@ -12,10 +12,10 @@ import { huber } from "./losses/huber.js";
 /** Each maker checks its argument as it would a caller's. */
 const MAKERS: Record<string, (description: never) => Criterion> = {
   huber: ({ k }) => huber(k),
+  bisquare: () => bisquare(),
   quantile: ({ tau }) => quantile(tau),
   absolute: () => absolute(),
   minimax: () => minimax(),
-  bisquare: () => bisquare(),
   binomial: ({ link }) => binomial({ link }),
   poisson: () => poisson(),
   gamma: ({ link }) => gamma({ link }),

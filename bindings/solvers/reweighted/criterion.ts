@@ -4,6 +4,7 @@ import type { Task } from "../../passes/pass.js";
 import type { Reader } from "../../passes/tiles/reader.js";
 import type { Strategy } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
+import type { Refits } from "../nonlinear/refits.js";
 import type { Link } from "./families/link.js";
 
 /** The name of the function that made a criterion, and its argument. It is also the stored form. */
@@ -61,6 +62,9 @@ export abstract class Criterion<Option extends "loss" | "family" = "loss" | "fam
 
   /** @internal The same for a design with absorbed factors, if it takes them. It allocates. */
   solveAbsorbed?(given: Reader, strategy: Strategy): Solution;
+
+  /** @internal The same for a nonlinear model, if it can fit one. */
+  solveCurve?(curve: Refits, rows: number, strategy: Strategy): Task<Solution>;
 }
 
 export type Loss = Criterion<"loss">;
