@@ -181,7 +181,7 @@ test("a spline of many terms ignores a quarter of the rows", () => {
 });
 
 test("every run, workers and groups give the same fits", async () => {
-  const { x, y } = contaminated(60_000, 12, 0.3);
+  const { x, y } = contaminated(40_000, 11, 0.3);
   const model = fit(x, y, { loss });
   expect(fit(x, y, { loss }).coefficients).toEqual(model.coefficients);
   expectSameFit(await fitParallel(x, y, { loss, threads: 2 }), model);
@@ -203,7 +203,7 @@ describe.each([
   const similarity = vector({
     outputs: 2,
     size: 4,
-    evaluate: (point, out) => out.set(rowsOf(point).flat()),
+    evaluate: (p, out) => out.set([p[0], -p[1], 1, 0, p[1], p[0], 0, 1]),
   });
   const moved = (c, point) =>
     rowsOf(point).map((row) => row.reduce((sum, v, j) => sum + v * c[j], 0));

@@ -10,6 +10,7 @@ import {
   logistic,
   lstsq,
   NumericalError,
+  quantile,
 } from "gramfit";
 import { fitParallel } from "gramfit/parallel";
 import { describe, expect, test } from "vitest";
@@ -181,9 +182,12 @@ describe.each([
   });
 });
 
-test("a family and other standard errors are refused by name", () => {
+test("a family, another loss and other standard errors are refused by name", () => {
   const data = spoiled(decay, 20);
   expect(() => fitNonlinear(DECAY, data, { start, family: binomial() })).toThrow(/family/);
+  expect(() => fitNonlinear(DECAY, data, { start, loss: quantile(0.5) })).toThrow(
+    /loss quantile\(\) cannot be combined with a nonlinear model/,
+  );
   expect(() => fitNonlinear(DECAY, data, { start, loss: huber(), standardErrors: "hc1" })).toThrow(
     /loss cannot be combined with standardErrors/,
   );
