@@ -2,25 +2,11 @@
 
 import type { Expression } from "../core/expression/expression.js";
 import type { Batch } from "../data/batch.js";
-import { define } from "../design/formula/define.js";
 import { listingPass } from "../passes/listing.js";
 import { runOn } from "../passes/pass.js";
-import { ROW } from "../passes/reweighting.js";
 import type { Solution } from "../solvers/linear/report.js";
-import type { Criterion, CriterionDescription, Measures } from "../solvers/reweighted/criterion.js";
+import type { Criterion, Measures } from "../solvers/reweighted/criterion.js";
 import { askReweighted } from "../solvers/reweighted/stages.js";
-
-/** Of the losses that have no scale, and are linear on each side of zero. */
-function piecewiseMeasures(description: CriterionDescription): Measures {
-  const largest = description.name === "minimax";
-  const { distance, share, rounding } = define(ROW, {
-    r: "y - fitted",
-    distance: "abs(r) * sqrt(w)",
-    share: "tau" in description ? `w * r * (${description.tau} - (r < 0))` : "w * abs(r)",
-    rounding: "1e-12 * w * (abs(y) + abs(fitted))",
-  });
-  return { distance, share, rounding, largest };
-}
 
 export class MeasuredRows {
   readonly measures: Measures;
@@ -30,8 +16,7 @@ export class MeasuredRows {
     private readonly solution: Solution,
     private readonly batch: Batch,
   ) {
-    const criterion = solution.criterion as Criterion;
-    this.measures = criterion.measures?.(solution) ?? piecewiseMeasures(criterion.description);
+    this.measures = (solution.criterion as Criterion).measures(solution);
   }
 
   /** A measure of every row: 0 for one without weight, and NaN for one that is omitted. */

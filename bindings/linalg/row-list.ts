@@ -9,6 +9,8 @@ export const WEIGHT = 3;
 export const RESPONSE = 4;
 export const VALUES = 5;
 
+import { select } from "../core/select.js";
+
 export interface RowList {
   /** How many values each row has. */
   readonly width: number;
@@ -62,25 +64,6 @@ export function retainLowest(list: RowList, count: number, evict?: (at: number) 
     evict?.(at);
     return false;
   });
-}
-
-/** Hoare's selection: the value that sorting would put at k. It leaves none greater before it, and none less after. */
-export function select(values: Float64Array, k: number): number {
-  for (let low = 0, high = values.length - 1; low < high;) {
-    const pivot = values[k];
-    let [i, j] = [low, high];
-    while (i <= j) {
-      while (values[i] < pivot) i++;
-      while (values[j] > pivot) j--;
-      if (i > j) break;
-      const value = values[i];
-      values[i++] = values[j];
-      values[j--] = value;
-    }
-    if (j < k) low = i;
-    if (k < i) high = j;
-  }
-  return values[k];
 }
 
 /** sums += factor·a, for the row a whose record starts at some place. */

@@ -58,7 +58,7 @@ function prepare(knots) {
     candidate: { x: shifted, sizes: shifted.map(Math.abs), ray: null },
   };
   const args = {
-    bracketsPass: { brackets: [0.9, 1].map((low) => ({ low, high: low + 0.001 })) },
+    bracketPass: { brackets: [0.9, 1].map((low) => ({ low, high: low + 0.001 })) },
     nearestRowsPass: banding,
     crossedRowsPass: { ...banding, ...checking, slack: 0 },
     outlyingRowsPass: { preconditioner, ...checking },
@@ -82,7 +82,6 @@ function prepare(knots) {
     valuesPass: { withInputs: true },
     workingRowsPass: { preconditioner },
     mallowsPass: { fences: [{ equation: 0, input: 0, centre: 0, radius: 0.5 }] },
-    bracketPass: { low: 1, high: 1.001 },
     reweightingPass: {
       reference: preconditioner,
       estimate: working,

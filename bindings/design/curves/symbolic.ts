@@ -17,8 +17,7 @@ import { tabulate } from "../../core/numbers.js";
 import type { Panel } from "../../core/panel.js";
 import { scoped } from "../../core/workspace.js";
 import type { Basis } from "../bases/basis.js";
-import { Lowering } from "../formula/lower.js";
-import { parse } from "../formula/syntax.js";
+import { readExpression } from "../formula/define.js";
 import type { Inputs } from "../preconditioning/working-basis.js";
 import {
   type Curve,
@@ -97,22 +96,6 @@ class Symbolic implements Curve {
   }
 }
 
-/** Reads an expression in some names, which become its inputs in their order. */
-function read(text: string, names: readonly string[]): Expression {
-  const lowering = new Lowering(
-    { names: () => names, kindOf: (name) => (names.includes(name) ? "number" : undefined) },
-    new Map(),
-  );
-  const expression = lowering.number(parse(text));
-  if (inputsOf(expression).some((k) => !lowering.leaves[k]))
-    throw new RangeError(`the stored model is damaged: ${text} has yet to learn from the data`);
-  const inputOf = (leaf: number): Expression =>
-    input(names.indexOf(lowering.leaves[leaf].columns[0]));
-  return reduce<Expression>([expression], (node, args) =>
-    node.op === "input" ? inputOf(node.index) : "args" in node ? { op: node.op, args } : node,
-  )[0];
-}
-
 /** The basis of a curve whose description has its expressions. They are compiled once, on first use. */
 export function symbolic(description: CurveDescription): Basis {
   const { expressions = [], inputs = [], parameters } = description;
@@ -123,9 +106,9 @@ export function symbolic(description: CurveDescription): Basis {
         `the model ${expressions.join(", ")} needs x to have ${count(inputs.length, "column")}, got ${predictors.length}`,
       );
     }
-    const names = [...inputs, ...parameters];
+    const names = Object.fromEntries([...inputs, ...parameters].map((name, k) => [name, input(k)]));
     return (curve ??= new Symbolic(
-      expressions.map((text) => read(text, names)),
+      expressions.map((text) => readExpression(text, names)),
       inputs.length,
     ));
   });

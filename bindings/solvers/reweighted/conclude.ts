@@ -40,14 +40,11 @@ export function restated(
 ): Solution {
   const { coefficients, unscaledErrors, degreesOfFreedom } = linear;
   const standardErrors = unscaledErrors.map((own) => own * noise);
-  const errorEstimate = unscaledErrors.reduce(
-    (most, own, k) =>
-      Math.max(
-        most,
-        (error * own) / Math.max(Math.abs(coefficients[k]), standardErrors[k] || 0) || 0,
-      ),
-    Number.EPSILON,
-  );
+  const errorEstimate = unscaledErrors.reduce((most, own, k) => {
+    // Ties often make a coefficient exactly zero, and then there may be nothing to compare its error with.
+    const size = Math.max(Math.abs(coefficients[k]), standardErrors[k] || 0) || Infinity;
+    return Math.max(most, (error * own) / size || 0);
+  }, Number.EPSILON);
   const none = Float64Array.of(NaN);
   return {
     ...linear,

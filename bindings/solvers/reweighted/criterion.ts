@@ -54,8 +54,8 @@ export abstract class Criterion<Option extends "loss" | "family" = "loss" | "fam
     return null;
   }
 
-  /** @internal A loss that is linear on each side of zero needs none, since its description says it all. */
-  measures?(solution: Solution): Measures;
+  /** @internal */
+  abstract measures(solution: Solution): Measures;
 
   /** @internal The whole of a fit to rows that can be read as often as needed. */
   abstract solve(design: Design, rows: number, strategy: Strategy): Task<Solution>;

@@ -1,6 +1,7 @@
 // Exact quantiles of values that are never all in memory.
 
 import { NumericalError } from "../../core/errors.js";
+import { select } from "../../core/select.js";
 import { type Bracket, bracketPass } from "../../passes/bracket.js";
 import type { Task } from "../../passes/pass.js";
 import type { Reweighting } from "../../passes/reweighting.js";
@@ -10,55 +11,63 @@ import { askReweighted, onSample, sampleOf } from "./stages.js";
 const EVERYTHING: Bracket = { low: -Infinity, high: Infinity };
 
 /** Up to so many rows, a second pass would cost more than keeping every value. */
-const FEW = 1024;
+const FEW = 4096;
 
 /** A rule's responses in ascending order: all of them, or those of a sample if the rows are many. */
 export function* sortedSample(stage: Reweighting, rows: number): Task<Float64Array> {
-  const [spans, all] = [sampleOf(rows, 0), () => askReweighted(stage, bracketPass, EVERYTHING)];
+  const spans = sampleOf(rows, 0);
+  const all = function* (): Task<Float64Array> {
+    const { state } = yield* askReweighted(stage, bracketPass, { brackets: [EVERYTHING] });
+    return state[1][0].values.sort();
+  };
   const drawn = spans && (yield* onSample(spans, all()));
-  return (drawn?.counts.observations ? drawn : yield* all()).state[1].values.sort();
+  return drawn?.length ? drawn : yield* all();
 }
 
-/** A bracket that a sample puts around a quantile, four standard errors each way. */
-function* bracketFor(stage: Reweighting, rows: number, p: number): Task<Bracket> {
-  if (!sampleOf(rows, 0)) return EVERYTHING;
-  const values = yield* sortedSample(stage, rows);
-  const [at, reach] = [p * values.length, 1 + 4 * Math.sqrt(p * (1 - p) * values.length)];
+/** Four standard errors each way from a sample's quantile. Without a sample, it holds everything. */
+function bracketAround(sorted: ArrayLike<number>, p: number): Bracket {
+  const [at, reach] = [p * sorted.length, 1 + 4 * Math.sqrt(p * (1 - p) * sorted.length)];
   return {
-    low: values[Math.floor(at - reach)] ?? -Infinity,
-    high: values[Math.ceil(at + reach)] ?? Infinity,
+    low: sorted[Math.floor(at - reach)] ?? -Infinity,
+    high: sorted[Math.ceil(at + reach)] ?? Infinity,
   };
 }
 
+export interface Quantiles {
+  readonly quantiles: readonly number[];
+  /** The rule's. */
+  readonly sums: Float64Array;
+}
+
 /**
- * The p quantile of a rule's responses, interpolated as R does by default. Every row counts alike.
+ * Some quantiles of a rule's responses, interpolated as R does by default. Every row counts alike.
  *
- * @param near Where it is expected. A wrong guess only costs passes.
+ * @param near Where each is expected. A wrong guess only costs passes.
  */
-export function* quantileOf(
+export function* quantilesOf(
   stage: Reweighting,
   rows: number,
-  p: number,
-  near?: Bracket,
-): Task<number> {
-  let { low, high } = rows <= FEW ? EVERYTHING : (near ?? (yield* bracketFor(stage, rows, p)));
-  for (let misses = 0; ; misses++) {
-    const { state, counts } = yield* askReweighted(stage, bracketPass, { low, high });
+  shares: readonly number[],
+  near?: readonly Bracket[],
+): Task<Quantiles> {
+  const guessed = near && rows > FEW;
+  const sample = !guessed && sampleOf(rows, 0) ? yield* sortedSample(stage, rows) : [];
+  const brackets = guessed ? [...near] : shares.map((p) => bracketAround(sample, p));
+  for (let misses = 0; misses < 6; misses++) {
+    const { state, counts } = yield* askReweighted(stage, bracketPass, { brackets });
     checkObserved(counts);
-    const { below, values } = state[1];
-    const at = p * (counts.observations - 1) - below;
-    const [first, second] = [Math.floor(at), Math.ceil(at)];
-    if (first >= 0 && second < values.length) {
-      values.sort();
-      return first === second
-        ? values[first]
-        : (second - at) * values[first] + (at - first) * values[second];
-    }
-    if (low === -Infinity && high === Infinity)
-      throw new NumericalError("the residuals overflow double precision; rescale y");
-    const wider = misses < 2 && high > low ? 16 * (high - low) : Infinity;
-    if (first < 0) low -= wider;
-    else high += wider;
-    if (misses > 3) ({ low, high } = EVERYTHING);
+    const quantiles = state[1].map(({ below, values }, k) => {
+      const at = shares[k] * (counts.observations - 1) - below;
+      if (at >= 0 && at <= values.length - 1) {
+        const first = select(values, Math.floor(at));
+        return at % 1 ? (1 - (at % 1)) * first + (at % 1) * select(values, Math.ceil(at)) : first;
+      }
+      const { low, high } = brackets[k];
+      const wider = misses < 2 && high > low ? 16 * (high - low) : Infinity;
+      brackets[k] = at < 0 ? { low: low - wider, high } : { low, high: high + wider };
+      return NaN;
+    });
+    if (!quantiles.some(Number.isNaN)) return { quantiles, sums: state[0] };
   }
+  throw new NumericalError("the residuals overflow double precision; rescale y");
 }

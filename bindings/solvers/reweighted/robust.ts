@@ -16,7 +16,7 @@ import { CurveNewton, nearest } from "./curves.js";
 import { descend } from "./descent.js";
 import { centredOnMedians } from "./medians.js";
 import { Newton, noConvergence, type Step } from "./newton.js";
-import { quantileOf } from "./order-statistics.js";
+import { quantilesOf } from "./order-statistics.js";
 import { prepare, type Prepared } from "./prepare.js";
 import { type LossFormulas, RobustRules } from "./robust-rules.js";
 import { reweighted } from "./stages.js";
@@ -75,12 +75,8 @@ export class Estimation {
   }
 
   *medianDistance(estimate: Float64Array, near?: Bracket): Task<number> {
-    return yield* quantileOf(
-      this.newton.stage(estimate, this.rules.distance),
-      this.rows,
-      0.5,
-      near,
-    );
+    const stage = this.newton.stage(estimate, this.rules.distance);
+    return (yield* quantilesOf(stage, this.rows, [0.5], near && [near])).quantiles[0];
   }
 
   /**

@@ -4,12 +4,19 @@ import { ROUNDOFF } from "../../core/error-model.js";
 import { show } from "../../core/errors.js";
 import { timesPowerOfTwo } from "../../core/numbers.js";
 import type { Design } from "../../design/design.js";
+import { define } from "../../design/formula/define.js";
 import type { Task } from "../../passes/pass.js";
+import { ROW } from "../../passes/reweighting.js";
 import { termSize } from "../linear/accuracy.js";
 import type { Reduction, Strategy } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
 import { conclude } from "../reweighted/conclude.js";
-import { Criterion, type CriterionDescription, type Loss } from "../reweighted/criterion.js";
+import {
+  Criterion,
+  type CriterionDescription,
+  type Loss,
+  type Measures,
+} from "../reweighted/criterion.js";
 import { minimiseCheckLoss } from "./check-loss.js";
 import { type Columns, describeColumns } from "./columns.js";
 import type { Minimum } from "./generation.js";
@@ -34,6 +41,17 @@ function concludeAt(
   });
 }
 
+/** @param loss Of a residual `r`. */
+function measuresOf(loss: string): Measures {
+  const { distance, share, rounding } = define(ROW, {
+    r: "y - fitted",
+    distance: "abs(r) * sqrt(w)",
+    share: `w * ${loss}`,
+    rounding: "1e-12 * w * (abs(y) + abs(fitted))",
+  });
+  return { distance, share, rounding };
+}
+
 class CheckLoss extends Criterion<"loss"> {
   readonly option = "loss";
 
@@ -44,6 +62,10 @@ class CheckLoss extends Criterion<"loss"> {
     private readonly multiple: number,
   ) {
     super();
+  }
+
+  measures(): Measures {
+    return measuresOf(`${this.multiple} * r * (${this.τ} - (r < 0))`);
   }
 
   *solve(design: Design, rows: number, strategy: Strategy): Task<Solution> {
@@ -60,6 +82,10 @@ class CheckLoss extends Criterion<"loss"> {
 class Minimax extends Criterion<"loss"> {
   readonly option = "loss";
   readonly description = { name: "minimax" } as const;
+
+  measures(): Measures {
+    return { ...measuresOf("abs(r)"), largest: true };
+  }
 
   *solve(design: Design, rows: number, strategy: Strategy): Task<Solution> {
     const columns = yield* describeColumns(design, rows, strategy);

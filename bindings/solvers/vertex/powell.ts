@@ -15,9 +15,9 @@ import { errorsUnder, heteroskedastic, squaring } from "../linear/standard-error
 import { Newton } from "../reweighted/newton.js";
 import { rescaled } from "../reweighted/prepare.js";
 import { reweighted } from "../reweighted/stages.js";
+import { quantilesOf } from "../reweighted/order-statistics.js";
 import type { Columns } from "./columns.js";
 import { normalDensity, normalQuantile } from "./normal.js";
-import { spreadOf } from "./spread.js";
 
 /** Φ⁻¹(0.975) */
 const Z_95 = 1.959963984540054;
@@ -128,8 +128,15 @@ export class Powell {
   /** min(sd, IQR/1.34) of w·r, or zero if the quartiles differ only by rounding. */
   private *spread(): Task<number> {
     const { rows, reduction } = this.columns;
-    const { range, deviation } = yield* spreadOf(this.stage(rules().residual), rows);
+    const { quantiles, sums } = yield* quantilesOf(
+      this.stage(rules().residual),
+      rows,
+      [0.25, 0.75],
+    );
     const { observations: n, weightSum } = reduction.counts;
+    const range = quantiles[1] - quantiles[0];
+    // It is not finite where the squares of outliers overflow.
+    const deviation = Math.sqrt((sums[1] - (sums[0] / n) * sums[0]) / (n - 1));
     const weight = timesPowerOfTwo(weightSum / n, -2 * reduction.preconditioner.weightExponent);
     const typical = termSize(reduction, this.working, 0) * Math.sqrt(weight / n);
     if (!(range > 4 * ROUNDOFF * typical)) return 0;

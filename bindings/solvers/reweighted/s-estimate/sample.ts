@@ -1,6 +1,13 @@
 // The rows on which the S-estimate is searched for: no more than a tile, held in the workspace.
 
-import { addProduct, dot, householderUpdate, multiply, rowProducts, solveUpper } from "../../../core/blas.js";
+import {
+  addProduct,
+  dot,
+  householderUpdate,
+  multiply,
+  rowProducts,
+  solveUpper,
+} from "../../../core/blas.js";
 import { input } from "../../../core/expression/expression.js";
 import { type Program, Tape } from "../../../core/expression/tape.js";
 import { exponentOf, tabulate } from "../../../core/numbers.js";
