@@ -69,6 +69,16 @@ test.each([
   expectEstimate(fit(x.map(columnOf), y, { loss, basis }), x.map(columnOf), y, { basis });
 });
 
+test("samples with few rows to spare converge", () => {
+  const random = new Random(7);
+  for (let trial = 0; trial < 150; trial++) {
+    const x = random.matrix(random.integer(6, 11), 4);
+    const y = x.map(([a]) => a + random.normal() / random.normal());
+    const model = fit(x, y, { loss });
+    if (model.scale > 0) expectEstimate(model, x, y);
+  }
+});
+
 test("a large k gives least squares, standard errors included", () => {
   const { x, y, weights } = contaminated(50);
   const [robust, plain] = [{ loss: huber(1e6) }, {}].map((options) =>

@@ -49,7 +49,8 @@ export function restated(
   return {
     ...linear,
     standardErrors,
-    errorEstimate,
+    // An exact fit has no standard errors to measure by, and is that of least squares.
+    errorEstimate: figures.scale === 0 ? linear.errorEstimate : errorEstimate,
     residualSumOfSquares: none,
     residualStandardDeviation: none,
     rSquared: none,

@@ -66,7 +66,9 @@ export class CurveNewton extends Newton {
     const { statistics, rows } = curve;
     const exponents = guess.map((own) => clamp(rows.yExponent - scalingExponent(own), 1000));
     const preconditioner = curve.tangent(guess, exponents);
-    super({ preconditioner, statistics, observations: rows.counts.observations }, strategy);
+    const prepared = { preconditioner, statistics, observations: rows.counts.observations };
+    // A tangent's columns are not centred, and a held parameter's may depend on the others.
+    super(prepared, { ...strategy, method: "qr" });
     this.exponents = exponents;
     this.powers = exponents.map((own) => rows.yExponent - own);
   }

@@ -22,6 +22,7 @@ const MAX_ROUNDS = 300;
 function* balance(fit: Estimation, start: Scaled, tolerance: number, damping = 1): Task<Scaled> {
   let { estimate, scale } = start;
   let [earlier, earlierGap] = [NaN, NaN];
+  let [low, high] = [0, Infinity];
   let change = damping;
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const s = scale;
@@ -49,10 +50,15 @@ function* balance(fit: Estimation, start: Scaled, tolerance: number, damping = 1
     if (ofScale <= Math.max(allowed, step.noise / rootN) && ofStep <= Math.max(allowed, step.noise))
       return { estimate, scale: found, error: Math.max(ofScale * rootN, ofStep, step.noise) };
 
+    // With few rows to spare the gap has corners, between which the secant would cycle.
+    if (Math.abs(gap) > Math.max(s / 1000, step.length))
+      [low, high] = gap > 0 ? [s, high] : [low, s];
     scale =
-      slope < -0.01 && slope > -2
+      slope < -1e-4 && slope > -2
         ? Math.min(Math.max(s - gap / slope, found / 1000), 4 * found)
         : found;
+    if (scale <= low || scale >= high)
+      scale = Math.sqrt(low || s / 4) * Math.sqrt(high < Infinity ? high : 4 * s);
     [earlier, earlierGap, change] = [s, gap, Math.abs(scale / s - 1)];
   }
   throw noConvergence(count(MAX_ROUNDS, "iteration"));
