@@ -2,6 +2,7 @@
 // linear, so those rows are summed into one term. That is a lower bound on their loss, and so its minimum is the true
 // one if they all do end there.
 
+import { select } from "../../core/select.js";
 import {
   fieldOf,
   ID,
@@ -9,7 +10,6 @@ import {
   recordLength,
   RESPONSE,
   type RowList,
-  select,
 } from "../../linalg/row-list.js";
 import { type Banded, type Guide, jitterOf, nearestRowsPass } from "../../passes/nearest-rows.js";
 import { ask, type Task } from "../../passes/pass.js";
