@@ -26,7 +26,7 @@ export function* nearest(
   for (const guess of guesses) {
     const estimate = new Float64Array(guess.length);
     const stage = { reference: curve.tangent(guess, [...estimate]), estimate, rule: distance };
-    const args = { ...stage, low: 0, high: Number.MAX_VALUE };
+    const args = { ...stage, brackets: [{ low: 0, high: Number.MAX_VALUE }] };
     const { state, counts } = yield* askSome(
       inTurn(reweightingPass, bracketPass),
       args,
@@ -34,7 +34,7 @@ export function* nearest(
       TILE_ROWS,
     );
     // A fit to a few rows may be undefined at others.
-    const { values } = state[1];
+    const [{ values }] = state[1];
     if (values.length === counts.observations)
       medians.set(guess, values.sort()[values.length >> 1]);
   }

@@ -128,7 +128,7 @@ export class Newton {
    * Rows that have lost their weight may have pulled the centres of the columns far from the rest. Returns the same
    * step in columns that suit those, unless these will do.
    */
-  private *recentred(step: Step): Task<Step> {
+  protected *recentred(step: Step): Task<Step> {
     const { preconditioner: old, prepared } = this;
     const { design } = old;
     const { condition, aliased } = step.reduction.rank;
