@@ -102,7 +102,8 @@ export class Estimation {
     return yield* newton.minimise(first, {
       after([step, previous]) {
         const own = dampingAfter(step);
-        const rate = previous ? Math.min(step.length / previous.length, 1) : Math.max(own, damping);
+        // A step that still moves the residuals far is not near the end, however wild the one before it was.
+        const rate = Math.max(own, previous ? Math.min(step.length / previous.length, 1) : damping);
         const left = (step.length * rate) / Math.max(1 - rate, 0.01);
         const done = step.length <= step.noise || isEnough(step.length, left);
         return done ? null : { rule: rules.step, scalars: [scale, k, own] };
