@@ -2,10 +2,12 @@
 
 import { ROUNDOFF } from "../../core/error-model.js";
 import { NumericalError } from "../../core/errors.js";
+import { timesPowerOfTwo } from "../../core/numbers.js";
 import type { Design } from "../../design/design.js";
 import { define } from "../../design/formula/define.js";
 import type { Bracket } from "../../passes/bracket.js";
 import type { Task } from "../../passes/pass.js";
+import { termSize } from "../linear/accuracy.js";
 import type { Strategy } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
 import type { Found } from "../nonlinear/attempts.js";
@@ -72,6 +74,14 @@ export class Estimation {
   /** The same on so many rows, for a task that `onSample` runs. */
   on(rows: number): Estimation {
     return new Estimation(this.newton, this.rules, rows, this.k, this.rounding, this.guesses);
+  }
+
+  /** The rounding of a distance from where a step leads. Terms that cancel leave more of it than y has. */
+  roundingAfter({ reduction, next }: Step): number {
+    const { outputs, weightExponent } = reduction.preconditioner;
+    const size = termSize(reduction, next, 0) / Math.sqrt(reduction.counts.observations);
+    const ofTerms = timesPowerOfTwo(16 * ROUNDOFF * size, outputs[0].exponent + weightExponent);
+    return Math.max(this.rounding, ofTerms);
   }
 
   *medianDistance(estimate: Float64Array, near?: Bracket): Task<number> {

@@ -38,7 +38,7 @@ function* balance(fit: Estimation, start: Scaled, tolerance: number, damping = 1
     const near =
       reach < 0.1 ? { low: MAD * s * (1 - reach), high: MAD * s * (1 + reach) } : undefined;
     const found = (yield* fit.medianDistance(estimate, near)) / MAD;
-    if (found <= fit.rounding) return { estimate, scale: 0, error: step.noise };
+    if (found <= fit.roundingAfter(step)) return { estimate, scale: 0, error: step.noise };
 
     // The gap falls as the scale rises, and by less than twice as much.
     const gap = found - s;
@@ -55,7 +55,7 @@ function* balance(fit: Estimation, start: Scaled, tolerance: number, damping = 1
       [low, high] = gap > 0 ? [s, high] : [low, s];
     scale =
       slope < -1e-4 && slope > -2
-        ? Math.min(Math.max(s - gap / slope, found / 1000), 4 * found)
+        ? Math.min(Math.max(s - gap / slope, found / 8), 4 * found)
         : found;
     if (scale <= low || scale >= high)
       scale = Math.sqrt(low || s / 4) * Math.sqrt(high < Infinity ? high : 4 * s);
