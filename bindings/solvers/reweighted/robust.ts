@@ -80,7 +80,7 @@ export class Estimation {
   roundingAfter({ reduction, next }: Step): number {
     const { outputs, weightExponent } = reduction.preconditioner;
     const size = termSize(reduction, next, 0) / Math.sqrt(reduction.counts.observations);
-    const ofTerms = timesPowerOfTwo(16 * ROUNDOFF * size, outputs[0].exponent + weightExponent);
+    const ofTerms = timesPowerOfTwo(64 * ROUNDOFF * size, outputs[0].exponent + weightExponent);
     return Math.max(this.rounding, ofTerms);
   }
 
