@@ -42,6 +42,7 @@ export { blockDesign, perOutput, vector, type VectorTerms } from "./design/bases
 export type { CriterionOptions } from "./api/criteria.js";
 export type { Family, Loss } from "./solvers/reweighted/criterion.js";
 export { bisquare } from "./solvers/reweighted/losses/bisquare.js";
+export type { Penalty } from "./solvers/penalised/penalty.js";
 export { huber } from "./solvers/reweighted/losses/huber.js";
 export { absolute, minimax, quantile } from "./solvers/vertex/criteria.js";
 export { binomial } from "./solvers/reweighted/families/binomial.js";

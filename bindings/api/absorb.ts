@@ -79,6 +79,7 @@ export function fitAbsorbing(
     (metric && "metric") ||
     (given.blocks && "weightBlocks or covariances") ||
     (penalised && "ridge") ||
+    (strategy.penalty && "penalty") ||
     (criterion &&
       !criterion.solveAbsorbed &&
       `${criterion.option} ${criterion.description.name}()`) ||

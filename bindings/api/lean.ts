@@ -17,7 +17,7 @@ import {
 import type { ColumnOverloads } from "./overloads.js";
 import type { Fit } from "./result.js";
 
-export type LeanOptions = Omit<FitOptions, "standardErrors">;
+export type LeanOptions = Omit<FitOptions, "standardErrors" | "penalty">;
 
 export interface LeanFitter extends ColumnOverloads<
   LeanOptions,
@@ -35,10 +35,15 @@ function fitData(
   options: unknown,
   defaults?: Defaults,
 ): Fit {
-  const { absorb, standardErrors = "classical" } = (options ?? {}) as Record<string, unknown>;
+  const {
+    absorb,
+    penalty,
+    standardErrors = "classical",
+  } = (options ?? {}) as Record<string, unknown>;
   const lacking =
     (typeof x === "string" && "a formula") ||
     (absorb !== undefined && "absorb") ||
+    (penalty !== undefined && "penalty") ||
     (standardErrors !== "classical" && "standardErrors");
   if (lacking) throw new TypeError(`for ${lacking}, import from "gramfit", not "gramfit/lean"`);
   const given = checkFitOptions(options, FIT_OPTIONS);

@@ -12,10 +12,11 @@ import { readMetric } from "../design/metric.js";
 import { discoverLevels } from "../passes/levels.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
 import { withCriterion } from "./criteria.js";
+import { type PenaltyOptions, readPenalty } from "./penalty.js";
 import { readEstimator, type StandardErrors, withClusters } from "./standard-errors.js";
 
 /** The options that belong to the model and its solution, rather than to particular rows. */
-export interface ModelOptions {
+export interface ModelOptions extends PenaltyOptions {
   /** The terms to fit. `affine()` by default. */
   readonly basis?: Basis;
   /** G, q×q and positive definite: the inverse of the covariance of the outputs' errors. */
@@ -86,6 +87,7 @@ export const MODEL_OPTIONS = [
   "rankTolerance",
   "missing",
   "ridge",
+  "penalty",
   "standardErrors",
 ];
 
@@ -154,6 +156,7 @@ export function readSpecification(
 export function readStrategy(options: Record<string, unknown>, defaults?: Defaults): Strategy {
   return Object.assign(readClassicalStrategy(options, defaults), {
     estimator: readEstimator(options),
+    penalty: readPenalty(options),
   });
 }
 

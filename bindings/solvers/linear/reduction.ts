@@ -10,6 +10,7 @@ import { QrFactor } from "../../linalg/qr-factor.js";
 import type { DenseRank, Rank } from "../../linalg/rank.js";
 import type { SparseGram } from "../../linalg/sparse/gram.js";
 import type { SparseRank } from "../../linalg/sparse/rank.js";
+import type { Penalty } from "../penalised/penalty.js";
 import type { Criterion } from "../reweighted/criterion.js";
 import { prepare } from "./formulation.js";
 import type { Estimator } from "./standard-errors.js";
@@ -25,6 +26,7 @@ export interface Strategy {
   readonly estimator?: Estimator;
   /** What is minimised, unless it is the sum of squares. */
   readonly criterion?: Criterion;
+  readonly penalty?: Penalty;
   /** Whether the last of the batch's extras is that criterion's offset. */
   readonly offset?: boolean;
 }

@@ -61,13 +61,17 @@ export function fitRows(
 ): Task<Solution> {
   return (
     strategy.criterion?.solve(design, rows, strategy) ??
+    strategy.penalty?.fit(design, rows, strategy, access) ??
     thenErrors(fitClassical(design, rows, strategy, access), strategy)
   );
 }
 
 /** From a reduction to the answer. It asks for no pass unless the data are `readable`. */
 export function solve(reduction: Reduction, strategy: Strategy, readable: boolean): Task<Solution> {
-  return thenErrors(solveClassical(reduction, strategy, readable), strategy);
+  return (
+    strategy.penalty?.solve(reduction, strategy, readable) ??
+    thenErrors(solveClassical(reduction, strategy, readable), strategy)
+  );
 }
 
 function* thenErrors(classical: Task<Solution>, { estimator }: Strategy): Task<Solution> {

@@ -28,7 +28,11 @@ export function* conclude(
   conclusion: Conclusion,
   stage?: Reweighting,
 ): Task<Solution> {
-  const task = solve(reduction, { ...strategy, method: "auto", estimator: undefined }, !!stage);
+  const task = solve(
+    reduction,
+    { ...strategy, method: "auto", estimator: undefined, penalty: undefined },
+    !!stage,
+  );
   return restated(yield* stage ? reweighted(stage, task) : task, strategy, conclusion);
 }
 

@@ -71,6 +71,7 @@ export class Glm extends Criterion<"family"> {
 
   /** @internal */
   *solve(design: Design, rows: number, strategy: Strategy): Task<Solution> {
+    if (strategy.penalty) return yield* strategy.penalty.fitFamily(this, design, rows, strategy);
     const likelihood = this.likelihood(strategy.offset === true);
     const prepared = yield* prepare(design, rows, strategy);
     const newton = new Newton(scaledFor(likelihood, prepared), strategy);

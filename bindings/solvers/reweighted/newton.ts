@@ -35,6 +35,8 @@ export interface Step {
   readonly length: number;
   /** The length of a step that is only rounding error. */
   readonly noise: number;
+  /** What any penalty adds to the first sum. */
+  readonly penalty?: number;
 }
 
 /** What tells one minimisation from another. */
@@ -181,7 +183,7 @@ export class Newton {
         // Near the minimum the objective changes only in its rounding, and then the next step tells.
         const better =
           trial &&
-          (trial.sums[0] <= step.sums[0] + 1e-12 * Math.abs(step.sums[0]) ||
+          (objectiveOf(trial) <= objectiveOf(step) + 1e-12 * Math.abs(step.sums[0]) ||
             trial.length <= Math.max(step.length / 2, 4 * trial.noise));
         if (!better) trial = null;
       }
@@ -189,6 +191,8 @@ export class Newton {
     }
   }
 }
+
+const objectiveOf = ({ sums, penalty = 0 }: Step): number => sums[0] + penalty;
 
 /** ‖Rδ‖ for the step δ of a reduction, without a subtraction. */
 export function lengthOf(reduction: Reduction, correction: Float64Array): number {

@@ -36,6 +36,7 @@ export function isShort(design: Design, strategy: Strategy, { blocks }: Batch): 
     strategy.ridge === 0 &&
     !strategy.estimator &&
     !strategy.criterion &&
+    !strategy.penalty &&
     design.outputs === 1 &&
     design.computed === 0 &&
     design.specification.basis.kind === "scalar" &&
