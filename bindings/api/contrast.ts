@@ -81,9 +81,8 @@ export function contrast(
   const [estimates, standardErrors] = (["estimates", "standardErrors"] as const).map((field) =>
     new Float64Array(rows.length * q).map((_, at) => found[at % q][field][Math.floor(at / q)]),
   );
-  // A penalty biases the estimates, which rules out tests and bounds.
   const freedom = freedomOf(solution);
-  const valid = solution.ridge === 0 && freedom > 0;
+  const valid = !isPenalised(solution) && freedom > 0;
   const t = valid ? criticalT(level, freedom) : NaN;
   const tValues = estimates.map((own, at) =>
     valid ? (own - hypothesis[Math.floor(at / q)]) / standardErrors[at] : NaN,

@@ -78,6 +78,8 @@ export class Fit<S extends Statistic = Unstated> {
 
   /** The λ of the penalty, or 0. */
   declare readonly ridge: number;
+  /** Under `roughness`, the λ for each predictor that has a spline, in the order of `learned`. */
+  declare readonly lambdas?: number[];
   /** The trace of the hat matrix: the rank, or less under a penalty. */
   declare readonly effectiveDegreesOfFreedom: number;
 

@@ -7,7 +7,7 @@ import { overallF, testedCount } from "../inference/overall-test.js";
 import { asStatistic, type Statistic } from "../inference/statistic.js";
 import { formatSummary, type SummaryFields } from "../inference/summary-text.js";
 import { printing } from "../inference/text.js";
-import { isNonlinear } from "../solvers/linear/report.js";
+import { isNonlinear, isPenalised } from "../solvers/linear/report.js";
 import { Fit } from "./result.js";
 
 /** Tests and intervals for a fit. As a string, or in Node's console, it is a table. */
@@ -32,7 +32,7 @@ export function summary<S extends Statistic>(
     constants,
   } = solution;
   const testing = freedomOf(solution);
-  const valid = solution.ridge === 0 && testing > 0;
+  const valid = !isPenalised(solution) && testing > 0;
 
   const tValues = coefficients.map((value, k) => (valid ? value / standardErrors[k] : NaN));
   const t = valid ? criticalT(level, testing) : NaN;

@@ -39,10 +39,10 @@ interface Row {
   readonly roots: readonly number[];
 }
 
-function checkUnpenalised({ ridge }: Solution): void {
-  if (ridge > 0)
+function checkUnpenalised(solution: Solution): void {
+  if (isPenalised(solution))
     throw new RangeError(
-      "anova() needs a fit without ridge, under which sums of squares do not add up",
+      `anova() needs a fit without ${solution.penalty ? "a penalty" : "ridge"}, under which sums of squares do not add up`,
     );
 }
 

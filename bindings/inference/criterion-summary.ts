@@ -1,6 +1,6 @@
 // What a summary says of a loss or a family, in place of R² and F.
 
-import type { Solution } from "../solvers/linear/report.js";
+import { isPenalised, type Solution } from "../solvers/linear/report.js";
 import { freedomOf, isSandwich } from "./combinations.js";
 import { criterionName } from "./criterion-name.js";
 import { fTail } from "./distributions.js";
@@ -33,9 +33,10 @@ export function criterionFields(
   const { dispersion = NaN, logLikelihood = NaN } = figures;
   const tested = parameters - constants;
   const statistic = Math.max(nullDeviance - deviance, 0) / dispersion;
-  const pValue = isSandwich(solution)
-    ? NaN
-    : fTail(statistic / tested, tested, freedomOf(solution));
+  const pValue =
+    isSandwich(solution) || isPenalised(solution)
+      ? NaN
+      : fTail(statistic / tested, tested, freedomOf(solution));
   const estimated = parameters + Number(criterion?.dispersed);
   return {
     deviance,

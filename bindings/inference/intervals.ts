@@ -5,7 +5,7 @@ import type { Table } from "../data/table.js";
 import { ask, runOn } from "../passes/pass.js";
 import { type Predicting, predictionPass, type Predictions } from "../passes/prediction.js";
 import { type Meat, movesOf } from "../solvers/linear/meat.js";
-import { type Solution, varianceFactor } from "../solvers/linear/report.js";
+import { isPenalised, type Solution, varianceFactor } from "../solvers/linear/report.js";
 import type { SparseCovariance } from "../solvers/linear/sparse-covariance.js";
 import type { Link } from "../solvers/reweighted/families/link.js";
 import { freedomOf, isSandwich, noiseOf, unitOf } from "./combinations.js";
@@ -13,7 +13,7 @@ import { criticalT } from "./distributions.js";
 import { estimateOf } from "./predict.js";
 import { selectedSandwich } from "./sparse-sandwich.js";
 
-/** Each array is n×q, row-major. A row that cannot be estimated is NaN. Under a ridge penalty, which biases the fit, the bounds are NaN. */
+/** Each array is n×q, row-major. A row that cannot be estimated is NaN. Under ridge or the lasso, which bias the fit, the bounds are NaN. */
 export interface Intervals {
   readonly fit: Float64Array;
   /** Of the fitted values. */
@@ -52,7 +52,9 @@ export function intervalsAt(solution: Solution, { x, weights }: Batch, level: nu
   const units = tabulate(q, (o) =>
     robust ? 1 / preconditioner.outputs[o].scale : unitOf(solution, o),
   );
-  const t = solution.ridge > 0 ? NaN : criticalT(level, freedomOf(solution));
+  // The covariance under a roughness penalty is Bayesian, and so allows for the bias.
+  const biased = isPenalised(solution) && solution.penalty?.name !== "roughness";
+  const t = biased ? NaN : criticalT(level, freedomOf(solution));
   const standardErrors = robust
     ? sandwichVariances(solution, fit.length, (own) => evaluate(own).variances)
     : variances;

@@ -1,6 +1,6 @@
 // The test of a fit against its constants alone.
 
-import { isNonlinear, type Solution } from "../solvers/linear/report.js";
+import { isNonlinear, isPenalised, type Solution } from "../solvers/linear/report.js";
 import { isSandwich, LEAST_SPREAD, sandwichStatistic, unitOf } from "./combinations.js";
 import { bandedStatistic } from "./sparse-sandwich.js";
 
@@ -18,9 +18,10 @@ export function testedCount(solution: Solution): number {
 /** F for each sum of squares, which for a sandwich is Wald's statistic over the number of terms that are tested. */
 export function overallF(solution: Solution): Float64Array {
   const tested = testedCount(solution);
-  const { rSquared, unexplained, residualSumOfSquares, degreesOfFreedom, errors, ridge } = solution;
+  const { rSquared, unexplained, residualSumOfSquares, degreesOfFreedom, errors } = solution;
   return rSquared.map((share, sum) => {
-    if (ridge > 0 || isNonlinear(solution) || !(tested > 0 && degreesOfFreedom > 0)) return NaN;
+    if (isPenalised(solution) || isNonlinear(solution) || !(tested > 0 && degreesOfFreedom > 0))
+      return NaN;
     if (solution.criterion?.option === "loss") return NaN;
     if (isSandwich(solution)) return overallWald(solution, sum, tested) / tested;
     const scale = errors ? residualSumOfSquares[sum] : degreesOfFreedom;

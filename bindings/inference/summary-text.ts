@@ -4,9 +4,10 @@ import { count } from "../core/errors.js";
 import { tabulate } from "../core/numbers.js";
 import type { Design } from "../design/design.js";
 import { absorbedLevels } from "../solvers/absorbed/absorbed.js";
-import type { Solution } from "../solvers/linear/report.js";
+import { isPenalised, type Solution } from "../solvers/linear/report.js";
 import type { Errors } from "../solvers/linear/standard-errors.js";
 import { type CriterionFields, criterionLines } from "./criterion-summary.js";
+import { penaltyLine } from "./penalty-summary.js";
 import type { Statistic } from "./statistic.js";
 import { align, freedom, number, printable, probability, STARS, stars } from "./text.js";
 
@@ -57,16 +58,18 @@ function listedTerms(terms: readonly string[]): number[] {
 
 function coefficientLines(
   fields: SummaryFields<Statistic>,
-  { preconditioner: { design }, aliased, ridge, figures }: Solution,
+  solution: Solution,
   output: number,
 ): string[] {
+  const { preconditioner, aliased, figures } = solution;
+  const [{ design }, penalised] = [preconditioner, isPenalised(solution)];
   if (fields.terms.length === 0) return ["No terms besides the absorbed effects"];
   const outputs = fields.coefficients.length / fields.terms.length;
   const dropped = new Set(aliased);
   const rowOf = (k: number): string[] => {
     const at = k * outputs + output;
     const p = fields.pValues[at];
-    const tests = ridge > 0 ? [] : [number(fields.tValues[at]), probability(p)];
+    const tests = penalised ? [] : [number(fields.tValues[at]), probability(p)];
     const mark = dropped.has(design.unknowns > design.terms.length ? at : k)
       ? "aliased"
       : figures?.active?.includes(k)
@@ -83,7 +86,7 @@ function coefficientLines(
   const listed = listedTerms(fields.terms);
   const t = fields.fDegreesOfFreedom[1] === Infinity ? "z" : "t";
   const [heading, ...lines] = align([
-    ["", "Estimate", "Std. error", ...(ridge > 0 ? [] : [`${t} value`, `Pr(>|${t}|)`]), ""],
+    ["", "Estimate", "Std. error", ...(penalised ? [] : [`${t} value`, `Pr(>|${t}|)`]), ""],
     ...listed.map(rowOf),
   ]);
   return [heading].concat(
@@ -164,7 +167,7 @@ function absorbedLines(design: Design): string[] {
 }
 
 function noteLines(solution: Solution): string[] {
-  const { counts, aliased, ridge, parameters, figures } = solution;
+  const { counts, aliased, figures } = solution;
   const omitted =
     counts.omitted > 0 ? `; ${count(counts.omitted, "row")} omitted for missing values` : "";
   return [
@@ -177,8 +180,8 @@ function noteLines(solution: Solution): string[] {
     ...(aliased.length > 0
       ? [`${count(aliased.length, "term")} aliased: zero or a combination of earlier terms`]
       : []),
-    ridge > 0
-      ? `Ridge λ ${number(ridge)}, with ${freedom(parameters)} effective degrees of freedom. The penalty rules out tests.`
+    isPenalised(solution)
+      ? penaltyLine(solution)
       : `Significance: ${STARS.map(([limit, stars]) => `${stars} p < ${limit}`).join(", ")}`,
   ];
 }

@@ -18,6 +18,7 @@ import {
 } from "./design.js";
 import { restoreErrors } from "./errors.js";
 import { checkFrame, restoreFrame } from "./formula.js";
+import { restorePenalty } from "./penalty.js";
 import type { StoredFit } from "./schema.js";
 
 const FORMAT = "gramfit/fit";
@@ -39,6 +40,7 @@ export function saveSolution(solution: Solution): { format: string; version: num
     refined: solution.refined,
     errorEstimate: solution.errorEstimate,
     ridge: solution.ridge,
+    penalty: solution.penalty,
     parameters: solution.parameters,
     constants: solution.constants,
     degreesOfFreedom: solution.degreesOfFreedom,
@@ -139,6 +141,7 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     errorEstimate: saved.get("errorEstimate").number(),
     counts: restoreCounts(saved.get("census"), domain),
     ridge: saved.get("ridge").finite(),
+    penalty: saved.get("penalty").optional(restorePenalty) ?? undefined,
     parameters: saved.get("parameters").finite(),
     constants: saved.get("constants").integer(),
     degreesOfFreedom: saved.get("degreesOfFreedom").finite(),
@@ -174,6 +177,7 @@ function restoreFigures(saved: JsonReader, terms: number): Figures {
     dispersion: (own) => own.number(),
     logLikelihood: (own) => own.number(),
     separated: (own) => own.integer(),
+    lambdas: (own) => [...own.numbers()],
     active: (own) => own.list().map((entry) => entry.integer(0, terms - 1)),
   };
   const present = Object.entries(readers).filter(([key]) => saved.get(key).value !== undefined);

@@ -117,6 +117,7 @@ export interface StoredFit {
     readonly logLikelihood?: number;
   };
   readonly criterion?: {
+    readonly penalty?: PenaltyDescription;
     readonly name:
       "huber" | "bisquare" | "quantile" | "absolute" | "minimax" | "binomial" | "poisson" | "gamma";
     readonly k?: number;

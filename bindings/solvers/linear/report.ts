@@ -10,6 +10,7 @@ import type { Preconditioner } from "../../design/preconditioning/preconditioner
 import type { Method } from "../../linalg/factor.js";
 import type { Moments } from "../../passes/moments.js";
 import type { Absorbed } from "../absorbed/absorbed.js";
+import type { PenaltyDescription } from "../penalised/penalty.js";
 import type { Criterion } from "../reweighted/criterion.js";
 import { type Iterate, termCoefficients } from "./iterate.js";
 import { momentsOf } from "./moments.js";
@@ -53,6 +54,8 @@ export interface Solution extends Uncertainty {
   readonly errorEstimate: number;
   readonly counts: RowCounts;
   readonly ridge: number;
+  /** Any penalty other than ridge, as it was asked for. */
+  readonly penalty?: PenaltyDescription;
   /** The trace of the hat matrix, which is the rank unless there is a penalty. */
   readonly parameters: number;
   /** How many of them are constants. */
@@ -86,10 +89,16 @@ export interface Figures {
   readonly dispersion?: number;
   readonly logLikelihood?: number;
   readonly separated?: number;
+  readonly lambdas?: readonly number[];
 }
 
 export function isNonlinear({ preconditioner }: Solution): boolean {
   return preconditioner.design.equations[0].curve !== undefined;
+}
+
+/** A penalty biases the estimates, which rules out tests. */
+export function isPenalised({ ridge, penalty }: Solution): boolean {
+  return ridge > 0 || penalty !== undefined;
 }
 
 /** The K for which ‖Kᵀa‖² is the unscaled variance of the fitted value at a working row a. */
