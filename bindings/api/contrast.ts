@@ -7,6 +7,7 @@ import { freedomOf } from "../inference/combinations.js";
 import { contrastsOf } from "../inference/contrast.js";
 import { criticalT, fTail, tTails } from "../inference/distributions.js";
 import type { Statistic } from "../inference/statistic.js";
+import { isPenalised } from "../solvers/linear/report.js";
 import { Fit, type Unstated } from "./result.js";
 
 /** A factor for some terms by name, or for each in order. */

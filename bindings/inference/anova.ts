@@ -4,7 +4,7 @@ import { count, list, show } from "../core/errors.js";
 import { tabulate, timesPowerOfTwo } from "../core/numbers.js";
 import { INTERCEPT } from "../design/bases/terms.js";
 import { SumsOfSquares } from "../design/sums-of-squares.js";
-import { isNonlinear, type Solution } from "../solvers/linear/report.js";
+import { isNonlinear, isPenalised, type Solution } from "../solvers/linear/report.js";
 import { estimatorOf, freedomOf, isSandwich, noiseOf } from "./combinations.js";
 import { fTail } from "./distributions.js";
 import { runsOf } from "./runs.js";

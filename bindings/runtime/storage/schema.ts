@@ -109,6 +109,7 @@ export interface StoredFit {
   readonly figures?: {
     readonly iterations?: number;
     readonly active?: Numbers;
+    readonly lambdas?: Numbers;
     readonly objective?: number;
     readonly scale?: number;
     readonly deviance?: number;
@@ -116,8 +117,12 @@ export interface StoredFit {
     readonly dispersion?: number;
     readonly logLikelihood?: number;
   };
+  readonly penalty?: {
+    readonly name: "elasticNet" | "roughness";
+    readonly lambda: number | Numbers | "cv" | "gcv";
+    readonly mix?: number;
+  };
   readonly criterion?: {
-    readonly penalty?: PenaltyDescription;
     readonly name:
       "huber" | "bisquare" | "quantile" | "absolute" | "minimax" | "binomial" | "poisson" | "gamma";
     readonly k?: number;
