@@ -43,6 +43,7 @@ export type { CriterionOptions } from "./api/criteria.js";
 export type { Family, Loss } from "./solvers/reweighted/criterion.js";
 export { bisquare } from "./solvers/reweighted/losses/bisquare.js";
 export type { Penalty } from "./solvers/penalised/penalty.js";
+export { roughness } from "./solvers/penalised/roughness/roughness.js";
 export { huber } from "./solvers/reweighted/losses/huber.js";
 export { absolute, minimax, quantile } from "./solvers/vertex/criteria.js";
 export { binomial } from "./solvers/reweighted/families/binomial.js";

@@ -148,6 +148,7 @@ export function readSpecification(
     metric: metric === undefined ? null : readMetric(metric),
     missing: checkChoice("missing", missing, ["error", "omit"] as const),
     penalised: ridge !== 0,
+    smoothed: (options as PenaltyOptions).penalty?.name === "roughness",
     frame,
   };
 }

@@ -126,6 +126,15 @@ export class Band {
     return this;
   }
 
+  /** The sum of the products of its stored entries with another's. */
+  dot(other: Band): number {
+    return scoped(() => {
+      const [sum, gap] = [allocate(2), 8 * this.size];
+      kernels.addDotDD(this.size, this.data, gap, other.data, gap, 1, sum, 8);
+      return heap[sum / 8] + heap[sum / 8 + 1];
+    });
+  }
+
   /** Multiplies the unknowns' diagonal. */
   scaleDiagonal(factor: number): this {
     for (let k = 0; k < this.shape.unknowns; k++)

@@ -16,8 +16,8 @@ const kept: { readonly design: Design; readonly dated: readonly boolean[] }[] = 
 /** The design for a batch, before any levels have been discovered. */
 export function compile(specification: Specification, batch: Batch): Design {
   const { x, y } = batch;
-  const { metric, penalised, absorb } = specification;
-  const ordinary = y && !batch.blocks && !metric && !penalised && !absorb;
+  const { metric, penalised, smoothed, absorb } = specification;
+  const ordinary = y && !batch.blocks && !metric && !penalised && !smoothed && !absorb;
   for (let k = 0; ordinary && k < kept.length; k++) {
     const { design, dated } = kept[k];
     const { layout } = design;

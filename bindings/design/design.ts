@@ -25,6 +25,8 @@ export interface Specification {
   /** Null for calls that have no such option, and so refuse a missing value without advice. */
   readonly missing: "error" | "omit" | null;
   readonly penalised?: boolean;
+  /** Whether a penalty determines the splines that the data do not, with the factor left sparse. */
+  readonly smoothed?: boolean;
   /** Whether outputs under a metric must be stacked, though there is no penalty. */
   readonly stacked?: boolean;
   /** If x and y are made by a formula, how. */

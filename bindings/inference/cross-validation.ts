@@ -70,7 +70,8 @@ export function scoreFolds(
       const solution = run(solve(training, strategy, false));
       // Where a fold holds all the rows that determine some term, the others cannot predict those.
       const partial =
-        solution.nullVectors.length > 0 && solution.aliased.length > rank.aliased.length;
+        solution.nullVectors.length > 0 &&
+        (!!strategy.penalty || solution.aliased.length > rank.aliased.length);
       return { ...inWorkingBasis(preconditioner, estimateOf(solution)), partial };
     });
   });

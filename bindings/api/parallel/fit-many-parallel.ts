@@ -32,6 +32,8 @@ export async function fitManyWithPool(
       "fitManyParallel() fits only linear models. For start or model, use fitMany().",
     );
   const given = checkFitOptions(options, [...MANY_OPTIONS, ...THREAD_OPTIONS]);
+  if (given.penalty !== undefined)
+    throw new TypeError("fitManyParallel() does not take penalty. Use fitMany().");
   const scheduleFor = readSchedule(pool, given);
   const { design, strategy, batch, offsets, keys } = poseGroups(...translate(x, y, given));
   checkSendable(design, "fitManyParallel()", "fitMany()");

@@ -4,15 +4,20 @@ import { INTERCEPT, type Predictor, type Terms } from "./terms.js";
 interface Model {
   readonly basis: Basis;
   readonly penalised?: boolean;
+  readonly smoothed?: boolean;
 }
 
 /** The terms of a whole model, of which no two have the same name. */
 export function bindTerms(
-  { basis, penalised = false }: Model,
+  { basis, penalised = false, smoothed = false }: Model,
   predictors: readonly Predictor[],
   outputs: readonly string[],
 ): Terms {
-  const bound = basis.bind(predictors, { outputs, constant: "found", penalised });
+  const bound = basis.bind(predictors, {
+    outputs,
+    constant: "found",
+    penalised: penalised || smoothed,
+  });
   return { ...bound, terms: uniqueNames(bound) };
 }
 

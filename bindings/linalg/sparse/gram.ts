@@ -32,7 +32,7 @@ export function withoutResponses(shape: BandShape): BandShape {
   return { ...shape, responses: 0, members: 0 };
 }
 
-function allBorder(unknowns: number): Pattern {
+export function allBorder(unknowns: number): Pattern {
   return { positions: new Int32Array(unknowns).map((_, k) => k), banded: 0, band: 0 };
 }
 

@@ -23,11 +23,15 @@ const MAX_SUMS = 2 ** 22;
 const MIN_COMPANY = 3;
 
 /** Whether each window's fit is a function of its sums alone, to the accuracy that is asked for. */
-function suitsSums(design: Design, { method, refine, ridge, estimator }: Strategy): boolean {
+function suitsSums(
+  design: Design,
+  { method, refine, ridge, penalty, estimator }: Strategy,
+): boolean {
   return (
     method === "auto" &&
     refine !== true &&
     ridge === 0 &&
+    !penalty &&
     !estimator &&
     design.coupling.kind === "separate" &&
     design.unknowns <= MAX_TERMS &&
