@@ -3,11 +3,10 @@
 
 import { FINEST_TOLERANCE } from "../../../core/error-model.js";
 import { tabulate, timesPowerOfTwo } from "../../../core/numbers.js";
-import { scoped } from "../../../core/workspace.js";
 import { SumsOfSquares } from "../../../design/sums-of-squares.js";
 import { sparseMoments } from "../../../passes/moments.js";
 import { factorError } from "../../linear/accuracy.js";
-import { finalReduction, isDense, type Reduction, type Strategy } from "../../linear/reduction.js";
+import type { Reduction, Strategy } from "../../linear/reduction.js";
 import { residualStatistics, type Solution } from "../../linear/report.js";
 import type { RoughnessDescription } from "./roughness.js";
 import { swamped } from "./selection.js";
@@ -19,25 +18,18 @@ export function augment(
   weights: Weights,
   asked: Strategy,
 ): [Reduction, Strategy] {
-  const { data, gram, omitted } = smoother;
-  const { preconditioner, counts } = data;
-  // A heavy penalty makes columns look dependent that are known not to be.
-  const isRegular = omitted.length === 0 && weights.every((own) => own > 0);
-  const rankTolerance = isRegular ? FINEST_TOLERANCE : asked.rankTolerance;
+  const { omitted, balance } = smoother;
+  const isPositive = weights.every((own) => own > 0);
   const strategy: Strategy = {
     ...asked,
     method: "auto",
-    rankTolerance,
+    // A heavy penalty makes columns look dependent that are known not to be.
+    rankTolerance: isPositive && omitted.length === 0 ? FINEST_TOLERANCE : smoother.rankTolerance,
     penalty: undefined,
     estimator: asked.criterion && asked.estimator,
   };
-  const sum = gram.like(scoped(() => smoother.penalised(weights).save()));
-  const factor = isDense(data) ? sum.dense() : sum;
-  const dimensions = counts.dimensions + gram.shape.unknowns;
-  const reduced = { preconditioner, factor, counts: { ...counts, dimensions } };
-  const reduction = finalReduction(reduced, strategy);
-  const isHeavy =
-    weights.every((own) => own > 0) && weights.some((own, k) => own > smoother.balance[k]);
+  const reduction = smoother.augmented(weights, strategy);
+  const isHeavy = isPositive && weights.some((own, k) => own > balance[k]);
   if (isHeavy && reduction.rank.aliased.length > omitted.length) throw swamped();
   return [reduction, strategy];
 }

@@ -31,13 +31,13 @@ class Roughening implements Proximal {
   constructor(
     private readonly matrices: readonly RoughnessMatrix[],
     private readonly lambda: RoughnessDescription["lambda"],
-    private readonly rankTolerance: number,
+    private readonly strategy: Strategy,
     /** The power of two that takes a working length to the caller's units. */
     readonly exponent: number,
   ) {}
 
   minimise(reduction: Reduction): Pick<Step, "next" | "length"> {
-    const smoother = (this.smoother = new Smoother(reduction, this.matrices, this.rankTolerance));
+    const smoother = (this.smoother = new Smoother(reduction, this.matrices, this.strategy));
     this.weights ??=
       this.lambda === "gcv"
         ? smoother.balance.map((own) => FIRST * own)
@@ -64,7 +64,7 @@ export function* fitFamily(
   const { preconditioner } = prepared;
   const exponent = preconditioner.outputs[0].exponent + preconditioner.weightExponent;
   const matrices = roughnessMatrices(preconditioner, bandShape(design));
-  const proximal = new Roughening(matrices, lambda, strategy.rankTolerance, exponent);
+  const proximal = new Roughening(matrices, lambda, strategy, exponent);
   const newton = new PenalisedNewton(prepared, strategy);
   newton.proximal = proximal;
   const known = !family.dispersed || strategy.estimator?.kind === "known";
@@ -75,7 +75,7 @@ export function* fitFamily(
     const { smoother, weights } = proximal;
     const now = smoother.trial(weights);
     const deviance = likelihood.totalsOf(last).deviance * unit;
-    const score = known ? ubre(smoother, unit) : gcv(smoother, deviance - now.squares[0]);
+    const score = known ? ubre(unit) : gcv(smoother, deviance - now.squares[0]);
     // The first choice is made on rows that may be far from the last, so the second scans again.
     const chosen = chooseWeights(smoother, score, round > 1 ? weights : undefined);
     const next = smoother.trial(chosen);

@@ -7,8 +7,11 @@ export interface Point {
 
 const GOLDEN = (3 - Math.sqrt(5)) / 2;
 
-/** How closely the minimum is located, and the fall in value that counts as none. */
-const [PRECISION, FLAT] = [1e-4, 1e-11];
+/** How closely the minimum is located, and the differences in value that are too small to locate it by. */
+const [PRECISION, NOISE] = [1e-4, 1e-9];
+
+/** A fall in value that is not worth another stride, as on the way to a limit at infinity. */
+export const FLAT = 1e-4;
 
 /** Walks downhill from a point within some limits, and refines the first bracket that it finds. */
 export function descend(
@@ -29,7 +32,13 @@ export function descend(
     stride = Math.sign(stride) * Math.min(2 * Math.abs(stride), 1);
     ahead = at(best.x + stride);
   }
-  if (ahead.x === best.x || behind.x === best.x || ahead.value <= best.value) return best;
+  if (ahead.x === best.x) return best;
+  if (ahead.value <= best.value) {
+    const middle = at((best.x + ahead.x) / 2);
+    if (!(middle.value < ahead.value)) return best;
+    [behind, best] = [best, middle];
+  }
+  if (behind.x === best.x || behind.value < best.value) return best;
   return stride > 0 ? refine(at, behind, best, ahead) : refine(at, ahead, best, behind);
 }
 
@@ -41,7 +50,7 @@ function refine(at: (x: number) => Point, left: Point, best: Point, right: Point
     const vertex = (q * above - p * below) / (2 * (p + q));
     const width = below + above;
     const settled = Math.abs(vertex) < PRECISION && width < 0.1;
-    if (settled || width < 4 * PRECISION || p + q < FLAT * width) return best;
+    if (settled || width < 4 * PRECISION || !(p + q > NOISE * width)) return best;
     const trusted = Math.abs(vertex) >= PRECISION / 2 && width < earlier / 2;
     const next = at(best.x + (trusted ? vertex : GOLDEN * (above > below ? above : -below)));
     [earlier, previous] = [previous, width];

@@ -35,7 +35,7 @@ class Roughness extends Penalty {
     const { lambda } = this.description;
     checkSupported(preconditioner.design, strategy);
     const matrices = roughnessMatrices(preconditioner, bandShape(preconditioner.design));
-    const smoother = new Smoother(reduction, matrices, strategy.rankTolerance);
+    const smoother = new Smoother(reduction, matrices, strategy);
     const weights =
       lambda === "gcv" ? chooseWeights(smoother, gcv(smoother)) : givenWeights(smoother, lambda);
     const trial = smoother.trial(weights);

@@ -3,10 +3,10 @@
 import { UPDATE_ERROR } from "../../../core/error-model.js";
 import { count, NumericalError } from "../../../core/errors.js";
 import { timesPowerOfTwo } from "../../../core/numbers.js";
-import { descend } from "./line-search.js";
+import { descend, FLAT, type Point } from "./line-search.js";
 import type { Smoother, Trial, Weights } from "./smoother.js";
 
-/** An estimate of the error on new rows, in which a degree of freedom counts γ times. Its differences are relative ones. */
+/** An estimate of the error on new rows, in which a degree of freedom counts γ times. It is on the scale of a deviance. */
 export type Score = (trial: Trial, gamma: number) => number;
 
 /** The logarithm of each weight over its balance. */
@@ -18,38 +18,41 @@ const LIMITS = [Math.log(1e-14), Math.log(1e20)] as const;
 /** Where a scan begins, and its step, which changes the degrees of freedom by less than a factor of two. */
 const [ROUGHEST, DECADE] = [Math.log(1e-4), Math.LN10];
 
+/** A valley this little above the lowest on that grid may be lower between its points. */
+const RIVAL = 2;
+
 /** The γ of the cautious score, which is infinite well before the fit interpolates. */
 const CAUTION = 1.4;
 
-/** How much lower the score must be near interpolation to be believed. Data without noise fall much further. */
-const DECISIVE = Math.log(10);
+/** By how much, for each row, the score must be lower near interpolation to be believed. Data without noise fall much further. */
+const DECISIVE = Math.log(1000);
 
 const MAX_SWEEPS = 50;
 
 /** A sweep that gains less than this is the last. */
-const SETTLED = 1e-8;
+const SETTLED = 1e-5;
 
 /**
- * The logarithm of RSS/(n − tr H)², averaged over the responses.
+ * n times the logarithm of RSS/(n − tr H)², averaged over the responses.
  *
  * @param excess What a family's deviance adds to the working sum of squares.
  */
 export function gcv({ gram, data }: Smoother, excess = 0): Score {
   const { unknowns: m, responses } = gram.shape;
+  const n = data.counts.dimensions;
   return ({ squares, trace }, gamma) => {
     // Fits that are exact to rounding tie, and so the smoothest wins.
     const logarithms = squares.map((sum, v) =>
       Math.log(Math.max(sum + excess, UPDATE_ERROR ** 2 * gram.entry(m + v, m + v)) || 1),
     );
-    const left = Math.max(data.counts.dimensions - gamma * trace, 0);
-    return logarithms.reduce((sum, own) => sum + own) / responses - 2 * Math.log(left);
+    const left = Math.max(n - gamma * trace, 0);
+    return n * (logarithms.reduce((sum, own) => sum + own) / responses - 2 * Math.log(left));
   };
 }
 
-/** (RSS/σ² + 2 tr H)/n, for a known variance in working units. */
-export function ubre({ data }: Smoother, variance: number): Score {
-  return ({ squares: [sum], trace }, gamma) =>
-    (sum / variance + 2 * gamma * trace) / data.counts.dimensions;
+/** RSS/σ² + 2 tr H, for a known variance in working units. */
+export function ubre(variance: number): Score {
+  return ({ squares: [sum], trace }, gamma) => sum / variance + 2 * gamma * trace;
 }
 
 class Search {
@@ -74,17 +77,34 @@ class Search {
     return this.score(this.trial(position), gamma);
   }
 
-  /** The best of a grid along a line by the cautious score, and of equals the smoothest. */
-  scan(line: (x: number) => Position): Position {
-    let [best, least] = [line(ROUGHEST), Infinity];
+  /** The lowest valley that scans find: of all the weights together, and then of each. */
+  survey(gamma: number): Position {
+    const { balance } = this.smoother;
+    let position = this.scan((x) => balance.map(() => x), gamma);
+    for (const k of balance.keys()) position = this.scan(along(position, k), gamma);
+    return position;
+  }
+
+  private scan(line: (x: number) => Position, gamma: number): Position {
+    const grid: Point[] = [];
+    let [least, trace, fall] = [Infinity, NaN, NaN];
     for (let x = ROUGHEST; x < LIMITS[1]; x += DECADE) {
-      const [position, trial] = [line(x), this.trial(line(x))];
-      const value = this.score(trial, CAUTION);
-      if (value < least - SETTLED || least === Infinity) [best, least] = [position, value];
-      // The residual only grows from here.
-      if (this.score(trial, 0) > least) break;
+      const trial = this.trial(line(x));
+      const [value, drop] = [this.score(trial, gamma), trace - trial.trace];
+      grid.push({ x, value });
+      least = Math.min(least, value);
+      // Either the residual alone is too large, and it only grows from here, or the fit has become straight.
+      if (this.score(trial, 0) > least || (drop < FLAT && fall >= FLAT)) break;
+      [trace, fall] = [trial.trace, drop];
     }
-    return best;
+    const valleys = grid.filter(
+      ({ value }, k) =>
+        value <= least + RIVAL && !(grid[k - 1]?.value < value) && !(grid[k + 1]?.value <= value),
+    );
+    const bottoms = valleys.map((own) =>
+      valleys.length > 1 ? descend((x) => this.value(line(x), gamma), own, 0.5, LIMITS) : own,
+    );
+    return line(bottoms.reduce((a, b) => (b.value < a.value ? b : a)).x);
   }
 
   /** The nearest minimum, by one coordinate at a time. */
@@ -112,23 +132,22 @@ function along(position: Position, k: number): (x: number) => Position {
 
 /**
  * GCV is a ratio of two numbers that both vanish at interpolation, and by chance it often has its least value
- * there. So the cautious score finds the valley, and the score itself only the bottom of that.
+ * there. So a minimum that uses most of the rows must be in the valley of the cautious score, or else decisive.
  *
- * @param start Weights that are known to be in that valley.
+ * @param start Weights that are known to be in the right valley.
  */
 export function chooseWeights(smoother: Smoother, score: Score, start?: Weights): Weights {
-  const { balance, data } = smoother;
   const search = new Search(smoother, score);
-  let valley = start?.map((own, k): number => Math.log(own / balance[k])) as Position | undefined;
-  if (!valley) {
-    valley = search.scan((x) => balance.map(() => x));
-    for (const k of balance.keys()) valley = search.scan(along(valley, k));
-  }
+  const n = smoother.data.counts.dimensions;
+  const known = start?.map((own, k) => Math.log(own / smoother.balance[k]));
+  const least = search.minimise(known ?? search.survey(1), 1);
+  if (search.trial(least).trace <= n / 2) return search.weights(least);
+
+  const valley = known ?? search.survey(CAUTION);
   const bottom = search.minimise(valley, 1);
-  if (CAUTION * search.trial(bottom).trace < data.counts.dimensions) return search.weights(bottom);
-  const cautious = search.minimise(valley, CAUTION);
-  const decisive = search.value(bottom, 1) < search.value(cautious, 1) - DECISIVE;
-  return search.weights(decisive ? bottom : cautious);
+  const safe = CAUTION * search.trial(bottom).trace < n ? bottom : search.minimise(valley, CAUTION);
+  const gain = search.value(safe, 1) - search.value(least, 1);
+  return search.weights(gain > DECISIVE * n ? least : safe);
 }
 
 /** The caller's λ in working units. One beyond the limit is held there, if the fit has stopped changing by then. */

@@ -4,7 +4,6 @@
 import { Band, bandIndex, type BandShape } from "../../../core/band.js";
 import { factorBand } from "../../../core/band-factor.js";
 import { DDPanel } from "../../../core/dd-panel.js";
-import { UPDATE_ERROR } from "../../../core/error-model.js";
 import { tabulate } from "../../../core/numbers.js";
 import { Panel } from "../../../core/panel.js";
 import { scoped } from "../../../core/workspace.js";
@@ -13,8 +12,11 @@ import type { ColumnOperation } from "../../../linalg/column-operations.js";
 import type { QrFactor } from "../../../linalg/qr-factor.js";
 import { allBorder, SparseGram } from "../../../linalg/sparse/gram.js";
 import { lengthUnder, SparseRoot } from "../../../linalg/sparse/root.js";
-import { isDense, type Reduction } from "../../linear/reduction.js";
+import { finalReduction, isDense, type Reduction, type Strategy } from "../../linear/reduction.js";
 import type { RoughnessMatrix } from "./matrices.js";
+
+/** The finest rank tolerance that sees through the rounding of second derivatives. */
+const DEPENDENT = 1e-13;
 
 /** A λ for each matrix, in working units. */
 export type Weights = readonly number[];
@@ -65,6 +67,8 @@ export class Smoother {
   readonly balance: Weights;
   /** The columns that neither the data nor the penalty determine. */
   readonly omitted: readonly number[];
+  /** The tolerance by which they were found. */
+  readonly rankTolerance: number;
   /** G with its diagonal halved. Only a triangle is stored, so the dot product with it is half a trace. */
   private readonly triangle: Float64Array;
   /** FᵀWY, as the halves of a `DDPanel`. */
@@ -73,7 +77,7 @@ export class Smoother {
   constructor(
     readonly data: Reduction,
     readonly matrices: readonly RoughnessMatrix[],
-    rankTolerance: number,
+    strategy: Strategy,
   ) {
     const { shape, data: numbers } = (this.gram = gramOf(data));
     const { unknowns: m, responses } = shape;
@@ -90,16 +94,18 @@ export class Smoother {
       const trace = (matrix: Float64Array): number => own.reduce((sum, at) => sum + matrix[at], 0);
       return trace(numbers) / trace(penalty) || 1;
     });
-    this.omitted = scoped(() => {
-      const matrix = this.penalised(this.balance);
-      const suspicion = Math.max(rankTolerance, UPDATE_ERROR);
-      return factorBand(matrix, { sizes: matrix.roots(), suspicion }).omitted;
-    });
+    this.rankTolerance = Math.max(strategy.rankTolerance, DEPENDENT);
+    this.omitted = data.rank.aliased.length > 0 ? this.findOmitted(strategy) : [];
   }
 
-  /** G + Σ λₖSₖ. It allocates. */
-  penalised(weights: Weights): Band {
-    return this.addPenalty(this.gram.upload(), weights);
+  /** The reduction of the data's rows and the penalty's together. */
+  augmented(weights: Weights, strategy: Strategy): Reduction {
+    const { data, gram } = this;
+    const { preconditioner, counts } = data;
+    const sum = gram.like(scoped(() => this.penalised(weights).save()));
+    const factor = isDense(data) ? sum.dense() : sum;
+    const dimensions = counts.dimensions + gram.shape.unknowns;
+    return finalReduction({ preconditioner, factor, counts: { ...counts, dimensions } }, strategy);
   }
 
   /** cᵀ(Σ λₖSₖ)c */
@@ -144,8 +150,29 @@ export class Smoother {
     });
   }
 
+  /** They are the same for all positive weights, and easiest to tell at the balance. */
+  private findOmitted(strategy: Strategy): readonly number[] {
+    const { balance, rankTolerance } = this;
+    const { aliased } = this.augmented(balance, { ...strategy, rankTolerance }).rank;
+    if (aliased.length === 0) return aliased;
+    return scoped(() => {
+      const matrix = this.penalised(balance);
+      return factorBand(matrix, { omitted: aliased, sizes: matrix.roots(), suspicion: DEPENDENT })
+        .omitted;
+    });
+  }
+
+  /** G + Σ λₖSₖ. It allocates. */
+  private penalised(weights: Weights): Band {
+    return this.addPenalty(this.gram.upload(), weights);
+  }
+
   private root(weights: Weights): SparseRoot {
-    return new SparseRoot(factorBand(this.penalised(weights), { omitted: this.omitted }), []);
+    const [matrix, { omitted }] = [this.penalised(weights), this];
+    // Without its penalty, a spline has only the data to determine it.
+    const suspicion = weights.includes(0) ? this.rankTolerance : 0;
+    const sizes = suspicion > 0 ? matrix.roots() : undefined;
+    return new SparseRoot(factorBand(matrix, { omitted, sizes, suspicion }), []);
   }
 
   private addPenalty(sum: Band, weights: Weights): Band {
