@@ -1,7 +1,8 @@
 export { fit, lstsq, type Fitter } from "./api/fit.js";
 export { fitNonlinear } from "./api/fit-nonlinear.js";
 export type { CurveOptions } from "./api/curves.js";
-export type { Bounds, Limits } from "./api/bounds.js";
+export type { Bounds, Limits } from "./solvers/constrained/bounds.js";
+export type { Constraint } from "./solvers/constrained/constraints.js";
 export type { RowJacobian, RowModel, TileModel } from "./design/curves/callback.js";
 export type { Model } from "./design/curves/ready-made.js";
 export type { BaselineOptions } from "./design/curves/models/arguments.js";

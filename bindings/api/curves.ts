@@ -24,7 +24,7 @@ import { Refits } from "../solvers/nonlinear/refits.js";
 import { curveOf } from "../solvers/nonlinear/rows.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
 import type { Loss } from "../solvers/reweighted/criterion.js";
-import { type Bounds, readBounds, readByName } from "./bounds.js";
+import { type Bounds, readBounds, readByName } from "../solvers/constrained/bounds.js";
 import { frameFor, isSelective, readWith, taught, translate } from "./formula.js";
 import type { ModelOptions, WeightOptions } from "./options.js";
 

@@ -11,12 +11,13 @@ import type { Design, Specification } from "../design/design.js";
 import { readMetric } from "../design/metric.js";
 import { discoverLevels } from "../passes/levels.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
+import { type ConstraintOptions, readConstraintOptions } from "./constraints.js";
 import { withCriterion } from "./criteria.js";
 import { type PenaltyOptions, readPenalty } from "./penalty.js";
 import { readEstimator, type StandardErrors, withClusters } from "./standard-errors.js";
 
 /** The options that belong to the model and its solution, rather than to particular rows. */
-export interface ModelOptions extends PenaltyOptions {
+export interface ModelOptions extends PenaltyOptions, ConstraintOptions {
   /** The terms to fit. `affine()` by default. */
   readonly basis?: Basis;
   /** G, q×q and positive definite: the inverse of the covariance of the outputs' errors. */
@@ -88,6 +89,8 @@ export const MODEL_OPTIONS = [
   "missing",
   "ridge",
   "penalty",
+  "bounds",
+  "constraints",
   "standardErrors",
 ];
 
@@ -154,7 +157,7 @@ export function readSpecification(
 
 /** @internal */
 export function readStrategy(options: Record<string, unknown>, defaults?: Defaults): Strategy {
-  return Object.assign(readClassicalStrategy(options, defaults), {
+  return Object.assign(readClassicalStrategy(options, defaults), readConstraintOptions(options), {
     estimator: readEstimator(options),
     penalty: readPenalty(options),
   });

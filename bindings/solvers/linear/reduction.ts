@@ -10,6 +10,8 @@ import { QrFactor } from "../../linalg/qr-factor.js";
 import type { DenseRank, Rank } from "../../linalg/rank.js";
 import type { SparseGram } from "../../linalg/sparse/gram.js";
 import type { SparseRank } from "../../linalg/sparse/rank.js";
+import type { Bounds } from "../constrained/bounds.js";
+import type { Constraint } from "../constrained/constraints.js";
 import type { Penalty } from "../penalised/penalty.js";
 import type { Criterion } from "../reweighted/criterion.js";
 import { prepare } from "./formulation.js";
@@ -27,6 +29,9 @@ export interface Strategy {
   /** What is minimised, unless it is the sum of squares. */
   readonly criterion?: Criterion;
   readonly penalty?: Penalty;
+  /** These two are as the caller gave them, and are read against the terms when solving. */
+  readonly bounds?: Bounds;
+  readonly constraints?: readonly Constraint[];
   /** Whether the last of the batch's extras is that criterion's offset. */
   readonly offset?: boolean;
 }

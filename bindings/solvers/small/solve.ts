@@ -37,6 +37,8 @@ export function isShort(design: Design, strategy: Strategy, { blocks }: Batch): 
     !strategy.estimator &&
     !strategy.criterion &&
     !strategy.penalty &&
+    !strategy.bounds &&
+    !strategy.constraints &&
     design.outputs === 1 &&
     design.computed === 0 &&
     design.specification.basis.kind === "scalar" &&

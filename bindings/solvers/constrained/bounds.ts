@@ -1,11 +1,11 @@
 // The option `bounds`.
 
-import { checkOptions } from "../core/checks.js";
-import { count, list, show } from "../core/errors.js";
-import { isList } from "../data/table.js";
-import { isLiteral } from "../data/values.js";
-import { INTERCEPT } from "../design/bases/terms.js";
-import type { Box } from "../design/curves/curve.js";
+import { checkOptions } from "../../core/checks.js";
+import { count, list, show } from "../../core/errors.js";
+import { isList } from "../../data/table.js";
+import { isLiteral } from "../../data/values.js";
+import { INTERCEPT } from "../../design/bases/terms.js";
+import type { Box } from "../../design/curves/curve.js";
 
 /** A number for each term, some by name, or one for every term but the intercept. */
 export type Limits = number | ArrayLike<number> | Readonly<Record<string, number | undefined>>;
