@@ -9,4 +9,5 @@ dependencies:
   - scikit-learn
   - r-fixest
   - r-mass
+  - r-mgcv
   - r-quantreg

@@ -4,6 +4,7 @@ import type { Case } from "./contest.js";
 import { CURVES } from "./curves.js";
 import { LINEAR } from "./linear.js";
 import { REWEIGHTED } from "./reweighted.js";
+import { SMOOTHING } from "./smoothing.js";
 import { VERTEX } from "./vertex.js";
 
-export const CASES: Case[] = [...LINEAR, ...CURVES, ...REWEIGHTED, ...VERTEX];
+export const CASES: Case[] = [...LINEAR, ...CURVES, ...REWEIGHTED, ...SMOOTHING, ...VERTEX];

@@ -275,13 +275,14 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   /** The options and the state, as bytes. Their format is described in docs/formats.md. */
   serialize(): Uint8Array {
     const state = this.#stateOfAllRows();
-    const { rankDeficient, rankTolerance, ridge, estimator } = this.#strategy;
+    const { rankDeficient, rankTolerance, ridge, penalty, estimator } = this.#strategy;
     const method = methodOf(this.#strategy);
     const options = {
       method,
       rankDeficient,
       rankTolerance,
       ridge,
+      penalty: penalty?.name,
       outputs: this.#outputs,
       standardErrors: estimator?.kind,
     };
@@ -299,7 +300,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   }
 
   /**
-   * Restores what `serialize` gave. A basis that has callbacks must be supplied again. Options that
+   * Restores what `serialize` gave. A basis that has callbacks, and any `penalty`, must be supplied again. Options that
    * do not change the state, such as `rankDeficient`, replace the stored ones; the others must agree.
    */
   static deserialize<const O extends AccumulatorOptions = AccumulatorOptions>(
@@ -311,6 +312,14 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     const model = header.get("model");
     const { basis, missing, metric } = restoreSpecification(model, options?.basis);
     const stored = restoreOptions(header.get("options"));
+    const penalty = header
+      .get("options")
+      .get("penalty")
+      .optional((own) => own.text());
+    if (penalty && given.penalty === undefined)
+      throw new TypeError(
+        `the state was stored under ${penalty}(), so penalty must be given again`,
+      );
     const forgetting = header.get("forgetting");
     const halfLife = forgetting.optional((own) => own.get("halfLife").finite()) ?? undefined;
     if (given.halfLife !== undefined && given.halfLife !== halfLife) {

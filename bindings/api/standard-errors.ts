@@ -81,7 +81,10 @@ export function withStreamedClusters(
 }
 
 /** @internal Refuses what rows that are seen only once cannot give. */
-export function checkOnePass({ estimator }: Strategy, halfLife: number | null): void {
+export function checkOnePass({ estimator, penalty }: Strategy, halfLife: number | null): void {
+  // The score would count the rows that have been forgotten.
+  if (penalty?.description.lambda === "gcv" && halfLife !== null)
+    throw new RangeError("under a halfLife, roughness() must be given its λ");
   if (estimator && halfLife !== null)
     throw new RangeError('under a halfLife, standardErrors must be "classical"');
   if (estimator && estimator.kind !== "known") {

@@ -33,17 +33,21 @@ class Roughening implements Proximal {
     private readonly lambda: RoughnessDescription["lambda"],
     private readonly strategy: Strategy,
     /** The power of two that takes a working length to the caller's units. */
-    readonly exponent: number,
+    private readonly exponent: number,
   ) {}
 
-  minimise(reduction: Reduction): Pick<Step, "next" | "length"> {
+  minimise(reduction: Reduction): Pick<Step, "next" | "length" | "noise"> {
     const smoother = (this.smoother = new Smoother(reduction, this.matrices, this.strategy));
     this.weights ??=
       this.lambda === "gcv"
         ? smoother.balance.map((own) => FIRST * own)
         : givenWeights(smoother, this.lambda);
-    const { next, length } = smoother.step(this.weights, reduction.guess as Float64Array);
-    return { next, length: timesPowerOfTwo(length, this.exponent) };
+    const { next, length, noise } = smoother.step(this.weights, reduction.guess as Float64Array);
+    return {
+      next,
+      length: timesPowerOfTwo(length, this.exponent),
+      noise: timesPowerOfTwo(noise, this.exponent),
+    };
   }
 
   valueAt(estimate: Float64Array): number {

@@ -58,7 +58,8 @@ function checkSupported({ coupling, specification }: Design, strategy: Strategy)
     (specification.basis.kind === "vector" && "a vector basis") ||
     (coupling.kind !== "separate" && "weightBlocks or covariances") ||
     (strategy.refine === true && "refine: true") ||
-    Object.entries(strategy).find(([key, own]) => own && /^(bounds|constraints)$/.test(key))?.[0];
+    (strategy.bounds && "bounds") ||
+    (strategy.constraints && "constraints");
   if (conflict) throw new TypeError(`roughness() cannot be combined with ${conflict}`);
 }
 

@@ -25,7 +25,10 @@ const RIVAL = 2;
 const CAUTION = 1.4;
 
 /** By how much, for each row, the score must be lower near interpolation to be believed. Data without noise fall much further. */
-const DECISIVE = Math.log(1000);
+const DECISIVE = Math.log(100);
+
+/** With fewer degrees of freedom than this, the residual says nothing of the noise. */
+const LEAST_FREEDOM = 2;
 
 const MAX_SWEEPS = 50;
 
@@ -45,7 +48,7 @@ export function gcv({ gram, data }: Smoother, excess = 0): Score {
     const logarithms = squares.map((sum, v) =>
       Math.log(Math.max(sum + excess, UPDATE_ERROR ** 2 * gram.entry(m + v, m + v)) || 1),
     );
-    const left = Math.max(n - gamma * trace, 0);
+    const left = n - trace < LEAST_FREEDOM ? 0 : Math.max(n - gamma * trace, 0);
     return n * (logarithms.reduce((sum, own) => sum + own) / responses - 2 * Math.log(left));
   };
 }

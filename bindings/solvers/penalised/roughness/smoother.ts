@@ -1,14 +1,15 @@
 // The normal equations (G + Σ λₖSₖ)c = FᵀWy, for any λ. They are held and solved in double-double, which
 // leaves them as accurate as Householder's method would be, and keeps the band of G.
 
-import { Band, bandIndex, type BandShape } from "../../../core/band.js";
+import { Band, bandIndex, type BandShape, bandSize } from "../../../core/band.js";
 import { factorBand } from "../../../core/band-factor.js";
 import { DDPanel } from "../../../core/dd-panel.js";
-import { tabulate } from "../../../core/numbers.js";
+import { sumOf } from "../../../core/double-double.js";
+import { UPDATE_ERROR } from "../../../core/error-model.js";
+import { norm, tabulate } from "../../../core/numbers.js";
 import { Panel } from "../../../core/panel.js";
 import { scoped } from "../../../core/workspace.js";
 import type { Design } from "../../../design/design.js";
-import type { ColumnOperation } from "../../../linalg/column-operations.js";
 import type { QrFactor } from "../../../linalg/qr-factor.js";
 import { allBorder, SparseGram } from "../../../linalg/sparse/gram.js";
 import { lengthUnder, SparseRoot } from "../../../linalg/sparse/root.js";
@@ -36,20 +37,21 @@ export function bandShape({ shape }: Design): BandShape {
 
 /** RᵀR, with exact products. */
 function squared(factor: QrFactor, shape: BandShape): SparseGram {
-  const { width } = factor;
-  const entries: ColumnOperation[] = [];
-  factor.eachEntry((at, source, target) => {
-    const entry = factor.data[at];
-    if (source < shape.unknowns) entries.push({ target, source, factor: entry });
-    else entries.push({ target, source, factor: Math.sqrt(Math.max(entry, 0)) });
+  const m = shape.unknowns;
+  const gap = bandSize(shape);
+  const numbers = new Float64Array(2 * gap);
+  scoped(() => {
+    const [plain, columns] = [factor.columns(), DDPanel.allocate(factor.width, m)];
+    for (let j = 0; j < factor.width; j++) columns.assign(j, plain.view(j));
+    const sum = Panel.allocate(1, 2);
+    factor.eachEntry((_, i, j) => {
+      sum.view(0).set([i < m ? 0 : factor.entry(i, j), 0]);
+      columns.addProductTo(Math.min(i + 1, m), i, columns, j, sum.at);
+      const at = bandIndex(shape, i, j);
+      [numbers[at], numbers[at + gap]] = sumOf(sum.get(0, 0), sum.get(0, 1));
+    });
   });
-  const diagonal = { ...allBorder(width), banded: width, band: 1 };
-  const rows = { unknowns: width, responses: 0, members: 0, pattern: diagonal };
-  return scoped(() => {
-    const gram = new Band(shape);
-    Band.from(rows, new Float64Array(2 * width).fill(1, 0, width)).recombine(entries, gram);
-    return new SparseGram("qr", shape, gram.save());
-  });
+  return new SparseGram("qr", shape, numbers);
 }
 
 /** The Gram matrix of a reduction's rows [F Y]. */
@@ -115,12 +117,19 @@ export class Smoother {
     );
   }
 
-  /** The minimum for a single response, and how far it is from an estimate in the norm of the penalised matrix. */
-  step(weights: Weights, estimate: Float64Array): { next: Float64Array; length: number } {
+  /**
+   * The minimum for a single response, how far its fitted values are from those of an estimate, and
+   * how much of that distance rounding could account for.
+   */
+  step(
+    weights: Weights,
+    estimate: Float64Array,
+  ): { next: Float64Array; length: number; noise: number } {
     return scoped(() => {
-      const next = this.gram.solveWith(this.root(weights));
+      const [next, matrix] = [this.gram.solveWith(this.root(weights)), this.gram.upload()];
       const change = next.map((own, k) => own - estimate[k]);
-      return { next, length: length(this.penalised(weights), change) };
+      const sizes = matrix.roots().map((size, k) => size * (next[k] ?? 1));
+      return { next, length: length(matrix, change), noise: UPDATE_ERROR * norm(sizes) };
     });
   }
 
