@@ -11,19 +11,19 @@ enum Code {
   Subtract,
   Multiply,
   StrongProduct,
+  Abs,
+  Min,
+  Max,
+  Equal,
   Divide,
   Less,
   LessEqual,
-  Equal,
   NotEqual,
   And,
   Or,
   Not,
   IfElse,
-  Min,
-  Max,
   IsNaN,
-  Abs,
   Sqrt,
   Floor,
   Ceiling,
@@ -76,6 +76,11 @@ class Hot {
     if (code == Code.Multiply) return f64x2.mul(x, y);
     if (code == Code.StrongProduct)
       return v128.and(f64x2.mul(x, y), v128.and(f64x2.ne(x, zero), f64x2.ne(y, zero)));
+    if (code == Code.Abs) return f64x2.abs(x);
+    // These keep a NaN in x, and cost far less than `min` and `max`, which also order the zeros.
+    if (code == Code.Min) return v128.or(f64x2.pmin(x, y), f64x2.ne(y, y));
+    if (code == Code.Max) return v128.or(f64x2.pmax(x, y), f64x2.ne(y, y));
+    if (code == Code.Equal) return Logic.given(x, y, f64x2.eq(x, y));
     if (code == Code.Divide) return f64x2.div(x, y);
     if (code == Code.Exp) return Elementary.exp(x, f64x2.splat(-0.0));
     if (code == Code.Log) return Elementary.log(x);
@@ -123,6 +128,18 @@ function multiply(at: usize, bytes: usize): bool {
 function strongProduct(at: usize, bytes: usize): bool {
   return Hot.run(Code.StrongProduct, at, bytes);
 }
+function absolute(at: usize, bytes: usize): bool {
+  return Hot.run(Code.Abs, at, bytes);
+}
+function lesser(at: usize, bytes: usize): bool {
+  return Hot.run(Code.Min, at, bytes);
+}
+function greater(at: usize, bytes: usize): bool {
+  return Hot.run(Code.Max, at, bytes);
+}
+function equal(at: usize, bytes: usize): bool {
+  return Hot.run(Code.Equal, at, bytes);
+}
 function divide(at: usize, bytes: usize): bool {
   return Hot.run(Code.Divide, at, bytes);
 }
@@ -160,7 +177,6 @@ function other(code: i32, at: usize, bytes: usize): void {
     switch (code) {
       case Code.Less: z = Logic.given(x, y, f64x2.lt(x, y)); break;
       case Code.LessEqual: z = Logic.given(x, y, f64x2.le(x, y)); break;
-      case Code.Equal: z = Logic.given(x, y, f64x2.eq(x, y)); break;
       case Code.NotEqual: z = Logic.given(x, y, f64x2.ne(x, y)); break;
       case Code.And:
         z = v128.and(Logic.given(x, y, f64x2.eq(x, x)), v128.and(f64x2.ne(x, zero), f64x2.ne(y, zero)));
@@ -174,10 +190,7 @@ function other(code: i32, at: usize, bytes: usize): void {
         z = v128.or(v128.bitselect(v128.load(c), y, f64x2.eq(x, zero)), f64x2.ne(x, x));
         c += cStep;
         break;
-      case Code.Min: z = f64x2.min(x, y); break;
-      case Code.Max: z = f64x2.max(x, y); break;
       case Code.IsNaN: z = Logic.of(f64x2.ne(x, x)); break;
-      case Code.Abs: z = f64x2.abs(x); break;
       case Code.Sqrt: z = f64x2.sqrt(x); break;
       case Code.Floor: z = f64x2.floor(x); break;
       case Code.Ceiling: z = f64x2.ceil(x); break;
@@ -203,6 +216,10 @@ export function runTape(at: usize, end: usize, rows: usize): usize {
       case Code.Subtract: subtract(at, bytes); break;
       case Code.Multiply: multiply(at, bytes); break;
       case Code.StrongProduct: strongProduct(at, bytes); break;
+      case Code.Abs: absolute(at, bytes); break;
+      case Code.Min: lesser(at, bytes); break;
+      case Code.Max: greater(at, bytes); break;
+      case Code.Equal: equal(at, bytes); break;
       case Code.Divide: divide(at, bytes); break;
       case Code.Exp: unfinished = exp(at, bytes); break;
       case Code.Log: unfinished = log(at, bytes); break;

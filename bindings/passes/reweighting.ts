@@ -3,7 +3,7 @@
 
 import { dot, multiply, rowProducts, shift, type Vector } from "../core/blas.js";
 import { show } from "../core/errors.js";
-import { type Expression, input } from "../core/expression/expression.js";
+import { type Expression, input, number, reduce } from "../core/expression/expression.js";
 import { Tape } from "../core/expression/tape.js";
 import { tabulate } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
@@ -56,15 +56,29 @@ export interface Reweighting {
   readonly scalars?: readonly number[];
 }
 
-const tapes = /* @__PURE__ */ new WeakMap<Rule, Tape>();
+const tapes = /* @__PURE__ */ new WeakMap<Rule, Tape[]>();
 
 function outputsOf({ weight, response, sums = [], factorials = [] }: Rule): Expression[] {
   return [...sums, ...factorials.flat(), weight, response].filter((own) => own !== undefined);
 }
 
-function tapeOf(rule: Rule): Tape {
-  if (!tapes.has(rule)) tapes.set(rule, new Tape(outputsOf(rule), FIRST_SCALAR));
-  return tapes.get(rule) as Tape;
+/** The same for a weight of 1, with the roots of it and the products with it left out. */
+function unweighted(outputs: readonly Expression[]): Expression[] {
+  const isOne = (e: Expression): boolean => e.op === "number" && e.value === 1;
+  return reduce<Expression>(outputs, (node, args) => {
+    if (!("args" in node)) return node.op === "input" && node.index === WEIGHT ? number(1) : node;
+    const idle = ["sqrt", "multiply", "strongProduct"].includes(node.op) && args.some(isOne);
+    return idle ? (args.find((own) => !isOne(own)) ?? args[0]) : { op: node.op, args };
+  });
+}
+
+function tapeOf(rule: Rule, weighted: boolean): Tape {
+  const [own, outputs] = [tapes.get(rule) ?? [], outputsOf(rule)];
+  tapes.set(rule, own);
+  return (own[Number(weighted)] ??= new Tape(
+    weighted ? outputs : unweighted(outputs),
+    FIRST_SCALAR,
+  ));
 }
 
 function fittedValuesOf(reader: Reader, { reference, estimate }: Reweighting): FittedValues {
@@ -143,7 +157,7 @@ export const reweightingPass: Pass<Reweighting, Float64Array> = {
     const { tile } = reader;
     const { rule, scalars, reference } = args;
     const { sums: { length: summed } = [], factorials = [] } = rule;
-    const tape = tapeOf(rule);
+    const tape = tapeOf(rule, reader.weighted);
     const reads = (index: number): boolean => tape.inputs.includes(index);
     const fitted = reads(FITTED) || reads(DISTANCE) ? fittedValuesOf(reader, args) : null;
     const own = Panel.allocate(2 + outputsOf(rule).length, tile.height);

@@ -8,9 +8,9 @@ import type { Operator } from "./expression.js";
 /** In the order of `Code` in assembly/expression/elementwise.ts. */
 // prettier-ignore
 const CODES = [
-  "add", "subtract", "multiply", "strongProduct", "divide",
-  "less", "lessEqual", "equal", "notEqual", "and", "or", "not", "ifelse", "pmin", "pmax", "isNaN",
-  "abs", "sqrt", "floor", "ceiling", "trunc", "round",
+  "add", "subtract", "multiply", "strongProduct", "abs", "pmin", "pmax", "equal", "divide",
+  "less", "lessEqual", "notEqual", "and", "or", "not", "ifelse", "isNaN",
+  "sqrt", "floor", "ceiling", "trunc", "round",
   "exp", "log", "power", "sin", "cos",
 ];
 

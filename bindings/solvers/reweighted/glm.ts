@@ -76,11 +76,9 @@ export class Glm extends Criterion<"family"> {
     const prepared = yield* prepare(design, rows, strategy);
     const newton = new Newton(scaledFor(likelihood, prepared), strategy);
 
-    const spans = sampleOf(rows, design.unknowns);
-    const pilot = spans && (yield* onSample(spans, maximise(newton, likelihood, null, ROUGH)));
-    const trusted = pilot?.reduction.rank.aliased.length === 0 ? pilot.next : null;
+    const start = yield* pilot(newton, likelihood, rows);
     newton.iterations = 0;
-    const last = yield* maximise(newton, likelihood, trusted);
+    const last = yield* maximise(newton, likelihood, start);
 
     const solution = yield* concludeMaximum(newton, likelihood, last, strategy);
     if (!strategy.estimator) return solution;
@@ -89,6 +87,22 @@ export class Glm extends Criterion<"family"> {
       yield* scopedSteps(reweighted(stage, withErrors(solution, strategy.estimator))),
     );
   }
+}
+
+/**
+ * The maximum on a sample, and then one step on a larger one. That leaves a third of the error, which the steps on
+ * all rows then square twice: it saves one of four.
+ */
+function* pilot(newton: Newton, likelihood: Likelihood, rows: number): Task<Float64Array | null> {
+  const [small, large] = [1, 8].map((times) =>
+    sampleOf(rows, newton.preconditioner.design.unknowns, times),
+  );
+  const isWhole = (step: Step | null): step is Step => step?.reduction.rank.aliased.length === 0;
+  const rough = small && (yield* onSample(small, maximise(newton, likelihood, null, ROUGH)));
+  if (!isWhole(rough)) return null;
+  const stage = newton.stage(rough.next, likelihood.newton);
+  const nearer = large && (yield* onSample(large, newton.step(stage)));
+  return (isWhole(nearer) && travelOf(nearer) < 1 ? nearer : rough).next;
 }
 
 /** With the scales of η and of the working weights, in place of those of y and of the caller's. */

@@ -30,9 +30,9 @@ export function* sumsUnder(stage: Reweighting): Task<Float64Array> {
 /** A sample has this share of the rows, or so many in all and for each term if that is more, in so many runs. */
 const [SHARE, FEWEST, ROWS_PER_TERM, RUNS] = [1 / 48, 4096, 64, 128];
 
-/** Null if the rows are too few for a sample to pay. */
-export function sampleOf(rows: number, terms: number): Span[] | null {
-  const size = Math.max(SHARE * rows, FEWEST, ROWS_PER_TERM * terms);
+/** A sample, or one so many times as large. Null if the rows are too few for it to pay. */
+export function sampleOf(rows: number, terms: number, times = 1): Span[] | null {
+  const size = times * Math.max(SHARE * rows, FEWEST, ROWS_PER_TERM * terms);
   return rows > 4 * size ? sample(rows, size, RUNS) : null;
 }
 

@@ -33,6 +33,7 @@ function* balance(fit: Estimation, start: Scaled, tolerance: number, damping = 1
       (length, left) => left <= Math.max(length / 32, TOLERANCE * s),
       damping,
     );
+    const distance = step.stage.estimate === estimate ? step.length : Infinity;
     [estimate, damping] = [step.next, dampingAfter(step)];
     const reach = Math.min(4 * damping, change + damping);
     const near =
@@ -44,7 +45,9 @@ function* balance(fit: Estimation, start: Scaled, tolerance: number, damping = 1
     const gap = found - s;
     const slope = (gap - earlierGap) / (s - earlier);
     const rootN = Math.sqrt(step.reduction.counts.observations);
-    const ofScale = Math.abs(gap) / Math.min(Math.max(-slope || 1, 0.01), 1);
+    // The last change of scale moved the residuals by no more than this share of itself, and so will the next.
+    const influence = Math.min((8 * distance) / rootN / Math.abs(s - earlier), 1) || 1;
+    const ofScale = (influence * Math.abs(gap)) / Math.min(Math.max(-slope || 1, 0.01), 1);
     const ofStep = step.length * Math.max(damping, 1 / (rootN * rootN));
     const allowed = Math.max(tolerance * s, fit.rounding);
     if (ofScale <= Math.max(allowed, step.noise / rootN) && ofStep <= Math.max(allowed, step.noise))
