@@ -133,3 +133,15 @@ test("workers and groups give the same fits", async () => {
   expectEstimate(fits.get(0), x.slice(0, 30), y.slice(0, 30));
   expectEstimate(fits.get(1), x.slice(30), y.slice(30));
 });
+
+test("an exact fit keeps a level that has none of the exact rows", () => {
+  const x = [1, 2, 3, 4, 5, 6, 7, 8, 2, 4];
+  const f = x.map((_, i) => (i < 8 ? "a" : "b"));
+  const y = [5, 7, 9, 11, 13, 15, 17, 19, 107, 113];
+  const { coefficients, scale, rank } = fit("y ~ x + f", { x, f, y }, { loss: huber() });
+  expect([scale, rank]).toEqual([0, 3]);
+  expect(coefficients[0]).toBeCloseTo(3, 11);
+  expect(coefficients[1]).toBeCloseTo(2, 11);
+  // Anywhere between its two rows is a minimum.
+  expect(Math.abs(coefficients[2] - 101)).toBeLessThanOrEqual(1);
+});

@@ -7,6 +7,7 @@ import type { Design } from "../../design/design.js";
 import { define } from "../../design/formula/define.js";
 import type { Bracket } from "../../passes/bracket.js";
 import type { Task } from "../../passes/pass.js";
+import type { Rule } from "../../passes/reweighting.js";
 import { termSize } from "../linear/accuracy.js";
 import type { Strategy } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
@@ -71,6 +72,12 @@ export class Estimation {
     return this.newton.preconditioner.design;
   }
 
+  /** Whether a step may replace y. Pooled outputs have no one working residual, and a curve might have no minimum on theirs. */
+  get hasResponses(): boolean {
+    const { coupling, equations } = this.design;
+    return coupling.kind !== "stacked" && !equations[0].curve;
+  }
+
   /** The same on so many rows, for a task that `onSample` runs. */
   on(rows: number): Estimation {
     return new Estimation(this.newton, this.rules, rows, this.k, this.rounding, this.guesses);
@@ -103,10 +110,8 @@ export class Estimation {
     damping = 1,
     k = this.k,
   ): Task<Step> {
-    const { newton, rules, design } = this;
-    // Pooled outputs have no one working residual, and a curve might have no minimum on theirs.
-    if (design.coupling.kind === "stacked" || design.equations[0].curve)
-      return (yield* descend(this, estimate, [scale, k], isEnough)).step;
+    const { newton, rules } = this;
+    if (!this.hasResponses) return (yield* descend(this, estimate, [scale, k], isEnough)).step;
     const first = yield* newton.step(newton.stage(estimate, rules.step, [scale, k, damping]));
     if (!first) throw noConvergence("its first step, which overflows");
     return yield* newton.minimise(first, {
@@ -238,7 +243,16 @@ function roundingOf({ statistics, observations }: Prepared): number {
 function* fitExactRows(fit: Estimation, estimate: Float64Array): Task<Estimated> {
   const { newton, rules, rounding } = fit;
   const reach = Math.max(1024 * (yield* fit.medianDistance(estimate)), 1024 * rounding);
-  const step = yield* newton.step(newton.stage(estimate, rules.exact, [reach || 2 ** -1022, 0]));
+  const under = (rule: Rule): Task<Step | null> =>
+    newton.step(newton.stage(estimate, rule, [reach || 2 ** -1022, 0]));
+  const dropped = (own: Step | null): number => own?.reduction.rank.aliased.length ?? 0;
+  let step = yield* under(rules.exact);
+  // Those rows may leave a term open, as when none has some level. The others then hold it where it is.
+  if (dropped(step) > 0 && fit.hasResponses) {
+    const { response } = define(rules.row, { response: "ifelse(t > 1, fitted, y)" });
+    const held = yield* under({ response, sums: rules.exact.sums });
+    if (held && dropped(held) < dropped(step)) step = held;
+  }
   if (!step) throw noConvergence("its last step, which overflows");
   const figures = { iterations: newton.iterations, objective: NaN, scale: 0 };
   return { step, conclusion: { figures, noise: 0, error: step.noise } };
