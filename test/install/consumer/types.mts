@@ -2,6 +2,14 @@
 
 import {
   Accumulator,
+  anova,
+  binomial,
+  bisquare,
+  type Family,
+  huber,
+  type Loss,
+  poisson,
+  quantile,
   blockDesign,
   categorical,
   crossValidate,
@@ -220,3 +228,23 @@ export const shared: Promise<Fit<number>> = fitParallel(decay, run, {
 fitNonlinear(x, x, { model: ([t], { rate }) => rate * t, start: { k: 1 } });
 // @ts-expect-error A ready-made model is called.
 fitNonlinear(x, x, { model: logistic });
+
+const [loss, family]: [Loss, Family] = [quantile(0.9), binomial({ link: "probit" })];
+const counts = fit("y ~ t | well", run, { family: poisson(), standardErrors: { cluster: "well" } });
+export const criteria: (number | undefined)[] = [
+  fit(x, x, { loss }).objective,
+  lstsq(rows, x, { loss: huber(2) }).scale,
+  fit(x, rows, { loss: huber(), metric }).scale,
+  fitNonlinear(decay, run, { start: { k: 1 }, loss: bisquare() }).scale,
+  fitMany("y ~ t", run, { by: "well", family }).get("a").deviance,
+  crossValidate("y ~ t", run, { family, folds: 2 }).meanSquaredError,
+  diagnose(fit(x, x, { loss: bisquare() }), x, x).weights?.[0],
+  counts.nullDeviance,
+  counts.dispersion,
+  anova(counts).pValues[0],
+];
+export const parallel: Promise<Fit<number>> = fitParallel("y ~ t", run, { family, threads: 2 });
+// @ts-expect-error A family is not a loss.
+fit(x, x, { loss: family });
+// @ts-expect-error There is no such link.
+binomial({ link: "log" });
