@@ -1,9 +1,11 @@
 // The deviance of the model that has only the constant, and any offset.
 
+import { clamp } from "../../core/numbers.js";
 import type { RowCounts } from "../../design/counts.js";
 import { define } from "../../design/formula/define.js";
 import type { Task } from "../../passes/pass.js";
 import { ROW, type Rule, scalar } from "../../passes/reweighting.js";
+import { LOG } from "./families/links.js";
 import type { Likelihood, Totals } from "./likelihood.js";
 import type { Newton } from "./newton.js";
 import { sumsUnder } from "./stages.js";
@@ -19,28 +21,41 @@ function ruleOf(likelihood: Likelihood): Rule {
   return rules.get(likelihood) as Rule;
 }
 
-/** The least objective under offsets, by Newton's method within a bracket. */
+let offsetSum: Rule | undefined;
+
+/** The change of level from Newton's step. Under the log link the objective is an exponential and a line, and it is exact. */
+function change({ definition }: Likelihood, step: number): number {
+  if (definition.exactLink !== LOG) return step;
+  return definition.canonical ? Math.log1p(step) : -Math.log1p(-step);
+}
+
+/**
+ * The least objective under offsets, by Newton's method within a bracket.
+ *
+ * @param eta The best for a constant mean. Null if the level is held at zero.
+ */
 function* underOffsets(
   newton: Newton,
   likelihood: Likelihood,
-  start: number,
-  free: boolean,
+  eta: number | null,
+  weightSum: number,
 ): Task<number> {
-  const { description } = likelihood.definition;
-  const logarithmic = "link" in description && description.link === "log";
+  const sums = (rule: Rule, level = 0): Task<Float64Array> =>
+    sumsUnder(newton.stage(new Float64Array(), rule, [level]));
+  if (eta === null) return (yield* sums(ruleOf(likelihood)))[0];
+  offsetSum ??= { sums: [define(ROW, { weighted: "w * offset" }).weighted] };
+  const start = eta - (yield* sums(offsetSum))[0] / weightSum;
   for (let [level, low, high, left] = [start, -Infinity, Infinity, 200]; left > 0; left--) {
-    const stage = newton.stage(new Float64Array(), ruleOf(likelihood), [level]);
-    const [objective, score, curvature] = yield* sumsUnder(stage);
-    if (!free) return objective;
+    const [objective, score, curvature] = yield* sums(ruleOf(likelihood), level);
     const gain = (score * score) / curvature / 2;
-    if (gain <= 1e-9 * Math.abs(objective)) return objective - gain;
+    if (gain < Infinity && gain <= 1e-9 * Math.abs(objective)) return objective - gain;
     // Where the mean is not valid, η is too low.
     if (score < 0) high = level;
     else low = level;
     const reach = Math.max(Math.abs(level), 4);
-    const step = logarithmic ? Math.log1p(score / curvature) : score / curvature;
-    level += Math.max(-2 * reach, Math.min(2 * reach, step));
-    if (!(level > low && level < high)) level = high < Infinity ? (low + high) / 2 : low + reach;
+    level += clamp(change(likelihood, score / curvature), 2 * reach);
+    if (!(level > low && level < high))
+      level = high === Infinity ? low + reach : low === -Infinity ? high - reach : (low + high) / 2;
   }
   return NaN;
 }
@@ -54,9 +69,13 @@ export function* nullDeviance(
 ): Task<number> {
   const { constants, design } = newton.preconditioner;
   const free = constants.length > 0 || design.specification.absorb !== undefined;
-  const level = free ? likelihood.linkOf(y / weightSum) : 0;
   const least = likelihood.offset
-    ? yield* underOffsets(newton, likelihood, level, free)
+    ? yield* underOffsets(
+        newton,
+        likelihood,
+        free ? likelihood.linkOf(y / weightSum) : null,
+        weightSum,
+      )
     : weightSum * likelihood.objectiveAt(y / weightSum, free ? undefined : 0);
   return deviance + 2 * (least - objective);
 }
