@@ -123,6 +123,16 @@ describe.each(Object.entries(MODELS))("%s", (name, model) => {
     expect(full.deviance).toBeLessThan(level.deviance);
   });
 
+  test.each([-30, 2, 800])("keeps its null deviance if the offsets move by %d", (shift) => {
+    const data = simulate(model, 200);
+    const moved = { ...data, o: data.o.map((own) => own + shift) };
+    const [found, level] = [
+      fit(FORMULA, moved, { family }),
+      fit("y ~ offset(o)", data, { family }),
+    ];
+    expectEach(found.nullDeviance, level.deviance, 1e-11);
+  });
+
   test.each(["hc1", "hc3", { cluster: "g" }, { lags: 2 }])(
     "has the sandwich %j of its working rows",
     (standardErrors) => {
@@ -298,6 +308,15 @@ describe("separation", () => {
     expectEach(coefficients, [-4.249097, 1.214028], 5e-7);
   });
 
+  test.each([1e-12, 1e-6, 1, 1e6, 1e12])("is found and named for a term in units of %d", (unit) => {
+    const b = [2, 2, 1, 2, 3, 2, 1, 3, 2, 2, 2, 2];
+    const y = [0, 1, 1, 1, 0, 0, 1, 1, 1, 0, 0, 1];
+    for (const origin of [0, 5]) {
+      const a = [-2, 0, 0, 2, -2, -2, 2, 0, 1, -1, 0, 2].map((own) => (own + origin) * unit);
+      expect(() => fit({ a, b }, y, { family: binomial() })).toThrow(/separation: "a" fits 8 rows/);
+    }
+  });
+
   test("is claimed exactly when a threshold parts the outcomes", () => {
     const random = new Random(8);
     for (let trial = 0; trial < 300; trial++) {
@@ -322,6 +341,33 @@ test("a row far on the wrong side keeps its pull", () => {
   expect(slope * a[0]).toBeLessThan(-100);
   expect(Math.abs(dot(residuals, a))).toBeLessThan(1e-8);
 });
+
+test.each([
+  ["logit", 100, 1],
+  ["probit", 12, 1],
+  ["cloglog", 5, 1],
+  ["poisson", -100, 0],
+])("%s is not moved by far rows whose weights underflow", (name, nearest, outcome) => {
+  const { family } = MODELS[name];
+  const { a, y } = simulate(MODELS[name], 300);
+  const { coefficients } = fit(a, y, { family });
+  const far = range(200).map((i) => (nearest * 1.02 ** i) / coefficients[1]);
+  const found = fit([...a, ...far], [...y, ...far.map(() => outcome)], { family });
+  expectEach(found.coefficients, coefficients, 1e-9);
+});
+
+test.each(["poisson", "cloglog"])(
+  "%s recovers from a start that misses a row by hundreds",
+  (name) => {
+    const model = MODELS[name];
+    const { a, y } = simulate(model, 30_000);
+    [a[29_943], y[29_943]] = [720, 0];
+    const found = fit(a, y, { family: model.family });
+    const eta = a.map((own) => dot(found.coefficients, [1, own]));
+    expect(found.iterations).toBeLessThan(25);
+    expectEach(found.coefficients, working(model, eta, { y }, a).coefficients, 1e-8);
+  },
+);
 
 test.each([1e-100, 1e100])("y may be of size %d", (unit) => {
   const { a, y } = simulate(MODELS["gamma, inverse"], 50);

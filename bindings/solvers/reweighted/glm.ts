@@ -1,6 +1,5 @@
 // Generalised linear models.
 
-import { NumericalError } from "../../core/errors.js";
 import { scalingExponent } from "../../core/numbers.js";
 import { scopedSteps } from "../../core/workspace.js";
 import type { Design } from "../../design/design.js";
@@ -13,6 +12,7 @@ import { withErrors } from "../linear/standard-errors.js";
 import { conclude } from "./conclude.js";
 import { Criterion, type CriterionDescription, type Measures } from "./criterion.js";
 import { Link } from "./families/link.js";
+import { firstStep } from "./first-step.js";
 import { type FamilyDefinition, Likelihood } from "./likelihood.js";
 import { Newton, type Scheme, type Step } from "./newton.js";
 import { nullDeviance } from "./null-deviance.js";
@@ -102,7 +102,8 @@ function* pilot(newton: Newton, likelihood: Likelihood, rows: number): Task<Floa
   if (!isWhole(rough)) return null;
   const stage = newton.stage(rough.next, likelihood.newton);
   const nearer = large && (yield* onSample(large, newton.step(stage)));
-  return (isWhole(nearer) && travelOf(nearer) < 1 ? nearer : rough).next;
+  return (isWhole(nearer) && travelOf(nearer, nearer.reduction.rank.norms) < 1 ? nearer : rough)
+    .next;
 }
 
 /** With the scales of η and of the working weights, in place of those of y and of the caller's. */
@@ -149,32 +150,6 @@ export function withOwnTests(solution: Solution): Solution {
     : solution;
 }
 
-/** The first step from an estimate, or else from each row's own y, as R starts. */
-function* begin(newton: Newton, likelihood: Likelihood, start: Float64Array | null): Task<Step> {
-  const from = (estimate: Float64Array): Task<Step | null> =>
-    newton.step(newton.stage(estimate, likelihood.newton));
-  const given = start && (yield* from(start));
-  if (given) return given;
-  const { preconditioner } = newton;
-  const zeros = new Float64Array(preconditioner.design.unknowns);
-  const rough = yield* newton.step(
-    newton.stage(zeros, likelihood.start, [newton.prepared.statistics.outputs[0].mean]),
-  );
-  const first = rough && (yield* from(rough.next));
-  if (first) return first;
-  // That line may leave the link's domain, but a level one does not.
-  const constant = preconditioner.constantOf(0);
-  if (rough && constant >= 0) {
-    const mean = rough.sums[0] / rough.reduction.counts.weightSum;
-    zeros[constant] = likelihood.linkOf(mean) * preconditioner.outputs[0].scale;
-  }
-  const level = yield* from(zeros);
-  if (level) return level;
-  throw new NumericalError(
-    "no coefficients were found that give every row a valid mean. Add an intercept, or use another link.",
-  );
-}
-
 export function* maximise(
   newton: Newton,
   likelihood: Likelihood,
@@ -182,6 +157,9 @@ export function* maximise(
   tolerance = TOLERANCE,
 ): Task<Step> {
   const { canonical, dispersed } = likelihood.definition;
+  const first = yield* firstStep(newton, likelihood, start);
+  // The working weights still add up to about 1, so these are the sizes of the columns.
+  const { norms: sizes } = first.reduction.rank;
   let slow = 0;
   const scheme: Scheme = {
     after([step, previous]) {
@@ -203,17 +181,21 @@ export function* maximise(
       return { rule: near ? likelihood.final(totals) : likelihood.newton };
     },
     *watch([step, previous], isLast) {
-      const [now, before] = [step, previous].map((own) => own && travelOf(own));
+      const [now, before] = [step, previous].map((own) => own && travelOf(own, sizes));
       slow = now > SLOW * before && now > 1e-3 ? slow + 1 : 0;
       if (slow % 5 === 4 || (isLast && now > 1e-3 && tolerance < ROUGH))
-        yield* checkSeparation(newton, likelihood, step);
+        yield* checkSeparation(newton, likelihood, step, sizes);
     },
   };
-  return yield* newton.minimise(yield* begin(newton, likelihood, start), scheme);
+  return yield* newton.minimise(first, scheme);
 }
 
-/** How far a step moves the working coefficients. Unlike its length, that does not fade with the weights. */
-function travelOf({ next, stage, length }: Step): number {
+/**
+ * How far a step moves η through any one column. Unlike its length, that does not fade with the weights. An indicator
+ * of a few rows has a small norm, but moves them by its whole coefficient.
+ */
+function travelOf({ next, stage, length }: Step, sizes: ArrayLike<number>): number {
   if (length === Infinity) return NaN;
-  return next.reduce((most, own, k) => Math.max(most, Math.abs(own - stage.estimate[k])), 0);
+  const moves = next.map((own, k) => (own - stage.estimate[k]) * Math.max(sizes[k] ?? 1, 1));
+  return moves.reduce((most, own) => Math.max(most, Math.abs(own)), 0);
 }

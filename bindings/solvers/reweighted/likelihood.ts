@@ -58,6 +58,9 @@ export interface Totals {
  */
 const FLOOR = 1e-11;
 
+/** A row far on the right side has neither. Its weight stops short of the subnormal numbers, whose reciprocals overflow. */
+const LEAST = 1e-290;
+
 export class Likelihood {
   /** The formulas on a pass's rows. */
   readonly row: Definitions;
@@ -184,7 +187,7 @@ export class Likelihood {
 
 function working(curvature: string): Record<string, string> {
   return {
-    floored: `pmax(${curvature}, ${FLOOR} * abs(score) / unit)`,
+    floored: `pmax(pmax(${curvature}, ${LEAST}), ${FLOOR} * abs(score) / unit)`,
     weight: "w * floored",
     response: "fitted + score * (1 / floored)",
   };

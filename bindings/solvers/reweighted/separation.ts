@@ -53,15 +53,17 @@ function termsOf(
   preconditioner: Preconditioner,
   direction: Float64Array,
   { reduction }: Step,
+  norms: ArrayLike<number>,
 ): number[] {
   return scoped(() => {
     const conversion = new Conversion(preconditioner);
     const { unknowns: m } = preconditioner.design;
     const x = DDPanel.allocate(1, m);
-    const largest = direction.reduce((most, own) => Math.max(most, Math.abs(own)), 0);
+    const parts = direction.map((own, k) => Math.abs(own) * (k < m ? norms[k] : 1));
+    const largest = parts.reduce((most, own) => Math.max(most, own), 0);
     x.assign(
       0,
-      direction.slice(0, m).map((own) => (Math.abs(own) > 1e-8 * largest ? own : 0)),
+      parts.slice(0, m).map((own, k) => (own > 1e-8 * largest ? direction[k] : 0)),
     );
     const sizes = conversion.magnitudes(x, 0);
     const terms = conversion.convert(x, 0).high.view(0);
@@ -72,8 +74,17 @@ function termsOf(
   });
 }
 
-/** It throws if the step shows that there is no finite estimate. */
-export function* checkSeparation(newton: Newton, likelihood: Likelihood, step: Step): Task<void> {
+/**
+ * It throws if the step shows that there is no finite estimate.
+ *
+ * @param norms Of the working columns, before any rows lost their weight.
+ */
+export function* checkSeparation(
+  newton: Newton,
+  likelihood: Likelihood,
+  step: Step,
+  norms: ArrayLike<number>,
+): Task<void> {
   if (likelihood.definition.dispersed || step.stage.reference !== newton.preconditioner) return;
   const { project, check } = rulesOf(likelihood);
   const rough = step.next.map((own, k) => own - step.stage.estimate[k]);
@@ -84,7 +95,7 @@ export function* checkSeparation(newton: Newton, likelihood: Likelihood, step: S
   if (moving === 0 || wrong > 0) return;
 
   const { design } = newton.preconditioner;
-  const all = termsOf(newton.preconditioner, direction, step);
+  const all = termsOf(newton.preconditioner, direction, step, norms);
   const others = all.filter((k) => design.terms[k] !== INTERCEPT);
   const named = others.length > 0 ? others : all;
   const { absorb } = design.specification;
