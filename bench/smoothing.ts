@@ -41,7 +41,7 @@ export const SMOOTHING: Case[] = [
       ),
     ];
   }),
-  entry("penalised spline", "1e3x40 1e6x40>2", (draw) => {
+  entry("penalised spline", "1e3x40 2e5x40>2", (draw) => {
     const { x, y } = curve(draw);
     const basis = g.bspline({ knots: draw.m - 2, natural: true });
     return [

@@ -126,15 +126,6 @@ export class Band {
     return this;
   }
 
-  /** The sum of the products of its stored entries with another's. */
-  dot(other: Band): number {
-    return scoped(() => {
-      const [sum, gap] = [allocate(2), 8 * this.size];
-      kernels.addDotDD(this.size, this.data, gap, other.data, gap, 1, sum, 8);
-      return heap[sum / 8] + heap[sum / 8 + 1];
-    });
-  }
-
   /** Multiplies the unknowns' diagonal. */
   scaleDiagonal(factor: number): this {
     for (let k = 0; k < this.shape.unknowns; k++)
@@ -194,4 +185,13 @@ export class Band {
       memory[to + gap + k] = memory[from + gap + positions[k]];
     }
   }
+}
+
+/** The sum of the products of the stored entries of two matrices of one shape. */
+export function dotBands(a: Band, b: Band): number {
+  return scoped(() => {
+    const [size, sum] = [bandSize(a.shape), allocate(2)];
+    kernels.addDotDD(size, a.data, 8 * size, b.data, 8 * size, 1, sum, 8);
+    return heap[sum / 8] + heap[sum / 8 + 1];
+  });
 }

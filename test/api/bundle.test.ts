@@ -17,7 +17,9 @@ test.each([
   (entry, kB) => {
     const text = bundle("fit", entry);
     expect(gzipSync(text).length).toBeLessThanOrEqual(1000 * kB);
-    expect(text).not.toMatch(/TableError|Pr\(>|invalid argument|stored model|\.bstr=/);
+    expect(text).not.toMatch(
+      /TableError|Pr\(>|invalid argument|stored model|needs a spline|\.bstr=/,
+    );
   },
 );
 

@@ -24,7 +24,7 @@ const RIVAL = 2;
 /** The γ of the cautious score, which is infinite well before the fit interpolates. */
 const CAUTION = 1.4;
 
-/** By how much, for each row, the score must be lower near interpolation to be believed. Data without noise fall much further. */
+/** The logarithm of the odds at which a fall in the score near interpolation is believed. */
 const DECISIVE = Math.log(100);
 
 /** With fewer degrees of freedom than this, the residual says nothing of the noise. */
@@ -149,8 +149,13 @@ export function chooseWeights(smoother: Smoother, score: Score, start?: Weights)
   const valley = known ?? search.survey(CAUTION);
   const bottom = search.minimise(valley, 1);
   const safe = CAUTION * search.trial(bottom).trace < n ? bottom : search.minimise(valley, CAUTION);
-  const gain = search.value(safe, 1) - search.value(least, 1);
-  return search.weights(gain > DECISIVE * n ? least : safe);
+  // Noise on ν degrees of freedom lowers GCV by a factor r with a chance of about r^(−ν/2).
+  const isDecisive = [0.25, 0.5, 0.75, 1].some((share) => {
+    const position = safe.map((own, k) => own + share * (least[k] - own));
+    const logRatio = (search.value(safe, 1) - search.value(position, 1)) / n;
+    return (logRatio * (n - search.trial(position).trace)) / 2 > DECISIVE;
+  });
+  return search.weights(isDecisive ? least : safe);
 }
 
 /** The caller's λ in working units. One beyond the limit is held there, if the fit has stopped changing by then. */

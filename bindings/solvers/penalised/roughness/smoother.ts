@@ -1,7 +1,7 @@
 // The normal equations (G + Σ λₖSₖ)c = FᵀWy, for any λ. They are held and solved in double-double, which
 // leaves them as accurate as Householder's method would be, and keeps the band of G.
 
-import { Band, bandIndex, type BandShape, bandSize } from "../../../core/band.js";
+import { Band, bandIndex, type BandShape, bandSize, dotBands } from "../../../core/band.js";
 import { factorBand } from "../../../core/band-factor.js";
 import { DDPanel } from "../../../core/dd-panel.js";
 import { sumOf } from "../../../core/double-double.js";
@@ -154,7 +154,7 @@ export class Smoother {
         gradient.addProductTo(m, 0, x, 0, sum.at);
         return Math.max(sum.get(0, 0) + sum.get(0, 1), 0);
       });
-      const half = root.factor.selectedInverse().dot(Band.from(shape, this.triangle));
+      const half = dotBands(root.factor.selectedInverse(), Band.from(shape, this.triangle));
       return { squares, trace: 2 * half };
     });
   }
