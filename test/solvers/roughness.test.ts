@@ -248,6 +248,15 @@ describe("the choice of λ", () => {
     expect(result.effectiveDegreesOfFreedom).toBeCloseTo(3.9906, 3);
   });
 
+  test.each(["bs", "ns"])("smooths %s() on tied values, whose quantiles repeat", (name) => {
+    const rounded = { x: steps.map((own) => Math.round(own / 12)), y: line };
+    const formula = `y ~ ${name}(x, df = 30)`;
+    const between = { x: [0.5, 3.25, 7.5] };
+    expect(fit(formula, rounded, { penalty }).aliased).toEqual([]);
+    const straight = fit(formula, rounded, { penalty: roughness(1e30) });
+    expectClose(straight.predict(between), fit("y ~ x", rounded).predict(between), 1e-10);
+  });
+
   test("minimises GCV in each predictor, and can be passed back", () => {
     const formula = "y ~ bs(x, df = 15) + ns(z, df = 10) + g";
     const chosen = fit(formula, data, { penalty });

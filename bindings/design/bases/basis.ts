@@ -14,6 +14,8 @@ export interface BindOptions {
   readonly constant: Constant;
   /** Whether a penalty will determine the terms that the data do not. */
   readonly penalised: boolean;
+  /** Whether that penalty is on the curvature of splines. */
+  readonly smoothed?: boolean;
 }
 
 /** The functions whose combination is fitted. Bases hold no data, and can be reused freely. */

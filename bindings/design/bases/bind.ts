@@ -17,6 +17,7 @@ export function bindTerms(
     outputs,
     constant: "found",
     penalised: penalised || smoothed,
+    smoothed,
   });
   return { ...bound, terms: uniqueNames(bound) };
 }

@@ -15,7 +15,7 @@ import type { Inputs, Learned } from "../preconditioning/working-basis.js";
 import type { StoredSplines } from "../schema.js";
 import { localSparsity } from "../sparsity.js";
 import { checkDegree, checkDomain, checkNumbers, type Domain } from "./arguments.js";
-import { Basis, type ScalarBasis } from "./basis.js";
+import { Basis, type BindOptions, type ScalarBasis } from "./basis.js";
 import { chooseKnots, strictKnots } from "./knots.js";
 import { type Input, INTERCEPT, onlyPredictor, scalarTerms } from "./terms.js";
 
@@ -141,14 +141,20 @@ export function spline(options: SplineOptions, strict: boolean): ScalarBasis {
   const unstreamable =
     learns &&
     `bspline() would have to see all the data first, to choose ${needs}. Pass { knots: [k₁, k₂ …], domain: [low, high] }, or in a formula knots = c(…) and Boundary.knots = c(…).`;
-  const chooseBreaks = (stats: ColumnStatistics, penalised: boolean): number[] => {
+  const chooseBreaks = (
+    stats: ColumnStatistics,
+    { penalised, smoothed }: BindOptions,
+  ): number[] => {
     const [low, high] = domain ?? rangeOf(stats);
     const { sample = new Float64Array() } = stats;
-    const inner =
-      learns !== "quantiles"
-        ? fixed
-        : (strict && strictKnots(count, [low, high], sample)) ||
-          chooseKnots(count, freedom, [low, high], sample, penalised);
+    const quantiles = (): number[] => {
+      const usual = strict && strictKnots(count, [low, high], sample);
+      // Tied knots would let the curve break, at no cost in curvature.
+      return usual && !(smoothed && new Set(usual).size < count)
+        ? usual
+        : chooseKnots(count, freedom, [low, high], sample, penalised);
+    };
+    const inner = learns === "quantiles" ? quantiles() : fixed;
     return [Math.min(low, inner[0] ?? low), ...inner, Math.max(high, inner.at(-1) ?? high)];
   };
   const restoreBreaks = (saved: JsonReader): number[] => {
@@ -185,7 +191,7 @@ export function spline(options: SplineOptions, strict: boolean): ScalarBasis {
         constant,
       ),
       workingBasis: ([stats]) =>
-        new Splines(name, degree, natural, chooseBreaks(stats, context.penalised), size, constant),
+        new Splines(name, degree, natural, chooseBreaks(stats, context), size, constant),
       restore: (saved) =>
         new Splines(name, degree, natural, restoreBreaks(saved.get("breaks")), size, constant),
       adapt: (same) => same,
