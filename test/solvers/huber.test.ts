@@ -79,6 +79,23 @@ test("samples with few rows to spare converge", () => {
   }
 });
 
+test("small tied samples give a solution, or a scale of exactly 0", () => {
+  const random = new Random(2);
+  for (let trial = 0; trial < 400; trial++) {
+    const x = Array.from({ length: random.integer(4, 8) }, (_, i) => [random.integer(0, 3), i % 2]);
+    const y = x.map(() => random.integer(0, 5));
+    const { scale } = fit(x, y, { loss });
+    expect(scale === 0 || scale > 1e-6, JSON.stringify([x, y])).toBe(true);
+  }
+  const tied = { x: [3, 3, 0, 3, 1], f: [..."bbabc"], y: [4, 2, 4, 2, 4] };
+  expect(fit("y ~ x + f", tied, { loss }).scale).toBe(0);
+  const flat = { x: [0, 2, 0, 0, 1, 2], f: [..."cbaaaa"], y: [2, 2, 2, 5, 2, 2] };
+  expect([...fit("y ~ x + f", flat, { loss }).coefficients]).toEqual([2, 0, 0, 0]);
+  // Any value between the two rows of level c is a minimum.
+  const spare = { x: [3, 1, 3, 2], f: [..."cbcb"], y: [4, 1, 3, 4] };
+  expect(fit("y ~ x + f", spare, { loss }).predict({ x: 3, f: "c" })[0]).toBeCloseTo(3.5, 6);
+});
+
 test("a large k gives least squares, standard errors included", () => {
   const { x, y, weights } = contaminated(50);
   const [robust, plain] = [{ loss: huber(1e6) }, {}].map((options) =>

@@ -2,7 +2,13 @@
 
 import type { Task } from "../../passes/pass.js";
 import type { Reweighting } from "../../passes/reweighting.js";
-import type { Reduction, Strategy } from "../linear/reduction.js";
+import { factorRows } from "../linear/reduce.js";
+import {
+  finalReduction,
+  type Reduced,
+  type Reduction,
+  type Strategy,
+} from "../linear/reduction.js";
 import type { Figures, Solution } from "../linear/report.js";
 import { solve } from "../linear/solve.js";
 import { reweighted } from "./stages.js";
@@ -28,12 +34,15 @@ export function* conclude(
   conclusion: Conclusion,
   stage?: Reweighting,
 ): Task<Solution> {
-  const task = solve(
-    reduction,
-    { ...strategy, method: "auto", estimator: undefined, penalty: undefined },
-    !!stage,
-  );
-  return restated(yield* stage ? reweighted(stage, task) : task, strategy, conclusion);
+  const plain = { ...strategy, method: "auto", estimator: undefined, penalty: undefined } as const;
+  const task = stage ? reweighted(stage, afresh(reduction, plain)) : solve(reduction, plain, false);
+  return restated(yield* task, strategy, conclusion);
+}
+
+/** Without the guess. If y is at its centre throughout, refinement would bring that ever nearer to zero, and never there. */
+function* afresh({ preconditioner }: Reduction, strategy: Strategy): Task<Solution> {
+  const reduced = (yield* factorRows("qr", { preconditioner })) as Reduced;
+  return yield* solve(finalReduction(reduced, strategy), strategy, true);
 }
 
 /** The fit to the working rows as that of the criterion. No figure of least squares is kept, since it would be theirs. */

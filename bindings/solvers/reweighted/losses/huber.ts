@@ -39,11 +39,15 @@ function* balance(fit: Estimation, start: Scaled, tolerance: number, damping = 1
     const near =
       reach < 0.1 ? { low: MAD * s * (1 - reach), high: MAD * s * (1 + reach) } : undefined;
     const found = (yield* fit.medianDistance(estimate, near)) / MAD;
-    if (found <= fit.roundingAfter(step)) return { estimate, scale: 0, error: step.noise };
 
     // The gap falls as the scale rises, and by less than twice as much.
     const gap = found - s;
     const slope = (gap - earlierGap) / (s - earlier);
+    // Where the secant points to zero, the gap may be lost in rounding well before the scale is.
+    const vanishing = slope < 0 && gap <= 0.75 * slope * s;
+    if (Math.min(found, vanishing ? -gap : found) <= fit.roundingAfter(step))
+      return { estimate, scale: 0, error: step.noise };
+
     const rootN = Math.sqrt(step.reduction.counts.observations);
     // The last change of scale moved the residuals by no more than this share of itself, and so will the next.
     const influence = Math.min((8 * distance) / rootN / Math.abs(s - earlier), 1) || 1;
