@@ -10,6 +10,7 @@ import { namesOf } from "../design/design.js";
 import { Reader } from "../passes/tiles/reader.js";
 import { fitAbsorbed } from "../solvers/absorbed/solve.js";
 import type { Solution } from "../solvers/linear/report.js";
+import { constraining } from "./constraints.js";
 import type { By } from "./grouping.js";
 import { type Defaults, pose, readArguments } from "./options.js";
 import { readEstimator } from "./standard-errors.js";
@@ -80,6 +81,7 @@ export function fitAbsorbing(
     (given.blocks && "weightBlocks or covariances") ||
     (penalised && "ridge") ||
     (strategy.penalty && "penalty") ||
+    constraining(options) ||
     (criterion &&
       !criterion.solveAbsorbed &&
       `${criterion.option} ${criterion.description.name}()`) ||

@@ -45,6 +45,7 @@ import {
   widenDesign,
 } from "../runtime/streams/state.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
+import { mapLeaves } from "./constraints.js";
 import {
   type Blocked,
   checkFitOptions,
@@ -282,6 +283,8 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
       rankDeficient,
       rankTolerance,
       ridge,
+      bounds: storeLimits(this.#strategy.bounds),
+      constraints: storeLimits(this.#strategy.constraints),
       outputs: this.#outputs,
       standardErrors: estimator?.kind,
     };
@@ -382,6 +385,13 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   }
 }
 
+/** JSON has no infinity, so that is stored as text. */
+const storeLimits = (limits: unknown): unknown =>
+  mapLeaves(limits, (own) => (own === Infinity || own === -Infinity ? String(own) : own));
+
+const restoreLimits = (limits: unknown): unknown =>
+  mapLeaves(limits, (own) => (own === "Infinity" || own === "-Infinity" ? Number(own) : own));
+
 /** The constructor checks these as it would a caller's. */
 function restoreOptions(saved: JsonReader): Record<string, unknown> & { method: Method } {
   return {
@@ -389,6 +399,8 @@ function restoreOptions(saved: JsonReader): Record<string, unknown> & { method: 
     rankDeficient: saved.get("rankDeficient").value,
     rankTolerance: saved.get("rankTolerance").value,
     ridge: saved.get("ridge").value,
+    bounds: restoreLimits(saved.get("bounds").value),
+    constraints: restoreLimits(saved.get("constraints").value),
     standardErrors: saved.get("standardErrors").value,
     outputs: saved.get("outputs").value ?? undefined,
   };

@@ -1,12 +1,13 @@
 import { checkLevel, checkOptions } from "../core/checks.js";
-import { count, list, show } from "../core/errors.js";
+import { count } from "../core/errors.js";
 import { tabulate } from "../core/numbers.js";
 import { isList } from "../data/table.js";
-import { isLiteral } from "../data/values.js";
 import { freedomOf } from "../inference/combinations.js";
 import { contrastsOf } from "../inference/contrast.js";
 import { criticalT, fTail, tTails } from "../inference/distributions.js";
 import type { Statistic } from "../inference/statistic.js";
+import { checkFinite, readFactors } from "../solvers/linear/combination.js";
+import { checkSharedFactor } from "../solvers/linear/report.js";
 import { Fit, type Unstated } from "./result.js";
 
 /** A factor for some terms by name, or for each in order. */
@@ -66,7 +67,7 @@ export function contrast(
   terms: unknown,
   options?: ContrastOptions,
 ): Contrast | JointContrast {
-  const solution = Fit.solutionOf(fit);
+  const solution = checkSharedFactor("contrast()", Fit.solutionOf(fit));
   const { design } = solution.preconditioner;
   const given = checkOptions("contrast()'s options", options, ["level", "equals"]);
   const level = checkLevel(given.level);
@@ -118,39 +119,6 @@ export function contrast(
     fDegreesOfFreedom: [rows.length, freedom],
     fPValue: perOutput(f.map((own) => fTail(own, rows.length, freedom))),
   };
-}
-
-function checkFinite(name: string, value: unknown): number {
-  if (Number.isFinite(value)) return value as number;
-  throw new RangeError(`${name} must be a finite number, got ${show(value)}`);
-}
-
-function readFactors(name: string, given: unknown, terms: readonly string[]): Float64Array {
-  const factors = new Float64Array(terms.length);
-  if (isList(given)) {
-    if (given.length !== terms.length) {
-      throw new RangeError(
-        `${name} must have ${count(terms.length, "number")}, one for each term, got ${given.length}`,
-      );
-    }
-    factors.forEach((_, k) => (factors[k] = checkFinite(`${name}[${k}]`, given[k])));
-  } else if (typeof given === "object" && given !== null && isLiteral(given)) {
-    for (const [term, factor] of Object.entries(given)) {
-      const k = terms.indexOf(term);
-      if (k < 0) throw new RangeError(`the fit has no term ${show(term)}; it has ${list(terms)}`);
-      if (terms.includes(term, k + 1))
-        throw new RangeError(
-          `several terms are called ${show(term)}, so give a number for each term`,
-        );
-      factors[k] = checkFinite(`${name}[${show(term)}]`, factor);
-    }
-  } else {
-    throw new TypeError(
-      `${name} must be { name: factor } or a number for each term, got ${show(given)}`,
-    );
-  }
-  if (factors.some((factor) => factor !== 0)) return factors;
-  throw new RangeError(`${name} must give some term a factor other than 0`);
 }
 
 function readHypothesis(equals: unknown, contrasts: number): number[] {

@@ -11,7 +11,7 @@ import { diagnoseUnderCriterion } from "../inference/criterion-diagnostics.js";
 import { diagnoseRows, type Diagnostics } from "../inference/diagnostics.js";
 import { refuseAbsorbed } from "../inference/effects.js";
 import type { Statistic } from "../inference/statistic.js";
-import type { Solution } from "../solvers/linear/report.js";
+import { checkSharedFactor, type Solution } from "../solvers/linear/report.js";
 import { withOffset } from "./criteria.js";
 import { readWith } from "./formula.js";
 import type { FormulaOptions, WeightOptions } from "./options.js";
@@ -37,7 +37,7 @@ export function diagnose<S extends Statistic>(
   options?: FormulaOptions<WeightOptions>,
 ): Diagnostics<S>;
 export function diagnose<S extends Statistic>(fit: Fit<S>, ...args: unknown[]): Diagnostics<S> {
-  const solution = Fit.solutionOf(fit);
+  const solution = checkSharedFactor("diagnose()", Fit.solutionOf(fit));
   refuseAbsorbed("diagnose()", solution);
   const { design } = solution.preconditioner;
   const { frame } = design.specification;

@@ -63,10 +63,13 @@ export function fitRolling(first: unknown, second: unknown, options: unknown): F
     : batch;
 
   const fits = blank(design, rows);
-  fitWindows(design, strategy, counted, windows, fits, (row, estimates) =>
-    record(fits, row, design, estimates),
-  );
-  flag(fits, windows, design);
+  // Active constraints lower the rank although no term is dependent.
+  const independent = new Uint8Array(rows);
+  fitWindows(design, strategy, counted, windows, fits, (row, estimates) => {
+    record(fits, row, design, estimates);
+    if (estimates?.aliased.length === 0) independent[row] = 1;
+  });
+  flag(fits, windows, design, independent);
   return fits;
 }
 
@@ -80,11 +83,11 @@ function readWindow({ window, time }: Record<string, unknown>): number {
 }
 
 /** Lists the full windows that lack a term, and blanks the rows that have no full window. */
-function flag(fits: Fits, { rows }: Windows, design: Design): void {
+function flag(fits: Fits, { rows }: Windows, design: Design, independent: Uint8Array): void {
   const full = new Uint8Array(fits.groups);
   for (let k = 0; k < rows.length; k++) full[rows[k]] = 1;
   for (let row = 0; row < full.length; row++) {
     if (!full[row]) record(fits, row, design, null);
-    else if (fits.rank[row] < design.unknowns) fits.degenerate.push(row);
+    else if (fits.rank[row] < design.unknowns && !independent[row]) fits.degenerate.push(row);
   }
 }

@@ -5,6 +5,7 @@ import type { Column, NewRows } from "../data/types.js";
 import { refuseAbsorbed } from "../inference/effects.js";
 import { type Intervals, intervalsAt, throughLink } from "../inference/intervals.js";
 import { readNewRows, readScale } from "../inference/predict.js";
+import { checkSharedFactor } from "../solvers/linear/report.js";
 import { Fit } from "./result.js";
 
 export interface IntervalOptions {
@@ -18,7 +19,7 @@ export interface IntervalOptions {
 
 /** Predictions at new rows with their uncertainty, by the distribution of the fit's own tests. */
 export function intervals(fit: Fit, newX: NewRows, options?: IntervalOptions): Intervals {
-  const solution = Fit.solutionOf(fit);
+  const solution = checkSharedFactor("intervals()", Fit.solutionOf(fit));
   refuseAbsorbed("intervals()", solution);
   const given = checkOptions("intervals()'s options", options, ["level", "weights", "type"]);
   const level = checkLevel(given.level);

@@ -10,7 +10,7 @@ import { refuseAbsorbed } from "../inference/effects.js";
 import { type Inversion, invertModel } from "../inference/inversion/invert.js";
 import { UnivariateModel } from "../inference/inversion/model.js";
 import { predictorsOf } from "../inference/predict.js";
-import type { Solution } from "../solvers/linear/report.js";
+import { checkSharedFactor, type Solution } from "../solvers/linear/report.js";
 import { type OutputOption, readOutput } from "./output.js";
 import { Fit } from "./result.js";
 
@@ -35,7 +35,7 @@ const OPTIONS = ["level", "interval", "weights", "domain", "output"];
  * const { x, lower, upper } = invert(fit("signal ~ log(dose)", standards), [0.42, 0.77]);
  */
 export function invert(fit: Fit, y: number | Column, options?: InvertOptions): Inversion {
-  const solution = Fit.solutionOf(fit);
+  const solution = checkSharedFactor("invert()", Fit.solutionOf(fit));
   refuseAbsorbed("invert()", solution);
   const given = checkOptions("invert()'s options", options, OPTIONS);
   const { design } = solution.preconditioner;

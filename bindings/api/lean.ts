@@ -3,6 +3,7 @@
 import type { Data, Predictors, StridedArray } from "../data/types.js";
 import type { Statistic } from "../inference/statistic.js";
 import { fitClassical } from "../solvers/linear/solve.js";
+import { constraining } from "./constraints.js";
 import { fitInMemory } from "./in-memory.js";
 import {
   checkFitOptions,
@@ -17,7 +18,7 @@ import {
 import type { ColumnOverloads } from "./overloads.js";
 import type { Fit } from "./result.js";
 
-export type LeanOptions = Omit<FitOptions, "standardErrors" | "penalty">;
+export type LeanOptions = Omit<FitOptions, "standardErrors" | "penalty" | "bounds" | "constraints">;
 
 export interface LeanFitter extends ColumnOverloads<
   LeanOptions,
@@ -44,6 +45,7 @@ function fitData(
     (typeof x === "string" && "a formula") ||
     (absorb !== undefined && "absorb") ||
     (penalty !== undefined && "penalty") ||
+    constraining((options ?? {}) as Record<string, unknown>) ||
     (standardErrors !== "classical" && "standardErrors");
   if (lacking) throw new TypeError(`for ${lacking}, import from "gramfit", not "gramfit/lean"`);
   const given = checkFitOptions(options, FIT_OPTIONS);

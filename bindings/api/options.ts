@@ -11,7 +11,7 @@ import type { Design, Specification } from "../design/design.js";
 import { readMetric } from "../design/metric.js";
 import { discoverLevels } from "../passes/levels.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
-import { type ConstraintOptions, readConstraintOptions } from "./constraints.js";
+import { type ConstraintOptions, constraining, readConstraintOptions } from "./constraints.js";
 import { withCriterion } from "./criteria.js";
 import { type PenaltyOptions, readPenalty } from "./penalty.js";
 import { readEstimator, type StandardErrors, withClusters } from "./standard-errors.js";
@@ -151,6 +151,7 @@ export function readSpecification(
     metric: metric === undefined ? null : readMetric(metric),
     missing: checkChoice("missing", missing, ["error", "omit"] as const),
     penalised: ridge !== 0,
+    stacked: constraining(options) !== undefined,
     frame,
   };
 }

@@ -8,7 +8,7 @@ import { predict, predictorsOf, readScale } from "../inference/predict.js";
 import { asStatistic, type Statistic } from "../inference/statistic.js";
 import { saveSolution } from "../runtime/storage/fit.js";
 import type { FactorEffects } from "../solvers/absorbed/absorbed.js";
-import type { Solution } from "../solvers/linear/report.js";
+import { checkSharedFactor, type Solution } from "../solvers/linear/report.js";
 import { type Estimates, rankOf, type SmallSolution } from "../solvers/small/solution.js";
 
 /** Where the type does not say which of the two a statistic is, it may be used as either. */
@@ -105,8 +105,10 @@ export class Fit<S extends Statistic = Unstated> {
 
   /** The steps that an iterative fit took on all its rows. */
   declare readonly iterations?: number;
-  /** Of a nonlinear fit, the positions of the parameters that bounds hold. They have no standard error, and add nothing to the rank. */
+  /** The positions of the coefficients that are at a bound. They have no standard error, and add nothing to the rank. */
   declare readonly active?: number[];
+  /** The positions of the `constraints` that are at a limit. For several outputs, in a k×q array. */
+  declare readonly activeConstraints?: number[];
 
   #source: Solution | SmallSolution;
   #effects?: Record<string, FactorEffects>;
@@ -186,7 +188,10 @@ export class Fit<S extends Statistic = Unstated> {
    */
   covariance(options?: { readonly scaled?: boolean }): Float64Array {
     const { scaled = true } = checkOptions("covariance()'s options", options, ["scaled"]);
-    return covariance(this.#solution, checkChoice("scaled", scaled, [true, false]));
+    return covariance(
+      checkSharedFactor("covariance()", this.#solution),
+      checkChoice("scaled", scaled, [true, false]),
+    );
   }
 
   /** @internal */

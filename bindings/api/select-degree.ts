@@ -27,7 +27,10 @@ const CRITERIA = ["aic", "bic", "gcv", "bicc"] as const;
 
 type Criterion = (typeof CRITERIA)[number];
 
-export interface DegreeOptions extends Omit<FitOptions, "basis" | "method" | "ridge"> {
+export interface DegreeOptions extends Omit<
+  FitOptions,
+  "basis" | "method" | "ridge" | "bounds" | "constraints"
+> {
   readonly maxDegree: number;
   /** `"bicc"` by default: BIC corrected for small samples, where the others favour a curve through every point. */
   readonly criterion?: Criterion;

@@ -7,7 +7,7 @@ import { overallF, testedCount } from "../inference/overall-test.js";
 import { asStatistic, type Statistic } from "../inference/statistic.js";
 import { formatSummary, type SummaryFields } from "../inference/summary-text.js";
 import { printing } from "../inference/text.js";
-import { isNonlinear } from "../solvers/linear/report.js";
+import { checkSharedFactor, isNonlinear } from "../solvers/linear/report.js";
 import { Fit } from "./result.js";
 
 /** Tests and intervals for a fit. As a string, or in Node's console, it is a table. */
@@ -20,7 +20,7 @@ export function summary<S extends Statistic>(
   fit: Fit<S>,
   options?: { readonly level?: number },
 ): Summary<S> {
-  const solution = Fit.solutionOf(fit);
+  const solution = checkSharedFactor("summary()", Fit.solutionOf(fit));
   const level = checkLevel(checkOptions("summary()'s options", options, ["level"]).level);
   const {
     preconditioner: { design },

@@ -18,6 +18,7 @@ export type Description = {
       knots: number | number[];
       domain: Interval | undefined;
       natural: true | undefined;
+      monotone: "increasing" | "decreasing" | undefined;
       strict: true | undefined;
     }
   | {

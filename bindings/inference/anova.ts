@@ -4,7 +4,12 @@ import { count, list, show } from "../core/errors.js";
 import { tabulate, timesPowerOfTwo } from "../core/numbers.js";
 import { INTERCEPT } from "../design/bases/terms.js";
 import { SumsOfSquares } from "../design/sums-of-squares.js";
-import { isNonlinear, type Solution } from "../solvers/linear/report.js";
+import {
+  checkSharedFactor,
+  hasConstraints,
+  isNonlinear,
+  type Solution,
+} from "../solvers/linear/report.js";
 import { estimatorOf, freedomOf, isSandwich, noiseOf } from "./combinations.js";
 import { fTail } from "./distributions.js";
 import { runsOf } from "./runs.js";
@@ -55,6 +60,10 @@ export function sequentialRows(solution: Solution): (Row & { readonly first: num
   const { preconditioner, aliased, unscaledErrors } = solution;
   const { design } = preconditioner;
   checkUnpenalised(solution);
+  if (hasConstraints(solution))
+    throw new RangeError(
+      "under bounds or constraints there is no sequence of terms. Compare two fits: anova(small, large).",
+    );
   if (isNonlinear(solution))
     throw new RangeError(
       "a nonlinear model has no sequence of terms. Compare two: anova(small, large).",
@@ -85,6 +94,7 @@ export function sequentialRows(solution: Solution): (Row & { readonly first: num
 /** What the large model has beyond the small one. It refuses fits that cannot be compared. */
 export function addedBy(small: Solution, large: Solution): Omit<Row, "roots"> {
   [small, large].forEach(checkUnpenalised);
+  for (const own of [small, large]) checkSharedFactor("anova()", own);
   checkSameRows(small, large);
   const [ignored, used] = [small, large].map(estimatorOf);
   if (ignored !== "classical" && ignored !== used && large.criterion?.option !== "loss") {

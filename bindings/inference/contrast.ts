@@ -1,11 +1,8 @@
 // Combinations of the terms' coefficients, taken back to the working basis, where their variances do not cancel.
 
-import { DDPanel } from "../core/dd-panel.js";
-import { over } from "../core/double-double.js";
-import { exponentOf, norm, timesPowerOfTwo } from "../core/numbers.js";
-import { scoped } from "../core/workspace.js";
+import { norm, timesPowerOfTwo } from "../core/numbers.js";
 import { concatenate } from "../passes/pass.js";
-import { Conversion } from "../solvers/linear/conversion.js";
+import { toWorking, type Working } from "../solvers/linear/combination.js";
 import { isNonlinear, type Solution } from "../solvers/linear/report.js";
 import {
   deviationsOf,
@@ -27,31 +24,6 @@ export interface Contrasts {
   readonly standardErrors: number[];
   /** Wald's, for all of them together. */
   readonly statistic: number;
-}
-
-/** A combination of the working coefficients, which is the caller's divided by 2 to the `exponent`. */
-interface Working {
-  readonly factors: Float64Array;
-  readonly exponent: number;
-}
-
-/** @param factors One for each unknown's term. */
-function toWorking({ preconditioner }: Solution, factors: Float64Array): Working {
-  const units = preconditioner.units();
-  const exponent = factors.reduce(
-    (most, factor, k) =>
-      factor === 0 ? most : Math.max(most, exponentOf(factor) - units[k].exponent),
-    -Infinity,
-  );
-  return scoped(() => {
-    const x = DDPanel.allocate(1, factors.length);
-    factors.forEach((factor, k) => {
-      const scaled = timesPowerOfTwo(factor, -units[k].exponent - exponent);
-      x.set(0, k, over([scaled, 0], units[k].divisor));
-    });
-    new Conversion(preconditioner).pullBack(x);
-    return { factors: x.high.save(), exponent };
-  });
 }
 
 /** Σ aₖ·bₖ, and the size of what cancels in it. */
@@ -116,7 +88,7 @@ function combinationsOf(
   const { preconditioner, nullVectors, errors } = solution;
   const { unknowns: m, coupling } = preconditioner.design;
   const [v, k] = [coupling.responseOf(output), given.length];
-  const working = given.map((factors) => toWorking(solution, factors));
+  const working = given.map((factors) => toWorking(preconditioner, factors));
   const combinations = working.map(({ factors }) => factors).reduce(concatenate);
 
   // The test of `RowSpace`, by which a prediction is estimable.

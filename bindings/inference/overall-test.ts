@@ -1,6 +1,6 @@
 // The test of a fit against its constants alone.
 
-import { isNonlinear, type Solution } from "../solvers/linear/report.js";
+import { hasConstraints, isNonlinear, type Solution } from "../solvers/linear/report.js";
 import { isSandwich, LEAST_SPREAD, sandwichStatistic, unitOf } from "./combinations.js";
 import { bandedStatistic } from "./sparse-sandwich.js";
 
@@ -21,6 +21,8 @@ export function overallF(solution: Solution): Float64Array {
   const { rSquared, unexplained, residualSumOfSquares, degreesOfFreedom, errors, ridge } = solution;
   return rSquared.map((share, sum) => {
     if (ridge > 0 || isNonlinear(solution) || !(tested > 0 && degreesOfFreedom > 0)) return NaN;
+    // The constants alone need not satisfy the constraints, and then the models are not nested.
+    if (hasConstraints(solution)) return NaN;
     if (solution.criterion?.option === "loss") return NaN;
     if (isSandwich(solution)) return overallWald(solution, sum, tested) / tested;
     const scale = errors ? residualSumOfSquares[sum] : degreesOfFreedom;

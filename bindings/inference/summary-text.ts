@@ -69,7 +69,7 @@ function coefficientLines(
     const tests = ridge > 0 ? [] : [number(fields.tValues[at]), probability(p)];
     const mark = dropped.has(design.unknowns > design.terms.length ? at : k)
       ? "aliased"
-      : figures?.active?.includes(k)
+      : figures?.active?.includes(at)
         ? "held"
         : stars(p);
     return [

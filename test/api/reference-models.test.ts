@@ -7,7 +7,7 @@ import { expectEach } from "../support/expect.js";
 import { readReference } from "../support/reference.js";
 
 const folder = process.env.GRAMFIT_REFERENCE;
-const TOPICS = ["formula", "errors", "absorb", "family", "loss"];
+const TOPICS = ["formula", "errors", "absorb", "family", "loss", "constraint"];
 
 /** An option `{ call, args }` stands for that function's result. */
 const evaluate = (option) => (option.call ? gramfit[option.call](...option.args) : option);
@@ -18,7 +18,7 @@ describe.skipIf(!folder)("reference models (skipped unless GRAMFIT_REFERENCE is 
   );
 
   test("are all there", () => {
-    expect(cases).toHaveLength(22);
+    expect(cases).toHaveLength(24);
   });
 
   test.for(cases)(

@@ -28,6 +28,8 @@ export interface SplineOptions {
   readonly domain?: Domain;
   /** Whether a cubic spline has no curvature at the ends of the domain, and is straight beyond them. */
   readonly natural?: boolean;
+  /** Keeps the coefficients in order, so that within the domain the curve only rises or only falls. */
+  readonly monotone?: "increasing" | "decreasing";
 }
 
 /**
@@ -113,12 +115,16 @@ export function bspline(options: SplineOptions): ScalarBasis {
 
 /** @internal With `strict`, a count of knots puts them where R does even on tied data. */
 export function spline(options: SplineOptions, strict: boolean): ScalarBasis {
-  const known = ["degree", "knots", "domain", "natural"];
+  const known = ["degree", "knots", "domain", "natural", "monotone"];
   const given = checkOptions("bspline()'s argument", options, known);
   const degree = checkDegree(given.degree ?? 3);
   const natural = checkChoice("natural", given.natural ?? false, [true, false]);
   if (natural && degree !== 3)
     throw new RangeError(`a natural spline is cubic, so degree must be 3, got ${degree}`);
+  const monotone =
+    given.monotone === undefined
+      ? undefined
+      : checkChoice("monotone", given.monotone, ["increasing", "decreasing"] as const);
   // Natural splines are as many as linear ones, and likewise interpolate with a knot at each inner point.
   const freedom = natural ? 1 : degree;
   const domain = checkDomain(given.domain);
@@ -163,6 +169,7 @@ export function spline(options: SplineOptions, strict: boolean): ScalarBasis {
     knots,
     domain,
     natural: natural || undefined,
+    monotone,
     strict: (strict && learns === "quantiles") || undefined,
   } as const;
 
@@ -174,7 +181,13 @@ export function spline(options: SplineOptions, strict: boolean): ScalarBasis {
     const terms = tabulate(size, (k) =>
       second && k === 0 ? INTERCEPT : `${natural ? "N" : "B"}${k}(${name})`,
     );
+    const neighbours = (k: number): [number, number] => {
+      // After another constant, the first spline has no coefficient, and the others are measured from it.
+      const before = second && k === 0 ? -1 : k;
+      return monotone === "increasing" ? [before, k + 1] : [k + 1, before];
+    };
     return scalarTerms(terms, {
+      order: monotone && tabulate(size - 1, neighbours),
       size,
       inputs: [input],
       constant,

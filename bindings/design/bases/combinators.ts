@@ -83,8 +83,14 @@ export function concat(...bases: readonly ScalarBasis[]): ScalarBasis {
         : own + Number(spared[k] >= 0 && own >= spared[k]);
     };
     const nonzeros = parts.reduce((sum, part) => sum + nonzerosOf(part), 0);
+    const order = parts.flatMap(({ order = [] }, k) => {
+      const place = (own: number): number =>
+        own < 0 ? own : firsts[k] + own - Number(spared[k] >= 0 && own > spared[k]);
+      return order.map(([lesser, greater]) => [place(lesser), place(greater)] as const);
+    });
     return scalarTerms(terms, {
       size: terms.length,
+      order: order.length > 0 ? order : undefined,
       sparsity: combineSparsity(parts, terms.length, nonzeros, termOf),
       inputs: parts.flatMap(({ inputs }) => inputs),
       constant: first < 0 ? -1 : firsts[first] + parts[first].constant,
@@ -115,6 +121,8 @@ export function nameProduct(a: string, b: string): string {
 }
 
 function productPart(parts: readonly Part[], products: Products, Kind: typeof Product): Part {
+  if (parts.some(({ order }) => order))
+    throw new TypeError("monotone cannot be combined with a product of bases");
   return {
     size: products.factors.length,
     inputs: parts.flatMap(({ inputs }) => inputs),

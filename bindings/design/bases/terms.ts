@@ -49,6 +49,8 @@ export interface Part extends WorkingBasisFactory {
   readonly sparsity?: Sparsity;
   /** For a formula, how many of them each of its terms has. */
   readonly sizes?: readonly number[];
+  /** Pairs of terms whose coefficients must be in this order, where −1 stands for zero. */
+  readonly order?: readonly (readonly [lesser: number, greater: number])[];
   /** Present if its terms are the derivatives of a nonlinear model. */
   readonly curve?: Curve;
 }

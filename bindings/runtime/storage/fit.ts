@@ -139,14 +139,15 @@ export function restoreSolution(json: unknown, basis: unknown): Solution {
     errorEstimate: saved.get("errorEstimate").number(),
     counts: restoreCounts(saved.get("census"), domain),
     ridge: saved.get("ridge").finite(),
-    parameters: saved.get("parameters").finite(),
+    parameters: saved.get("parameters").number(),
     constants: saved.get("constants").integer(),
-    degreesOfFreedom: saved.get("degreesOfFreedom").finite(),
+    degreesOfFreedom: saved.get("degreesOfFreedom").number(),
     residualSumOfSquares: perSum("residualSumOfSquares"),
     residualStandardDeviation: perSum("residualStandardDeviation"),
     rSquared: perSum("rSquared"),
     unexplained: perSum("unexplained"),
-    figures: saved.get("figures").optional((own) => restoreFigures(own, m)) ?? undefined,
+    figures:
+      saved.get("figures").optional((own) => restoreFigures(own, m * responses)) ?? undefined,
     ...saved.get("criterion").optional((own) => ({
       criterion: restoreCriterion(own),
       scatter: restoreScatter(saved.get("scatter")),
@@ -175,6 +176,7 @@ function restoreFigures(saved: JsonReader, terms: number): Figures {
     logLikelihood: (own) => own.number(),
     separated: (own) => own.integer(),
     active: (own) => own.list().map((entry) => entry.integer(0, terms - 1)),
+    activeConstraints: (own) => own.list().map((entry) => entry.integer()),
   };
   const present = Object.entries(readers).filter(([key]) => saved.get(key).value !== undefined);
   return Object.fromEntries(present.map(([key, read]) => [key, read(saved.get(key))]));

@@ -109,6 +109,7 @@ export interface StoredFit {
   readonly figures?: {
     readonly iterations?: number;
     readonly active?: Numbers;
+    readonly activeConstraints?: Numbers;
     readonly objective?: number;
     readonly scale?: number;
     readonly deviance?: number;

@@ -36,6 +36,10 @@ export interface Strategy {
   readonly offset?: boolean;
 }
 
+export function isConstrained({ equations }: Design, { bounds, constraints }: Strategy): boolean {
+  return bounds !== undefined || constraints !== undefined || equations.some(({ order }) => order);
+}
+
 /** Some rows, reduced to a factor of either kind. */
 export interface Reduced {
   readonly preconditioner: Preconditioner;

@@ -5,6 +5,7 @@ import { UPDATE_ERROR } from "../../core/error-model.js";
 import { NumericalError } from "../../core/errors.js";
 import { norm, tabulate, timesPowerOfTwo } from "../../core/numbers.js";
 import { domainOf, type RowCounts } from "../../design/counts.js";
+import type { Design } from "../../design/design.js";
 import { probeRanges, type Range } from "../../design/fingerprint.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import type { Method } from "../../linalg/factor.js";
@@ -13,6 +14,7 @@ import type { Absorbed } from "../absorbed/absorbed.js";
 import type { Criterion } from "../reweighted/criterion.js";
 import { type Iterate, termCoefficients } from "./iterate.js";
 import { momentsOf } from "./moments.js";
+import type { Reduction } from "./reduction.js";
 import type { SparseCovariance } from "./sparse-covariance.js";
 import type { Errors } from "./standard-errors.js";
 import type { System } from "./system.js";
@@ -79,6 +81,7 @@ export interface Solution extends Uncertainty {
 export interface Figures {
   readonly iterations?: number;
   readonly active?: readonly number[];
+  readonly activeConstraints?: readonly number[];
   readonly objective?: number;
   readonly scale?: number;
   readonly deviance?: number;
@@ -90,6 +93,19 @@ export interface Figures {
 
 export function isNonlinear({ preconditioner }: Solution): boolean {
   return preconditioner.design.equations[0].curve !== undefined;
+}
+
+/** Whether it was found under bounds or constraints, with no penalty. */
+export function hasConstraints({ figures }: Pick<Solution, "figures">): boolean {
+  return figures?.activeConstraints !== undefined;
+}
+
+/** Outputs whose active constraints differ have no covariance factor or degrees of freedom in common. */
+export function checkSharedFactor(call: string, solution: Solution): Solution {
+  if (!Number.isNaN(solution.parameters)) return solution;
+  throw new RangeError(
+    `${call} needs the same bounds and constraints to be active for every output. Fit an output by itself.`,
+  );
 }
 
 /** The K for which ‖Kᵀa‖² is the unscaled variance of the fitted value at a working row a. */
@@ -222,6 +238,10 @@ export function reportedCoefficients(
   const { design, outputs } = preconditioner;
   const coefficients = inCallersUnits(preconditioner, (v) => [scaled(v), outputs[v].exponent]);
   for (const k of dropped) coefficients.fill(0, k * design.responses, (k + 1) * design.responses);
+  return checkRepresentable(design, coefficients);
+}
+
+export function checkRepresentable(design: Design, coefficients: Float64Array): Float64Array {
   const at = coefficients.findIndex((value) => !Number.isFinite(value));
   if (at < 0) return coefficients;
   const column = Math.floor(at / design.responses);
@@ -232,35 +252,44 @@ export function reportedCoefficients(
   );
 }
 
-/** Adding the residual's sum of squares to what is explained gives the total, so R² needs no subtraction. */
-export function explain(system: System, x: DDPanel): Explanation {
-  const { preconditioner, rank } = system.reduction;
-  const { unknowns, responses } = preconditioner.design;
-  const dot = (a: Float64Array, b: Float64Array): number => {
-    let sum = 0;
-    for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
-    return sum;
-  };
+function dot(a: Float64Array, b: Float64Array): number {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
+  return sum;
+}
 
+/** How many constants are independent, and the part of any fitted values beyond them, given the columns of R. */
+export function constantSpace(
+  { preconditioner, rank }: Reduction,
+  columnOf: (unknown: number) => Float64Array,
+): { count: number; beyond: (fitted: Float64Array) => Float64Array } {
   const constants: Float64Array[] = [];
-  const beyondConstants = (vector: Float64Array): Float64Array =>
+  const beyond = (vector: Float64Array): Float64Array =>
     constants.reduce((rest, unit) => {
       const along = dot(unit, rest);
       return rest.map((value, i) => value - along * unit[i]);
     }, vector);
   for (const k of preconditioner.constants) {
-    const ones = DDPanel.allocate(1, unknowns);
-    ones.high.set(0, k, 1);
-    const column = beyondConstants(system.fitted(ones, 0));
+    const column = beyond(columnOf(k));
     const length = norm(column);
     if (length > 4 * UPDATE_ERROR * rank.norms[k])
       constants.push(column.map((value) => value / length));
   }
+  return { count: constants.length, beyond };
+}
 
-  const fitted = tabulate(responses, (v) => beyondConstants(system.fitted(x, v)));
+/** Adding the residual's sum of squares to what is explained gives the total, so R² needs no subtraction. */
+export function explain(system: System, x: DDPanel): Explanation {
+  const { unknowns, responses } = system.reduction.preconditioner.design;
+  const constants = constantSpace(system.reduction, (k) => {
+    const ones = DDPanel.allocate(1, unknowns);
+    ones.high.set(0, k, 1);
+    return system.fitted(ones, 0);
+  });
+  const fitted = tabulate(responses, (v) => constants.beyond(system.fitted(x, v)));
   // A penalty counts twice: as rows of the fit, and as the overlap of the fit with its residual.
   const explained = system.sums.squares(
     (a, b) => dot(fitted[a], fitted[b]) + system.problem.penalty(x, a),
   );
-  return { explained, constants: constants.length };
+  return { explained, constants: constants.count };
 }

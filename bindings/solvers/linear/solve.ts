@@ -6,6 +6,7 @@ import { norm } from "../../core/numbers.js";
 import { scopedSteps } from "../../core/workspace.js";
 import type { Design } from "../../design/design.js";
 import type { Task } from "../../passes/pass.js";
+import { fitConstrained, solveConstrained } from "../constrained/solve.js";
 import { factorError } from "./accuracy.js";
 import { DenseSystem } from "./dense-system.js";
 import { resolve } from "./exact-residuals.js";
@@ -19,6 +20,7 @@ import {
   finalPreconditioner,
   finalReduction,
   inCallersOrder,
+  isConstrained,
   isDense,
   type Reduction,
   type SparseReduction,
@@ -28,20 +30,15 @@ import { refine } from "./refine.js";
 import { explain, report, type Solution } from "./report.js";
 import { inputError } from "./rounded-input.js";
 import { moveToRowSpace } from "./row-space.js";
+import { checkSolvable, SIX_DIGITS } from "./solvable.js";
 import { SparseSystem } from "./sparse-system.js";
 import { mustMove } from "./sparse-terms.js";
 import { withErrors } from "./standard-errors.js";
 import type { System } from "./system.js";
 import { fitWide, isWide } from "./wide.js";
 
-/** What a forced Cholesky solve must deliver, and the shortest of several solutions too. */
-const SIX_DIGITS = 1e-6;
-
-/** For those six digits, a term smaller than this share of y is compared with that share. */
+/** For `SIX_DIGITS`, a term smaller than this share of y is compared with that share. */
 const MINOR_TERM = 1e-3;
-
-/** The slowest rate of refinement that is worth starting from a Cholesky factor. */
-const SLOWEST_RATE = 0.1;
 
 /** Refinement that fails although every column is this far from the others has another cause. */
 const CLEARLY_INDEPENDENT = 1e-6;
@@ -59,18 +56,23 @@ export function fitRows(
   strategy: Strategy,
   access?: Access,
 ): Task<Solution> {
+  const fit = isConstrained(design, strategy) ? fitConstrained : fitClassical;
   return (
     strategy.criterion?.solve(design, rows, strategy) ??
     strategy.penalty?.fit(design, rows, strategy, access) ??
-    thenErrors(fitClassical(design, rows, strategy, access), strategy)
+    thenErrors(fit(design, rows, strategy, access), strategy)
   );
 }
 
 /** From a reduction to the answer. It asks for no pass unless the data are `readable`. */
 export function solve(reduction: Reduction, strategy: Strategy, readable: boolean): Task<Solution> {
+  // A criterion comes here only for the covariance of an estimate that it has found itself.
+  const constrained =
+    !strategy.criterion && isConstrained(reduction.preconditioner.design, strategy);
+  const solver = constrained ? solveConstrained : solveClassical;
   return (
     strategy.penalty?.solve(reduction, strategy, readable) ??
-    thenErrors(solveClassical(reduction, strategy, readable), strategy)
+    thenErrors(solver(reduction, strategy, readable), strategy)
   );
 }
 
@@ -135,23 +137,6 @@ function* solveRanked(data: Reduction, strategy: Strategy, readable: boolean): T
     }
     reduction = problem.reduction(Math.max(2 * rank.margin, FINEST_TOLERANCE));
   }
-}
-
-function checkSolvable(reduction: Reduction, strategy: Strategy): void {
-  const { rank, method } = reduction;
-  const { design } = reduction.preconditioner;
-  if (strategy.rankDeficient === "error" && rank.aliased.length > 0) {
-    const [column] = rank.aliased;
-    throw new NumericalError(
-      `${design.describe(column)} is zero or a combination of earlier columns. ` +
-        'Remove it, or use rankDeficient "drop" or "minimum-norm".',
-      column,
-    );
-  }
-  // The error estimate has a margin of about 4, which is no reason to refuse.
-  const allowed = strategy.refine === false ? 4 * SIX_DIGITS : SLOWEST_RATE;
-  if (method === "cholesky" && !(factorError(reduction) <= allowed))
-    throw choleskyRefusal(design, rank.weakest);
 }
 
 /** Returns null if the result cannot be vouched for. */

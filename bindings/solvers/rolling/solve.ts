@@ -5,7 +5,7 @@ import { scoped, scratch } from "../../core/workspace.js";
 import { type Batch, isRounded } from "../../data/batch.js";
 import type { Design } from "../../design/design.js";
 import { Reader } from "../../passes/tiles/reader.js";
-import type { Strategy } from "../linear/reduction.js";
+import { isConstrained, type Strategy } from "../linear/reduction.js";
 import { fitRange } from "../small/groups.js";
 import type { Estimates } from "../small/solution.js";
 import { fitSmall, type GroupFields, isShort, learning } from "../small/solve.js";
@@ -23,12 +23,14 @@ const MAX_SUMS = 2 ** 22;
 const MIN_COMPANY = 3;
 
 /** Whether each window's fit is a function of its sums alone, to the accuracy that is asked for. */
-function suitsSums(design: Design, { method, refine, ridge, estimator }: Strategy): boolean {
+function suitsSums(design: Design, strategy: Strategy): boolean {
+  const { method, refine, ridge, estimator } = strategy;
   return (
     method === "auto" &&
     refine !== true &&
     ridge === 0 &&
     !estimator &&
+    !isConstrained(design, strategy) &&
     design.coupling.kind === "separate" &&
     design.unknowns <= MAX_TERMS &&
     (learning(design) ?? "range") === "range"

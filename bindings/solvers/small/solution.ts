@@ -22,7 +22,7 @@ import type { Chebyshev } from "../../design/preconditioning/chebyshev.js";
 import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { Shifted } from "../../design/preconditioning/shifted.js";
 import type { Learned, WorkingBasis } from "../../design/preconditioning/working-basis.js";
-import type { Solution } from "../linear/report.js";
+import { hasConstraints, type Solution } from "../linear/report.js";
 
 type Sums = "residualSumOfSquares" | "residualStandardDeviation" | "rSquared";
 
@@ -52,7 +52,9 @@ export interface Deferred extends Listed {
   complete(): Solution;
 }
 
-export function rankOf({ unknowns }: Design, { aliased, figures }: Listed): number {
+export function rankOf({ unknowns }: Design, listed: Listed): number {
+  const { aliased, figures } = listed;
+  if (hasConstraints(listed)) return (listed as Solution).parameters;
   return unknowns - aliased.length - (figures?.active?.length ?? 0);
 }
 

@@ -25,7 +25,7 @@ import {
 import { emptyStatistics } from "../../design/preconditioning/data-statistics.js";
 import { CONVERSION, type WorkingBasis } from "../../design/preconditioning/working-basis.js";
 import { isSmall } from "../linear/reduce.js";
-import type { Strategy } from "../linear/reduction.js";
+import { isConstrained, type Strategy } from "../linear/reduction.js";
 import { SmallSolution } from "./solution.js";
 
 /** Whether a model and its options suit the short way: one output, no callback, and no named method or penalty. */
@@ -37,8 +37,7 @@ export function isShort(design: Design, strategy: Strategy, { blocks }: Batch): 
     !strategy.estimator &&
     !strategy.criterion &&
     !strategy.penalty &&
-    !strategy.bounds &&
-    !strategy.constraints &&
+    !isConstrained(design, strategy) &&
     design.outputs === 1 &&
     design.computed === 0 &&
     design.specification.basis.kind === "scalar" &&
