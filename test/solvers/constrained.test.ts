@@ -12,17 +12,12 @@ const bounds = { lower: 0 };
 const columnOf = (rows, k) => rows.map((row) => row[k]);
 const axis = (m, k) => range(m).map((j) => Number(j === k));
 
-/** The distance of a vector from the cone of some others, by coordinate descent, which shares nothing with the solver. */
-function distanceFromCone(vector, generators, enough) {
-  const [rest, weights] = [[...vector], generators.map(() => 0)];
-  for (let sweep = 0; sweep < 2e5 && norm(rest) > enough; sweep++) {
-    generators.forEach((own, k) => {
-      const step = Math.max(dot(own, rest) / dot(own, own), -weights[k]);
-      weights[k] += step;
-      own.forEach((entry, i) => (rest[i] -= step * entry));
-    });
-  }
-  return norm(rest);
+/** A bound on the distance of a vector from the cone of some others. Any non-negative weights prove one, wherever they come from. */
+function distanceFromCone(vector, generators) {
+  if (generators.length === 0) return norm(vector);
+  const rows = vector.map((_, i) => columnOf(generators, i));
+  const weights = [...lstsq(rows, vector, { bounds }).coefficients].map((own) => Math.max(own, 0));
+  return norm(vector.map((own, i) => own - dot(rows[i], weights)));
 }
 
 /** Karush, Kuhn and Tucker's conditions: c is feasible, and the gradient is in the cone of the active normals. */
@@ -43,7 +38,7 @@ function expectOptimal(F, y, { bounds: { lower, upper }, constraints = [] }, c) 
   const gradient = range(m).map((k) => dot(columnOf(F, k), residual));
   const size = norm(F.flat());
   const tolerance = 1e-12 * size * (size * norm(c) + norm(y));
-  expect(distanceFromCone(gradient, normals, tolerance)).toBeLessThanOrEqual(tolerance);
+  expect(distanceFromCone(gradient, normals)).toBeLessThanOrEqual(tolerance);
 }
 
 /** Limits around a point of small integers, of which many pass through it, so that vertices are degenerate. */

@@ -29,6 +29,8 @@ export class ActiveSet extends Tableau {
   readonly upper = this.point.slice();
   /** The values at which the next start holds its rows, and NaN for the others. */
   private readonly working = this.point.slice();
+  /** Of the columns of R: one, or zero. */
+  private readonly lengths: number[];
   private changes = 0;
 
   /** @param conflict Makes the error for rows whose limits cannot all hold. */
@@ -38,6 +40,7 @@ export class ActiveSet extends Tableau {
     private readonly conflict: (rows: number[]) => Error,
   ) {
     super(columns);
+    this.lengths = columns.map((column) => norm(column, this.m));
   }
 
   /** Leaves the point at a minimum. Updates carry the rounding of all the points on the way, so it starts afresh from the last. */
@@ -69,7 +72,10 @@ export class ActiveSet extends Tableau {
 
   /** The size of the terms that cancel in the residual. */
   size(): number {
-    return norm(this.origin, this.m) + this.lengthOf(this.point);
+    const { point, lengths, m, end } = this;
+    let squares = 0;
+    for (let k = 0; k < m; k++) squares += (lengths[k] * point[end + k]) ** 2;
+    return norm(this.origin, m) + Math.sqrt(squares);
   }
 
   /** Leaves in `direction` what remains of column j after its fit on the free ones. */
@@ -112,20 +118,27 @@ export class ActiveSet extends Tableau {
       let [row, limit] = [m - 1, NaN];
       while (Number.isNaN(limit) && ++row < end) limit = this.broken(row, point[row], sizes[row]);
       if (row === end) return;
-      this.count();
       if (this.varies(row)) {
+        this.count();
         this.hold(row, limit);
         continue;
       }
       const involved = [row];
-      let pivot = -1;
+      let [pivot, size] = [-1, sizes[row]];
       for (let j = this.free; j < m; j++) {
         const sign = Math.sign(columns[j][row]) * Math.sign(limit - point[row]);
         if (sign === 0) continue;
         involved.push(held[j]);
+        size += Math.abs(columns[j][row] / columns[j][held[j]]) * sizes[held[j]];
         if (this.allows(j, sign) && (pivot < 0 || held[j] < held[pivot])) pivot = j;
       }
+      // It is known no better than the rows that determine it.
+      if (Number.isNaN(this.broken(row, point[row], size))) {
+        sizes[row] = size;
+        continue;
+      }
       if (pivot < 0) throw this.conflict(involved);
+      this.count();
       this.exchange(pivot, row, limit);
     }
   }

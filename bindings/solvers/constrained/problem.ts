@@ -26,7 +26,7 @@ export class ConstrainedProblem {
       const [lower, upper] = [row.lower, row.upper].map((own) => timesPowerOfTwo(own, -exponent));
       return { name: row.name, factors, lower, upper, exponent };
     }));
-    const norms = (this.norms = rank.norms.slice(0, m).map((own) => own || 1));
+    const norms = (this.norms = columnScales(rank.norms.slice(0, m), rows.slice(m)));
     const columns = tabulate(m, (j) => {
       const column = new Float64Array(2 * m + rows.length);
       for (let i = 0; i <= j; i++) column[i] = rank.factor.entry(i, j) / norms[j];
@@ -70,4 +70,21 @@ export class ConstrainedProblem {
     });
     method.solve();
   }
+}
+
+/** Fills in some norms. A column of zeros has no unit of its own, and takes one from the columns that it shares a constraint with. */
+function columnScales(norms: Float64Array, constraints: readonly Working[]): Float64Array {
+  for (let first; (first = norms.indexOf(0)) >= 0; ) {
+    let linked = false;
+    for (const { factors } of constraints) {
+      const size = norm(factors.map((factor, k) => norms[k] && factor / norms[k]));
+      factors.forEach((factor, k) => {
+        if (norms[k] > 0 || !(Math.abs(factor) / size > 0 && size > 0)) return;
+        norms[k] = Math.abs(factor) / size;
+        linked = true;
+      });
+    }
+    if (!linked) norms[first] = 1;
+  }
+  return norms;
 }
