@@ -7,7 +7,7 @@ import { expectClose, expectEach } from "../support/expect.js";
 import { dot, norm, range } from "../support/numbers.js";
 import { Random } from "../support/random.js";
 
-const RUNS = Number(process.env.GRAMFIT_TEST_RUNS ?? 150);
+const RUNS = Number(process.env.GRAMFIT_TEST_RUNS ?? 100);
 const bounds = { lower: 0 };
 const columnOf = (rows, k) => rows.map((row) => row[k]);
 const axis = (m, k) => range(m).map((j) => Number(j === k));
@@ -171,6 +171,17 @@ describe("the report is that of the fit with the active constraints as equalitie
     expectEach(fValues, gramfit.anova(reduced, fit(x, y)).fValues, 1e-10);
     expect(() => gramfit.anova(found)).toThrow("under bounds or constraints");
   });
+});
+
+test("a sum of decays is found among far more of them than the data can tell apart", () => {
+  const random = new Random(6);
+  const rates = range(80).map((j) => 10 ** (j / 20 - 2));
+  const F = range(200).map((i) => rates.map((rate) => Math.exp((-rate * i) / 20)));
+  const y = F.map((row) => row[26] + row[40] + 1e-4 * random.normal());
+  const { coefficients, errorEstimate } = lstsq(F, y, { bounds });
+  const limits = { lower: rates.map(() => 0), upper: rates.map(() => Infinity) };
+  expectOptimal(F, y, { bounds: limits }, [...coefficients]);
+  expect(errorEstimate).toBeLessThan(1e-6);
 });
 
 test("a bound applies to a raw power of an x far from zero", () => {

@@ -16,6 +16,7 @@ export interface Dependence {
   readonly dropped: readonly number[];
   /** The share of a combination of columns that is only rounding. */
   readonly tolerance: number;
+  readonly maxRank: number;
 }
 
 /**
@@ -76,6 +77,13 @@ export class ActiveSet extends Tableau {
     let squares = 0;
     for (let k = 0; k < m; k++) squares += (lengths[k] * point[end + k]) ** 2;
     return norm(this.origin, m) + Math.sqrt(squares);
+  }
+
+  /** A bound on ‖R⁻¹‖ for the free columns, which are often far better conditioned than all together. */
+  inverseNorm(): number {
+    let squares = 0;
+    for (let k = 0; k < this.m; k++) squares += (this.lengths[k] * this.deviation(this.end + k)) ** 2;
+    return Math.sqrt(squares);
   }
 
   /** Leaves in `direction` what remains of column j after its fit on the free ones. */
@@ -168,8 +176,8 @@ export class ActiveSet extends Tableau {
    */
   private releaseBest(): boolean {
     const { point, columns, held, free, m } = this;
-    const { dropped, tolerance } = this.dependence;
-    if (free >= m - dropped.length) return false;
+    const { dropped, tolerance, maxRank } = this.dependence;
+    if (free >= maxRank) return false;
     const greedy = this.changes < GREEDY_CHANGES * this.end;
     const residual = norm(point, m - free, free);
     const noise = UPDATE_ERROR * this.size();

@@ -18,7 +18,7 @@ export class ConstrainedProblem {
     readonly reduction: DenseReduction,
     readonly requirements: Requirements,
   ) {
-    const { preconditioner, rank } = reduction;
+    const { preconditioner, factor, rank, counts } = reduction;
     const m = preconditioner.design.unknowns;
     const { bounds, constraints, order } = requirements;
     const rows = (this.rows = [...bounds, ...constraints, ...order].map((row) => {
@@ -27,9 +27,10 @@ export class ConstrainedProblem {
       return { name: row.name, factors, lower, upper, exponent };
     }));
     const norms = (this.norms = columnScales(rank.norms.slice(0, m), rows.slice(m)));
+    // The factor is the one before any column was dropped. What is negligible beside all the earlier columns need not be so beside the free ones.
     const columns = tabulate(m, (j) => {
       const column = new Float64Array(2 * m + rows.length);
-      for (let i = 0; i <= j; i++) column[i] = rank.factor.entry(i, j) / norms[j];
+      for (let i = 0; i <= j; i++) column[i] = factor.entry(i, j) / norms[j];
       rows.forEach(({ factors }, i) => (column[m + i] = factors[j] / norms[j]));
       column[m + rows.length + j] = 1;
       return column;
@@ -42,7 +43,7 @@ export class ConstrainedProblem {
     );
     this.method = new ActiveSet(
       columns,
-      { dropped: rank.aliased.map((k) => m + k), tolerance: RANK_TOLERANCE * magnified },
+      { dropped: rank.aliased.map((k) => m + k), tolerance: RANK_TOLERANCE * magnified, maxRank: counts.dimensions },
       (involved) => {
         const names = new Set(involved.sort((a, b) => a - b).map((row) => rows[row - m].name));
         return new RangeError(`these cannot all hold: ${[...names].join(", ")}`);
@@ -54,8 +55,8 @@ export class ConstrainedProblem {
   solve(v: number): void {
     const { method, rows } = this;
     const { origin, lower, upper, m } = method;
-    const { preconditioner, rank, guess } = this.reduction;
-    const { data, width } = rank.factor;
+    const { preconditioner, factor, guess } = this.reduction;
+    const { data, width } = factor;
     for (let i = 0; i < m; i++) {
       origin[i] = -data[i * width + m + v];
       for (let j = i; guess && j < m; j++) origin[i] -= data[i * width + j] * guess[v * m + j];

@@ -18,7 +18,7 @@ type Face = Pick<Solution, "covarianceFactor" | "nullVectors" | "aliased" | "par
 /** Solves for one response after another. */
 export function report(problem: ConstrainedProblem): Solution {
   const { reduction, requirements, method, rows, norms } = problem;
-  const { preconditioner, rank, counts } = reduction;
+  const { preconditioner, factor, rank, counts, guess } = reduction;
   const { design, weightExponent } = preconditioner;
   const { unknowns: m, responses: q } = design;
   const { point, origin, end } = method;
@@ -28,7 +28,7 @@ export function report(problem: ConstrainedProblem): Solution {
   const [residualSumOfSquares, residualStandardDeviation, unexplained] = arrays(3, q);
   const atLimit = new Uint8Array(rows.length * q);
   const constants = constantSpace(reduction, (k) =>
-    norms.map((_, i) => (i <= k ? rank.factor.entry(i, k) : 0)),
+    norms.map((_, i) => (i <= k ? factor.entry(i, k) : 0)),
   );
   const z = origin.subarray(0, m);
   let face: Face | undefined;
@@ -38,7 +38,7 @@ export function report(problem: ConstrainedProblem): Solution {
   for (let v = 0; v < q; v++) {
     problem.solve(v);
     const { exponent } = preconditioner.outputs[v];
-    const least = Math.max(rank.factor.residualGram(v, v), 0);
+    const least = Math.max(factor.residualGram(v, v), 0);
     const squares = least + norm(point, m - method.free, method.free) ** 2;
     const total = least + norm(constants.beyond(z)) ** 2;
     const freedom = counts.dimensions - method.free;
@@ -55,7 +55,8 @@ export function report(problem: ConstrainedProblem): Solution {
     }
 
     const size = method.size();
-    const error = predictErrors(reduction, size, size, Math.sqrt(squares)).fitted;
+    const free = { method: reduction.method, guess, rank: { inverseNorm: method.inverseNorm() } };
+    const error = predictErrors(free, size, size, Math.sqrt(squares)).fitted;
     for (let k = 0; k < m; k++) {
       const at = k * q + v;
       working[v * m + k] = point[end + k] / norms[k];

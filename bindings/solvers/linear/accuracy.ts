@@ -9,6 +9,7 @@ import {
   UPDATE_ERROR,
 } from "../../core/error-model.js";
 import { afterOperations } from "../../linalg/column-operations.js";
+import type { Rank } from "../../linalg/rank.js";
 import type { Reduction } from "./reduction.js";
 
 /** The relative error of RᵀR as a stand-in for FᵀWF: that of the covariance, and refinement's rate. */
@@ -52,7 +53,7 @@ export interface Errors {
  * @param besides Any other error in the response's values.
  */
 export function predictErrors(
-  reduction: Reduction,
+  reduction: Pick<Reduction, "method" | "guess"> & { readonly rank: Pick<Rank, "inverseNorm"> },
   size: number,
   whole: number,
   residual: number,
