@@ -49,7 +49,7 @@ export const CONSTRAINED: Case[] = [
       return [
         () => g.lstsq(spectra, mixtures, options).coefficients,
         // It stops at a gradient of 1e-5.
-{ ...js("ml-fcnnls", () => fcnnls(A, B).K.to1DArray()), digits: 5 },
+        { ...js("ml-fcnnls", () => fcnnls(A, B).K.to1DArray()), digits: 5 },
       ];
     }),
     unit: "pixels",

@@ -21,6 +21,8 @@ const isMonotone = (own?: Described): boolean => !!(own?.monotone || own?.bases?
 
 /** @internal The name of the first option that constrains the coefficients, if any does. */
 export function constraining(options: Record<string, unknown>): string | undefined {
+  // The bounds of a nonlinear model are part of its plan.
+  if (options.start !== undefined) return undefined;
   return isMonotone((options.basis as { description?: Described } | undefined)?.description)
     ? "monotone"
     : ["bounds", "constraints"].find((key) => options[key] !== undefined);

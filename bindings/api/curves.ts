@@ -85,14 +85,16 @@ function checkPlain({ offset, labels, predictors }: Formula): void {
     );
 }
 
-/** @internal The arguments as those of a call on (x, y), with the curve as its basis. */
+/** @internal The arguments as those of a call on (x, y), with the curve as its basis, and always a `start`. */
 export function translateCurve(
   first: unknown,
   second: unknown,
-  options: Options,
+  asked: Options,
 ): [unknown, unknown, Options] {
+  const start = readStart(asked);
+  const options: Options = { ...asked, start };
   const { model, jacobian } = options;
-  const started = Object.keys(readStart(options));
+  const started = Object.keys(start);
   if (jacobian !== undefined && (model === undefined || model instanceof Model))
     throw new TypeError(
       "jacobian is for a model that is a callback. Others have exact derivatives.",

@@ -201,6 +201,31 @@ test("a dependent term at no bound is dropped, and rows that break the dependenc
   expect([...model.predict([x[4], [1, 0, 0]])].map(Number.isNaN)).toEqual([false, true]);
 });
 
+test("a dependence that holds only to the rounding of a large offset is still one", () => {
+  const random = new Random(7);
+  for (let run = 0; run < 20; run++) {
+    const x = random.matrix(30, 3).map(([z, a, b]) => [z, 1e6 + a, 1e6 + b, 1e6 + a + (1e6 + b)]);
+    const y = x.map(([z, a]) => a - 1e6 - z + random.normal());
+    const model = fit(x, y, { bounds: { lower: { x1: 0 } } });
+    expect([model.active, model.aliased]).toEqual([[1], [4]]);
+    expectClose(
+      model.predict(x),
+      fit(
+        x.map((row) => row.slice(1, 3)),
+        y,
+      ).predict(x.map((row) => row.slice(1, 3))),
+      1e-8,
+    );
+  }
+});
+
+test("the bounds of a nonlinear model still combine with a loss", () => {
+  const x = range(20);
+  const data = { x, y: x.map((own) => Math.sin(own * own) - own) };
+  const options = { bounds: { lower: { b: 0 } }, loss: gramfit.huber() };
+  expect(gramfit.fitNonlinear("y ~ a + b * x", data, options).active).toEqual([1]);
+});
+
 test.each([1, 1e-7])("many rows with noise %d keep the digits of QR", (noise) => {
   const random = new Random(2);
   const x = random.matrix(7000, 4);

@@ -82,7 +82,8 @@ export class ActiveSet extends Tableau {
   /** A bound on ‖R⁻¹‖ for the free columns, which are often far better conditioned than all together. */
   inverseNorm(): number {
     let squares = 0;
-    for (let k = 0; k < this.m; k++) squares += (this.lengths[k] * this.deviation(this.end + k)) ** 2;
+    for (let k = 0; k < this.m; k++)
+      squares += (this.lengths[k] * this.deviation(this.end + k)) ** 2;
     return Math.sqrt(squares);
   }
 

@@ -43,7 +43,11 @@ export class ConstrainedProblem {
     );
     this.method = new ActiveSet(
       columns,
-      { dropped: rank.aliased.map((k) => m + k), tolerance: RANK_TOLERANCE * magnified, maxRank: counts.dimensions },
+      {
+        dropped: rank.aliased.map((k) => m + k),
+        tolerance: RANK_TOLERANCE * magnified,
+        maxRank: counts.dimensions,
+      },
       (involved) => {
         const names = new Set(involved.sort((a, b) => a - b).map((row) => rows[row - m].name));
         return new RangeError(`these cannot all hold: ${[...names].join(", ")}`);
@@ -75,7 +79,7 @@ export class ConstrainedProblem {
 
 /** Fills in some norms. A column of zeros has no unit of its own, and takes one from the columns that it shares a constraint with. */
 function columnScales(norms: Float64Array, constraints: readonly Working[]): Float64Array {
-  for (let first; (first = norms.indexOf(0)) >= 0; ) {
+  for (let first; (first = norms.indexOf(0)) >= 0;) {
     let linked = false;
     for (const { factors } of constraints) {
       const size = norm(factors.map((factor, k) => norms[k] && factor / norms[k]));

@@ -75,6 +75,7 @@ export function report(problem: ConstrainedProblem): Solution {
       const scale = Math.max(Math.abs(point[m + k]), deviation * (sigma || ZERO_TERM * size));
       const own = (error * deviation + ROUNDOFF * method.sizes[m + k]) / scale;
       if (own > errorEstimate) errorEstimate = own;
+      shared &&= Number.isNaN(deviation) === Number.isNaN(unscaledErrors[k * q]);
     }
   }
 
