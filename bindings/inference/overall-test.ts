@@ -1,6 +1,11 @@
 // The test of a fit against its constants alone.
 
-import { isNonlinear, isPenalised, type Solution } from "../solvers/linear/report.js";
+import {
+  hasConstraints,
+  isNonlinear,
+  isPenalised,
+  type Solution,
+} from "../solvers/linear/report.js";
 import { isSandwich, LEAST_SPREAD, sandwichStatistic, unitOf } from "./combinations.js";
 import { bandedStatistic } from "./sparse-sandwich.js";
 
@@ -22,6 +27,8 @@ export function overallF(solution: Solution): Float64Array {
   return rSquared.map((share, sum) => {
     if (isPenalised(solution) || isNonlinear(solution) || !(tested > 0 && degreesOfFreedom > 0))
       return NaN;
+    // The constants alone need not satisfy the constraints, and then the models are not nested.
+    if (hasConstraints(solution)) return NaN;
     if (solution.criterion?.option === "loss") return NaN;
     if (isSandwich(solution)) return overallWald(solution, sum, tested) / tested;
     const scale = errors ? residualSumOfSquares[sum] : degreesOfFreedom;

@@ -110,6 +110,7 @@ export interface StoredFit {
     readonly iterations?: number;
     readonly active?: Numbers;
     readonly lambdas?: Numbers;
+    readonly activeConstraints?: Numbers;
     readonly objective?: number;
     readonly scale?: number;
     readonly deviance?: number;
