@@ -9,6 +9,7 @@ import { asStatistic, type Statistic } from "../inference/statistic.js";
 import { saveSolution } from "../runtime/storage/fit.js";
 import type { FactorEffects } from "../solvers/absorbed/absorbed.js";
 import type { Solution } from "../solvers/linear/report.js";
+import type { PenaltyPath } from "../solvers/penalised/penalty.js";
 import { type Estimates, rankOf, type SmallSolution } from "../solvers/small/solution.js";
 
 /** Where the type does not say which of the two a statistic is, it may be used as either. */
@@ -32,7 +33,7 @@ export interface PredictOptions {
 
 function copyOf(figures: object): object {
   const entries = Object.entries(figures);
-  return Object.fromEntries(entries.map(([key, own]) => [key, own?.slice?.() ?? own]));
+  return Object.fromEntries(entries.map(([key, own]) => [key, own?.slice?.() ?? (typeof own === "object" ? copyOf(own) : own)]));
 }
 
 /** A stored model. Its other fields are described in docs/formats.md. */
@@ -80,6 +81,10 @@ export class Fit<S extends Statistic = Unstated> {
   declare readonly ridge: number;
   /** Under `roughness`, the λ for each predictor that has a spline, in the order of `learned`. */
   declare readonly lambdas?: number[];
+  /** Under `lasso` or `elasticNet`, the λ that was given or chosen. */
+  declare readonly lambda?: number;
+  /** If it was chosen, the λs that were tried, with their coefficients and scores. */
+  declare readonly path?: PenaltyPath;
   /** The trace of the hat matrix: the rank, or less under a penalty. */
   declare readonly effectiveDegreesOfFreedom: number;
 

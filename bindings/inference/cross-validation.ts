@@ -1,5 +1,5 @@
-import { count, NumericalError } from "../core/errors.js";
-import { tabulate, timesPowerOfTwo } from "../core/numbers.js";
+import { NumericalError } from "../core/errors.js";
+import { timesPowerOfTwo } from "../core/numbers.js";
 import { scoped } from "../core/workspace.js";
 import type { Batch } from "../data/batch.js";
 import type { Design } from "../design/design.js";
@@ -7,8 +7,9 @@ import type { Preconditioner } from "../design/preconditioning/preconditioner.js
 import { SumsOfSquares } from "../design/sums-of-squares.js";
 import type { Solvable } from "../linalg/factor.js";
 import { makeFactor } from "../linalg/make-factor.js";
+import { allButEach } from "../linalg/pairwise.js";
 import { factorPass, type Feeding } from "../passes/factor.js";
-import { type Folds, partitionPass, scoringPass } from "../passes/partition.js";
+import { checkFoldSizes, type Folds, partitionPass, scoringPass } from "../passes/partition.js";
 import { ask, type Request, type Result, run, runOn, runPass } from "../passes/pass.js";
 import type { Estimate } from "../passes/tiles/fitted-values.js";
 import { Reader } from "../passes/tiles/reader.js";
@@ -44,11 +45,12 @@ export function scoreFolds(
 ): CrossValidation {
   // The solver chooses a preconditioner as for any fit, but its pass over all the rows is partitioned on the way.
   const attempts: Folds[] = [];
+  const folding = { folds, labelled: !!batch.extras };
   const factorsOf = ({ factors }: Folds): Solvable[] =>
     (factors ?? []).map((data) => makeFactor("qr", design.shape, data) as Solvable);
   const answer = (request: Request, reader: Reader): Result => {
     if (request.pass !== factorPass || request.reading.spans) return runPass(request, reader);
-    const args = { ...(request.args as Feeding), folds };
+    const args = { ...(request.args as Feeding), ...folding };
     const { state, counts } = runPass({ ...request, pass: partitionPass, args }, reader);
     attempts.push(state);
     return { state: state.factors && factorsOf(state).reduce(together).data, counts };
@@ -59,11 +61,12 @@ export function scoreFolds(
   const parts = attempts[attempts.length - 1];
   checkFoldSizes(parts.observations);
 
-  const fits = allButEach(factorsOf(parts)).map((factor, fold) => {
+  const fits = allButEach(factorsOf(parts), together).map((factor, fold) => {
     const rest = {
       ...counts,
       observations: counts.observations - parts.observations[fold],
       dimensions: counts.dimensions - parts.dimensions[fold],
+      weightSum: parts.weights.reduce((sum, own, k) => (k === fold ? sum : sum + own), 0),
     };
     return withoutFold(fold, () => {
       const training = finalReduction({ preconditioner, factor, counts: rest }, strategy);
@@ -77,7 +80,7 @@ export function scoreFolds(
 
   const partial = fits.map((fit) => (fit.partial ? fit : null));
   const [excluded, scored] = partial.some(Boolean)
-    ? runOn(design, batch, ask(scoringPass, { preconditioner, folds, fits: partial })).state
+    ? runOn(design, batch, ask(scoringPass, { preconditioner, ...folding, fits: partial })).state
     : [new Float64Array(folds), parts];
   const inestimable = excluded.reduce((sum, own) => sum + own);
 
@@ -100,15 +103,6 @@ export function scoreFolds(
     foldSizes: parts.observations,
     inestimable,
   };
-}
-
-/** @internal */
-export function checkFoldSizes(sizes: Float64Array): void {
-  if (!sizes.includes(0)) return;
-  const observations = sizes.reduce((sum, own) => sum + own);
-  throw new RangeError(
-    `fold ${sizes.indexOf(0)} of ${sizes.length} gets none of the ${count(observations, "observation")}`,
-  );
 }
 
 /** @internal Names the fold in the failure of a fit to the others. */
@@ -143,15 +137,3 @@ function inWorkingBasis(
 
 const together = (a: Solvable, b: Solvable): Solvable => a.merge(b);
 
-/** For each factor, all the others merged: those before it with those after it. */
-function allButEach(factors: readonly Solvable[]): Solvable[] {
-  const running = (list: readonly Solvable[]): Solvable[] => {
-    let sum: Solvable | undefined;
-    return list.map((factor) => (sum = sum ? together(sum, factor) : factor));
-  };
-  const upTo = running(factors);
-  const from = running([...factors].reverse()).reverse();
-  return tabulate(factors.length, (k) =>
-    [upTo[k - 1], from[k + 1]].filter(Boolean).reduce(together),
-  );
-}

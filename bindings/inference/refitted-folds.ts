@@ -8,6 +8,7 @@ import type { Batch } from "../data/batch.js";
 import { readTable } from "../data/forms.js";
 import type { Design } from "../design/design.js";
 import { findObserved } from "../passes/observed.js";
+import { checkFoldSizes } from "../passes/partition.js";
 import { ask, type Pass, run, runOn, runPass } from "../passes/pass.js";
 import { predictionPass } from "../passes/prediction.js";
 import { samplePass } from "../passes/sample.js";
@@ -16,7 +17,7 @@ import { Reader } from "../passes/tiles/reader.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
 import type { Solution } from "../solvers/linear/report.js";
 import { fitRows } from "../solvers/linear/solve.js";
-import { checkFoldSizes, type CrossValidation, withoutFold } from "./cross-validation.js";
+import { type CrossValidation, withoutFold } from "./cross-validation.js";
 import { MeasuredRows } from "./measured-rows.js";
 import { estimateOf } from "./predict.js";
 

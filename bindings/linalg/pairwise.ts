@@ -105,3 +105,14 @@ function convert<P extends Changeable<P>>(factor: Factor, from: P, to: P): Facto
   const operations = from === to ? [] : from.changeTo(to);
   return operations.length > 0 ? factor.transform(operations) : factor;
 }
+
+/** For each of two or more parts, all the others merged: those before it with those after it. */
+export function allButEach<T>(parts: readonly T[], merge: (first: T, second: T) => T): T[] {
+  const running = (list: readonly T[]): T[] => {
+    let sum: T | undefined;
+    return list.map((part) => (sum = sum ? merge(sum, part) : part));
+  };
+  const upTo = running(parts.slice(0, -1));
+  const from = running(parts.slice(1).reverse()).reverse();
+  return parts.map((_, k) => [upTo[k - 1], from[k]].filter(Boolean).reduce((a, b) => merge(a, b)));
+}

@@ -1,6 +1,7 @@
 // The passes of cross-validation.
 
 import { Band, type BandShape } from "../core/band.js";
+import { count } from "../core/errors.js";
 import { tabulate } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
 import { partitionRows, spreadOverFolds } from "../core/tile-ops.js";
@@ -10,16 +11,20 @@ import { makeFactor } from "../linalg/make-factor.js";
 import { PairwiseReduction } from "../linalg/pairwise.js";
 import { QrFactor } from "../linalg/qr-factor.js";
 import { assemble, feed, type Feeding } from "./factor.js";
-import { add, inTurn, mergeFields, type Pass, type Visitor } from "./pass.js";
+import { add, inTurn, mergeFields, type Numbering, type Pass, type Visitor } from "./pass.js";
 import type { Estimate } from "./tiles/fitted-values.js";
 import type { Reader } from "./tiles/reader.js";
 import { RowSpace, SparseRowSpace } from "./tiles/row-space.js";
 import { SparseWhitener, Whitener } from "./tiles/whiten.js";
 
-export interface Partitioning extends Feeding {
-  /** How many folds there are. A row's fold is in the batch's extra column if there is one, and otherwise follows from its place in the run. */
+export interface Folding extends Numbering {
+  /** How many folds there are. */
   readonly folds: number;
+  /** Whether a row's fold is in the batch's extra column. Otherwise it follows from its place among the observations. */
+  readonly labelled?: boolean;
 }
+
+export type Partitioning = Feeding & Folding;
 
 /** Each field has an entry for each fold. */
 export interface Folds {
@@ -28,23 +33,43 @@ export interface Folds {
   readonly observations: Float64Array;
   /** How many independent whitened rows it has. */
   readonly dimensions: Float64Array;
+  /** Σ w */
+  readonly weights: Float64Array;
 }
 
-/** Returns room for the folds of a tile's rows, as 32-bit integers, and a function that lists those of each tile in turn. */
-function assigner({ tile }: Reader, folds: number): [list: number, assign: () => void] {
-  const list = allocate(tile.height);
-  let before = 0;
+export function checkFoldSizes(sizes: Float64Array): void {
+  if (!sizes.includes(0)) return;
+  const observations = sizes.reduce((sum, own) => sum + own);
+  throw new RangeError(
+    `fold ${sizes.indexOf(0)} of ${sizes.length} gets none of the ${count(observations, "observation")}`,
+  );
+}
+
+export interface Assigner {
+  /** The address of the folds of a tile's rows, as 32-bit integers. */
+  readonly list: number;
+  /** Lists those of each tile in turn. */
+  assign(): void;
+  /** Σ w for each fold so far. */
+  readonly weights: Float64Array;
+}
+
+export function assigner({ tile }: Reader, args: Folding): Assigner {
+  const { folds, labelled } = args;
+  let { before = 0 } = args;
+  const [list, weights] = [allocate(tile.height), new Float64Array(folds)];
   const assign = (): void => {
-    if (tile.extras.count > 0) integers.set(tile.extras.view(0, tile.rows), list / 4);
+    if (labelled) integers.set(tile.extras.view(0, tile.rows), list / 4);
     else spreadOverFolds(tile.rows, before, folds, list);
     before += tile.rows;
+    tile.weights.view(0, tile.rows).forEach((own, i) => (weights[integers[list / 4 + i]] += own));
   };
-  return [list, assign];
+  return { list, assign, weights };
 }
 
 /** The fold of a sparse row is one more thing that picks its element. */
 function partitionSparse(reader: Reader, args: Partitioning): Visitor<Folds> {
-  const [list, assign] = assigner(reader, args.folds);
+  const { list, assign, weights } = assigner(reader, args);
   const observations = new Float64Array(args.folds);
   const { visit, finish } = assemble(
     reader,
@@ -61,6 +86,7 @@ function partitionSparse(reader: Reader, args: Partitioning): Visitor<Folds> {
       factors: finish()?.map(({ data }) => data) ?? null,
       observations,
       dimensions: observations,
+      weights,
     }),
   };
 }
@@ -98,7 +124,7 @@ export const partitionPass: Pass<Partitioning, Folds> = {
     };
     for (let fold = 0; fold < folds; fold++) clear(fold);
 
-    const [list, assign] = assigner(reader, folds);
+    const { list, assign, weights } = assigner(reader, args);
     const { visit, finish } = feed(reader, args, (rows, panel) => {
       for (let i = 0; (i = partitionRows(i, rows, panel, list, table)) < rows;)
         flush(integers[list / 4 + i]);
@@ -116,6 +142,7 @@ export const partitionPass: Pass<Partitioning, Folds> = {
           factors: finish() ? factors : null,
           observations,
           dimensions: blocks ? ranks : observations,
+          weights,
         };
       },
     };
@@ -128,6 +155,7 @@ export const partitionPass: Pass<Partitioning, Folds> = {
         a && b && a.map((data, fold) => factorOf(data).merge(factorOf(b[fold])).data),
       observations: add,
       dimensions: add,
+      weights: add,
     })(first, second);
   },
 };
@@ -144,7 +172,8 @@ export interface Scoring extends Partitioning {
 const exclusion: Pass<Scoring, Float64Array> = {
   name: "exclusion",
 
-  start(reader, { preconditioner, folds, fits }) {
+  start(reader, args) {
+    const { preconditioner, folds, fits } = args;
     const { unknowns: m, shape } = reader.design;
     const vectors = (values: Float64Array): Panel => Panel.from(values, values.length / m, m);
     const weights = reader.ownWeights();
@@ -160,7 +189,7 @@ const exclusion: Pass<Scoring, Float64Array> = {
       const inverse = Band.from(shape as BandShape, fit.selectedInverse);
       return new SparseRowSpace(sparse.rows, fit.nullVectors, sparse.rows.quadraticForm(inverse));
     });
-    const [address, assign] = assigner(reader, folds);
+    const { list: address, assign } = assigner(reader, args);
     const excluded = new Float64Array(folds);
     return {
       visit(rows) {

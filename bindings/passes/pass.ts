@@ -74,6 +74,16 @@ export interface Request<Args = unknown, State = unknown> {
   readonly reading: Reading;
 }
 
+/** The arguments of a pass that numbers the observations. */
+export interface Numbering {
+  /** How many come before its rows. If it is given, an executor that divides the rows sets it for each part. */
+  readonly before?: number;
+}
+
+export function isNumbering(args: unknown): args is Numbering {
+  return (args as Numbering | null)?.before !== undefined;
+}
+
 /** Every pass counts its rows too. */
 export interface Result<State = unknown> {
   readonly state: State;

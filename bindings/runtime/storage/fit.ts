@@ -18,7 +18,7 @@ import {
 } from "./design.js";
 import { restoreErrors } from "./errors.js";
 import { checkFrame, restoreFrame } from "./formula.js";
-import { restorePenalty } from "./penalty.js";
+import { restorePath, restorePenalty } from "./penalty.js";
 import type { StoredFit } from "./schema.js";
 
 const FORMAT = "gramfit/fit";
@@ -178,6 +178,8 @@ function restoreFigures(saved: JsonReader, terms: number): Figures {
     logLikelihood: (own) => own.number(),
     separated: (own) => own.integer(),
     lambdas: (own) => [...own.numbers()],
+    lambda: (own) => own.finite(),
+    path: (own) => restorePath(own, terms),
     active: (own) => own.list().map((entry) => entry.integer(0, terms - 1)),
   };
   const present = Object.entries(readers).filter(([key]) => saved.get(key).value !== undefined);

@@ -115,6 +115,8 @@ export interface StoredFit {
     readonly nullDeviance?: number;
     readonly dispersion?: number;
     readonly logLikelihood?: number;
+    readonly lambda?: number;
+    readonly path?: Readonly<Record<"lambdas" | "coefficients" | "scores" | "standardErrors", Numbers>>;
   };
   readonly criterion?: {
     readonly penalty?: PenaltyDescription;

@@ -5,7 +5,7 @@ import { scoped } from "../../core/workspace.js";
 import { type Batch, checkNotEmpty } from "../../data/batch.js";
 import { labelling } from "../../data/clusters.js";
 import { type Design, layoutOf, type Specification } from "../../design/design.js";
-import { Merger, type Request, type Result, runAsync, runPass } from "../../passes/pass.js";
+import { isNumbering, Merger, type Request, type Result, runAsync, runPass } from "../../passes/pass.js";
 import { Reader, type Span } from "../../passes/tiles/reader.js";
 import type { Strategy } from "../../solvers/linear/reduction.js";
 import type { Solution } from "../../solvers/linear/report.js";
@@ -74,13 +74,16 @@ export async function fitByRereading(
 
   const answer = async (request: Request): Promise<Result> => {
     const merger = new Merger(request);
-    let start = 0;
+    let [start, before] = [0, 0];
     const found = await each((batch) => {
       const spans = request.reading.spans && within(request.reading.spans, start, batch.x.rows);
       start += batch.x.rows;
       if (spans?.length === 0) return;
-      const own = { ...request, reading: { ...request.reading, spans } };
-      merger.add(scoped(() => runPass(own, new Reader(whole, whole.select(batch)))));
+      const args = isNumbering(request.args) ? { ...request.args, before } : request.args;
+      const own = { ...request, args, reading: { ...request.reading, spans } };
+      const result = scoped(() => runPass(own, new Reader(whole, whole.select(batch))));
+      before += result.counts.observations;
+      merger.add(result);
     });
     if (found === rows) return merger.total();
     throw new RangeError(

@@ -2,12 +2,13 @@ import { WorkerError } from "../../core/errors.js";
 import { scoped } from "../../core/workspace.js";
 import { type Batch, isRounded } from "../../data/batch.js";
 import type { Design } from "../../design/design.js";
-import { Merger, type Request, type Result, runPass } from "../../passes/pass.js";
+import { findObserved } from "../../passes/observed.js";
+import { isNumbering, Merger, type Request, type Result, runPass } from "../../passes/pass.js";
 import { statisticsPass } from "../../passes/statistics.js";
 import { Reader, type Span } from "../../passes/tiles/reader.js";
 import { unlessAborted } from "../waiting.js";
 import { columnsIn } from "./chunk.js";
-import { encodeRequest } from "./order.js";
+import { encodeRequest, type Order } from "./order.js";
 import type { WorkerPool } from "./pool.js";
 import { patience, type Schedule, Sender, share } from "./schedule.js";
 
@@ -24,6 +25,7 @@ export class WorkerExecutor {
 
   private readonly sender: Sender;
   private pass = 0;
+  private preceding?: number[];
 
   constructor(
     private readonly pool: WorkerPool,
@@ -61,15 +63,30 @@ export class WorkerExecutor {
     return this.answerHere({ pass: statisticsPass, args: null, reading: {} });
   }
 
+  /** How many observations come before each part. */
+  private countPreceding(): number[] {
+    const { design, batch, spans } = this;
+    const allCount = !batch.weights && !batch.blocks && design.specification.missing !== "omit";
+    const observed = allCount ? null : findObserved(design, batch);
+    let [row, before] = [0, 0];
+    return spans.map(([start]) => {
+      for (; row < start; row++) before += observed?.[row] ?? 1;
+      return before;
+    });
+  }
+
   private async share(request: Request): Promise<Result> {
     const order = encodeRequest(request, this.design);
     const merger = new Merger(request);
     const { spans, schedule } = this;
     const pass = ++this.pass;
+    const preceding = isNumbering(request.args) && (this.preceding ??= this.countPreceding());
+    const orderFor = (part: number): Order =>
+      preceding ? { ...order, args: { ...order.args, before: preceding[part] } } : order;
     await share<Result>(this.pool, schedule, {
       count: spans.length,
       work: (thread, part) =>
-        this.sender.send(thread, order, spans[part], patience(this.design, spans[0][1])),
+        this.sender.send(thread, orderFor(part), spans[part], patience(this.design, spans[0][1])),
       take(result, part) {
         merger.add(result);
         schedule.report(spans[part][1], pass);

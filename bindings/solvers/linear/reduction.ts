@@ -81,6 +81,11 @@ export function checkObserved({ observations, omitted }: RowCounts): void {
   throw new NoObservations(`a fit needs at least one observation, but every row ${reason}`);
 }
 
+export function checkFinite(factor: Factor): void {
+  if (!factor.isFinite())
+    throw new NumericalError("the weighted data overflow double precision; rescale the weights");
+}
+
 /** The same for the last resort, whose failure is an error. */
 export function finalReduction(
   reduced: Reduced,
@@ -88,9 +93,7 @@ export function finalReduction(
   guess: Float64Array | null = null,
 ): Reduction {
   checkObserved(reduced.counts);
-  if (!reduced.factor.isFinite()) {
-    throw new NumericalError("the weighted data overflow double precision; rescale the weights");
-  }
+  checkFinite(reduced.factor);
   const factor = prepare(reduced.factor, strategy);
   const reduction = tryReduction({ ...reduced, factor }, strategy.rankTolerance, guess);
   if (typeof reduction !== "number") return reduction;

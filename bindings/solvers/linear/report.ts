@@ -10,7 +10,7 @@ import type { Preconditioner } from "../../design/preconditioning/preconditioner
 import type { Method } from "../../linalg/factor.js";
 import type { Moments } from "../../passes/moments.js";
 import type { Absorbed } from "../absorbed/absorbed.js";
-import type { PenaltyDescription } from "../penalised/penalty.js";
+import type { PenaltyDescription, PenaltyPath } from "../penalised/penalty.js";
 import type { Criterion } from "../reweighted/criterion.js";
 import { type Iterate, termCoefficients } from "./iterate.js";
 import { momentsOf } from "./moments.js";
@@ -82,6 +82,8 @@ export interface Solution extends Uncertainty {
 export interface Figures {
   readonly iterations?: number;
   readonly active?: readonly number[];
+  readonly lambda?: number;
+  readonly path?: PenaltyPath;
   readonly objective?: number;
   readonly scale?: number;
   readonly deviance?: number;

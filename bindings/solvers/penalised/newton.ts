@@ -10,7 +10,7 @@ export interface Proximal {
   /** Its value at some working coefficients, on the scale of half the deviance. */
   valueAt(estimate: Float64Array): number;
   /** The minimum for the rows of a reduction, whose guess is the estimate, and how far it is: see `Step`. */
-  minimise(reduction: Reduction): Pick<Step, "next" | "length">;
+  minimise(reduction: Reduction): Pick<Step, "next" | "length"> & Partial<Pick<Step, "noise">>;
 }
 
 export class PenalisedNewton extends Newton {

@@ -7,9 +7,20 @@ import type { Glm } from "../reweighted/glm.js";
 
 /** The name of the function that made a penalty, and its arguments. It is also the stored form. */
 export type PenaltyDescription = Readonly<
-  | { name: "elasticNet"; lambda: number | "cv"; mix: number }
+  | { name: "elasticNet"; lambda: number | "cv"; mix: number; standardize: boolean; folds?: number; rule?: "min" | "1se" }
   | { name: "roughness"; lambda: number | readonly number[] | "gcv" }
 >;
+
+/** What cross-validation found at each λ, from the largest down. */
+export interface PenaltyPath {
+  readonly lambdas: Float64Array;
+  /** Those of the fit to all the rows: a row for each λ and a column for each term, row-major. */
+  readonly coefficients: Float64Array;
+  /** The weighted mean of the held-out rows' squared errors, or with a family of their deviances. */
+  readonly scores: Float64Array;
+  /** Of the scores, from their spread over the folds. */
+  readonly standardErrors: Float64Array;
+}
 
 /**
  * What is added to the sum of squares, or to a family's deviance. It carries its solver, so that a bundle has only

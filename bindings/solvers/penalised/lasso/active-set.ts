@@ -1,0 +1,181 @@
+// An active-set method for the elastic net in a box, after Osborne, Presnell and Turlach.
+
+import { axpy, dot } from "../../../core/blas.js";
+import { UPDATE_ERROR } from "../../../core/error-model.js";
+import { NumericalError } from "../../../core/errors.js";
+import { norm } from "../../../core/numbers.js";
+import { Panel } from "../../../core/panel.js";
+import type { Box } from "../../../design/curves/curve.js";
+import { ActiveFactor } from "./active-factor.js";
+
+/** A path seldom needs two for each column. */
+const STEPS_PER_COLUMN = 100;
+
+/**
+ * Minimises ½‖z − Aβ‖² + Σ (l₁·uⱼ|βⱼ| + ½·l₂·uⱼ²βⱼ²) within a box.
+ *
+ * Zero and its bounds cut each coefficient's axis into segments, on which that is a quadratic. A coefficient is either
+ * held exactly at the end of one, or free within it. Newton's step finds the minimum over those that are free, unless
+ * one reaches an end first and is held. Then the one that most violates the optimality conditions is freed, until none does.
+ * Each gradient comes from the residual itself, so every step also refines the last. It allocates.
+ */
+export class ActiveSet {
+  readonly beta: Float64Array;
+  readonly factor: ActiveFactor;
+  /** √l₂·u */
+  readonly ridge: Float64Array;
+  /** ‖z‖ + Σ |βⱼ|·‖aⱼ‖, the size of what cancels in the residual. */
+  size = 0;
+  private readonly columns: Panel;
+  private readonly norms: Float64Array;
+  private readonly residual: Panel;
+  /** Aᵀ(z − Aβ) */
+  private readonly correlations: Float64Array;
+  /** The sign of each free coefficient's segment, and 0 for the others. */
+  private readonly signs: Int8Array;
+  private l1 = 0;
+  private l2 = 0;
+
+  /**
+   * @param system The columns [A z].
+   * @param scales u, which is 0 for a coefficient without a penalty.
+   */
+  constructor(
+    private readonly system: Panel,
+    private readonly scales: Float64Array,
+    private readonly box: Box,
+  ) {
+    const m = system.count - 1;
+    this.columns = system.slice(0, m);
+    this.norms = new Float64Array(m + 1).map((_, j) => norm(system.view(j)));
+    [this.beta, this.ridge, this.correlations] = [m, m, m].map((n) => new Float64Array(n));
+    this.signs = new Int8Array(m);
+    this.residual = Panel.allocate(1, system.length);
+    this.factor = new ActiveFactor(this.columns, this.norms, this.ridge);
+    this.startFrom(this.beta);
+  }
+
+  get residualNorm(): number {
+    return norm(this.residual.view(0));
+  }
+
+  /** Moves to the nearest point of the box. */
+  startFrom(start: Float64Array): void {
+    const { beta, signs, box, factor } = this;
+    factor.members.length = 0;
+    start.forEach((value, j) => {
+      beta[j] = Math.min(Math.max(this.norms[j] > 0 ? value : 0, box.lower[j]), box.upper[j]);
+      signs[j] = beta[j] > box.lower[j] && beta[j] < box.upper[j] ? Math.sign(beta[j]) : 0;
+      if (signs[j] !== 0) factor.members.push(j);
+    });
+    factor.refactor();
+    this.measure();
+  }
+
+  /** It starts from the last minimum. Called again with the same penalty, it refines that. */
+  minimise(l1: number, l2: number): void {
+    this.l1 = l1;
+    if (l2 !== this.l2) {
+      this.l2 = l2;
+      this.scales.forEach((scale, j) => (this.ridge[j] = Math.sqrt(l2) * scale));
+      this.factor.refactor();
+    }
+    // Columns whose violation proved to be rounding error, since the step would not move them.
+    const stuck = new Set<number>();
+    for (let left = STEPS_PER_COLUMN * this.system.count, freed = -1; left > 0; left--) {
+      const before = this.beta[freed];
+      const complete = this.step();
+      if (freed >= 0 && this.beta[freed] === before) stuck.add(freed);
+      else if (freed >= 0) stuck.clear();
+      freed = complete ? this.freeWorst(stuck) : -1;
+      if (complete && freed < 0) return;
+    }
+    throw new NumericalError(
+      "the penalised fit does not settle on its terms, as some are too nearly dependent. Use a larger λ.",
+    );
+  }
+
+  /** At the minimum for an infinite l₁, the least l₁ for which it is still the minimum. */
+  threshold(): number {
+    return this.scales.reduce((most, scale, j) => {
+      const pull = Math.abs(this.descent(j, 0));
+      return scale > 0 && pull > this.roundingOf(j) ? Math.max(most, pull / scale) : most;
+    }, 0);
+  }
+
+  private measure(): void {
+    const { system, residual, beta, norms, correlations } = this;
+    const [m, rows] = [beta.length, system.length];
+    residual.copy(0, system, m);
+    this.size = norms[m];
+    for (let j = 0; j < m; j++) {
+      if (beta[j] === 0) continue;
+      axpy(rows, -beta[j], system.address(j), residual.at);
+      this.size += Math.abs(beta[j]) * norms[j];
+    }
+    for (let j = 0; j < m; j++) correlations[j] = dot(rows, system.address(j), residual.at);
+  }
+
+  /** Minus the objective's derivative in βⱼ, on the segment of some sign. */
+  private slope(j: number, sign: number, l1 = this.l1): number {
+    const [scale, ridge, value] = [this.scales[j], this.ridge[j], this.beta[j]];
+    return this.correlations[j] - (value && ridge * ridge * value) - (scale && sign * l1 * scale);
+  }
+
+  /** The same for the way in which a held coefficient can go downhill, or 0 if there is none. */
+  private descent(j: number, l1 = this.l1): number {
+    const value = this.beta[j];
+    const up = value < this.box.upper[j] ? this.slope(j, value < 0 ? -1 : 1, l1) : 0;
+    if (up > 0) return up;
+    return value > this.box.lower[j] ? Math.min(this.slope(j, value > 0 ? 1 : -1, l1), 0) : 0;
+  }
+
+  private roundingOf(j: number): number {
+    return UPDATE_ERROR * this.norms[j] * this.size;
+  }
+
+  /** The end of a free coefficient's segment that lies in some direction. */
+  private endOf(j: number, direction: number): number {
+    const bound = direction > 0 ? this.box.upper[j] : this.box.lower[j];
+    return this.signs[j] * direction < 0 && this.signs[j] * bound < 0 ? 0 : bound;
+  }
+
+  /** Returns whether it took the whole of Newton's step. */
+  private step(): boolean {
+    const { beta, signs, factor } = this;
+    const { members } = factor;
+    if (members.length === 0) return true;
+    const step = factor.solve((j) => this.slope(j, signs[j]));
+    const reach = members.map((j, i) =>
+      step[i] === 0 ? Infinity : (this.endOf(j, step[i]) - beta[j]) / step[i],
+    );
+    const share = reach.reduce((least, own) => Math.min(least, own), 1);
+    for (let i = members.length - 1; i >= 0; i--) {
+      const j = members[i];
+      const [end, moved] = [this.endOf(j, step[i]), beta[j] + share * step[i]];
+      const held = reach[i] <= share || (moved - end) * Math.sign(step[i]) > 0;
+      beta[j] = held ? end : moved;
+      if (!held) continue;
+      signs[j] = 0;
+      factor.remove(i);
+    }
+    this.measure();
+    return share === 1;
+  }
+
+  /** Returns the column that it freed, or −1. Of columns that tie to within rounding, it takes the first. */
+  private freeWorst(stuck: ReadonlySet<number>): number {
+    const { beta, signs, norms } = this;
+    let [worst, most] = [-1, 0];
+    for (let j = 0; j < beta.length; j++) {
+      if (signs[j] !== 0 || norms[j] === 0) continue;
+      const violation = Math.abs(this.descent(j));
+      if (violation > most * norms[j] + this.roundingOf(j) && !stuck.has(j))
+        [worst, most] = [j, violation / norms[j]];
+    }
+    if (worst < 0) return worst;
+    signs[worst] = Math.sign(beta[worst] || this.descent(worst));
+    this.factor.append(worst);
+    return worst;
+  }
+}
