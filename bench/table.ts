@@ -2,8 +2,9 @@
 
 import type { Case } from "./contest.js";
 import { CURVES } from "./curves.js";
+import { LASSO } from "./lasso.js";
 import { LINEAR } from "./linear.js";
 import { REWEIGHTED } from "./reweighted.js";
 import { VERTEX } from "./vertex.js";
 
-export const CASES: Case[] = [...LINEAR, ...CURVES, ...REWEIGHTED, ...VERTEX];
+export const CASES: Case[] = [...LINEAR, ...CURVES, ...REWEIGHTED, ...VERTEX, ...LASSO];

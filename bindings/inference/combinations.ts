@@ -37,6 +37,8 @@ export function noiseOf(solution: Solution, output: number): number {
 
 /** What takes ‖Kᵀa‖ to the standard error of an output's value at a working row a, unless there is a sandwich. */
 export function unitOf(solution: Solution, output: number): number {
+  // Which terms the lasso keeps varies from sample to sample, and K knows nothing of that.
+  if (solution.penalty?.name === "elasticNet") return NaN;
   const { design, weightExponent } = solution.preconditioner;
   const deviation = design.coupling.metric?.deviations[output] ?? 1;
   return noiseOf(solution, output) * deviation * 2 ** -weightExponent;

@@ -91,6 +91,9 @@ function prepare(knots) {
       },
     },
     partitionPass: { ...feeding, folds: 3 },
+    foldRowsPass: { preconditioner, folds: 3 },
+    holdOutPass: { folds: 3, fold: 1 },
+    sumsAlongPass: { folds: 3, fold: 1, reference: preconditioner, estimates: [working], rule: { sums: [everything.ROW.w] } },
     scoringPass: { ...feeding, folds: 3, fits: [null, partial, null] },
   };
   return { design, args };
