@@ -6,10 +6,9 @@ import { tabulate } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
 import { partitionRows, spreadOverFolds } from "../core/tile-ops.js";
 import { allocate, integers } from "../core/workspace.js";
-import type { Factor } from "../linalg/factor.js";
+import type { Factor, Method } from "../linalg/factor.js";
 import { makeFactor } from "../linalg/make-factor.js";
 import { PairwiseReduction } from "../linalg/pairwise.js";
-import { QrFactor } from "../linalg/qr-factor.js";
 import { assemble, feed, type Feeding } from "./factor.js";
 import { add, inTurn, mergeFields, type Numbering, type Pass, type Visitor } from "./pass.js";
 import type { Estimate } from "./tiles/fitted-values.js";
@@ -24,11 +23,14 @@ export interface Folding extends Numbering {
   readonly labelled?: boolean;
 }
 
-export type Partitioning = Feeding & Folding;
+export interface Partitioning extends Feeding, Folding {
+  /** "qr" by default. */
+  readonly method?: Method;
+}
 
 /** Each field has an entry for each fold. */
 export interface Folds {
-  /** The numbers of a `Factor` by the method "qr". Null if a preconditioner from a sample did not hold. */
+  /** The numbers of a `Factor`. Null if a preconditioner from a sample did not hold. */
   readonly factors: Float64Array[] | null;
   readonly observations: Float64Array;
   /** How many independent whitened rows it has. */
@@ -73,7 +75,7 @@ function partitionSparse(reader: Reader, args: Partitioning): Visitor<Folds> {
   const observations = new Float64Array(args.folds);
   const { visit, finish } = assemble(
     reader,
-    { ...args, method: "qr" },
+    { method: "qr", ...args },
     { starts: list, places: args.folds },
   );
   return {
@@ -98,7 +100,7 @@ export const partitionPass: Pass<Partitioning, Folds> = {
   start(reader, args) {
     const { design, tile, batch, blocks } = reader;
     if (design.shape.pattern) return partitionSparse(reader, args);
-    const { folds, preconditioner } = args;
+    const { folds, preconditioner, method = "qr" } = args;
     const width = design.unknowns + design.responses;
     // Buffers lie one below another in panels of the tile's shape, on which the updates are fastest.
     const height = Math.min(tile.height, batch.x.rows / folds < 128 ? 8 : width < 12 ? 256 : 128);
@@ -109,7 +111,7 @@ export const partitionPass: Pass<Partitioning, Folds> = {
         buffers.push(new Panel(at + 8 * row, width, height, stride));
     }
     const reductions = tabulate(folds, () =>
-      new PairwiseReduction(new QrFactor(design.shape), preconditioner).open(),
+      new PairwiseReduction(makeFactor(method, design.shape), preconditioner).open(),
     );
     const [observations, ranks] = tabulate(2, () => new Float64Array(folds));
     // For each buffer, the addresses of its next place and of its end.
@@ -148,8 +150,8 @@ export const partitionPass: Pass<Partitioning, Folds> = {
     };
   },
 
-  merge(first, second, { preconditioner: { design } }) {
-    const factorOf = (data: Float64Array): Factor => makeFactor("qr", design.shape, data);
+  merge(first, second, { method = "qr", preconditioner: { design } }) {
+    const factorOf = (data: Float64Array): Factor => makeFactor(method, design.shape, data);
     return mergeFields<Folds>({
       factors: (a, b) =>
         a && b && a.map((data, fold) => factorOf(data).merge(factorOf(b[fold])).data),

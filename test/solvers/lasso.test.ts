@@ -182,6 +182,7 @@ describe("cross-validation", () => {
   test.each([
     [203, 8, 1, 10],
     [64, 5, 0.5, 4],
+    [900, 6, 1, 10],
     [25, 40, 1, 5],
   ])("scores %i × %i with mix %d on %i folds as separate fits do", (n, m, mix, folds) => {
     const { X, y, weights } = problem(n, n, m);
@@ -201,6 +202,14 @@ describe("cross-validation", () => {
     expect(g.fit(X, y, under("cv", { folds, rule: "1se" })).lambda).toBe(
       lambdas.find((_, k) => scores[k] <= scores[best] + standardErrors[best]),
     );
+  });
+
+  test("takes Gram matrices only where they keep their digits", () => {
+    const { X, y, eta } = problem(11, 900, 4);
+    const close = X.map(([a, b, ...rest]) => [a, a + 1e-7 * b, ...rest]);
+    const exact = eta.map((own, i) => own + 1e-6 * y[i]);
+    const methodFor = (A, b) => g.fit(A, b, { penalty: g.lasso("cv") }).method;
+    expect([methodFor(X, y), methodFor(close, y), methodFor(X, exact)]).toEqual(["cholesky", "qr", "qr"]);
   });
 
   test("scores a family by its deviance", () => {
@@ -325,6 +334,7 @@ describe("the fit", () => {
     [() => g.lasso("cv", { rule: "best" }), /rule must be one of "min", "1se"/],
     [() => g.fit(X, X, { penalty: g.lasso(1) }), /lasso\(\) takes one output, but y has 6/],
     [() => g.fit(X, y, { penalty: g.lasso("cv", { folds: 71 }) }), /gets none of the 70/],
+    [() => g.fit(X, y.map(() => 0), { penalty: g.lasso(1), family: g.poisson() }), /every y is 0/],
     [() => g.crossValidate(X, y, { penalty: g.lasso("cv") }), /must divide the rows into folds/],
   ])("is refused for bad input %#", (call, message) => {
     expect(call).toThrow(message);

@@ -203,6 +203,8 @@ export function* maximise(
       return { rule: near ? likelihood.final(totals) : likelihood.newton };
     },
     *watch([step, previous], isLast) {
+      // A penalty gives separated data a finite estimate.
+      if (step.penalty !== undefined) return;
       const [now, before] = [step, previous].map((own) => own && travelOf(own));
       slow = now > SLOW * before && now > 1e-3 ? slow + 1 : 0;
       if (slow % 5 === 4 || (isLast && now > 1e-3 && tolerance < ROUGH))

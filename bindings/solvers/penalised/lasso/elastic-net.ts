@@ -5,6 +5,7 @@ import { show } from "../../../core/errors.js";
 import { checkDenseTerms } from "../../../core/limits.js";
 import type { Design } from "../../../design/design.js";
 import type { Preconditioner } from "../../../design/preconditioning/preconditioner.js";
+import type { Method } from "../../../linalg/factor.js";
 import type { Task } from "../../../passes/pass.js";
 import { readBounds } from "../../constrained/bounds.js";
 import { type Access, reduce } from "../../linear/reduce.js";
@@ -82,7 +83,9 @@ class ElasticNet extends Penalty {
     if (this.folds === 1 && !areFew(rows, design.unknowns))
       return yield* this.solve(yield* reduce(design, rows, strategy, access), strategy, true);
     const { preconditioner } = yield* prepare(design, rows, strategy);
-    return yield* this.read(this.modelOf(preconditioner, strategy), rows);
+    // Where rows must be parsed, a failed attempt would cost more than Cholesky's method saves.
+    const first = strategy.method === "qr" || access?.sampling === false ? "qr" : "cholesky";
+    return yield* this.read(this.modelOf(preconditioner, strategy), rows, first);
   }
 
   *solve(reduction: Reduction, strategy: Strategy, readable: boolean): Task<Solution> {
@@ -94,7 +97,7 @@ class ElasticNet extends Penalty {
       const solution = solveAt(model, { rows: rowsOf(reduction), counts, method }, lambda);
       return this.labelled(solution, { lambda });
     }
-    if (readable) return yield* this.read(model, counts.observations);
+    if (readable) return yield* this.read(model, counts.observations, "qr");
     throw new TypeError(
       `${this.name}("cv") must divide the rows into folds, but here they have been summed. ` +
         "Give λ as a number, or use fit(), or fitStream() with a source that can be read again.",
@@ -107,7 +110,7 @@ class ElasticNet extends Penalty {
     const model = this.modelOf(prepared.preconditioner, strategy);
     const parts = yield* partition(prepared.preconditioner, rows, this.folds);
     const likelihood = family.likelihood(strategy.offset === true);
-    const penalised = new PenalisedLikelihood(likelihood, prepared, strategy, model, parts.all);
+    const penalised = new PenalisedLikelihood(likelihood, prepared, strategy, model, parts.rows);
     const { lambda } = this.description;
     if (lambda !== "cv") return this.labelled(yield* penalised.solveAt(lambda), { lambda });
     const { start, ...choice } = yield* penalised.crossValidated(parts, this.rule);
@@ -115,12 +118,11 @@ class ElasticNet extends Penalty {
   }
 
   /** The fit from one more reading of the rows. */
-  private *read(model: Model, rows: number): Task<Solution> {
-    const parts = yield* partition(model.preconditioner, rows, this.folds);
+  private *read(model: Model, rows: number, first: Method): Task<Solution> {
+    const parts = yield* partition(model.preconditioner, rows, this.folds, first);
     const { lambda } = this.description;
     const choice = lambda === "cv" ? crossValidated(model, parts, this.rule) : { lambda };
-    const source = { rows: parts.all, counts: parts.counts, method: "qr" } as const;
-    return this.labelled(solveAt(model, source, choice.lambda), choice);
+    return this.labelled(solveAt(model, parts, choice.lambda), choice);
   }
 
   private check({ outputs, unknowns, coupling, specification }: Design): void {

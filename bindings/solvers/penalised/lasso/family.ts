@@ -1,6 +1,7 @@
 // The elastic net on a family's deviance, by proximal Newton steps.
 
 import { UPDATE_ERROR } from "../../../core/error-model.js";
+import { NumericalError } from "../../../core/errors.js";
 import { timesPowerOfTwo } from "../../../core/numbers.js";
 import { scoped } from "../../../core/workspace.js";
 import { define } from "../../../design/formula/define.js";
@@ -45,7 +46,14 @@ export class PenalisedLikelihood implements Proximal {
     this.newton = new PenalisedNewton(scaledFor(likelihood, prepared), strategy);
     this.newton.proximal = this;
     this.model = { ...plainModel, preconditioner: this.newton.preconditioner };
-    this.scaling = scoped(() => new LassoProblem(plainModel, plain).scaling);
+    const { scaling, eliminated } = scoped(() => new LassoProblem(plainModel, plain));
+    this.scaling = scaling;
+    const [{ mean, deviation }] = prepared.statistics.outputs;
+    if (eliminated && deviation === 0 && !Number.isFinite(likelihood.linkOf(mean))) {
+      throw new NumericalError(
+        `there is no finite estimate, because every y is ${mean} and the intercept has no penalty`,
+      );
+    }
   }
 
   valueAt(estimate: Float64Array): number {

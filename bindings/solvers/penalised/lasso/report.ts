@@ -5,20 +5,14 @@ import { choleskyError, UPDATE_ERROR } from "../../../core/error-model.js";
 import { norm } from "../../../core/numbers.js";
 import { Panel } from "../../../core/panel.js";
 import { scoped } from "../../../core/workspace.js";
-import { domainOf, type RowCounts } from "../../../design/counts.js";
+import { domainOf } from "../../../design/counts.js";
 import { probeRanges } from "../../../design/fingerprint.js";
 import { SumsOfSquares } from "../../../design/sums-of-squares.js";
 import type { Method } from "../../../linalg/factor.js";
 import { addMoments, zeroMoments } from "../../../passes/moments.js";
 import { residualStatistics, type Solution } from "../../linear/report.js";
 import type { LassoProblem } from "./problem.js";
-import type { Rows } from "./rows.js";
-
-export interface Source {
-  readonly rows: Rows;
-  readonly counts: RowCounts;
-  readonly method: Method;
-}
+import type { Source } from "./rows.js";
 
 /** ‖z − Ax‖ for the columns [A z]. */
 export function misfit(columns: Panel, working: Float64Array): number {

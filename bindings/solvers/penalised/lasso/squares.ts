@@ -6,8 +6,8 @@ import type { Solution } from "../../linear/report.js";
 import type { PenaltyPath } from "../penalty.js";
 import { type FoldScores, lambdasFrom, pathOf, select, type SelectionRule } from "./path.js";
 import { LassoProblem, type Model } from "./problem.js";
-import { misfit, report, type Source } from "./report.js";
-import type { Partition } from "./rows.js";
+import { misfit, report } from "./report.js";
+import type { Partition, Source } from "./rows.js";
 
 /** From a cold start, such large steps in λ free fewer columns in vain than one leap does. */
 const DESCENT = 0.5;
@@ -28,12 +28,12 @@ export function solveAt(model: Model, source: Source, lambda: number): Solution 
 /** Each fold is standardised by its own training rows. */
 export function crossValidated(
   model: Model,
-  { all, folds, counts }: Partition,
+  { rows, folds, counts }: Partition,
   rule: SelectionRule,
 ): { lambda: number; path: PenaltyPath } {
   const { design, outputs, weightExponent } = model.preconditioner;
   const [lambdas, coefficients] = scoped(() => {
-    const problem = new LassoProblem(model, all);
+    const problem = new LassoProblem(model, rows);
     const lambdas = lambdasFrom(problem.largestLambda(), counts.observations, design.unknowns - 1);
     const along = Array.from(lambdas, (own) => (problem.minimise(own), problem.coefficients()));
     return [lambdas, along] as const;
