@@ -8,7 +8,7 @@ import { predict, predictorsOf, readScale } from "../inference/predict.js";
 import { asStatistic, type Statistic } from "../inference/statistic.js";
 import { saveSolution } from "../runtime/storage/fit.js";
 import type { FactorEffects } from "../solvers/absorbed/absorbed.js";
-import type { Solution } from "../solvers/linear/report.js";
+import { checkSharedFactor, type Solution } from "../solvers/linear/report.js";
 import type { PenaltyPath } from "../solvers/penalised/penalty.js";
 import { type Estimates, rankOf, type SmallSolution } from "../solvers/small/solution.js";
 
@@ -33,7 +33,12 @@ export interface PredictOptions {
 
 function copyOf(figures: object): object {
   const entries = Object.entries(figures);
-  return Object.fromEntries(entries.map(([key, own]) => [key, own?.slice?.() ?? (typeof own === "object" ? copyOf(own) : own)]));
+  return Object.fromEntries(
+    entries.map(([key, own]) => [
+      key,
+      own?.slice?.() ?? (typeof own === "object" ? copyOf(own) : own),
+    ]),
+  );
 }
 
 /** A stored model. Its other fields are described in docs/formats.md. */
@@ -112,8 +117,10 @@ export class Fit<S extends Statistic = Unstated> {
 
   /** The steps that an iterative fit took on all its rows. */
   declare readonly iterations?: number;
-  /** Of a nonlinear fit, the positions of the parameters that bounds hold. They have no standard error, and add nothing to the rank. */
+  /** The positions of the coefficients that are at a bound. They have no standard error, and add nothing to the rank. */
   declare readonly active?: number[];
+  /** The positions of the `constraints` that are at a limit. For several outputs, in a k×q array. */
+  declare readonly activeConstraints?: number[];
 
   #source: Solution | SmallSolution;
   #effects?: Record<string, FactorEffects>;
@@ -193,7 +200,10 @@ export class Fit<S extends Statistic = Unstated> {
    */
   covariance(options?: { readonly scaled?: boolean }): Float64Array {
     const { scaled = true } = checkOptions("covariance()'s options", options, ["scaled"]);
-    return covariance(this.#solution, checkChoice("scaled", scaled, [true, false]));
+    return covariance(
+      checkSharedFactor("covariance()", this.#solution),
+      checkChoice("scaled", scaled, [true, false]),
+    );
   }
 
   /** @internal */

@@ -72,7 +72,7 @@ function coefficientLines(
     const tests = penalised ? [] : [number(fields.tValues[at]), probability(p)];
     const mark = dropped.has(design.unknowns > design.terms.length ? at : k)
       ? "aliased"
-      : figures?.active?.includes(k)
+      : figures?.active?.includes(at)
         ? "held"
         : stars(p);
     return [

@@ -110,6 +110,7 @@ export interface StoredFit {
     readonly iterations?: number;
     readonly active?: Numbers;
     readonly lambdas?: Numbers;
+    readonly activeConstraints?: Numbers;
     readonly objective?: number;
     readonly scale?: number;
     readonly deviance?: number;
@@ -117,7 +118,9 @@ export interface StoredFit {
     readonly dispersion?: number;
     readonly logLikelihood?: number;
     readonly lambda?: number;
-    readonly path?: Readonly<Record<"lambdas" | "coefficients" | "scores" | "standardErrors", Numbers>>;
+    readonly path?: Readonly<
+      Record<"lambdas" | "coefficients" | "scores" | "standardErrors", Numbers>
+    >;
   };
   readonly penalty?: {
     readonly name: "elasticNet" | "roughness";
