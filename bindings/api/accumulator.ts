@@ -18,6 +18,7 @@ import {
   saveSpecification,
 } from "../runtime/storage/design.js";
 import { checkFrame, restoreFrame } from "../runtime/storage/formula.js";
+import { restorePenalty } from "../runtime/storage/penalty.js";
 import { restoreClock, restoreState, saveState } from "../runtime/storage/state.js";
 import { checkSame, checkSameSpecification } from "../runtime/streams/align.js";
 import { RowBuffer } from "../runtime/streams/buffer.js";
@@ -45,6 +46,7 @@ import {
   widenDesign,
 } from "../runtime/streams/state.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
+import { penaltyOf } from "../solvers/penalised/catalogue.js";
 import { mapLeaves } from "./constraints.js";
 import {
   type Blocked,
@@ -283,6 +285,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
       rankDeficient,
       rankTolerance,
       ridge,
+      penalty: this.#strategy.penalty?.description,
       bounds: storeLimits(this.#strategy.bounds),
       constraints: storeLimits(this.#strategy.constraints),
       outputs: this.#outputs,
@@ -399,6 +402,7 @@ function restoreOptions(saved: JsonReader): Record<string, unknown> & { method: 
     rankDeficient: saved.get("rankDeficient").value,
     rankTolerance: saved.get("rankTolerance").value,
     ridge: saved.get("ridge").value,
+    penalty: saved.get("penalty").optional((own) => penaltyOf(restorePenalty(own))) ?? undefined,
     bounds: restoreLimits(saved.get("bounds").value),
     constraints: restoreLimits(saved.get("constraints").value),
     standardErrors: saved.get("standardErrors").value,

@@ -5,7 +5,7 @@ import { diagnosisPass } from "../passes/influence.js";
 import { ask, runOn } from "../passes/pass.js";
 import { predictionPass } from "../passes/prediction.js";
 import type { Scatter } from "../passes/scatter.js";
-import type { Solution } from "../solvers/linear/report.js";
+import { selectsTerms, type Solution } from "../solvers/linear/report.js";
 import { errorsUnder, heteroskedastic, squaring } from "../solvers/linear/standard-errors.js";
 import { estimateOf } from "./predict.js";
 import { checkSameData } from "./same-data.js";
@@ -88,7 +88,7 @@ export function diagnoseRows<S extends Statistic>(
       design,
       influence.press.map((sum, k) => timesPowerOfTwo(sum, 2 * exponents[k])),
     ),
-    hc3StandardErrors: errorsUnder(solution, meats),
+    hc3StandardErrors: selectsTerms(solution) ? solution.standardErrors.slice() : errorsUnder(solution, meats),
     residualCovariance: residualCovariance(solution, scatter),
   };
 }

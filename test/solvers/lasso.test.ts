@@ -313,7 +313,7 @@ describe("the fit", () => {
     expect(String(g.summary(restored))).toContain("10-fold");
   });
 
-  test("is the same from merged accumulators, and for a group", () => {
+  test("is the same from merged and stored accumulators, and for a group", () => {
     const penalty = g.lasso(0.1);
     const [first, second] = [0, 35].map((start) => {
       const accumulator = new g.Accumulator({ penalty });
@@ -322,8 +322,8 @@ describe("the fit", () => {
     });
     const group = g.fitMany(X, y, { penalty, offsets: [0, 35, 70] }).coefficients.slice(7);
     expectClose(group, second.solve().coefficients, 1e-12);
-    first.merge(second);
-    expectClose(first.solve().coefficients, g.fit(X, y, { penalty }).coefficients, 1e-12);
+    const merged = g.Accumulator.deserialize(first.merge(second).serialize());
+    expectClose(merged.solve().coefficients, g.fit(X, y, { penalty }).coefficients, 1e-12);
   });
 
   test.each([

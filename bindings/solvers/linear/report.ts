@@ -106,6 +106,11 @@ export function isPenalised({ ridge, penalty }: Solution): boolean {
   return ridge > 0 || penalty !== undefined;
 }
 
+/** Which terms are kept then varies from sample to sample, and no standard error allows for that. */
+export function selectsTerms({ penalty }: Solution): boolean {
+  return penalty?.name === "elasticNet";
+}
+
 /** Whether it was found under bounds or constraints, with no penalty. */
 export function hasConstraints({ figures }: Pick<Solution, "figures">): boolean {
   return figures?.activeConstraints !== undefined;
