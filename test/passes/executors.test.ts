@@ -90,11 +90,11 @@ function prepare(knots) {
         factorials: [[everything.ROW.y, everything.ROW.w]],
       },
     },
-    partitionPass: { ...feeding, folds: 3 },
-    foldRowsPass: { preconditioner, folds: 3 },
-    holdOutPass: { folds: 3, fold: 1 },
-    sumsAlongPass: { folds: 3, fold: 1, reference: preconditioner, estimates: [working], rule: { sums: [everything.ROW.w] } },
-    scoringPass: { ...feeding, folds: 3, fits: [null, partial, null] },
+    partitionPass: { ...feeding, folds: 3, labelled: true },
+    foldRowsPass: { preconditioner, folds: 3, labelled: true },
+    holdOutPass: { folds: 3, labelled: true, fold: 1 },
+    sumsAlongPass: { folds: 3, labelled: true, fold: 1, reference: preconditioner, estimates: [working], rule: { sums: [everything.ROW.w] } },
+    scoringPass: { ...feeding, folds: 3, labelled: true, fits: [null, partial, null] },
   };
   return { design, args };
 }

@@ -153,6 +153,16 @@ describe("the minimum", () => {
     }
   });
 
+  test("owns up to a term that it leaves out only through rounding", () => {
+    const random = new Random(12);
+    const x = range(300).map(() => 10 + random.normal());
+    const y = random.vector(300);
+    const errorAt = (lambda) =>
+      g.fit(x, y, { basis: g.polynomial(12), penalty: g.lasso(lambda) }).errorEstimate;
+    expect(errorAt(0)).toBeGreaterThanOrEqual(1);
+    expect(errorAt(1e-3)).toBeLessThan(1e-10);
+  });
+
   test("holds the intercept at a bound of its own", () => {
     const { X, y } = problem(5, 50, 4);
     const fit = g.fit(X, y, { penalty: g.lasso(0), bounds: { upper: { "(Intercept)": 0.3 } } });
@@ -271,6 +281,7 @@ describe("with a family", () => {
         [0.05, 1],
         [1e-5, 1],
         [0.01, 0.5, { lower: 0, upper: 0.6 }],
+        [0.01, 1, { lower: 0.2 }],
         [100, 1],
       ]) {
         const penalty = g.elasticNet(lambda, { mix });
@@ -300,7 +311,7 @@ describe("the fit", () => {
     expectClose(g.diagnose(fit, X, y).leverage, leverage, 1e-8);
     expectClose([fit.effectiveDegreesOfFreedom], [sum(leverage)], 1e-8);
     const [summary, bands] = [g.summary(fit), g.intervals(fit, X)];
-    for (const values of [fit.standardErrors, fit.covariance(), summary.pValues, bands.standardErrors])
+    for (const values of [fit.standardErrors, fit.covariance(), summary.pValues, bands.standardErrors, g.diagnose(fit, X, y).hc3StandardErrors])
       expect([...values].every(Number.isNaN)).toBe(true);
     expect(String(summary)).toContain("Elastic net with mix 0.6 and λ 0.2");
   });

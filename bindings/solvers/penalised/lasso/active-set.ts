@@ -103,6 +103,18 @@ export class ActiveSet {
     }, 0);
   }
 
+  /** Whether some coefficient is at zero for no reason that rounding does not hide, as it may be if λ is next to nothing. */
+  isInDoubt(): boolean {
+    const { beta, scales, box } = this;
+    return beta.some(
+      (value, j) =>
+        value === 0 &&
+        box.lower[j] < 0 &&
+        box.upper[j] > 0 &&
+        this.l1 * scales[j] < this.roundingOf(j),
+    );
+  }
+
   private measure(): void {
     const { system, residual, beta, norms, correlations } = this;
     const [m, rows] = [beta.length, system.length];

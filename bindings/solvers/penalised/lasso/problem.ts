@@ -34,6 +34,9 @@ export interface Scaling {
 /** A column is constant if centring leaves only this share of what was rounded in making it. */
 const CONSTANT = 8 * UPDATE_ERROR;
 
+/** Coefficients that are this far out of the box, relatively, were not put there by rounding. */
+const OUTSIDE = 1e-8;
+
 /** It allocates. */
 export class LassoProblem {
   readonly solver: ActiveSet;
@@ -121,12 +124,18 @@ export class LassoProblem {
     });
   }
 
-  /** Σw times the penalty, at some working coefficients. It is zero for an infinite λ, whose estimates all have the same. */
+  /**
+   * Σw times the penalty, at some working coefficients. It is infinite outside the box, where a first guess may lie, and
+   * zero for an infinite λ, whose estimates all have the same.
+   */
   penaltyAt(lambda: number, working: Float64Array): number {
+    const [beta, { lower, upper }] = [this.termsOf(working), this.limits];
+    const slack = OUTSIDE * norm(beta);
+    if (beta.some((own, j) => own < lower[j] - slack || own > upper[j] + slack)) return Infinity;
     if (lambda === Infinity) return 0;
     const { preconditioner, mix } = this.model;
     const { weight, scales } = this.scaling;
-    const sum = this.termsOf(working).reduce((total, own, j) => {
+    const sum = beta.reduce((total, own, j) => {
       const size = timesPowerOfTwo(Math.abs(own) * scales[j], preconditioner.outputs[0].exponent);
       return total + size * (mix + ((1 - mix) * size) / 2);
     }, 0);

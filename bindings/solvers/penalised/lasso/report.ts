@@ -134,7 +134,7 @@ function accuracy(
     errorEstimate: factor.members.reduce(
       (most, j, i) =>
         Math.max(most, fitted / Math.max(Math.abs(beta[j]) / norm(rows.view(i)), sigma)),
-      0,
+      Number(solver.isInDoubt()),
     ),
   };
 }
