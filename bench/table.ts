@@ -6,13 +6,7 @@ import { CURVES } from "./curves.js";
 import { LASSO } from "./lasso.js";
 import { LINEAR } from "./linear.js";
 import { REWEIGHTED } from "./reweighted.js";
+import { SMOOTHING } from "./smoothing.js";
 import { VERTEX } from "./vertex.js";
 
-export const CASES: Case[] = [
-  ...LINEAR,
-  ...CURVES,
-  ...REWEIGHTED,
-  ...VERTEX,
-  ...CONSTRAINED,
-  ...LASSO,
-];
+export const CASES: Case[] = [...LINEAR, ...CURVES, ...REWEIGHTED, ...VERTEX, ...CONSTRAINED, ...LASSO, ...SMOOTHING];

@@ -18,7 +18,6 @@ import {
   saveSpecification,
 } from "../runtime/storage/design.js";
 import { checkFrame, restoreFrame } from "../runtime/storage/formula.js";
-import { restorePenalty } from "../runtime/storage/penalty.js";
 import { restoreClock, restoreState, saveState } from "../runtime/storage/state.js";
 import { checkSame, checkSameSpecification } from "../runtime/streams/align.js";
 import { RowBuffer } from "../runtime/streams/buffer.js";
@@ -46,7 +45,6 @@ import {
   widenDesign,
 } from "../runtime/streams/state.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
-import { penaltyOf } from "../solvers/penalised/catalogue.js";
 import { mapLeaves } from "./constraints.js";
 import {
   type Blocked,
@@ -278,14 +276,14 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   /** The options and the state, as bytes. Their format is described in docs/formats.md. */
   serialize(): Uint8Array {
     const state = this.#stateOfAllRows();
-    const { rankDeficient, rankTolerance, ridge, estimator } = this.#strategy;
+    const { rankDeficient, rankTolerance, ridge, penalty, estimator } = this.#strategy;
     const method = methodOf(this.#strategy);
     const options = {
       method,
       rankDeficient,
       rankTolerance,
       ridge,
-      penalty: this.#strategy.penalty?.description,
+      penalty: penalty?.name,
       bounds: storeLimits(this.#strategy.bounds),
       constraints: storeLimits(this.#strategy.constraints),
       outputs: this.#outputs,
@@ -305,7 +303,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   }
 
   /**
-   * Restores what `serialize` gave. A basis that has callbacks must be supplied again. Options that
+   * Restores what `serialize` gave. A basis that has callbacks, and any `penalty`, must be supplied again. Options that
    * do not change the state, such as `rankDeficient`, replace the stored ones; the others must agree.
    */
   static deserialize<const O extends AccumulatorOptions = AccumulatorOptions>(
@@ -317,6 +315,14 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     const model = header.get("model");
     const { basis, missing, metric } = restoreSpecification(model, options?.basis);
     const stored = restoreOptions(header.get("options"));
+    const penalty = header
+      .get("options")
+      .get("penalty")
+      .optional((own) => own.text());
+    if (penalty && given.penalty === undefined)
+      throw new TypeError(
+        `the state was stored under ${penalty}(), so penalty must be given again`,
+      );
     const forgetting = header.get("forgetting");
     const halfLife = forgetting.optional((own) => own.get("halfLife").finite()) ?? undefined;
     if (given.halfLife !== undefined && given.halfLife !== halfLife) {
@@ -402,7 +408,6 @@ function restoreOptions(saved: JsonReader): Record<string, unknown> & { method: 
     rankDeficient: saved.get("rankDeficient").value,
     rankTolerance: saved.get("rankTolerance").value,
     ridge: saved.get("ridge").value,
-    penalty: saved.get("penalty").optional((own) => penaltyOf(restorePenalty(own))) ?? undefined,
     bounds: restoreLimits(saved.get("bounds").value),
     constraints: restoreLimits(saved.get("constraints").value),
     standardErrors: saved.get("standardErrors").value,

@@ -333,7 +333,7 @@ describe("the fit", () => {
     });
     const group = g.fitMany(X, y, { penalty, offsets: [0, 35, 70] }).coefficients.slice(7);
     expectClose(group, second.solve().coefficients, 1e-12);
-    const merged = g.Accumulator.deserialize(first.merge(second).serialize());
+    const merged = g.Accumulator.deserialize(first.merge(second).serialize(), { penalty });
     expectClose(merged.solve().coefficients, g.fit(X, y, { penalty }).coefficients, 1e-12);
   });
 
