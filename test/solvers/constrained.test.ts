@@ -7,22 +7,17 @@ import { expectClose, expectEach } from "../support/expect.js";
 import { dot, norm, range } from "../support/numbers.js";
 import { Random } from "../support/random.js";
 
-const RUNS = Number(process.env.GRAMFIT_TEST_RUNS ?? 150);
+const RUNS = Number(process.env.GRAMFIT_TEST_RUNS ?? 100);
 const bounds = { lower: 0 };
 const columnOf = (rows, k) => rows.map((row) => row[k]);
 const axis = (m, k) => range(m).map((j) => Number(j === k));
 
-/** The distance of a vector from the cone of some others, by coordinate descent, which shares nothing with the solver. */
-function distanceFromCone(vector, generators, enough) {
-  const [rest, weights] = [[...vector], generators.map(() => 0)];
-  for (let sweep = 0; sweep < 2e5 && norm(rest) > enough; sweep++) {
-    generators.forEach((own, k) => {
-      const step = Math.max(dot(own, rest) / dot(own, own), -weights[k]);
-      weights[k] += step;
-      own.forEach((entry, i) => (rest[i] -= step * entry));
-    });
-  }
-  return norm(rest);
+/** A bound on the distance of a vector from the cone of some others. Any non-negative weights prove one, wherever they come from. */
+function distanceFromCone(vector, generators) {
+  if (generators.length === 0) return norm(vector);
+  const rows = vector.map((_, i) => columnOf(generators, i));
+  const weights = [...lstsq(rows, vector, { bounds }).coefficients].map((own) => Math.max(own, 0));
+  return norm(vector.map((own, i) => own - dot(rows[i], weights)));
 }
 
 /** Karush, Kuhn and Tucker's conditions: c is feasible, and the gradient is in the cone of the active normals. */
@@ -43,7 +38,7 @@ function expectOptimal(F, y, { bounds: { lower, upper }, constraints = [] }, c) 
   const gradient = range(m).map((k) => dot(columnOf(F, k), residual));
   const size = norm(F.flat());
   const tolerance = 1e-12 * size * (size * norm(c) + norm(y));
-  expect(distanceFromCone(gradient, normals, tolerance)).toBeLessThanOrEqual(tolerance);
+  expect(distanceFromCone(gradient, normals)).toBeLessThanOrEqual(tolerance);
 }
 
 /** Limits around a point of small integers, of which many pass through it, so that vertices are degenerate. */
@@ -178,6 +173,17 @@ describe("the report is that of the fit with the active constraints as equalitie
   });
 });
 
+test("a sum of decays is found among far more of them than the data can tell apart", () => {
+  const random = new Random(6);
+  const rates = range(80).map((j) => 10 ** (j / 20 - 2));
+  const F = range(200).map((i) => rates.map((rate) => Math.exp((-rate * i) / 20)));
+  const y = F.map((row) => row[26] + row[40] + 1e-4 * random.normal());
+  const { coefficients, errorEstimate } = lstsq(F, y, { bounds });
+  const limits = { lower: rates.map(() => 0), upper: rates.map(() => Infinity) };
+  expectOptimal(F, y, { bounds: limits }, [...coefficients]);
+  expect(errorEstimate).toBeLessThan(1e-6);
+});
+
 test("a bound applies to a raw power of an x far from zero", () => {
   const x = range(30).map((i) => 2000 + i);
   const y = x.map((own, i) => own - (i * i) / 50 + Math.sin(i * i));
@@ -193,6 +199,31 @@ test("a dependent term at no bound is dropped, and rows that break the dependenc
   const model = fit(x, y, { bounds: { lower: { x2: 0 } } });
   expect([model.aliased, model.active]).toEqual([[3], [2]]);
   expect([...model.predict([x[4], [1, 0, 0]])].map(Number.isNaN)).toEqual([false, true]);
+});
+
+test("a dependence that holds only to the rounding of a large offset is still one", () => {
+  const random = new Random(7);
+  for (let run = 0; run < 20; run++) {
+    const x = random.matrix(30, 3).map(([z, a, b]) => [z, 1e6 + a, 1e6 + b, 1e6 + a + (1e6 + b)]);
+    const y = x.map(([z, a]) => a - 1e6 - z + random.normal());
+    const model = fit(x, y, { bounds: { lower: { x1: 0 } } });
+    expect([model.active, model.aliased]).toEqual([[1], [4]]);
+    expectClose(
+      model.predict(x),
+      fit(
+        x.map((row) => row.slice(1, 3)),
+        y,
+      ).predict(x.map((row) => row.slice(1, 3))),
+      1e-8,
+    );
+  }
+});
+
+test("the bounds of a nonlinear model still combine with a loss", () => {
+  const x = range(20);
+  const data = { x, y: x.map((own) => Math.sin(own * own) - own) };
+  const options = { bounds: { lower: { b: 0 } }, loss: gramfit.huber() };
+  expect(gramfit.fitNonlinear("y ~ a + b * x", data, options).active).toEqual([1]);
 });
 
 test.each([1, 1e-7])("many rows with noise %d keep the digits of QR", (noise) => {

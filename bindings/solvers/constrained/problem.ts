@@ -18,7 +18,7 @@ export class ConstrainedProblem {
     readonly reduction: DenseReduction,
     readonly requirements: Requirements,
   ) {
-    const { preconditioner, rank } = reduction;
+    const { preconditioner, factor, rank, counts } = reduction;
     const m = preconditioner.design.unknowns;
     const { bounds, constraints, order } = requirements;
     const rows = (this.rows = [...bounds, ...constraints, ...order].map((row) => {
@@ -26,10 +26,11 @@ export class ConstrainedProblem {
       const [lower, upper] = [row.lower, row.upper].map((own) => timesPowerOfTwo(own, -exponent));
       return { name: row.name, factors, lower, upper, exponent };
     }));
-    const norms = (this.norms = rank.norms.slice(0, m).map((own) => own || 1));
+    const norms = (this.norms = columnScales(rank.norms.slice(0, m), rows.slice(m)));
+    // The factor is the one before any column was dropped. What is negligible beside all the earlier columns need not be so beside the free ones.
     const columns = tabulate(m, (j) => {
       const column = new Float64Array(2 * m + rows.length);
-      for (let i = 0; i <= j; i++) column[i] = rank.factor.entry(i, j) / norms[j];
+      for (let i = 0; i <= j; i++) column[i] = factor.entry(i, j) / norms[j];
       rows.forEach(({ factors }, i) => (column[m + i] = factors[j] / norms[j]));
       column[m + rows.length + j] = 1;
       return column;
@@ -42,7 +43,11 @@ export class ConstrainedProblem {
     );
     this.method = new ActiveSet(
       columns,
-      { dropped: rank.aliased.map((k) => m + k), tolerance: RANK_TOLERANCE * magnified },
+      {
+        dropped: rank.aliased.map((k) => m + k),
+        tolerance: RANK_TOLERANCE * magnified,
+        maxRank: counts.dimensions,
+      },
       (involved) => {
         const names = new Set(involved.sort((a, b) => a - b).map((row) => rows[row - m].name));
         return new RangeError(`these cannot all hold: ${[...names].join(", ")}`);
@@ -54,8 +59,8 @@ export class ConstrainedProblem {
   solve(v: number): void {
     const { method, rows } = this;
     const { origin, lower, upper, m } = method;
-    const { preconditioner, rank, guess } = this.reduction;
-    const { data, width } = rank.factor;
+    const { preconditioner, factor, guess } = this.reduction;
+    const { data, width } = factor;
     for (let i = 0; i < m; i++) {
       origin[i] = -data[i * width + m + v];
       for (let j = i; guess && j < m; j++) origin[i] -= data[i * width + j] * guess[v * m + j];
@@ -70,4 +75,21 @@ export class ConstrainedProblem {
     });
     method.solve();
   }
+}
+
+/** Fills in some norms. A column of zeros has no unit of its own, and takes one from the columns that it shares a constraint with. */
+function columnScales(norms: Float64Array, constraints: readonly Working[]): Float64Array {
+  for (let first; (first = norms.indexOf(0)) >= 0;) {
+    let linked = false;
+    for (const { factors } of constraints) {
+      const size = norm(factors.map((factor, k) => norms[k] && factor / norms[k]));
+      factors.forEach((factor, k) => {
+        if (norms[k] > 0 || !(Math.abs(factor) / size > 0 && size > 0)) return;
+        norms[k] = Math.abs(factor) / size;
+        linked = true;
+      });
+    }
+    if (!linked) norms[first] = 1;
+  }
+  return norms;
 }
