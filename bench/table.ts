@@ -9,4 +9,12 @@ import { REWEIGHTED } from "./reweighted.js";
 import { SMOOTHING } from "./smoothing.js";
 import { VERTEX } from "./vertex.js";
 
-export const CASES: Case[] = [...LINEAR, ...CURVES, ...REWEIGHTED, ...VERTEX, ...CONSTRAINED, ...LASSO, ...SMOOTHING];
+export const CASES: Case[] = [
+  ...LINEAR,
+  ...CURVES,
+  ...REWEIGHTED,
+  ...VERTEX,
+  ...CONSTRAINED,
+  ...LASSO,
+  ...SMOOTHING,
+];

@@ -50,7 +50,12 @@ export { absolute, minimax, quantile } from "./solvers/vertex/criteria.js";
 export { binomial } from "./solvers/reweighted/families/binomial.js";
 export { gamma } from "./solvers/reweighted/families/gamma.js";
 export { poisson } from "./solvers/reweighted/families/poisson.js";
-export { elasticNet, type ElasticNetOptions, lasso, type LassoOptions } from "./solvers/penalised/lasso/elastic-net.js";
+export {
+  elasticNet,
+  type ElasticNetOptions,
+  lasso,
+  type LassoOptions,
+} from "./solvers/penalised/lasso/elastic-net.js";
 export type { PenaltyPath } from "./solvers/penalised/penalty.js";
 
 export { type Summary, summary } from "./api/summary.js";

@@ -137,4 +137,3 @@ function inWorkingBasis(
 }
 
 const together = (a: Solvable, b: Solvable): Solvable => a.merge(b);
-

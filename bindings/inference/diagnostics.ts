@@ -88,7 +88,9 @@ export function diagnoseRows<S extends Statistic>(
       design,
       influence.press.map((sum, k) => timesPowerOfTwo(sum, 2 * exponents[k])),
     ),
-    hc3StandardErrors: selectsTerms(solution) ? solution.standardErrors.slice() : errorsUnder(solution, meats),
+    hc3StandardErrors: selectsTerms(solution)
+      ? solution.standardErrors.slice()
+      : errorsUnder(solution, meats),
     residualCovariance: residualCovariance(solution, scatter),
   };
 }

@@ -93,7 +93,14 @@ function prepare(knots) {
     partitionPass: { ...feeding, folds: 3, labelled: true },
     foldRowsPass: { preconditioner, folds: 3, labelled: true },
     holdOutPass: { folds: 3, labelled: true, fold: 1 },
-    sumsAlongPass: { folds: 3, labelled: true, fold: 1, reference: preconditioner, estimates: [working], rule: { sums: [everything.ROW.w] } },
+    sumsAlongPass: {
+      folds: 3,
+      labelled: true,
+      fold: 1,
+      reference: preconditioner,
+      estimates: [working],
+      rule: { sums: [everything.ROW.w] },
+    },
     scoringPass: { ...feeding, folds: 3, labelled: true, fits: [null, partial, null] },
   };
   return { design, args };

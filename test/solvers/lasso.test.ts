@@ -28,7 +28,8 @@ function violation(fit, X, y, given = {}) {
   const { mix = 1, standardize = true, lower = -Infinity, upper = Infinity } = given;
   const { weights = y.map(() => 1), mean = (eta) => eta, intercept = true } = given;
   const average = (values) => dot(weights, values) / sum(weights);
-  const centred = (values) => ((m) => values.map((own) => own - m))(intercept ? average(values) : 0);
+  const centred = (values) =>
+    ((m) => values.map((own) => own - m))(intercept ? average(values) : 0);
   const deviation = (values) => Math.sqrt(average(centred(values).map((own) => own * own)));
   const [constant, ...slopes] = intercept ? fit.coefficients : [0, ...fit.coefficients];
   const residuals = X.map((row, i) => y[i] - mean(constant + dot(row, slopes)));
@@ -81,7 +82,9 @@ describe("the minimum", () => {
           bounds: { lower, upper },
         });
         expect(violation(fit, X, y, given), JSON.stringify([lambda, given])).toBeLessThan(1e-12);
-        const held = range(m + 1).filter((j) => j > 0 && [lower, upper].includes(fit.coefficients[j]));
+        const held = range(m + 1).filter(
+          (j) => j > 0 && [lower, upper].includes(fit.coefficients[j]),
+        );
         if (lower !== undefined) expect(fit.active).toEqual(held);
       }
     }
@@ -106,7 +109,10 @@ describe("the minimum", () => {
       const X = range(n).map((i) => range(m).map(() => (i < 2 ? i : random.integer(0, 1))));
       const y = range(n).map((i) => (i < 2 ? i : random.integer(-2, 2)));
       const given = { lower: seed % 2 ? -0.5 : undefined, upper: seed % 3 ? undefined : 1 };
-      const fit = g.fit(X, y, { penalty: g.lasso([0, 1e-9, 0.125, 0.25][seed % 4]), bounds: given });
+      const fit = g.fit(X, y, {
+        penalty: g.lasso([0, 1e-9, 0.125, 0.25][seed % 4]),
+        bounds: given,
+      });
       expect(violation(fit, X, y, given), `seed ${seed}`).toBeLessThan(1e-12);
     }
   });
@@ -130,7 +136,11 @@ describe("the minimum", () => {
     const far = near.map(([a, b, c]) => [a + 1e12, b, c, 0.1]);
     for (const penalty of [g.lasso(0.05), g.lasso(0), g.elasticNet(0.1, { mix: 0 })]) {
       const { coefficients } = g.fit(far, y, { penalty });
-      expectClose(coefficients.slice(1, 4), g.fit(near, y, { penalty }).coefficients.slice(1), 1e-12);
+      expectClose(
+        coefficients.slice(1, 4),
+        g.fit(near, y, { penalty }).coefficients.slice(1),
+        1e-12,
+      );
       expect(coefficients[4]).toBe(0);
     }
   });
@@ -169,7 +179,11 @@ describe("the minimum", () => {
     const shifted = y.map((own) => own - 0.3);
     expect([fit.coefficients[0], fit.active]).toEqual([0.3, [0]]);
     expectClose(fit.coefficients.slice(1), g.lstsq(X, shifted).coefficients, 1e-12);
-    expectClose(fit.predict(X), X.map((row) => dot([1, ...row], fit.coefficients)), 1e-13);
+    expectClose(
+      fit.predict(X),
+      X.map((row) => dot([1, ...row], fit.coefficients)),
+      1e-13,
+    );
   });
 });
 
@@ -219,7 +233,11 @@ describe("cross-validation", () => {
     const close = X.map(([a, b, ...rest]) => [a, a + 1e-7 * b, ...rest]);
     const exact = eta.map((own, i) => own + 1e-6 * y[i]);
     const methodFor = (A, b) => g.fit(A, b, { penalty: g.lasso("cv") }).method;
-    expect([methodFor(X, y), methodFor(close, y), methodFor(X, exact)]).toEqual(["cholesky", "qr", "qr"]);
+    expect([methodFor(X, y), methodFor(close, y), methodFor(X, exact)]).toEqual([
+      "cholesky",
+      "qr",
+      "qr",
+    ]);
   });
 
   test("scores a family by its deviance", () => {
@@ -311,7 +329,13 @@ describe("the fit", () => {
     expectClose(g.diagnose(fit, X, y).leverage, leverage, 1e-8);
     expectClose([fit.effectiveDegreesOfFreedom], [sum(leverage)], 1e-8);
     const [summary, bands] = [g.summary(fit), g.intervals(fit, X)];
-    for (const values of [fit.standardErrors, fit.covariance(), summary.pValues, bands.standardErrors, g.diagnose(fit, X, y).hc3StandardErrors])
+    for (const values of [
+      fit.standardErrors,
+      fit.covariance(),
+      summary.pValues,
+      bands.standardErrors,
+      g.diagnose(fit, X, y).hc3StandardErrors,
+    ])
       expect([...values].every(Number.isNaN)).toBe(true);
     expect(String(summary)).toContain("Elastic net with mix 0.6 and λ 0.2");
   });
@@ -345,7 +369,15 @@ describe("the fit", () => {
     [() => g.lasso("cv", { rule: "best" }), /rule must be one of "min", "1se"/],
     [() => g.fit(X, X, { penalty: g.lasso(1) }), /lasso\(\) takes one output, but y has 6/],
     [() => g.fit(X, y, { penalty: g.lasso("cv", { folds: 71 }) }), /gets none of the 70/],
-    [() => g.fit(X, y.map(() => 0), { penalty: g.lasso(1), family: g.poisson() }), /every y is 0/],
+    [
+      () =>
+        g.fit(
+          X,
+          y.map(() => 0),
+          { penalty: g.lasso(1), family: g.poisson() },
+        ),
+      /every y is 0/,
+    ],
     [() => g.crossValidate(X, y, { penalty: g.lasso("cv") }), /must divide the rows into folds/],
   ])("is refused for bad input %#", (call, message) => {
     expect(call).toThrow(message);

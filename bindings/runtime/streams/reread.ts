@@ -5,7 +5,14 @@ import { scoped } from "../../core/workspace.js";
 import { type Batch, checkNotEmpty } from "../../data/batch.js";
 import { labelling } from "../../data/clusters.js";
 import { type Design, layoutOf, type Specification } from "../../design/design.js";
-import { isNumbering, Merger, type Request, type Result, runAsync, runPass } from "../../passes/pass.js";
+import {
+  isNumbering,
+  Merger,
+  type Request,
+  type Result,
+  runAsync,
+  runPass,
+} from "../../passes/pass.js";
 import { Reader, type Span } from "../../passes/tiles/reader.js";
 import type { Strategy } from "../../solvers/linear/reduction.js";
 import type { Solution } from "../../solvers/linear/report.js";

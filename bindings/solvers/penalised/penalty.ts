@@ -7,7 +7,14 @@ import type { Glm } from "../reweighted/glm.js";
 
 /** The name of the function that made a penalty, and its arguments. It is also the stored form. */
 export type PenaltyDescription = Readonly<
-  | { name: "elasticNet"; lambda: number | "cv"; mix: number; standardize: boolean; folds?: number; rule?: "min" | "1se" }
+  | {
+      name: "elasticNet";
+      lambda: number | "cv";
+      mix: number;
+      standardize: boolean;
+      folds?: number;
+      rule?: "min" | "1se";
+    }
   | { name: "roughness"; lambda: number | readonly number[] | "gcv" }
 >;
 

@@ -75,7 +75,13 @@ class ElasticNet extends Penalty {
     this.folds = lambda === "cv" ? checkInteger("folds", folds, 2) : 1;
     this.rule = checkChoice("rule", rule, ["min", "1se"] as const);
     const choice = lambda === "cv" && { folds: this.folds, rule: this.rule };
-    this.description = { name: "elasticNet", lambda, mix, standardize: this.standardize, ...choice };
+    this.description = {
+      name: "elasticNet",
+      lambda,
+      mix,
+      standardize: this.standardize,
+      ...choice,
+    };
   }
 
   *fit(design: Design, rows: number, strategy: Strategy, access?: Access): Task<Solution> {
@@ -128,7 +134,9 @@ class ElasticNet extends Penalty {
   private check({ outputs, unknowns, coupling, specification }: Design): void {
     checkDenseTerms(unknowns);
     if (outputs > 1)
-      throw new TypeError(`${this.name}() takes one output, but y has ${outputs}. Fit each in turn.`);
+      throw new TypeError(
+        `${this.name}() takes one output, but y has ${outputs}. Fit each in turn.`,
+      );
     if (coupling.kind === "stacked" || specification.metric) {
       throw new TypeError(
         `${this.name}() cannot be combined with a vector basis, metric, weightBlocks or covariances`,

@@ -121,7 +121,11 @@ export class PenalisedLikelihood implements Proximal {
       const own = new PenalisedLikelihood(likelihood, prepared, strategy, plainModel, training);
       const held = { folds: folds.length, fold, before: 0 };
       const along = yield* relay(own.follow(lambdas), function* ({ pass, args, reading }) {
-        const result = yield* ask(inTurn(holdOutPass, pass), { ...(args as object), ...held }, reading);
+        const result = yield* ask(
+          inTurn(holdOutPass, pass),
+          { ...(args as object), ...held },
+          reading,
+        );
         return { ...result, state: result.state[1] };
       });
       const scoring = { ...held, reference: preconditioner, estimates: along, rule: { sums } };

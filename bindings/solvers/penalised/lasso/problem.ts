@@ -70,8 +70,10 @@ export class LassoProblem {
     this.limits = scaledBox(model);
 
     const centred = this.intercept >= 0 ? this.centredTerms(rows.columns()) : null;
-    const isFree = box.upper[this.intercept] === Infinity && box.lower[this.intercept] === -Infinity;
-    const system = centred && isFree ? centred.terms : this.terms(rows.columns(), centred?.constant);
+    const isFree =
+      box.upper[this.intercept] === Infinity && box.lower[this.intercept] === -Infinity;
+    const system =
+      centred && isFree ? centred.terms : this.terms(rows.columns(), centred?.constant);
     if (centred && isFree) this.eliminated = centred.ones;
     this.scaling = scaling ?? this.scalingOf(centred?.terms ?? system, rows.weight);
     this.solver = new ActiveSet(system, this.scaling.scales, this.limits);

@@ -69,7 +69,12 @@ export function report(problem: LassoProblem, { rows, counts, method }: Source):
     ridge: 0,
     parameters,
     constants: preconditioner.constants.length,
-    ...residualStatistics([squares], [total > 0 ? total - squares : NaN], exponents, degreesOfFreedom),
+    ...residualStatistics(
+      [squares],
+      [total > 0 ? total - squares : NaN],
+      exponents,
+      degreesOfFreedom,
+    ),
     residualSumOfSquares,
     figures: isBounded ? { active } : {},
   };

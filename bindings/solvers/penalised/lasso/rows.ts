@@ -17,7 +17,14 @@ import { checkFoldSizes, partitionPass } from "../../../passes/partition.js";
 import { ask, joined, type Task } from "../../../passes/pass.js";
 import { factorError, termSize } from "../../linear/accuracy.js";
 import { isInRange, isPromising } from "../../linear/pilot.js";
-import { checkFinite, checkObserved, estimates, type Reduced, type Reduction, tryReduction } from "../../linear/reduction.js";
+import {
+  checkFinite,
+  checkObserved,
+  estimates,
+  type Reduced,
+  type Reduction,
+  tryReduction,
+} from "../../linear/reduction.js";
 
 export interface Rows {
   /** The columns [A z], whose inner products are those of the whitened data. It allocates. */
@@ -86,13 +93,20 @@ export function* partition(
       },
     });
     const parts = state.rows.map((own) => [own]);
-    return arrange(parts, (a, b) => [...a, ...b], rowsIn, { ...state, sizes, counts, method: "qr" });
+    return arrange(parts, (a, b) => [...a, ...b], rowsIn, {
+      ...state,
+      sizes,
+      counts,
+      method: "qr",
+    });
   }
   checkState(folds * width * width, count(folds, "fold"), "Use fewer folds.");
   const worthTrying = !shape.pattern && rows >= GRAM_ROWS * folds * width;
   for (let method = worthTrying ? first : "qr"; ; method = "qr") {
     const { state, counts } = yield* ask(partitionPass, { ...args, method });
-    const factors = (state.factors as Float64Array[]).map((data) => makeFactor(method, shape, data));
+    const factors = (state.factors as Float64Array[]).map((data) =>
+      makeFactor(method, shape, data),
+    );
     const isSound = (factor: Factor): boolean => keepsPromise({ preconditioner, factor, counts });
     if (method === "cholesky" && !factors.every(isSound)) continue;
     factors.forEach(checkFinite);
@@ -104,7 +118,8 @@ export function* partition(
 /** Whether a Gram matrix gives both the coefficients and the residual to the promised digits. So then does any sum of such. */
 function keepsPromise(reduced: Reduced): boolean {
   const reduction = reduced.factor.isFinite() && tryReduction(reduced, RANK_TOLERANCE);
-  if (typeof reduction !== "object" || !isPromising(reduction) || !isInRange(reduction)) return false;
+  if (typeof reduction !== "object" || !isPromising(reduction) || !isInRange(reduction))
+    return false;
   const [{ x, residual }] = estimates(reduction);
   const size = termSize(reduction, x, Math.hypot(residual, reduction.rank.norms[x.length]));
   return (
@@ -117,11 +132,17 @@ function arrange<Part>(
   parts: Part[],
   merge: (first: Part, second: Part) => Part,
   rowsIn: (part: Part, weight: number) => Rows,
-  { weights, sizes, counts, method }: Record<"weights" | "sizes", Float64Array> & Omit<Source, "rows">,
+  {
+    weights,
+    sizes,
+    counts,
+    method,
+  }: Record<"weights" | "sizes", Float64Array> & Omit<Source, "rows">,
 ): Partition {
   checkObserved(counts);
   checkFoldSizes(sizes);
-  if (parts.length === 1) return { rows: rowsIn(parts[0], counts.weightSum), counts, method, folds: [] };
+  if (parts.length === 1)
+    return { rows: rowsIn(parts[0], counts.weightSum), counts, method, folds: [] };
   const others = allButEach(parts, merge);
   return {
     method,

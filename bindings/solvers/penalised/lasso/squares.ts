@@ -17,7 +17,8 @@ export function solveAt(model: Model, source: Source, lambda: number): Solution 
   return scoped(() => {
     const problem = new LassoProblem(model, source.rows);
     let on = problem.largestLambda();
-    for (let left = MAX_DESCENTS; left > 0 && (on *= DESCENT) > lambda; left--) problem.minimise(on);
+    for (let left = MAX_DESCENTS; left > 0 && (on *= DESCENT) > lambda; left--)
+      problem.minimise(on);
     problem.minimise(lambda);
     // The second call is a step of refinement.
     problem.minimise(lambda);
