@@ -27,7 +27,8 @@ export const LASSO: Case[] = [
     return [
       () => g.fit(X, y, { penalty }).path?.lambdas.subarray(0, 1),
       python("scikit-learn LassoCV", { X, y }, sklearn),
-      R("cv.glmnet", { X, y }, glmnet),
+      // On the most rows it takes longer than a turn may.
+      ...(draw.n < 1e5 ? [R("cv.glmnet", { X, y }, glmnet)] : []),
     ];
   }),
 ];
