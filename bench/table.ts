@@ -3,6 +3,7 @@
 import type { Case } from "./contest.js";
 import { CONSTRAINED } from "./constrained.js";
 import { CURVES } from "./curves.js";
+import { LASSO } from "./lasso.js";
 import { LINEAR } from "./linear.js";
 import { REWEIGHTED } from "./reweighted.js";
 import { SMOOTHING } from "./smoothing.js";
@@ -12,7 +13,8 @@ export const CASES: Case[] = [
   ...LINEAR,
   ...CURVES,
   ...REWEIGHTED,
-  ...SMOOTHING,
   ...VERTEX,
   ...CONSTRAINED,
+  ...LASSO,
+  ...SMOOTHING,
 ];

@@ -6,7 +6,7 @@ import { Panel } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
 import { squaresFactor, withVectors } from "../linalg/squares.js";
 import { type Meat, movesOf, type Roots } from "../solvers/linear/meat.js";
-import { type Solution, varianceFactor } from "../solvers/linear/report.js";
+import { selectsTerms, type Solution, varianceFactor } from "../solvers/linear/report.js";
 import type { Estimator } from "../solvers/linear/standard-errors.js";
 import { sparseSpread } from "./sparse-sandwich.js";
 
@@ -37,6 +37,7 @@ export function noiseOf(solution: Solution, output: number): number {
 
 /** What takes ‖Kᵀa‖ to the standard error of an output's value at a working row a, unless there is a sandwich. */
 export function unitOf(solution: Solution, output: number): number {
+  if (selectsTerms(solution)) return NaN;
   const { design, weightExponent } = solution.preconditioner;
   const deviation = design.coupling.metric?.deviations[output] ?? 1;
   return noiseOf(solution, output) * deviation * 2 ** -weightExponent;

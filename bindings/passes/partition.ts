@@ -1,54 +1,81 @@
 // The passes of cross-validation.
 
 import { Band, type BandShape } from "../core/band.js";
+import { count } from "../core/errors.js";
 import { tabulate } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
 import { partitionRows, spreadOverFolds } from "../core/tile-ops.js";
 import { allocate, integers } from "../core/workspace.js";
-import type { Factor } from "../linalg/factor.js";
+import type { Factor, Method } from "../linalg/factor.js";
 import { makeFactor } from "../linalg/make-factor.js";
 import { PairwiseReduction } from "../linalg/pairwise.js";
-import { QrFactor } from "../linalg/qr-factor.js";
 import { assemble, feed, type Feeding } from "./factor.js";
-import { add, inTurn, mergeFields, type Pass, type Visitor } from "./pass.js";
+import { add, inTurn, mergeFields, type Numbering, type Pass, type Visitor } from "./pass.js";
 import type { Estimate } from "./tiles/fitted-values.js";
 import type { Reader } from "./tiles/reader.js";
 import { RowSpace, SparseRowSpace } from "./tiles/row-space.js";
 import { SparseWhitener, Whitener } from "./tiles/whiten.js";
 
-export interface Partitioning extends Feeding {
-  /** How many folds there are. A row's fold is in the batch's extra column if there is one, and otherwise follows from its place in the run. */
+export interface Folding extends Numbering {
+  /** How many folds there are. */
   readonly folds: number;
+  /** Whether a row's fold is in the batch's extra column. Otherwise it follows from its place among the observations. */
+  readonly labelled?: boolean;
+}
+
+export interface Partitioning extends Feeding, Folding {
+  /** "qr" by default. */
+  readonly method?: Method;
 }
 
 /** Each field has an entry for each fold. */
 export interface Folds {
-  /** The numbers of a `Factor` by the method "qr". Null if a preconditioner from a sample did not hold. */
+  /** The numbers of a `Factor`. Null if a preconditioner from a sample did not hold. */
   readonly factors: Float64Array[] | null;
   readonly observations: Float64Array;
   /** How many independent whitened rows it has. */
   readonly dimensions: Float64Array;
+  /** Σ w */
+  readonly weights: Float64Array;
 }
 
-/** Returns room for the folds of a tile's rows, as 32-bit integers, and a function that lists those of each tile in turn. */
-function assigner({ tile }: Reader, folds: number): [list: number, assign: () => void] {
-  const list = allocate(tile.height);
-  let before = 0;
+export function checkFoldSizes(sizes: Float64Array): void {
+  if (!sizes.includes(0)) return;
+  const observations = sizes.reduce((sum, own) => sum + own);
+  throw new RangeError(
+    `fold ${sizes.indexOf(0)} of ${sizes.length} gets none of the ${count(observations, "observation")}`,
+  );
+}
+
+export interface Assigner {
+  /** The address of the folds of a tile's rows, as 32-bit integers. */
+  readonly list: number;
+  /** Lists those of each tile in turn. */
+  assign(): void;
+  /** Σ w for each fold so far. */
+  readonly weights: Float64Array;
+}
+
+export function assigner({ tile }: Reader, args: Folding): Assigner {
+  const { folds, labelled } = args;
+  let { before = 0 } = args;
+  const [list, weights] = [allocate(tile.height), new Float64Array(folds)];
   const assign = (): void => {
-    if (tile.extras.count > 0) integers.set(tile.extras.view(0, tile.rows), list / 4);
+    if (labelled) integers.set(tile.extras.view(0, tile.rows), list / 4);
     else spreadOverFolds(tile.rows, before, folds, list);
     before += tile.rows;
+    tile.weights.view(0, tile.rows).forEach((own, i) => (weights[integers[list / 4 + i]] += own));
   };
-  return [list, assign];
+  return { list, assign, weights };
 }
 
 /** The fold of a sparse row is one more thing that picks its element. */
 function partitionSparse(reader: Reader, args: Partitioning): Visitor<Folds> {
-  const [list, assign] = assigner(reader, args.folds);
+  const { list, assign, weights } = assigner(reader, args);
   const observations = new Float64Array(args.folds);
   const { visit, finish } = assemble(
     reader,
-    { ...args, method: "qr" },
+    { method: "qr", ...args },
     { starts: list, places: args.folds },
   );
   return {
@@ -61,6 +88,7 @@ function partitionSparse(reader: Reader, args: Partitioning): Visitor<Folds> {
       factors: finish()?.map(({ data }) => data) ?? null,
       observations,
       dimensions: observations,
+      weights,
     }),
   };
 }
@@ -72,7 +100,7 @@ export const partitionPass: Pass<Partitioning, Folds> = {
   start(reader, args) {
     const { design, tile, batch, blocks } = reader;
     if (design.shape.pattern) return partitionSparse(reader, args);
-    const { folds, preconditioner } = args;
+    const { folds, preconditioner, method = "qr" } = args;
     const width = design.unknowns + design.responses;
     // Buffers lie one below another in panels of the tile's shape, on which the updates are fastest.
     const height = Math.min(tile.height, batch.x.rows / folds < 128 ? 8 : width < 12 ? 256 : 128);
@@ -83,7 +111,7 @@ export const partitionPass: Pass<Partitioning, Folds> = {
         buffers.push(new Panel(at + 8 * row, width, height, stride));
     }
     const reductions = tabulate(folds, () =>
-      new PairwiseReduction(new QrFactor(design.shape), preconditioner).open(),
+      new PairwiseReduction(makeFactor(method, design.shape), preconditioner).open(),
     );
     const [observations, ranks] = tabulate(2, () => new Float64Array(folds));
     // For each buffer, the addresses of its next place and of its end.
@@ -98,7 +126,7 @@ export const partitionPass: Pass<Partitioning, Folds> = {
     };
     for (let fold = 0; fold < folds; fold++) clear(fold);
 
-    const [list, assign] = assigner(reader, folds);
+    const { list, assign, weights } = assigner(reader, args);
     const { visit, finish } = feed(reader, args, (rows, panel) => {
       for (let i = 0; (i = partitionRows(i, rows, panel, list, table)) < rows;)
         flush(integers[list / 4 + i]);
@@ -116,18 +144,20 @@ export const partitionPass: Pass<Partitioning, Folds> = {
           factors: finish() ? factors : null,
           observations,
           dimensions: blocks ? ranks : observations,
+          weights,
         };
       },
     };
   },
 
-  merge(first, second, { preconditioner: { design } }) {
-    const factorOf = (data: Float64Array): Factor => makeFactor("qr", design.shape, data);
+  merge(first, second, { method = "qr", preconditioner: { design } }) {
+    const factorOf = (data: Float64Array): Factor => makeFactor(method, design.shape, data);
     return mergeFields<Folds>({
       factors: (a, b) =>
         a && b && a.map((data, fold) => factorOf(data).merge(factorOf(b[fold])).data),
       observations: add,
       dimensions: add,
+      weights: add,
     })(first, second);
   },
 };
@@ -144,7 +174,8 @@ export interface Scoring extends Partitioning {
 const exclusion: Pass<Scoring, Float64Array> = {
   name: "exclusion",
 
-  start(reader, { preconditioner, folds, fits }) {
+  start(reader, args) {
+    const { preconditioner, folds, fits } = args;
     const { unknowns: m, shape } = reader.design;
     const vectors = (values: Float64Array): Panel => Panel.from(values, values.length / m, m);
     const weights = reader.ownWeights();
@@ -160,7 +191,7 @@ const exclusion: Pass<Scoring, Float64Array> = {
       const inverse = Band.from(shape as BandShape, fit.selectedInverse);
       return new SparseRowSpace(sparse.rows, fit.nullVectors, sparse.rows.quadraticForm(inverse));
     });
-    const [address, assign] = assigner(reader, folds);
+    const { list: address, assign } = assigner(reader, args);
     const excluded = new Float64Array(folds);
     return {
       visit(rows) {

@@ -117,6 +117,10 @@ export interface StoredFit {
     readonly nullDeviance?: number;
     readonly dispersion?: number;
     readonly logLikelihood?: number;
+    readonly lambda?: number;
+    readonly path?: Readonly<
+      Record<"lambdas" | "coefficients" | "scores" | "standardErrors", Numbers>
+    >;
   };
   readonly penalty?: {
     readonly name: "elasticNet" | "roughness";

@@ -11,7 +11,7 @@ import type { Preconditioner } from "../../design/preconditioning/preconditioner
 import type { Method } from "../../linalg/factor.js";
 import type { Moments } from "../../passes/moments.js";
 import type { Absorbed } from "../absorbed/absorbed.js";
-import type { PenaltyDescription } from "../penalised/penalty.js";
+import type { PenaltyDescription, PenaltyPath } from "../penalised/penalty.js";
 import type { Criterion } from "../reweighted/criterion.js";
 import { type Iterate, termCoefficients } from "./iterate.js";
 import { momentsOf } from "./moments.js";
@@ -85,6 +85,8 @@ export interface Figures {
   readonly iterations?: number;
   readonly active?: readonly number[];
   readonly activeConstraints?: readonly number[];
+  readonly lambda?: number;
+  readonly path?: PenaltyPath;
   readonly objective?: number;
   readonly scale?: number;
   readonly deviance?: number;
@@ -102,6 +104,11 @@ export function isNonlinear({ preconditioner }: Solution): boolean {
 /** A penalty biases the estimates, which rules out tests. */
 export function isPenalised({ ridge, penalty }: Solution): boolean {
   return ridge > 0 || penalty !== undefined;
+}
+
+/** Which terms are kept then varies from sample to sample, and no standard error allows for that. */
+export function selectsTerms({ penalty }: Solution): boolean {
+  return penalty?.name === "elasticNet";
 }
 
 /** Whether it was found under bounds or constraints, with no penalty. */
