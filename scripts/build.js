@@ -138,12 +138,18 @@ function libraryChunk(file) {
   return folder && `libraries/${libraryOf(folder).replace(/^@.*\//, "")}`;
 }
 
-const minifyLibraries = {
-  name: "minify-libraries",
-  generateBundle(_, bundle) {
-    const options = { module: true, compress: { target: "es2022" } };
-    for (const chunk of Object.values(bundle).filter(({ name }) => name.startsWith("libraries/")))
-      chunk.code = minifySync(chunk.fileName, chunk.code, options).code;
+/** One readable copy of our code is enough. The CommonJS one keeps its top-level names, for stack traces. */
+const minify = {
+  name: "minify",
+  generateBundle({ format }, bundle) {
+    for (const chunk of Object.values(bundle)) {
+      const library = chunk.name.startsWith("libraries/");
+      const options = library
+        ? { module: true, compress: { target: "es2022" } }
+        : { compress: false, mangle: { toplevel: false } };
+      if (library || format === "cjs")
+        chunk.code = minifySync(chunk.fileName, chunk.code, options).code;
+    }
   },
 };
 
@@ -153,7 +159,7 @@ async function buildBundles() {
   for (const format of ["esm", "cjs"]) {
     const { output } = await build({
       input: format === "esm" ? { ...ENTRIES, ...PROGRAMS } : ENTRIES,
-      plugins: [commandLibraries, pureRequires, minifyLibraries],
+      plugins: [commandLibraries, pureRequires, minify],
       transform: {
         define: {
           // Or an inlined library would hand itself to a page's AMD loader, and not to us.
