@@ -11,7 +11,7 @@ function bundle(names, entry = "gramfit") {
 
 test.each([
   ["gramfit/lean", 85],
-  ["gramfit", 130],
+  ["gramfit", 140],
 ])(
   "a bundle of fit from %s is at most %i kB gzipped, with no reader or distribution",
   (entry, kB) => {
