@@ -12,7 +12,7 @@ import { readBounds } from "./bounds.js";
 /** Limits on a combination of the coefficients. Give `equals`, or else one or both of the others. */
 export interface Constraint {
   /** The factors of some terms by name, or a number for each term. */
-  readonly terms: ArrayLike<number> | Readonly<Record<string, number>>;
+  readonly terms: ArrayLike<number> | Readonly<Record<string, number | undefined>>;
   readonly equals?: number;
   readonly lower?: number;
   readonly upper?: number;

@@ -196,6 +196,13 @@ lean.fit(x, x, { standardErrors: "hc1" });
 const restored: Accumulator = new Accumulator({ basis: polynomial(2) });
 restored.add([{ x: 1, y: 2 }]);
 
+// In such a list, the compiler gives each constraint the other's terms, as undefined.
+const constraints = [
+  { terms: { x1: 1 }, equals: 1 },
+  { terms: { x2: 1 }, lower: 0 },
+];
+export const constrained: Fit<number> = fit(rows, x, { constraints, bounds: { upper: 9 } });
+
 const run = { t: x, y: x, well: ["a", "a", "b"] };
 const decay = "y ~ a * exp(-k * t) + c";
 export const curves: Fit<number>[] = [
