@@ -379,6 +379,11 @@ describe("the fit", () => {
       /every y is 0/,
     ],
     [() => g.crossValidate(X, y, { penalty: g.lasso("cv") }), /must divide the rows into folds/],
+    [() => g.fit(X, y, { penalty: g.lasso(1), refine: true }), /combined with refine: true/],
+    [
+      () => g.fit(X, y, { penalty: g.lasso("cv"), rankDeficient: "error" }),
+      /combined with rankDeficient "error"/,
+    ],
   ])("is refused for bad input %#", (call, message) => {
     expect(call).toThrow(message);
   });

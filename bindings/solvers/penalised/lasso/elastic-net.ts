@@ -85,7 +85,7 @@ class ElasticNet extends Penalty {
   }
 
   *fit(design: Design, rows: number, strategy: Strategy, access?: Access): Task<Solution> {
-    this.check(design);
+    this.check(design, strategy);
     if (this.folds === 1 && !areFew(rows, design.unknowns))
       return yield* this.solve(yield* reduce(design, rows, strategy, access), strategy, true);
     const { preconditioner } = yield* prepare(design, rows, strategy);
@@ -97,7 +97,7 @@ class ElasticNet extends Penalty {
   *solve(reduction: Reduction, strategy: Strategy, readable: boolean): Task<Solution> {
     const { counts, method } = reduction;
     const { lambda } = this.description;
-    this.check(reduction.preconditioner.design);
+    this.check(reduction.preconditioner.design, strategy);
     const model = this.modelOf(finalPreconditioner(reduction), strategy);
     if (lambda !== "cv") {
       const solution = solveAt(model, { rows: rowsOf(reduction), counts, method }, lambda);
@@ -111,7 +111,7 @@ class ElasticNet extends Penalty {
   }
 
   *fitFamily(family: Glm, design: Design, rows: number, strategy: Strategy): Task<Solution> {
-    this.check(design);
+    this.check(design, strategy);
     const prepared = yield* prepare(design, rows, strategy);
     const model = this.modelOf(prepared.preconditioner, strategy);
     const parts = yield* partition(prepared.preconditioner, rows, this.folds);
@@ -131,17 +131,18 @@ class ElasticNet extends Penalty {
     return this.labelled(solveAt(model, parts, choice.lambda), choice);
   }
 
-  private check({ outputs, unknowns, coupling, specification }: Design): void {
+  private check({ outputs, unknowns, coupling, specification }: Design, strategy: Strategy): void {
     checkDenseTerms(unknowns);
     if (outputs > 1)
       throw new TypeError(
         `${this.name}() takes one output, but y has ${outputs}. Fit each in turn.`,
       );
-    if (coupling.kind === "stacked" || specification.metric) {
-      throw new TypeError(
-        `${this.name}() cannot be combined with a vector basis, metric, weightBlocks or covariances`,
-      );
-    }
+    const conflict =
+      ((coupling.kind === "stacked" || specification.metric) &&
+        "a vector basis, metric, weightBlocks or covariances") ||
+      (strategy.refine === true && "refine: true") ||
+      (strategy.rankDeficient === "error" && 'rankDeficient "error"');
+    if (conflict) throw new TypeError(`${this.name}() cannot be combined with ${conflict}`);
   }
 
   private modelOf(preconditioner: Preconditioner, { bounds }: Strategy): Model {
