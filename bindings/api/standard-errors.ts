@@ -82,6 +82,11 @@ export function withStreamedClusters(
 
 /** @internal Refuses what rows that are seen only once cannot give. */
 export function checkOnePass({ estimator, penalty }: Strategy, halfLife: number | null): void {
+  if (penalty?.description.lambda === "cv") {
+    throw new TypeError(
+      `${penalty.name}("cv") needs fit(), or fitStream() with a function. Where rows are read only once, give λ as a number.`,
+    );
+  }
   // The score would count the rows that have been forgotten.
   if (penalty?.description.lambda === "gcv" && halfLife !== null)
     throw new RangeError("under a halfLife, roughness() must be given its λ");

@@ -361,6 +361,14 @@ describe("the fit", () => {
     expectClose(merged.solve().coefficients, g.fit(X, y, { penalty }).coefficients, 1e-12);
   });
 
+  test("refuses to choose λ from rows that are read once, before it takes any", async () => {
+    const penalty = g.lasso("cv");
+    const batches = [{ x: X, y }].values();
+    await expect(g.fitStream(batches, { penalty })).rejects.toThrow(/give λ as a number/);
+    expect([...batches]).toHaveLength(1);
+    expect(() => new g.Accumulator({ penalty })).toThrow(/give λ as a number/);
+  });
+
   test.each([
     [() => g.lasso(-1), /λ of lasso\(\) must be a finite number of at least 0, or "cv", got -1/],
     [() => g.elasticNet(1), /mix must be a number from 0 to 1/],
