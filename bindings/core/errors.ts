@@ -14,7 +14,7 @@ export class NumericalError extends Error {
   }
 }
 
-/** @internal No row carries weight. To the caller it is a `RangeError` like any other. */
+/** @internal Too few rows carry weight. To the caller it is a `RangeError` like any other. */
 export class NoObservations extends RangeError {}
 
 /** A worker's failure, as opposed to a fault in the data that it was given. */

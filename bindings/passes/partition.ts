@@ -1,7 +1,7 @@
 // The passes of cross-validation.
 
 import { Band, type BandShape } from "../core/band.js";
-import { count } from "../core/errors.js";
+import { count, NoObservations } from "../core/errors.js";
 import { tabulate } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
 import { partitionRows, spreadOverFolds } from "../core/tile-ops.js";
@@ -42,7 +42,7 @@ export interface Folds {
 export function checkFoldSizes(sizes: Float64Array): void {
   if (!sizes.includes(0)) return;
   const observations = sizes.reduce((sum, own) => sum + own);
-  throw new RangeError(
+  throw new NoObservations(
     `fold ${sizes.indexOf(0)} of ${sizes.length} gets none of the ${count(observations, "observation")}`,
   );
 }

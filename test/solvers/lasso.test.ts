@@ -369,6 +369,17 @@ describe("the fit", () => {
     expect(() => new g.Accumulator({ penalty })).toThrow(/give λ as a number/);
   });
 
+  test("is NaN for a group or a window that is too small for its folds", () => {
+    const penalty = g.lasso("cv");
+    const fits = g.fitMany(X, y, { penalty, offsets: [0, 3, 70] });
+    expect(fits.failed).toEqual([0]);
+    const { coefficients } = g.fit(X.slice(3), y.slice(3), { penalty });
+    expectClose(fits.coefficients.slice(7), coefficients, 1e-12);
+    // Windows are full from the seventh row, and have a row for each fold from the tenth.
+    const { rank } = g.fitRolling(X.slice(0, 11), y.slice(0, 11), { penalty, window: Infinity });
+    expect(rank.findIndex((own) => own > 0)).toBe(9);
+  });
+
   test.each([
     [() => g.lasso(-1), /λ of lasso\(\) must be a finite number of at least 0, or "cv", got -1/],
     [() => g.elasticNet(1), /mix must be a number from 0 to 1/],
