@@ -311,6 +311,23 @@ describe("with a family", () => {
   });
 });
 
+describe("a single event", () => {
+  test.each([
+    ["binomial", 0, 12],
+    ["binomial", 1, 200],
+    ["poisson", 0, 2000],
+  ])(
+    "is named as what stops cross-validation: %s, with %i in the other rows of %i",
+    (name, usual, n) => {
+      const y = range(n).map((i) => (i === 7 ? 1 - usual : usual));
+      const options = { family: g[name](), penalty: g.lasso("cv") };
+      expect(() => g.fit(problem(11, n, 6).X, y, options)).toThrow(
+        /without fold 7 every y is the same/,
+      );
+    },
+  );
+});
+
 describe("the fit", () => {
   const { X, y } = problem(10, 70, 6);
 

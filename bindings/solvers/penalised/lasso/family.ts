@@ -1,8 +1,8 @@
 // The elastic net on a family's deviance, by proximal Newton steps.
 
-import { UPDATE_ERROR } from "../../../core/error-model.js";
+import { PROMISE, UPDATE_ERROR } from "../../../core/error-model.js";
 import { NumericalError } from "../../../core/errors.js";
-import { timesPowerOfTwo } from "../../../core/numbers.js";
+import { norm, timesPowerOfTwo } from "../../../core/numbers.js";
 import { scoped } from "../../../core/workspace.js";
 import { define } from "../../../design/formula/define.js";
 import { holdOutPass, sumsAlongPass } from "../../../passes/held-out.js";
@@ -19,7 +19,7 @@ import { PenalisedNewton, type Proximal } from "../newton.js";
 import type { PenaltyPath } from "../penalty.js";
 import { type FoldScores, lambdasFrom, pathOf, select, type SelectionRule } from "./path.js";
 import { LassoProblem, type Model, type Scaling } from "./problem.js";
-import { misfit, report } from "./report.js";
+import { misfit, report, totalSquares } from "./report.js";
 import { type Partition, type Rows, rowsOf } from "./rows.js";
 
 /** In standard errors, the last step to each point of a path. What it leaves is about its square. */
@@ -120,14 +120,17 @@ export class PenalisedLikelihood implements Proximal {
     for (const [fold, { training, heldOut }] of folds.entries()) {
       const own = new PenalisedLikelihood(likelihood, prepared, strategy, plainModel, training);
       const held = { folds: folds.length, fold, before: 0 };
-      const along = yield* relay(own.follow(lambdas), function* ({ pass, args, reading }) {
-        const result = yield* ask(
-          inTurn(holdOutPass, pass),
-          { ...(args as object), ...held },
-          reading,
-        );
-        return { ...result, state: result.state[1] };
-      });
+      const along = yield* relay(
+        own.followWithout(fold, training, lambdas),
+        function* ({ pass, args, reading }) {
+          const result = yield* ask(
+            inTurn(holdOutPass, pass),
+            { ...(args as object), ...held },
+            reading,
+          );
+          return { ...result, state: result.state[1] };
+        },
+      );
       const scoring = { ...held, reference: preconditioner, estimates: along, rule: { sums } };
       const { state } = yield* ask(sumsAlongPass, scoring);
       // A fit that gives some held-out row no valid mean is as bad as can be.
@@ -155,6 +158,31 @@ export class PenalisedLikelihood implements Proximal {
       visit?.();
     }
     return estimates;
+  }
+
+  /** The same for the training rows of a fold, which may have lost all that gave y a finite estimate. */
+  private *followWithout(
+    fold: number,
+    training: Rows,
+    lambdas: Float64Array,
+  ): Task<Float64Array[]> {
+    try {
+      return yield* this.follow(lambdas);
+    } catch (error) {
+      if (!(error instanceof NumericalError && this.hasConstantResponse(training))) throw error;
+      throw new NumericalError(
+        `without fold ${fold} every y is the same, and there is no finite estimate. Give λ as a number.`,
+      );
+    }
+  }
+
+  private hasConstantResponse(rows: Rows): boolean {
+    return scoped(() => {
+      const columns = rows.columns();
+      const size = norm(columns.view(columns.count - 1));
+      const squares = totalSquares(columns, this.plainModel.preconditioner.constantOf(0));
+      return Math.sqrt(squares) <= PROMISE * size;
+    });
   }
 
   private isLast(step: Step): boolean {

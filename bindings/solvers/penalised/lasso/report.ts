@@ -81,7 +81,7 @@ export function report(problem: LassoProblem, { rows, counts, method }: Source):
 }
 
 /** Of the response, about its mean if there is a column of ones. It overwrites the response. */
-function totalSquares(columns: Panel, constant: number): number {
+export function totalSquares(columns: Panel, constant: number): number {
   const [rows, response] = [columns.length, columns.address(columns.count - 1)];
   if (constant >= 0) {
     const ones = columns.address(constant);
