@@ -343,6 +343,17 @@ describe("a monotone spline", () => {
   const wavy = x.map((own) => own + Math.sin(20 * own) / 5);
   const leastStep = (values) => Math.min(...values.slice(1).map((own, i) => own - values[i]));
 
+  test.each([[[1, 2, 3]], [[0.5, 1, 1.5, 2, 3]]])(
+    "fits a blank of zero beside splines with no data: %j",
+    (knots) => {
+      const basis = bspline({ degree: 1, knots, monotone: "increasing" });
+      const curve = fit([0, 2, 3, 4], [0, 3, 2, 6], { basis });
+      expectClose(curve.predict([0, 2, 3, 4]), [0, 2.5, 2.5, 6], 1e-14);
+      expect(curve.rank).toBe(3);
+      expect(curve.errorEstimate).toBeLessThan(1e-10);
+    },
+  );
+
   test.each([{ knots: 8 }, { knots: 8, natural: true }, { knots: 60 }, { knots: 9, degree: 1 }])(
     "only rises or only falls with %o",
     (options) => {

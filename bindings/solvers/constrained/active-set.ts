@@ -174,8 +174,10 @@ export class ActiveSet extends Tableau {
   /**
    * Frees the column that would take most from the residual, if any would take more than rounding. That is its multiplier
    * over its distance from the free ones, and does not depend on units.
+   *
+   * @param fromLimits Whether it may leave a limit, and not only bring back a dropped term.
    */
-  private releaseBest(): boolean {
+  private releaseBest(fromLimits = true): boolean {
     const { point, columns, held, free, m } = this;
     const { dropped, tolerance, maxRank } = this.dependence;
     if (free >= maxRank) return false;
@@ -191,7 +193,9 @@ export class ActiveSet extends Tableau {
       // A dropped term that is at no limit comes back as soon as it is independent, even for no gain.
       const wanted =
         (this.allows(j, 1) && this.allows(j, -1)) ||
-        (Math.abs(slope) > noise * distance + UPDATE_ERROR * residual && this.allows(j, -slope));
+        (fromLimits &&
+          Math.abs(slope) > noise * distance + UPDATE_ERROR * residual &&
+          this.allows(j, -slope));
       const gain = greedy ? Math.abs(slope) / distance : -held[j];
       if (!(wanted && gain > most && distance > tolerance)) continue;
       if (dropped.length === 0 || distance > tolerance * this.lengthOf(this.remainderOf(j)))
@@ -213,6 +217,8 @@ export class ActiveSet extends Tableau {
       if (Math.abs(point[row] - limit) > noise * this.deviation(row)) continue;
       this.hold(row, limit);
       this.becomeFeasible();
+      // The limit may tie a dropped term to one that the data determine.
+      while (this.dependence.dropped.length > 0 && this.releaseBest(false)) this.descend();
     }
   }
 }
