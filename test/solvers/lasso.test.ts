@@ -311,6 +311,23 @@ describe("with a family", () => {
   });
 });
 
+describe("a single event", () => {
+  test.each([
+    ["binomial", 0, 12],
+    ["binomial", 1, 200],
+    ["poisson", 0, 2000],
+  ])(
+    "is named as what stops cross-validation: %s, with %i in the other rows of %i",
+    (name, usual, n) => {
+      const y = range(n).map((i) => (i === 7 ? 1 - usual : usual));
+      const options = { family: g[name](), penalty: g.lasso("cv") };
+      expect(() => g.fit(problem(11, n, 6).X, y, options)).toThrow(
+        /without fold 7 every y is the same/,
+      );
+    },
+  );
+});
+
 describe("the fit", () => {
   const { X, y } = problem(10, 70, 6);
 
@@ -361,6 +378,25 @@ describe("the fit", () => {
     expectClose(merged.solve().coefficients, g.fit(X, y, { penalty }).coefficients, 1e-12);
   });
 
+  test("refuses to choose λ from rows that are read once, before it takes any", async () => {
+    const penalty = g.lasso("cv");
+    const batches = [{ x: X, y }].values();
+    await expect(g.fitStream(batches, { penalty })).rejects.toThrow(/give λ as a number/);
+    expect([...batches]).toHaveLength(1);
+    expect(() => new g.Accumulator({ penalty })).toThrow(/give λ as a number/);
+  });
+
+  test("is NaN for a group or a window that is too small for its folds", () => {
+    const penalty = g.lasso("cv");
+    const fits = g.fitMany(X, y, { penalty, offsets: [0, 3, 70] });
+    expect(fits.failed).toEqual([0]);
+    const { coefficients } = g.fit(X.slice(3), y.slice(3), { penalty });
+    expectClose(fits.coefficients.slice(7), coefficients, 1e-12);
+    // Windows are full from the seventh row, and have a row for each fold from the tenth.
+    const { rank } = g.fitRolling(X.slice(0, 11), y.slice(0, 11), { penalty, window: Infinity });
+    expect(rank.findIndex((own) => own > 0)).toBe(9);
+  });
+
   test.each([
     [() => g.lasso(-1), /λ of lasso\(\) must be a finite number of at least 0, or "cv", got -1/],
     [() => g.elasticNet(1), /mix must be a number from 0 to 1/],
@@ -379,6 +415,11 @@ describe("the fit", () => {
       /every y is 0/,
     ],
     [() => g.crossValidate(X, y, { penalty: g.lasso("cv") }), /must divide the rows into folds/],
+    [() => g.fit(X, y, { penalty: g.lasso(1), refine: true }), /combined with refine: true/],
+    [
+      () => g.fit(X, y, { penalty: g.lasso("cv"), rankDeficient: "error" }),
+      /combined with rankDeficient "error"/,
+    ],
   ])("is refused for bad input %#", (call, message) => {
     expect(call).toThrow(message);
   });
