@@ -376,6 +376,29 @@ describe("with a family", () => {
     }
   });
 
+  describe.each(["gcv", 1e-3, 1, 1e30])("separation under λ = %s", (lambda) => {
+    const t = range(200).map((j) => j / 20);
+    const [z, g] = [t.map((_, j) => Math.sin(j * j)), t.map((_, j) => "abc"[j % 3])];
+    const run = (rest, y, family = binomial()) =>
+      fit(`y ~ bs(t, df = 12) ${rest}`, { t, z, g, y }, { family, penalty: roughness(lambda) });
+    const where = (values, holds) => values.map((own) => Number(holds(own)));
+
+    test("is an error along what is not penalised", () => {
+      const [late, high] = [where(t, (own) => own > 5), where(z, (own) => own > 0)];
+      const noneInB = high.map((own, j) => (g[j] === "b" ? 0 : own));
+      expect(() => run("", late)).toThrow(/separation/);
+      expect(() => run("+ z", high)).toThrow(/separation/);
+      expect(() => run("+ g", noneInB)).toThrow(/separation.* fits 67 rows/);
+      expect(() => run("+ g", noneInB, poisson())).toThrow(/separation.* fits 67 rows/);
+      expect(() => run("* g", noneInB, poisson())).toThrow(/separation.* 67 rows/);
+    });
+
+    test("is held back where it needs a bend", () => {
+      const middle = where(t, (own) => own > 3 && own < 7);
+      expectClose(sum([...run("", middle).predict({ t })]), sum(middle), 1e-8);
+    });
+  });
+
   test.each(cases)("$name: a heavy penalty gives the straight model", ({ family, y }) => {
     const result = fit(x, y, { basis: bspline({ knots: 400 }), family, penalty: roughness(1e30) });
     expectClose(result.predict(x), fit(x, y, { family }).predict(x), 1e-7);

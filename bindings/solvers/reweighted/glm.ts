@@ -150,11 +150,13 @@ export function withOwnTests(solution: Solution): Solution {
     : solution;
 }
 
+/** @param check What shows that there is no maximum, for a penalty that leaves some directions free. */
 export function* maximise(
   newton: Newton,
   likelihood: Likelihood,
   start: Float64Array | null = null,
   tolerance = TOLERANCE,
+  check?: typeof checkSeparation,
 ): Task<Step> {
   const { canonical, dispersed } = likelihood.definition;
   const first = yield* firstStep(newton, likelihood, start);
@@ -181,12 +183,12 @@ export function* maximise(
       return { rule: near ? likelihood.final(totals) : likelihood.newton };
     },
     *watch([step, previous], isLast) {
-      // A penalty gives separated data a finite estimate.
-      if (step.penalty !== undefined) return;
+      // A penalty on every term gives separated data a finite estimate.
+      if (step.penalty !== undefined && !check) return;
       const [now, before] = [step, previous].map((own) => own && travelOf(own, sizes));
       slow = now > SLOW * before && now > 1e-3 ? slow + 1 : 0;
       if (slow % 5 === 4 || (isLast && now > 1e-3 && tolerance < ROUGH))
-        yield* checkSeparation(newton, likelihood, step, sizes);
+        yield* (check ?? checkSeparation)(newton, likelihood, step, sizes);
     },
   };
   return yield* newton.minimise(first, scheme);

@@ -78,12 +78,14 @@ function termsOf(
  * It throws if the step shows that there is no finite estimate.
  *
  * @param norms Of the working columns, before any rows lost their weight.
+ * @param isFree Whether a direction escapes any penalty.
  */
 export function* checkSeparation(
   newton: Newton,
   likelihood: Likelihood,
   step: Step,
   norms: ArrayLike<number>,
+  isFree?: (direction: Float64Array) => boolean,
 ): Task<void> {
   if (likelihood.definition.dispersed || step.stage.reference !== newton.preconditioner) return;
   const { project, check } = rulesOf(likelihood);
@@ -91,6 +93,7 @@ export function* checkSeparation(
   const projected = yield* newton.step(newton.stage(rough, project));
   if (!projected || projected.sums[0] === 0) return;
   const direction = projected.next;
+  if (isFree && !isFree(direction)) return;
   const [moving, wrong] = yield* sumsUnder(newton.stage(direction, check));
   if (moving === 0 || wrong > 0) return;
 

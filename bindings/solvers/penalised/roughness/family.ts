@@ -1,13 +1,14 @@
 // Deviance + Σ λₖ∫η″². The weights are chosen on the working rows at a maximum, and the two steps alternate.
 
-import { timesPowerOfTwo } from "../../../core/numbers.js";
+import { norm, timesPowerOfTwo } from "../../../core/numbers.js";
 import type { Design } from "../../../design/design.js";
 import type { Task } from "../../../passes/pass.js";
 import type { Reduction, Strategy } from "../../linear/reduction.js";
 import type { Solution } from "../../linear/report.js";
 import { concludeMaximum, type Glm, maximise, scaledFor } from "../../reweighted/glm.js";
-import type { Step } from "../../reweighted/newton.js";
+import { Newton, type Step } from "../../reweighted/newton.js";
 import { prepare } from "../../reweighted/prepare.js";
+import { checkSeparation } from "../../reweighted/separation.js";
 import { PenalisedNewton, type Proximal } from "../newton.js";
 import { augment, withPenalty } from "./conclude.js";
 import { type RoughnessMatrix, roughnessMatrices } from "./matrices.js";
@@ -23,10 +24,15 @@ const SETTLED = 1e-3;
 /** The first weights, over their balance. A smooth start keeps η finite where the classes barely overlap. */
 const FIRST = 100;
 
+/** A direction counts as straight if its roughness at the balance is below this share of its size. */
+const STRAIGHT = 1e-10;
+
 class Roughening implements Proximal {
   /** Of the latest working rows. */
   smoother!: Smoother;
   weights!: Weights;
+  /** Of the first working rows, before any lost their weight. */
+  private balance!: Weights;
 
   constructor(
     private readonly matrices: readonly RoughnessMatrix[],
@@ -38,6 +44,7 @@ class Roughening implements Proximal {
 
   minimise(reduction: Reduction): Pick<Step, "next" | "length" | "noise"> {
     const smoother = (this.smoother = new Smoother(reduction, this.matrices, this.strategy));
+    this.balance ??= smoother.balance;
     this.weights ??=
       this.lambda === "gcv"
         ? smoother.balance.map((own) => FIRST * own)
@@ -48,6 +55,12 @@ class Roughening implements Proximal {
       length: timesPowerOfTwo(length, this.exponent),
       noise: timesPowerOfTwo(noise, this.exponent),
     };
+  }
+
+  /** Whether the penalty lets the coefficients go to infinity in a direction. */
+  isFree(direction: Float64Array): boolean {
+    const weights = this.balance.map((own, k) => (this.weights[k] > 0 ? own : 0));
+    return this.smoother.penaltyAt(weights, direction) <= (STRAIGHT * norm(direction)) ** 2;
   }
 
   valueAt(estimate: Float64Array): number {
@@ -74,7 +87,14 @@ export function* fitFamily(
   const known = !family.dispersed || strategy.estimator?.kind === "known";
   const unit = timesPowerOfTwo(1, -2 * exponent);
 
-  let last = yield* maximise(newton, likelihood);
+  // Straight lines and the other terms can separate the rows, as they would without a penalty.
+  const unpenalised = new Newton(prepared, strategy);
+  const maximum = (start?: Float64Array): Task<Step> =>
+    maximise(newton, likelihood, start, undefined, (_, own, step, norms) =>
+      checkSeparation(unpenalised, own, step, norms, (direction) => proximal.isFree(direction)),
+    );
+
+  let last = yield* maximum();
   for (let round = 0; lambda === "gcv" && round < MAX_ROUNDS; round++) {
     const { smoother, weights } = proximal;
     const now = smoother.trial(weights);
@@ -87,7 +107,7 @@ export function* fitFamily(
     const change = Math.abs(next.squares[0] - now.squares[0]) / variance || 0;
     if (Math.max(Math.abs(next.trace - now.trace), change) < SETTLED) break;
     proximal.weights = chosen;
-    last = yield* maximise(newton, likelihood, last.next);
+    last = yield* maximum(last.next);
   }
 
   const { smoother, weights } = proximal;
