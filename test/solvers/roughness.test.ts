@@ -399,6 +399,13 @@ describe("with a family", () => {
     });
   });
 
+  test("separation names its term when there are more knots than rows", () => {
+    const t = range(200);
+    const data = { t, g: t.map((j) => "abc"[j % 3]), y: t.map((j) => (j % 3 === 1 ? 0 : j % 5)) };
+    const options = { family: poisson(), penalty: roughness() };
+    expect(() => fit("y ~ bs(t, df = 400) + g", data, options)).toThrow(/separation: "g=b" fits/);
+  });
+
   test.each(cases)("$name: a heavy penalty gives the straight model", ({ family, y }) => {
     const result = fit(x, y, { basis: bspline({ knots: 400 }), family, penalty: roughness(1e30) });
     expectClose(result.predict(x), fit(x, y, { family }).predict(x), 1e-7);

@@ -21,6 +21,14 @@ const MOVING = 1e-3;
 /** A combination counts as zero below this share of that. */
 const ZERO = 1e-6;
 
+/** A penalty that does not hold every coefficient back. */
+export interface PartialPenalty {
+  /** The columns that neither it nor the data determine. */
+  readonly aliased: readonly number[];
+  /** Whether it lets the coefficients go to infinity in a direction. */
+  isFree(direction: Float64Array): boolean;
+}
+
 interface Rules {
   /** Fits the step to itself on the rows that it hardly moves. */
   readonly project: Rule;
@@ -52,7 +60,7 @@ function rulesOf(likelihood: Likelihood): Rules {
 function termsOf(
   preconditioner: Preconditioner,
   direction: Float64Array,
-  { reduction }: Step,
+  aliased: readonly number[],
   norms: ArrayLike<number>,
 ): number[] {
   return scoped(() => {
@@ -67,7 +75,6 @@ function termsOf(
     );
     const sizes = conversion.magnitudes(x, 0);
     const terms = conversion.convert(x, 0).high.view(0);
-    const { aliased } = reduction.rank;
     return [...terms.keys()].filter(
       (k) => Math.abs(terms[k]) > 1e-8 * sizes[k] && !aliased.includes(k),
     );
@@ -78,14 +85,13 @@ function termsOf(
  * It throws if the step shows that there is no finite estimate.
  *
  * @param norms Of the working columns, before any rows lost their weight.
- * @param isFree Whether a direction escapes any penalty.
  */
 export function* checkSeparation(
   newton: Newton,
   likelihood: Likelihood,
   step: Step,
   norms: ArrayLike<number>,
-  isFree?: (direction: Float64Array) => boolean,
+  penalty?: PartialPenalty,
 ): Task<void> {
   if (likelihood.definition.dispersed || step.stage.reference !== newton.preconditioner) return;
   const { project, check } = rulesOf(likelihood);
@@ -93,12 +99,13 @@ export function* checkSeparation(
   const projected = yield* newton.step(newton.stage(rough, project));
   if (!projected || projected.sums[0] === 0) return;
   const direction = projected.next;
-  if (isFree && !isFree(direction)) return;
+  if (penalty && !penalty.isFree(direction)) return;
   const [moving, wrong] = yield* sumsUnder(newton.stage(direction, check));
   if (moving === 0 || wrong > 0) return;
 
   const { design } = newton.preconditioner;
-  const all = termsOf(newton.preconditioner, direction, step, norms);
+  const { aliased } = penalty ?? step.reduction.rank;
+  const all = termsOf(newton.preconditioner, direction, aliased, norms);
   const others = all.filter((k) => design.terms[k] !== INTERCEPT);
   const named = others.length > 0 ? others : all;
   const { absorb } = design.specification;

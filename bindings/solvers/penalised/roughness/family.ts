@@ -8,7 +8,7 @@ import type { Solution } from "../../linear/report.js";
 import { concludeMaximum, type Glm, maximise, scaledFor } from "../../reweighted/glm.js";
 import { Newton, type Step } from "../../reweighted/newton.js";
 import { prepare } from "../../reweighted/prepare.js";
-import { checkSeparation } from "../../reweighted/separation.js";
+import { checkSeparation, type PartialPenalty } from "../../reweighted/separation.js";
 import { PenalisedNewton, type Proximal } from "../newton.js";
 import { augment, withPenalty } from "./conclude.js";
 import { type RoughnessMatrix, roughnessMatrices } from "./matrices.js";
@@ -27,7 +27,7 @@ const FIRST = 100;
 /** A direction counts as straight if its roughness at the balance is below this share of its size. */
 const STRAIGHT = 1e-10;
 
-class Roughening implements Proximal {
+class Roughening implements Proximal, PartialPenalty {
   /** Of the latest working rows. */
   smoother!: Smoother;
   weights!: Weights;
@@ -57,7 +57,10 @@ class Roughening implements Proximal {
     };
   }
 
-  /** Whether the penalty lets the coefficients go to infinity in a direction. */
+  get aliased(): readonly number[] {
+    return this.smoother.omitted;
+  }
+
   isFree(direction: Float64Array): boolean {
     const weights = this.balance.map((own, k) => (this.weights[k] > 0 ? own : 0));
     return this.smoother.penaltyAt(weights, direction) <= (STRAIGHT * norm(direction)) ** 2;
@@ -91,7 +94,7 @@ export function* fitFamily(
   const unpenalised = new Newton(prepared, strategy);
   const maximum = (start?: Float64Array): Task<Step> =>
     maximise(newton, likelihood, start, undefined, (_, own, step, norms) =>
-      checkSeparation(unpenalised, own, step, norms, (direction) => proximal.isFree(direction)),
+      checkSeparation(unpenalised, own, step, norms, proximal),
     );
 
   let last = yield* maximum();
