@@ -17,9 +17,9 @@ function simulate(
   };
 }
 
-/** Both of scikit-learn's solvers. At this tolerance, L-BFGS stops at about six digits. */
+/** Both of scikit-learn's solvers, the faster first. At this tolerance, L-BFGS stops at about six digits. */
 function sklearn(data: { X: Matrix; y: Float64Array }, model: string, unpenalised: string): Peer[] {
-  return ["newton-cholesky", "lbfgs"].map((solver) => ({
+  return ["lbfgs", "newton-cholesky"].map((solver) => ({
     ...python(
       `scikit-learn ${solver}`,
       data,
