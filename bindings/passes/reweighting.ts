@@ -73,10 +73,9 @@ function unweighted(outputs: readonly Expression[]): Expression[] {
 }
 
 function tapeOf(rule: Rule, weighted: boolean): Tape {
-  const [own, outputs] = [tapes.get(rule) ?? [], outputsOf(rule)];
-  tapes.set(rule, own);
-  return (own[Number(weighted)] ??= new Tape(
-    weighted ? outputs : unweighted(outputs),
+  if (!tapes.has(rule)) tapes.set(rule, []);
+  return ((tapes.get(rule) as Tape[])[Number(weighted)] ??= new Tape(
+    weighted ? outputsOf(rule) : unweighted(outputsOf(rule)),
     FIRST_SCALAR,
   ));
 }

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { expectEach } from "../support/expect.js";
 import { range } from "../support/numbers.js";
 import { Random } from "../support/random.js";
-import { expectNear, expectSameFit, omega, outlyingShare } from "../support/robust.js";
+import { expectNear, expectSameFit, heavyTailed, omega, outlyingShare } from "../support/robust.js";
 
 const loss = bisquare();
 
@@ -38,10 +38,7 @@ test.each([12, 100, 897, 40_000])("%i rows meet the equations of the M-step", (n
 test("so do many small, heavy-tailed and tied samples", () => {
   const random = new Random(1);
   for (let trial = 0; trial < 200; trial++) {
-    const x = random.matrix(random.integer(7, 40), 2);
-    const y = x
-      .map(([a]) => a + random.normal() / random.normal())
-      .map((v) => (trial % 2 ? v : Math.round(v)));
+    const { x, y } = heavyTailed(random, random.integer(7, 40), trial % 2 === 0);
     const model = fit(x, y, { loss });
     if (model.scale > 0) expectEstimate(model, x, y);
     else

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { expectEach } from "../support/expect.js";
 import { range } from "../support/numbers.js";
 import { Random } from "../support/random.js";
+import { heavyTailed } from "../support/robust.js";
 
 const loss = huber();
 
@@ -44,10 +45,7 @@ test.each([7, 100, 1025, 5000, 70_000])("%i rows meet Huber's equations", (n) =>
 test("so do many small, heavy-tailed and tied samples", () => {
   const random = new Random(1);
   for (let trial = 0; trial < 200; trial++) {
-    const x = random.matrix(random.integer(9, 40), 2);
-    const y = x
-      .map(([a]) => a + random.normal() / random.normal())
-      .map((v) => (trial % 2 ? v : Math.round(v)));
+    const { x, y } = heavyTailed(random, random.integer(9, 40), trial % 2 === 0);
     const model = fit(x, y, { loss });
     if (model.scale > 0) expectEstimate(model, x, y);
     else

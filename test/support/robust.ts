@@ -24,3 +24,10 @@ export function expectSameFit(model, other, tolerance = 1e-9) {
 export function expectNear({ coefficients }, truth, distance) {
   truth.forEach((own, j) => expect(Math.abs(coefficients[j] - own)).toBeLessThan(distance));
 }
+
+/** Two columns, of which y is the first with Cauchy noise. Rounding it makes ties. */
+export function heavyTailed(random, rows, tied) {
+  const x = random.matrix(rows, 2);
+  const y = x.map(([a]) => a + random.normal() / random.normal());
+  return { x, y: tied ? y.map(Math.round) : y };
+}

@@ -160,7 +160,7 @@ function* sparseGuess(preconditioner: Preconditioner, rows: number): Task<Float6
 }
 
 /** Whether the columns are so far from dependent that even Cholesky's method keeps the promise. */
-function isEasy(reduction: Reduction): boolean {
+export function isEasy(reduction: Reduction): boolean {
   return factorError({ ...reduction, method: "cholesky" }) <= PROMISE;
 }
 

@@ -1,7 +1,6 @@
 // Iteratively reweighted least squares. With a loss's curvature as the weight and its slope over that as the
 // residual, the linear fit to the working rows is Newton's step.
 
-import { PROMISE } from "../../core/error-model.js";
 import { count, NumericalError } from "../../core/errors.js";
 import { timesPowerOfTwo } from "../../core/numbers.js";
 import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
@@ -10,9 +9,11 @@ import { makeFactor } from "../../linalg/make-factor.js";
 import { factorPass } from "../../passes/factor.js";
 import type { Task } from "../../passes/pass.js";
 import type { Reweighting, Rule } from "../../passes/reweighting.js";
-import { factorError, predictErrors, termSize } from "../linear/accuracy.js";
+import { predictErrors, termSize } from "../linear/accuracy.js";
+import { isEasy } from "../linear/reduce.js";
 import {
   checkObserved,
+  type Estimate,
   estimates,
   isDense,
   type Reduction,
@@ -78,7 +79,7 @@ export class Newton {
 
   private *factored(stage: Reweighting): Task<Step | null> {
     const { preconditioner, strategy } = this;
-    const { design, outputs, weightExponent } = preconditioner;
+    const { design, outputs } = preconditioner;
     // With the estimate's fit taken from the response, what Cholesky's method rounds is only the step.
     const guess = stage.reference === preconditioner ? stage.estimate : null;
     const method = strategy.method === "qr" ? "qr" : this.method;
@@ -98,31 +99,24 @@ export class Newton {
     );
     const easy =
       typeof reduction !== "number" &&
-      factorError({ ...reduction, method: "cholesky" }) <= PROMISE &&
+      isEasy(reduction) &&
       reduction.rank.aliased.every((k) => reduction.rank.norms[k] === 0);
     this.method = easy ? "cholesky" : "qr";
     if (typeof reduction === "number" || (method === "cholesky" && !easy))
       return yield* this.factored(stage);
 
-    const [{ x: next, correction, residual }] = estimates(reduction);
-    const length = lengthOf(reduction, correction);
+    const [solved] = estimates(reduction);
+    const length = lengthOf(reduction, solved.correction);
     const centre =
       Math.abs(outputs[0].offset) * (reduction.rank.norms[preconditioner.constantOf(0)] ?? 0);
-    const size = termSize(reduction, correction, Math.hypot(length, residual));
-    const { fitted: noise } = predictErrors(
-      reduction,
-      size,
-      termSize(reduction, next, centre),
-      residual,
-    );
-    const power = outputs[0].exponent + weightExponent;
+    const sizes = measureStep(reduction, solved, length, centre);
     return {
       stage,
       sums,
       reduction,
-      next,
-      length: guess ? timesPowerOfTwo(length, power) : Infinity,
-      noise: timesPowerOfTwo(noise, power),
+      next: solved.x,
+      ...sizes,
+      length: guess ? sizes.length : Infinity,
     };
   }
 
@@ -193,6 +187,29 @@ export class Newton {
 }
 
 const objectiveOf = ({ sums, penalty = 0 }: Step): number => sums[0] + penalty;
+
+/**
+ * A step's length and its noise, taken from the working units to the caller's.
+ *
+ * @param beside The length of the part of the fitted values that x leaves out: a centre, or absorbed effects.
+ */
+export function measureStep(
+  reduction: Reduction,
+  { x, correction, residual }: Estimate,
+  length: number,
+  beside: number,
+): Pick<Step, "length" | "noise"> {
+  const { outputs, weightExponent } = reduction.preconditioner;
+  const size = termSize(reduction, correction, Math.hypot(length, residual));
+  const { fitted: noise } = predictErrors(
+    reduction,
+    size,
+    termSize(reduction, x, beside),
+    residual,
+  );
+  const power = outputs[0].exponent + weightExponent;
+  return { length: timesPowerOfTwo(length, power), noise: timesPowerOfTwo(noise, power) };
+}
 
 /** ‖Rδ‖ for the step δ of a reduction, without a subtraction. */
 export function lengthOf(reduction: Reduction, correction: Float64Array): number {

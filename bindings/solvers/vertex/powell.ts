@@ -2,6 +2,7 @@
 // density of w·r at zero. It is the HC0 sandwich of rows that are given suitable weights and residuals.
 
 import { ROUNDOFF } from "../../core/error-model.js";
+import { normalDensity, normalQuantile } from "../../core/normal.js";
 import { timesPowerOfTwo } from "../../core/numbers.js";
 import { makeAffineMap } from "../../design/preconditioning/affine-map.js";
 import { define } from "../../design/formula/define.js";
@@ -17,7 +18,6 @@ import { rescaled } from "../reweighted/prepare.js";
 import { reweighted } from "../reweighted/stages.js";
 import { quantilesOf } from "../reweighted/order-statistics.js";
 import type { Columns } from "./columns.js";
-import { normalDensity, normalQuantile } from "./normal.js";
 
 /** Φ⁻¹(0.975) */
 const Z_95 = 1.959963984540054;

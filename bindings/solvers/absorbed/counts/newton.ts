@@ -11,10 +11,9 @@ import { Effects } from "../../../design/preconditioning/effects.js";
 import type { Pass, Task } from "../../../passes/pass.js";
 import { type Reweighting, ROW, type Rule } from "../../../passes/reweighting.js";
 import { Reader } from "../../../passes/tiles/reader.js";
-import { predictErrors, termSize } from "../../linear/accuracy.js";
 import { estimates, type Strategy } from "../../linear/reduction.js";
 import type { Likelihood } from "../../reweighted/likelihood.js";
-import { lengthOf, Newton, type Step } from "../../reweighted/newton.js";
+import { lengthOf, measureStep, Newton, type Step } from "../../reweighted/newton.js";
 import type { Prepared } from "../../reweighted/prepare.js";
 import { askReweighted } from "../../reweighted/stages.js";
 import { type Coded, offsetsOf } from "../cells.js";
@@ -178,7 +177,7 @@ export class AbsorbedNewton extends Newton {
     slack: number,
   ): AbsorbedStep {
     const { strategy } = this;
-    const { design, outputs, weightExponent } = this.preconditioner;
+    const { design, outputs } = this.preconditioner;
     const m = design.unknowns;
     const found =
       slack > 0 ? within.sketch(strategy, counts, slack) : within.reduce(strategy, counts);
@@ -198,24 +197,8 @@ export class AbsorbedNewton extends Newton {
     }
 
     const length = Math.hypot(fitted[m], lengthOf(reduction, correction));
-    const size = termSize(reduction, correction, Math.hypot(length, residual));
-    const noise = predictErrors(
-      reduction,
-      size,
-      termSize(reduction, x, Math.sqrt(squares)),
-      residual,
-    ).fitted;
-    const power = outputs[0].exponent + weightExponent;
-    return {
-      stage,
-      sums,
-      reduction,
-      next,
-      length: timesPowerOfTwo(length, power),
-      noise: timesPowerOfTwo(noise, power),
-      table,
-      projection,
-    };
+    const sizes = measureStep(reduction, { x, correction, residual }, length, Math.sqrt(squares));
+    return { stage, sums, reduction, next, ...sizes, table, projection };
   }
 }
 

@@ -1,8 +1,8 @@
 import { checkChoice, checkOptions } from "../../../core/checks.js";
+import { millsRatio } from "../../../core/normal.js";
 import type { Family } from "../criterion.js";
 import { Glm } from "../glm.js";
 import { CLOGLOG, LOGIT, PROBIT } from "./links.js";
-import { millsRatio } from "./normal.js";
 
 /**
  * From the logarithms of p and q = 1 − p, their slopes `up` and −`down`, and minus their second derivatives. Each is

@@ -1,6 +1,6 @@
 // What inference needs of each link, beyond the mean that its families' formulas give.
 
-import { normalQuantile } from "./normal.js";
+import { normalQuantile } from "../../../core/normal.js";
 
 export interface LinkDefinition {
   /** The η that gives a mean. */

@@ -1,4 +1,4 @@
-// The normal distribution's tail as an expression, so that it runs on whole tiles.
+// The standard normal distribution, for the solvers.
 
 /** (x + 5) times Mills's ratio, interpolated at Chebyshev points of t = (x − 5)/(x + 5), lowest power first. */
 const MILLS = [
@@ -10,11 +10,13 @@ const MILLS = [
   2.3679684966385534e-8, 1.262664393784261e-9, -2.0469609328476833e-9,
 ];
 
-/** (1 − Φ(x))/φ(x) for x ≥ 0, to the last digit or so. */
+/** (1 − Φ(x))/φ(x) for x ≥ 0, to the last digit or so. It is written as formulas, so that it runs on whole tiles. */
 export function millsRatio(): Record<string, string> {
   const polynomial = MILLS.map(String).reduceRight((higher, own) => `${own} + t * (${higher})`);
   return { shifted: "x + 5", t: "(x - 5) / shifted", mills: `(${polynomial}) / shifted` };
 }
+
+export const normalDensity = (z: number): number => Math.exp(-(z * z) / 2) / Math.sqrt(2 * Math.PI);
 
 /** Φ⁻¹(p). The logarithm of the tail is concave, so from beyond the root Newton's method descends to it. */
 export function normalQuantile(p: number): number {
