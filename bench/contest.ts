@@ -9,8 +9,10 @@ export type Arrays = Record<string, Float64Array | Matrix>;
 export type Work = (() => Answer | Promise<Answer>) & { megabytes?: number };
 /** The last line of the code is the expression that is timed. Any before it prepare for that. */
 export type Native = { language: "python" | "R"; arrays: Arrays; code: string };
-/** `digits` is how far its answer must agree with ours, where that is not the usual 8. */
-export type Peer = { name: string; digits?: number } & ({ work: Work } | Native);
+/** `digits` is how far its answer must agree with ours, where that is not the usual 8. A `baseline` is a simpler call of ours. */
+export type Peer = { name: string; digits?: number; baseline?: boolean } & (
+  { work: Work } | Native
+);
 export type Contest = [ours: Work, ...peers: Peer[]];
 /** The goal is our speed over that of the first peer. */
 export type Size = [n: number, m?: number, goal?: number];
@@ -46,6 +48,7 @@ export function entry(name: string, sizes: string, prepare: Case["prepare"]): Ca
 }
 
 export const js = (name: string, work: Work): Peer => ({ name, work });
+export const baseline = (peer: Peer): Peer => ({ ...peer, baseline: true });
 
 export function python(name: string, arrays: Arrays, code: string): Peer {
   return { name, language: "python", arrays, code: code.replace(/^ +/gm, "") };

@@ -6,6 +6,7 @@ import { cholesky, gram, qr } from "gramfit/linalg";
 import { fitManyParallel, fitParallel } from "gramfit/parallel";
 import { range, toRows } from "../test/support/numbers.js";
 import {
+  baseline,
   type Case,
   type Draw,
   entry,
@@ -25,7 +26,7 @@ const basis = g.linear();
 const fitting = (x: g.Data, y: g.Data, options: g.FitOptions = { basis }): Work => {
   return () => g.fit(x, y, options).coefficients;
 };
-const plainFit = ({ X, y }: Plane): Peer => yardstick("plain fit", fitting(X, y));
+const plainFit = ({ X, y }: Plane): Peer => baseline(yardstick("plain fit", fitting(X, y)));
 const numpy = (data: Plane): Peer => python("NumPy lstsq", data, "lstsq(X, y)[0]");
 const knots = (count: number): number[] => range(count).map((k) => (2 * k + 2) / (count + 1) - 1);
 const clamped = (count: number): Float64Array =>
@@ -77,7 +78,7 @@ const robust = (
       se(feols(${formula}, d, vcov = ${vcov}))`;
     return [
       () => g.fit(formula, data, { standardErrors }).standardErrors,
-      yardstick("classical errors", () => g.fit(formula, data).standardErrors),
+      baseline(yardstick("classical errors", () => g.fit(formula, data).standardErrors)),
       R("fixest feols", data, code),
     ];
   });
@@ -136,7 +137,7 @@ const absorbed = (
 const through = (name: string, sizes: string, way: Way): Case =>
   entry(name, sizes, async (draw) => {
     const data = plane(draw);
-    return [await way(data), js("plain fit", fitting(data.X, data.y))];
+    return [await way(data), baseline(js("plain fit", fitting(data.X, data.y)))];
   });
 
 const accumulator = (name: string, sizes: string, rows: number): Case =>
@@ -157,7 +158,10 @@ const formula = (text: string, sizes: string, bases: g.ScalarBasis): Case =>
     const data = { ...x, y };
     // The terms are in another order, so the answers are compared by their residuals.
     const asBases: Work = () => [g.fit(x, y, { basis: bases }).residualSumOfSquares];
-    return [() => [g.fit(text, data).residualSumOfSquares], js("the same as bases", asBases)];
+    return [
+      () => [g.fit(text, data).residualSumOfSquares],
+      baseline(js("the same as bases", asBases)),
+    ];
   });
 
 const [plain, levels] = [g.affine(), g.on("level", g.categorical())];
@@ -232,7 +236,7 @@ export const LINEAR: Case[] = [
     };
     return [
       () => g.fit("log(y) ~ log(a) + b", { a, b, y }).coefficients,
-      js("Math.log, then fit", () => g.fit({ a: logs(a), b }, logs(y)).coefficients),
+      baseline(js("Math.log, then fit", () => g.fit({ a: logs(a), b }, logs(y)).coefficients)),
       python(
         "NumPy lstsq",
         { a, b, y },
@@ -383,7 +387,7 @@ export const LINEAR: Case[] = [
         for (let k = 0; k < m; k++) data[k * n + i] = records[i][names[k]];
       return g.fit({ data, rows: n, cols: m, order: "column-major" }, y, { basis }).coefficients;
     };
-    return [fitting(records, y), js("copy to columns, then fit", copyAndFit)];
+    return [fitting(records, y), baseline(js("copy to columns, then fit", copyAndFit))];
   }),
   accumulator("one batch", "1000x4 1e6x2>0.5 1e6x16>0.5", 1e9),
   accumulator("batches of 1,000", "1e4x4 1e6x16", 1000),
@@ -400,7 +404,7 @@ export const LINEAR: Case[] = [
     ];
     return [
       async () => (await fitManyParallel(X, y, { basis, offsets, threads: 2 })).coefficients,
-      js("fitMany", () => g.fitMany(X, y, { basis, offsets }).coefficients),
+      baseline(js("fitMany", () => g.fitMany(X, y, { basis, offsets }).coefficients)),
     ];
   }),
 ];

@@ -12,6 +12,7 @@ export interface Standing {
   /** Of one call, from each turn. */
   seconds: number[];
   absent: boolean;
+  baseline?: boolean;
   megabytes?: number;
   /** How far a peer's answer agrees with ours, and whether that is too little. */
   digits?: number;
@@ -57,6 +58,7 @@ const runners = contenders.map((each, k) =>
 );
 const standings: Standing[] = contenders.map(({ name }, k) => ({
   name,
+  baseline: peers[k - 1]?.baseline,
   seconds: [],
   absent: !runners[k],
 }));

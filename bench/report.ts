@@ -13,6 +13,9 @@ export interface Row {
   /** Our speed over the peer's. If one of us was stopped, it is a bound. */
   ratio?: number;
   cells: string[];
+  /** Whether the peer is a simpler call of ours, and whether there is a goal beside it. */
+  baseline?: boolean;
+  aimed?: boolean;
   capped?: boolean;
   absent?: boolean;
   failed?: boolean;
@@ -62,7 +65,7 @@ export function rowsOf(
     const goal = k === 0 ? shape[2] : undefined;
     const repeated = [ours, peer].filter((who) => who.seconds.length > 1);
     const cells = [
-      ratio ? (stopped(ours) ? "< " : "") + short(ratio) : "",
+      ratio ? (stopped(ours) ? "< " : stopped(peer) ? "> " : "") + short(ratio) : "",
       [goal && short(goal), entry.aim].filter(Boolean).join(", "),
       time(ours),
       time(peer),
@@ -75,6 +78,8 @@ export function rowsOf(
       peer: peer.name,
       ratio,
       cells,
+      baseline: peer.baseline,
+      aimed: goal !== undefined,
       capped: stopped(ours),
       absent: peer.absent,
       failed: peer.disagrees,
@@ -94,30 +99,37 @@ export function markdown([header, ...rows]: string[][], left: number): Promise<s
 export const table = (rows: Row[]): Promise<string> =>
   markdown([HEADER, ...rows.map(({ name, size, peer, cells }) => [name, size, peer, ...cells])], 3);
 
-/** A line for each job and peer, in the order of the rows, with a dot for each size on a logarithmic axis. */
+/** For each job and size, the row of the fastest other tool. The rows come worst first. */
+const hardest = (rows: Row[]): Row[] =>
+  rows.filter(
+    (row) =>
+      row ===
+      rows.find(({ name, size, baseline }) => !baseline && name === row.name && size === row.size),
+  );
+
+/** A line for each job, worst first, with a dot for each size on a logarithmic axis. */
 export function chart(rows: Row[]): string {
-  const key = ({ name, peer }: Row): string => `${name} / ${peer}`;
-  const timed = rows.flatMap(({ ratio, ...row }) => (ratio ? [{ ...row, ratio }] : []));
-  const lines = [...new Set(timed.map(key))];
+  const timed = hardest(rows).flatMap(({ ratio, ...row }) => (ratio ? [{ ...row, ratio }] : []));
+  const lines = [...new Set(timed.map(({ name }) => name))];
   const x = (ratio: number): number =>
-    Math.round(650 + 90 * Math.log10(Math.min(100, Math.max(1e-3, ratio))));
+    Math.round(450 + 190 * Math.log10(Math.min(100, Math.max(0.1, ratio))));
   const y = (line: number): number => 56 + 16 * line;
   const size = `width="860" height="${y(lines.length)}"`;
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" ${size} font-family="sans-serif" font-size="12">`,
     `<rect ${size} fill="white"/>`,
-    `<text x="${x(1e-3)}" y="16" font-weight="bold">Times the peer's speed, at each size. A ring is an upper bound.</text>`,
-    ...[0.001, 0.01, 0.1, 1, 10, 100].flatMap((tick) => [
+    `<text x="${x(0.1)}" y="16" font-weight="bold">Times the speed of the fastest other tool, at each size. A ring is an upper bound.</text>`,
+    ...[0.1, 0.3, 1, 3, 10, 30, 100].flatMap((tick) => [
       `<path d="M${x(tick)} 44V${y(lines.length) - 8}" stroke="${tick === 1 ? "#333" : "#ddd"}"/>`,
       `<text x="${x(tick)}" y="38" text-anchor="middle">${tick}</text>`,
     ]),
     ...lines.flatMap((line, k) => [
-      `<path d="M${x(1e-3)} ${y(k)}H${x(100)}" stroke="#eee"/>`,
-      `<text x="${x(1e-3) - 12}" y="${y(k) + 4}" text-anchor="end">${line}</text>`,
+      `<path d="M${x(0.1)} ${y(k)}H${x(100)}" stroke="#eee"/>`,
+      `<text x="${x(0.1) - 12}" y="${y(k) + 4}" text-anchor="end">${line}</text>`,
     ]),
     ...timed.map((row) => {
       const colour = row.ratio < 1 ? "#c2410c" : "#0b6bcb";
-      return `<circle cx="${x(row.ratio)}" cy="${y(lines.indexOf(key(row)))}" r="4" stroke="${colour}" fill="${row.capped ? "white" : colour}"/>`;
+      return `<circle cx="${x(row.ratio)}" cy="${y(lines.indexOf(row.name))}" r="4" stroke="${colour}" fill="${row.capped ? "white" : colour}"/>`;
     }),
     "</svg>\n",
   ].join("\n");
@@ -138,10 +150,12 @@ export async function rewriteDocs(rows: Row[], machine: string): Promise<void> {
   const dense = rows
     .filter(({ name }) => name === "dense")
     .sort((a, b) => a.peer.localeCompare(b.peer));
+  const shown = [...hardest(rows), ...rows.filter(({ aimed, baseline }) => aimed && !baseline)];
   const parts = {
     machine,
     dense: await table(dense),
-    rest: await table(rows.filter((row) => !dense.includes(row))),
+    rest: await table(rows.filter((row) => shown.includes(row) && !dense.includes(row))),
+    baselines: await table(rows.filter(({ baseline }) => baseline)),
     bundle: `A bundle of \`fit\` alone, minified by esbuild, is ${full} kB gzipped, or ${lean} kB from \`gramfit/lean\`.`,
   };
   let text = readFileSync(filepath, "utf8");

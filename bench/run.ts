@@ -2,7 +2,7 @@
 
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { InvalidArgumentError, Option, program } from "commander";
@@ -30,20 +30,17 @@ program
   )
   .option("--seed <n>", "vary the shapes and the data", count)
   .option("--rounds <n>", "timed turns for each contender", count, 5)
-  .option("--cap <seconds>", "stop a row when one turn takes longer", count, 10)
+  .option("--cap <seconds>", "stop a row when one turn takes longer", count, 30)
   .option("--megabytes <n>", "the size of the command's large files, in place of 40", count)
   .option("--chromium", "run the JavaScript in a page, and leave out the command")
   .option("--chart <file>", "write the ratios as SVG")
   .addOption(
-    new Option("--docs", "rewrite the tables and the chart of docs/performance.md").conflicts([
-      "seed",
+    new Option("--docs", "rewrite the tables and the chart of docs/performance.md").conflicts(
       "chromium",
-    ]),
+    ),
   )
   .parse();
 const { seed = 0, rounds, cap, megabytes, chromium = false, ...output } = program.opts();
-if (output.docs && program.args.length > 0)
-  program.error("--docs needs every row, so it takes no filter");
 
 function sizesOf({ sizes, unit }: Case): Size[] {
   return sizes.map(([n, m, goal], k) =>
@@ -96,20 +93,33 @@ const wanted = (text: string): boolean =>
   program.args.length === 0 ||
   program.args.some((filter) => simplify(text).includes(simplify(filter)));
 
-const rows: Row[] = [];
-for (const entry of chromium ? CASES : [...CASES, ...COMMANDS]) {
-  for (const nominal of sizesOf(entry)) {
-    if (!wanted(`${entry.name} ${label(entry, nominal)}`)) continue;
-    const size = vary(nominal);
-    console.error(`${entry.name} ${label(entry, size)}`);
-    rows.push(...rowsOf(entry, size, await race({ name: entry.name, size, seed }), cap));
-  }
+// A run for the docs is saved job by job, so that one that failed or was cut short can be made good with a filter.
+const saved = `build/bench-${seed}.json`;
+const record: Record<string, Row[]> =
+  output.docs && program.args.length > 0 && existsSync(saved)
+    ? JSON.parse(readFileSync(saved, "utf8"))
+    : {};
+const jobs = (chromium ? CASES : [...CASES, ...COMMANDS]).flatMap((entry) =>
+  sizesOf(entry).map((nominal) => ({
+    entry,
+    nominal,
+    key: `${entry.name} ${label(entry, nominal)}`,
+  })),
+);
+const chosen = jobs.filter(({ key }) => wanted(key));
+if (chosen.length === 0) program.error(`No row matches ${program.args.join(" or ")}`);
+for (const [k, { entry, nominal, key }] of chosen.entries()) {
+  const size = vary(nominal);
+  console.error(`${k + 1}/${chosen.length} ${key}${seed ? `, as ${label(entry, size)}` : ""}`);
+  record[key] = rowsOf(entry, size, await race({ name: entry.name, size, seed }), cap);
+  if (output.docs) writeFileSync(saved, JSON.stringify(record));
 }
-if (rows.length === 0) program.error(`No row matches ${program.args.join(" or ")}`);
-rows.sort((a, b) => (a.ratio ?? Number.MAX_VALUE) - (b.ratio ?? Number.MAX_VALUE));
+const rows = jobs
+  .flatMap(({ key }) => record[key] ?? [])
+  .sort((a, b) => (a.ratio ?? Number.MAX_VALUE) - (b.ratio ?? Number.MAX_VALUE));
 
 const runtime = chromium ? "Chromium" : `Node ${process.versions.node}, the ${kernelBuild()} build`;
-const machine = `${cpus()[0].model}, ${cpus().length} cores, ${runtime}.`;
+const machine = `${cpus()[0].model}, ${cpus().length} cores, ${runtime}, seed ${seed}, ${rounds} rounds.`;
 console.log(`\n${machine}\n\n${await table(rows)}`);
 const [absent, failed] = [rows.some((row) => row.absent), rows.filter((row) => row.failed)];
 if (absent)
@@ -120,4 +130,8 @@ if (failed.length > 0)
   program.error(`Failed: ${failed.map((row) => `${row.name} ${row.size}`).join("; ")}`);
 if (output.chart) writeFileSync(output.chart, chart(rows));
 if (output.docs && absent) program.error("--docs needs every peer");
-if (output.docs) await rewriteDocs(rows, machine);
+if (output.docs) {
+  const missing = jobs.filter(({ key }) => !record[key]).map(({ key }) => `"${key}"`);
+  if (missing.length > 0) program.error(`--docs still needs ${missing.join(" ")}`);
+  await rewriteDocs(rows, machine);
+}
