@@ -17,6 +17,11 @@ export class NumericalError extends Error {
 /** @internal Too few rows carry weight. To the caller it is a `RangeError` like any other. */
 export class NoObservations extends RangeError {}
 
+/** @internal Whether an error says only that these rows have no fit, so that other rows may still be tried. */
+export function meansNoFit(error: unknown): error is NumericalError | NoObservations {
+  return error instanceof NumericalError || error instanceof NoObservations;
+}
+
 /** A worker's failure, as opposed to a fault in the data that it was given. */
 export class WorkerError extends Error {
   override readonly name = "WorkerError";

@@ -115,6 +115,18 @@ export function* relay<T>(task: Task<T>, answer: (request: Request) => Task<Resu
   }
 }
 
+/** Runs a task on the rows as a stage leaves them. The stage's own state is dropped. */
+export function staged<Args, T>(stage: Pass<Args, unknown>, own: Args, task: Task<T>): Task<T> {
+  return relay(task, function* ({ pass, args, reading }) {
+    const { state, counts } = yield* ask(
+      inTurn(stage, pass),
+      { ...(args as object), ...own },
+      reading,
+    );
+    return { state: state[1], counts };
+  });
+}
+
 /** Makes one pass over rows in memory. */
 export function runPass<Args, State>(
   { pass, args, reading }: Request<Args, State>,

@@ -32,6 +32,23 @@ const RAY_ROUNDING = 2 ** -40;
 /** Apart from the noise that jitters a row, which decides its side. */
 const priorityOf = (id: number): number => noise(~id - 1);
 
+/** Returns a function that lists row i of the tile, if its excess or its drift along the ray is more than rounding. */
+function offering(
+  list: Shortlist,
+  { sizes, ray }: Candidate,
+): (i: number, excess: number, drift: number, side: number) => void {
+  const raySizes = ray?.map(Math.abs);
+  return (i, excess, drift, side) => {
+    const priority = priorityOf(list.first + i);
+    if (priority >= list.cutoff) return;
+    if (
+      excess > ROUNDING * (Math.abs(heap[(list.y >>> 3) + i]) + list.size(i, sizes)) ||
+      (raySizes && drift > RAY_ROUNDING * list.size(i, raySizes))
+    )
+      list.add(i, priority, side);
+  };
+}
+
 function mergeLists(first: Listed, second: Listed, capacity: number): Listed {
   const all = joinListed(first, second);
   const { records, width } = all;
@@ -53,18 +70,18 @@ export const crossedRowsPass: Pass<SideChecking, Checked> = {
 
   start(reader, args) {
     const { τ, guide, slack } = args;
-    const { x, sizes, ray } = args.candidate;
+    const { x, ray } = args.candidate;
     const { jitter } = guide;
     const list = new Shortlist(reader, args);
     const products = [guide.working, x, ...(ray ? [ray] : [])].map((own) => list.product(own));
-    const raySizes = ray?.map(Math.abs);
+    const offer = offering(list, args.candidate);
     let objective = 0;
     return {
       visit(rows) {
         list.load(rows);
         const [guided, fitted, along] = products.map((product) => product() >>> 3);
         const [y, w] = [list.y >>> 3, list.weights >>> 3];
-        const { first, cutoff } = list;
+        const { first } = list;
         const memory = heap;
         let sum = 0;
         for (let i = 0; i < rows; i++) {
@@ -73,15 +90,8 @@ export const crossedRowsPass: Pass<SideChecking, Checked> = {
           const r = memory[y + i] - memory[fitted + i];
           sum += memory[w + i] * r * (τ - Number(r < 0));
           const excess = -side * r - slack;
-          const drift = raySizes ? side * memory[along + i] : 0;
-          if (!(excess > 0 || drift > 0)) continue;
-          const priority = priorityOf(first + i);
-          if (priority >= cutoff) continue;
-          if (
-            excess > ROUNDING * (Math.abs(memory[y + i]) + list.size(i, sizes)) ||
-            (raySizes && drift > RAY_ROUNDING * list.size(i, raySizes))
-          )
-            list.add(i, priority, side);
+          const drift = ray ? side * memory[along + i] : 0;
+          if (excess > 0 || drift > 0) offer(i, excess, drift, side);
         }
         objective += sum;
       },
@@ -100,29 +110,21 @@ export const outlyingRowsPass: Pass<Checking, Listed> = {
   name: "outlying rows",
 
   start(reader, args) {
-    const { x, sizes, ray } = args.candidate;
+    const { x, ray } = args.candidate;
     const bound = x[reader.design.unknowns];
     const list = new Shortlist(reader, args);
     const products = [x, ...(ray ? [ray] : [])].map((own) => list.product(own));
-    const raySizes = ray?.map(Math.abs);
+    const offer = offering(list, args.candidate);
     return {
       visit(rows) {
         list.load(rows);
         const [fitted, along] = products.map((product) => product() >>> 3);
         const [y, w] = [list.y >>> 3, list.weights >>> 3];
-        const { first, cutoff } = list;
         const memory = heap;
         for (let i = 0; i < rows; i++) {
           const excess = Math.abs(memory[y + i] - memory[fitted + i]) - bound / memory[w + i];
-          const drift = raySizes ? Math.abs(memory[along + i]) : 0;
-          if (!(excess > 0 || drift > 0)) continue;
-          const priority = priorityOf(first + i);
-          if (priority >= cutoff) continue;
-          if (
-            excess > ROUNDING * (Math.abs(memory[y + i]) + list.size(i, sizes)) ||
-            (raySizes && drift > RAY_ROUNDING * list.size(i, raySizes))
-          )
-            list.add(i, priority, 1);
+          const drift = ray ? Math.abs(memory[along + i]) : 0;
+          if (excess > 0 || drift > 0) offer(i, excess, drift, 1);
         }
       },
       finish: () => list.finish(),

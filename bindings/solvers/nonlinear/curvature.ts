@@ -4,7 +4,7 @@
 
 import { type Iterate, iterateAt, refreshed } from "./iterate.js";
 import { isInside, type Point, type Problem, pull, type Search, zeros } from "./point.js";
-import { solveLower, solveUpper } from "./step.js";
+import { backSubstitute, forwardSubstitute } from "./triangle.js";
 
 /** The least length of a probe, as a share of the residual. */
 const PROBE = 1e-6;
@@ -32,12 +32,12 @@ export class Chart {
     const g = zeros(free.length);
     for (let k = 0; k < g.length; k++)
       g[k] = pull(point, free[k]) * (point.norms[free[k]] / norms[free[k]]);
-    return solveLower(this.triangle, g);
+    return forwardSubstitute(this.triangle, g);
   }
 
   moved(from: readonly number[], z: readonly number[], times = 1): number[] {
     const { free, norms } = this;
-    const [s, to] = [solveUpper(this.triangle, z.slice()), from.slice()];
+    const [s, to] = [backSubstitute(this.triangle, z.slice()), from.slice()];
     for (let k = 0; k < s.length; k++) to[free[k]] += (times * s[k]) / norms[free[k]];
     return to;
   }
@@ -74,24 +74,6 @@ export function* hessianAt(
     for (let i = 0; i <= j; i++) hessian[i * (k + 1) + j] = (ends[1][i] - ends[0][i]) / width;
   }
   return hessian;
-}
-
-/** Cholesky's method in place. If the matrix is not definite, it returns a direction in which it is not. */
-export function cholesky(a: number[], k: number): number[] | null {
-  for (let j = 0; j < k; j++) {
-    for (let i = 0; i <= j; i++) {
-      let sum = a[i * (k + 1) + j];
-      for (let l = 0; l < i; l++) sum -= a[l * (k + 1) + i] * a[l * (k + 1) + j];
-      if (i === j && !(sum > 0)) {
-        for (let l = j; l < k; l++) a[l * (k + 2)] = 1;
-        const axis = zeros(k);
-        axis[j] = 1;
-        return solveUpper(a, axis);
-      }
-      a[i * (k + 1) + j] = i < j ? sum / a[i * (k + 2)] : Math.sqrt(sum);
-    }
-  }
-  return null;
 }
 
 /** A better iterate along a direction in which the sum of squares curves down, or else the same. */

@@ -1,6 +1,6 @@
 // Nonlinear fits on this thread.
 
-import { NoObservations, NumericalError } from "../../core/errors.js";
+import { meansNoFit } from "../../core/errors.js";
 import { tabulate } from "../../core/numbers.js";
 import { scoped } from "../../core/workspace.js";
 import type { Batch } from "../../data/batch.js";
@@ -49,7 +49,7 @@ export function fitCurves(
       try {
         return fit([offsets[g], offsets[g + 1]]);
       } catch (error) {
-        if (error instanceof NumericalError || error instanceof NoObservations) return error;
+        if (meansNoFit(error)) return error;
         throw error;
       }
     });

@@ -2,10 +2,10 @@
 // length of the next. Gauss and Newton's leave out the term Σ r·∇²f of the Hessian, and so converge only
 // linearly, or not at all if the residual is large. Newton's have it, and it proves the point a minimum.
 
-import { Chart, cholesky, hessianAt, leaveSaddle, lengthOf } from "./curvature.js";
+import { Chart, hessianAt, leaveSaddle, lengthOf } from "./curvature.js";
 import { type Iterate, iterateAt } from "./iterate.js";
 import { isInside, type Minimum, type Point, type Problem, type Search } from "./point.js";
-import { solveLower, solveUpper } from "./step.js";
+import { backSubstitute, cholesky, forwardSubstitute } from "./triangle.js";
 
 /** What may be left of the fitted values' error, as a share of the residual. */
 const TOLERANCE = 5e-12;
@@ -101,7 +101,7 @@ function newtonStep(
   problem: Problem,
 ): { parameters: readonly number[]; size: number } {
   const g = chart.gradient(point);
-  const z = hessian ? solveUpper(hessian, solveLower(hessian, g)) : g;
+  const z = hessian ? backSubstitute(hessian, forwardSubstitute(hessian, g)) : g;
   const parameters = chart.moved(point.parameters, z);
   return isInside(parameters, problem)
     ? { parameters, size: lengthOf(z) }

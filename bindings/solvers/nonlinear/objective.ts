@@ -1,7 +1,7 @@
 // Answers a search with the points of some rows.
 
 import { gramError, PROMISE } from "../../core/error-model.js";
-import { exponentOf } from "../../core/numbers.js";
+import { clamp, exponentOf } from "../../core/numbers.js";
 import type { Place } from "../../design/curves/curve.js";
 import type { Method } from "../../linalg/factor.js";
 import { makeFactor } from "../../linalg/make-factor.js";
@@ -13,7 +13,7 @@ import { describingFactorPass } from "../../passes/outputs.js";
 import { type Point, pointOf, type Search, zeros } from "./point.js";
 import type { Resident } from "./resident.js";
 import type { Rows } from "./rows.js";
-import { solveUpper } from "./step.js";
+import { inverseColumn } from "./triangle.js";
 
 /** A column is rescaled once its norm is so many powers of two from 1, long before its square could overflow. */
 const MAX_EXPONENT = 100;
@@ -25,14 +25,11 @@ const HEADROOM = 300;
  * Whether Cholesky's method, at a third of the cost, factors J to as many digits as are reported, and leaves
  * enough of r for its subtraction. The steps correct their own errors in any case.
  */
-export function isEasy({ factor, norms, rest, squares }: Point): boolean {
+export function suitsCholesky({ factor, norms, rest, squares }: Point): boolean {
   const p = norms.length;
   let inverseSquares = 0;
-  for (let j = 0; j < p; j++) {
-    const axis = zeros(p);
-    axis[j] = 1;
-    for (const entry of solveUpper(factor, axis)) inverseSquares += entry * entry;
-  }
+  for (let j = 0; j < p; j++)
+    for (const entry of inverseColumn(factor, p, j)) inverseSquares += entry * entry;
   return gramError(true, Math.sqrt(inverseSquares)) <= PROMISE && rest >= squares / 64;
 }
 
@@ -88,7 +85,7 @@ export class Objective {
 
   /** Readies a column for a norm of 2 to some power, in working units of y. */
   private rescale(k: number, power: number): void {
-    const exponent = Math.max(-1000, Math.min(1000, power + this.rows.yExponent));
+    const exponent = clamp(power + this.rows.yExponent, 1000);
     if (Math.abs(exponent - this.exponents[k]) > MAX_EXPONENT) this.exponents[k] = exponent;
   }
 
@@ -108,7 +105,7 @@ export class Objective {
       typeof r === "number"
         ? null
         : pointOf(parameters, r.data, 0, r.width, Math.max(r.residualGram(0, 0), 0), exponents);
-    this.method = point && isEasy(point) ? "cholesky" : "qr";
+    this.method = point && suitsCholesky(point) ? "cholesky" : "qr";
     return method === "cholesky" && this.method === "qr"
       ? yield* this.at(parameters)
       : this.noted(point);

@@ -1,6 +1,6 @@
 // A minimum as the linear fit that it is on its own tangent, so that all inference serves it.
 
-import { exponentOf, tabulate, timesPowerOfTwo } from "../../core/numbers.js";
+import { clamp, exponentOf, tabulate, timesPowerOfTwo } from "../../core/numbers.js";
 import { domainOf } from "../../design/counts.js";
 import type { Place } from "../../design/curves/curve.js";
 import { QrFactor } from "../../linalg/qr-factor.js";
@@ -8,8 +8,7 @@ import type { Solution } from "../linear/report.js";
 import type { Deferred } from "../small/solution.js";
 import type { Found } from "./attempts.js";
 import type { Rows } from "./rows.js";
-import { zeros } from "./point.js";
-import { solveUpper } from "./step.js";
+import { inverseColumn } from "./triangle.js";
 
 /** Most fits of a group are only listed, so the whole solution is made on demand. It holds no data. */
 export class CurveSolution {
@@ -22,11 +21,7 @@ export class CurveSolution {
   /** The columns of R⁻¹, for the free columns of J at unit length. */
   private inverse(): number[][] {
     const { free, triangle } = this.found;
-    return free.map((_, j) => {
-      const axis = zeros(free.length);
-      axis[j] = 1;
-      return solveUpper(triangle, axis);
-    });
+    return free.map((_, j) => inverseColumn(triangle, free.length, j));
   }
 
   /** Each parameter's standard error, if the residuals' deviation in working units were 1. NaN unless it is free. */
@@ -88,9 +83,7 @@ export class CurveSolution {
     const deviations = this.deviations(inverse);
     const listed = this.listed(deviations);
 
-    const powers = norms.map((norm) =>
-      Math.max(-1000, Math.min(1000, exponentOf(norm) + yExponent)),
-    );
+    const powers = norms.map((norm) => clamp(exponentOf(norm) + yExponent, 1000));
     const covarianceFactor = new Float64Array(p * p);
     inverse.forEach((column, i) =>
       free.forEach((j, k) => {

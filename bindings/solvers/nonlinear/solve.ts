@@ -1,6 +1,6 @@
 // The whole of a nonlinear fit.
 
-import { count, NoObservations, NumericalError } from "../../core/errors.js";
+import { count, meansNoFit, NoObservations } from "../../core/errors.js";
 import { tabulate } from "../../core/numbers.js";
 import { scopedSteps } from "../../core/workspace.js";
 import type { RowCounts } from "../../design/counts.js";
@@ -14,7 +14,7 @@ import { checkObserved } from "../linear/reduction.js";
 import type { Solution } from "../linear/report.js";
 import { withErrors } from "../linear/standard-errors.js";
 import { Attempts, type Plan } from "./attempts.js";
-import { isEasy, Objective } from "./objective.js";
+import { Objective, suitsCholesky } from "./objective.js";
 import { CurveSolution } from "./report.js";
 import type { Resident } from "./resident.js";
 import { curveOf, Rows } from "./rows.js";
@@ -41,7 +41,7 @@ function* finish(
 ): Task<CurveSolution | null> {
   const { parameters, box, free, point } = pilot.found;
   const objective = new Objective(pilot.rows.enlarged(n / some.spanned));
-  if (isEasy(point)) objective.method = "cholesky";
+  if (suitsCholesky(point)) objective.method = "cholesky";
   const attempts = new Attempts(objective, plan, () => some);
   const most = Math.min(MAX_FINAL_STEPS, plan.maxIterations);
   const end = yield* attempts.from(parameters, box, plan.linear, free.length, most);
@@ -72,7 +72,7 @@ function pilot(design: Design, some: Sample, plan: Plan): CurveSolution | null {
   try {
     return runOn(design, batchOf(some), minimise(design, some.y[0].length, quiet, false));
   } catch (error) {
-    if (error instanceof NumericalError || error instanceof NoObservations) return null;
+    if (meansNoFit(error)) return null;
     throw error;
   }
 }

@@ -2,6 +2,7 @@
 // columns of unit length, so none depends on the units of a parameter.
 
 import { type Point, type Problem, pull, zeros } from "./point.js";
+import { backSubstitute, forwardSubstitute } from "./triangle.js";
 
 export interface Step {
   /** Where it leads. */
@@ -35,26 +36,6 @@ function rotateInto(t: number[], k: number, row: number[], first: number): void 
       row[i] = c * row[i] - s * above;
     }
   }
-}
-
-/** x ← T⁻¹x, where the rows of T are one longer than x. */
-export function solveUpper(t: readonly number[], x: number[]): number[] {
-  for (let k = x.length, j = k - 1; j >= 0; j--) {
-    let sum = x[j];
-    for (let i = j + 1; i < k; i++) sum -= t[j * (k + 1) + i] * x[i];
-    x[j] = sum / t[j * (k + 2)];
-  }
-  return x;
-}
-
-/** x ← T⁻ᵀx, likewise. */
-export function solveLower(t: readonly number[], x: number[]): number[] {
-  for (let k = x.length, j = 0; j < k; j++) {
-    let sum = x[j];
-    for (let i = 0; i < j; i++) sum -= t[i * (k + 1) + j] * x[i];
-    x[j] = sum / t[j * (k + 2)];
-  }
-  return x;
 }
 
 /** Row i of R times a vector. */
@@ -136,7 +117,7 @@ export function stepFrom(
       continue;
     }
 
-    solveUpper(triangle, x);
+    backSubstitute(triangle, x);
     let share = 1;
     let bound = 0;
     for (let j = 0; j < k; j++) {
@@ -198,7 +179,7 @@ export function stepWithin(
     else high = λ;
     const { parameters, free, triangle } = step;
     const direction = free.map((j) => (relative[j] * d[j] * (parameters[j] - from[j])) / length);
-    const slope = solveLower(triangle, direction).reduce((sum, own) => sum + own * own, 0);
+    const slope = forwardSubstitute(triangle, direction).reduce((sum, own) => sum + own * own, 0);
     λ += (length / radius - 1) / slope;
     if (!(λ > low && λ < high) || tries > 8)
       λ = high < Infinity ? Math.max(Math.sqrt(low * high), high / 1000) : 100 * low || 1e-6;

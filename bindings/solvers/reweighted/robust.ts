@@ -108,9 +108,8 @@ export class Estimation {
     scale: number,
     isEnough: (length: number, left: number) => boolean,
     damping = 1,
-    k = this.k,
   ): Task<Step> {
-    const { newton, rules } = this;
+    const { newton, rules, k } = this;
     if (!this.hasResponses) return (yield* descend(this, estimate, [scale, k], isEnough)).step;
     const first = yield* newton.step(newton.stage(estimate, rules.step, [scale, k, damping]));
     if (!first) throw noConvergence("its first step, which overflows");

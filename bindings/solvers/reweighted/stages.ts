@@ -1,7 +1,15 @@
 // Ways to run any task on other rows than the caller's: reweighted ones, or a sample.
 
 import { NumericalError } from "../../core/errors.js";
-import { ask, inTurn, type Pass, relay, type Result, type Task } from "../../passes/pass.js";
+import {
+  ask,
+  inTurn,
+  type Pass,
+  relay,
+  type Result,
+  staged,
+  type Task,
+} from "../../passes/pass.js";
 import { type Reweighting, reweightingPass } from "../../passes/reweighting.js";
 import type { Reading, Span } from "../../passes/tiles/reader.js";
 import { firstFault, sample } from "../linear/sampling.js";
@@ -17,10 +25,7 @@ export function askReweighted<Args, State>(
 }
 
 export function reweighted<T>(stage: Reweighting, task: Task<T>): Task<T> {
-  return relay(task, function* ({ pass, args, reading }) {
-    const { state, counts } = yield* askReweighted(stage, pass, args, reading);
-    return { state: state[1], counts };
-  });
+  return staged(reweightingPass, stage, task);
 }
 
 export function* sumsUnder(stage: Reweighting): Task<Float64Array> {

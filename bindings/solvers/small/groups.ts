@@ -1,7 +1,7 @@
 // A fit for each range of rows. Neighbouring groups go to the kernel together, and share one working basis
 // if their terms are the same functions. What it declines is tried alone, and then by the general solver.
 
-import { NoObservations, NumericalError } from "../../core/errors.js";
+import { meansNoFit } from "../../core/errors.js";
 import { RANK_TOLERANCE } from "../../core/limits.js";
 import { ERROR_ESTIMATE, PLAIN, recordLength, SmallProblem } from "../../core/small.js";
 import { heap, scoped } from "../../core/workspace.js";
@@ -158,7 +158,7 @@ export function fitRange(
       ),
     );
   } catch (error) {
-    if (error instanceof NumericalError || error instanceof NoObservations) return null;
+    if (meansNoFit(error)) return null;
     throw error;
   }
 }

@@ -21,7 +21,7 @@ import {
   generateRows,
   type Minimum,
   type Relaxation,
-  sampleOf,
+  sampledReading,
   type Subject,
 } from "./generation.js";
 import { solveProgram, type Vertex } from "./simplex.js";
@@ -57,7 +57,7 @@ function* minimiseOver(subject: Subject, τ: number, rows: number): Task<Outcome
   const { preconditioner, aliased } = subject;
   const m = preconditioner.design.unknowns;
   const whole = rows === subject.rows;
-  const reading: Reading = whole ? {} : sampleOf(subject.rows, rows);
+  const reading: Reading = whole ? {} : sampledReading(subject.rows, rows);
   const size = balancedSize(rows, m, τ);
   const pilot = rows < 3 * size ? null : yield* minimiseOver(subject, τ, size);
   const guide: Guide = {

@@ -34,7 +34,7 @@ export interface Minimum {
 /** Neighbouring rows are cheap to read together, but may be alike. */
 const RUN_ROWS = 8;
 
-export const sampleOf = (rows: number, size: number): Reading => ({
+export const sampledReading = (rows: number, size: number): Reading => ({
   spans: sample(rows, size, Math.ceil(size / RUN_ROWS)),
 });
 

@@ -19,7 +19,7 @@ import {
   generateRows,
   type Minimum,
   type Relaxation,
-  sampleOf,
+  sampledReading,
   type Subject,
 } from "./generation.js";
 import { solveProgram } from "./simplex.js";
@@ -31,7 +31,11 @@ export function* minimiseLargest({ preconditioner, rows, aliased }: Subject): Ta
   const direct = rows < 4 * size;
   const guide = { working: new Float64Array(m), jitter: 0 };
   const listing = { preconditioner, τ: 1, guide, capacity: Infinity, radius: Infinity };
-  const { state: first } = yield* ask(nearestRowsPass, listing, direct ? {} : sampleOf(rows, size));
+  const { state: first } = yield* ask(
+    nearestRowsPass,
+    listing,
+    direct ? {} : sampledReading(rows, size),
+  );
   // A sample numbers its rows apart from the whole.
   for (let at = 0; at < first.records.length; at += recordLength(first.width))
     first.records[at + ID] = -1;

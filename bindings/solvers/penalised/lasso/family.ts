@@ -6,7 +6,7 @@ import { norm, timesPowerOfTwo } from "../../../core/numbers.js";
 import { scoped } from "../../../core/workspace.js";
 import { define } from "../../../design/formula/define.js";
 import { holdOutPass, sumsAlongPass } from "../../../passes/held-out.js";
-import { ask, inTurn, relay, type Task } from "../../../passes/pass.js";
+import { ask, staged, type Task } from "../../../passes/pass.js";
 import type { Reduction, Strategy } from "../../linear/reduction.js";
 import type { Solution } from "../../linear/report.js";
 import { restated } from "../../reweighted/conclude.js";
@@ -120,17 +120,7 @@ export class PenalisedLikelihood implements Proximal {
     for (const [fold, { training, heldOut }] of folds.entries()) {
       const own = new PenalisedLikelihood(likelihood, prepared, strategy, plainModel, training);
       const held = { folds: folds.length, fold, before: 0 };
-      const along = yield* relay(
-        own.followWithout(fold, training, lambdas),
-        function* ({ pass, args, reading }) {
-          const result = yield* ask(
-            inTurn(holdOutPass, pass),
-            { ...(args as object), ...held },
-            reading,
-          );
-          return { ...result, state: result.state[1] };
-        },
-      );
+      const along = yield* staged(holdOutPass, held, own.followWithout(fold, training, lambdas));
       const scoring = { ...held, reference: preconditioner, estimates: along, rule: { sums } };
       const { state } = yield* ask(sumsAlongPass, scoring);
       // A fit that gives some held-out row no valid mean is as bad as can be.

@@ -4,7 +4,7 @@
 
 import type { Design } from "../../../design/design.js";
 import { type Fence, mallowsPass } from "../../../passes/mallows.js";
-import { ask, inTurn, relay, type Task } from "../../../passes/pass.js";
+import { staged, type Task } from "../../../passes/pass.js";
 import type { Estimation } from "../robust.js";
 
 /** A fence lies this many median distances from the median: two deviations, for a normal input. */
@@ -41,10 +41,5 @@ function* approach(fit: Estimation): Task<Float64Array> {
 }
 
 export function boundedStart(fit: Estimation): Task<Float64Array> {
-  const fences = fencesOf(fit);
-  return relay(approach(fit), function* ({ pass, args, reading }) {
-    const both = inTurn(mallowsPass, pass);
-    const { state, counts } = yield* ask(both, { ...(args as object), fences }, reading);
-    return { state: state[1], counts };
-  });
+  return staged(mallowsPass, { fences: fencesOf(fit) }, approach(fit));
 }
