@@ -9,7 +9,7 @@ import { absorbing } from "../design/bases/absorbing.js";
 import { namesOf } from "../design/design.js";
 import { Reader } from "../passes/tiles/reader.js";
 import { fitAbsorbed } from "../solvers/absorbed/solve.js";
-import type { Solution } from "../solvers/linear/report.js";
+import type { Solution } from "../solvers/linear/solution.js";
 import { constraining } from "./constraints.js";
 import type { By } from "./grouping.js";
 import { type Defaults, pose, readArguments } from "./options.js";

@@ -1,4 +1,4 @@
-import { checkLevel, checkOptions } from "../core/checks.js";
+import { checkFinite, checkLevel, checkOptions } from "../core/checks.js";
 import { count } from "../core/errors.js";
 import { tabulate } from "../core/numbers.js";
 import { isList } from "../data/table.js";
@@ -6,8 +6,8 @@ import { freedomOf } from "../inference/combinations.js";
 import { contrastsOf } from "../inference/contrast.js";
 import { criticalT, fTail, tTails } from "../inference/distributions.js";
 import type { Statistic } from "../inference/statistic.js";
-import { checkFinite, readFactors } from "../solvers/linear/combination.js";
-import { checkSharedFactor, isPenalised } from "../solvers/linear/report.js";
+import { readFactors } from "../solvers/linear/combination.js";
+import { checkSharedFactor, isPenalised } from "../solvers/linear/solution.js";
 import { Fit, type Unstated } from "./result.js";
 
 /** A factor for some terms by name, or for each in order. */

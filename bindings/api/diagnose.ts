@@ -11,7 +11,7 @@ import { diagnoseUnderCriterion } from "../inference/criterion-diagnostics.js";
 import { diagnoseRows, type Diagnostics } from "../inference/diagnostics.js";
 import { refuseAbsorbed } from "../inference/effects.js";
 import type { Statistic } from "../inference/statistic.js";
-import { checkSharedFactor, type Solution } from "../solvers/linear/report.js";
+import { checkSharedFactor, type Solution } from "../solvers/linear/solution.js";
 import { withOffset } from "./criteria.js";
 import { readWith } from "./formula.js";
 import type { FormulaOptions, WeightOptions } from "./options.js";

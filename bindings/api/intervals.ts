@@ -5,7 +5,7 @@ import type { Column, NewRows } from "../data/types.js";
 import { refuseAbsorbed } from "../inference/effects.js";
 import { type Intervals, intervalsAt, throughLink } from "../inference/intervals.js";
 import { readNewRows, readScale } from "../inference/predict.js";
-import { checkSharedFactor } from "../solvers/linear/report.js";
+import { checkSharedFactor } from "../solvers/linear/solution.js";
 import { Fit } from "./result.js";
 
 export interface IntervalOptions {

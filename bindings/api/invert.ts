@@ -10,7 +10,7 @@ import { refuseAbsorbed } from "../inference/effects.js";
 import { type Inversion, invertModel } from "../inference/inversion/invert.js";
 import { UnivariateModel } from "../inference/inversion/model.js";
 import { predictorsOf } from "../inference/predict.js";
-import { checkSharedFactor, type Solution } from "../solvers/linear/report.js";
+import { checkSharedFactor, type Solution } from "../solvers/linear/solution.js";
 import { type OutputOption, readOutput } from "./output.js";
 import { Fit } from "./result.js";
 

@@ -8,7 +8,7 @@ import { predict, predictorsOf, readScale } from "../inference/predict.js";
 import { asStatistic, type Statistic } from "../inference/statistic.js";
 import { saveSolution } from "../runtime/storage/fit.js";
 import type { FactorEffects } from "../solvers/absorbed/absorbed.js";
-import { checkSharedFactor, type Solution } from "../solvers/linear/report.js";
+import { checkSharedFactor, type Solution } from "../solvers/linear/solution.js";
 import type { PenaltyPath } from "../solvers/penalised/penalty.js";
 import { type Estimates, rankOf, type SmallSolution } from "../solvers/small/solution.js";
 

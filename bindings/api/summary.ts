@@ -7,7 +7,7 @@ import { overallF, testedCount } from "../inference/overall-test.js";
 import { asStatistic, type Statistic } from "../inference/statistic.js";
 import { formatSummary, type SummaryFields } from "../inference/summary-text.js";
 import { printing } from "../inference/text.js";
-import { checkSharedFactor, isNonlinear, isPenalised } from "../solvers/linear/report.js";
+import { checkSharedFactor, isCurve, isPenalised } from "../solvers/linear/solution.js";
 import { Fit } from "./result.js";
 
 /** Tests and intervals for a fit. As a string, or in Node's console, it is a table. */
@@ -64,7 +64,7 @@ export function summary<S extends Statistic>(
     rSquared: statistic(solution.rSquared),
     centred:
       !!solution.absorbed ||
-      isNonlinear(solution) ||
+      isCurve(solution) ||
       solution.preconditioner.constants.length === design.equations.length,
     adjustedRSquared: statistic(
       solution.unexplained.map((share) =>

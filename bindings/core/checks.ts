@@ -43,3 +43,8 @@ export function checkLevel(level: unknown = 0.95): number {
   if (typeof level === "number" && level > 0 && level < 1) return level;
   throw new RangeError(`level must lie between 0 and 1, such as 0.95, got ${show(level)}`);
 }
+
+export function checkFinite(name: string, value: unknown): number {
+  if (Number.isFinite(value)) return value as number;
+  throw new RangeError(`${name} must be a finite number, got ${show(value)}`);
+}

@@ -7,10 +7,10 @@ import { SumsOfSquares } from "../design/sums-of-squares.js";
 import {
   checkSharedFactor,
   hasConstraints,
-  isNonlinear,
+  isCurve,
   isPenalised,
   type Solution,
-} from "../solvers/linear/report.js";
+} from "../solvers/linear/solution.js";
 import { estimatorOf, freedomOf, isSandwich, noiseOf } from "./combinations.js";
 import { fTail } from "./distributions.js";
 import { runsOf } from "./runs.js";
@@ -65,7 +65,7 @@ export function sequentialRows(solution: Solution): (Row & { readonly first: num
     throw new RangeError(
       "under bounds or constraints there is no sequence of terms. Compare two fits: anova(small, large).",
     );
-  if (isNonlinear(solution))
+  if (isCurve(solution))
     throw new RangeError(
       "a nonlinear model has no sequence of terms. Compare two: anova(small, large).",
     );

@@ -6,7 +6,7 @@ import { Panel } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
 import { squaresFactor, withVectors } from "../linalg/squares.js";
 import { type Meat, movesOf, type Roots } from "../solvers/linear/meat.js";
-import { selectsTerms, type Solution, varianceFactor } from "../solvers/linear/report.js";
+import { selectsTerms, type Solution, varianceFactor } from "../solvers/linear/solution.js";
 import type { Estimator } from "../solvers/linear/standard-errors.js";
 import { sparseSpread } from "./sparse-sandwich.js";
 

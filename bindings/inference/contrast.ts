@@ -3,7 +3,7 @@
 import { norm, timesPowerOfTwo } from "../core/numbers.js";
 import { concatenate } from "../passes/pass.js";
 import { toWorking, type Working } from "../solvers/linear/combination.js";
-import { isNonlinear, type Solution } from "../solvers/linear/report.js";
+import { isCurve, type Solution } from "../solvers/linear/solution.js";
 import {
   deviationsOf,
   isSandwich,
@@ -46,7 +46,7 @@ function valueOf(solution: Solution, v: number, given: Float64Array, own: Workin
   const reported = sumOfProducts(given, (k) => coefficients[k * responses + v]);
   const { sum, size } = sumOfProducts(own.factors, (k) => x[k]);
   // The working coefficients of a nonlinear model are only steps from the reported ones.
-  return isNonlinear(solution) || reported.size <= timesPowerOfTwo(size, power)
+  return isCurve(solution) || reported.size <= timesPowerOfTwo(size, power)
     ? reported.sum
     : timesPowerOfTwo(sum, power);
 }

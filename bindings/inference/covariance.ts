@@ -4,7 +4,7 @@ import { Panel } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
 import { Conversion } from "../solvers/linear/conversion.js";
 import { dispersionOf, errorsOf, rootsOf } from "../solvers/linear/meat.js";
-import type { Solution } from "../solvers/linear/report.js";
+import type { Solution } from "../solvers/linear/solution.js";
 
 /** The covariance of the m coefficients of each output, one matrix after another. */
 export function covariance(solution: Solution, scaled: boolean): Float64Array {

@@ -2,7 +2,7 @@
 
 import { list } from "../core/errors.js";
 import { tabulate } from "../core/numbers.js";
-import { isNonlinear, type Solution } from "../solvers/linear/report.js";
+import { isCurve, type Solution } from "../solvers/linear/solution.js";
 import { addedBy, AGREEMENT, type Anova, sequentialRows } from "./anova.js";
 import { freedomOf, isSandwich, noiseOf } from "./combinations.js";
 import { waldOf } from "./contrast.js";
@@ -75,7 +75,7 @@ function addedUnknowns(small: Solution, large: Solution): number[] {
       `anova() tests these fits by the terms that the larger adds, but ${reason}. Use contrast().`,
     );
   };
-  if ([small, large].some(isNonlinear)) refuse("a nonlinear model has none");
+  if ([small, large].some(isCurve)) refuse("a nonlinear model has none");
   const [few, all] = [small, large].map(({ preconditioner: { design, equations } }) => ({
     terms: design.terms,
     offset: design.specification.frame?.formula.offset?.name,

@@ -5,7 +5,7 @@ import { listingPass } from "../passes/listing.js";
 import { ask, runOn } from "../passes/pass.js";
 import { predictionPass } from "../passes/prediction.js";
 import { ROW } from "../passes/reweighting.js";
-import type { Solution } from "../solvers/linear/report.js";
+import type { Solution } from "../solvers/linear/solution.js";
 import type { Diagnostics } from "./diagnostics.js";
 import { MeasuredRows } from "./measured-rows.js";
 import { estimateOf } from "./predict.js";

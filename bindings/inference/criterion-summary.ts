@@ -1,6 +1,6 @@
 // What a summary says of a loss or a family, in place of R² and F.
 
-import { isPenalised, type Solution } from "../solvers/linear/report.js";
+import { isPenalised, type Solution } from "../solvers/linear/solution.js";
 import { freedomOf, isSandwich } from "./combinations.js";
 import { criterionName } from "./criterion-name.js";
 import { fTail } from "./distributions.js";

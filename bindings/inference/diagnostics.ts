@@ -5,7 +5,7 @@ import { diagnosisPass } from "../passes/influence.js";
 import { ask, runOn } from "../passes/pass.js";
 import { predictionPass } from "../passes/prediction.js";
 import type { Scatter } from "../passes/scatter.js";
-import { selectsTerms, type Solution } from "../solvers/linear/report.js";
+import { selectsTerms, type Solution } from "../solvers/linear/solution.js";
 import { errorsUnder, heteroskedastic, squaring } from "../solvers/linear/standard-errors.js";
 import { estimateOf } from "./predict.js";
 import { checkSameData } from "./same-data.js";

@@ -1,4 +1,4 @@
-import type { Solution } from "../solvers/linear/report.js";
+import type { Solution } from "../solvers/linear/solution.js";
 
 /** @internal For what needs the variances of the effects, which are never computed. */
 export function refuseAbsorbed(what: string, { absorbed }: Solution): void {

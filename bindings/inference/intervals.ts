@@ -5,7 +5,7 @@ import type { Table } from "../data/table.js";
 import { ask, runOn } from "../passes/pass.js";
 import { type Predicting, predictionPass, type Predictions } from "../passes/prediction.js";
 import { type Meat, movesOf } from "../solvers/linear/meat.js";
-import { isPenalised, type Solution, varianceFactor } from "../solvers/linear/report.js";
+import { isPenalised, type Solution, varianceFactor } from "../solvers/linear/solution.js";
 import type { SparseCovariance } from "../solvers/linear/sparse-covariance.js";
 import type { Link } from "../solvers/reweighted/families/link.js";
 import { freedomOf, isSandwich, noiseOf, unitOf } from "./combinations.js";

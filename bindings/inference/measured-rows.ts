@@ -4,7 +4,7 @@ import type { Expression } from "../core/expression/expression.js";
 import type { Batch } from "../data/batch.js";
 import { listingPass } from "../passes/listing.js";
 import { runOn } from "../passes/pass.js";
-import type { Solution } from "../solvers/linear/report.js";
+import type { Solution } from "../solvers/linear/solution.js";
 import type { Criterion, Measures } from "../solvers/reweighted/criterion.js";
 import { askReweighted } from "../solvers/reweighted/stages.js";
 

@@ -1,11 +1,6 @@
 // The test of a fit against its constants alone.
 
-import {
-  hasConstraints,
-  isNonlinear,
-  isPenalised,
-  type Solution,
-} from "../solvers/linear/report.js";
+import { hasConstraints, isCurve, isPenalised, type Solution } from "../solvers/linear/solution.js";
 import { isSandwich, LEAST_SPREAD, sandwichStatistic, unitOf } from "./combinations.js";
 import { bandedStatistic } from "./sparse-sandwich.js";
 
@@ -25,7 +20,7 @@ export function overallF(solution: Solution): Float64Array {
   const tested = testedCount(solution);
   const { rSquared, unexplained, residualSumOfSquares, degreesOfFreedom, errors } = solution;
   return rSquared.map((share, sum) => {
-    if (isPenalised(solution) || isNonlinear(solution) || !(tested > 0 && degreesOfFreedom > 0))
+    if (isPenalised(solution) || isCurve(solution) || !(tested > 0 && degreesOfFreedom > 0))
       return NaN;
     // The constants alone need not satisfy the constraints, and then the models are not nested.
     if (hasConstraints(solution)) return NaN;

@@ -1,6 +1,6 @@
 // What a summary says of a penalty, in place of the key to its tests.
 
-import type { Solution } from "../solvers/linear/report.js";
+import type { Solution } from "../solvers/linear/solution.js";
 import { freedom, number } from "./text.js";
 
 function penaltyName({ ridge, penalty, figures }: Solution): string {

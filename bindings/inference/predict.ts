@@ -7,7 +7,7 @@ import type { Design } from "../design/design.js";
 import { ask, runOn } from "../passes/pass.js";
 import { predictionPass } from "../passes/prediction.js";
 import type { Estimate } from "../passes/tiles/fitted-values.js";
-import { type Solution, varianceFactor } from "../solvers/linear/report.js";
+import { type Solution, varianceFactor } from "../solvers/linear/solution.js";
 
 export function estimateOf(solution: Solution): Estimate {
   const { preconditioner, working, coefficients, nullVectors } = solution;

@@ -15,7 +15,7 @@ import { samplePass } from "../passes/sample.js";
 import { statisticsPass } from "../passes/statistics.js";
 import { Reader } from "../passes/tiles/reader.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
-import type { Solution } from "../solvers/linear/report.js";
+import type { Solution } from "../solvers/linear/solution.js";
 import { fitRows } from "../solvers/linear/solve.js";
 import { type CrossValidation, withoutFold } from "./cross-validation.js";
 import { MeasuredRows } from "./measured-rows.js";

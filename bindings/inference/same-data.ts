@@ -5,7 +5,7 @@ import type { RowCounts } from "../design/counts.js";
 import { SumsOfSquares } from "../design/sums-of-squares.js";
 import type { Influence } from "../passes/influence.js";
 import type { Moments } from "../passes/moments.js";
-import type { Solution } from "../solvers/linear/report.js";
+import type { Solution } from "../solvers/linear/solution.js";
 
 /** A column may hold the rounding errors of a longer one, so it is taken to be at least this share as long. */
 const SHORTEST = 1e-3;

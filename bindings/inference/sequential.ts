@@ -11,7 +11,8 @@ import { CONVERSION } from "../design/preconditioning/working-basis.js";
 import type { ColumnOperation } from "../linalg/column-operations.js";
 import { SparseRoot } from "../linalg/sparse/root.js";
 import { squaresFactor, withVectors } from "../linalg/squares.js";
-import { inCallersUnits, type Solution, varianceFactor } from "../solvers/linear/report.js";
+import { inCallersUnits } from "../solvers/linear/report.js";
+import { type Solution, varianceFactor } from "../solvers/linear/solution.js";
 import type { SparseCovariance } from "../solvers/linear/sparse-covariance.js";
 import { towardsTerms } from "../solvers/linear/sparse-terms.js";
 

@@ -4,7 +4,7 @@ import { count } from "../core/errors.js";
 import { tabulate } from "../core/numbers.js";
 import type { Design } from "../design/design.js";
 import { absorbedLevels } from "../solvers/absorbed/absorbed.js";
-import { isPenalised, type Solution } from "../solvers/linear/report.js";
+import { isPenalised, type Solution } from "../solvers/linear/solution.js";
 import type { Errors } from "../solvers/linear/standard-errors.js";
 import { type CriterionFields, criterionLines } from "./criterion-summary.js";
 import { penaltyLine } from "./penalty-summary.js";

@@ -2,7 +2,7 @@ import { runAsync, type Task } from "../../passes/pass.js";
 import { unlessAborted } from "../../runtime/waiting.js";
 import { WorkerExecutor } from "../../runtime/workers/executor.js";
 import type { WorkerPool } from "../../runtime/workers/pool.js";
-import type { Solution } from "../../solvers/linear/report.js";
+import type { Solution } from "../../solvers/linear/solution.js";
 import { fitRows } from "../../solvers/linear/solve.js";
 import { fitCurve } from "../../solvers/nonlinear/solve.js";
 import {

@@ -1,6 +1,6 @@
 // Checks on the arguments that several bases take.
 
-import { checkInteger } from "../../core/checks.js";
+import { checkFinite, checkInteger } from "../../core/checks.js";
 import { show } from "../../core/errors.js";
 import { checkDenseTerms } from "../../core/limits.js";
 import { isList } from "../../data/table.js";
@@ -21,10 +21,7 @@ export function checkDegree(degree: unknown): number {
 export function checkNumbers(name: string, values: unknown): number[] {
   if (!isList(values))
     throw new TypeError(`${name} must be an array of numbers, got ${show(values)}`);
-  return Array.from(values, (value, k) => {
-    if (Number.isFinite(value)) return (value as number) + 0;
-    throw new RangeError(`${name}[${k}] must be a finite number, got ${show(value)}`);
-  });
+  return Array.from(values, (value, k) => checkFinite(`${name}[${k}]`, value) + 0);
 }
 
 export function checkDomain(domain: unknown): Domain | undefined {

@@ -5,7 +5,7 @@ import { apply, type Expression, number, reduce } from "../../core/expression/ex
 import { norm, tabulate } from "../../core/numbers.js";
 import type { Curve } from "../../design/curves/curve.js";
 import { spellColumn } from "../../design/formula/spell.js";
-import { type Solution, varianceFactor } from "../../solvers/linear/report.js";
+import { type Solution, varianceFactor } from "../../solvers/linear/solution.js";
 import { columnsOf, factorFamily } from "./columns.js";
 import { MAX_EXPONENT, product, sizeOf } from "./family.js";
 import { chooseForms, type Term } from "./forms.js";

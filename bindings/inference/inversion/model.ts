@@ -7,7 +7,7 @@ import { Columns } from "../../data/columns.js";
 import type { Table } from "../../data/table.js";
 import type { Range } from "../../design/fingerprint.js";
 import { concatenate } from "../../passes/pass.js";
-import type { Solution } from "../../solvers/linear/report.js";
+import type { Solution } from "../../solvers/linear/solution.js";
 import { intervalsAt, sigmaOf } from "../intervals.js";
 import { predict, predictorsOf, readNewRows } from "../predict.js";
 import { generate } from "./vectors.js";

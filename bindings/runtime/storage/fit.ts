@@ -4,7 +4,7 @@ import { absorbing } from "../../design/bases/absorbing.js";
 import { makeFactor } from "../../linalg/make-factor.js";
 import { SparseGram } from "../../linalg/sparse/gram.js";
 import { Absorbed, absorbedLevels, vectorsOf } from "../../solvers/absorbed/absorbed.js";
-import type { Figures, Solution } from "../../solvers/linear/report.js";
+import type { Figures, Solution } from "../../solvers/linear/solution.js";
 import { SparseCovariance } from "../../solvers/linear/sparse-covariance.js";
 import { restoreCriterion } from "../../solvers/reweighted/catalogue.js";
 import { restoreCounts, restoreDomain, saveCounts } from "./counts.js";

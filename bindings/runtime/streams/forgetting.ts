@@ -6,7 +6,7 @@ import type { Batch } from "../../data/batch.js";
 import { readTable } from "../../data/forms.js";
 import { invert, reorder } from "../../data/reordered.js";
 import { readTimes } from "../../data/times.js";
-import type { Solution } from "../../solvers/linear/report.js";
+import type { Solution } from "../../solvers/linear/solution.js";
 
 /** How many half-lives pass before the weights are scaled back. */
 const MAX_GROWTH = 32;

@@ -3,7 +3,7 @@
 import { JsonReader, toStorable } from "../../core/json.js";
 import { domainOf } from "../../design/counts.js";
 import type { Design } from "../../design/design.js";
-import type { Solution } from "../../solvers/linear/report.js";
+import type { Solution } from "../../solvers/linear/solution.js";
 import type { GroupFit, Records } from "../../solvers/small/groups.js";
 import { type Deferred, LISTED, type Listed } from "../../solvers/small/solution.js";
 import { restoreSolution, saveSolution } from "../storage/fit.js";

@@ -8,7 +8,7 @@ import type { Batch } from "../../data/batch.js";
 import type { Level } from "../../data/types.js";
 import type { Design } from "../../design/design.js";
 import { Reader } from "../../passes/tiles/reader.js";
-import type { Solution } from "../linear/report.js";
+import type { Solution } from "../linear/solution.js";
 
 export interface FactorEffects {
   /** In sorted order. Dates are epoch milliseconds. */

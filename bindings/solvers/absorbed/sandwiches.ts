@@ -1,7 +1,7 @@
 // Sandwiches beside absorbed effects. What the small-sample factor of clustered errors counts is fixest's.
 
 import { runOn, type Task } from "../../passes/pass.js";
-import type { Solution } from "../linear/report.js";
+import type { Solution } from "../linear/solution.js";
 import { type Estimator, type Sample, withErrors } from "../linear/standard-errors.js";
 import type { Coded } from "./cells.js";
 import { batchOf, type Rows } from "./observations.js";

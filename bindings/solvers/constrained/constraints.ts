@@ -1,11 +1,11 @@
 // The option `constraints`, and all that a model and its options ask of the coefficients.
 
-import { checkOptions } from "../../core/checks.js";
+import { checkFinite, checkOptions } from "../../core/checks.js";
 import { show } from "../../core/errors.js";
 import { tabulate } from "../../core/numbers.js";
 import { isList } from "../../data/table.js";
 import type { Design } from "../../design/design.js";
-import { checkFinite, readFactors } from "../linear/combination.js";
+import { readFactors } from "../linear/combination.js";
 import type { Strategy } from "../linear/reduction.js";
 import { readBounds } from "./bounds.js";
 

@@ -5,8 +5,10 @@ import { norm, tabulate, timesPowerOfTwo } from "../../core/numbers.js";
 import { domainOf } from "../../design/counts.js";
 import { probeRanges } from "../../design/fingerprint.js";
 import { predictErrors } from "../linear/accuracy.js";
+import { constantSpace } from "../linear/explained.js";
 import { momentsOf } from "../linear/moments.js";
-import { checkRepresentable, constantSpace, type Solution } from "../linear/report.js";
+import { checkRepresentable } from "../linear/report.js";
+import type { Solution } from "../linear/solution.js";
 import type { ConstrainedProblem } from "./problem.js";
 
 /** A row is estimable if it obeys a dependence to this share of its terms. */

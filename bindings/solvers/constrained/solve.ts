@@ -17,7 +17,7 @@ import {
   type SparseReduction,
   type Strategy,
 } from "../linear/reduction.js";
-import type { Solution } from "../linear/report.js";
+import type { Solution } from "../linear/solution.js";
 import { checkSolvable } from "../linear/solvable.js";
 import { readRequirements } from "./constraints.js";
 import { ConstrainedProblem } from "./problem.js";

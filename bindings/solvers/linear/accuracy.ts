@@ -38,7 +38,7 @@ function weightedNorm(x: Float64Array, norms: Float64Array): number {
   return Math.sqrt(squares);
 }
 
-export interface Errors {
+export interface PredictedErrors {
   /** E. */
   readonly fitted: number;
   /** The absolute error of the residual sum of squares. */
@@ -58,7 +58,7 @@ export function predictErrors(
   whole: number,
   residual: number,
   besides = 0,
-): Errors {
+): PredictedErrors {
   const { method, rank, guess } = reduction;
   const rowwise = besides + (guess ? GUESS_ERROR * whole : 0);
   if (method === "cholesky") {

@@ -1,5 +1,6 @@
 // A combination of the terms' coefficients, as a caller gives it and in the working basis.
 
+import { checkFinite } from "../../core/checks.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { over } from "../../core/double-double.js";
 import { count, list, show } from "../../core/errors.js";
@@ -9,11 +10,6 @@ import { isList } from "../../data/table.js";
 import { isLiteral } from "../../data/values.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { Conversion } from "./conversion.js";
-
-export function checkFinite(name: string, value: unknown): number {
-  if (Number.isFinite(value)) return value as number;
-  throw new RangeError(`${name} must be a finite number, got ${show(value)}`);
-}
 
 export function readFactors(name: string, given: unknown, terms: readonly string[]): Float64Array {
   const factors = new Float64Array(terms.length);

@@ -5,7 +5,7 @@ import { rowNorms } from "./conversion.js";
 import { scaledNullVectors } from "./null-vectors.js";
 import type { Problem } from "./problem.js";
 import type { DenseReduction } from "./reduction.js";
-import type { Uncertainty } from "./report.js";
+import type { Uncertainty } from "./solution.js";
 import { System } from "./system.js";
 
 export class DenseSystem extends System {

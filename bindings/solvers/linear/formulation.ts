@@ -8,7 +8,7 @@ import { chooseRidge } from "./ridge/gcv.js";
 import { Ridge } from "./ridge/ridge.js";
 
 /** Readies the data's factor for being made triangular. */
-export function prepare(factor: Factor, { ridge }: Strategy): Factor {
+export function readied(factor: Factor, { ridge }: Strategy): Factor {
   // A penalty is applied to a dense factor, in which dependent columns must survive Cholesky's method.
   return ridge === 0 ? factor : factor.definite();
 }
@@ -16,7 +16,7 @@ export function prepare(factor: Factor, { ridge }: Strategy): Factor {
 export function formulate(data: Reduction, { ridge, rankDeficient }: Strategy): Problem {
   const shortest = rankDeficient === "minimum-norm";
   if (ridge === 0) return new Ordinary(data, shortest);
-  // `prepare` has made it dense.
+  // `readied` has made it dense.
   const dense = data as DenseReduction;
   const lambda = ridge === "gcv" ? chooseRidge(dense) : ridge;
   // Whichever λ is chosen, zero included, every row gets a prediction.

@@ -5,7 +5,8 @@ import { addInnerProducts } from "../../core/blas.js";
 import { Panel } from "../../core/panel.js";
 import { scoped } from "../../core/workspace.js";
 import { Conversion, type Dispersion } from "./conversion.js";
-import { inCallersUnits, type Solution } from "./report.js";
+import { inCallersUnits } from "./report.js";
+import type { Solution } from "./solution.js";
 
 /** M = Σ ±r rᵀ. */
 export interface Roots {

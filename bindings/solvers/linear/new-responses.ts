@@ -5,7 +5,7 @@ import { withZeroResponses } from "../../linalg/qr-factor.js";
 import { ask, type Task } from "../../passes/pass.js";
 import { statisticsPass } from "../../passes/statistics.js";
 import type { DenseReduction, Strategy } from "./reduction.js";
-import type { Solution } from "./report.js";
+import type { Solution } from "./solution.js";
 import { solve } from "./solve.js";
 
 /**

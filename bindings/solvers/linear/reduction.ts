@@ -14,7 +14,7 @@ import type { Bounds } from "../constrained/bounds.js";
 import type { Constraint } from "../constrained/constraints.js";
 import type { Penalty } from "../penalised/penalty.js";
 import type { Criterion } from "../reweighted/criterion.js";
-import { prepare } from "./formulation.js";
+import { readied } from "./formulation.js";
 import type { Estimator } from "./standard-errors.js";
 
 /** The options that decide how a problem is solved. */
@@ -85,7 +85,7 @@ export function checkObserved({ observations, omitted }: RowCounts): void {
   throw new NoObservations(`a fit needs at least one observation, but every row ${reason}`);
 }
 
-export function checkFinite(factor: Factor): void {
+export function checkNoOverflow(factor: Factor): void {
   if (!factor.isFinite())
     throw new NumericalError("the weighted data overflow double precision; rescale the weights");
 }
@@ -97,8 +97,8 @@ export function finalReduction(
   guess: Float64Array | null = null,
 ): Reduction {
   checkObserved(reduced.counts);
-  checkFinite(reduced.factor);
-  const factor = prepare(reduced.factor, strategy);
+  checkNoOverflow(reduced.factor);
+  const factor = readied(reduced.factor, strategy);
   const reduction = tryReduction({ ...reduced, factor }, strategy.rankTolerance, guess);
   if (typeof reduction !== "number") return reduction;
   throw choleskyRefusal(reduced.preconditioner.design, reduction);
@@ -127,7 +127,7 @@ export function inCallersOrder(reduction: Reduction, tolerance: number): Reducti
 }
 
 /** The solution that a reduction's factor gives for one response. */
-export interface Estimate {
+export interface FactorSolution {
   readonly x: Float64Array;
   /** x less the guess. */
   readonly correction: Float64Array;
@@ -135,7 +135,7 @@ export interface Estimate {
   readonly residual: number;
 }
 
-export function estimates({ rank: { factor }, guess }: Reduction): Estimate[] {
+export function estimates({ rank: { factor }, guess }: Reduction): FactorSolution[] {
   const { unknowns, responses } = factor.shape;
   const corrections = factor.solve();
   return tabulate(responses, (v) => {

@@ -10,6 +10,7 @@ import { fitConstrained, solveConstrained } from "../constrained/solve.js";
 import { factorError } from "./accuracy.js";
 import { DenseSystem } from "./dense-system.js";
 import { resolve } from "./exact-residuals.js";
+import { explain } from "./explained.js";
 import { formulate } from "./formulation.js";
 import { firstIterate, type Iterate, relativeError } from "./iterate.js";
 import { NullSpace } from "./minimum-norm.js";
@@ -27,9 +28,10 @@ import {
   type Strategy,
 } from "./reduction.js";
 import { refine } from "./refine.js";
-import { explain, report, type Solution } from "./report.js";
+import { report } from "./report.js";
 import { inputError } from "./rounded-input.js";
 import { moveToRowSpace } from "./row-space.js";
+import type { Solution } from "./solution.js";
 import { checkSolvable, SIX_DIGITS } from "./solvable.js";
 import { SparseSystem } from "./sparse-system.js";
 import { mustMove } from "./sparse-terms.js";

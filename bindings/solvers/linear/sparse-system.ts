@@ -9,7 +9,7 @@ import { lengthUnder, SparseRoot } from "../../linalg/sparse/root.js";
 import { termSize } from "./accuracy.js";
 import type { Problem } from "./problem.js";
 import type { SparseReduction } from "./reduction.js";
-import type { Uncertainty } from "./report.js";
+import type { Uncertainty } from "./solution.js";
 import { SparseCovariance } from "./sparse-covariance.js";
 import { needsPowers } from "./sparse-terms.js";
 import { System } from "./system.js";

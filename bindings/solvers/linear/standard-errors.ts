@@ -24,7 +24,7 @@ import {
 import { sandwichRoots } from "./banded-sandwich.js";
 import { clusterRoots } from "./cluster-roots.js";
 import { dispersionOf, errorsOf, type Meat } from "./meat.js";
-import type { Solution } from "./report.js";
+import type { Solution } from "./solution.js";
 import type { SparseCovariance } from "./sparse-covariance.js";
 
 export type Estimator =

@@ -5,7 +5,7 @@ import { termSize } from "./accuracy.js";
 import { Conversion } from "./conversion.js";
 import type { Problem } from "./problem.js";
 import type { Reduction } from "./reduction.js";
-import type { Uncertainty } from "./report.js";
+import type { Uncertainty } from "./solution.js";
 
 /** A problem's factor R in the workspace, with the norms by which its solutions are measured. It lasts for one scope. */
 export abstract class System {

@@ -15,7 +15,8 @@ import { type GradedRows, gradeRows } from "./graded-rows.js";
 import { Lq, type PseudoInverse } from "./lq.js";
 import { reportedNorm } from "./minimum-norm.js";
 import { PATIENCE } from "./refine.js";
-import { reportedCoefficients, type Solution } from "./report.js";
+import { reportedCoefficients } from "./report.js";
+import type { Solution } from "./solution.js";
 
 /** What a response's projection on the columns leaves and explains, and the error E of its fitted values. */
 interface Projection {

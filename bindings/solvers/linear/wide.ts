@@ -12,7 +12,8 @@ import { gatherPass } from "../../passes/rows.js";
 import { hasPlainColumns } from "./ordinary.js";
 import { isSmall } from "./reduce.js";
 import type { Strategy } from "./reduction.js";
-import { inCallersUnits, residualStatistics, type Solution } from "./report.js";
+import { inCallersUnits, residualStatistics } from "./report.js";
+import type { Solution } from "./solution.js";
 import { type Spread, WideRows } from "./wide-rows.js";
 
 /** Whether to try `fitWide`. */

@@ -5,7 +5,7 @@ import type { Box } from "../../design/curves/curve.js";
 import { originOf, type Recipe, type Scatterplot } from "../../design/curves/ready-made.js";
 import type { Design } from "../../design/design.js";
 import type { Task } from "../../passes/pass.js";
-import type { Solution } from "../linear/report.js";
+import type { Solution } from "../linear/solution.js";
 import type { Estimator } from "../linear/standard-errors.js";
 import { explain, named, type Parameters } from "./failure.js";
 import type { Objective } from "./objective.js";

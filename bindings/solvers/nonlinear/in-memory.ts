@@ -7,7 +7,7 @@ import type { Batch } from "../../data/batch.js";
 import type { Design } from "../../design/design.js";
 import { runWithin } from "../../passes/pass.js";
 import { Reader, type Span } from "../../passes/tiles/reader.js";
-import type { Solution } from "../linear/report.js";
+import type { Solution } from "../linear/solution.js";
 import type { Deferred } from "../small/solution.js";
 import type { Plan } from "./attempts.js";
 import { Resident } from "./resident.js";

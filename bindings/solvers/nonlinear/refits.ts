@@ -5,7 +5,7 @@ import type { DataStatistics } from "../../design/preconditioning/data-statistic
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { ask, type Task } from "../../passes/pass.js";
 import { statisticsPass } from "../../passes/statistics.js";
-import type { Solution } from "../linear/report.js";
+import type { Solution } from "../linear/solution.js";
 import { aboutMedians } from "../reweighted/medians.js";
 import { Attempts, type Found, type Plan, withOrigin } from "./attempts.js";
 import { named } from "./failure.js";

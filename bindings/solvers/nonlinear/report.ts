@@ -4,7 +4,7 @@ import { clamp, exponentOf, tabulate, timesPowerOfTwo } from "../../core/numbers
 import { domainOf } from "../../design/counts.js";
 import type { Place } from "../../design/curves/curve.js";
 import { QrFactor } from "../../linalg/qr-factor.js";
-import type { Solution } from "../linear/report.js";
+import type { Solution } from "../linear/solution.js";
 import type { Deferred } from "../small/solution.js";
 import type { Found } from "./attempts.js";
 import type { Rows } from "./rows.js";

@@ -11,7 +11,7 @@ import { ask, runOn, type Task } from "../../passes/pass.js";
 import { statisticsPass } from "../../passes/statistics.js";
 import type { Reader, Span } from "../../passes/tiles/reader.js";
 import { checkObserved } from "../linear/reduction.js";
-import type { Solution } from "../linear/report.js";
+import type { Solution } from "../linear/solution.js";
 import { withErrors } from "../linear/standard-errors.js";
 import { Attempts, type Plan } from "./attempts.js";
 import { Objective, suitsCholesky } from "./objective.js";

@@ -2,7 +2,7 @@ import type { Design } from "../../design/design.js";
 import type { Task } from "../../passes/pass.js";
 import type { Access } from "../linear/reduce.js";
 import type { Reduction, Strategy } from "../linear/reduction.js";
-import type { Solution } from "../linear/report.js";
+import type { Solution } from "../linear/solution.js";
 import type { Glm } from "../reweighted/glm.js";
 
 /** The name of the function that made a penalty, and its arguments. It is also the stored form. */

@@ -9,7 +9,7 @@ import {
   type Reduction,
   type Strategy,
 } from "../linear/reduction.js";
-import type { Figures, Solution } from "../linear/report.js";
+import type { Figures, Solution } from "../linear/solution.js";
 import { solve } from "../linear/solve.js";
 import { reweighted } from "./stages.js";
 

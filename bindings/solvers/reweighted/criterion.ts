@@ -3,7 +3,7 @@ import type { Design } from "../../design/design.js";
 import type { Task } from "../../passes/pass.js";
 import type { Reader } from "../../passes/tiles/reader.js";
 import type { Strategy } from "../linear/reduction.js";
-import type { Solution } from "../linear/report.js";
+import type { Solution } from "../linear/solution.js";
 import type { Refits } from "../nonlinear/refits.js";
 import type { Link } from "./families/link.js";
 

@@ -7,7 +7,7 @@ import { define } from "../../design/formula/define.js";
 import { makeAffineMap } from "../../design/preconditioning/affine-map.js";
 import type { Task } from "../../passes/pass.js";
 import type { Strategy } from "../linear/reduction.js";
-import type { Solution } from "../linear/report.js";
+import type { Solution } from "../linear/solution.js";
 import { withErrors } from "../linear/standard-errors.js";
 import { conclude } from "./conclude.js";
 import { Criterion, type CriterionDescription, type Measures } from "./criterion.js";

@@ -13,8 +13,8 @@ import { predictErrors, termSize } from "../linear/accuracy.js";
 import { isEasy } from "../linear/reduce.js";
 import {
   checkObserved,
-  type Estimate,
   estimates,
+  type FactorSolution,
   isDense,
   type Reduction,
   type SparseReduction,
@@ -195,7 +195,7 @@ const objectiveOf = ({ sums, penalty = 0 }: Step): number => sums[0] + penalty;
  */
 export function measureStep(
   reduction: Reduction,
-  { x, correction, residual }: Estimate,
+  { x, correction, residual }: FactorSolution,
   length: number,
   beside: number,
 ): Pick<Step, "length" | "noise"> {

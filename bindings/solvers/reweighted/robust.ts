@@ -10,7 +10,7 @@ import type { Task } from "../../passes/pass.js";
 import type { Rule } from "../../passes/reweighting.js";
 import { termSize } from "../linear/accuracy.js";
 import type { Strategy } from "../linear/reduction.js";
-import type { Solution } from "../linear/report.js";
+import type { Solution } from "../linear/solution.js";
 import type { Found } from "../nonlinear/attempts.js";
 import type { Refits } from "../nonlinear/refits.js";
 import { conclude, type Conclusion, restated } from "./conclude.js";

@@ -16,7 +16,7 @@ import { runWithin } from "../../passes/pass.js";
 import { Reader } from "../../passes/tiles/reader.js";
 import { isSmall } from "../linear/reduce.js";
 import type { Strategy } from "../linear/reduction.js";
-import type { Solution } from "../linear/report.js";
+import type { Solution } from "../linear/solution.js";
 import { fitRows } from "../linear/solve.js";
 import { SmallSolution } from "./solution.js";
 import { completeRecords, describeInputs, fitColumns, isShort, learning, load } from "./solve.js";

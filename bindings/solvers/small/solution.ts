@@ -22,7 +22,7 @@ import type { Chebyshev } from "../../design/preconditioning/chebyshev.js";
 import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { Shifted } from "../../design/preconditioning/shifted.js";
 import type { Learned, WorkingBasis } from "../../design/preconditioning/working-basis.js";
-import { hasConstraints, type Solution } from "../linear/report.js";
+import { hasConstraints, type Solution } from "../linear/solution.js";
 
 type Sums = "residualSumOfSquares" | "residualStandardDeviation" | "rSquared";
 

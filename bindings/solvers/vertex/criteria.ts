@@ -9,7 +9,7 @@ import type { Task } from "../../passes/pass.js";
 import { ROW } from "../../passes/reweighting.js";
 import { termSize } from "../linear/accuracy.js";
 import type { Reduction, Strategy } from "../linear/reduction.js";
-import type { Solution } from "../linear/report.js";
+import type { Solution } from "../linear/solution.js";
 import { conclude } from "../reweighted/conclude.js";
 import {
   Criterion,

@@ -11,7 +11,7 @@ import { type Reweighting, ROW, type Rule, scalar } from "../../passes/reweighti
 import { termSize } from "../linear/accuracy.js";
 import type { Meat } from "../linear/meat.js";
 import { isDense, type Reduction, type Strategy } from "../linear/reduction.js";
-import type { Solution } from "../linear/report.js";
+import type { Solution } from "../linear/solution.js";
 import { errorsUnder, heteroskedastic, squaring } from "../linear/standard-errors.js";
 import { Newton } from "../reweighted/newton.js";
 import { rescaled } from "../reweighted/prepare.js";

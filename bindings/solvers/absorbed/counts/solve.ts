@@ -5,7 +5,7 @@ import { run } from "../../../passes/pass.js";
 import { checkRange } from "../../../passes/reweighting.js";
 import { Reader } from "../../../passes/tiles/reader.js";
 import type { Strategy } from "../../linear/reduction.js";
-import type { Solution } from "../../linear/report.js";
+import type { Solution } from "../../linear/solution.js";
 import { concludeMaximum, maximise, scaledFor, withOwnTests } from "../../reweighted/glm.js";
 import type { Likelihood } from "../../reweighted/likelihood.js";
 import { reweighted } from "../../reweighted/stages.js";

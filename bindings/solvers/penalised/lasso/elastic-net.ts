@@ -10,7 +10,7 @@ import type { Task } from "../../../passes/pass.js";
 import { readBounds } from "../../constrained/bounds.js";
 import { type Access, reduce } from "../../linear/reduce.js";
 import { finalPreconditioner, type Reduction, type Strategy } from "../../linear/reduction.js";
-import type { Figures, Solution } from "../../linear/report.js";
+import type { Figures, Solution } from "../../linear/solution.js";
 import type { Glm } from "../../reweighted/glm.js";
 import { prepare } from "../../reweighted/prepare.js";
 import { Penalty, type PenaltyDescription } from "../penalty.js";

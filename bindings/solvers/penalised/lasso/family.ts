@@ -8,7 +8,7 @@ import { define } from "../../../design/formula/define.js";
 import { holdOutPass, sumsAlongPass } from "../../../passes/held-out.js";
 import { ask, staged, type Task } from "../../../passes/pass.js";
 import type { Reduction, Strategy } from "../../linear/reduction.js";
-import type { Solution } from "../../linear/report.js";
+import type { Solution } from "../../linear/solution.js";
 import { restated } from "../../reweighted/conclude.js";
 import { maximise, scaledFor } from "../../reweighted/glm.js";
 import type { Likelihood } from "../../reweighted/likelihood.js";

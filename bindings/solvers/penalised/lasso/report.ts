@@ -10,7 +10,8 @@ import { probeRanges } from "../../../design/fingerprint.js";
 import { SumsOfSquares } from "../../../design/sums-of-squares.js";
 import type { Method } from "../../../linalg/factor.js";
 import { addMoments, zeroMoments } from "../../../passes/moments.js";
-import { residualStatistics, type Solution } from "../../linear/report.js";
+import { residualStatistics } from "../../linear/report.js";
+import type { Solution } from "../../linear/solution.js";
 import type { LassoProblem } from "./problem.js";
 import type { Source } from "./rows.js";
 

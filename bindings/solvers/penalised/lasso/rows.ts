@@ -18,7 +18,7 @@ import { ask, joined, type Task } from "../../../passes/pass.js";
 import { factorError, termSize } from "../../linear/accuracy.js";
 import { isInRange, isPromising } from "../../linear/pilot.js";
 import {
-  checkFinite,
+  checkNoOverflow,
   checkObserved,
   estimates,
   type Reduced,
@@ -109,7 +109,7 @@ export function* partition(
     );
     const isSound = (factor: Factor): boolean => keepsPromise({ preconditioner, factor, counts });
     if (method === "cholesky" && !factors.every(isSound)) continue;
-    factors.forEach(checkFinite);
+    factors.forEach(checkNoOverflow);
     const found = { ...state, sizes: state.observations, counts, method };
     return arrange(factors, (a, b) => a.merge(b), rowsOfFactor, found);
   }

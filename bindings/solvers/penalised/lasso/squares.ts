@@ -2,7 +2,7 @@
 
 import { timesPowerOfTwo } from "../../../core/numbers.js";
 import { scoped } from "../../../core/workspace.js";
-import type { Solution } from "../../linear/report.js";
+import type { Solution } from "../../linear/solution.js";
 import type { PenaltyPath } from "../penalty.js";
 import { type FoldScores, lambdasFrom, pathOf, select, type SelectionRule } from "./path.js";
 import { LassoProblem, type Model } from "./problem.js";

@@ -4,7 +4,7 @@ import { norm, timesPowerOfTwo } from "../../../core/numbers.js";
 import type { Design } from "../../../design/design.js";
 import type { Task } from "../../../passes/pass.js";
 import type { Reduction, Strategy } from "../../linear/reduction.js";
-import type { Solution } from "../../linear/report.js";
+import type { Solution } from "../../linear/solution.js";
 import { concludeMaximum, type Glm, maximise, scaledFor } from "../../reweighted/glm.js";
 import { Newton, type Step } from "../../reweighted/newton.js";
 import { prepare } from "../../reweighted/prepare.js";

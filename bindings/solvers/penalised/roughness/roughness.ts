@@ -4,7 +4,7 @@ import type { Design } from "../../../design/design.js";
 import type { Task } from "../../../passes/pass.js";
 import { type Access, reduce } from "../../linear/reduce.js";
 import type { Reduction, Strategy } from "../../linear/reduction.js";
-import type { Solution } from "../../linear/report.js";
+import type { Solution } from "../../linear/solution.js";
 import { solve } from "../../linear/solve.js";
 import { withErrors } from "../../linear/standard-errors.js";
 import type { Glm } from "../../reweighted/glm.js";

@@ -1,7 +1,7 @@
 import type { Reader } from "../../../passes/tiles/reader.js";
 import { fitAbsorbedCounts } from "../../absorbed/counts/solve.js";
 import type { Strategy } from "../../linear/reduction.js";
-import type { Solution } from "../../linear/report.js";
+import type { Solution } from "../../linear/solution.js";
 import type { Family } from "../criterion.js";
 import { Glm } from "../glm.js";
 import { LOG } from "./links.js";
