@@ -1,6 +1,7 @@
 // Any number of files as one table.
 
 import { ColumnReaders, type TextRows } from "./cells/columns.js";
+import { hasValue, Kinds } from "./cells/kinds.js";
 import { type Convention, datesIn } from "./cells/numbers.js";
 import { ConventionPool } from "./cells/pool.js";
 import { rowsAfter } from "./formats/typed.js";
@@ -11,6 +12,9 @@ interface Leveled extends TextRows {
   readonly cells: Cells;
 }
 
+const holdsWords = (column: Cells[number]): boolean =>
+  Array.isArray(column) && column.some((value) => typeof value === "string");
+
 /** Reads each file's levels once more, as one column, so that slips and the limit are judged across the files. */
 class SharedLevels {
   private readonly columns: readonly number[];
@@ -18,18 +22,19 @@ class SharedLevels {
 
   constructor(requests: readonly ColumnRequest[], options: FileOptions) {
     this.columns = requests.flatMap(({ kind, levels }, k) =>
-      kind === "level" && !levels ? k : [],
+      (kind === "level" || kind === "auto") && !levels ? k : [],
     );
     this.readers = new ColumnReaders(
-      this.columns.map((k, position) => ({ ...requests[k], position })),
+      this.columns.map((k, position) => ({ ...requests[k], kind: "level", position })),
       options,
       { names: this.columns.map((k) => requests[k].name), sample: [] },
     );
   }
 
   take(cells: Cells, before: number): Cells[] {
-    if (this.columns.length === 0) return [cells];
-    const rows = Array.from(cells[0], (_, i) => this.columns.map((k) => String(cells[k][i] ?? "")));
+    if (!this.columns.some((k) => holdsWords(cells[k]))) return [cells];
+    const word = (value: unknown): string => (typeof value === "string" ? value : "");
+    const rows = Array.from(cells[0], (_, i) => this.columns.map((k) => word(cells[k][i])));
     return this.readers.take({ rows, cells, place: rowsAfter(before) }).map(this.join);
   }
 
@@ -38,11 +43,8 @@ class SharedLevels {
   }
 
   private readonly join = ([{ cells }, levels]: [Leveled, Cells]): Cells =>
-    cells.map((column, k) => levels[this.columns.indexOf(k)] ?? column);
+    cells.map((column, k) => (holdsWords(column) && levels[this.columns.indexOf(k)]) || column);
 }
-
-const hasValue = (column: Cells[number]): boolean =>
-  column.some((value) => value !== null && !Number.isNaN(value));
 
 /** Its names are those of the first file. */
 export class JoinedTable implements Table {
@@ -78,10 +80,13 @@ export class JoinedTable implements Table {
     const later = { expect: requests.map(({ name }) => name), ...this.options };
     try {
       const levels = new SharedLevels(files.length > 1 ? requests : [], this.options);
+      const kinds = new Kinds(this.options);
       for (let table: Table | undefined = this.first; table; table = await files.next(later)) {
         const filled = new Set<string>();
         let rows = 0;
-        for await (const cells of table.read(requests.map(this.withConvention), options)) {
+        kinds.file = files.name;
+        const batches = table.read(requests.map(this.withConvention), { ...options, kinds });
+        for await (const cells of batches) {
           for (const [k, { name }] of requests.entries())
             if (!filled.has(name) && hasValue(cells[k])) filled.add(name);
           yield* levels.take(cells, rows);

@@ -1,6 +1,7 @@
 // What a file of any format offers once it is open.
 
 import type { Level } from "../index.js";
+import type { Kinds } from "./cells/kinds.js";
 import type { Convention } from "./cells/numbers.js";
 import type { Threads } from "./csv/ahead.js";
 import type { Dialect } from "./dialect.js";
@@ -10,8 +11,12 @@ export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 /** A column to be read. */
 export interface ColumnRequest {
   readonly name: string;
-  /** `"number"` includes dates, as epoch milliseconds. A weight may not be negative. Text is left as it is. */
-  readonly kind: "number" | "weight" | "level" | "text";
+  /**
+   * `"number"` includes dates, as epoch milliseconds. A weight may not be negative. Text is left as it is.
+   * `"auto"` gives levels for a column of words, booleans for one of TRUE and FALSE, and otherwise numbers,
+   * among which a word is an error.
+   */
+  readonly kind: "auto" | "number" | "weight" | "level" | "text";
   /** The only levels that may occur. */
   readonly levels?: readonly Level[];
   /** Whether it must hold dates, or must not. */
@@ -50,6 +55,8 @@ export interface FileOptions extends TableOptions {
 export interface ReadOptions {
   /** Whether an empty row is passed over, as it is by default, or read as a row of missing values. */
   readonly emptyRows?: "skip" | "keep";
+  /** @internal What earlier files have shown. */
+  readonly kinds?: Kinds;
 }
 
 /** A file whose columns are known. Its rows can be read once. */

@@ -75,12 +75,18 @@ export class LevelReader {
       dialect: { similarLevels },
     } = this;
     const similar = this.byLikeness.get(likeness(text));
+    if (typeof similar === "boolean") return this.remember(text, similar);
     if (similar !== undefined && similarLevels === "merge") return similar;
     if (similar !== undefined && similarLevels === undefined) {
       const keep = known ? [] : [{ options: { similarLevels: "keep" }, when: "they differ" }];
       throw new TableError(`is nearly the level ${quote(String(similar))}`, [
         { options: { similarLevels: "merge" }, when: "they are the same" },
         ...keep,
+      ]);
+    }
+    if (known?.every((level) => typeof level === "boolean")) {
+      throw new TableError("is in a column of TRUE and FALSE", [
+        { options: { na: text }, when: "it means a missing value" },
       ]);
     }
     if (known) {

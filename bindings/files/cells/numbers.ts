@@ -219,7 +219,7 @@ export class NumberReader {
       throw new TableError("is not one amount with one unit. Write it as a plain number.", [
         missing(text),
       ]);
-    throw new TableError("is not a number or an ISO date", /\d/.test(text) ? [] : [missing(text)]);
+    throw notANumber(text);
   }
 
   /** The value of a bare number that has nothing to teach. Otherwise not finite. */
@@ -347,6 +347,10 @@ export class NumberReader {
     this.shapes = shapes;
   }
 }
+
+/** The end of a sentence that starts with the text. */
+export const notANumber = (text: string): TableError =>
+  new TableError("is not a number or an ISO date", /\d/.test(text) ? [] : [missing(text)]);
 
 const missing = (text: string): Remedy => ({
   options: { na: text },

@@ -1,10 +1,12 @@
+import { Kinds, type Preview } from "../cells/kinds.js";
 import { type Convention, datesIn } from "../cells/numbers.js";
+import { TableError } from "../errors.js";
 import { findColumn } from "../names.js";
 import type { Cells, ColumnRequest, ReadOptions, Table, TableOptions } from "../table.js";
 import { drafted, type Drafters } from "./ahead.js";
 import { BodyReader } from "./body.js";
 import { type Header, isNumeric } from "./header.js";
-import { pieces } from "./rows.js";
+import { Block, pieces, type Row } from "./rows.js";
 import type { Plan } from "./sieve.js";
 
 /** A CSV file whose header is known. */
@@ -40,7 +42,8 @@ export class TextTable implements Table {
     if (this.spent)
       throw new TypeError("this table has been read or closed. Open the file again to read it.");
     this.spent = true;
-    const batches = this.batches(requests, options);
+    const { kinds = new Kinds(this.options), emptyRows } = options;
+    const batches = kinds.watch(requests, this.batches(requests, kinds, emptyRows));
     // A generator that is left before it has started runs no `finally`.
     const [leave, fail] = [batches.return.bind(batches), batches.throw.bind(batches)];
     batches.return = (value) => leave(value).finally(() => this.close());
@@ -53,24 +56,48 @@ export class TextTable implements Table {
     await (this.closing ??= Promise.all([this.team?.close(), this.closeSource()]));
   }
 
+  /** Splits consecutive pieces into rows. A fault is left for the reading to report, in its turn. */
+  private previewer(all: readonly number[]): (piece: string, open: readonly number[]) => Preview {
+    let [rest, line] = ["", this.line];
+    const isRow = (row: Row): boolean => row.length === this.names.length || !row[0].includes("#");
+    return (piece, open) => {
+      const positions = open.map((k) => all[k]);
+      try {
+        // Only the last piece has no line end.
+        const block = new Block(rest + piece, this.header.syntax, line, !piece.endsWith("\n"));
+        [rest, line] = [block.rest, line + block.lines];
+        const rows = block.rows.map((row) => (isRow(row) ? row : [""]));
+        return { positions, rows, place: (row) => `line ${block.lineOf(row)}` };
+      } catch (error) {
+        if (!(error instanceof TableError)) throw error;
+        rest = "";
+        return { positions, rows: this.header.sample, place: () => `after line ${line - 1}` };
+      }
+    };
+  }
+
   private async *batches(
-    requests: readonly ColumnRequest[],
-    { emptyRows }: ReadOptions,
+    asked: readonly ColumnRequest[],
+    kinds: Kinds,
+    emptyRows: ReadOptions["emptyRows"],
   ): AsyncGenerator<Cells, void> {
     try {
       const { threads, ...dialect } = this.options;
+      const positions = asked.map(({ name }) => findColumn(this.names, name));
+      const [requests, text] = await kinds.settle(
+        asked,
+        pieces(this.body),
+        this.previewer(positions),
+      );
       const plan: Plan = {
         header: this.header,
         dialect,
         emptyRows,
-        requests: requests.map((request) => ({
-          ...request,
-          position: findColumn(this.names, request.name),
-        })),
+        requests: requests.map((request, k) => ({ ...request, position: positions[k] })),
       };
       const reader = new BodyReader(plan, this.line);
       const start = (): Drafters | undefined => (this.team = threads?.(plan));
-      for await (const [piece, draft] of drafted(pieces(this.body), start, reader)) {
+      for await (const [piece, draft] of drafted(text, start, reader)) {
         yield* reader.take(piece, draft);
         if (this.closing) throw new TypeError("this table was closed while it was being read");
       }

@@ -1,6 +1,7 @@
 // The table of any format whose values have types. Numbers are taken as they are, and text obeys the rules of CSV.
 
 import { ColumnReaders, type TextRows } from "../cells/columns.js";
+import { Kinds, type Preview } from "../cells/kinds.js";
 import { type Convention, datesIn } from "../cells/numbers.js";
 import type { Dialect } from "../dialect.js";
 import { quote, TableError } from "../errors.js";
@@ -146,6 +147,14 @@ interface Parted extends TextRows {
   readonly numbers: readonly (Column | undefined)[];
 }
 
+/** Nested values are left for the reading to refuse. */
+function preview({ columns, place }: Batch, open: readonly number[]): Preview {
+  const text = (value: unknown): string =>
+    typeof value === "object" || value === undefined || Number.isNaN(value) ? "" : String(value);
+  const rows = Array.from(columns[0], (_, i) => open.map((k) => text(columns[k][i])));
+  return { rows, place, positions: [...open.keys()] };
+}
+
 export class TypedTable implements Table {
   readonly names: readonly string[];
   readonly numeric: readonly string[];
@@ -162,11 +171,21 @@ export class TypedTable implements Table {
     return datesIn(this.conventions);
   }
 
-  async *read(
-    requests: readonly ColumnRequest[],
-    options: ReadOptions = {},
+  read(requests: readonly ColumnRequest[], options: ReadOptions = {}): AsyncGenerator<Cells, void> {
+    const { kinds = new Kinds(this.dialect) } = options;
+    return kinds.watch(requests, this.batches(requests, kinds, options));
+  }
+
+  private async *batches(
+    asked: readonly ColumnRequest[],
+    kinds: Kinds,
+    options: ReadOptions,
   ): AsyncGenerator<Cells, void> {
     const { file, dialect } = this;
+    const names = asked.map(({ name }) => name);
+    for (const { name, kind } of asked)
+      if (file.typeOf(name) !== "any" && kind === "auto") kinds.holdsNumbers(name);
+    const [requests, batches] = await kinds.settle(asked, file.batches(names, options), preview);
     const columns = requests.map(
       (request) => new TypedColumn(request, file.typeOf(request.name), dialect),
     );
@@ -182,8 +201,7 @@ export class TypedTable implements Table {
         return column && text ? fillGaps(column, text) : (column ?? text);
       });
 
-    const names = requests.map(({ name }) => name);
-    for await (const batch of file.batches(names, options)) {
+    for await (const batch of batches) {
       const values = batch.columns;
       const numbers = columns.map((column, k) =>
         column.numeric ? column.numbers(values[k], batch) : undefined,
