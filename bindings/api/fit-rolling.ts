@@ -1,6 +1,6 @@
 import { checkInteger } from "../core/checks.js";
 import { show } from "../core/errors.js";
-import { invert, reorder } from "../data/reordered.js";
+import { inverseList, reorder } from "../data/reordered.js";
 import { readTimes } from "../data/times.js";
 import type { Column, Data, DataFrame, Predictors } from "../data/types.js";
 import type { Design } from "../design/design.js";
@@ -56,10 +56,10 @@ export function fitRolling(first: unknown, second: unknown, options: unknown): F
   const observed = findObserved(design, batch);
   const least =
     design.coupling.kind === "stacked" ? design.unknowns / design.outputs : design.unknowns;
-  const order = places && invert(places, batch.x.rows);
+  const order = places && inverseList(places, batch.x.rows);
   const { windows, observations } = layWindows(offsets, order, { span, times, least }, observed);
   const counted = observed
-    ? reorder(batch, invert(observations, batch.x.rows), observations.length)
+    ? reorder(batch, inverseList(observations, batch.x.rows), observations.length)
     : batch;
 
   const fits = blank(design, rows);

@@ -4,7 +4,7 @@ import { tabulate } from "../core/numbers.js";
 import { Computed } from "../data/computed.js";
 import { NamedData } from "../data/named.js";
 import type { Table } from "../data/table.js";
-import { absorbing } from "../design/formula/formula.js";
+import { withAbsorbed } from "../design/formula/formula.js";
 import { type Compiler, Frame } from "../design/formula/frame.js";
 import { Learner } from "../design/formula/learn.js";
 
@@ -15,7 +15,7 @@ export function translate(x: unknown, y: unknown, options: Options): [unknown, u
   if (typeof x !== "string") return [x, y, options];
   const data = new NamedData(y);
   const factors = namesIn(options.absorb, data);
-  if (factors) return translate(absorbing(x, factors), y, { ...options, absorb: undefined });
+  if (factors) return translate(withAbsorbed(x, factors), y, { ...options, absorb: undefined });
   let frame = frameFor(x, data, options, isSelective({ ...options, missing: null }));
   // Only poly() cares, and it is much quicker if no row is left out after all.
   if (

@@ -1,6 +1,7 @@
 // Symmetric matrices that are a band with a dense border. See assembly/sparse/band.ts for the layout.
 
 import { DDPanel } from "./dd-panel.js";
+import { tabulate } from "./numbers.js";
 import { type ColumnOperation, OperationTable } from "./operation-table.js";
 import { allocate, heap, integers, kernels, reserve, scoped, uploadIntegers } from "./workspace.js";
 
@@ -153,6 +154,17 @@ export class Band {
     scoped(() =>
       kernels.recombineBand(this.at, uploadIntegers(starts), new OperationTable(sorted).at, out.at),
     );
+  }
+
+  /** The same matrix in another shape that has all its columns, as far as that has room. It allocates. */
+  reshaped(shape: BandShape): Band {
+    const { unknowns, responses } = this.shape;
+    const out = new Band(shape);
+    this.recombine(
+      tabulate(unknowns + responses, (k) => ({ target: k, source: k, factor: 1 })),
+      out,
+    );
+    return out;
   }
 
   /** x ← Gx for a single vector. */

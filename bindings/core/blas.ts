@@ -102,6 +102,12 @@ export function solveUpperTransposed(n: number, r: Panel, x: Vector): void {
   kernels.solveUpperTransposed(n, r.at, r.stride, x);
 }
 
+/** x ← (RᵀR)⁻¹x, likewise. */
+export function solveNormal(n: number, r: Panel, x: Vector): void {
+  solveUpperTransposed(n, r, x);
+  solveUpper(n, r, x);
+}
+
 /** How many rows the Cholesky kernel finishes before it updates the rest. */
 const BAND = 32;
 

@@ -72,7 +72,7 @@ const GROUPS = 256;
  * Solves the normal equations DᵀWD·x = b for the last factor's rows of x, given the others', and adds DᵀWD·x
  * to the others' rows of `out`. If b is 0, x is left as it is, and that is a product with the Schur complement.
  */
-export function eliminate(
+export function eliminateLevels(
   { groups, starts, longest, others, size, levels, weights }: WeightedCells,
   width: number,
   x: LevelTable,

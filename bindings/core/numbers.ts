@@ -25,12 +25,15 @@ export function timesPowerOfTwo(x: number, exponent: number): number {
   return x;
 }
 
+/** Whether a sum of squares is so far from overflow and underflow that its root has all its digits. */
+export const isSafeSquare = (square: number): boolean => square > 1e-280 && square < 1e280;
+
 /** The 2-norm of n entries, `step` apart, safe from overflow and underflow. */
 export function norm(values: ArrayLike<number>, n = values.length, start = 0, step = 1): number {
   const end = start + n * step;
   let squares = 0;
   for (let at = start; at < end; at += step) squares += values[at] * values[at];
-  if (squares > 1e-280 && squares < 1e280) return Math.sqrt(squares);
+  if (isSafeSquare(squares)) return Math.sqrt(squares);
 
   let largest = 0;
   for (let at = start; at < end; at += step) largest = Math.max(largest, Math.abs(values[at]));
@@ -73,4 +76,10 @@ export function scatteredSign(k: number): number {
   const mixed = Math.imul(k + 1, 0x9e3779b1);
   const hash = Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) / 2 ** 32;
   return hash + (hash < 0 ? -0.5 : 0.5);
+}
+
+/** `Math.hypot` is slow, and only needed near overflow or underflow. */
+export function hypot(a: number, b: number): number {
+  const square = a * a + b * b;
+  return isSafeSquare(square) ? Math.sqrt(square) : Math.hypot(a, b);
 }

@@ -38,6 +38,11 @@ export class OperationTable {
     kernels.transformDD(this.count, this.at, x.address(0), x.gap);
   }
 
+  /** The same for each vector of a panel. */
+  applyToEach(vectors: DDPanel): void {
+    for (let k = 0; k < vectors.high.count; k++) this.applyToVector(vectors.slice(k, 1));
+  }
+
   /** Applies them to the columns of an upper trapezoid, and makes it one again by rotating its rows. */
   applyToUpper(r: Panel): void {
     kernels.transformUpper(this.count, this.at, r.count, r.length, r.at, r.stride);

@@ -41,7 +41,12 @@ export class WindowTable {
  * @param rows Each has a vector for each column, which has an entry for each matrix.
  * @param leads For each row, how many zeros it starts with. Those are left as they are.
  */
-export function eliminate(n: number, m: number, rows: readonly Panel[], leads: number[]): void {
+export function eliminateWindows(
+  n: number,
+  m: number,
+  rows: readonly Panel[],
+  leads: number[],
+): void {
   const scale = scratch(n + 8);
   for (let k = 0; k < m; k++) {
     rollingKernels().invertRoots(n, rows[k].address(k), scale);

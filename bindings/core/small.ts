@@ -6,7 +6,7 @@ import { Panel } from "./panel.js";
 import { closeGaps, findGaps, MISSING } from "./tile-ops.js";
 import { heap, integers, kernels, reserve } from "./workspace.js";
 
-/** The fields of a group's record. Its m coefficients start at `END`, their unscaled errors follow, and `unpack` reads the rest. */
+/** The fields of a group's record. Its m coefficients start at `END`, their unscaled errors follow, and `factorInRecord` reads the rest. */
 export const ERROR_ESTIMATE = 0;
 export const OBSERVATIONS = 1;
 export const SQUARES = 2;
@@ -161,7 +161,7 @@ export class SmallProblem {
   /** Takes up a saved record as that of the only group, as far as `condition` needs. */
   restore(saved: ArrayLike<number>): this {
     const { m, state, spacing } = this;
-    const { r, inverse } = unpack(saved, m);
+    const { r, inverse } = factorInRecord(saved, m);
     heap.set(saved, this.records);
     for (let k = 0; k < m; k++) {
       heap[state + NORMS * spacing + k] = norm(r.map((row) => row[k]));
@@ -182,7 +182,7 @@ export interface SmallFactor {
   readonly inverse: number[][];
 }
 
-export function unpack(saved: ArrayLike<number>, m: number): SmallFactor {
+export function factorInRecord(saved: ArrayLike<number>, m: number): SmallFactor {
   let next = END + 2 * m;
   const take = (first: number): number[] => tabulate(m, (k) => (k < first ? 0 : saved[next++]));
   const [working, centres, height, r] = [take(0), take(0), saved[next++], tabulate(m, take)];

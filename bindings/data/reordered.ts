@@ -23,7 +23,7 @@ export function reorder(
 }
 
 /** Where in a list each integer below `length` stands, or −1. It takes places to the rows in them, and back. */
-export function invert(list: Int32Array, length: number): Int32Array {
+export function inverseList(list: Int32Array, length: number): Int32Array {
   const inverse = new Int32Array(length).fill(-1);
   for (let k = 0; k < list.length; k++) if (list[k] >= 0) inverse[list[k]] = k;
   return inverse;
@@ -45,7 +45,7 @@ class Reordered extends Table {
 
   /** The row in each place, which copying does without. */
   private get order(): Int32Array {
-    return (this.inverse ??= invert(this.places, this.rows));
+    return (this.inverse ??= inverseList(this.places, this.rows));
   }
 
   override copyColumn(col: number, start: number, n: number, address: number): void {

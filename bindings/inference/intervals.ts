@@ -1,5 +1,5 @@
 import { show } from "../core/errors.js";
-import { tabulate } from "../core/numbers.js";
+import { hypot, tabulate } from "../core/numbers.js";
 import { type Batch, makeBatch } from "../data/batch.js";
 import type { Table } from "../data/table.js";
 import { ask, runOn } from "../passes/pass.js";
@@ -159,12 +159,6 @@ function bound(
     lower[at] = fit[at] - reach;
     upper[at] = fit[at] + reach;
   }
-}
-
-/** @internal `Math.hypot` is slow, and only needed near overflow or underflow. */
-export function hypot(a: number, b: number): number {
-  const square = a * a + b * b;
-  return square > 1e-280 && square < 1e280 ? Math.sqrt(square) : Math.hypot(a, b);
 }
 
 function weightAt(weights: Table, row: number): number {

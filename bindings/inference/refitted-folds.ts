@@ -1,5 +1,6 @@
 // Cross-validation under a loss or a family, whose folds have no factors to merge.
 
+import { innerProduct, total } from "../core/arrays.js";
 import { tabulate } from "../core/numbers.js";
 import { TILE_ROWS } from "../core/panel.js";
 import { spreadOverFolds } from "../core/tile-ops.js";
@@ -20,8 +21,6 @@ import { fitRows } from "../solvers/linear/solve.js";
 import { type CrossValidation, withoutFold } from "./cross-validation.js";
 import { MeasuredRows } from "./measured-rows.js";
 import { estimateOf } from "./predict.js";
-
-const sum = (values: readonly number[]): number => values.reduce((a, b) => a + b, 0);
 
 /** @internal */
 export function refitFolds(
@@ -49,18 +48,18 @@ export function refitFolds(
     return score(solution, heldOut);
   });
 
-  const scored = sum(scores.map(({ count }) => count));
+  const scored = total(scores.map(({ count }) => count));
   const name = strategy.criterion?.option === "family" ? "Deviance" : "Loss";
   return {
-    meanSquaredError: sum(scores.map(({ squares }) => squares)) / scored,
+    meanSquaredError: total(scores.map(({ squares }) => squares)) / scored,
     foldErrors: Float64Array.from(scores, ({ squares, count }) => squares / count),
-    [`mean${name}`]: sum(scores.map(({ loss, count }) => count && loss * count)) / scored,
+    [`mean${name}`]: total(scores.map(({ loss, count }) => count && loss * count)) / scored,
     [name === "Loss" ? "foldLosses" : "foldDeviances"]: Float64Array.from(
       scores,
       ({ loss }) => loss,
     ),
     foldSizes,
-    inestimable: sum([...foldSizes]) - scored,
+    inestimable: total(foldSizes) - scored,
   };
 }
 
@@ -109,7 +108,7 @@ function score(solution: Solution, batch: Batch): Record<"count" | "squares" | "
   const count = shares.length;
   return {
     count,
-    squares: distances.reduce((total, own) => total + own * own, 0),
+    squares: innerProduct(distances, distances),
     loss: count > 0 ? (unit && unit * rows.total(shares)) / (largest ? 1 : count) : NaN,
   };
 }

@@ -1,5 +1,6 @@
 // The sums of squares that runs of consecutive terms explain, each beyond all the earlier ones.
 
+import { innerProduct } from "../core/arrays.js";
 import { solveUpperTransposed } from "../core/blas.js";
 import { DDPanel } from "../core/dd-panel.js";
 import { tabulate } from "../core/numbers.js";
@@ -31,7 +32,7 @@ export function sequentialSquares(solution: Solution, ends: readonly number[]): 
     const effects = sparse ? sparseEffects(solution, sparse, ends) : denseEffects(solution, ends);
     return ends.map((_, run) => {
       const own = tabulate(preconditioner.design.responses, (v) => effects(run, v));
-      return sums.squares((a, b) => own[a].reduce((sum, value, i) => sum + value * own[b][i], 0));
+      return sums.squares((a, b) => innerProduct(own[a], own[b]));
     });
   });
 }
@@ -134,7 +135,6 @@ function inNestedForm(
 }
 
 function converted(vectors: DDPanel, operations: readonly ColumnOperation[]): Float64Array {
-  const table = new OperationTable(operations);
-  for (let k = 0; k < vectors.high.count; k++) table.applyToVector(vectors.slice(k, 1));
+  new OperationTable(operations).applyToEach(vectors);
   return vectors.high.save();
 }

@@ -1,10 +1,11 @@
 // What tests need of a sparse fit's covariance, each in linear time.
 
+import { innerProduct } from "../core/arrays.js";
 import { Band } from "../core/band.js";
 import { factorBand } from "../core/band-factor.js";
 import { DDPanel } from "../core/dd-panel.js";
 import { ROUNDOFF } from "../core/error-model.js";
-import { norm, tabulate } from "../core/numbers.js";
+import { norm } from "../core/numbers.js";
 import { scoped } from "../core/workspace.js";
 import { difference } from "../solvers/linear/banded-sandwich.js";
 import type { BandedMeat } from "../solvers/linear/meat.js";
@@ -64,7 +65,7 @@ export function bandedStatistic(
       factor.solveTransposed(vector);
       return vector.high.save();
     });
-    const along = fit.reduce((sum, value, k) => sum + value * ones[k], 0) / norm(ones) ** 2 || 0;
+    const along = innerProduct(fit, ones) / norm(ones) ** 2 || 0;
     return norm(fit.map((value, k) => value - along * ones[k])) ** 2;
   });
 }
@@ -73,9 +74,7 @@ export function bandedStatistic(
 export function selectedSandwich(sparse: SparseCovariance, meat: BandedMeat): Float64Array {
   return scoped(() => {
     const { change, step, toWorking } = difference(sparse, meat.band, meat.trace);
-    const selected = new Band(sparse.gram.shape);
-    const copies = tabulate(change.shape.unknowns, (k) => ({ target: k, source: k, factor: 1 }));
-    change.transform(toWorking).recombine(copies, selected);
+    const selected = change.transform(toWorking).reshaped(sparse.gram.shape);
     return selected.save().map((value) => value / (2 * step));
   });
 }

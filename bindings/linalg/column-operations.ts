@@ -39,6 +39,12 @@ export function afterOperations(
   return x;
 }
 
+/** Turns the sizes of some numbers into those of all that cancels in them under some operations, in place. */
+export function propagateSizes(operations: Operations, sizes: Float64Array | number[]): void {
+  for (const { target, source, factor } of operations)
+    sizes[target] = (target === source ? 0 : sizes[target]) + Math.abs(factor) * sizes[source];
+}
+
 /** The operations whose matrix is the transpose of theirs. */
 export function transposed(operations: Operations): Operations {
   return operations

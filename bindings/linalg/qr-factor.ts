@@ -1,5 +1,5 @@
 import { axpy, columnSquares, householderUpdate, solveUpper, transpose } from "../core/blas.js";
-import { norm } from "../core/numbers.js";
+import { isSafeSquare, norm } from "../core/numbers.js";
 import type { OperationTable } from "../core/operation-table.js";
 import { Panel, TILE_ROWS } from "../core/panel.js";
 import { scoped } from "../core/workspace.js";
@@ -107,8 +107,9 @@ export class QrFactor extends DenseFactor implements Solvable {
     const norms = scoped(() => columnSquares(this.uploadPacked().slice(0, shape.unknowns)));
     for (let j = 0; j < width; j++) {
       // A sum of squares near overflow or underflow is taken again, with scaling.
-      const safe = norms[j] > 1e-280 && norms[j] < 1e280;
-      norms[j] = safe ? Math.sqrt(norms[j]) : norm(data, Math.min(j + 1, shape.unknowns), j, width);
+      norms[j] = isSafeSquare(norms[j])
+        ? Math.sqrt(norms[j])
+        : norm(data, Math.min(j + 1, shape.unknowns), j, width);
     }
     return norms;
   }

@@ -3,7 +3,7 @@
 
 import { dot, multiply, rowProducts, shift, type Vector } from "../core/blas.js";
 import { show } from "../core/errors.js";
-import { type Expression, input, number, reduce } from "../core/expression/expression.js";
+import { equals, type Expression, input, number, reduce } from "../core/expression/expression.js";
 import { Tape } from "../core/expression/tape.js";
 import { tabulate } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
@@ -64,7 +64,7 @@ function outputsOf({ weight, response, sums = [], factorials = [] }: Rule): Expr
 
 /** The same for a weight of 1, with the roots of it and the products with it left out. */
 function unweighted(outputs: readonly Expression[]): Expression[] {
-  const isOne = (e: Expression): boolean => e.op === "number" && e.value === 1;
+  const isOne = (e: Expression): boolean => equals(e, 1);
   return reduce<Expression>(outputs, (node, args) => {
     if (!("args" in node)) return node.op === "input" && node.index === WEIGHT ? number(1) : node;
     const idle = ["sqrt", "multiply", "strongProduct"].includes(node.op) && args.some(isOne);

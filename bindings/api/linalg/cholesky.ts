@@ -1,4 +1,4 @@
-import { choleskyInPlace, solveUpper, solveUpperTransposed } from "../../core/blas.js";
+import { choleskyInPlace, solveNormal } from "../../core/blas.js";
 import { count, NumericalError } from "../../core/errors.js";
 import { Panel } from "../../core/panel.js";
 import { scoped } from "../../core/workspace.js";
@@ -32,10 +32,7 @@ export function cholesky(A: Data): Cholesky {
     return scoped(() => {
       const r = Panel.from(upper, size, size);
       const x = loadFinite(table);
-      for (let k = 0; k < x.count; k++) {
-        solveUpperTransposed(size, r, x.address(k));
-        solveUpper(size, r, x.address(k));
-      }
+      for (let k = 0; k < x.count; k++) solveNormal(size, r, x.address(k));
       return x.transposed().save();
     });
   };

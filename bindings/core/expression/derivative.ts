@@ -1,48 +1,46 @@
 // Exact derivatives, as expressions that share their nodes with the original.
 
-import { apply, number, reduce, type Application, type Expression } from "./expression.js";
+import { apply, equals, number, reduce, type Application, type Expression } from "./expression.js";
 
 export const ZERO = /* @__PURE__ */ number(0);
 export const ONE = /* @__PURE__ */ number(1);
 
-const is = (e: Expression, value: number): boolean => e.op === "number" && e.value === value;
-
 function negate(a: Expression): Expression {
-  return is(a, 0) ? ZERO : a.op === "negate" ? a.args[0] : apply("negate", a);
+  return equals(a, 0) ? ZERO : a.op === "negate" ? a.args[0] : apply("negate", a);
 }
 
 export function plus(a: Expression, b: Expression): Expression {
   if (a.op === "number" && b.op === "number") return number(a.value + b.value);
-  return is(a, 0) ? b : is(b, 0) ? a : apply("add", a, b);
+  return equals(a, 0) ? b : equals(b, 0) ? a : apply("add", a, b);
 }
 
 function minus(a: Expression, b: Expression): Expression {
   if (a.op === "number" && b.op === "number") return number(a.value - b.value);
-  return is(b, 0) ? a : is(a, 0) ? negate(b) : apply("subtract", a, b);
+  return equals(b, 0) ? a : equals(a, 0) ? negate(b) : apply("subtract", a, b);
 }
 
 export function times(a: Expression, b: Expression): Expression {
-  if (is(a, 0) || is(b, 0)) return ZERO;
-  if (is(a, 1) || is(a, -1)) return is(a, 1) ? b : negate(b);
-  return is(b, 1) || is(b, -1) ? times(b, a) : apply("multiply", a, b);
+  if (equals(a, 0) || equals(b, 0)) return ZERO;
+  if (equals(a, 1) || equals(a, -1)) return equals(a, 1) ? b : negate(b);
+  return equals(b, 1) || equals(b, -1) ? times(b, a) : apply("multiply", a, b);
 }
 
 export function over(a: Expression, b: Expression): Expression {
-  return is(a, 0) ? ZERO : is(b, 1) ? a : apply("divide", a, b);
+  return equals(a, 0) ? ZERO : equals(b, 1) ? a : apply("divide", a, b);
 }
 
 function power(a: Expression, b: Expression): Expression {
-  return is(b, 0) ? ONE : is(b, 1) ? a : apply("power", a, b);
+  return equals(b, 0) ? ONE : equals(b, 1) ? a : apply("power", a, b);
 }
 
 function choose(condition: Expression, a: Expression, b: Expression): Expression {
-  return is(a, 0) && is(b, 0) ? ZERO : apply("ifelse", condition, a, b);
+  return equals(a, 0) && equals(b, 0) ? ZERO : apply("ifelse", condition, a, b);
 }
 
 /** A product that is zero where one factor is, even if the other is infinite there. */
 function vanishingWith(factor: Expression, product: Expression): Expression {
   if (factor.op !== "number") return choose(apply("equal", factor, ZERO), ZERO, product);
-  return is(factor, 0) ? ZERO : product;
+  return equals(factor, 0) ? ZERO : product;
 }
 
 /** √(a² + b²), with neither square overflowing or both underflowing. */
@@ -141,6 +139,8 @@ export function chain(e: Application, [da, db, dc]: readonly Expression[]): Expr
 export function differentiate(e: Expression, index: number): Expression {
   return reduce<Expression>([e], (node, derivatives) => {
     if (node.op === "input" && node.index === index) return ONE;
-    return "args" in node && !derivatives.every((d) => is(d, 0)) ? chain(node, derivatives) : ZERO;
+    return "args" in node && !derivatives.every((d) => equals(d, 0))
+      ? chain(node, derivatives)
+      : ZERO;
   })[0];
 }

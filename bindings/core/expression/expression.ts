@@ -71,3 +71,7 @@ export function inputsOf(e: Expression): number[] {
   reduce([e], (node) => node.op === "input" && indices.add(node.index));
   return [...indices].sort((a, b) => a - b);
 }
+
+/** Whether an expression is just this number. */
+export const equals = (e: Expression, value: number): boolean =>
+  e.op === "number" && e.value === value;

@@ -7,8 +7,8 @@ import type { ColumnOperation } from "../../linalg/column-operations.js";
 import {
   CHEBYSHEV,
   Chebyshev,
+  chebyshevSeries,
   chooseMapping,
-  expand,
   type Mapping,
   operationsInto,
   type Recurrence,
@@ -42,7 +42,7 @@ class Classical extends Chebyshev {
     const [low, high] = this.span.domain.map((end) => (end * affineMap.scale) / 2);
     const slope = times(sumOf(high, -low), [gain, 0]);
     const intercept = times(minus(sumOf(high, low), [affineMap.offset, 0]), [gain, 0]);
-    return operationsInto(expand(this.degree, slope, intercept, this.recurrence));
+    return operationsInto(chebyshevSeries(this.degree, slope, intercept, this.recurrence));
   }
 
   override save(): StoredClassical {

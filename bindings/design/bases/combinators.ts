@@ -100,7 +100,7 @@ export function concat(...bases: readonly ScalarBasis[]): ScalarBasis {
 }
 
 /** @internal Some products of the terms of scalar bases. */
-export function multiply(
+export function productTerms(
   bound: readonly Terms[],
   factors: readonly (readonly ProductFactor[])[],
 ): Terms {

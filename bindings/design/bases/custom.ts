@@ -3,7 +3,7 @@ import { show } from "../../core/errors.js";
 import { checkDenseTerms } from "../../core/limits.js";
 import { Basis, type ScalarBasis, termNames } from "./basis.js";
 import { checkWritten, eachRow } from "./rows.js";
-import { type Callback, inputsOf, identityTerms } from "./terms.js";
+import { type Callback, callbackInputs, identityTerms } from "./terms.js";
 
 /** One term, as a function of a row of x. The row is reused: do not keep or change it. */
 export type Term = (row: Float64Array) => number;
@@ -34,7 +34,7 @@ export function custom(terms: readonly Term[] | TileTerms, options?: unknown): S
   const labels = termNames(names, size);
   const label = (k: number): string => `term ${show(labels[k])}`;
   return new Basis("scalar", { name: "custom", names: labels }, (reads, { constant }) =>
-    identityTerms(labels, inputsOf({ reads, width: size, evaluate, label }), constant),
+    identityTerms(labels, callbackInputs({ reads, width: size, evaluate, label }), constant),
   );
 }
 

@@ -6,7 +6,7 @@ import type { ProductFactor } from "../preconditioning/product.js";
 import type { Unit } from "../preconditioning/working-basis.js";
 import { checkDegree } from "./arguments.js";
 import { Basis, type ScalarBasis } from "./basis.js";
-import { multiply } from "./combinators.js";
+import { productTerms } from "./combinators.js";
 import { INTERCEPT, type Predictor, scalarTerms, type Terms } from "./terms.js";
 
 class Powers extends Chebyshev {
@@ -79,6 +79,6 @@ export function polynomial(degree: number): ScalarBasis {
     checkDenseTerms(monomialCount(degree, predictors.length));
     const products = tabulate(degree + 1, (total) => monomials(total, 0, predictors.length)).flat();
     const powers = predictors.map((predictor) => powersOf(predictor, degree));
-    return multiply(powers, products);
+    return productTerms(powers, products);
   });
 }

@@ -63,7 +63,7 @@ export interface Terms {
 
 export const INTERCEPT = "(Intercept)";
 
-export function inputsOf(callback: Callback): Input[] {
+export function callbackInputs(callback: Callback): Input[] {
   return Array.from({ length: callback.width }, (_, column) => ({ callback, column }));
 }
 

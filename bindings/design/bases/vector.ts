@@ -7,7 +7,7 @@ import { tabulate } from "../../core/numbers.js";
 import type { Description } from "../schema.js";
 import { Basis, checkScalarBasis, type ScalarBasis, termNames, type VectorBasis } from "./basis.js";
 import { checkWritten, eachRow } from "./rows.js";
-import { type Callback, type Input, inputsOf, identityPart, type Terms } from "./terms.js";
+import { type Callback, callbackInputs, type Input, identityPart, type Terms } from "./terms.js";
 
 export interface VectorTerms {
   /** q, the number of outputs. */
@@ -57,7 +57,7 @@ export function vector(terms: VectorTerms): VectorBasis {
     },
   };
   return new Basis("vector", { name: "vector", outputs, names }, (reads) =>
-    sharedTerms(names, inputsOf({ ...callback, reads })),
+    sharedTerms(names, callbackInputs({ ...callback, reads })),
   );
 }
 

@@ -1,7 +1,7 @@
 // Derivatives by the data's columns, from those by the frame's.
 
 import { differentiate } from "../../core/expression/derivative.js";
-import { apply, type Expression, number } from "../../core/expression/expression.js";
+import { apply, equals, type Expression, number } from "../../core/expression/expression.js";
 import type { Design } from "../design.js";
 import type { Formula } from "./formula.js";
 import type { Lowering } from "./lower.js";
@@ -11,8 +11,6 @@ export type Summand = readonly [by: readonly number[], multiple: Expression];
 
 /** An expression's derivative grows quickly with its order. */
 const MAX_ORDER = 6;
-
-const isZero = (e: Expression): boolean => e.op === "number" && e.value === 0;
 
 /**
  * Faà di Bruno's sum for the model, and the same derivative of any offset.
@@ -42,14 +40,14 @@ export function chainRule(
     const next = new Map<string, Summand>();
     const add = (by: readonly number[], multiple: Expression): void => {
       const earlier = next.get(String(by))?.[1];
-      if (!isZero(multiple))
+      if (!equals(multiple, 0))
         next.set(String(by), [by, earlier ? apply("add", earlier, multiple) : multiple]);
     };
     for (const [by, multiple] of summands) {
       add(by, slope(multiple));
       slopes.forEach(
         (own, k) =>
-          isZero(own) ||
+          equals(own, 0) ||
           add(
             [...by, k].sort((a, b) => a - b),
             apply("multiply", multiple, own),

@@ -54,7 +54,7 @@ export function isSameFormula(a: string, b: string): boolean {
 }
 
 /** The formula that also absorbs these columns. */
-export function absorbing(text: string, names: readonly string[]): string {
+export function withAbsorbed(text: string, names: readonly string[]): string {
   const joint = isOperator(parseFormula(text)[1], "|") ? "+" : "|";
   return names.length > 0 ? `${text} ${joint} ${names.map(quoteName).join(" + ")}` : text;
 }

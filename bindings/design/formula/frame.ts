@@ -11,7 +11,7 @@ import type { Level } from "../../data/types.js";
 import type { Design } from "../design.js";
 import { compileFormula, type Formula } from "./formula.js";
 import { Lowering, numeric, type Schema } from "./lower.js";
-import { addOffset, differentiate, type Missing } from "./values.js";
+import { addOffset, derivativeAt, type Missing } from "./values.js";
 import type { FrameColumn } from "./variables.js";
 
 /** All that a frame is made from. It is also its stored form: see docs/formats.md. */
@@ -156,7 +156,7 @@ export class Frame {
     partial: (by: readonly number[]) => Float64Array,
   ): Float64Array {
     const names = by.map((k) => this.read.x.reads[k]);
-    return differentiate(this, design, data, names, partial);
+    return derivativeAt(this, design, data, names, partial);
   }
 
   /** The columns of the data that predictions read. */

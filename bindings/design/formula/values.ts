@@ -52,7 +52,7 @@ export function addOffset(
  *
  * @param partial Gives the model's derivative by some of its sources, or its values by none.
  */
-export function differentiate(
+export function derivativeAt(
   frame: Frame,
   design: Design,
   data: unknown,

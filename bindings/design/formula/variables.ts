@@ -40,9 +40,9 @@ export interface Variable {
   member(relative: boolean, isWhole: () => boolean): Member;
 }
 
-export const labelOf = (node: Node): string => (isName(node) ? node.text : deparse(node));
+const labelOf = (node: Node): string => (isName(node) ? node.text : deparse(node));
 
-export function columnOf(node: Node, lowering: Lowering): FrameColumn {
+function columnOf(node: Node, lowering: Lowering): FrameColumn {
   const value = lowering.value(node);
   return { ...value, key: deparse(unwrapped(node)), name: value.column ?? labelOf(node) };
 }

@@ -136,7 +136,7 @@ export abstract class Chebyshev extends WorkingBasis {
     if (slope === 1 && intercept === 0) return [];
 
     // From the top down, so that each column is rewritten while the lower ones are still the old.
-    return expand(this.degree, [slope, 0], [intercept, 0], CHEBYSHEV)
+    return chebyshevSeries(this.degree, [slope, 0], [intercept, 0], CHEBYSHEV)
       .map((series, k) =>
         tabulate(k + 1, (i) => ({ target: k, source: k - i, factor: series[k - i][0] })),
       )
@@ -151,7 +151,7 @@ export type Recurrence = (j: number) => readonly [up: number, down: number];
 export const CHEBYSHEV: Recurrence = (j) => [1, Math.min(j, 1)];
 
 /** Each Tₖ(slope·s + intercept), for k up to the degree, as a series in a family of s. */
-export function expand(
+export function chebyshevSeries(
   degree: number,
   slope: DoubleDouble,
   intercept: DoubleDouble,

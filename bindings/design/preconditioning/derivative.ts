@@ -46,7 +46,7 @@ export function leibniz(by: readonly number[], factors: readonly (readonly numbe
 }
 
 /** Writes the sum of some stencils with all its zeros. */
-export function writeSum(rows: number, stencils: readonly Stencil[], out: Panel): void {
+export function writeStencils(rows: number, stencils: readonly Stencil[], out: Panel): void {
   out.fill(0);
   for (const stencil of stencils) {
     scoped(() => {

@@ -7,7 +7,7 @@ import { type ColumnOperation, renumber } from "../../linalg/column-operations.j
 import type { Stencil } from "../../linalg/sparse/stencil.js";
 import { writeOnes } from "./affine-map.js";
 import { Composite } from "./composite.js";
-import { leibniz, scaled, withValues, writeSum } from "./derivative.js";
+import { leibniz, scaled, withValues, writeStencils } from "./derivative.js";
 import type { Inputs, Unit, WorkingBasis, WorkingBasisFactory } from "./working-basis.js";
 
 /** One factor of a product: a member, and which of its columns. */
@@ -137,7 +137,7 @@ export class Product extends Composite {
   protected differentiate(inputs: Inputs, height: number, by: Inputs): Stencil[] {
     return this.leibniz(inputs, height, by).map(([multiple, factors, orders]) => {
       const all = withValues(this.denseStencil(inputs, height), (rows, roots, out) =>
-        this.multiplyOut(rows, roots, out, (m, panel) => writeSum(rows, factors[m], panel)),
+        this.multiplyOut(rows, roots, out, (m, panel) => writeStencils(rows, factors[m], panel)),
       );
       // A product that leaves out a member has its ones, whose derivative is zero.
       const multiples = this.products.factors.map((product) =>

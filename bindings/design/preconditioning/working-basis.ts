@@ -181,6 +181,16 @@ export abstract class WorkingBasis {
   correctConstant(_rows: number, _inputs: Inputs, _out: Panel): void {}
 }
 
+/** Whether any of its terms are defined by the factor of the data, as those of `orthogonal` are. */
+export function needsFactor(basis: WorkingBasis): boolean {
+  let asked = false;
+  basis.finalised((columns) => {
+    asked = true;
+    return columns.map((_, i) => columns.map((_, j) => Number(i === j)));
+  });
+  return asked;
+}
+
 /** The ways to come by a working basis for some terms. */
 export interface WorkingBasisFactory {
   readonly inputs: readonly unknown[];

@@ -7,8 +7,7 @@ import { Splines } from "../../design/bases/bspline.js";
 import { Waves } from "../../design/bases/fourier.js";
 import type { AffineMap } from "../../design/preconditioning/affine-map.js";
 import { Chebyshev } from "../../design/preconditioning/chebyshev.js";
-import { Joined } from "../../design/preconditioning/joined.js";
-import { Product } from "../../design/preconditioning/product.js";
+import { type Leaf, leavesOf } from "../../design/preconditioning/leaves.js";
 import { Shifted } from "../../design/preconditioning/shifted.js";
 import type { WorkingBasis } from "../../design/preconditioning/working-basis.js";
 import {
@@ -88,29 +87,12 @@ function lineFamily(x: Expression, map: AffineMap, size: number, ones: Ones | nu
   return { x, forms, size, local: false };
 }
 
-/** A column of a basis that is not made of others. */
-type Leaf = readonly [basis: WorkingBasis, inputs: readonly number[], index: number];
-
-/** The factors of each working column, leaving out any that is all ones. */
-function leavesOf(basis: WorkingBasis, inputs: readonly number[]): Leaf[][] {
-  if (!(basis instanceof Joined || basis instanceof Product)) {
-    const found = basis instanceof Shifted && basis.level !== null;
-    return tabulate(basis.size, (k) =>
-      k === basis.constant && !found ? [] : [[basis, inputs, k]],
-    );
-  }
-  const members = basis.split(inputs).map((own, m) => leavesOf(basis.members[m], own));
-  return basis instanceof Joined
-    ? members.flatMap((columns, m) => columns.filter((_, k) => basis.own[m][k] >= 0))
-    : basis.factors.map((factors) => factors.flatMap(([m, k]) => members[m][k]));
-}
-
 /**
  * Each working column as a product.
  *
  * @param norms Their root mean squares on the data, or NaN.
  */
-export function columnsOf(
+export function columnProducts(
   whole: WorkingBasis,
   norms: readonly number[],
   words: Vocabulary,

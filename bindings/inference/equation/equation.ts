@@ -6,7 +6,7 @@ import { norm, tabulate } from "../../core/numbers.js";
 import type { Curve } from "../../design/curves/curve.js";
 import { spellColumn } from "../../design/formula/spell.js";
 import { type Solution, varianceFactor } from "../../solvers/linear/solution.js";
-import { columnsOf, factorFamily } from "./columns.js";
+import { columnProducts, factorFamily } from "./columns.js";
 import { MAX_EXPONENT, product, sizeOf } from "./family.js";
 import { chooseForms, type Term } from "./forms.js";
 import { checkSummands, writeSum } from "./sum.js";
@@ -140,7 +140,7 @@ export function writeEquation(solution: Solution, output: number): string {
     working,
   );
   const words = new Vocabulary(design, inputs);
-  const columns = columnsOf(basis, norms, words);
+  const columns = columnProducts(basis, norms, words);
 
   // On one outlying row, a column may be √n times its root mean square.
   const outlying = Math.sqrt(solution.counts.observations);

@@ -3,7 +3,7 @@
 // combinations of *atoms*, such as x^2 or cos(2*pi*x).
 
 import type { DoubleDouble } from "../../core/double-double.js";
-import { apply, type Expression, number } from "../../core/expression/expression.js";
+import { apply, equals, type Expression, number } from "../../core/expression/expression.js";
 
 export interface Atom {
   readonly expression: Expression;
@@ -69,6 +69,6 @@ export function quotient(a: Expression, divisor: number): Expression {
 
 /** From left to right, without any factor of 1. */
 export function product(...factors: readonly Expression[]): Expression {
-  const [first = number(1), ...rest] = factors.filter((e) => e.op !== "number" || e.value !== 1);
+  const [first = number(1), ...rest] = factors.filter((e) => !equals(e, 1));
   return rest.reduce((left, right) => apply("multiply", left, right), first);
 }

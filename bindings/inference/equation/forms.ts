@@ -1,5 +1,6 @@
 // Chooses the plainest forms in which a sum keeps its digits.
 
+import { append } from "../../core/arrays.js";
 import { type Column, type Family, type Form, sizeOf } from "./family.js";
 
 export interface Term {
@@ -30,7 +31,7 @@ export function chooseForms(terms: readonly Term[], allowance: number): Map<Fami
     const key = String(
       columns.map(({ family, index }) => [ids.get(family), family.local || index]),
     );
-    if (columns.length > 0) (rivals.get(key) ?? rivals.set(key, []).get(key))?.push(k);
+    if (columns.length > 0) append(rivals, key, k);
   });
   const groups = [...rivals.values()];
   const total = (sizes: readonly number[]): number =>

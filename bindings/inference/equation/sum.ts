@@ -1,8 +1,9 @@
 // Multiplies a sum of products out into atoms, collects like terms, and arranges them as one expression.
 
+import { append } from "../../core/arrays.js";
 import { type DoubleDouble, plus, times } from "../../core/double-double.js";
 import { count } from "../../core/errors.js";
-import { apply, type Expression, number } from "../../core/expression/expression.js";
+import { apply, equals, type Expression, number } from "../../core/expression/expression.js";
 import { print } from "../../core/expression/print.js";
 import { tabulate } from "../../core/numbers.js";
 import {
@@ -45,12 +46,6 @@ const without = ({ coefficient, factors }: Summand, factor?: Factor): Summand =>
   factors: factors.filter((own) => own !== factor),
 });
 
-const isZero = (e: Expression): boolean => e.op === "number" && e.value === 0;
-
-function append<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
-  (lists.get(key) ?? lists.set(key, []).get(key))?.push(value);
-}
-
 /** A number that is only a few roundoffs from a short one is taken for it, even without any slack. */
 function tidy(value: number, slack: number): number {
   const short = Number(value.toPrecision(10));
@@ -66,7 +61,8 @@ function plusMultiple(
 ): Expression {
   const term = (value: number): Expression => product(number(value), ...factors);
   if (multiple === 0) return sum;
-  if (!isZero(sum)) return apply(multiple < 0 ? "subtract" : "add", sum, term(Math.abs(multiple)));
+  if (!equals(sum, 0))
+    return apply(multiple < 0 ? "subtract" : "add", sum, term(Math.abs(multiple)));
   return multiple === -1
     ? product(apply("negate", factors[0] ?? number(1)), ...factors.slice(1))
     : term(multiple);
@@ -88,7 +84,7 @@ function horner(c: readonly Expression[], f: readonly (readonly Expression[])[])
   return c.reduceRight((inner, outer, j) => {
     if (inner.op === "number") return plusMultiple(outer, inner.value, f[j]);
     const rest = product(...f[j], inner);
-    return isZero(outer) ? rest : apply("add", outer, rest);
+    return equals(outer, 0) ? rest : apply("add", outer, rest);
   });
 }
 
@@ -135,9 +131,9 @@ class Writer {
       rest = outside;
     }
     return parts
-      .filter((part) => !isZero(part))
+      .filter((part) => !equals(part, 0))
       .reduce(
-        (sum, part) => (isZero(sum) ? part : apply("add", sum, part)),
+        (sum, part) => (equals(sum, 0) ? part : apply("add", sum, part)),
         this.flat(rest, share),
       );
   }

@@ -1,11 +1,11 @@
 // Fieller's interval: from an estimate, as far to either side as the band still holds y.
 
+import { append, gather, generate, positionsWhere } from "../../core/arrays.js";
 import { type Direction, Minima } from "./minima.js";
 import type { UnivariateModel } from "./model.js";
 import { nodesBeyond, surroundings } from "./nodes.js";
 import { findRoots, type Residuals } from "./roots.js";
 import { trace } from "./trace.js";
-import { gather, generate, which } from "./vectors.js";
 
 /** Each weight has a band of its own. Those within an eighth of an octave share the trace of the narrowest. */
 const TRACES_PER_OCTAVE = 8;
@@ -41,11 +41,8 @@ export function bound(
 
 function byWeight(rows: Int32Array, weights: Float64Array): Int32Array[] {
   const groups = new Map<number, number[]>();
-  for (const row of rows) {
-    const key = Math.round(TRACES_PER_OCTAVE * Math.log2(weights[row]));
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)?.push(row);
-  }
+  for (const row of rows)
+    append(groups, Math.round(TRACES_PER_OCTAVE * Math.log2(weights[row])), row);
   return Array.from(groups.values(), (group) => new Int32Array(group));
 }
 
@@ -110,21 +107,21 @@ function findExits(
   const nodesOf = (some: Int32Array): Float64Array =>
     generate(some.length, (j) => nodes[exits[some[j]]]);
   // The trace proposes a node, and a row whose own band still holds y there goes on from the next.
-  for (let open = which(rows.length, isNode); open.length > 0;) {
+  for (let open = positionsWhere(rows.length, isNode); open.length > 0;) {
     for (const i of open) exits[i] = band.exit(y[rows[i]], exits[i], direction);
     const proposed = gather(
       open,
-      which(open.length, (j) => isNode(open[j])),
+      positionsWhere(open.length, (j) => isNode(open[j])),
     );
     const found = margins(nodesOf(proposed), gather(rows, proposed));
     open = gather(
       proposed,
-      which(proposed.length, (j) => found[j] > 0),
+      positionsWhere(proposed.length, (j) => found[j] > 0),
     );
     for (const i of open) exits[i] += direction;
   }
 
-  const leaving = which(rows.length, isNode);
+  const leaving = positionsWhere(rows.length, isNode);
   const own = gather(rows, leaving);
   const bounds = generate(own.length, (j) => {
     const before = nodes[exits[leaving[j]] - direction];

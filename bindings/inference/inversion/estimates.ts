@@ -1,10 +1,10 @@
 // The x at which the model gives each y, if there is just one in its domain.
 
+import { generate, positionsWhere } from "../../core/arrays.js";
 import { Minima } from "./minima.js";
 import type { UnivariateModel } from "./model.js";
 import { findRoots, type Residuals } from "./roots.js";
 import { canSplit, roundingAt, trace, type Trace } from "./trace.js";
-import { generate, which } from "./vectors.js";
 
 /** Rounding blurs a double root over about 1e-7 of the domain. A model that stays at y for this share of it is flat. */
 const FLAT = 1e-3;
@@ -25,7 +25,7 @@ export function estimate(
   const places = generate(y.length, (row) => locate(y[row]));
   const x = generate(y.length, (row) => (Number.isInteger(places[row]) ? nodes[places[row]] : NaN));
 
-  const rows = which(y.length, (row) => !Number.isInteger(places[row]) && places[row] > 0);
+  const rows = positionsWhere(y.length, (row) => !Number.isInteger(places[row]) && places[row] > 0);
   const cell = (i: number): number => Math.floor(places[rows[i]]);
   const [roots, ends] = [0, 1].map((side) => generate(rows.length, (i) => nodes[cell(i) + side]));
   const misses: Residuals = (at, own) => {

@@ -1,9 +1,9 @@
-import { hypot } from "../intervals.js";
+import { gather, positionsWhere } from "../../core/arrays.js";
+import { hypot } from "../../core/numbers.js";
 import { bound } from "./bounds.js";
 import { estimate } from "./estimates.js";
 import type { UnivariateModel } from "./model.js";
 import { nodesWithin } from "./nodes.js";
-import { gather, which } from "./vectors.js";
 
 /** Each array has an entry for each y. All are NaN if the model gives that y nowhere in its domain, or in several places. */
 export interface Inversion {
@@ -24,7 +24,10 @@ export function invertModel(
   const nodes = nodesWithin(model.domain, model.terms, model.knots);
   const x = estimate(model, nodes, y);
 
-  const rows = which(y.length, (row) => !Number.isNaN(x[row]) && !Number.isNaN(weights?.[row]));
+  const rows = positionsWhere(
+    y.length,
+    (row) => !Number.isNaN(x[row]) && !Number.isNaN(weights?.[row]),
+  );
   const found = gather(x, rows);
   const [edge, , errors] = model.band(found, weights && gather(weights, rows));
   const [slopes, sigma] = [model.slopes(found), model.sigma];
@@ -36,7 +39,7 @@ export function invertModel(
 
   const banded = gather(
     rows,
-    which(rows.length, (i) => !Number.isNaN(edge[i])),
+    positionsWhere(rows.length, (i) => !Number.isNaN(edge[i])),
   );
   return { x, standardErrors, ...bound(model, nodes, { x, y, weights }, banded) };
 }

@@ -1,4 +1,4 @@
-import { generate } from "./vectors.js";
+import { generate } from "../../core/arrays.js";
 
 export type Direction = 1 | -1;
 

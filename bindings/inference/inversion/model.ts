@@ -1,6 +1,7 @@
 // One output of a fit as a function of its only predictor. All that inversion knows of the fit comes through here.
 // A link is monotone, so a family is inverted on its scale, where no value saturates.
 
+import { generate } from "../../core/arrays.js";
 import { tabulate } from "../../core/numbers.js";
 import { makeBatch } from "../../data/batch.js";
 import { Columns } from "../../data/columns.js";
@@ -10,7 +11,6 @@ import { concatenate } from "../../passes/pass.js";
 import type { Solution } from "../../solvers/linear/solution.js";
 import { intervalsAt, sigmaOf } from "../intervals.js";
 import { predict, predictorsOf, readNewRows } from "../predict.js";
-import { generate } from "./vectors.js";
 
 /** A central difference is best with a step of about the cube root of the roundoff. */
 const STEP = /* @__PURE__ */ Math.cbrt(Number.EPSILON);

@@ -1,6 +1,6 @@
 // Many bracketed roots at once, by Chandrupatla's method. Each step evaluates the function for all of them in one call.
 
-import { which } from "./vectors.js";
+import { positionsWhere } from "../../core/arrays.js";
 
 /** The function of each of some problems, at a point for each. */
 export type Residuals = (x: Float64Array, problems: Int32Array) => Float64Array;
@@ -40,7 +40,7 @@ export function findRoots(
   // The newest point is a, the root lies between it and b, and c is the end that it replaced.
   const [fa, fb] = [f(a, problems), f(b, problems)];
   const [c, fc] = [a.slice().fill(NaN), a.slice().fill(NaN)];
-  const [open, asked] = [which(a.length, () => true), problems.slice()];
+  const [open, asked] = [positionsWhere(a.length, () => true), problems.slice()];
   const x = a.slice();
   for (let count = open.length; count > 0;) {
     let left = 0;

@@ -4,9 +4,9 @@
 // again. That closes in on turning points, on pairs of them that the first nodes straddled, and on kinks, jumps and
 // poles. It needs no derivative, so it serves callbacks and the edges of a band alike.
 
+import { generate, positionsWhere } from "../../core/arrays.js";
 import type { Range } from "../../design/fingerprint.js";
 import { between, isInside } from "./roots.js";
-import { generate, which } from "./vectors.js";
 
 /** Some curves at the same points. They are NaN where they have no value. */
 export type Curves = (x: Float64Array) => Float64Array[];
@@ -45,7 +45,7 @@ export function trace(evaluate: Curves, start: Float64Array, focus: Range): Trac
   for (let noise = MIN_NOISE; ;) {
     for (const values of curves) noise = Math.max(noise, noiseIn(values, scale));
     const traced = { nodes, curves, scale, noise };
-    const cells = which(nodes.length - 1, (k) => isDoubtful(traced, focus, k));
+    const cells = positionsWhere(nodes.length - 1, (k) => isDoubtful(traced, focus, k));
     if (cells.length === 0 || nodes.length > start.length + MAX_ADDED) return traced;
     const added = generate(cells.length, (i) => between(nodes[cells[i]], nodes[cells[i] + 1]));
     curves = evaluate(added).map((values, j) => insert(curves[j], cells, values));

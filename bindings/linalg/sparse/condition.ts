@@ -3,7 +3,7 @@ import { DDPanel } from "../../core/dd-panel.js";
 import { norm, scatteredSign } from "../../core/numbers.js";
 import { OperationTable } from "../../core/operation-table.js";
 import { type ColumnOperation, transposed } from "../column-operations.js";
-import { NEGLIGIBLE } from "./dependence.js";
+import { SHORTEST } from "./dependence.js";
 import type { SparseRoot } from "./root.js";
 
 const MAX_SWEEPS = 12;
@@ -25,7 +25,7 @@ export function estimateNorms(
   const [forward, back] = [operations, transposed(operations)].map(
     (own) => new OperationTable(own),
   );
-  const reciprocals = sizes.map((size) => (size > NEGLIGIBLE ? 1 / size : 0));
+  const reciprocals = sizes.map((size) => (size > SHORTEST ? 1 / size : 0));
   const largest = powerMethod(x, reciprocals, new Float64Array(sizes.length).fill(1), 2, () =>
     gram.multiply(x),
   );

@@ -17,7 +17,7 @@ import type { SparseGram } from "./gram.js";
 const SAFETY = 1e6;
 
 /** A column shorter than this has lost its square to underflow. */
-export const NEGLIGIBLE = 1e-140;
+export const SHORTEST = 1e-140;
 
 /** If a column is kept by a smaller margin than this, the order of elimination may have had a say in the rank. */
 const CLEAR = 1e-4;
@@ -42,7 +42,7 @@ export function uncentre(
 ): { uncentred: SparseGram; sizes: Float64Array; empty: number[] } {
   const uncentred = gram.transform(compensate(preconditioner?.operations("uncentring") ?? []));
   const sizes = uncentred.columnNorms();
-  const empty = tabulate(sizes.length, (k) => k).filter((k) => sizes[k] < NEGLIGIBLE);
+  const empty = tabulate(sizes.length, (k) => k).filter((k) => sizes[k] < SHORTEST);
   // Where uncentring leaves only rounding, as if x is zero throughout a level, that is at the centred scale.
   gram.columnNorms().forEach((centred, k) => {
     if (sizes[k] <= RANK_TOLERANCE * centred) sizes[k] = centred;

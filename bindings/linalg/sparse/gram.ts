@@ -28,10 +28,6 @@ import { decideSparseRank, type SparseRank } from "./rank.js";
 import { SparseRoot } from "./root.js";
 import type { SparseRows } from "./rows.js";
 
-export function withoutResponses(shape: BandShape): BandShape {
-  return { ...shape, responses: 0, members: 0 };
-}
-
 export function allBorder(unknowns: number): Pattern {
   return { positions: new Int32Array(unknowns).map((_, k) => k), banded: 0, band: 0 };
 }
@@ -155,7 +151,7 @@ export class SparseGram extends Factor implements Solvable {
 
   /** The factor of F alone. */
   withoutResponses(): SparseGram {
-    return this.reshaped(withoutResponses(this.shape)) as SparseGram;
+    return this.reshaped({ ...this.shape, responses: 0, members: 0 }) as SparseGram;
   }
 
   /** F's factor with all of it in the border, so that it is eliminated in the caller's order. */
@@ -241,12 +237,7 @@ export class SparseGram extends Factor implements Solvable {
     const pattern = withBorder(shape.pattern, straying);
     const wide = this.combine(combinations, { ...shape, pattern });
     for (const column of straying) scoped(() => confine(wide, column, shape));
-    const sums = new Band(shape);
-    wide.recombine(
-      combinations.map((_, k) => ({ target: k, source: k, factor: 1 })),
-      sums,
-    );
-    return sums;
+    return wide.reshaped(shape);
   }
 
   /** The Gram matrix of some combinations, in the workspace. Without a pattern it is all border. */

@@ -65,7 +65,7 @@ function plainRank(gram: SparseGram, { preconditioner, tolerance }: RankRule): S
  * Aliased columns must be left out as terms, which differs from leaving out their working columns if they
  * make up a constant. Only then are the others uncentred, since that costs twice the digits of their centres.
  */
-export function uncentringFor(
+function uncentringFor(
   aliased: readonly number[],
   stages: Stages | null,
 ): readonly ColumnOperation[] {

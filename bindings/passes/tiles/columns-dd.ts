@@ -49,8 +49,7 @@ export class ColumnsDD {
       : [basis.denseStencil(inputs, tile.height)];
     this.differencing = design.shape.pattern ? preconditioner.operations("differencing") : [];
     const x = DDPanel.from(working.halves.save(), design.unknowns);
-    const toLocal = new OperationTable(inverted(this.differencing));
-    for (let v = 0; v < x.high.count; v++) toLocal.applyToVector(x.slice(v, 1));
+    new OperationTable(inverted(this.differencing)).applyToEach(x);
     this.basis = basis;
     const unshifted = design.identity && basis.operations("uncentring").length === 0;
     this.plain =

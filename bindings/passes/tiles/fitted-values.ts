@@ -3,7 +3,7 @@ import { addProduct, axpy, rowProducts, shift, type Vector } from "../../core/bl
 import { tabulate } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
 import type { QuadraticForm } from "../../core/sparse-ops.js";
-import { writeSum } from "../../design/preconditioning/derivative.js";
+import { writeStencils } from "../../design/preconditioning/derivative.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { SparseRows } from "../../linalg/sparse/rows.js";
 import type { Stencil } from "../../linalg/sparse/stencil.js";
@@ -174,7 +174,7 @@ class DenseValues extends FittedValues {
       const e = design.coupling.equationOf(output);
       const [basis, inputs, out] = [equations[e], reader.inputs[e], values.slice(output, 1)];
       if (e === output && (!basis.writeValues || factors.length > 0)) {
-        if (this.derivatives) writeSum(rows, this.derivatives[e], columns);
+        if (this.derivatives) writeStencils(rows, this.derivatives[e], columns);
         else {
           basis.evaluate(rows, inputs, null, columns);
           basis.correctConstant(rows, inputs, columns);

@@ -4,7 +4,7 @@
 import { show } from "../../core/errors.js";
 import type { Batch } from "../../data/batch.js";
 import { readTable } from "../../data/forms.js";
-import { invert, reorder } from "../../data/reordered.js";
+import { inverseList, reorder } from "../../data/reordered.js";
 import { readTimes } from "../../data/times.js";
 import type { Solution } from "../../solvers/linear/solution.js";
 
@@ -132,7 +132,7 @@ export function tick(
 
 function consecutive(batch: Batch, first: number, rows: number): Batch {
   const order = new Int32Array(rows).map((_, row) => first + row);
-  return reorder(batch, invert(order, batch.x.rows), rows);
+  return reorder(batch, inverseList(order, batch.x.rows), rows);
 }
 
 /**

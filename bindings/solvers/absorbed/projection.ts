@@ -1,7 +1,7 @@
 import { axpy, dot, rescale } from "../../core/blas.js";
 import { UPDATE_ERROR } from "../../core/error-model.js";
 import { NumericalError } from "../../core/errors.js";
-import { eliminate, type LevelTable, type WeightedCells } from "../../core/level-ops.js";
+import { eliminateLevels, type LevelTable, type WeightedCells } from "../../core/level-ops.js";
 import { tabulate } from "../../core/numbers.js";
 import { allocate, heap, integers, scoped, uploadIntegers, view } from "../../core/workspace.js";
 import type { Cells } from "./cells.js";
@@ -71,7 +71,7 @@ function survey(
   return [least, longest, all];
 }
 
-export function noConvergence(): NumericalError {
+export function weaklyLinked(): NumericalError {
   return new NumericalError(
     "the absorbed effects do not converge: their levels are too weakly linked. " +
       "Absorb fewer factors, or make the weights less unequal.",
@@ -137,7 +137,7 @@ export class Projection {
     }
     scoped(() => {
       const [r, z, p, change] = tabulate(4, () => allocate(n));
-      eliminate(cells, width, x, b, r);
+      eliminateLevels(cells, width, x, b, r);
       // In units of their tolerances the columns make one long vector, since they have the same spectrum.
       for (let i = 0; i < n; i++)
         heap[r / 8 + i] = (heap[b / 8 + i] - heap[r / 8 + i]) / tolerances[i % width] || 0;
@@ -155,11 +155,11 @@ export class Projection {
           this.factor = this.factorise();
           return this.solve(b, x, tolerances);
         }
-        if (step === MAX_STEPS || !(energy < Infinity)) throw noConvergence();
+        if (step === MAX_STEPS || !(energy < Infinity)) throw weaklyLinked();
         rescale(n, energy / previous, p);
         axpy(n, 1, z, p);
         view(z, n).fill(0);
-        eliminate(cells, width, p, 0, z);
+        eliminateLevels(cells, width, p, 0, z);
         const length = energy / dot(n, p, z);
         axpy(n, length, p, change);
         axpy(n, -length, z, r);
@@ -167,7 +167,7 @@ export class Projection {
       }
       if (step === 0) return;
       for (let i = 0; i < n; i++) heap[x / 8 + i] += heap[change / 8 + i] * tolerances[i % width];
-      eliminate(cells, width, x, b, z);
+      eliminateLevels(cells, width, x, b, z);
     });
   }
 
@@ -179,7 +179,7 @@ export class Projection {
     for (let e = 0; e < entries.length; e += 3)
       loads[entries[e + 1]] += entries[e + 2] * loads[entries[e]];
     if (pivots.some((pivot, level) => pivot > 0 && pivot < FAINTEST * loads[level]))
-      throw noConvergence();
+      throw weaklyLinked();
     return factor;
   }
 }

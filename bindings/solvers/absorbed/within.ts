@@ -18,7 +18,7 @@ import { termSize } from "../linear/accuracy.js";
 import { estimates, finalReduction, type Reduction, type Strategy } from "../linear/reduction.js";
 import { offsetsOf } from "./cells.js";
 import type { Links } from "./links.js";
-import { noConvergence, Projection } from "./projection.js";
+import { Projection, weaklyLinked } from "./projection.js";
 
 /** No smaller share of a column is worth removing. */
 const FINEST = 1e-24;
@@ -100,7 +100,7 @@ export class Within {
     const { plain, effects, links, weights } = this;
     this.deceptive = weights !== null && links.factors.length > 2 && isGraded(weights);
     if (weights && this.deceptive && !links.areResolved(weights, 2 ** -plain.weightExponent))
-      throw noConvergence();
+      throw weaklyLinked();
     const explained = this.begin(0);
     // So few steps as the diagonal is allowed keep track of their own residual.
     let leftover = this.projection.factor ? Infinity : 4 * this.projection.gain;
@@ -117,7 +117,7 @@ export class Within {
       if (cancelling <= Math.max(MAX_CANCELLING, effects.levels)) return reduction;
       break;
     }
-    throw noConvergence();
+    throw weaklyLinked();
   }
 
   /** Also returns by how much effects exceed their column. */

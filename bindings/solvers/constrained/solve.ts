@@ -8,13 +8,11 @@ import { predictErrors, termSize } from "../linear/accuracy.js";
 import { type Access, reduce } from "../linear/reduce.js";
 import {
   type DenseReduction,
+  densified,
   estimates,
   finalPreconditioner,
-  finalReduction,
   inCallersOrder,
-  isDense,
   type Reduction,
-  type SparseReduction,
   type Strategy,
 } from "../linear/reduction.js";
 import type { Solution } from "../linear/solution.js";
@@ -59,14 +57,7 @@ export function* solveConstrained(given: Reduction, strategy: Strategy): Task<So
       "under a metric, bounds and constraints change what is accumulated, so they must be given from the first row",
     );
   }
-  const dense = isDense(given)
-    ? given
-    : finalReduction(
-        { ...given, factor: (given as SparseReduction).factor.dense() },
-        strategy,
-        given.guess,
-      );
-  const ordered = inCallersOrder(dense, strategy.rankTolerance);
+  const ordered = inCallersOrder(densified(given, strategy), strategy.rankTolerance);
   const reduction = { ...ordered, preconditioner: finalPreconditioner(ordered) } as DenseReduction;
   checkSolvable(reduction, { ...strategy, refine: false });
   return report(new ConstrainedProblem(reduction, readRequirements(design, strategy)));

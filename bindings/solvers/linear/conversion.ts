@@ -1,13 +1,18 @@
 import { axpy, rescale, rowProducts } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { plus } from "../../core/double-double.js";
-import { norm, tabulate } from "../../core/numbers.js";
+import { isSafeSquare, norm, tabulate } from "../../core/numbers.js";
 import { OperationTable } from "../../core/operation-table.js";
 import { Panel } from "../../core/panel.js";
 import { heap, scoped } from "../../core/workspace.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import { CONVERSION } from "../../design/preconditioning/working-basis.js";
-import { type ColumnOperation, compensate, transposed } from "../../linalg/column-operations.js";
+import {
+  type ColumnOperation,
+  compensate,
+  propagateSizes,
+  transposed,
+} from "../../linalg/column-operations.js";
 import type { Solvable } from "../../linalg/factor.js";
 
 /** The covariance of the terms' coefficients for errors of variance 1, as D·(U Uᵀ)·D. */
@@ -53,8 +58,7 @@ export class Conversion {
     const sizes = x.high.view(k).map(Math.abs);
     const offsets = response === undefined ? [] : this.preconditioner.offsetsOf(response);
     for (const { constant, offset } of offsets) sizes[constant] += Math.abs(offset);
-    for (const { target, source, factor } of this.operations)
-      sizes[target] = (target === source ? 0 : sizes[target]) + Math.abs(factor) * sizes[source];
+    propagateSizes(this.operations, sizes);
     return sizes;
   }
 
@@ -147,7 +151,7 @@ export function rowNorms(columns: Panel): Float64Array {
   rowProducts(columns.length, columns, columns, squares.at);
   return squares.save().map((sum, i) =>
     // A sum of squares near overflow or underflow is taken again, with scaling.
-    sum > 1e-280 && sum < 1e280
+    isSafeSquare(sum)
       ? Math.sqrt(sum)
       : norm(heap, columns.count, columns.address(0, i) / 8, columns.stride / 8),
   );

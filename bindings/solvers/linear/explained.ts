@@ -1,5 +1,6 @@
 // The part of y that the terms explain beyond the constants, from which R² follows.
 
+import { innerProduct } from "../../core/arrays.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { UPDATE_ERROR } from "../../core/error-model.js";
 import { norm, tabulate } from "../../core/numbers.js";
@@ -12,12 +13,6 @@ export interface Explanation {
   readonly constants: number;
 }
 
-function dot(a: Float64Array, b: Float64Array): number {
-  let sum = 0;
-  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
-  return sum;
-}
-
 /** How many constants are independent, and the part of any fitted values beyond them, given the columns of R. */
 export function constantSpace(
   { preconditioner, rank }: Reduction,
@@ -26,7 +21,7 @@ export function constantSpace(
   const constants: Float64Array[] = [];
   const beyond = (vector: Float64Array): Float64Array =>
     constants.reduce((rest, unit) => {
-      const along = dot(unit, rest);
+      const along = innerProduct(unit, rest);
       return rest.map((value, i) => value - along * unit[i]);
     }, vector);
   for (const k of preconditioner.constants) {
@@ -49,7 +44,7 @@ export function explain(system: System, x: DDPanel): Explanation {
   const fitted = tabulate(responses, (v) => constants.beyond(system.fitted(x, v)));
   // A penalty counts twice: as rows of the fit, and as the overlap of the fit with its residual.
   const explained = system.sums.squares(
-    (a, b) => dot(fitted[a], fitted[b]) + system.problem.penalty(x, a),
+    (a, b) => innerProduct(fitted[a], fitted[b]) + system.problem.penalty(x, a),
   );
   return { explained, constants: constants.count };
 }

@@ -3,9 +3,8 @@ import {
   addProduct,
   dot,
   rescale,
-  solveUpper,
+  solveNormal,
   solveUpperEach,
-  solveUpperTransposed,
   transpose,
 } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
@@ -14,9 +13,8 @@ import { norm } from "../../core/numbers.js";
 import { OperationTable } from "../../core/operation-table.js";
 import { Panel, TILE_ROWS } from "../../core/panel.js";
 import { compensate, inverted } from "../../linalg/column-operations.js";
-import type { DenseFactor } from "../../linalg/dense-factor.js";
 import type { Method } from "../../linalg/factor.js";
-import { makeFactor } from "../../linalg/make-factor.js";
+import { squaresFactor } from "../../linalg/squares.js";
 import type { Conversion } from "./conversion.js";
 
 /** Rows that are worse conditioned leave a pseudo-inverse from the factor fewer than ten digits. */
@@ -119,8 +117,7 @@ export class Lq {
     const s = this.unweigh(pull.high.view(0));
     const weights = this.weights.view(0);
     addProduct(n, columns, pull.high, z);
-    solveUpperTransposed(n, r, z.at);
-    solveUpper(n, r, z.at);
+    solveNormal(n, r, z.at);
     // A change that is lost beside s is only its rounding, which for a huge column could undo all the rest.
     const change = s.map((excess, k) => {
       const own = dot(n, columns.address(k), z.at) - excess;
@@ -210,7 +207,7 @@ function factorRows(
   const { count: m, length: n } = columns;
   const tile = Panel.reserve(n, TILE_ROWS);
   for (const method of methods) {
-    const empty = makeFactor(method, { unknowns: n, responses: 0, members: 0 }) as DenseFactor;
+    const empty = squaresFactor(method, n);
     const sum = empty.upload();
     for (let first = 0; first < m; first += TILE_ROWS) {
       const part = columns.slice(first, Math.min(TILE_ROWS, m - first));

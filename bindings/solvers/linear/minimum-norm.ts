@@ -1,10 +1,4 @@
-import {
-  addProduct,
-  dot,
-  householderUpdate,
-  solveUpper,
-  solveUpperTransposed,
-} from "../../core/blas.js";
+import { addProduct, dot, householderUpdate, solveNormal } from "../../core/blas.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { NOISE, UPDATE_ERROR } from "../../core/error-model.js";
 import { clamp, exponentOf, norm } from "../../core/numbers.js";
@@ -227,8 +221,7 @@ export class NullSpace {
   private solve(products: readonly number[]): Float64Array {
     const { r, multiples } = this;
     multiples.view(0).set(products);
-    solveUpperTransposed(r.count, r, multiples.at);
-    solveUpper(r.count, r, multiples.at);
+    solveNormal(r.count, r, multiples.at);
     this.errors.forEach((error, k) => (this.drift += error * Math.abs(multiples.get(0, k))));
     return multiples.view(0);
   }

@@ -104,6 +104,13 @@ export function finalReduction(
   throw choleskyRefusal(reduced.preconditioner.design, reduction);
 }
 
+/** The same rows with a dense factor. */
+export function densified(reduction: Reduction, strategy: Strategy): Reduction {
+  if (isDense(reduction)) return reduction;
+  const factor = (reduction as SparseReduction).factor.dense();
+  return finalReduction({ ...reduction, factor }, strategy, reduction.guess);
+}
+
 /**
  * Rank is decided on the terms in the caller's order. Columns that were centred on a later constant
  * stay so if they lead to the same decision, and are uncentred if not.

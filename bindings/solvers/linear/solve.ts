@@ -18,8 +18,8 @@ import type { Problem } from "./problem.js";
 import { type Access, isSmall, reduce } from "./reduce.js";
 import {
   choleskyRefusal,
+  densified,
   finalPreconditioner,
-  finalReduction,
   inCallersOrder,
   isConstrained,
   isDense,
@@ -109,12 +109,7 @@ function solveClassical(
       ? "a higher power of an x far from zero is not. Centre x, or remove the dependent term"
       : "the shortest solution is wanted";
   checkDenseTerms(design.unknowns, "", ` where some are dependent and ${cause}`);
-  const factor = (reduction as SparseReduction).factor.dense();
-  return solveClassical(
-    finalReduction({ ...reduction, factor }, strategy, reduction.guess),
-    strategy,
-    readable,
-  );
+  return solveClassical(densified(reduction, strategy), strategy, readable);
 }
 
 /**

@@ -6,9 +6,10 @@ import { makeAffineMap } from "../../design/preconditioning/affine-map.js";
 import type { ColumnStatistics } from "../../design/preconditioning/column-statistics.js";
 import type { DataStatistics } from "../../design/preconditioning/data-statistics.js";
 import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import { needsFactor } from "../../design/preconditioning/working-basis.js";
 import type { Task } from "../../passes/pass.js";
 import { valuesPass } from "../../passes/values.js";
-import { isDefinedByData, type Prepared, rescaled } from "./prepare.js";
+import { type Prepared, rescaled } from "./prepare.js";
 import { askSome } from "./stages.js";
 
 /** Enough rows to put a median within a tenth of a deviation. */
@@ -69,7 +70,9 @@ export function* centredOnMedians(
   const { preconditioner: old } = prepared;
   const statistics = yield* aboutMedians(old.design, rows, prepared.statistics, withInputs);
   const columns =
-    withInputs && !isDefinedByData(old) ? Preconditioner.choose(old.design, statistics) : old;
+    withInputs && !old.equations.some(needsFactor)
+      ? Preconditioner.choose(old.design, statistics)
+      : old;
   const centres = statistics.outputs.map(({ mean }, k) => (columns.constantOf(k) < 0 ? 0 : mean));
   const spread = Math.max(
     ...statistics.outputs.map(({ mean, deviation }, k) => Math.hypot(mean - centres[k], deviation)),

@@ -4,6 +4,7 @@
 import { count, NumericalError } from "../../core/errors.js";
 import { timesPowerOfTwo } from "../../core/numbers.js";
 import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import { needsFactor } from "../../design/preconditioning/working-basis.js";
 import type { Method } from "../../linalg/factor.js";
 import { makeFactor } from "../../linalg/make-factor.js";
 import { factorPass } from "../../passes/factor.js";
@@ -22,7 +23,7 @@ import {
   tryReduction,
 } from "../linear/reduction.js";
 import { gatherStatistics } from "../linear/sampling.js";
-import { isDefinedByData, type Prepared, rescaled } from "./prepare.js";
+import { type Prepared, rescaled } from "./prepare.js";
 import { askReweighted, reweighted } from "./stages.js";
 
 /** One pass at an estimate. Lengths are those of weighted fitted values, in the caller's units. */
@@ -131,7 +132,7 @@ export class Newton {
     if (
       !(condition > RECENTRE || aliased.length > 0) ||
       this.recentrings > 8 ||
-      isDefinedByData(old)
+      old.equations.some(needsFactor)
     )
       return step;
     const weighted = yield* reweighted(step.stage, gatherStatistics());

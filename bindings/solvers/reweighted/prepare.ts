@@ -1,10 +1,10 @@
 // The working columns of a fit that is not least squares.
 
-import { tabulate } from "../../core/numbers.js";
 import type { Design } from "../../design/design.js";
 import type { AffineMap } from "../../design/preconditioning/affine-map.js";
 import type { DataStatistics } from "../../design/preconditioning/data-statistics.js";
 import { Preconditioner } from "../../design/preconditioning/preconditioner.js";
+import { needsFactor } from "../../design/preconditioning/working-basis.js";
 import { ask, type Task } from "../../passes/pass.js";
 import { statisticsPass } from "../../passes/statistics.js";
 import { factorRows } from "../linear/reduce.js";
@@ -34,16 +34,6 @@ export function rescaled(
   return new Settled(design, equations, outputs, weightExponent);
 }
 
-/** Whether any terms are defined by the factor of the data. */
-export function isDefinedByData({ design, equations, outputs }: Preconditioner): boolean {
-  let asked = false;
-  new Preconditioner(design, equations, outputs, 0).finalised(({ length }) => {
-    asked = true;
-    return tabulate(length, (i) => tabulate(length, (j) => Number(i === j)));
-  });
-  return asked;
-}
-
 /** A sample will do if the basis learns nothing, and no input might be a constant. */
 function* describe(design: Design, rows: number): Task<Omit<Prepared, "preconditioner">> {
   const spans = design.inputs.some(({ learns }) => learns) ? null : sampleOf(rows, 0);
@@ -66,7 +56,7 @@ export interface Prepared {
 export function* prepare(design: Design, rows: number, strategy: Strategy): Task<Prepared> {
   const { statistics, observations } = yield* describe(design, rows);
   let preconditioner = Preconditioner.choose(design, statistics);
-  if (isDefinedByData(preconditioner)) {
+  if (preconditioner.equations.some(needsFactor)) {
     const reduced = (yield* factorRows("qr", { preconditioner })) as Reduced;
     preconditioner = finalPreconditioner(finalReduction(reduced, strategy));
   }

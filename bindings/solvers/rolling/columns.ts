@@ -163,7 +163,7 @@ export class SharedColumns {
 
   private convert(stages: readonly (typeof CONVERSION)[number][]): void {
     const table = new OperationTable(stages.flatMap((stage) => this.basis.operations(stage)));
-    for (let k = 0; k < this.terms.high.count; k++) table.applyToVector(this.terms.slice(k, 1));
+    table.applyToEach(this.terms);
   }
 }
 

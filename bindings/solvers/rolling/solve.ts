@@ -8,9 +8,9 @@ import { Reader } from "../../passes/tiles/reader.js";
 import { isConstrained, type Strategy } from "../linear/reduction.js";
 import { fitRange } from "../small/groups.js";
 import type { Estimates } from "../small/solution.js";
-import { fitSmall, type GroupFields, isShort, learning } from "../small/solve.js";
+import { fitSmall, isShort, learning } from "../small/solve.js";
 import { readRows } from "./columns.js";
-import { fitBySums } from "./sums.js";
+import { fitBySums, type WindowFields } from "./sums.js";
 import { markNewRanges, someWindows, type Windows } from "./windows.js";
 
 /** With more terms than this, one window's matrices are too large to be held many at a time. */
@@ -47,7 +47,7 @@ export function fitWindows(
   strategy: Strategy,
   batch: Batch,
   windows: Windows,
-  fields: GroupFields,
+  fields: WindowFields,
   record: (row: number, estimates: Estimates | null) => void,
 ): void {
   const { rows, starts, ends } = windows;

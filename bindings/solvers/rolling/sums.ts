@@ -12,11 +12,10 @@ import {
 } from "../../core/error-model.js";
 import { tabulate, timesPowerOfTwo } from "../../core/numbers.js";
 import { Panel } from "../../core/panel.js";
-import { eliminate, WindowTable } from "../../core/rolling.js";
+import { eliminateWindows, WindowTable } from "../../core/rolling.js";
 import { heap, scoped } from "../../core/workspace.js";
 import type { Reader } from "../../passes/tiles/reader.js";
 import type { Strategy } from "../linear/reduction.js";
-import type { GroupFields } from "../small/solve.js";
 import { RANK_MARGIN, readRows, SharedColumns } from "./columns.js";
 import type { Windows } from "./windows.js";
 
@@ -30,12 +29,24 @@ const inRange = (value: number): boolean => value > 1 / RANGE && value < RANGE;
 
 const triangle = (order: number): number => (order * (order + 1)) / 2;
 
+/** Each window's figures, after those of the one before. */
+export type WindowFields = Record<
+  | "coefficients"
+  | "standardErrors"
+  | "rank"
+  | "observations"
+  | "residualSumOfSquares"
+  | "residualStandardDeviation"
+  | "rSquared",
+  Float64Array
+>;
+
 /** Writes the fits of the windows. Returns for each whether it is declined, and so has to be written again. */
 export function fitBySums(
   reader: Reader,
   strategy: Strategy,
   windows: Windows,
-  fields: GroupFields,
+  fields: WindowFields,
 ): Uint8Array {
   const { design } = reader;
   const { starts, ends } = windows;
@@ -178,7 +189,7 @@ class Systems {
       for (let j = Math.max(0, leads[m + 1 + i]); j <= m; j++)
         shift(n, zeros, 1, -initial[i][j], rows[m + 1 + i].address(j));
     }
-    eliminate(n, m, rows, leads);
+    eliminateWindows(n, m, rows, leads);
     for (let i = 0; i < 2 * m; i++) {
       const factor = rows[m + 1 + i].slice(0, m);
       rowProducts(n, factor, factor, variances.address(i));
@@ -209,7 +220,7 @@ class Systems {
     first: number,
     count: number,
     { rows: places, starts, ends }: Windows,
-    fields: GroupFields,
+    fields: WindowFields,
     output: number,
     outputs: number,
     declined: Uint8Array,

@@ -1,9 +1,11 @@
+import { innerProduct } from "../../core/arrays.js";
 import { exponentOf, norm, tabulate } from "../../core/numbers.js";
 import {
   CONSTANT,
   END,
   ERROR_ESTIMATE,
   EXPLAINED,
+  factorInRecord,
   HOUSEHOLDER,
   LEVEL,
   LOG_WEIGHTS,
@@ -12,7 +14,6 @@ import {
   RANGE,
   REFINED,
   SQUARES,
-  unpack,
   WEIGHT_SUM,
 } from "../../core/small.js";
 import { domainOf, NO_ROWS, type RowCounts } from "../../design/counts.js";
@@ -107,16 +108,15 @@ export class SmallSolution {
     const { design, saved } = this;
     const m = design.unknowns;
     const estimates = this.estimates();
-    const { working, centres, height, r, inverse } = unpack(saved, m);
+    const { working, centres, height, r, inverse } = factorInRecord(saved, m);
     const constant = saved[CONSTANT];
     const level = constant === design.equations[0].constant ? null : saved[LEVEL];
     const n = saved[OBSERVATIONS];
     const [sum, logarithm] = [saved[WEIGHT_SUM] || n, saved[LOG_WEIGHTS]];
     const range = [saved[RANGE], saved[RANGE + 1]] as const;
 
-    const dot = (a: number[], b: number[]): number => a.reduce((sum, v, i) => sum + v * b[i], 0);
     const columns = tabulate(m, (k) => r.map((row) => row[k]));
-    const fitted = r.map((row) => dot(row, working));
+    const fitted = r.map((row) => innerProduct(row, working));
     // The kernel leaves the inputs in the caller's units, but working columns are of order one.
     const maps = columns.map((column, k) => {
       const kept = this.workingBasis || k === constant;
@@ -137,10 +137,13 @@ export class SmallSolution {
       nullVectors: new Float64Array(),
       moments: {
         squares: Float64Array.of(
-          ...columns.map((column, k) => dot(column, column) * maps[k].scale ** 2),
-          dot(fitted, fitted) + saved[SQUARES],
+          ...columns.map((column, k) => innerProduct(column, column) * maps[k].scale ** 2),
+          innerProduct(fitted, fitted) + saved[SQUARES],
         ),
-        products: Float64Array.from(columns, (column, k) => dot(column, fitted) * maps[k].scale),
+        products: Float64Array.from(
+          columns,
+          (column, k) => innerProduct(column, fitted) * maps[k].scale,
+        ),
       },
       ranges: [],
       domain: domainOf(design, range),

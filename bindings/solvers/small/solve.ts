@@ -23,7 +23,11 @@ import {
   describer,
 } from "../../design/preconditioning/column-statistics.js";
 import { emptyStatistics } from "../../design/preconditioning/data-statistics.js";
-import { CONVERSION, type WorkingBasis } from "../../design/preconditioning/working-basis.js";
+import {
+  CONVERSION,
+  needsFactor,
+  type WorkingBasis,
+} from "../../design/preconditioning/working-basis.js";
 import { isSmall } from "../linear/reduce.js";
 import { isConstrained, type Strategy } from "../linear/reduction.js";
 import { SmallSolution } from "./solution.js";
@@ -128,12 +132,9 @@ export function describeInputs(
 export function learning(design: Design): "range" | "quantiles" | "factor" | undefined {
   const wanted = design.inputs.map(({ learns }) => learns);
   if (wanted.includes("quantiles")) return "quantiles";
-  let most: "range" | "factor" | undefined = wanted.includes("range") ? "range" : undefined;
-  design.equations[0].workingBasis(emptyStatistics(design).inputs[0]).finalised((own) => {
-    most = "factor";
-    return own.map((i) => own.map((j) => Number(i === j)));
-  });
-  return most;
+  if (needsFactor(design.equations[0].workingBasis(emptyStatistics(design).inputs[0])))
+    return "factor";
+  return wanted.includes("range") ? "range" : undefined;
 }
 
 /** Has a working basis write its columns, and fits them. Returns it as the data have finalised it. */
@@ -215,15 +216,3 @@ function uploadOperations(workingBasis: WorkingBasis): Operations {
     rounding: rounding.length,
   };
 }
-
-/** Each group's figures, after those of the one before. */
-export type GroupFields = Record<
-  | "coefficients"
-  | "standardErrors"
-  | "rank"
-  | "observations"
-  | "residualSumOfSquares"
-  | "residualStandardDeviation"
-  | "rSquared",
-  Float64Array
->;

@@ -10,11 +10,10 @@ import type { Preconditioner } from "../../design/preconditioning/preconditioner
 import type { Task } from "../../passes/pass.js";
 import { ROW, type Rule } from "../../passes/reweighting.js";
 import {
-  finalReduction,
+  densified,
   inCallersOrder,
   isDense,
   type Reduction,
-  type SparseReduction,
   type Strategy,
 } from "../linear/reduction.js";
 import { Newton } from "../reweighted/newton.js";
@@ -83,6 +82,5 @@ export function* describeColumns(design: Design, rows: number, strategy: Strateg
 function dependentColumns(reduction: Reduction, strategy: Strategy): readonly number[] {
   const { aliased, norms } = reduction.rank;
   if (isDense(reduction) || aliased.every((k) => norms[k] === 0)) return aliased;
-  const factor = (reduction as SparseReduction).factor.dense();
-  return finalReduction({ ...reduction, factor }, strategy).rank.aliased;
+  return densified(reduction, strategy).rank.aliased;
 }

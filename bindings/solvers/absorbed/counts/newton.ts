@@ -1,6 +1,7 @@
 // Newton's step beside absorbed effects is the within fit to the working residuals. An estimate has the terms' working
 // coefficients and then an effect for each level, so that halving, convergence and separation see them all.
 
+import { gather, positionsWhere } from "../../../core/arrays.js";
 import { NumericalError } from "../../../core/errors.js";
 import { timesPowerOfTwo } from "../../../core/numbers.js";
 import { allFinite, allPositive } from "../../../core/tile-ops.js";
@@ -22,7 +23,7 @@ import { batchOf, type Rows } from "../observations.js";
 import { connectedParts } from "../parts.js";
 import { FAINT, type Projection } from "../projection.js";
 import { Within } from "../within.js";
-import { pick, positionsWhere, subset } from "./subset.js";
+import { subset } from "./subset.js";
 
 export interface AbsorbedStep extends Step {
   /** The effects on the working columns, as `Effects` has them. Those on the output are zero. */
@@ -211,7 +212,7 @@ function needsFaintLinks(factors: readonly Coded[], weights: Float64Array): bool
   const [a, b] = [...factors].sort((a, b) => b.size - a.size);
   const least = FAINT * weights.reduce((sum, weight) => sum + weight);
   const heavy = positionsWhere(weights.length, (i) => weights[i] >= least);
-  const [first, second] = [a, b].map(({ codes, size }) => ({ codes: pick(codes, heavy), size }));
+  const [first, second] = [a, b].map(({ codes, size }) => ({ codes: gather(codes, heavy), size }));
   return connectedParts(first, second).count > connectedParts(a, b).count;
 }
 

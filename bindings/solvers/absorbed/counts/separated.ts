@@ -1,15 +1,15 @@
 // A count of zero is *separated* if the effects can take its mean to zero, move no positive count's mean, and raise
 // none. At the supremum of the likelihood it is fitted exactly, and so says nothing of the terms.
 
+import { gather, positionsWhere } from "../../../core/arrays.js";
 import type { Coded } from "../cells.js";
 import { connectedParts } from "../parts.js";
 import { strongComponents } from "./strong-components.js";
-import { pick, positionsWhere } from "./subset.js";
 
 /** The positions of the rows that no factor, and no pair of factors, separates. */
 export function unseparated(factors: readonly Coded[], y: Float64Array): Int32Array {
   const positive = positionsWhere(y.length, (i) => y[i] > 0);
-  const held = factors.map(({ codes, size }) => ({ codes: pick(codes, positive), size }));
+  const held = factors.map(({ codes, size }) => ({ codes: gather(codes, positive), size }));
   const separated = new Uint8Array(y.length);
   factors.forEach((own, f) => markEmptyLevels(own, held[f], separated));
 

@@ -1,28 +1,12 @@
+import { gather } from "../../../core/arrays.js";
 import { sortRows } from "../../../data/groups.js";
 import type { Coded } from "../cells.js";
 import type { Rows } from "../observations.js";
 
-/** The positions below n that pass a test. */
-export function positionsWhere(n: number, test: (i: number) => boolean): Int32Array {
-  const positions = new Int32Array(n);
-  let count = 0;
-  for (let i = 0; i < n; i++) if (test(i)) positions[count++] = i;
-  return positions.subarray(0, count);
-}
-
-export function pick<Column extends Float64Array | Int32Array>(
-  column: Column,
-  positions: Int32Array,
-): Column {
-  const picked = new (column.constructor as new (length: number) => Column)(positions.length);
-  for (let i = 0; i < positions.length; i++) picked[i] = column[positions[i]];
-  return picked;
-}
-
 /** The same positions in the order of the largest factor, in which a pass meets each of its levels only once. */
 export function byLargest(factors: readonly Coded[], positions: Int32Array): Int32Array {
   const { codes, size } = factors.reduce((a, b) => (b.size > a.size ? b : a));
-  const { places } = sortRows(pick(codes, positions), size);
+  const { places } = sortRows(gather(codes, positions), size);
   if (!places) return positions;
   const sorted = new Int32Array(positions.length);
   for (let i = 0; i < places.length; i++) sorted[places[i]] = positions[i];
@@ -36,7 +20,7 @@ export interface Thinned extends Coded {
 }
 
 function thinned(whole: Coded, positions: Int32Array): Thinned {
-  const codes = pick(whole.codes, positions);
+  const codes = gather(whole.codes, positions);
   const occurs = new Int32Array(whole.size);
   for (let i = 0; i < codes.length; i++) occurs[codes[i]] = 1;
   let size = 0;
@@ -56,12 +40,12 @@ export function subset(rows: Rows, positions: Int32Array): Subset {
     x: rows.x.map(
       (column) =>
         factors[rows.factors.findIndex(({ codes }) => codes === column)]?.codes ??
-        pick(column, positions),
+        gather(column, positions),
     ),
     factors,
-    y: rows.y.map((column) => pick(column, positions)),
-    weights: rows.weights && pick(rows.weights, positions),
-    offsets: rows.offsets && pick(rows.offsets, positions),
+    y: rows.y.map((column) => gather(column, positions)),
+    weights: rows.weights && gather(rows.weights, positions),
+    offsets: rows.offsets && gather(rows.offsets, positions),
     clusters: rows.clusters.map((own) => thinned(own, positions)),
   };
 }

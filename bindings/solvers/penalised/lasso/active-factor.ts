@@ -1,6 +1,12 @@
 // The triangular factor of the columns that are free to move, as they come and go.
 
-import { dot, householderUpdate, solveUpper, solveUpperTransposed } from "../../../core/blas.js";
+import {
+  dot,
+  householderUpdate,
+  solveNormal,
+  solveUpper,
+  solveUpperTransposed,
+} from "../../../core/blas.js";
 import { ROUNDOFF } from "../../../core/error-model.js";
 import { Panel } from "../../../core/panel.js";
 import { heap, scoped } from "../../../core/workspace.js";
@@ -98,8 +104,7 @@ export class ActiveFactor {
   solve(entryOf: (j: number) => number): Float64Array {
     const { members, r, work } = this;
     members.forEach((j, i) => work.set(0, i, entryOf(j)));
-    solveUpperTransposed(members.length, r, work.at);
-    solveUpper(members.length, r, work.at);
+    solveNormal(members.length, r, work.at);
     return work.view(0, members.length);
   }
 

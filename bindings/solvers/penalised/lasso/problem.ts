@@ -9,7 +9,7 @@ import { OperationTable } from "../../../core/operation-table.js";
 import type { Panel } from "../../../core/panel.js";
 import type { Box } from "../../../design/curves/curve.js";
 import type { Preconditioner } from "../../../design/preconditioning/preconditioner.js";
-import { compensate, inverted } from "../../../linalg/column-operations.js";
+import { compensate, inverted, propagateSizes } from "../../../linalg/column-operations.js";
 import { Conversion } from "../../linear/conversion.js";
 import { reportedCoefficients } from "../../linear/report.js";
 import { ActiveSet } from "./active-set.js";
@@ -169,8 +169,7 @@ export class LassoProblem {
     }
     columns.view(c).fill(0);
     this.conversion.toTerms(columns);
-    for (const { target, source, factor } of compensate(this.conversion.operations))
-      sizes[target] = (target === source ? 0 : sizes[target]) + Math.abs(factor) * sizes[source];
+    propagateSizes(compensate(this.conversion.operations), sizes);
     const constant = tabulate(m, (j) => j).filter(
       (j) => j !== this.intercept && norm(columns.view(j)) <= CONSTANT * sizes[j],
     );

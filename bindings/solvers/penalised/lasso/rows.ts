@@ -1,5 +1,6 @@
 // The data as a few whitened rows that stand for them all: those of their factor, or their own if they are fewer.
 
+import { total } from "../../../core/arrays.js";
 import { addProduct } from "../../../core/blas.js";
 import { choleskySquaresError, PROMISE } from "../../../core/error-model.js";
 import { count } from "../../../core/errors.js";
@@ -67,8 +68,6 @@ export function rowsOf({ factor, counts, guess }: Reduction): Rows {
 /** Whether the rows themselves cost less than factors of them. */
 export const areFew = (rows: number, terms: number, folds = 1): boolean =>
   rows <= Math.min(folds, 2) * terms;
-
-const sum = (values: Float64Array): number => values.reduce((total, own) => total + own, 0);
 
 /** With fewer rows than this for each term, a fold's Gram matrix is seldom well enough conditioned. */
 const GRAM_ROWS = 8;
@@ -149,7 +148,7 @@ function arrange<Part>(
     rows: rowsIn(merge(parts[0], others[0]), counts.weightSum),
     counts,
     folds: tabulate(parts.length, (k) => ({
-      training: rowsIn(others[k], sum(weights.filter((_, fold) => fold !== k))),
+      training: rowsIn(others[k], total(weights.filter((_, fold) => fold !== k))),
       heldOut: rowsIn(parts[k], weights[k]),
     })),
   };

@@ -3,9 +3,9 @@
 import { bandIndex, type BandShape, bandSize } from "../../../core/band.js";
 import { plus, times } from "../../../core/double-double.js";
 import { show } from "../../../core/errors.js";
-import { tabulate } from "../../../core/numbers.js";
 import { Splines } from "../../../design/bases/bspline.js";
 import { Joined } from "../../../design/preconditioning/joined.js";
+import { type Leaf, leavesOf } from "../../../design/preconditioning/leaves.js";
 import { PartitionOfUnity } from "../../../design/preconditioning/partition-of-unity.js";
 import type { Preconditioner } from "../../../design/preconditioning/preconditioner.js";
 import { Product } from "../../../design/preconditioning/product.js";
@@ -30,19 +30,6 @@ export interface RoughnessMatrix {
   readonly exponent: number;
 }
 
-/** A working column as a product of columns of simple bases, without any that are all ones. */
-type Factors = readonly (readonly [basis: WorkingBasis, column: number])[];
-
-function factorise(basis: WorkingBasis): Factors[] {
-  if (basis instanceof Joined)
-    return basis.members.flatMap((own, m) => factorise(own).filter((_, k) => basis.own[m][k] >= 0));
-  if (basis instanceof Product) {
-    const members = basis.members.map(factorise);
-    return basis.factors.map((product) => product.flatMap(([m, k]) => members[m][k]));
-  }
-  return tabulate(basis.size, (k): Factors => (k === basis.constant ? [] : [[basis, k]]));
-}
-
 function splinesIn(basis: WorkingBasis): Splines[] {
   if (basis instanceof Joined || basis instanceof Product) return basis.members.flatMap(splinesIn);
   return basis instanceof Splines ? [basis] : [];
@@ -50,15 +37,15 @@ function splinesIn(basis: WorkingBasis): Splines[] {
 
 const predictorOf = (splines: Splines): string => splines.learned()[0].predictor;
 
-const columnIn = (factors: Factors, basis: WorkingBasis): number =>
-  factors.find(([own]) => own === basis)?.[1] ?? ONES;
+const columnIn = (factors: readonly Leaf[], basis: WorkingBasis): number =>
+  factors.find(([own]) => own === basis)?.[2] ?? ONES;
 
 /** One for each predictor that has splines, in the order of their first. */
 export function roughnessMatrices(
   { design, equations: [basis], weightExponent }: Preconditioner,
   shape: BandShape,
 ): RoughnessMatrix[] {
-  const [columns, all] = [factorise(basis), splinesIn(basis)];
+  const [columns, all] = [leavesOf(basis, [...design.inputs.keys()]), splinesIn(basis)];
   if (all.length === 0)
     throw new TypeError(
       "roughness() needs a spline to smooth, but the model has no bspline(), bs() or ns()",
@@ -99,7 +86,7 @@ function addKronecker(
   shape: BandShape,
   multiple: number,
   terms: readonly number[],
-  columns: readonly Factors[],
+  columns: readonly Leaf[][],
   products: ReadonlyMap<WorkingBasis, InnerProduct>,
 ): void {
   const { positions, banded, band } = shape.pattern;

@@ -1,4 +1,4 @@
-// Loops over typed arrays, whose own `map` and `filter` take several times as long.
+// Loops over arrays outside the workspace. A typed array's own `map` and `filter` take several times as long.
 
 /** f(0), …, f(n − 1) */
 export function generate(n: number, f: (k: number) => number): Float64Array {
@@ -8,7 +8,7 @@ export function generate(n: number, f: (k: number) => number): Float64Array {
 }
 
 /** The positions below n that pass a test. */
-export function which(n: number, test: (k: number) => boolean): Int32Array {
+export function positionsWhere(n: number, test: (k: number) => boolean): Int32Array {
   const positions = new Int32Array(n);
   let count = 0;
   for (let k = 0; k < n; k++) if (test(k)) positions[count++] = k;
@@ -20,4 +20,21 @@ export function gather<T extends Float64Array | Int32Array>(values: T, positions
   const picked = values instanceof Int32Array ? new Int32Array(n) : new Float64Array(n);
   for (let k = 0; k < n; k++) picked[k] = values[positions[k]];
   return picked as T;
+}
+
+export function total(values: ArrayLike<number>): number {
+  let sum = 0;
+  for (let k = 0; k < values.length; k++) sum += values[k];
+  return sum;
+}
+
+export function innerProduct(a: ArrayLike<number>, b: ArrayLike<number>): number {
+  let sum = 0;
+  for (let k = 0; k < a.length; k++) sum += a[k] * b[k];
+  return sum;
+}
+
+/** Adds a value to the list of its key. */
+export function append<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
+  (lists.get(key) ?? lists.set(key, []).get(key))?.push(value);
 }
