@@ -30,6 +30,7 @@ const ENTRIES = {
   "files/web": "bindings/files/web.ts",
   "parallel/node": "bindings/api/parallel/node.ts",
   "parallel/web": "bindings/api/parallel/web.ts",
+  distributed: "bindings/distributed.ts",
 };
 
 /** These are run and never imported, so one format is enough. */

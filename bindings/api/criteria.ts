@@ -1,8 +1,7 @@
 // The options `loss` and `family`.
 
 import { show } from "../core/errors.js";
-import type { Batch } from "../data/batch.js";
-import { Beside } from "../data/beside.js";
+import { withOffset } from "../data/batch.js";
 import type { Table } from "../data/table.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
 import { Criterion, type Family, type Loss } from "../solvers/reweighted/criterion.js";
@@ -38,23 +37,30 @@ export function readCriterion(options: Record<string, unknown>): Criterion | und
   return given;
 }
 
+/** @internal Refuses several outputs, unless they are pooled and the criterion can take them so. */
+export function checkOutputs(
+  { option, pools, description }: Criterion,
+  pooled: boolean,
+  outputs: number,
+): void {
+  if (pooled ? pools : outputs === 1) return;
+  const advice = pools
+    ? "Fit each by itself, or pool them with a metric."
+    : description.name === "binomial"
+      ? "Fit the share of successes, with the trials as weights."
+      : "Fit each by itself.";
+  throw new TypeError(
+    `${option} ${description.name}() cannot be combined with several outputs. ${advice}`,
+  );
+}
+
 /** @internal The arguments, with any offset of a family as the last of the batch's extras. */
 export function withCriterion(options: Record<string, unknown>, given: Arguments): Arguments {
   const criterion = readCriterion(options);
   if (!criterion) return given;
   const { specification, batch } = given;
-  const { option, pools, description } = criterion;
   const pooled = specification.metric || batch.blocks || specification.basis.kind === "vector";
-  if (pooled ? !pools : batch.y?.cols !== 1) {
-    const advice = pools
-      ? "Fit each by itself, or pool them with a metric."
-      : description.name === "binomial"
-        ? "Fit the share of successes, with the trials as weights."
-        : "Fit each by itself.";
-    throw new TypeError(
-      `${option} ${description.name}() cannot be combined with several outputs. ${advice}`,
-    );
-  }
+  checkOutputs(criterion, Boolean(pooled), batch.y?.cols ?? 0);
   const offset = options.offset as Table | undefined;
   const strategy: Strategy = { ...given.strategy, criterion, offset: offset !== undefined };
   return {
@@ -62,17 +68,4 @@ export function withCriterion(options: Record<string, unknown>, given: Arguments
     strategy,
     batch: withOffset(batch, offset),
   };
-}
-
-/** @internal The rows with any offset of a family as the last of their extras. */
-export function withOffset(batch: Batch, offset: Table | undefined): Batch {
-  if (!offset) return batch;
-  const columns = [batch.extras, offset].flatMap((table) =>
-    Array.from({ length: table?.cols ?? 0 }, (_, col) => ({
-      table: table as Table,
-      col,
-      name: "",
-    })),
-  );
-  return { ...batch, extras: new Beside(offset, columns) };
 }

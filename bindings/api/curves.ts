@@ -85,50 +85,57 @@ function checkPlain({ offset, labels, predictors }: Formula): void {
     );
 }
 
-/** @internal The arguments as those of a call on (x, y), with the curve as its basis, and always a `start`. */
-export function translateCurve(
-  first: unknown,
-  second: unknown,
-  asked: Options,
-): [unknown, unknown, Options] {
-  const start = readStart(asked);
-  const options: Options = { ...asked, start };
-  const { model, jacobian } = options;
-  const started = Object.keys(start);
+function checkModel(first: unknown, { model, jacobian }: Options): void {
   if (jacobian !== undefined && (model === undefined || model instanceof Model))
     throw new TypeError(
       "jacobian is for a model that is a callback. Others have exact derivatives.",
     );
-  if (model === undefined) {
-    if (typeof first !== "string")
-      throw new TypeError(
-        "a nonlinear fit needs a formula, or a model such as { model: logistic() }",
-      );
-    const data = new NamedData(second);
-    const parameters = parametersOf(first, started, (name) => data.has(name));
-    if (parameters.length === 0)
-      throw new RangeError(`the model ${first} has no parameters: every name in it is a column`);
-    const frame = frameFor(first, data, options, isSelective(options), parameters, compileCurve);
-    return readWith(taught(frame, data), data, options);
-  }
-
+  if (model === undefined && typeof first !== "string")
+    throw new TypeError(
+      "a nonlinear fit needs a formula, or a model such as { model: logistic() }",
+    );
   if (typeof model === "string")
     throw new TypeError(
       'an expression is given as a formula, as in fitNonlinear("y ~ a * x^b", { x, y }, …)',
     );
-  const [x, y, given] = translate(first, second, options);
-  if (given.frame) checkPlain((given.frame as Frame).formula);
-  if (model instanceof Model) return [x, y, { ...given, basis: model.basis }];
+}
+
+/** @internal The frame of a formula that is the curve, and has yet to learn anything. */
+export function curveFrame(text: string, data: NamedData, options: Options): Frame {
+  const parameters = parametersOf(text, Object.keys(readStart(options)), (name) => data.has(name));
+  if (parameters.length === 0)
+    throw new RangeError(`the model ${text} has no parameters: every name in it is a column`);
+  return frameFor(text, data, options, isSelective(options), parameters, compileCurve);
+}
+
+/** @internal The options with any `model` as their basis, and always a `start`. */
+export function withModel(first: unknown, options: Options, outputs: () => number): Options {
+  const { model, jacobian, frame } = options;
+  const start = readStart(options);
+  checkModel(first, options);
+  if (model === undefined) return { ...options, start };
+  if (frame) checkPlain((frame as Frame).formula);
+  if (model instanceof Model) return { ...options, start, basis: model.basis };
+  const started = Object.keys(start);
   if (started.length === 0)
     throw new TypeError(
       "a model that is a callback needs start, with a value for each parameter. A ready-made one is called, as in logistic().",
     );
-  const outputs = readTable("y", y).cols;
-  return [
-    x,
-    y,
-    { ...given, basis: callback(model, jacobian, started, outputs > 1 ? outputs : undefined) },
-  ];
+  const q = outputs();
+  return { ...options, start, basis: callback(model, jacobian, started, q > 1 ? q : undefined) };
+}
+
+/** @internal The arguments as those of a call on (x, y), with the curve as its basis, and always a `start`. */
+export function translateCurve(
+  first: unknown,
+  second: unknown,
+  options: Options,
+): [unknown, unknown, Options] {
+  const data = typeof first === "string" && options.model === undefined && new NamedData(second);
+  const [x, y, given] = data
+    ? readWith(taught(curveFrame(first, data, options), data), data, options)
+    : translate(first, second, options);
+  return [x, y, withModel(first, given, () => readTable("y", y).cols)];
 }
 
 function solverFor(strategy: Strategy): Plan["solver"] {
@@ -148,7 +155,7 @@ function solverFor(strategy: Strategy): Plan["solver"] {
 /** @internal */
 export function readPlan(
   options: Options,
-  { design, batch, strategy }: { design: Design; batch: Batch; strategy: Strategy },
+  { design, batch, strategy }: { design: Design; batch?: Batch; strategy: Strategy },
   data: unknown,
 ): Plan {
   const { model, maxIterations = 1000, onIteration } = options;
@@ -191,6 +198,6 @@ export function readPlan(
     onIteration: onIteration as Plan["onIteration"],
     estimator: strategy.estimator,
     solver: solverFor(strategy),
-    label: (row) => `row ${batch.x.origin(row)} of ${batch.x.name}`,
+    label: (row) => `row ${batch?.x.origin(row) ?? row} of ${batch?.x.name ?? "the data"}`,
   };
 }

@@ -1,5 +1,6 @@
 import { checkOptions } from "../core/checks.js";
 import { type Batch, checkNotEmpty, makeBatch, WEIGHT_OPTIONS } from "../data/batch.js";
+import { withOffset } from "../data/batch.js";
 import { labelling } from "../data/clusters.js";
 import { readTable } from "../data/forms.js";
 import { NamedData } from "../data/named.js";
@@ -12,7 +13,6 @@ import { diagnoseRows, type Diagnostics } from "../inference/diagnostics.js";
 import { refuseAbsorbed } from "../inference/effects.js";
 import type { Statistic } from "../inference/statistic.js";
 import { checkSharedFactor, type Solution } from "../solvers/linear/solution.js";
-import { withOffset } from "./criteria.js";
 import { readWith } from "./formula.js";
 import type { FormulaOptions, WeightOptions } from "./options.js";
 import { Fit } from "./result.js";

@@ -1,4 +1,3 @@
-import { NamedData } from "../data/named.js";
 import type { Column, Data, DataFrame, Predictors } from "../data/types.js";
 import {
   type BatchSource,
@@ -6,30 +5,20 @@ import {
   readBatches,
   takeBatch,
   type StreamProgress,
-  type Take,
 } from "../runtime/streams/batches.js";
-import { fitByRereading } from "../runtime/streams/reread.js";
 import { readWaiting, type WaitingOptions } from "../runtime/waiting.js";
-import type { Solution } from "../solvers/linear/report.js";
 import {
   Accumulator,
   ACCUMULATOR_OPTIONS,
   type AccumulatorOptions,
   type OutputsFor,
-  readOutputs,
   type StatisticFor,
 } from "./accumulator.js";
-import { readWith } from "./formula.js";
-import {
-  type Blocked,
-  checkFitOptions,
-  readSpecification,
-  readStrategy,
-  type WeightOptions,
-} from "./options.js";
+import { Batches } from "./batches.js";
+import { isNonlinear } from "./curves.js";
+import { type Blocked, checkFitOptions, type WeightOptions } from "./options.js";
+import { fitRereadable, type IterativeOptions, rereadingOptions } from "./rereadable.js";
 import { Fit } from "./result.js";
-import { withStreamedClusters } from "./standard-errors.js";
-import { StreamedFormula } from "./streamed-formula.js";
 
 export interface StreamBatch<Y extends Data = Data> extends WeightOptions {
   readonly x: Predictors;
@@ -37,10 +26,10 @@ export interface StreamBatch<Y extends Data = Data> extends WeightOptions {
 }
 
 /** Batches, or a function that gives the same ones each time it is called. */
-type Batches<T> = BatchSource<T> | (() => BatchSource<T>);
+type Stream<T> = BatchSource<T> | (() => BatchSource<T>);
 
 export interface StreamOptions
-  extends Omit<AccumulatorOptions, "refine">, WaitingOptions<StreamProgress> {
+  extends Omit<AccumulatorOptions, "refine">, IterativeOptions, WaitingOptions<StreamProgress> {
   /** `true` needs a function that gives the batches. */
   readonly refine?: "auto" | boolean;
 }
@@ -49,30 +38,37 @@ export interface StreamOptions
  * Fits batches of rows as they arrive, and keeps none. A batch's arrays may be reused for the next.
  * If the fit ends early, the source is closed.
  *
- * Given a function, it reads the batches again where `fit` would, and so has its accuracy and its bases.
+ * Given a function, it reads the batches again where `fit` would, and so has its accuracy and its bases, and
+ * takes a `loss`, a `family` or a nonlinear model.
  * With the option `formula`, each batch is data for that.
  */
 export function fitStream<const O extends StreamOptions & { readonly formula: string }>(
-  batches: Batches<DataFrame>,
+  batches: Stream<DataFrame>,
   options: O,
 ): Promise<Fit<StatisticFor<O>>>;
 export function fitStream(
-  batches: Batches<StreamBatch<Column>>,
+  batches: Stream<StreamBatch<Column>>,
   options?: StreamOptions & { readonly outputs?: 1 },
 ): Promise<Fit<number>>;
 export function fitStream(
-  batches: Batches<StreamBatch & Blocked>,
+  batches: Stream<StreamBatch & Blocked>,
   options?: StreamOptions,
 ): Promise<Fit<number>>;
 export function fitStream<const O extends StreamOptions>(
-  batches: Batches<StreamBatch<OutputsFor<O>>>,
+  batches: Stream<StreamBatch<OutputsFor<O>>>,
   options: O,
 ): Promise<Fit<StatisticFor<O>>>;
-export function fitStream(batches: Batches<StreamBatch>, options?: StreamOptions): Promise<Fit>;
-export async function fitStream(batches: Batches<unknown>, options?: StreamOptions): Promise<Fit> {
-  const given = checkFitOptions(options, [...ACCUMULATOR_OPTIONS, "signal", "onProgress"]);
+export function fitStream(batches: Stream<StreamBatch>, options?: StreamOptions): Promise<Fit>;
+export async function fitStream(batches: Stream<unknown>, options?: StreamOptions): Promise<Fit> {
+  const again = typeof batches === "function";
+  if (!again && isNonlinear(options))
+    throw new TypeError(
+      "a nonlinear model needs a function that gives the batches, since it reads them again",
+    );
+  const known = again ? rereadingOptions(options) : ACCUMULATOR_OPTIONS;
+  const given = checkFitOptions(options, [...known, "signal", "onProgress"]);
   const waiting = readWaiting<StreamProgress>(given);
-  if (typeof batches === "function") return Fit.of(await reread(batches, given, waiting));
+  if (again) return Fit.of(await fitRereadable(new Batches(batches, waiting), given));
   const accumulator = new Accumulator(
     Object.fromEntries(ACCUMULATOR_OPTIONS.map((key) => [key, given[key]])),
   );
@@ -82,36 +78,4 @@ export async function fitStream(batches: Batches<unknown>, options?: StreamOptio
       : inBatch(index, () => accumulator.take(batch));
   await readBatches(batches, take, waiting);
   return accumulator.solve();
-}
-
-async function reread(
-  open: () => BatchSource<unknown>,
-  given: Record<string, unknown>,
-  waiting: WaitingOptions<StreamProgress>,
-): Promise<Solution> {
-  if (given.halfLife !== undefined)
-    throw new TypeError(
-      "halfLife needs the batches themselves, and not a function that gives them",
-    );
-  const [formula, strategy, outputs] = [
-    StreamedFormula.of(given),
-    withStreamedClusters(given, readStrategy(given)),
-    readOutputs(given),
-  ];
-  const eachData = (take: (data: NamedData) => number | null): Promise<number> =>
-    readBatches(
-      open(),
-      (batch, index) =>
-        inBatch(index, () => {
-          const data = new NamedData(batch);
-          return data.rows() && take(data);
-        }),
-      waiting,
-    );
-  const frame = await formula?.prepare(eachData, given);
-  const read = (take: Take): Promise<number> =>
-    formula && frame
-      ? eachData((data) => take(...readWith(frame, data, formula.naming), data))
-      : readBatches(open(), (batch, index) => takeBatch(take, batch, index), waiting);
-  return fitByRereading(read, readSpecification({ ...given, frame }), strategy, outputs);
 }

@@ -127,7 +127,7 @@ export function checkFitOptions(
   for (const key of ["loss", "family"]) {
     if ((options as Record<string, unknown> | null)?.[key] !== undefined && !known.includes(key))
       throw new TypeError(
-        `this call does not take ${key}. Use fit() from "gramfit", on rows in memory.`,
+        `this call does not take ${key}. Use fit() from "gramfit", or fitStream() with a function.`,
       );
   }
   if (!known.includes("absorb")) checkNoAbsorb((options as { absorb?: unknown } | null)?.absorb);

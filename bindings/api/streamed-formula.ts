@@ -5,9 +5,8 @@ import { NamedData } from "../data/named.js";
 import type { Table } from "../data/table.js";
 import { isSameFormula, parseFormula } from "../design/formula/formula.js";
 import type { Frame } from "../design/formula/frame.js";
-import { Learner } from "../design/formula/learn.js";
 import { fault, isOperator } from "../design/formula/syntax.js";
-import { checkNoBasis, frameFor, isSelective, readWith } from "./formula.js";
+import { checkNoBasis, frameFor, readWith } from "./formula.js";
 import { checkNoAbsorb } from "./options.js";
 
 type Options = Record<string, unknown>;
@@ -73,31 +72,5 @@ export class StreamedFormula {
     }
     const given = Object.entries(options).filter(([, value]) => value !== undefined);
     return readWith(frame, data, { ...this.naming, ...Object.fromEntries(given) });
-  }
-
-  /**
-   * Compiles it for a source that can be read again, and lets it learn.
-   *
-   * @param each Reads the source, for as long as `take` returns a count of rows.
-   */
-  async prepare(
-    each: (take: (data: NamedData) => number | null) => Promise<number>,
-    options: Options,
-  ): Promise<Frame> {
-    // It takes a batch with a value in every column to tell what they hold.
-    await each((data) => {
-      this.frame = frameFor(this.text, data, options, isSelective(options));
-      return this.frame.recipe.kinds.every(([name]) => data.findRow(name, true) >= 0)
-        ? null
-        : data.rows();
-    });
-    let { frame } = this;
-    if (!frame) throw new RangeError("a fit needs at least 1 row, but the source has none");
-    while (frame.lowering.lessons.size > 0) {
-      const learner: Learner = new Learner(frame);
-      await each((data) => (learner.add(data.source), data.rows()));
-      frame = learner.finish();
-    }
-    return (this.frame = frame);
   }
 }

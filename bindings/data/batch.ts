@@ -1,4 +1,5 @@
 import { count, show } from "../core/errors.js";
+import { Beside } from "./beside.js";
 import { Inverses } from "./covariances.js";
 import { readBlocks, readTable } from "./forms.js";
 import type { Shape, Table } from "./table.js";
@@ -68,4 +69,17 @@ export function checkNotEmpty(batch: Batch): Batch {
   if (x.rows === 0) throw new RangeError(`${x.name} must have at least 1 row, got none`);
   if (y?.cols === 0) throw new RangeError("y must have at least 1 column, got none");
   return batch;
+}
+
+/** The rows with any offset of a family as the last of their extras. */
+export function withOffset(batch: Batch, offset: Table | undefined): Batch {
+  if (!offset) return batch;
+  const columns = [batch.extras, offset].flatMap((table) =>
+    Array.from({ length: table?.cols ?? 0 }, (_, col) => ({
+      table: table as Table,
+      col,
+      name: "",
+    })),
+  );
+  return { ...batch, extras: new Beside(offset, columns) };
 }

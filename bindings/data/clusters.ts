@@ -9,11 +9,21 @@ import { codedKeys, type KeyColumn, without } from "./groups.js";
 import { asLevel } from "./levels.js";
 import type { NamedData } from "./named.js";
 import { Table } from "./table.js";
+import type { Level } from "./types.js";
 
 /** Gives each label of a column one code, in however many batches it comes. */
-class Labels {
+export class Labels {
   private readonly book = new Codebook(2 ** 20);
-  private count = 0;
+  /** In the order of their codes. */
+  readonly levels: Level[] = [];
+
+  constructor(known: readonly Level[] = []) {
+    known.forEach((level) => this.codeOf(level));
+  }
+
+  private codeOf(level: Level): number {
+    return this.book.get(level) || this.book.set(level, this.levels.push(level));
+  }
 
   /** For each code of a batch's column, that of its label. A missing one is NaN, and what can be no label is infinite. */
   codesOf({ values }: CodedColumn): Float32Array {
@@ -21,9 +31,9 @@ class Labels {
     for (let k = 0; k < codes.length; k++) {
       const level = asLevel(values[k]);
       if (level === undefined) codes[k] = Number.isNaN(values[k]) ? NaN : Infinity;
-      else codes[k] = this.book.get(level) || this.book.set(level, ++this.count);
+      else codes[k] = this.codeOf(level);
     }
-    if (this.count < MAX_REMEMBERED) return codes;
+    if (this.levels.length < MAX_REMEMBERED) return codes;
     throw new RangeError(`there must be fewer than ${MAX_REMEMBERED} clusters`);
   }
 }
@@ -69,8 +79,8 @@ export class Clusters extends Table {
 /** Returns a function that gives the batches of a stream their clusters, which are these columns of x or of a formula's data. */
 export function labelling(
   names: readonly string[],
+  labels = names.map(() => new Labels()),
 ): (batch: Batch, x: unknown, data?: NamedData) => Batch {
-  const labels = names.map(() => new Labels());
   return (batch, x, data) => {
     if (names.length === 0) return batch;
     const table = data?.table(names) ?? readTable("x", x, { cols: names.length, names });

@@ -139,6 +139,13 @@ export function runPass<Args, State>(
   });
 }
 
+export function mergeResults({ pass, args }: Request, first: Result, second: Result): Result {
+  return {
+    state: pass.merge(first.state, second.state, args),
+    counts: mergeCounts(first.counts, second.counts),
+  };
+}
+
 /** Merges the results for consecutive parts pairwise, so that rounding grows only with the logarithm of their number. */
 export class Merger {
   /** Like the digits of a binary counter: each covers more parts than the next. */
@@ -149,20 +156,12 @@ export class Merger {
 
   add(result: Result): void {
     for (let carry = this.parts++; carry % 2 === 1; carry = (carry - 1) / 2)
-      result = this.merge(this.results.pop() as Result, result);
+      result = mergeResults(this.request, this.results.pop() as Result, result);
     this.results.push(result);
   }
 
   total(): Result {
-    return this.results.reduceRight((later, earlier) => this.merge(earlier, later));
-  }
-
-  private merge(first: Result, second: Result): Result {
-    const { pass, args } = this.request;
-    return {
-      state: pass.merge(first.state, second.state, args),
-      counts: mergeCounts(first.counts, second.counts),
-    };
+    return this.results.reduceRight((later, earlier) => mergeResults(this.request, earlier, later));
   }
 }
 

@@ -15,12 +15,21 @@ import { type Extractor, Frame } from "./frame.js";
 import { numeric } from "./lower.js";
 import { deparse, fault } from "./syntax.js";
 
+/** What has been seen of each expression that a frame learns from. */
+export type Tallies = readonly { readonly statistics: ColumnStatistics; readonly count: number }[];
+
+export function mergeTallies(first: Tallies, second: Tallies): Tallies {
+  return first.map(({ statistics, count }, k) => ({
+    statistics: join(statistics, second[k].statistics),
+    count: count + second[k].count,
+  }));
+}
+
 /** One reading of the data, for all that a frame can learn at once. */
 export class Learner {
   private readonly expressions;
   private readonly extract: Extractor;
-  private readonly statistics: ColumnStatistics[];
-  private readonly counts: number[];
+  readonly tallies: { statistics: ColumnStatistics; count: number }[];
 
   constructor(private readonly frame: Frame) {
     const names = new Map(
@@ -33,8 +42,7 @@ export class Learner {
     this.extract = frame.extractor(
       Array.from(names, ([own, name]) => ({ ...numeric(own), key: name, name })),
     );
-    this.statistics = this.expressions.map(() => EMPTY);
-    this.counts = this.expressions.map(() => 0);
+    this.tallies = this.expressions.map(() => ({ statistics: EMPTY, count: 0 }));
   }
 
   add(data: unknown): this {
@@ -45,22 +53,22 @@ export class Learner {
       for (let start = 0; start < table.rows; start += TILE_ROWS) {
         for (let col = 0; col < table.cols; col++) {
           const rows = loadPresent(table, col, start, panel.slice(0, 1));
-          if (rows > 0)
-            this.statistics[col] = join(this.statistics[col], describer(rows, ones)(panel.at));
-          this.counts[col] += rows;
+          const own = this.tallies[col];
+          if (rows > 0) own.statistics = join(own.statistics, describer(rows, ones)(panel.at));
+          own.count += rows;
         }
       }
     });
     return this;
   }
 
-  /** The frame that knows it. */
-  finish(): Frame {
+  /** The frame that knows it, or what was seen elsewhere. */
+  finish(tallies: Tallies = this.tallies): Frame {
     const { recipe, lowering } = this.frame;
     const learned = Array.from(lowering.lessons.values(), ({ key, of, expression, pick }) => {
-      const col = this.expressions.indexOf(expression);
-      if (this.counts[col] === 0) throw fault(of, `${deparse(of)} has no values to learn from`);
-      return [key, pick(this.statistics[col], this.counts[col])] as const;
+      const { statistics, count } = tallies[this.expressions.indexOf(expression)];
+      if (count === 0) throw fault(of, `${deparse(of)} has no values to learn from`);
+      return [key, pick(statistics, count)] as const;
     });
     return new Frame({ ...recipe, learned: [...recipe.learned, ...learned] }, this.frame.compile);
   }

@@ -20,6 +20,17 @@ import { Tile } from "./tile.js";
 /** Rows from `start` up to but not including `end`. */
 export type Span = readonly [start: number, end: number];
 
+export function rowsIn(spans: readonly Span[]): number {
+  return spans.reduce((sum, [start, end]) => sum + end - start, 0);
+}
+
+/** The parts of some spans that lie in so many rows from `start` on, counted from there. */
+export function within(spans: readonly Span[], start: number, rows: number): Span[] {
+  return spans
+    .filter(([from, to]) => to > start && from < start + rows && rows > 0)
+    .map(([from, to]): Span => [Math.max(from - start, 0), Math.min(to - start, rows)]);
+}
+
 export interface Reading {
   /** Whether to pass over a row whose x is not finite, in place of refusing it. */
   readonly lenient?: boolean;

@@ -1,65 +1,113 @@
-// Fits a source that can be read again, with the accuracy and the bases of a fit in memory.
+// Batches on this thread, as a source that can be read again.
 
 import { count } from "../../core/errors.js";
 import { scoped } from "../../core/workspace.js";
-import { type Batch, checkNotEmpty } from "../../data/batch.js";
-import { labelling } from "../../data/clusters.js";
-import { type Design, layoutOf, type Specification } from "../../design/design.js";
-import {
-  isNumbering,
-  Merger,
-  type Request,
-  type Result,
-  runAsync,
-  runPass,
-} from "../../passes/pass.js";
-import { Reader, type Span } from "../../passes/tiles/reader.js";
-import type { Strategy } from "../../solvers/linear/reduction.js";
-import type { Solution } from "../../solvers/linear/report.js";
-import { fitRows } from "../../solvers/linear/solve.js";
+import { type Batch, checkNotEmpty, withOffset } from "../../data/batch.js";
+import { labelling, Labels } from "../../data/clusters.js";
+import type { Table } from "../../data/table.js";
+import { type Design, layoutOf } from "../../design/design.js";
+import { isNumbering, Merger, type Request, type Result, runPass } from "../../passes/pass.js";
+import { Reader, type Span, within } from "../../passes/tiles/reader.js";
 import type { Take } from "./batches.js";
 import { RowBuffer } from "./buffer.js";
+import { type Excerpt, excerptOf } from "./excerpt.js";
+import type { Findings, Setting, Source } from "./source.js";
 import {
   type AccumulatorState,
   addBatch,
   designFor,
   designOf,
   emptyState,
-  methodOf,
   readBatch,
   shapeOf,
-  solveState,
   widenDesign,
 } from "./state.js";
 
-/**
- * The first reading accumulates, which is all that easy data need. A basis that must see all the
- * rows beforehand uses it only to find the levels.
- *
- * @param read Reads the source from its start, and returns how many rows it had.
- */
-export async function fitByRereading(
-  read: (take: Take) => Promise<number>,
-  specification: Specification,
-  strategy: Strategy,
-  outputs: number | null,
-): Promise<Solution> {
-  let design: Design | undefined;
-  let state: AccumulatorState | undefined;
-  const { estimator } = strategy;
-  const label = labelling(estimator?.kind === "cluster" ? estimator.names : []);
-  // A batch costs a sparse design some work for every term, so small ones are joined.
-  const each = async (visit: (batch: Batch) => void): Promise<number> => {
+export class Rereading implements Source {
+  /**
+   * @param read Reads the batches from their start, and returns how many rows they had.
+   * @param rows How many they had before, if they have been explored elsewhere.
+   * @param labels The codes of the clusters, which grow as they are met.
+   */
+  constructor(
+    private readonly read: (take: Take) => Promise<number>,
+    private readonly setting: Setting,
+    private rows = 0,
+    readonly labels = setting.clusters.map(() => new Labels()),
+  ) {}
+
+  async explore(): Promise<Findings | null> {
+    const { specification, method, outputs } = this.setting;
+    let design: Design | undefined;
+    let state: AccumulatorState | undefined;
+    const visit = (batch: Batch): void => {
+      design ??= designFor(specification, layoutOf(checkNotEmpty(batch), specification), outputs);
+      if (method && !design.inputs.some(({ unstreamable }) => unstreamable))
+        state = addBatch(state ?? emptyState(design, method), batch);
+      design = state ? designOf(state) : widenDesign(design, batch);
+    };
+    this.rows = await this.each(() => design, visit);
+    return design ? { rows: this.rows, design, state } : null;
+  }
+
+  async answer(design: Design, request: Request): Promise<Result> {
+    const merger = new Merger(request);
+    let before = isNumbering(request.args) ? (request.args.before as number) : 0;
+    await this.again(design, request.reading.spans, (batch, spans) => {
+      const args = isNumbering(request.args) ? { ...request.args, before } : request.args;
+      const own = { ...request, args, reading: { ...request.reading, spans } };
+      const result = scoped(() => runPass(own, new Reader(design, batch)));
+      before += result.counts.observations;
+      merger.add(result);
+    });
+    return merger.total();
+  }
+
+  async excerpt(design: Design, spans: readonly Span[]): Promise<Excerpt> {
+    const pieces: Excerpt[number][] = [];
+    await this.again(design, spans, (batch, own) => pieces.push(excerptOf(batch, own as Span[])));
+    return pieces;
+  }
+
+  /** Visits the selected columns of each batch that meets the spans, with those that lie in it. */
+  private async again(
+    design: Design,
+    spans: readonly Span[] | undefined,
+    visit: (batch: Batch, spans: Span[] | undefined) => void,
+  ): Promise<void> {
+    let start = 0;
+    const found = await this.each(
+      () => design,
+      (batch) => {
+        const own = spans && within(spans, start, batch.x.rows);
+        start += batch.x.rows;
+        if (own?.length !== 0) visit(design.select(batch), own);
+      },
+    );
+    if (found === this.rows) return;
+    throw new RangeError(
+      `the source must give the same rows each time it is read, but gave ${count(this.rows, "row")} and then ${found}`,
+    );
+  }
+
+  /** A batch costs a sparse design some work for every term, so small ones are joined. */
+  private async each(
+    current: () => Design | undefined,
+    visit: (batch: Batch) => void,
+  ): Promise<number> {
+    const label = labelling(this.setting.clusters, this.labels);
     let buffer = new RowBuffer();
     const flush = (): void => {
+      const design = current();
       const joined = design && buffer.toBatch(design);
       if (joined) visit(joined);
       buffer = new RowBuffer();
     };
-    const rows = await read((x, y, weighting, data) => {
+    const rows = await this.read((x, y, weighting, data) => {
+      const design = current();
       const given = readBatch(design && shapeOf(design), x, y, weighting);
       if (given.x.rows === 0) return 0;
-      const batch = label(given, x, data);
+      const batch = withOffset(label(given, x, data), (weighting as { offset?: Table }).offset);
       const held = design?.storage === "sparse" && !batch.extras && buffer.accept(design, batch);
       if (!held || buffer.isFull(design as Design)) flush();
       if (!held) visit(batch);
@@ -67,48 +115,5 @@ export async function fitByRereading(
     });
     flush();
     return rows;
-  };
-
-  const rows = await each((batch) => {
-    design ??= designFor(specification, layoutOf(checkNotEmpty(batch), specification), outputs);
-    if (!design.inputs.some(({ unstreamable }) => unstreamable))
-      state = addBatch(state ?? emptyState(design, methodOf(strategy)), batch);
-    design = state ? designOf(state) : widenDesign(design, batch);
-  });
-  const whole = design;
-  if (!whole) throw new RangeError("a fit needs at least 1 row, but the source has none");
-  specification.frame?.checkFactors(whole);
-
-  const answer = async (request: Request): Promise<Result> => {
-    const merger = new Merger(request);
-    let [start, before] = [0, 0];
-    const found = await each((batch) => {
-      const spans = request.reading.spans && within(request.reading.spans, start, batch.x.rows);
-      start += batch.x.rows;
-      if (spans?.length === 0) return;
-      const args = isNumbering(request.args) ? { ...request.args, before } : request.args;
-      const own = { ...request, args, reading: { ...request.reading, spans } };
-      const result = scoped(() => runPass(own, new Reader(whole, whole.select(batch))));
-      before += result.counts.observations;
-      merger.add(result);
-    });
-    if (found === rows) return merger.total();
-    throw new RangeError(
-      `the source must give the same rows each time it is read, but gave ${count(rows, "row")} and then ${found}`,
-    );
-  };
-  return runAsync(
-    () =>
-      state
-        ? solveState(state, strategy, true)
-        : fitRows(whole, rows, strategy, { sampling: false }),
-    answer,
-  );
-}
-
-/** The parts of some spans that lie in a batch, counted from its start. */
-function within(spans: readonly Span[], start: number, rows: number): Span[] {
-  return spans
-    .map(([from, to]): Span => [Math.max(from - start, 0), Math.min(to - start, rows)])
-    .filter(([from, to]) => from < to);
+  }
 }

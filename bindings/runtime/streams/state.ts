@@ -264,15 +264,19 @@ export function solveState(
   return solve(finalReduction(reduced, strategy), strategy, readable);
 }
 
+/** A design with the levels and the dates of another too. */
+export function united(own: Design, other: Design): Design {
+  const dated = withDates(own, other.layout.dates ?? []);
+  return withLevels(
+    other.storage === "dense" ? storedAs(dated, "dense") : dated,
+    other.sources.map(({ levels = [] }) => levels),
+    other.sources.map((_, k) => referencesOf(other, k)),
+  );
+}
+
 export function mergeStates(first: AccumulatorState, second: AccumulatorState): AccumulatorState {
-  const united = (own: Design, other: Design): Design =>
-    withLevels(
-      other.storage === "dense" ? storedAs(own, "dense") : own,
-      other.sources.map(({ levels = [] }) => levels),
-      other.sources.map((_, k) => referencesOf(other, k)),
-    );
   const [a, b] = [designOf(first), designOf(second)];
-  const mine = grow(first, united(withDates(a, b.layout.dates ?? []), b));
+  const mine = grow(first, united(a, b));
   const theirs = grow(second, united(b, a));
   const counts = mergeCounts(mine.counts, theirs.counts);
   const alignment = align(designOf(mine), designOf(theirs), counts);

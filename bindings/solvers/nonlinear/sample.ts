@@ -6,7 +6,7 @@ import { Columns } from "../../data/columns.js";
 import type { Design } from "../../design/design.js";
 import { ask, type Task } from "../../passes/pass.js";
 import { gatherPass } from "../../passes/rows.js";
-import type { Span } from "../../passes/tiles/reader.js";
+import { rowsIn, type Span } from "../../passes/tiles/reader.js";
 import { firstFault, sample } from "../linear/sampling.js";
 
 export interface Sample {
@@ -39,7 +39,7 @@ export function* draw(design: Design, n: number): Task<Sample> {
       x: columns.slice(0, inputs),
       y: columns.slice(inputs, -1),
       weights: counts.weighted ? columns[width - 1] : null,
-      spanned: spans.reduce((sum, [start, end]) => sum + end - start, 0),
+      spanned: rowsIn(spans),
     };
   }
 }

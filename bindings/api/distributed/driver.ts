@@ -1,0 +1,135 @@
+// The side of a distributed fit that has the solver.
+
+import { checkFunction, checkInteger } from "../../core/checks.js";
+import { show } from "../../core/errors.js";
+import type { Design } from "../../design/design.js";
+import type { Frame } from "../../design/formula/frame.js";
+import type { Tallies } from "../../design/formula/learn.js";
+import { Model } from "../../design/curves/ready-made.js";
+import { isNumbering, type Request } from "../../passes/pass.js";
+import { statisticsPass } from "../../passes/statistics.js";
+import type { Excerpt } from "../../runtime/streams/excerpt.js";
+import { decodeFindings, encodeSetting } from "../../runtime/streams/portable.js";
+import type { Setting, Source } from "../../runtime/streams/source.js";
+import { encodeModel, encodeRequest } from "../../runtime/workers/order.js";
+import type { StreamOptions } from "../fit-stream.js";
+import { checkFitOptions } from "../options.js";
+import { fitRereadable, type Kinds, type Rereadable, rereadingOptions } from "../rereadable.js";
+import { Fit } from "../result.js";
+import { FAULTS, type Job, mergeParts, missing, type PartState } from "./part.js";
+import type { ByPart, Known, Step, STEPS } from "./steps.js";
+
+export interface DistributedOptions extends Omit<
+  StreamOptions,
+  "basis" | "halfLife" | "time" | "jacobian" | "signal" | "onProgress"
+> {
+  readonly formula: string;
+  /** How many parts the rows are in. */
+  readonly parts: number;
+  readonly model?: Model;
+}
+
+/** Does a job on every part, and gives states that cover them all. */
+export type Runner = (job: Job) => PromiseLike<readonly PartState[]> | readonly PartState[];
+
+type Steps = typeof STEPS;
+type ArgsOf<S> = S extends Step<infer Args, unknown> ? Args : never;
+type ValueOf<S> = S extends Step<never, infer Value> ? Value : never;
+
+/** A runner's failure must end the fit. A solver would take some kinds of error for a fault in a sample, and go on. */
+class RunFailure extends Error {}
+
+class Parts implements Rereadable {
+  private round = 0;
+  private known: Job["kinds"] = {};
+
+  constructor(
+    private readonly run: Runner,
+    private readonly parts: number,
+  ) {}
+
+  async kinds(formula: string): Promise<Kinds | null> {
+    const kinds = await this.ask("kinds", { formula });
+    this.known = Object.fromEntries(kinds?.filter(([, kind]) => kind) ?? []) as Job["kinds"];
+    return kinds;
+  }
+
+  async learn({ recipe }: Frame): Promise<Tallies> {
+    return (await this.ask("learn", { recipe })) as Tallies;
+  }
+
+  under(setting: Setting, naming: Record<string, unknown>): Source {
+    const exploring = { setting: encodeSetting(setting), naming };
+    let known: Known;
+    /** For each set of spans, how many observations each part has in them. */
+    const counted = new Map<string, ByPart>();
+    const pass = async (design: Design, request: Request): Promise<ValueOf<Steps["pass"]>> => {
+      const { spans } = request.reading;
+      const key = String(spans);
+      const numbering = isNumbering(request.args);
+      if (numbering && !counted.has(key))
+        await pass(design, { pass: statisticsPass, args: null, reading: { spans } });
+      const order = encodeRequest(request, design);
+      const observations = numbering ? counted.get(key) : undefined;
+      const value = await this.ask("pass", { ...known, order, observations });
+      // A tentative pass may give up early.
+      if (value && !request.reading.tentative) counted.set(key, value.observations);
+      return value as ValueOf<Steps["pass"]>;
+    };
+    return {
+      explore: async () => {
+        const explored = await this.ask("explore", exploring);
+        if (!explored) return null;
+        known = { ...exploring, rows: explored.rows, labels: explored.labels };
+        return decodeFindings(explored.findings, setting);
+      },
+      answer: async (design, request) => (await pass(design, request)).result,
+      excerpt: async (design, spans) =>
+        (await this.ask("excerpt", { ...known, stored: encodeModel(design), spans })) as Excerpt,
+    };
+  }
+
+  private async ask<Name extends keyof Steps>(
+    step: Name,
+    args: ArgsOf<Steps[Name]>,
+  ): Promise<ValueOf<Steps[Name]> | null> {
+    const job = { round: this.round++, parts: this.parts, kinds: this.known, step, args };
+    const { value, fault } = await this.total(job).catch((cause: unknown) =>
+      Promise.reject(new RunFailure("", { cause })),
+    );
+    if (fault) throw new FAULTS[fault.name](fault.message);
+    return value as ValueOf<Steps[Name]> | null;
+  }
+
+  private async total(job: Job): Promise<PartState> {
+    const state = mergeParts(job, await this.run(job));
+    if (state.first > 0) throw missing(0);
+    if (state.last < job.parts - 1) throw missing(state.last + 1);
+    return state;
+  }
+}
+
+/**
+ * Fits a formula to rows that lie in parts, on any number of machines, with the accuracy and the models of `fitStream`.
+ * It calls `run` once for each reading. The jobs depend only on the options and on the states so far.
+ *
+ * @example
+ * const run = (job) => Promise.all(parts.map((rows, k) => reducePart(job, k, () => [rows])));
+ * await fitDistributed(run, { formula: "y ~ x", parts: parts.length });
+ */
+export async function fitDistributed(run: Runner, options: DistributedOptions): Promise<Fit> {
+  checkFunction("run", run);
+  const known = rereadingOptions(options).filter((key) => !["halfLife", "time"].includes(key));
+  const { parts, ...given } = checkFitOptions(options, [...known, "parts"]);
+  if (given.formula === undefined) throw new TypeError("a distributed fit needs a formula");
+  if (given.model !== undefined && !(given.model instanceof Model))
+    throw new TypeError(
+      `model must be a ready-made one, since code cannot be sent to the parts, got ${show(given.model)}`,
+    );
+  const data = new Parts(run, checkInteger("parts", parts, 1));
+  try {
+    return Fit.of(await fitRereadable(data, given));
+  } catch (error) {
+    throw error instanceof RunFailure ? error.cause : error;
+  }
+}
