@@ -3,7 +3,7 @@
 import { show } from "../core/errors.js";
 import { scoped } from "../core/workspace.js";
 import { Beside } from "../data/beside.js";
-import { areNames, readKeyColumns } from "../data/groups.js";
+import { namesInTable, readKeyColumns } from "../data/keys.js";
 import type { Table } from "../data/table.js";
 import { absorbing } from "../design/bases/absorbing.js";
 import { namesOf } from "../design/design.js";
@@ -45,12 +45,6 @@ function readFactors(absorb: unknown, x: Table, rest: Table): [names: string[], 
   return [names, apart || rest !== x ? new Beside(x, own) : x];
 }
 
-/** The columns of x that an option names, if that is what it does. */
-function namesIn(option: unknown, x: Table): string[] {
-  const list = typeof option === "string" ? [option] : option;
-  return Array.isArray(list) && areNames(list, x) ? list : [];
-}
-
 /** @internal */
 export function fitAbsorbing(
   table: Table,
@@ -60,11 +54,10 @@ export function fitAbsorbing(
 ): Solution {
   // Clusters that are all absorbed factors need no reading of their own.
   const estimator = readEstimator(options);
-  const clusters = namesIn(
-    (options.standardErrors as { cluster?: unknown } | undefined)?.cluster,
-    table,
-  );
-  const factors = namesIn(absorb, table);
+  const clusters =
+    namesInTable((options.standardErrors as { cluster?: unknown } | undefined)?.cluster, table) ??
+    [];
+  const factors = namesInTable(absorb, table) ?? [];
   const shared = [1, 2].includes(clusters.length) && clusters.every((own) => factors.includes(own));
   if (shared) options.standardErrors = undefined;
   const {

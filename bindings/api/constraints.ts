@@ -2,6 +2,8 @@
 
 import { isList } from "../data/table.js";
 import { isLiteral } from "../data/values.js";
+import { Basis, someBasis } from "../design/bases/basis.js";
+import type { Description } from "../design/schema.js";
 import type { Bounds } from "../solvers/constrained/bounds.js";
 import type { Constraint } from "../solvers/constrained/constraints.js";
 
@@ -12,18 +14,13 @@ export interface ConstraintOptions {
   readonly constraints?: readonly Constraint[];
 }
 
-interface Described {
-  readonly monotone?: unknown;
-  readonly bases?: readonly Described[];
-}
-
-const isMonotone = (own?: Described): boolean => !!(own?.monotone || own?.bases?.some(isMonotone));
-
 /** @internal The name of the first option that constrains the coefficients, if any does. */
 export function constraining(options: Record<string, unknown>): string | undefined {
   // The bounds of a nonlinear model are part of its plan.
   if (options.start !== undefined) return undefined;
-  return isMonotone((options.basis as { description?: Described } | undefined)?.description)
+  const { basis } = options;
+  const isMonotone = (own: Description): boolean => own.name === "bspline" && !!own.monotone;
+  return basis instanceof Basis && someBasis(basis.description, isMonotone)
     ? "monotone"
     : ["bounds", "constraints"].find((key) => options[key] !== undefined);
 }

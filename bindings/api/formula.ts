@@ -2,8 +2,10 @@
 
 import { tabulate } from "../core/numbers.js";
 import { Computed } from "../data/computed.js";
+import { namesIn } from "../data/keys.js";
 import { NamedData } from "../data/named.js";
 import type { Table } from "../data/table.js";
+import { someBasis } from "../design/bases/basis.js";
 import { withAbsorbed } from "../design/formula/formula.js";
 import { type Compiler, Frame } from "../design/formula/frame.js";
 import { Learner } from "../design/formula/learn.js";
@@ -20,7 +22,7 @@ export function translate(x: unknown, y: unknown, options: Options): [unknown, u
   // Only poly() cares, and it is much quicker if no row is left out after all.
   if (
     options.missing === "omit" &&
-    x.includes("poly") &&
+    someBasis(frame.formula.basis.description, ({ name }) => name === "poly") &&
     frame.recipe.kinds.some(([name]) => data.findRow(name, false) >= 0)
   )
     frame = frameFor(x, data, options, true);
@@ -78,16 +80,6 @@ export function frameFor(
   );
   if (kept.unshift(frame) > MAX_FRAMES) kept.pop();
   return frame;
-}
-
-/** The names that an option is, if it is any. A list as long as the data is a column, unless it could hardly be one. */
-function namesIn(option: unknown, data: NamedData): string[] | null {
-  if (typeof option === "string") return [option];
-  if (!Array.isArray(option) || !option.every((name) => typeof name === "string")) return null;
-  const isColumn =
-    option.length === data.rows() &&
-    !option.every((name, k) => option.indexOf(name) === k && data.has(name));
-  return isColumn ? null : option;
 }
 
 /** @internal The x and y of some data, and the options with columns in place of their names. */

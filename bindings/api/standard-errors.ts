@@ -3,7 +3,7 @@
 import { checkInteger, checkOptions } from "../core/checks.js";
 import { show } from "../core/errors.js";
 import { Clusters } from "../data/clusters.js";
-import { readKeyColumns } from "../data/groups.js";
+import { readKeyColumns } from "../data/keys.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
 import type { Estimator } from "../solvers/linear/standard-errors.js";
 import type { By } from "./grouping.js";

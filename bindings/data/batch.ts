@@ -1,8 +1,9 @@
-import { count, show } from "../core/errors.js";
+import { show } from "../core/errors.js";
 import { Beside } from "./beside.js";
 import { Inverses } from "./covariances.js";
-import { readBlocks, readTable } from "./forms.js";
-import type { Shape, Table } from "./table.js";
+import { readTable } from "./forms.js";
+import { readBlocks } from "./squares.js";
+import { checkRows, type Shape, type Table } from "./table.js";
 
 /** Some observations, with equally many rows in every table. */
 export interface Batch {
@@ -33,12 +34,7 @@ export const WEIGHT_OPTIONS = ["weights", "weightBlocks", "covariances"];
 const ONE_COLUMN: Shape = { cols: 1, names: null };
 
 export function makeBatch(x: Table, y: Table | null, weighting: Weighting = {}): Batch {
-  const sameRows = (table: Table): Table => {
-    if (table.rows === x.rows) return table;
-    throw new RangeError(
-      `${table.name} must have ${count(x.rows, "row")} like ${x.name}, got ${table.rows}`,
-    );
-  };
+  const sameRows = (table: Table): Table => checkRows(table, x);
   const { weights, weightBlocks, covariances } = weighting;
   if (weightBlocks !== undefined && covariances !== undefined)
     throw new TypeError("give either weightBlocks or covariances, which are their inverses");

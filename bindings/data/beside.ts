@@ -1,6 +1,10 @@
 import type { CodedColumn } from "./coded.js";
-import type { KeyColumn } from "./groups.js";
 import { Table } from "./table.js";
+
+export interface TableColumn {
+  readonly table: Table;
+  readonly col: number;
+}
 
 /** Columns of several tables, side by side and under new names. */
 export class Beside extends Table {
@@ -8,7 +12,7 @@ export class Beside extends Table {
 
   constructor(
     private readonly first: Table,
-    private readonly columns: readonly (KeyColumn & { readonly name: string })[],
+    private readonly columns: readonly (TableColumn & { readonly name: string })[],
   ) {
     super(first.name, first.rows, columns.length);
     this.names = columns.map(({ name }) => name);
@@ -45,4 +49,13 @@ export class Beside extends Table {
   override get rounded(): boolean {
     return this.first.rounded;
   }
+}
+
+/** Some named columns of one table, as they are. */
+export function picked(table: Table, columns: readonly number[]): Table {
+  const names = table.names as string[];
+  return new Beside(
+    table,
+    columns.map((col) => ({ table, col, name: names[col] })),
+  );
 }

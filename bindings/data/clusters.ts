@@ -2,13 +2,13 @@
 
 import { heap } from "../core/workspace.js";
 import type { Batch } from "./batch.js";
+import { Beside, type TableColumn } from "./beside.js";
 import { Codebook, MAX_REMEMBERED } from "./codebook.js";
 import type { CodedColumn } from "./coded.js";
 import { noColumn, readTable } from "./forms.js";
-import { codedKeys, type KeyColumn, without } from "./groups.js";
+import { codedKeys, without } from "./keys.js";
 import { asLevel } from "./levels.js";
 import type { NamedData } from "./named.js";
-import { Table } from "./table.js";
 import type { Level } from "./types.js";
 
 /** Gives each label of a column one code, in however many batches it comes. */
@@ -39,15 +39,18 @@ export class Labels {
 }
 
 /** A column of codes for each clustering. Messages name the caller's own cells. */
-export class Clusters extends Table {
+export class Clusters extends Beside {
   private readonly readings: { coded: CodedColumn; codes: Float32Array | null }[];
 
   constructor(
-    private readonly columns: readonly KeyColumn[],
+    columns: readonly TableColumn[],
     /** Those of a stream. Otherwise a column's own codes serve, if each of its values is a label. */
     labels?: readonly Labels[],
   ) {
-    super("cluster", columns[0].table.rows, columns.length);
+    super(
+      columns[0].table,
+      columns.map((column) => ({ ...column, name: "cluster" })),
+    );
     this.readings = columns.map((column, k) => {
       const coded = codedKeys(column);
       const isPlain = (value: unknown, code: number): boolean =>
@@ -61,14 +64,6 @@ export class Clusters extends Table {
     const { coded, codes } = this.readings[col];
     if (codes) coded.translate(start, n, codes, heap, address >>> 3);
     else heap.set(coded.codes.subarray(start, start + n), address >>> 3);
-  }
-
-  cell(row: number, k: number): unknown {
-    return this.columns[k].table.cell(row, this.columns[k].col);
-  }
-
-  override label(row: number, k: number): string {
-    return this.columns[k].table.label(row, this.columns[k].col);
   }
 
   override expectation(): string {

@@ -134,7 +134,7 @@ export class Computed extends Table {
   }
 
   override roundingOf(col: number): number | undefined {
-    return this.source.roundingOf(this.own(col));
+    return this.own(col) >= 0 ? this.source.roundingOf(this.own(col)) : undefined;
   }
 
   override get rounded(): boolean {

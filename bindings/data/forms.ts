@@ -2,14 +2,11 @@
 
 import { checkChoice, checkInteger, checkOptions } from "../core/checks.js";
 import { count, list, show } from "../core/errors.js";
-import { checkDenseTerms } from "../core/limits.js";
-import { Panel } from "../core/panel.js";
-import { scoped } from "../core/workspace.js";
 import { arqueroColumns, isArqueroTable } from "./arquero.js";
 import { arrowColumns, Chunked, isArrowColumn, isArrowTable } from "./arrow.js";
+import { picked } from "./beside.js";
 import { Columns, fieldsOf, isRecord, Records } from "./columns.js";
-import { Accessed, Flat, Nested, NestedBlocks } from "./matrices.js";
-import { Picked } from "./selection.js";
+import { Accessed, Flat, Nested } from "./matrices.js";
 import { isStrided, stridedColumn, stridedMatrix } from "./strided.js";
 import { fieldLabel, isList, type List, type Shape, Table } from "./table.js";
 import type { MatrixObject } from "./types.js";
@@ -19,7 +16,7 @@ import { ColumnView } from "./view.js";
 const FLAT_FIELDS = ["data", "rows", "cols", "order"];
 
 /** The first entry that is not null or undefined: it tells a column from an array of rows. */
-function firstPresent(values: List): unknown {
+export function firstPresent(values: List): unknown {
   return Array.isArray(values) ? values.find((value) => value !== null && value !== undefined) : 0;
 }
 
@@ -73,7 +70,7 @@ function isContainer(value: Record<string, unknown>): boolean {
 }
 
 /** Undefined if the value is no column. */
-function asColumn(name: string, value: unknown): List | ColumnView | undefined {
+export function asColumn(name: string, value: unknown): List | ColumnView | undefined {
   if (isList(value) || value instanceof ColumnView) return value;
   if (isArrowColumn(value)) return new Chunked(value);
   return isStrided(value) ? stridedColumn(name, value) : undefined;
@@ -150,7 +147,7 @@ function pickNamed(table: Table, { names, needed }: Shape): Table {
     if (!own.includes(name)) throw noColumn(table.name, name, own);
     return own.indexOf(name);
   });
-  return new Picked(table, columns);
+  return picked(table, columns);
 }
 
 function readFlat(name: string, fields: Record<string, unknown>): Table {
@@ -207,55 +204,6 @@ export function checkHasField(name: string, records: readonly unknown[], field: 
 
 export function noColumn(name: string, column: unknown, names: readonly string[]): RangeError {
   return new RangeError(`${name} has no column ${show(column)}; it has ${list(names) || "none"}`);
-}
-
-/** Reads n blocks of q×q as a table with entry (a, b) in column a·q + b. */
-export function readBlocks(name: string, value: unknown, n: number, q: number): Table {
-  if (isList(value)) {
-    const first = firstPresent(value);
-    if (isList(first)) {
-      return isList(firstPresent(first))
-        ? new NestedBlocks(name, value, q)
-        : new Nested(name, value, q * q);
-    }
-    if (value.length === n * q * q) return new Flat(name, value, n, q * q, true);
-    throw new RangeError(
-      `${name} must hold ${count(n, "block")} of ${q}×${q}, which is ` +
-        `${count(n * q * q, "number")}, got ${value.length}`,
-    );
-  }
-  const column = asColumn(name, value);
-  if (column?.length !== n * q * q) return readTable(name, value, { cols: q * q, names: null });
-  return reshape(new Columns(name, [column], null), n, q * q);
-}
-
-/** A single column as a matrix, row after row. */
-function reshape(column: Table, rows: number, columns: number): Table {
-  const get = (row: number, col: number): number => column.cell(row * columns + col, 0) as number;
-  return new Accessed(column.name, { rows, columns, get });
-}
-
-/** Reads a square matrix of finite numbers, in any form or as size² numbers, into row-major order. */
-export function readSquare(name: string, value: unknown): { size: number; data: Float64Array } {
-  let table = readTable(name, value);
-  const root = Math.sqrt(table.rows);
-  if (table.plain && Number.isInteger(root)) table = reshape(table, root, root);
-  if (table.rows !== table.cols || table.rows === 0) {
-    throw new RangeError(`${name} must be a square matrix, got ${table.rows}×${table.cols}`);
-  }
-  checkDenseTerms(table.rows, ` (the size of ${name})`);
-  return { size: table.rows, data: scoped(() => loadFinite(table).transposed().save()) };
-}
-
-/** Copies a whole small table into a new panel, refusing anything but finite numbers. */
-export function loadFinite(table: Table): Panel {
-  const panel = Panel.allocate(table.cols, table.rows);
-  table.copy(0, table.rows, panel);
-  for (let col = 0; col < table.cols; col++) {
-    const row = panel.view(col).findIndex((value) => !Number.isFinite(value));
-    if (row >= 0) throw notFinite(table, row, col);
-  }
-  return panel;
 }
 
 export function notFinite(table: Table, row: number, col: number, advice = ""): RangeError {

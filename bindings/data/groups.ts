@@ -1,13 +1,13 @@
 // Rows in groups, by their keys.
 
-import { count, show } from "../core/errors.js";
+import { show } from "../core/errors.js";
+import type { TableColumn } from "./beside.js";
 import { CodedColumn } from "./coded.js";
-import { noColumn, readTable } from "./forms.js";
+import { codedKeys, readKeyColumns } from "./keys.js";
 import { asLevel, mergeLevels, positionsIn } from "./levels.js";
-import { Picked } from "./selection.js";
-import { isList, type Table } from "./table.js";
+import type { Table } from "./table.js";
 import type { Level } from "./types.js";
-import { isDate, isScalar, unwrap } from "./values.js";
+import { isDate, unwrap } from "./values.js";
 import { Direct } from "./view.js";
 
 /** A group's value in the one column of keys, or its values in a list of them. */
@@ -39,86 +39,13 @@ export function asKey(value: unknown): Level | undefined {
   return asLevel(isDate(value) ? unwrap(value) : value);
 }
 
-export interface KeyColumn {
-  readonly table: Table;
-  readonly col: number;
-}
-
-export interface KeyColumns {
-  readonly columns: KeyColumn[];
-  /** Whether they came as a list, even of one. */
-  readonly listed: boolean;
-  /** The predictors that remain. Asking for them is an error if none does. */
-  readonly x: Table;
-}
-
-/** Reads an option that holds columns of keys, or names those of x. */
-export function readKeyColumns(option: string, by: unknown, x: Table): KeyColumns {
-  const named = (names: string[], listed: boolean): KeyColumns => {
-    const columns = names.map((name) => {
-      const col = x.names?.indexOf(name) ?? -1;
-      if (col < 0) throw noColumn(x.name, name, x.names ?? []);
-      return { table: x, col };
-    });
-    return {
-      columns,
-      listed,
-      get x() {
-        return without(x, names, option);
-      },
-    };
-  };
-  const given = (name: string, value: unknown): KeyColumn[] => {
-    const table = readTable(name, value);
-    if (table.rows === x.rows)
-      return Array.from({ length: table.cols }, (_, col) => ({ table, col }));
-    throw new RangeError(
-      `${name} must have ${count(x.rows, "row")} like ${x.name}, got ${table.rows}`,
-    );
-  };
-  if (typeof by === "string" && x.names) return named([by], false);
-  if (Object(by) !== by) {
-    throw new TypeError(
-      `${option} must be a column of keys, several of them, or names of columns if ${x.name} has any, got ${show(by)}`,
-    );
-  }
-  if (Array.isArray(by) && areNames(by, x)) return named(by, true);
-  if (Array.isArray(by) && isColumn(by[0]))
-    return {
-      columns: by.flatMap((column, k) => given(`${option}[${k}]`, column)),
-      listed: true,
-      x,
-    };
-  const columns = given(option, by);
-  if (columns.length === 0) throw new RangeError(`${option} must have at least 1 column, got none`);
-  return { columns, listed: columns.length > 1 || columns[0].table.names !== null, x };
-}
-
-function isColumn(value: unknown): boolean {
-  return (
-    !isScalar(value) && (isList(value) || "length" in Object(value) || "shape" in Object(value))
-  );
-}
-
-/** A list as long as the columns is one of keys, unless it would give each row a group named after a column. */
-export function areNames(list: unknown[], { names, rows, cols }: Table): list is string[] {
-  if (!names || list.length === 0 || list.length > cols) return false;
-  if (!list.every((name) => typeof name === "string")) return false;
-  return list.length !== rows || names.filter((name) => list.includes(name)).length === rows;
-}
-
 /** The distinct keys in order, and for each row the position of its own, or −1. */
 interface Ranked<K extends Key> {
   readonly keys: K[];
   readonly ranks: Int32Array;
 }
 
-/** All the rows of a column of keys, coded. */
-export function codedKeys({ table, col }: KeyColumn): CodedColumn {
-  return table.keys(col).read(0, table.rows);
-}
-
-function rankColumn({ table, col }: KeyColumn, missing: "error" | "omit"): Ranked<Level> {
+function rankColumn({ table, col }: TableColumn, missing: "error" | "omit"): Ranked<Level> {
   const coded = codedKeys({ table, col });
   const { values, codes } = coded;
   // Code 0 is that of no row. The others follow the order in which they first occur.
@@ -185,12 +112,4 @@ export function sortRows(ranks: Int32Array, groups: number): Pick<Groups, "offse
   if (descents >= 0) return { offsets, places: null };
   for (let row = 0; row < ranks.length; row++) if (ranks[row] >= 0) ranks[row] = next[ranks[row]]++;
   return { offsets, places: ranks };
-}
-
-/** Named columns, less some. */
-export function without(whole: Table, dropped: readonly string[], option: string): Table {
-  const names = whole.names ?? [];
-  const kept = [...names.keys()].filter((column) => !dropped.includes(names[column]));
-  if (kept.length > 0) return new Picked(whole, kept);
-  throw new RangeError(`${whole.name} must have a column besides those that ${option} names`);
 }

@@ -1,7 +1,7 @@
 // The data of a formula: columns of any type, of which only those that it names are ever read.
 
 import { fieldsOf, isRecord } from "./columns.js";
-import { columnsOf, hasColumns, noColumn, readTable } from "./forms.js";
+import { asColumn, columnsOf, hasColumns, noColumn, readTable } from "./forms.js";
 import { isList, type List, type Table } from "./table.js";
 import { describe, isLiteral } from "./values.js";
 import { Indirect } from "./view.js";
@@ -33,10 +33,18 @@ export class NamedData {
     return Array.isArray(this.source) ? fieldsOf(this.source) : Object.keys(this.source);
   }
 
+  /** Named columns may lie beside fields that are none, or are empty. */
   rows(): number {
-    return Array.isArray(this.source)
-      ? this.source.length
-      : this.table(this.names().slice(0, 1)).rows;
+    const { source } = this;
+    if (Array.isArray(source)) return source.length;
+    let empty = false;
+    for (const name of this.names()) {
+      const length = asColumn(name, source[name])?.length;
+      if (length) return length;
+      empty ||= length === 0;
+    }
+    // Without any column, reading the first field names the fault.
+    return empty ? 0 : this.table(this.names().slice(0, 1)).rows;
   }
 
   has(name: string): boolean {

@@ -92,20 +92,3 @@ export class Nearest extends Selection {
     return position < 0 ? Infinity : position;
   }
 }
-
-/** Some named columns, as they are. */
-export class Picked extends Selection {
-  override readonly names: readonly string[];
-
-  constructor(whole: Table, columns: readonly number[]) {
-    super(
-      whole,
-      columns.map((column) => ({ column })),
-    );
-    this.names = columns.map((column) => (whole.names as string[])[column]);
-  }
-
-  override coded(col: number): CodedColumn {
-    return this.whole.coded(this.sources[col].column);
-  }
-}

@@ -1,7 +1,6 @@
 import { SINGLE_SLACK, SLACK } from "../core/block-factors.js";
+import { readSquare } from "./squares.js";
 // Symmetric positive definite matrices that the caller supplies whole.
-
-import { readSquare } from "./forms.js";
 
 export interface Square {
   readonly size: number;

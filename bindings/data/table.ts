@@ -1,5 +1,5 @@
 import { widen } from "../core/tile-ops.js";
-import { show } from "../core/errors.js";
+import { count, show } from "../core/errors.js";
 import type { Panel } from "../core/panel.js";
 import { heap, scratch } from "../core/workspace.js";
 import { CodedColumn } from "./coded.js";
@@ -175,4 +175,12 @@ export abstract class Table implements Shape {
 /** How the caller would write a field of an object. */
 export function fieldLabel(owner: string, field: string): string {
   return /^[a-z_$][\w$]*$/i.test(field) ? `${owner}.${field}` : `${owner}[${show(field)}]`;
+}
+
+/** Refuses a table that has not as many rows as another. */
+export function checkRows(table: Table, like: Pick<Table, "name" | "rows">): Table {
+  if (table.rows === like.rows) return table;
+  throw new RangeError(
+    `${table.name} must have ${count(like.rows, "row")} like ${like.name}, got ${table.rows}`,
+  );
 }

@@ -1,11 +1,9 @@
-import { count } from "../core/errors.js";
 import { notFinite, readTable } from "./forms.js";
+import { checkRows } from "./table.js";
 
 /** A time for each row. Dates count in milliseconds. */
 export function readTimes(given: unknown, rows: number): Float64Array {
-  const table = readTable("time", given, { cols: 1, names: null });
-  if (table.rows !== rows)
-    throw new RangeError(`time must have ${count(rows, "row")} like x, got ${table.rows}`);
+  const table = checkRows(readTable("time", given, { cols: 1, names: null }), { name: "x", rows });
   const times = new Float64Array(rows);
   for (let row = 0; row < rows; row++) {
     times[row] = table.number(row, 0);

@@ -1,6 +1,4 @@
-import { type BandShape, bandSize, type Pattern } from "../core/band.js";
-import { count, show } from "../core/errors.js";
-import { checkDenseTerms, checkState, fitsDense, fitsState } from "../core/limits.js";
+import { show } from "../core/errors.js";
 import { tabulate } from "../core/numbers.js";
 import { Panel } from "../core/panel.js";
 import type { Batch } from "../data/batch.js";
@@ -11,12 +9,13 @@ import type { FactorShape } from "../linalg/factor.js";
 import type { Basis } from "./bases/basis.js";
 import { bindTerms } from "./bases/bind.js";
 import type { Callback, Input, Part } from "./bases/terms.js";
+import { checkOutputs, checkSize } from "./checks.js";
 import { type Coupling, separate, stacked, underMetric } from "./coupling.js";
 import { Features, type Placement } from "./features.js";
 import type { Frame } from "./formula/frame.js";
 import type { Metric } from "./metric.js";
 import type { Inputs, WorkingBasis } from "./preconditioning/working-basis.js";
-import { choosePattern, isWorthwhile, nonzerosOf } from "./sparsity.js";
+import { nonzerosOf, patternOf, type Storage } from "./sparsity.js";
 
 /** The options that decide what problem is solved, as opposed to how. */
 export interface Specification {
@@ -34,8 +33,6 @@ export interface Specification {
   /** The names of the columns of x that are absorbed factors. The basis is then `absorbing` them. */
   readonly absorb?: readonly string[];
 }
-
-export type Storage = "dense" | "sparse";
 
 /** What the first batch of data decides. */
 export interface Layout {
@@ -131,11 +128,11 @@ export class Design {
     const { members } = coupling;
     const [[part]] = groups;
     const dense = { unknowns, responses, members };
-    const pattern = coupling.kind === "stacked" ? null : patternOf(part, dense, layout);
+    const pattern = coupling.kind === "stacked" ? null : patternOf(part, dense, layout.storage);
     // A spread would give each shape a hidden class of its own, and undo the optimisation of all that reads it.
     const makeFactor = part.sparsity?.makeFactor;
     this.shape = pattern ? { unknowns, responses, members, pattern, makeFactor } : dense;
-    this.checkSize(groups.length * copies);
+    checkSize(this, groups.length * copies);
 
     const inputs = groups.flat().flatMap((part) => part.inputs);
     const features = new Features(inputs);
@@ -274,40 +271,6 @@ export class Design {
     const output = copies > 1 ? ` of output ${unknown % copies}` : "";
     return `column ${unknown} (${show(this.terms[Math.floor(unknown / copies)])}${output})`;
   }
-
-  private checkSize(groups: number): void {
-    const { unknowns, responses, outputs: q, coupling } = this;
-    const m = this.terms.length;
-    if (m === 0 && !this.specification.absorb)
-      throw new RangeError("the model has no terms, because x has no columns");
-    const sizes = `${count(m, "term")} and ${count(q, "output")}`;
-    const { pattern } = this.shape;
-    if (pattern) {
-      if (this.specification.penalised) checkDenseTerms(m, "", " under ridge");
-      const border = count(unknowns - pattern.banded, "term");
-      return checkState(
-        2 * bandSize(this.shape as BandShape),
-        `${sizes}, in a band of width ${pattern.band} with a dense border of ${border},`,
-        "Use fewer terms beside the largest spline or factor, or fewer outputs.",
-      );
-    }
-    checkDenseTerms(unknowns, unknowns > m ? ` (${m} for each of ${q} coupled outputs)` : "");
-    checkState((unknowns + coupling.members) * (unknowns + responses), sizes);
-    // A tile has at least 16 rows, each with its own design and weight block.
-    checkState(16 * q * (coupling.kind === "stacked" ? q + (groups < q ? m : 0) : 1), sizes);
-  }
-}
-
-/** Null if the terms are better held dense. */
-function patternOf(part: Part, shape: FactorShape, { storage }: Layout): Pattern | null {
-  if (!part.sparsity || storage === "dense") return null;
-  const free = storage === undefined && fitsDense(part.size);
-  if (free && !isWorthwhile(part)) return null;
-  const pattern = choosePattern(part.sparsity);
-  const { unknowns, responses, members } = shape;
-  return free && !fitsState(2 * bandSize({ unknowns, responses, members, pattern }))
-    ? null
-    : pattern;
 }
 
 function couplingOf({ basis, metric }: Specification, { outputs, weighting }: Layout): Coupling {
@@ -338,15 +301,4 @@ function place(
 
 export function namesOf({ cols, names }: Shape, letter: string): readonly string[] {
   return names ?? tabulate(cols, (k) => (cols === 1 ? letter : `${letter}${k + 1}`));
-}
-
-function checkOutputs({ basis, metric }: Specification, { outputs }: Layout): void {
-  const q = outputs.cols;
-  const expected = basis.description.outputs ?? q;
-  if (expected !== q) {
-    throw new RangeError(`y must have ${count(expected, "column")} to match the basis, got ${q}`);
-  }
-  if (metric && metric.size !== q) {
-    throw new RangeError(`metric must be ${q}×${q} to match y, got ${metric.size}×${metric.size}`);
-  }
 }

@@ -1,8 +1,11 @@
 // Which terms are zero on a row, as far as that is known before any row is read.
 
-import type { Axis, Pattern } from "../core/band.js";
-import type { FactorMaker } from "../linalg/factor.js";
+import { type Axis, bandSize, type Pattern } from "../core/band.js";
+import { fitsDense, fitsState } from "../core/limits.js";
+import type { FactorMaker, FactorShape } from "../linalg/factor.js";
 import { makeSparseGram } from "../linalg/sparse/gram.js";
+
+export type Storage = "dense" | "sparse";
 
 export interface Sparsity {
   /** How many terms a row can have that are not zero. */
@@ -62,14 +65,14 @@ export function combineSparsity(
 }
 
 /** Whether skipping the zeros saves more than it costs. Each pair of axes has its own bookkeeping on every row. */
-export function isWorthwhile({ size, sparsity }: Sized): boolean {
+function isWorthwhile({ size, sparsity }: Sized): boolean {
   if (!sparsity) return false;
   const { nonzeros, axes } = sparsity;
   return size - nonzeros >= Math.max(4 + 4 * axes.size ** 2, nonzeros / 2);
 }
 
 /** Orders the terms along the axis that leaves the fewest entries in the Gram matrix. */
-export function choosePattern({ axes }: Sparsity): Pattern {
+function choosePattern({ axes }: Sparsity): Pattern {
   const width = ({ positions, banded, band }: Pattern): number => band + positions.length - banded;
   return [...axes.values()].map(patternAlong).reduce((a, b) => (width(b) < width(a) ? b : a));
 }
@@ -86,4 +89,16 @@ function patternAlong({ reach, places }: Axis): Pattern {
   const banded = firsts[length];
   const positions = places.map((place) => firsts[place < 0 ? length : place]++);
   return { positions, banded, band, axis: { reach, places } };
+}
+
+/** Null if the terms are better held dense. */
+export function patternOf(part: Sized, shape: FactorShape, storage?: Storage): Pattern | null {
+  if (!part.sparsity || storage === "dense") return null;
+  const free = storage === undefined && fitsDense(part.size);
+  if (free && !isWorthwhile(part)) return null;
+  const pattern = choosePattern(part.sparsity);
+  const { unknowns, responses, members } = shape;
+  return free && !fitsState(2 * bandSize({ unknowns, responses, members, pattern }))
+    ? null
+    : pattern;
 }

@@ -398,6 +398,17 @@ describe("streams", () => {
       );
   });
 
+  test.each([{ title: "a run" }, { notes: [] }])(
+    "fields that are never read may come before the columns: %j",
+    async (others) => {
+      const columns = { x: [1, 2, 3, 4], y: [1, 2, 4, 8], g: ["a", "a", "b", "b"] };
+      const data = { ...others, ...columns };
+      const streamed = await fitStream([data], { formula: "y ~ x" });
+      expectClose(streamed.coefficients, [-2, 2.3], 1e-12);
+      expectClose(fitMany("y ~ x", data, { by: ["g"] }).coefficients, [0, 1, -8, 4], 1e-12);
+    },
+  );
+
   test("a source that can be read again serves every formula", async () => {
     const formula = "scale(y) ~ 0 + g + h + poly(z, 3) + bs(scale(x), df = 5)";
     const model = await fitStream(() => [[], ...batches(falling)], { formula, weights: "w" });

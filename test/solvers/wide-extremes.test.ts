@@ -42,14 +42,14 @@ describe("a wide fit by null vectors", () => {
       const y = seed % 2 ? random.vector(2) : F.map((row) => row[1]);
       const truth = shortest(F, y, weights);
       const options = { basis: linear(), rankDeficient: "minimum-norm" };
-      delivered += expectHonest(() => fit(F, y, { ...options, weights }), truth);
-      expectHonest(() => new Accumulator(options).add(F, y).solve(), truth);
+      delivered += countHonest(() => fit(F, y, { ...options, weights }), truth);
+      countHonest(() => new Accumulator(options).add(F, y).solve(), truth);
     }
     expect(delivered).toBeGreaterThan(3);
   });
 
   /** Returns 1 if there was a result, and 0 for a refusal. */
-  function expectHonest(solve, truth) {
+  function countHonest(solve, truth) {
     let result;
     try {
       result = solve();

@@ -1,9 +1,11 @@
 import { choleskyInPlace, solveNormal } from "../../core/blas.js";
-import { count, NumericalError } from "../../core/errors.js";
+import { NumericalError } from "../../core/errors.js";
 import { Panel } from "../../core/panel.js";
 import { scoped } from "../../core/workspace.js";
-import { loadFinite, readTable } from "../../data/forms.js";
+import { readTable } from "../../data/forms.js";
+import { loadFinite } from "../../data/squares.js";
 import { notDefinite, readSymmetric } from "../../data/symmetric.js";
+import { checkRows } from "../../data/table.js";
 import type { Data } from "../../data/types.js";
 
 export interface Cholesky {
@@ -25,10 +27,7 @@ export function cholesky(A: Data): Cholesky {
   });
 
   const solve = (b: Data): Float64Array => {
-    const table = readTable("b", b);
-    if (table.rows !== size) {
-      throw new RangeError(`b must have ${count(size, "row")} like A, got ${table.rows}`);
-    }
+    const table = checkRows(readTable("b", b), { name: "A", rows: size });
     return scoped(() => {
       const r = Panel.from(upper, size, size);
       const x = loadFinite(table);

@@ -75,3 +75,11 @@ export function inputsOf(e: Expression): number[] {
 /** Whether an expression is just this number. */
 export const equals = (e: Expression, value: number): boolean =>
   e.op === "number" && e.value === value;
+
+/** Joins any number of operands in a shallow tree. */
+export function balance(op: Operator, operands: readonly Expression[]): Expression {
+  const half = operands.length >> 1;
+  return half === 0
+    ? operands[0]
+    : apply(op, balance(op, operands.slice(0, half)), balance(op, operands.slice(half)));
+}

@@ -65,3 +65,11 @@ export function termNames(names: unknown, size: number): string[] {
   if (Array.isArray(names) && names.length === size) return Array.from(names, String);
   throw new TypeError(`names must be an array of length ${size}, got ${show(names)}`);
 }
+
+/** @internal Whether a basis, or any that it is made of, passes a test. */
+export function someBasis(description: Description, test: (own: Description) => boolean): boolean {
+  return (
+    test(description) ||
+    ("bases" in description && description.bases.some((own) => someBasis(own, test)))
+  );
+}

@@ -5,8 +5,10 @@ import { type Expression, input, inputsOf } from "../../core/expression/expressi
 import { print } from "../../core/expression/print.js";
 import { type Formula, namesIn, parseFormula } from "../formula/formula.js";
 import type { Compiler } from "../formula/frame.js";
-import { type Lowering, numeric, PARAMETER } from "../formula/lower.js";
-import { fault, isCall, isName, type Node, quoteName, suggest } from "../formula/syntax.js";
+import { type Lowering, PARAMETER } from "../formula/lower.js";
+import { suggest } from "../formula/suggest.js";
+import { fault, isCall, isName, type Node, quoteName } from "../formula/syntax.js";
+import { numeric } from "../formula/typed.js";
 import { type FrameColumn, numberColumn } from "../formula/variables.js";
 import { isLinear } from "./linearity.js";
 import { symbolic } from "./symbolic.js";

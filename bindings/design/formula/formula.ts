@@ -1,11 +1,11 @@
 // The parts of a formula: response ~ terms | absorbed factors.
 
-import { apply, type Expression } from "../../core/expression/expression.js";
+import { apply, balance, type Expression } from "../../core/expression/expression.js";
 import type { Basis } from "../bases/basis.js";
 import { INTERCEPT } from "../bases/terms.js";
 import { codeTerms } from "./coding.js";
 import { expand, keyOf } from "./expand.js";
-import { balance, type Lowering, numeric, type Schema } from "./lower.js";
+import type { Lowering, Schema } from "./lower.js";
 import {
   fault,
   isCall,
@@ -17,6 +17,7 @@ import {
   quoteName,
   tokensOf,
 } from "./syntax.js";
+import { numeric } from "./typed.js";
 import {
   levelColumn,
   factorArguments,

@@ -10,7 +10,8 @@ import type { Table } from "../../data/table.js";
 import type { Level } from "../../data/types.js";
 import type { Design } from "../design.js";
 import { compileFormula, type Formula } from "./formula.js";
-import { Lowering, numeric, type Schema } from "./lower.js";
+import { Lowering, type Schema } from "./lower.js";
+import { numeric } from "./typed.js";
 import { addOffset, derivativeAt, type Missing } from "./values.js";
 import type { FrameColumn } from "./variables.js";
 

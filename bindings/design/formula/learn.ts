@@ -12,8 +12,8 @@ import {
   join,
 } from "../preconditioning/column-statistics.js";
 import { type Extractor, Frame } from "./frame.js";
-import { numeric } from "./lower.js";
 import { deparse, fault } from "./syntax.js";
+import { numeric } from "./typed.js";
 
 /** What has been seen of each expression that a frame learns from. */
 export type Tallies = readonly { readonly statistics: ColumnStatistics; readonly count: number }[];

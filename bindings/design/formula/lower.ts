@@ -3,6 +3,7 @@
 import { list, show } from "../../core/errors.js";
 import {
   apply,
+  balance,
   type Expression,
   input,
   inputsOf,
@@ -16,31 +17,15 @@ import type { Operand } from "../../data/computed.js";
 import type { Kind } from "../../data/named.js";
 import type { Level } from "../../data/types.js";
 import type { ColumnStatistics } from "../preconditioning/column-statistics.js";
-import {
-  deparse,
-  fault,
-  isCall,
-  isName,
-  isOperator,
-  matchArguments,
-  type Node,
-  quoteName,
-  quoteText,
-  suggest,
-} from "./syntax.js";
+import { lowerCall } from "./functions.js";
+import { suggest } from "./suggest.js";
+import { deparse, elementsOf, fault, isName, type Node, quoteName, quoteText } from "./syntax.js";
+import { logical, numeric, type Value } from "./typed.js";
 
 /** The columns that a formula may name. */
 export interface Schema {
   names(): readonly string[];
   kindOf(name: string): Kind | undefined;
-}
-
-export interface Value {
-  readonly type: "number" | "boolean" | "string";
-  /** A boolean is 0 or 1, and a string its position among the `texts`. A column of strings has none. */
-  readonly expression: Expression | null;
-  /** The column that it is, if it is just that. */
-  readonly column?: string;
 }
 
 /** An operand by the names of its columns, with its text. */
@@ -57,21 +42,13 @@ export interface Lesson {
   readonly pick: Summary;
 }
 
-type Summary = (statistics: ColumnStatistics, rows: number) => number;
+export type Summary = (statistics: ColumnStatistics, rows: number) => number;
 
 /** Stands for a number that is yet to be learned. */
 const UNKNOWN = 2 ** 20;
 
 /** The parameters of a nonlinear formula are the inputs from this one on. */
 export const PARAMETER = 2 ** 21;
-
-const UNARY =
-  "abs sign sqrt floor ceiling trunc exp expm1 log1p log2 log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh";
-
-const OTHERS = "I log round atan2 pmin pmax ifelse is.na as.numeric scale mean sd min max";
-
-/** These make several columns, or none, and so cannot be inside an expression. */
-const WHOLE_TERMS = "factor as.factor relevel poly bs ns fourier offset cbind";
 
 const ARITHMETIC: Record<string, Operator | undefined> = {
   "+": "add",
@@ -97,9 +74,6 @@ const COMPARISONS: Record<
   ">": ["less", true, (a, b) => a > b],
   ">=": ["lessEqual", true, (a, b) => a >= b],
 };
-
-export const numeric = (expression: Expression): Value => ({ type: "number", expression });
-const logical = (expression: Expression): Value => ({ type: "boolean", expression });
 
 /** Lowers the expressions of one formula, which share their inputs. */
 export class Lowering {
@@ -135,7 +109,7 @@ export class Lowering {
     return isName(node)
       ? this.name(node)
       : kind === "call"
-        ? this.call(node)
+        ? lowerCall(this, node)
         : this.operation(node);
   }
 
@@ -173,7 +147,8 @@ export class Lowering {
     return input(UNKNOWN);
   }
 
-  private leaf(leaf: Leaf): Expression {
+  /** The input that an operand is. */
+  leaf(leaf: Leaf): Expression {
     if (!this.inputs.has(leaf.text)) this.inputs.set(leaf.text, input(this.leaves.push(leaf) - 1));
     return this.inputs.get(leaf.text) as Expression;
   }
@@ -272,147 +247,4 @@ export class Lowering {
       throw fault(node, 'a date is written as "2024-12-31" or "2024-12-31T12:00Z"');
     return numeric(number(time));
   }
-
-  private call(node: Node): Value {
-    const { text: name } = node;
-    const match = (parameters: string, required = 1): Node[] =>
-      matchArguments(node, parameters.split(" "), required);
-    if (UNARY.split(" ").includes(name))
-      return numeric(apply(name as Operator, this.number(match("x")[0])));
-    switch (name) {
-      case "I":
-        return this.value(match("x")[0]);
-      case "as.numeric":
-        return numeric(this.number(match("x")[0]));
-      case "log": {
-        const [x, base] = match("x base").map((own) => this.number(own));
-        if (!base) return numeric(apply("log", x));
-        const exact = base.op === "number" && [2, 10].includes(base.value);
-        return numeric(
-          exact
-            ? apply(`log${base.value as 2 | 10}`, x)
-            : apply("divide", apply("log", x), apply("log", base)),
-        );
-      }
-      case "round": {
-        const [x, places] = match("x digits");
-        const digits = places ? this.constant(places) : 0;
-        if (!Number.isInteger(digits) || Math.abs(digits as number) > 22)
-          throw fault(places, "digits must be an integer from -22 to 22");
-        return numeric(roundTo(this.number(x), digits as number));
-      }
-      case "atan2":
-        return numeric(apply(name, ...match("y x", 2).map((own) => this.number(own))));
-      case "pmin":
-      case "pmax":
-        if (node.args.length < 2 || node.args.some(({ label }) => label))
-          throw fault(node, `${name}() takes two or more arguments, without names`);
-        return numeric(
-          balance(
-            name,
-            node.args.map((own) => this.number(own)),
-          ),
-        );
-      case "is.na": {
-        const { expression, column = "" } = this.value(match("x")[0]);
-        const text = `(${quoteName(column)} == ${quoteName(column)})`;
-        return logical(
-          apply(
-            "isNaN",
-            expression ?? this.leaf({ columns: [column], type: "string", test: () => true, text }),
-          ),
-        );
-      }
-      case "ifelse": {
-        const [test, ...branches] = match("test yes no", 3);
-        const [yes, no] = branches.map((own) => this.value(own));
-        if (!yes.expression || !no.expression || (yes.type === "string") !== (no.type === "string"))
-          throw fault(node, "ifelse() chooses between two numbers, or two strings in quotes");
-        const type = yes.type === no.type ? yes.type : "number";
-        return { type, expression: apply(name, this.number(test), yes.expression, no.expression) };
-      }
-      case "scale":
-        return numeric(this.scale(node, match("x center scale")));
-      case "mean":
-      case "sd":
-      case "min":
-      case "max": {
-        const [x, flag] = match("x na.rm");
-        if (flag && !flag.label)
-          throw fault(node, `${name}() is over all the rows. For each row, use pmin() or pmax().`);
-        const pick: Summary = (own, rows) =>
-          name === "sd" ? spread(own, rows, own.mean) : own[name];
-        return numeric(this.learn(`${name}(${deparse(x)})`, x, this.number(x), pick));
-      }
-    }
-    if (WHOLE_TERMS.split(" ").includes(name)) throw fault(node, `${name}() cannot be used here`);
-    const known = [UNARY, OTHERS, WHOLE_TERMS].join(" ").split(" ");
-    throw fault(node, `a formula has no function ${name}().${suggest(name, known)}`);
-  }
-
-  /** As in R, each of the centre and the divisor is a number, or says whether to learn one. */
-  private scale(node: Node, [x, ...rest]: Node[]): Expression {
-    const [center, scale] = [0, 1].map((k) => (rest[k] ? this.constant(rest[k]) : true));
-    if (typeof center === "string" || typeof scale === "string")
-      throw fault(node, "center and scale must be numbers, TRUE or FALSE");
-    const own = this.number(x);
-    const origin =
-      center === true
-        ? this.learn(`mean(${deparse(x)})`, x, own, ({ mean }) => mean)
-        : number(Number(center));
-    const divisor =
-      scale === true
-        ? this.learn(deparse(node), x, own, (stats, rows) => {
-            const size = spread(stats, rows, center === true ? stats.mean : Number(center));
-            if (size > 0) return size;
-            throw fault(node, `${deparse(x)} does not vary, so it cannot be scaled`);
-          })
-        : number(scale === false ? 1 : scale);
-    return apply("divide", apply("subtract", own, origin), divisor);
-  }
-}
-
-/** The root mean square about a centre, with the divisor n − 1. */
-const spread = ({ mean, deviation }: ColumnStatistics, rows: number, centre: number): number =>
-  Math.hypot(deviation, mean - centre) * Math.sqrt(rows / (rows - 1));
-
-/** As in R: the nearer of the two doubles that stand for the decimals around x, or in a tie the even one. */
-function roundTo(x: Expression, digits: number): Expression {
-  if (digits === 0) return apply("round", x);
-  const unit = number(Number(`1e${Math.abs(digits)}`));
-  const [up, down] =
-    digits > 0 ? (["multiply", "divide"] as const) : (["divide", "multiply"] as const);
-  const floor = apply("floor", apply(up, x, unit));
-  const [below, above] = [floor, apply("ceiling", apply(up, x, unit))].map((own) =>
-    apply(down, own, unit),
-  );
-  const [under, over] = [apply("subtract", x, below), apply("subtract", above, x)];
-  const isOdd = apply("modulo", floor, number(2));
-  return apply(
-    "ifelse",
-    apply("ifelse", apply("equal", under, over), isOdd, apply("less", over, under)),
-    above,
-    below,
-  );
-}
-
-function elementsOf(node: Node): readonly Node[] {
-  if (!isCall(node, "c")) return [node];
-  if (node.args.length === 0) throw fault(node, "c() needs at least one value");
-  return node.args;
-}
-
-/** Joins any number of operands in a shallow tree. */
-export function balance(op: Operator, operands: readonly Expression[]): Expression {
-  const half = operands.length >> 1;
-  return half === 0
-    ? operands[0]
-    : apply(op, balance(op, operands.slice(0, half)), balance(op, operands.slice(half)));
-}
-
-/** Without the brackets and the `I()` around it. */
-export function unwrapped(node: Node): Node {
-  return (isOperator(node, "(") || isCall(node, "I")) && node.args.length === 1
-    ? unwrapped(node.args[0])
-    : node;
 }

@@ -195,24 +195,15 @@ export function matchArguments(call: Node, parameters: string[], required = 1): 
   return matched;
 }
 
-/** The advice to use the nearest of some names, if one is near. */
-export function suggest(name: string, names: readonly string[]): string {
-  const fold = (text: string): string[] => [...text.slice(0, 100).toLowerCase()];
-  const own = fold(name);
-  let [best, least] = ["", Math.ceil(own.length / 2) + 0.5];
-  for (const candidate of names) {
-    // Levenshtein's distance, a row at a time.
-    let row = [0, ...own.map((_, k) => k + 1)];
-    for (const letter of fold(candidate)) {
-      const above = row;
-      row = [above[0] + 1];
-      own.forEach((c, k) =>
-        row.push(Math.min(above[k] + Number(c !== letter), above[k + 1] + 1, row[k] + 1)),
-      );
-    }
-    // Of two that are as near, the one that is nearer in length.
-    const distance = row[own.length] + Math.abs(row[0] - own.length) / 256;
-    if (distance < least) [best, least] = [candidate, distance];
-  }
-  return best && ` Did you mean ${quoteName(best)}?`;
+export function elementsOf(node: Node): readonly Node[] {
+  if (!isCall(node, "c")) return [node];
+  if (node.args.length === 0) throw fault(node, "c() needs at least one value");
+  return node.args;
+}
+
+/** Without the brackets and the `I()` around it. */
+export function unwrapped(node: Node): Node {
+  return (isOperator(node, "(") || isCall(node, "I")) && node.args.length === 1
+    ? unwrapped(node.args[0])
+    : node;
 }

@@ -11,8 +11,18 @@ import { fourier } from "../bases/fourier.js";
 import { affine, linear } from "../bases/linear.js";
 import { orthonormal } from "../bases/orthogonal.js";
 import { polynomial } from "../bases/polynomial.js";
-import { type Lowering, numeric, unwrapped, type Value } from "./lower.js";
-import { deparse, fault, isCall, isName, isOperator, matchArguments, type Node } from "./syntax.js";
+import type { Lowering } from "./lower.js";
+import {
+  deparse,
+  fault,
+  isCall,
+  isName,
+  isOperator,
+  matchArguments,
+  type Node,
+  unwrapped,
+} from "./syntax.js";
+import { numeric, type Value } from "./typed.js";
 
 /** A column of the model frame. */
 export interface FrameColumn extends Value {

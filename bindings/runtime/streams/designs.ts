@@ -2,7 +2,8 @@
 
 import { type BandShape, bandSize } from "../../core/band.js";
 import { fitsState, MAX_TERMS } from "../../core/limits.js";
-import { Design, type Storage } from "../../design/design.js";
+import { Design } from "../../design/design.js";
+import type { Storage } from "../../design/sparsity.js";
 
 /** The same design, knowing that these columns hold dates too. It is the given one if that is no news. */
 export function withDates(design: Design, names: readonly string[]): Design {

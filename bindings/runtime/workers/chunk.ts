@@ -49,11 +49,9 @@ export function makeChunk(batch: Batch, start: number, rows: number, spare: Arra
       table.runs(start, rows)?.map((run) => (isShared(run) ? run : copy(run))) ?? convert(table),
   });
 
-  // Picking columns is a copy, so shared ones are left for the worker to pick. One with names is not the design's selection.
+  // Picking columns is a copy, so shared ones are left for the worker to pick.
   const whole =
-    batch.x instanceof Selection &&
-    !batch.x.names &&
-    batch.x.whole.runs(start, rows)?.every(isShared)
+    batch.x instanceof Selection && batch.x.whole.runs(start, rows)?.every(isShared)
       ? batch.x.whole
       : null;
   const x = slice(whole ?? batch.x);
