@@ -43,14 +43,16 @@ function split(data) {
   });
 }
 
+const reduce = (job, parts, k) =>
+  reducePart(job, { part: k + 1, of: parts.length }, () => parts[k]);
+
 /** Everything crosses as a copy. One part comes twice, some are merged early, and the order is wrong. */
 function runnerFor(parts, jobs = []) {
   return async (given) => {
     const job = structuredClone(given);
     jobs.push(job);
     const states = [];
-    for (const [k, batches] of parts.entries())
-      states.push(structuredClone(await reducePart(job, k, () => batches)));
+    for (const k of parts.keys()) states.push(structuredClone(await reduce(job, parts, k)));
     const early = structuredClone(mergeParts(job, states.slice(1, 4)));
     return [...states.slice(4).reverse(), states[2], early, states[0], states.at(-1)];
   };
@@ -105,7 +107,7 @@ describe.each([600, 20_000])("%i rows in parts", (n) => {
     const [formula, options = {}, tolerance = 1e-9] = MODELS[name];
     const whole = (options.start || options.model ? fitNonlinear : fit)(formula, data, options);
     const streamed = await fitStream(() => parts.flat(), { ...options, formula });
-    const spread = await fitDistributed(runnerFor(parts), { ...options, formula, parts: 7 });
+    const spread = await fitDistributed(runnerFor(parts), { ...options, formula });
     for (const own of [streamed, gramfit.Fit.fromJSON(JSON.parse(JSON.stringify(spread)))]) {
       for (const key of ["terms", "predictors", "observations", "omitted", "rank"])
         expect(own[key]).toEqual(whole[key]);
@@ -120,7 +122,7 @@ describe.each([600, 20_000])("%i rows in parts", (n) => {
 describe("a distributed fit", () => {
   const data = makeData(600);
   const fitParts = (parts, options, jobs) =>
-    fitDistributed(runnerFor(parts, jobs), { formula: "y ~ x", ...options, parts: parts.length });
+    fitDistributed(runnerFor(parts, jobs), { formula: "y ~ x", ...options });
 
   test("reads a sample only once, however many steps it takes on it", async () => {
     const jobs = [];
@@ -132,7 +134,7 @@ describe("a distributed fit", () => {
   test("names the first fault in the data, and its part", async () => {
     const x = data.x.with(200, Infinity).with(590, NaN);
     await expect(fitParts(split({ ...data, x }))).rejects.toThrow(
-      /^part 4: batch 0: .*20.*Infinity/,
+      /^part 5: batch 0: .*20.*Infinity/,
     );
   });
 
@@ -149,17 +151,19 @@ describe("a distributed fit", () => {
 
   test("refuses a part whose rows change", async () => {
     let rows = 600;
-    const run = async (job) => [await reducePart(job, 0, () => [slice(data, 0, rows--)])];
-    await expect(fitDistributed(run, { formula: "y ~ x", parts: 1 })).rejects.toThrow(
-      "part 0: the source must give the same rows",
+    const run = async (job) => [
+      await reducePart(job, { part: 1, of: 1 }, () => [slice(data, 0, rows--)]),
+    ];
+    await expect(fitDistributed(run, { formula: "y ~ x" })).rejects.toThrow(
+      "part 1: the source must give the same rows",
     );
   });
 
-  test.each([0, 3, 6])("refuses states without part %i", async (lost) => {
+  test.each([1, 4, 7])("refuses states without part %i", async (lost) => {
     const parts = split(data);
     const run = async (job) =>
-      (await Promise.all(parts.map((own, k) => reducePart(job, k, () => own)))).toSpliced(lost, 1);
-    await expect(fitDistributed(run, { formula: "y ~ x", parts: 7 })).rejects.toThrow(
+      (await Promise.all(parts.map((_, k) => reduce(job, parts, k)))).toSpliced(lost - 1, 1);
+    await expect(fitDistributed(run, { formula: "y ~ x" })).rejects.toThrow(
       `the state of part ${lost} is missing`,
     );
   });
@@ -167,22 +171,27 @@ describe("a distributed fit", () => {
   test("refuses the state of an earlier job, and one that overlaps another", async () => {
     const [jobs, parts] = [[], split(data)];
     await fitParts(parts, {}, jobs);
-    const states = await Promise.all(parts.map((own, k) => reducePart(jobs[1], k, () => own)));
+    const states = await Promise.all(parts.map((_, k) => reduce(jobs[1], parts, k)));
     expect(() => mergeParts(jobs[2], states)).toThrow("from another job");
     const overlapping = [states.slice(0, 3), states.slice(2)].map((own) =>
       mergeParts(jobs[1], own),
     );
-    expect(() => mergeParts(jobs[1], overlapping)).toThrow("part 2 has been merged into two");
+    expect(() => mergeParts(jobs[1], overlapping)).toThrow("part 3 has been merged into two");
+  });
+
+  test("refuses rows that are divided anew between jobs", async () => {
+    const run = (job) => runnerFor([...split(data), ...Array(job.round).fill([])])(job);
+    await expect(fitDistributed(run, { formula: "y ~ x" })).rejects.toThrow("in 7 and in 8");
   });
 
   test("passes on a failure to read a part, which may be retried", async () => {
     const failure = new TypeError("fetch failed");
     const run = async (job) => [
-      await reducePart(job, 0, () => {
+      await reducePart(job, { part: 1, of: 1 }, () => {
         throw failure;
       }),
     ];
-    await expect(fitDistributed(run, { formula: "y ~ x", parts: 1 })).rejects.toBe(failure);
+    await expect(fitDistributed(run, { formula: "y ~ x" })).rejects.toBe(failure);
   });
 
   test("refuses a model that is code", async () => {

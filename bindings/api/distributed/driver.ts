@@ -1,6 +1,6 @@
 // The side of a distributed fit that has the solver.
 
-import { checkFunction, checkInteger } from "../../core/checks.js";
+import { checkFunction } from "../../core/checks.js";
 import { show } from "../../core/errors.js";
 import type { Design } from "../../design/design.js";
 import type { Frame } from "../../design/formula/frame.js";
@@ -16,7 +16,7 @@ import type { StreamOptions } from "../fit-stream.js";
 import { checkFitOptions } from "../options.js";
 import { fitRereadable, type Kinds, type Rereadable, rereadingOptions } from "../rereadable.js";
 import { Fit } from "../result.js";
-import { FAULTS, type Job, mergeParts, missing, type PartState } from "./part.js";
+import { checkParts, FAULTS, type Job, mergeParts, missing, type PartState } from "./part.js";
 import type { ByPart, Known, Step, STEPS } from "./steps.js";
 
 export interface DistributedOptions extends Omit<
@@ -24,8 +24,6 @@ export interface DistributedOptions extends Omit<
   "basis" | "halfLife" | "time" | "jacobian" | "signal" | "onProgress"
 > {
   readonly formula: string;
-  /** How many parts the rows are in. */
-  readonly parts: number;
   readonly model?: Model;
 }
 
@@ -42,11 +40,9 @@ class RunFailure extends Error {}
 class Parts implements Rereadable {
   private round = 0;
   private known: Job["kinds"] = {};
+  private parts?: number;
 
-  constructor(
-    private readonly run: Runner,
-    private readonly parts: number,
-  ) {}
+  constructor(private readonly run: Runner) {}
 
   async kinds(formula: string): Promise<Kinds | null> {
     const kinds = await this.ask("kinds", { formula });
@@ -93,7 +89,7 @@ class Parts implements Rereadable {
     step: Name,
     args: ArgsOf<Steps[Name]>,
   ): Promise<ValueOf<Steps[Name]> | null> {
-    const job = { round: this.round++, parts: this.parts, kinds: this.known, step, args };
+    const job = { round: this.round++, kinds: this.known, step, args };
     const { value, fault } = await this.total(job).catch((cause: unknown) =>
       Promise.reject(new RunFailure("", { cause })),
     );
@@ -103,8 +99,9 @@ class Parts implements Rereadable {
 
   private async total(job: Job): Promise<PartState> {
     const state = mergeParts(job, await this.run(job));
-    if (state.first > 0) throw missing(0);
-    if (state.last < job.parts - 1) throw missing(state.last + 1);
+    checkParts(state.of, (this.parts ??= state.of));
+    if (state.first > 1) throw missing(1);
+    if (state.last < state.of) throw missing(state.last + 1);
     return state;
   }
 }
@@ -114,21 +111,20 @@ class Parts implements Rereadable {
  * It calls `run` once for each reading. The jobs depend only on the options and on the states so far.
  *
  * @example
- * const run = (job) => Promise.all(parts.map((rows, k) => reducePart(job, k, () => [rows])));
- * await fitDistributed(run, { formula: "y ~ x", parts: parts.length });
+ * const reduce = (job, k) => reducePart(job, { part: k + 1, of: 2 }, () => [halves[k]]);
+ * await fitDistributed((job) => Promise.all([reduce(job, 0), reduce(job, 1)]), { formula: "y ~ x" });
  */
 export async function fitDistributed(run: Runner, options: DistributedOptions): Promise<Fit> {
   checkFunction("run", run);
   const known = rereadingOptions(options).filter((key) => !["halfLife", "time"].includes(key));
-  const { parts, ...given } = checkFitOptions(options, [...known, "parts"]);
+  const given = checkFitOptions(options, known);
   if (given.formula === undefined) throw new TypeError("a distributed fit needs a formula");
   if (given.model !== undefined && !(given.model instanceof Model))
     throw new TypeError(
       `model must be a ready-made one, since code cannot be sent to the parts, got ${show(given.model)}`,
     );
-  const data = new Parts(run, checkInteger("parts", parts, 1));
   try {
-    return Fit.of(await fitRereadable(data, given));
+    return Fit.of(await fitRereadable(new Parts(run), given));
   } catch (error) {
     throw error instanceof RunFailure ? error.cause : error;
   }

@@ -12,7 +12,6 @@ import { type Step, STEPS } from "./steps.js";
 export interface Job {
   /** How many jobs of the fit came before it. */
   readonly round: number;
-  readonly parts: number;
   /** What the formula's columns hold, once a job has found that out. */
   readonly kinds: Readonly<Record<string, "number" | "date" | "string" | "boolean">>;
   /** @internal */
@@ -26,6 +25,8 @@ export interface PartState {
   readonly round: number;
   readonly first: number;
   readonly last: number;
+  /** How many parts there are in all. */
+  readonly of: number;
   /** @internal Null if they had no rows for the job. */
   readonly value: unknown;
   /** @internal The first in their data. It is an answer like any other, since a retry would meet it again. */
@@ -56,22 +57,22 @@ async function* guarded(open: () => AsyncIterable<unknown>): AsyncGenerator<unkn
 }
 
 /**
- * Does a job on one part, which is numbered from 0.
+ * Does a job on one part. They are numbered from 1, in the order of their rows.
  *
  * @param batches Gives the part's rows, the same for every job. It is called once at most.
  */
 export async function reducePart(
   job: Job,
-  part: number,
+  { part, of }: { readonly part: number; readonly of: number },
   batches: () => Iterable<DataFrame> | AsyncIterable<DataFrame>,
 ): Promise<PartState> {
-  if (checkInteger("part", part, 0) >= job.parts)
-    throw new RangeError(`the parts are numbered from 0 to ${job.parts - 1}, got ${part}`);
+  if (checkInteger("part", part, 1) > checkInteger("of", of, 1))
+    throw new RangeError(`there is no part ${part} of ${of}`);
   checkFunction("batches", batches);
   const data = new Batches((): BatchSource<unknown> =>
     guarded(batches as () => AsyncIterable<unknown>),
   );
-  const place = { round: job.round, first: part, last: part };
+  const place = { round: job.round, first: part, last: part, of };
   try {
     return { ...place, value: await stepOf(job).reduce(data, job.args, part) };
   } catch (error) {
@@ -81,7 +82,7 @@ export async function reducePart(
 }
 
 function mergeNeighbours(job: Job, a: PartState, b: PartState): PartState {
-  const place = { round: a.round, first: a.first, last: b.last };
+  const place = { round: a.round, first: a.first, last: b.last, of: a.of };
   if (a.fault || b.fault) return { ...place, value: null, fault: a.fault ?? b.fault };
   if (a.value === null || b.value === null) return { ...place, value: a.value ?? b.value };
   try {
@@ -97,6 +98,7 @@ export function mergeParts(job: Job, states: readonly PartState[]): PartState {
   const distinct: PartState[] = [];
   for (const state of sorted) {
     if (state.round !== job.round) throw new RangeError("a state is from another job");
+    checkParts(state.of, sorted[0].of);
     const next = (distinct.at(-1)?.last ?? state.first - 1) + 1;
     if (state.first > next) throw missing(next);
     if (state.first === next) distinct.push(state);
@@ -109,6 +111,14 @@ export function mergeParts(job: Job, states: readonly PartState[]): PartState {
     return half ? mergeNeighbours(job, tree(own.slice(0, half)), tree(own.slice(half))) : own[0];
   };
   return tree(distinct);
+}
+
+/** @internal */
+export function checkParts(now: number, before: number): void {
+  if (now !== before)
+    throw new RangeError(
+      `the rows must stay in the same parts, but were in ${before} and in ${now}`,
+    );
 }
 
 /** @internal */
