@@ -73,6 +73,7 @@ export { invert, type InvertOptions } from "./api/invert.js";
 export type { Inversion } from "./inference/inversion/invert.js";
 export { type Anova, anova } from "./api/anova.js";
 export { diagnose } from "./api/diagnose.js";
+export { type ModelFrame, modelFrame } from "./api/model-frame.js";
 export type { Diagnostics } from "./inference/diagnostics.js";
 export { type DegreeOptions, type DegreeSelection, selectDegree } from "./api/select-degree.js";
 export { crossValidate, type CrossValidationOptions } from "./api/cross-validate.js";
