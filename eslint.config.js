@@ -29,7 +29,7 @@ const layering = [
     forbid(
       [`bindings/${layer}/**`],
       {
-        regex: `${within([...LAYERS.slice(k + 1), "files", "cli"])}|^(\\.\\./)+index\\.js$`,
+        regex: `${within([...LAYERS.slice(k + 1), "files", "present", "cli"])}|^(\\.\\./)+index\\.js$`,
         message: "A layer imports only from those below it. See docs/architecture.md.",
       },
       { regex: "/core/workspace\\.js$", importNames: ["kernels", "extension"], message: ONLY_CORE },
@@ -37,7 +37,7 @@ const layering = [
     ),
   ),
   forbid(["bindings/cli/**"], { regex: within(LAYERS), message: "Use the public API." }),
-  forbid(["bindings/files/**"], {
+  forbid(["bindings/{files,present}/**"], {
     regex: within([...LAYERS, "cli"]),
     message: "Use the public API.",
   }),

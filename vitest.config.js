@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 // These do not depend on the binary, so they run on one.
-const ONE_BUILD = ["test/{files,cli}/**", "test/**/{bundle,oracle,types}.test.ts"];
+const ONE_BUILD = ["test/{files,cli,present}/**", "test/**/{bundle,oracle,types}.test.ts"];
 
 // The tests run the built package, once on each Wasm binary.
 const project = (build, execArgv) => ({

@@ -28,6 +28,7 @@ const ENTRIES = {
   "files/csv/index": "bindings/files/csv/index.ts",
   "files/node": "bindings/files/node.ts",
   "files/web": "bindings/files/web.ts",
+  "present/index": "bindings/present/index.ts",
   "parallel/node": "bindings/api/parallel/node.ts",
   "parallel/web": "bindings/api/parallel/web.ts",
 };
