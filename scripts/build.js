@@ -31,6 +31,7 @@ const ENTRIES = {
   "present/index": "bindings/present/index.ts",
   "parallel/node": "bindings/api/parallel/node.ts",
   "parallel/web": "bindings/api/parallel/web.ts",
+  distributed: "bindings/distributed.ts",
 };
 
 /** These are run and never imported, so one format is enough. */
