@@ -1,17 +1,21 @@
 import { readdirSync, readFileSync } from "node:fs";
 
-const pages = [
+/** The manual. */
+export const pages = [
   "README.md",
+  "CHANGELOG.md",
   ...readdirSync("docs")
     .filter((file) => file.endsWith(".md"))
     .map((file) => `docs/${file}`),
 ];
 
-/** The JavaScript examples of the manual, each as [page, number, code]. */
-export const snippets = pages.flatMap((page) =>
-  [...readFileSync(page, "utf8").matchAll(/^```js\n(.*?)^```/gms)].map(([, code], k) => [
+/** Its JavaScript examples, each as [page, number, code]. A block marked `js setup` comes before every one of its page. */
+export const snippets = pages.flatMap((page) => {
+  const text = readFileSync(page, "utf8");
+  const [, setup = ""] = /^```js setup\n(.*?)^```/ms.exec(text) ?? [];
+  return [...text.matchAll(/^```js\n(.*?)^```/gms)].map(([, code], k) => [
     page,
     k + 1,
-    code,
-  ]),
-);
+    setup + code,
+  ]);
+});
