@@ -30,7 +30,7 @@ export function spectralNorm(
   let estimate: f64 = 0;
   for (let sweep = 0; sweep < MAX_SWEEPS; sweep++) {
     rescale(n, 1 / sqrt(dot(n, next, next)), next);
-    multiply(n, scales, next, x);
+    multiplyWithin(n, scales, next, x);
     memory.fill(next, 0, n * 8);
     let square: f64 = 0;
     for (let i: usize = 0, row = a; i < n; i++, row += stride) {
@@ -40,7 +40,7 @@ export function spectralNorm(
       square += entry * entry;
       axpy(length, entry, row + skip, next + skip);
     }
-    multiply(n, scales, next, next);
+    multiplyWithin(n, scales, next, next);
 
     const previous = estimate;
     estimate = sqrt(square);
@@ -49,7 +49,8 @@ export function spectralNorm(
   return estimate;
 }
 
-function multiply(n: usize, a: usize, b: usize, out: usize): void {
+/** Unlike the kernel for tiles, it touches nothing past entry n. */
+function multiplyWithin(n: usize, a: usize, b: usize, out: usize): void {
   for (let at: usize = 0; at < n * 8; at += 8) {
     store<f64>(out + at, load<f64>(a + at) * load<f64>(b + at));
   }

@@ -14,7 +14,7 @@ function addMultiple(
   else axpy(n, a, x, y);
 }
 
-function addProduct(
+function addDot(
   n: usize,
   x: usize,
   xGap: usize,
@@ -131,10 +131,10 @@ export class Band {
   ): void {
     const edge = min(this.edge(i), end);
     if (from < edge)
-      addProduct(edge - from, this.near(i) + from * 8, this.gap, near + from * 8, gap, sign, total);
+      addDot(edge - from, this.near(i) + from * 8, this.gap, near + from * 8, gap, sign, total);
     from = max(from, this.banded);
     if (from < end)
-      addProduct(end - from, this.far(i) + from * 8, this.gap, far + from * 8, gap, sign, total);
+      addDot(end - from, this.far(i) + from * 8, this.gap, far + from * 8, gap, sign, total);
   }
 }
 

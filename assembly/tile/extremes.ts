@@ -10,8 +10,7 @@ export function widenExtremes(rows: usize, x: usize, roots: usize, range: usize)
     least = f64x2.pmin(least, v128.or(size, f64x2.eq(size, f64x2.splat(0))));
     most = f64x2.pmax(most, size);
   }
-  store<f64>(range, min(f64x2.extract_lane(least, 0), f64x2.extract_lane(least, 1)));
-  store<f64>(range, max(f64x2.extract_lane(most, 0), f64x2.extract_lane(most, 1)), 8);
+  Lanes.storeRange(range, least, most);
 }
 
 /** Writes the least and the greatest of n ≥ 1 numbers at `out`. It passes over any NaN. */

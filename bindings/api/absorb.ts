@@ -3,7 +3,7 @@
 import { show } from "../core/errors.js";
 import { scoped } from "../core/workspace.js";
 import { Beside } from "../data/beside.js";
-import { namesInTable, readKeyColumns } from "../data/keys.js";
+import { columnsNamedInTable, readKeyColumns } from "../data/keys.js";
 import type { Table } from "../data/table.js";
 import { absorbing } from "../design/bases/absorbing.js";
 import { namesOf } from "../design/design.js";
@@ -55,9 +55,11 @@ export function fitAbsorbing(
   // Clusters that are all absorbed factors need no reading of their own.
   const estimator = readEstimator(options);
   const clusters =
-    namesInTable((options.standardErrors as { cluster?: unknown } | undefined)?.cluster, table) ??
-    [];
-  const factors = namesInTable(absorb, table) ?? [];
+    columnsNamedInTable(
+      (options.standardErrors as { cluster?: unknown } | undefined)?.cluster,
+      table,
+    ) ?? [];
+  const factors = columnsNamedInTable(absorb, table) ?? [];
   const shared = [1, 2].includes(clusters.length) && clusters.every((own) => factors.includes(own));
   if (shared) options.standardErrors = undefined;
   const {

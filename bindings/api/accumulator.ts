@@ -1,13 +1,11 @@
 import { checkInteger, checkOptions } from "../core/checks.js";
 import { show } from "../core/errors.js";
-import type { JsonReader } from "../core/json.js";
 import { type Batch, checkNotEmpty, WEIGHT_OPTIONS } from "../data/batch.js";
 import type { Column, Data, DataFrame, Predictors } from "../data/types.js";
 import { mergeCounts, NO_ROWS } from "../design/counts.js";
 import { type Design, type Layout, layoutOf, type Specification } from "../design/design.js";
 import { probeRanges } from "../design/fingerprint.js";
 import type { Frame } from "../design/formula/frame.js";
-import type { Method } from "../linalg/factor.js";
 import { findObserved } from "../passes/observed.js";
 import { run } from "../passes/pass.js";
 import { pack, unpack } from "../runtime/storage/container.js";
@@ -45,7 +43,6 @@ import {
   widenDesign,
 } from "../runtime/streams/state.js";
 import type { Strategy } from "../solvers/linear/reduction.js";
-import { mapLeaves } from "./constraints.js";
 import {
   type Blocked,
   checkFitOptions,
@@ -60,6 +57,7 @@ import {
 } from "./options.js";
 import { Fit } from "./result.js";
 import { checkOnePass } from "./standard-errors.js";
+import { restoreOptions, saveOptions } from "./stored-options.js";
 import { NAMING_OPTIONS, StreamedFormula } from "./streamed-formula.js";
 
 export interface AccumulatorOptions extends ModelOptions {
@@ -276,19 +274,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   /** The options and the state, as bytes. Their format is described in docs/formats.md. */
   serialize(): Uint8Array {
     const state = this.#stateOfAllRows();
-    const { rankDeficient, rankTolerance, ridge, penalty, estimator } = this.#strategy;
-    const method = methodOf(this.#strategy);
-    const options = {
-      method,
-      rankDeficient,
-      rankTolerance,
-      ridge,
-      penalty: penalty?.name,
-      bounds: storeLimits(this.#strategy.bounds),
-      constraints: storeLimits(this.#strategy.constraints),
-      outputs: this.#outputs,
-      standardErrors: estimator?.kind,
-    };
+    const options = saveOptions(this.#strategy, this.#outputs);
     const { text, naming, frame } = this.#formula ?? {};
     const formula = text === undefined ? undefined : { text, ...naming, frame: frame?.recipe };
     const forgetting = this.#halfLife && { halfLife: this.#halfLife, clock: this.#clock };
@@ -314,15 +300,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
     const { version, header, numbers } = unpack(bytes);
     const model = header.get("model");
     const { basis, missing, metric } = restoreSpecification(model, options?.basis);
-    const stored = restoreOptions(header.get("options"));
-    const penalty = header
-      .get("options")
-      .get("penalty")
-      .optional((own) => own.text());
-    if (penalty && given.penalty === undefined)
-      throw new TypeError(
-        `the state was stored under ${penalty}(), so penalty must be given again`,
-      );
+    const stored = restoreOptions(header.get("options"), given);
     const forgetting = header.get("forgetting");
     const halfLife = forgetting.optional((own) => own.get("halfLife").finite()) ?? undefined;
     if (given.halfLife !== undefined && given.halfLife !== halfLife) {
@@ -392,25 +370,4 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   #designFor(layout: Layout): Design {
     return designFor(this.#specification, layout, this.#outputs);
   }
-}
-
-/** JSON has no infinity, so that is stored as text. */
-const storeLimits = (limits: unknown): unknown =>
-  mapLeaves(limits, (own) => (own === Infinity || own === -Infinity ? String(own) : own));
-
-const restoreLimits = (limits: unknown): unknown =>
-  mapLeaves(limits, (own) => (own === "Infinity" || own === "-Infinity" ? Number(own) : own));
-
-/** The constructor checks these as it would a caller's. */
-function restoreOptions(saved: JsonReader): Record<string, unknown> & { method: Method } {
-  return {
-    method: saved.get("method").choice(["qr", "cholesky"]),
-    rankDeficient: saved.get("rankDeficient").value,
-    rankTolerance: saved.get("rankTolerance").value,
-    ridge: saved.get("ridge").value,
-    bounds: restoreLimits(saved.get("bounds").value),
-    constraints: restoreLimits(saved.get("constraints").value),
-    standardErrors: saved.get("standardErrors").value,
-    outputs: saved.get("outputs").value ?? undefined,
-  };
 }

@@ -49,7 +49,7 @@ export const MANY_OPTIONS = /* @__PURE__ */ FIT_OPTIONS.concat(CRITERION_OPTIONS
 export type ManyCurveOptions<Name extends string = string> = CurveOptions<Name> & Grouping;
 
 /** @internal */
-export const MANY_CURVE_OPTIONS = [...CURVE_OPTIONS, "by", "offsets"];
+const MANY_CURVE_OPTIONS = [...CURVE_OPTIONS, "by", "offsets"];
 
 // These come first, or a callback would lose the types of its arguments.
 /** With `start` or `model`, each group of rows is fitted as by `fitNonlinear`. */

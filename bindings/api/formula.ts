@@ -2,7 +2,7 @@
 
 import { tabulate } from "../core/numbers.js";
 import { Computed } from "../data/computed.js";
-import { namesIn } from "../data/keys.js";
+import { columnsNamed } from "../data/keys.js";
 import { NamedData } from "../data/named.js";
 import type { Table } from "../data/table.js";
 import { someBasis } from "../design/bases/basis.js";
@@ -16,7 +16,7 @@ type Options = Record<string, unknown>;
 export function translate(x: unknown, y: unknown, options: Options): [unknown, unknown, Options] {
   if (typeof x !== "string") return [x, y, options];
   const data = new NamedData(y);
-  const factors = namesIn(options.absorb, data);
+  const factors = columnsNamed(options.absorb, data);
   if (factors) return translate(withAbsorbed(x, factors), y, { ...options, absorb: undefined });
   let frame = frameFor(x, data, options, isSelective({ ...options, missing: null }));
   // Only poly() cares, and it is much quicker if no row is left out after all.
@@ -60,7 +60,7 @@ export function frameFor(
   compile?: Compiler,
 ): Frame {
   checkNoBasis(options);
-  const keys = [options.by, options.folds].flatMap((own) => namesIn(own, data) ?? []);
+  const keys = [options.by, options.folds].flatMap((own) => columnsNamed(own, data) ?? []);
   const names = (): string[] => data.names().filter((name) => !keys.includes(name));
   const found = kept.find(
     ({ recipe, lowering }) =>
@@ -93,7 +93,7 @@ export function readWith(frame: Frame, data: NamedData, given: Options): [Table,
   const columns = (option: unknown): unknown =>
     typeof option === "string"
       ? data.column(option)
-      : (namesIn(option, data)?.map((name) => data.column(name)) ?? option);
+      : (columnsNamed(option, data)?.map((name) => data.column(name)) ?? option);
 
   const options: Options = { ...given, frame };
   if (apart) options.offset = frame.read.offset(data.source);
@@ -105,7 +105,7 @@ export function readWith(frame: Frame, data: NamedData, given: Options): [Table,
     options.folds = tabulate(folds.rows, (row) => folds.cell(row, 0));
   }
   const errors = given.standardErrors as Options | undefined;
-  const clusters = namesIn(errors?.cluster, data);
+  const clusters = columnsNamed(errors?.cluster, data);
   const factors = predictors.slice(predictors.length - absorbed);
   // Clusters that are absorbed factors keep their names, and are read only once.
   if (clusters?.some((own) => !factors.some(({ name, column }) => name === own && column === own)))

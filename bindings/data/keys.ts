@@ -41,7 +41,7 @@ export function readKeyColumns(option: string, by: unknown, x: Table): KeyColumn
       `${option} must be a column of keys, several of them, or names of columns if ${x.name} has any, got ${show(by)}`,
     );
   }
-  const names = namesInTable(by, x);
+  const names = columnsNamedInTable(by, x);
   if (names) return named(names, true);
   if (Array.isArray(by) && isColumn(by[0]))
     return {
@@ -64,7 +64,7 @@ function isColumn(value: unknown): boolean {
  * The names that an option is, or null if it holds keys. A list of strings is a column of keys only if it is as long as
  * the data, and even then not if it would give each row a group that is named after a column.
  */
-export function namesIn(
+export function columnsNamed(
   option: unknown,
   data: { has(name: string): boolean; rows(): number },
 ): string[] | null {
@@ -75,8 +75,9 @@ export function namesIn(
 }
 
 /** The same for a table. A list that could not be some of its names is left to be read as keys. */
-export function namesInTable(option: unknown, { names, rows }: Table): string[] | null {
-  const found = names && namesIn(option, { has: (name) => names.includes(name), rows: () => rows });
+export function columnsNamedInTable(option: unknown, { names, rows }: Table): string[] | null {
+  const found =
+    names && columnsNamed(option, { has: (name) => names.includes(name), rows: () => rows });
   return found && found.length > 0 && found.length <= names.length ? found : null;
 }
 

@@ -26,3 +26,8 @@ export interface Dialect {
   /** What to do with levels that differ only in letter case, a final full stop or the way a number is written. */
   readonly similarLevels?: "merge" | "keep";
 }
+
+/** @internal A string would be taken for a list of its characters. */
+export function checkMarkers({ na }: Dialect): void {
+  if (na !== undefined && !Array.isArray(na)) throw new TypeError("na must be an array of strings");
+}

@@ -1,3 +1,4 @@
+import { checkMarkers } from "./dialect.js";
 import { JoinedTable } from "./joined.js";
 import type { Platform } from "./platform.js";
 import { Sequence } from "./sequence.js";
@@ -31,8 +32,7 @@ export async function openSources(
   });
   const files = new Sequence(platform, list, totalBytes, options.onProgress);
   try {
-    if (options.na !== undefined && !Array.isArray(options.na))
-      throw new TypeError("na must be an array of strings");
+    checkMarkers(options);
     return new JoinedTable(files, (await files.next(options)) as Table, options);
   } catch (error) {
     const explained = files.explain(error);

@@ -49,15 +49,15 @@ export function ticksOf(range: Range, count: number, dates: boolean): Ticks {
   return own.values.length < 3 && count < 20 ? ticksOf(range, count + 1, dates) : own;
 }
 
-const exponentOf = (value: number): number => Number(value.toExponential(3).split("e")[1]);
+const decadeOf = (value: number): number => Number(value.toExponential(3).split("e")[1]);
 
 /** Where labels would share more digits than this, those go to the title. */
 const MAX_DIGITS = 7;
 
 function numberTicks([low, high]: Range, count: number): Ticks {
   const values = ticks(low / 10, high / 10, count).map((tenth) => 10 * tenth);
-  const last = exponentOf(values.length > 1 ? values[1] - values[0] : high - low);
-  const first = exponentOf(Math.max(...values.map(Math.abs), 0));
+  const last = decadeOf(values.length > 1 ? values[1] - values[0] : high - low);
+  const first = decadeOf(Math.max(...values.map(Math.abs), 0));
   const write = (value: number, lead: number): string =>
     (lead < 7 && last > -6
       ? value.toFixed(Math.max(0, -last))
@@ -72,7 +72,7 @@ function numberTicks([low, high]: Range, count: number): Ticks {
   const step = Number((values[1] - values[0]).toPrecision(1));
   return {
     values,
-    labels: values.map((_, k) => write(k * step, exponentOf(step * (values.length - 1)))),
+    labels: values.map((_, k) => write(k * step, decadeOf(step * (values.length - 1)))),
     note: `from ${write(values[0], first)}`,
   };
 }

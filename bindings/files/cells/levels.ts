@@ -2,7 +2,7 @@ import type { Level } from "../../index.js";
 import type { Dialect } from "../dialect.js";
 import { quote, TableError } from "../errors.js";
 import { intact, tidy } from "./tidy.js";
-import { isMissing } from "./numbers.js";
+import { asMissing, isMissing } from "./numbers.js";
 
 /** The most terms that a model can have. */
 const MAX_LEVELS = 500_000;
@@ -85,9 +85,7 @@ export class LevelReader {
       ]);
     }
     if (known?.every((level) => typeof level === "boolean")) {
-      throw new TableError("is in a column of TRUE and FALSE", [
-        { options: { na: text }, when: "it means a missing value" },
-      ]);
+      throw new TableError("is in a column of TRUE and FALSE", [asMissing(text)]);
     }
     if (known) {
       throw new TableError(

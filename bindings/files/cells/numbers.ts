@@ -217,7 +217,7 @@ export class NumberReader {
     if (numeral) return this.readNumeral(numeral, text);
     if (/[\p{Sc}%]/u.test(text))
       throw new TableError("is not one amount with one unit. Write it as a plain number.", [
-        missing(text),
+        asMissing(text),
       ]);
     throw notANumber(text);
   }
@@ -295,7 +295,7 @@ export class NumberReader {
     const clash = (others: string, mark: string): TableError =>
       new TableError(
         `has ${besideNumber(unit)} beside its number, but ${others} ${besideNumber(mark)}. Give every value the same unit or mark, or none.`,
-        unit ? [{ ...missing(text), when: "its row may be left out" }] : [],
+        unit ? [{ ...asMissing(text), when: "its row may be left out" }] : [],
       );
     if (unit !== known) throw clash("earlier values have", known);
     if (unit && typeof fitted === "string" && unit !== fitted)
@@ -350,9 +350,9 @@ export class NumberReader {
 
 /** The end of a sentence that starts with the text. */
 export const notANumber = (text: string): TableError =>
-  new TableError("is not a number or an ISO date", /\d/.test(text) ? [] : [missing(text)]);
+  new TableError("is not a number or an ISO date", /\d/.test(text) ? [] : [asMissing(text)]);
 
-const missing = (text: string): Remedy => ({
+export const asMissing = (text: string): Remedy => ({
   options: { na: text },
   when: "it means a missing value",
 });

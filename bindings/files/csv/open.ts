@@ -1,6 +1,8 @@
+import { checkMarkers } from "../dialect.js";
 import { TableError } from "../errors.js";
 import type { Bytes, TableOptions } from "../table.js";
-import { findHeader, isComment } from "./header.js";
+import { findHeader } from "./header.js";
+import { isComment } from "./looks.js";
 import { TextTable } from "./table.js";
 import { decode } from "./text.js";
 
@@ -19,8 +21,7 @@ export async function openTable(bytes: Bytes, options: TableOptions = {}): Promi
     const reader = new LineReader(texts);
     const head = await readHead(reader, options);
     // Only now, because a source that has not been started cannot be closed.
-    if (options.na !== undefined && !Array.isArray(options.na))
-      throw new TypeError("na must be an array of strings");
+    checkMarkers(options);
     const above = reader.count - head.length;
     const header = findHeader(head, reader.done, options, above);
     const body = reader.rest(head.slice(header.lines).join(""));

@@ -8,7 +8,8 @@ import type { Dialect } from "../dialect.js";
 import { quote, TableError } from "../errors.js";
 import { loosely } from "../names.js";
 import type { ReadOptions } from "../table.js";
-import { type Header, isNumeric, JUDGED_COLUMNS } from "./header.js";
+import type { Header } from "./header.js";
+import { isNumeric, JUDGED_COLUMNS } from "./looks.js";
 import { type Block, NO_QUOTES, type Row } from "./rows.js";
 import { parse } from "./split.js";
 import { isLabelledTotal, totalsDoubt } from "./totals.js";
@@ -30,7 +31,7 @@ const WORDS = /^\p{L}\D*$/u;
 /** What a spreadsheet writes for a value that it cannot work out or show. */
 const FAILED_CELL = /^#(N\/A|[A-Z/0]+[!?])$/;
 
-const isValue = (text: string): boolean =>
+const readsAsValue = (text: string): boolean =>
   /\d/.test(text) && (Number.isFinite(+text) || looksLikeDate(text) || looksLikeNumber(text));
 
 const spelling = (row: Row): string =>
@@ -201,7 +202,7 @@ export class Sieve {
   /** Whether the columns of numbers, from some column on, hold at least one number and no text. */
   private holdsValues(row: Row, from = 0): boolean {
     const texts = this.numberCells(row, from);
-    return texts.length > 0 && texts.every(isValue);
+    return texts.length > 0 && texts.every(readsAsValue);
   }
 
   private numberCells(row: Row, from: number): string[] {

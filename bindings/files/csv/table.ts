@@ -5,7 +5,8 @@ import { findColumn } from "../names.js";
 import type { Cells, ColumnRequest, ReadOptions, Table, TableOptions } from "../table.js";
 import { drafted, type Drafters } from "./ahead.js";
 import { BodyReader } from "./body.js";
-import { type Header, isNumeric } from "./header.js";
+import type { Header } from "./header.js";
+import { isNumeric } from "./looks.js";
 import { Block, pieces, type Row } from "./rows.js";
 import type { Plan } from "./sieve.js";
 

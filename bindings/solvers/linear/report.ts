@@ -12,8 +12,6 @@ import { momentsOf } from "./moments.js";
 import type { Solution } from "./solution.js";
 import type { System } from "./system.js";
 
-export type { Solution };
-
 /** The fields of a solution that the solver fills in itself, and what else it knows. */
 export interface Findings extends Explanation, Pick<Solution, "refined" | "errorEstimate"> {
   /** The unknowns that are reported as left out. */
