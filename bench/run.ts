@@ -3,7 +3,7 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { cpus } from "node:os";
+import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { InvalidArgumentError, Option, program } from "commander";
 import { kernelBuild } from "gramfit";
@@ -94,7 +94,7 @@ const wanted = (text: string): boolean =>
   program.args.some((filter) => simplify(text).includes(simplify(filter)));
 
 // A run for the docs is saved job by job, so that one that failed or was cut short can be made good with a filter.
-const saved = `build/bench-${seed}.json`;
+const saved = join(tmpdir(), `gramfit-bench-${seed}.json`);
 const record: Record<string, Row[]> =
   output.docs && program.args.length > 0 && existsSync(saved)
     ? JSON.parse(readFileSync(saved, "utf8"))
