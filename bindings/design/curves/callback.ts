@@ -53,12 +53,14 @@ type TileFunction<Name extends string = string> = (
 
 function byRows(model: RowModel): TileFunction {
   return (x, parameters, out) => {
-    const [[first], row] = [out, new Float64Array(x.length)];
-    // A loop of its own, since this is where all the time goes.
-    for (let i = 0; i < first.length; i++) {
-      for (let k = 0; k < x.length; k++) row[k] = x[k][i];
+    const [first, width, single] = [out[0], x.length, out.length === 1];
+    const [leading, row] = [x[0], new Float64Array(width)];
+    // All the time goes here. With one predictor, taking it out of the inner loop saves a quarter.
+    for (let i = 0, rows = first.length; i < rows; i++) {
+      if (width > 0) row[0] = leading[i];
+      for (let k = 1; k < width; k++) row[k] = x[k][i];
       const value: unknown = model(row, parameters);
-      if (typeof value === "number" && out.length === 1) first[i] = value;
+      if (typeof value === "number" && single) first[i] = value;
       else if (!isList(value) || value.length !== out.length)
         refuse("model", out.length, value, row);
       else for (let k = 0; k < out.length; k++) out[k][i] = checked("model", value[k], row);
@@ -95,11 +97,13 @@ function refuse(name: string, size: number, value: unknown, row: Float64Array): 
   );
 }
 
+type ModelOn = (x: readonly Float64Array[], rows: number) => Model;
+
 /** It works on copies, because a callback that calls `fit` may move the workspace. */
 class Code implements Curve {
   readonly precision: number;
-  private readonly f: Model;
-  private readonly jacobian?: Model;
+  private readonly f: ModelOn;
+  private readonly jacobian?: ModelOn;
   /** Outputs are asked for in order, and the first call finds them all. */
   private values: Float64Array = new Float64Array();
   private slopes: Float64Array = new Float64Array();
@@ -109,13 +113,19 @@ class Code implements Curve {
     private readonly names: readonly string[],
     private readonly outputs: number,
   ) {
+    const blank = Object.fromEntries(names.map((name) => [name, NaN]));
     const call =
-      (own: TileFunction, width: number): Model =>
-      (x, rows, θ) => {
+      (own: TileFunction, width: number): ModelOn =>
+      (x, rows) => {
         const all = new Float64Array(width * rows);
         const out = tabulate(width, (k) => all.subarray(k * rows, (k + 1) * rows));
-        checkWritten(own(x, Object.fromEntries(names.map((name, k) => [name, θ[k]])), out), out);
-        return all;
+        return (θ) => {
+          const parameters = { ...blank };
+          for (let k = 0; k < names.length; k++) parameters[names[k]] = θ[k];
+          all.fill(0);
+          checkWritten(own(x, parameters, out), out);
+          return all;
+        };
       };
     this.f = call(evaluate, outputs);
     this.jacobian = jacobian && call(jacobian, outputs * names.length);
@@ -133,10 +143,11 @@ class Code implements Curve {
     return (rows, { parameters, offsets = [] }) => {
       if (output === 0) {
         const x = inputs.map((at) => view(at, rows).slice());
-        this.values = this.f(x, rows, parameters);
+        const f = this.f(x, rows);
+        this.values = f(parameters).slice();
         this.slopes =
-          this.jacobian?.(x, rows, parameters) ??
-          differences(this.f, x, rows, parameters, offsets, this.values);
+          this.jacobian?.(x, rows)(parameters) ??
+          differences(f, rows, parameters, offsets, this.values);
       }
       const column = (all: Float64Array, k: number): Float64Array =>
         all.subarray(k * rows, (k + 1) * rows);
@@ -157,34 +168,42 @@ class Code implements Curve {
     if (by.length > 0)
       throw new RangeError("there is no derivative of a model that is a callback. Use a formula.");
     const x = (): Float64Array[] => inputs.map((at) => view(at, rows).slice());
-    if (output === 0) this.values = this.f(x(), rows, parameters);
+    if (output === 0) this.values = this.f(x(), rows)(parameters);
     view(out, rows).set(this.values.subarray(output * rows, (output + 1) * rows));
   }
 
   /** The row is made up, so the model may well have no value there. */
-  private witnessAt(row: readonly number[], θ: readonly number[]): number[] {
-    const x = row.map((value) => Float64Array.of(value));
-    try {
-      return [...row, ...this.f(x, 1, θ)];
-    } catch {
-      return [...row, ...tabulate(this.outputs, () => NaN)];
-    }
+  private witness(row: readonly number[]): (θ: readonly number[]) => number[] {
+    const f = this.f(
+      row.map((value) => Float64Array.of(value)),
+      1,
+    );
+    return (θ) => {
+      try {
+        return [...row, ...f(θ)];
+      } catch {
+        return [...row, ...tabulate(this.outputs, () => NaN)];
+      }
+    };
   }
 
   readonly calibrator = (x: readonly Float64Array[], box: Box): Calibration => {
-    const { f, jacobian, names } = this;
-    const offsetsAt = calibrator(f, x, box, jacobian && { jacobian, names });
-    const row = x.map((column) => column.reduce((mean, own) => mean + own / column.length, 0));
+    const rows = x[0]?.length ?? 1;
+    const claim = this.jacobian && { jacobian: this.jacobian(x, rows), names: this.names };
+    const offsetsAt = calibrator(this.f(x, rows), rows, box, claim);
+    const witnessAt = this.witness(
+      x.map((column) => column.reduce((mean, own) => mean + own / column.length, 0)),
+    );
     return (parameters) => ({
       parameters,
       offsets: offsetsAt(parameters),
-      witness: this.witnessAt(row, parameters),
+      witness: witnessAt(parameters),
     });
   };
 
   recognise(place: Place): Place {
     const { parameters, witness = [] } = place;
-    const own = this.witnessAt(witness.slice(0, -this.outputs), parameters);
+    const own = this.witness(witness.slice(0, -this.outputs))(parameters);
     // Runtimes differ in the last digits of functions such as Math.exp.
     const agrees = (value: number, k: number): boolean =>
       Object.is(value, witness[k]) || Math.abs(value - witness[k]) <= 1e-9 * Math.abs(witness[k]);

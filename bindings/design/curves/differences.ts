@@ -3,33 +3,29 @@
 
 import { ROUNDOFF } from "../../core/error-model.js";
 import { show } from "../../core/errors.js";
-import { exponentOf, norm } from "../../core/numbers.js";
+import { exponentOf, flatten, norm, tabulate } from "../../core/numbers.js";
 import type { Box } from "./curve.js";
 
-/** Gives some values for so many rows, column after column. */
-export type Model = (
-  x: readonly Float64Array[],
-  rows: number,
-  θ: readonly number[],
-) => Float64Array;
+/** Gives some values on certain rows, column after column. They last until its next call. */
+export type Model = (θ: readonly number[]) => Float64Array;
 
 /** The best step, as a share of the distance over which the model bends, and the error that it leaves. */
 const STEP = /* @__PURE__ */ Math.cbrt(ROUNDOFF);
 export const DIFFERENCE_ERROR = 1e-10;
 
-const moved = (θ: readonly number[], k: number, by: number): number[] =>
-  θ.map((value, j) => (j === k ? value + by : value));
+function moved(θ: readonly number[], k: number, by: number): number[] {
+  const to = θ.slice();
+  to[k] += by;
+  return to;
+}
 
-/** The slope and the curvature at 0 of the parabola through the changes u at a and v at b. */
-const slope = (a: number, u: number, b: number, v: number): number =>
-  ((u / a) * b - (v / b) * a) / (b - a);
-const curvature = (a: number, u: number, b: number, v: number): number =>
-  (2 * (v / b - u / a)) / (b - a);
+/** The slope and the curvature at 0 of the parabola through a change of 1 at a, and of 0 at b. */
+const slope = (a: number, b: number): number => b / a / (b - a);
+const curvature = (a: number, b: number): number => -2 / a / (b - a);
 
 /** The Jacobian for each output in turn, given the values at θ. A parameter whose offsets are zero has zeros. */
 export function differences(
   f: Model,
-  x: readonly Float64Array[],
   rows: number,
   θ: readonly number[],
   offsets: readonly number[],
@@ -37,18 +33,27 @@ export function differences(
 ): Float64Array {
   const p = θ.length;
   const jacobian = new Float64Array(p * values.length);
-  θ.forEach((value, k) => {
+  for (let j = 0; j < 2 * p; j++) {
+    const k = j >> 1;
     // The steps that are really taken, which rounding may make other than those intended.
-    const [a, b] = [0, 1].map((j) => value + offsets[2 * k + j] - value);
-    if (!a || !b) return;
-    const [u, v] = [a, b].map((by) => f(x, rows, moved(θ, k, by)));
-    const [ofU, ofV] = [slope(a, 1, b, 0), slope(a, 0, b, 1)];
+    const own = θ[k] + offsets[j] - θ[k];
+    const other = θ[k] + offsets[j ^ 1] - θ[k];
+    if (!own || !other) continue;
+    const there = f(moved(θ, k, own));
+    const share = slope(own, other);
     for (let at = 0; at < values.length; at += rows) {
       for (let i = at, to = at * p + k * rows; i < at + rows; i++, to++)
-        jacobian[to] = ofU * (u[i] - values[i]) + ofV * (v[i] - values[i]);
+        jacobian[to] += share * (there[i] - values[i]);
     }
-  });
+  }
   return jacobian;
+}
+
+/** ‖au + bv‖ */
+function normOfSum(a: number, u: Float64Array, b: number, v: Float64Array): number {
+  const sum = u.slice();
+  for (let i = 0; i < sum.length; i++) sum[i] = a * u[i] + b * v[i];
+  return norm(sum);
 }
 
 interface Stencil {
@@ -59,7 +64,7 @@ interface Stencil {
 
 /** How to sample parameter k: on both sides, unless a bound or the model's domain allows only one. */
 function chooseStencil(
-  at: (θ: readonly number[]) => Float64Array,
+  f: Model,
   θ: readonly number[],
   values: Float64Array,
   k: number,
@@ -70,14 +75,17 @@ function chooseStencil(
   const [least, most] = [4 * ROUNDOFF * Math.abs(θ[k]), (upper[k] - lower[k]) / 4];
   const changeAt = (by: number): Float64Array | null => {
     if (!(θ[k] + by >= lower[k] && θ[k] + by <= upper[k])) return null;
-    const change = at(moved(θ, k, by)).map((value, i) => value - values[i]);
-    return change.every(Number.isFinite) ? change : null;
+    const change = f(moved(θ, k, by)).slice();
+    for (let i = 0; i < change.length; i++)
+      if (!Number.isFinite((change[i] -= values[i]))) return null;
+    return change;
   };
 
   let best: Stencil = { offsets: [0, 0], error: Infinity };
   for (let [h, trials] = [guess, 0]; trials < 16 && most > 0; trials++) {
     h = 2 ** exponentOf(Math.min(Math.max(h, least), most));
-    const [forward, backward] = [h, -h].map(changeAt);
+    if (h === Math.abs(best.offsets[0]) && best.error < 1) break;
+    const [forward, backward] = [changeAt(h), changeAt(-h)];
     const a = forward ? h : -h;
     const b = forward && backward ? -h : 2 * a;
     const [u, v] = [forward ?? backward, b === -a ? backward : changeAt(b)];
@@ -85,9 +93,9 @@ function chooseStencil(
       h /= 1024;
       continue;
     }
-    const [first, second] = [slope, curvature].map((own) =>
-      norm(u.map((change, i) => own(a / h, change, b / h, v[i]))),
-    );
+    const [s, t] = [a / h, b / h];
+    const first = normOfSum(slope(s, t), u, slope(t, s), v);
+    const second = normOfSum(curvature(s, t), u, curvature(t, s), v);
     // The second difference tells how far the model bends, unless it is only rounding.
     const [noise, bend] = [rounding / first, Math.max(second - 8 * rounding, 0) / first || 0];
     const error = first > 0 ? noise + bend * bend : Infinity;
@@ -136,17 +144,15 @@ const REACH = 2e4;
 /**
  * Returns a function that gives the offsets to use at some parameters.
  *
- * @param x Some rows from all over the data.
+ * @param f On so many rows from all over the data.
  */
 export function calibrator(
   f: Model,
-  x: readonly Float64Array[],
+  rows: number,
   box: Box,
   claim?: Claim,
 ): (θ: readonly number[]) => readonly number[] {
-  const rows = x[0]?.length ?? 1;
-  const at = (θ: readonly number[]): Float64Array => f(x, rows, θ);
-  const zeros = box.lower.flatMap(() => [0, 0]);
+  const zeros = tabulate(2 * box.lower.length, () => 0);
   let [centre, offsets]: (readonly number[])[] = [[], zeros];
   const isNear = (value: number, k: number): boolean =>
     Math.abs(value - centre[k]) <= REACH * Math.abs(offsets[2 * k]);
@@ -156,16 +162,16 @@ export function calibrator(
     const inside = offsets.every(
       (by, j) => θ[j >> 1] + by >= box.lower[j >> 1] && θ[j >> 1] + by <= box.upper[j >> 1],
     );
-    const values = sound && inside && θ.every(isNear) ? null : at(θ);
+    const values = sound && inside && θ.every(isNear) ? null : f(θ).slice();
     if (values?.every(Number.isFinite)) {
       stencils = θ.map((value, k) => {
         const guess = stencils[k]?.error < 1 ? offsets[2 * k] : STEP * (value || 1);
-        return chooseStencil(at, θ, values, k, box, Math.abs(guess));
+        return chooseStencil(f, θ, values, k, box, Math.abs(guess));
       });
-      [centre, offsets] = [θ, stencils.flatMap((own) => own.offsets)];
+      [centre, offsets] = [θ, flatten(stencils.map((own) => own.offsets))];
       if (claim) {
-        const found = differences(f, x, rows, θ, offsets, values);
-        checkClaim(claim, claim.jacobian(x, rows, θ), found, rows, stencils);
+        const found = differences(f, rows, θ, offsets, values);
+        checkClaim(claim, claim.jacobian(θ), found, rows, stencils);
       }
     }
     return offsets;

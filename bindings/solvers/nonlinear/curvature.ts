@@ -57,7 +57,7 @@ export function* hessianAt(
   const [hessian, g] = [zeros(k * (k + 1)), chart.gradient(point)];
   const h = Math.max(Math.sqrt(noise * residual), PROBE * residual);
   // Noise calls for a longer probe, which would feel the model bend unless it went both ways.
-  const central = h > 10 * PROBE * residual;
+  const central = h > 100 * PROBE * residual;
   for (let j = 0; j < k; j++) {
     hessian[j * (k + 2)] = 1;
     if (problem.linear.includes(chart.free[j])) continue;
