@@ -1,6 +1,7 @@
 // Linear algebra on panels in the workspace. A vector is given by its address, and a matrix is a
 // panel: of columns if it holds data, and of rows if it is triangular. See assembly/ for the kernels.
 
+import { isSafeSquare, norm } from "./numbers.js";
 import { Panel, TILE_ROWS } from "./panel.js";
 import { allocate, heap, kernels, scoped, scratch, upload } from "./workspace.js";
 
@@ -8,6 +9,12 @@ import { allocate, heap, kernels, scoped, scratch, upload } from "./workspace.js
 export type Vector = number;
 
 export const dot = (n: number, x: Vector, y: Vector): number => kernels.dot(n, x, y);
+
+/** The 2-norm of vector k of a panel, safe from overflow and underflow. */
+export function normOf(panel: Panel, k: number): number {
+  const squares = dot(panel.length, panel.address(k), panel.address(k));
+  return isSafeSquare(squares) ? Math.sqrt(squares) : norm(panel.view(k));
+}
 
 /** y += a·x */
 export const axpy = (n: number, a: number, x: Vector, y: Vector): void => kernels.axpy(n, a, x, y);

@@ -1,9 +1,8 @@
 // An active-set method for the elastic net in a box, after Osborne, Presnell and Turlach.
 
-import { axpy, dot } from "../../../core/blas.js";
+import { axpy, dot, normOf } from "../../../core/blas.js";
 import { UPDATE_ERROR } from "../../../core/error-model.js";
 import { NumericalError } from "../../../core/errors.js";
-import { norm } from "../../../core/numbers.js";
 import { Panel } from "../../../core/panel.js";
 import type { Box } from "../../../design/curves/curve.js";
 import { ActiveFactor } from "./active-factor.js";
@@ -17,6 +16,8 @@ const STEPS_PER_COLUMN = 100;
  * Zero and its bounds cut each coefficient's axis into segments, on which that is a quadratic. A coefficient is either
  * held exactly at the end of one, or free within it. Newton's step finds the minimum over those that are free, unless
  * one reaches an end first and is held. Then the one that most violates the optimality conditions is freed, until none does.
+ * A correlation changes by no more than its column's norm times the way that the residual has gone, so most of those
+ * at zero are known to be in order without a product.
  * Each gradient comes from the residual itself, so every step also refines the last. It allocates.
  */
 export class ActiveSet {
@@ -28,9 +29,13 @@ export class ActiveSet {
   size = 0;
   private readonly columns: Panel;
   private readonly norms: Float64Array;
+  /** And room for its change. */
   private readonly residual: Panel;
-  /** Aᵀ(z − Aβ) */
+  /** Aᵀ(z − Aβ), as it was when each entry was last needed. */
   private readonly correlations: Float64Array;
+  /** The length of the residual's path so far, and what that was for each correlation. */
+  private travel = 0;
+  private readonly measuredAt: Float64Array;
   /** The sign of each free coefficient's segment, and 0 for the others. */
   private readonly signs: Int8Array;
   private l1 = 0;
@@ -47,16 +52,17 @@ export class ActiveSet {
   ) {
     const m = system.count - 1;
     this.columns = system.slice(0, m);
-    this.norms = new Float64Array(m + 1).map((_, j) => norm(system.view(j)));
+    this.norms = new Float64Array(m + 1).map((_, j) => normOf(system, j));
     [this.beta, this.ridge, this.correlations] = [m, m, m].map((n) => new Float64Array(n));
     this.signs = new Int8Array(m);
-    this.residual = Panel.allocate(1, system.length);
+    this.measuredAt = new Float64Array(m).fill(-Infinity);
+    this.residual = Panel.allocate(2, system.length);
     this.factor = new ActiveFactor(this.columns, this.norms, this.ridge);
     this.startFrom(this.beta);
   }
 
   get residualNorm(): number {
-    return norm(this.residual.view(0));
+    return normOf(this.residual, 0);
   }
 
   /** Moves to the nearest point of the box. */
@@ -116,8 +122,9 @@ export class ActiveSet {
   }
 
   private measure(): void {
-    const { system, residual, beta, norms, correlations } = this;
+    const { system, residual, beta, norms } = this;
     const [m, rows] = [beta.length, system.length];
+    residual.copy(1, residual, 0);
     residual.copy(0, system, m);
     this.size = norms[m];
     for (let j = 0; j < m; j++) {
@@ -125,7 +132,14 @@ export class ActiveSet {
       axpy(rows, -beta[j], system.address(j), residual.at);
       this.size += Math.abs(beta[j]) * norms[j];
     }
-    for (let j = 0; j < m; j++) correlations[j] = dot(rows, system.address(j), residual.at);
+    axpy(rows, -1, residual.at, residual.address(1));
+    this.travel += normOf(residual, 1);
+  }
+
+  private correlate(j: number): void {
+    const { system } = this;
+    this.correlations[j] = dot(system.length, system.address(j), this.residual.at);
+    this.measuredAt[j] = this.travel;
   }
 
   /** Minus the objective's derivative in βⱼ, on the segment of some sign. */
@@ -136,6 +150,7 @@ export class ActiveSet {
 
   /** The same for the way in which a held coefficient can go downhill, or 0 if there is none. */
   private descent(j: number, l1 = this.l1): number {
+    this.correlate(j);
     const value = this.beta[j];
     const up = value < this.box.upper[j] ? this.slope(j, value < 0 ? -1 : 1, l1) : 0;
     if (up > 0) return up;
@@ -157,15 +172,16 @@ export class ActiveSet {
     const { beta, signs, factor } = this;
     const { members } = factor;
     if (members.length === 0) return true;
+    for (const j of members) this.correlate(j);
     const step = factor.solve((j) => this.slope(j, signs[j]));
-    const reach = members.map((j, i) =>
-      step[i] === 0 ? Infinity : (this.endOf(j, step[i]) - beta[j]) / step[i],
-    );
-    const share = reach.reduce((least, own) => Math.min(least, own), 1);
+    const reachOf = (j: number, by: number): number =>
+      by === 0 ? Infinity : (this.endOf(j, by) - beta[j]) / by;
+    let share = 1;
+    for (let i = 0; i < members.length; i++) share = Math.min(share, reachOf(members[i], step[i]));
     for (let i = members.length - 1; i >= 0; i--) {
       const j = members[i];
       const [end, moved] = [this.endOf(j, step[i]), beta[j] + share * step[i]];
-      const held = reach[i] <= share || (moved - end) * Math.sign(step[i]) > 0;
+      const held = reachOf(j, step[i]) <= share || (moved - end) * Math.sign(step[i]) > 0;
       beta[j] = held ? end : moved;
       if (!held) continue;
       signs[j] = 0;
@@ -177,13 +193,18 @@ export class ActiveSet {
 
   /** Returns the column that it freed, or −1. Of columns that tie to within rounding, it takes the first. */
   private freeWorst(stuck: ReadonlySet<number>): number {
-    const { beta, signs, norms } = this;
-    let [worst, most] = [-1, 0];
+    const { beta, signs, norms, correlations, measuredAt, scales, travel, l1 } = this;
+    let worst = -1;
+    let most = 0;
     for (let j = 0; j < beta.length; j++) {
+      const utmost = Math.abs(correlations[j]) + norms[j] * (travel - measuredAt[j]);
+      if (beta[j] === 0 && utmost < l1 * scales[j] + most * norms[j]) continue;
       if (signs[j] !== 0 || norms[j] === 0) continue;
       const violation = Math.abs(this.descent(j));
-      if (violation > most * norms[j] + this.roundingOf(j) && !stuck.has(j))
-        [worst, most] = [j, violation / norms[j]];
+      if (violation > most * norms[j] + this.roundingOf(j) && !stuck.has(j)) {
+        worst = j;
+        most = violation / norms[j];
+      }
     }
     if (worst < 0) return worst;
     signs[worst] = Math.sign(beta[worst] || this.descent(worst));

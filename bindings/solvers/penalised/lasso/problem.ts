@@ -1,7 +1,7 @@
 // The elastic net on some rows, posed in the scaled terms: the penalty and the bounds apply to those, and not to the
 // working columns.
 
-import { axpy, dot } from "../../../core/blas.js";
+import { axpy, dot, normOf } from "../../../core/blas.js";
 import { DDPanel } from "../../../core/dd-panel.js";
 import { UPDATE_ERROR } from "../../../core/error-model.js";
 import { norm, tabulate, timesPowerOfTwo } from "../../../core/numbers.js";
@@ -108,8 +108,9 @@ export class LassoProblem {
     this.toWorking.applyToVector(vector);
     const x = vector.high.view(0).slice();
     if (!this.eliminated) return x;
-    x[constant] = 0;
-    x[constant] = x.reduce((sum, own, k) => sum - own * means[k], 0);
+    let sum = (x[constant] = 0);
+    for (let k = 0; k < x.length; k++) sum -= x[k] * means[k];
+    x[constant] = sum;
     return x;
   }
 
@@ -160,7 +161,7 @@ export class LassoProblem {
   private centredTerms(columns: Panel): { terms: Panel; ones: number; constant: number[] } {
     const { constant: c, means } = this;
     const [m, rows] = [columns.count - 1, columns.length];
-    const sizes = tabulate(m, (k) => (k === c ? 0 : norm(columns.view(k))));
+    const sizes = tabulate(m, (k) => (k === c ? 0 : normOf(columns, k)));
     const squares = dot(rows, columns.address(c), columns.address(c));
     for (let k = 0; k <= m; k++) {
       if (k === c) continue;
@@ -171,7 +172,7 @@ export class LassoProblem {
     this.conversion.toTerms(columns);
     propagateSizes(compensate(this.conversion.operations), sizes);
     const constant = tabulate(m, (j) => j).filter(
-      (j) => j !== this.intercept && norm(columns.view(j)) <= CONSTANT * sizes[j],
+      (j) => j !== this.intercept && normOf(columns, j) <= CONSTANT * sizes[j],
     );
     for (const j of constant) columns.view(j).fill(0);
     return { terms: columns, ones: Math.sqrt(squares), constant };
@@ -193,7 +194,7 @@ export class LassoProblem {
     const scales = Float64Array.from(preconditioner.units(), ({ exponent, divisor }, j) => {
       if (j === this.intercept) return 0;
       return standardize
-        ? norm(terms.view(j)) / root
+        ? normOf(terms, j) / root
         : timesPowerOfTwo(1 / Math.abs(divisor), -exponent);
     });
     return { weight, scales };
