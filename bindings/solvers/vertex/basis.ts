@@ -37,6 +37,7 @@ export const tooDependent = (): NumericalError =>
 export class Basis {
   /** Edge after edge. */
   private readonly edges: Float64Array;
+  private readonly views: Float64Array[] = [];
   /** The norm of each, for columns of unit norm. */
   readonly lengths: Float64Array;
   /** aᵀB⁻¹ for the row a that was last expressed. */
@@ -60,7 +61,7 @@ export class Basis {
   }
 
   edge(p: number): Float64Array {
-    return this.edges.subarray(p * this.m, (p + 1) * this.m);
+    return (this.views[p] ??= this.edges.subarray(p * this.m, (p + 1) * this.m));
   }
 
   /** Computes the edges afresh, by Gauss and Jordan's elimination with partial pivoting. Rows may change places. */

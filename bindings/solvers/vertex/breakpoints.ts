@@ -1,3 +1,10 @@
+/** Each row's side, its distance from the fit on that side, and its weight. */
+export interface Rows {
+  readonly sides: Int8Array;
+  readonly gaps: Float64Array;
+  readonly weights: Float64Array;
+}
+
 /**
  * The kinks of a convex, piecewise linear function along a line. Each belongs to a row, lies at some step, and adds
  * a gain to the slope.
@@ -14,15 +21,31 @@ export class Breakpoints {
     this.gains = new Float64Array(capacity);
   }
 
-  clear(): void {
-    this.count = 0;
-  }
-
-  add(row: number, step: number, gain: number): void {
-    const k = this.count++;
-    this.rows[k] = row;
-    this.steps[k] = step;
-    this.gains[k] = gain;
+  /**
+   * Those where a gap closes within a limit, at a rate of direction·side·product. It has no branch, which half the
+   * rows would take.
+   */
+  collect(
+    support: Int32Array,
+    { sides, gaps, weights }: Rows,
+    product: Float64Array,
+    direction: number,
+    limit: number,
+  ): void {
+    const { rows, steps, gains } = this;
+    let count = 0;
+    for (let k = 0; k < support.length; k++) {
+      const i = support[k];
+      const rate = direction * product[i] * sides[i];
+      rows[count] = i;
+      count += +(gaps[i] < limit * rate) & +(rate > 0);
+    }
+    for (let k = 0; k < count; k++) {
+      const rate = Math.abs(product[rows[k]]);
+      steps[k] = gaps[rows[k]] / rate;
+      gains[k] = weights[rows[k]] * rate;
+    }
+    this.count = count;
   }
 
   /**
@@ -36,14 +59,14 @@ export class Breakpoints {
     for (let low = 0, high = this.count; low < high;) {
       const pivot = steps[(low + high) >> 1];
       this.swap((low + high) >> 1, high - 1);
-      let [place, before, turn] = [low, 0, false];
+      let [place, before] = [low, 0];
       for (let k = low; k < high - 1; k++) {
         // Equal steps go to either side in turn, or many of them would take quadratic time.
-        if (steps[k] < pivot || (steps[k] === pivot && (turn = !turn))) {
-          before += gains[k];
-          this.swap(k, place++);
-        }
+        const earlier = +(steps[k] < pivot) | (+(steps[k] === pivot) & k);
+        this.swap(k, place);
+        place += earlier;
       }
+      for (let k = low; k < place; k++) before += gains[k];
       this.swap(place, high - 1);
       if (before + gains[place] > needed) {
         found = high = place;

@@ -23,6 +23,7 @@ import {
   type Relaxation,
   sampledReading,
   type Subject,
+  typicalSize,
 } from "./generation.js";
 import { solveProgram, type Vertex } from "./simplex.js";
 
@@ -73,7 +74,7 @@ function* minimiseOver(subject: Subject, τ: number, rows: number): Task<Outcome
   };
   const band: Banded = (yield* ask(nearestRowsPass, banding, reading)).state;
 
-  const jitter = !pilot && !whole ? JITTER * typicalResponse(band) : guide.jitter;
+  const jitter = !pilot && !whole ? JITTER * typicalSize(fieldOf(band, RESPONSE)) : guide.jitter;
   const slack = whole ? 0 : jitter;
   let objective = NaN;
   const relaxation: Relaxation = {
@@ -108,12 +109,6 @@ function subtractFrom(score: Float64Array, list: RowList, τ: number): void {
   const add = scoring(list, τ, own);
   for (let at = 0; at < list.records.length; at += recordLength(list.width)) add(at);
   own.forEach((value, j) => (score[j] -= value));
-}
-
-/** The median of the |y| that are not zero. */
-function typicalResponse(list: RowList): number {
-  const sizes = fieldOf(list, RESPONSE).map(Math.abs).filter(Boolean);
-  return sizes.length > 0 ? select(sizes, sizes.length >> 1) : 1;
 }
 
 function jittered(list: RowList, jitter: number): RowList {

@@ -9,6 +9,7 @@ import { makeAffineMap } from "../../design/preconditioning/affine-map.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import type { Task } from "../../passes/pass.js";
 import { ROW, type Rule } from "../../passes/reweighting.js";
+import { valuesPass } from "../../passes/values.js";
 import {
   densified,
   inCallersOrder,
@@ -17,9 +18,9 @@ import {
   type Strategy,
 } from "../linear/reduction.js";
 import { Newton } from "../reweighted/newton.js";
-import { sortedSample } from "../reweighted/order-statistics.js";
 import { prepare, type Prepared, rescaled } from "../reweighted/prepare.js";
-import type { Subject } from "./generation.js";
+import { askSome } from "../reweighted/stages.js";
+import { type Subject, typicalSize } from "./generation.js";
 
 export interface Columns extends Subject, Prepared {
   /** Of the rows under the caller's weights, with zeros for y. */
@@ -32,7 +33,8 @@ const SHRINKAGE = 64;
 /** The working y stay below two to this power, which leaves room for products in double-double. */
 const HEADROOM = 800;
 
-const SIZES: Rule = { response: /* @__PURE__ */ apply("abs", ROW.y) };
+/** The rows from which the size of y is taken. */
+const SAMPLE = 4096;
 
 const WITHOUT_Y: Rule = {
   response: /* @__PURE__ */ number(0),
@@ -64,9 +66,9 @@ export function* describeColumns(design: Design, rows: number, strategy: Strateg
     );
   const ordered = inCallersOrder(step.reduction, strategy.rankTolerance);
 
-  const sizes = (yield* sortedSample({ ...stage, rule: SIZES }, rows)).filter(Boolean);
+  const [y] = (yield* askSome(valuesPass, { withInputs: false }, rows, SAMPLE)).state;
   const least = step.sums[0] > 0 ? exponentOf(step.sums[0]) + SHRINKAGE - HEADROOM : -Infinity;
-  const exponent = Math.max(scalingExponent(sizes[sizes.length >> 1] ?? 0), least);
+  const exponent = Math.max(scalingExponent(typicalSize(y)), least);
   const preconditioner = withScale(ordered.preconditioner, exponent);
   const reduction = { ...ordered, preconditioner };
   return {

@@ -1,6 +1,7 @@
 // Row generation: solve for a few rows, look among all for those that contradict the solution, add them, and repeat.
 
 import { NumericalError } from "../../core/errors.js";
+import { select } from "../../core/select.js";
 import type { Preconditioner } from "../../design/preconditioning/preconditioner.js";
 import {
   fieldOf,
@@ -29,6 +30,14 @@ export interface Subject {
 export interface Minimum {
   readonly working: Float64Array;
   readonly objective: number;
+}
+
+/** The median size of the values that are not zero, or else 1. It overwrites them. */
+export function typicalSize(values: Float64Array): number {
+  let count = 0;
+  for (let i = 0; i < values.length; i++)
+    if (values[i] !== 0) values[count++] = Math.abs(values[i]);
+  return count > 0 ? select(values.subarray(0, count), count >> 1) : 1;
 }
 
 /** Neighbouring rows are cheap to read together, but may be alike. */

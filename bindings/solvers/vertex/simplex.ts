@@ -64,14 +64,14 @@ export function solveProgram(program: Program): Vertex {
 class Simplex {
   private readonly a: Matrix;
   private readonly y: Float64Array;
-  private readonly weights: Float64Array;
+  readonly weights: Float64Array;
   private readonly basis: Basis;
   private readonly breakpoints: Breakpoints;
 
   /** ±1, or 0 for a row of the basis. */
-  private readonly sides: Int8Array;
+  readonly sides: Int8Array;
   /** Each residual times its side. */
-  private readonly gaps: Float64Array;
+  readonly gaps: Float64Array;
   /** For each edge, how fast the rows outside the basis lower the objective along it. */
   private readonly multipliers: Float64Array;
   /** What the score g + Σ w·ψ·a of those rows has gained since the multipliers were brought up to date. */
@@ -203,7 +203,8 @@ class Simplex {
 
   /** The rounding error of that. */
   private flatness(p: number): number {
-    const [edge, { masses }] = [this.basis.edge(p), this];
+    const edge = this.basis.edge(p);
+    const { masses } = this;
     let sum = 0;
     for (let j = 0; j < edge.length; j++) sum += masses[j] * Math.abs(edge[j]);
     return FLAT * sum;
@@ -278,14 +279,9 @@ class Simplex {
     needed: number,
     limit: number,
   ): number {
-    const { basis, sides, gaps, weights, breakpoints } = this;
+    const { basis, breakpoints } = this;
     const { product } = this.a;
-    breakpoints.clear();
-    for (let k = 0; k < support.length; k++) {
-      const i = support[k];
-      const rate = direction * sides[i] * product[i];
-      if (gaps[i] < limit * rate && rate > 0) breakpoints.add(i, gaps[i] / rate, weights[i] * rate);
-    }
+    breakpoints.collect(support, this, product, direction, limit);
     const k = breakpoints.select(needed);
     if (k < 0) return k;
     const entering = breakpoints.rows[k];
@@ -301,7 +297,7 @@ class Simplex {
     const { product } = this.a;
     for (let k = 0; k < support.length; k++) {
       const i = support[k];
-      const change = step * sides[i] * product[i];
+      const change = step * product[i] * sides[i];
       const rounding = EPSILON * Math.abs(change);
       gaps[i] -= change;
       if (gaps[i] <= rounding && sides[i] !== 0) gaps[i] = this.perturbation(rounding);
