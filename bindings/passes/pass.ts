@@ -133,6 +133,7 @@ export function runPass<Args, State>(
   reader: Reader,
 ): Result<State> {
   return scoped(() => {
+    reader.restoreWeights();
     const visitor = pass.start(reader, args);
     const counts = reader.each((rows) => visitor.visit(rows), reading, visitor.omit);
     return { state: visitor.finish(), counts };

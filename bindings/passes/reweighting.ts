@@ -80,16 +80,17 @@ function tapeOf(rule: Rule, weighted: boolean): Tape {
   ));
 }
 
+const NONE = /* @__PURE__ */ new Float64Array();
+
 function fittedValuesOf(reader: Reader, { reference, estimate }: Reweighting): FittedValues {
   const { unknowns: m } = reader.design;
-  const none = new Float64Array();
   return FittedValues.of(reader, {
     preconditioner: reference,
-    working: estimate.subarray(0, m),
-    coefficients: new Float64Array(m),
-    varianceFactor: none,
-    selectedInverse: reader.design.storage === "sparse" ? none : null,
-    nullVectors: none,
+    working: estimate.length > m ? estimate.subarray(0, m) : estimate,
+    coefficients: NONE,
+    varianceFactor: NONE,
+    selectedInverse: reader.design.storage === "sparse" ? NONE : null,
+    nullVectors: NONE,
   });
 }
 

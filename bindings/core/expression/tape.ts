@@ -1,5 +1,6 @@
 // Expressions compiled to a list of operations on vectors.
 
+import { exponentOf } from "../numbers.js";
 import { Panel } from "../panel.js";
 import { heap, integers, reserve, scoped } from "../workspace.js";
 import { codeOf, execute, type Scalar, scalarOf, WORDS } from "./elementwise.js";
@@ -59,6 +60,12 @@ function schedule(outputs: readonly Expression[], firstScalar: number): Value[] 
     if (node.op === "number") return constant(node.value);
     if (node.op === "input") return intern(node, [], node.index, node.index < firstScalar ? 16 : 0);
     if (node.op === "negate") return operation("multiply", args[0], constant(-1));
+    if (node.op === "divide" && node.args[1].op === "number") {
+      // A division is slow, and by a power of two it is exactly a product.
+      const by = node.args[1].value;
+      if (by === 1) return args[0];
+      if (by === 2 ** exponentOf(by)) return operation("multiply", args[0], constant(1 / by));
+    }
     if (node.op === "power" && node.args[1].op === "number") {
       const n = node.args[1].value;
       if (n === 0.5) return operation("sqrt", args[0]);

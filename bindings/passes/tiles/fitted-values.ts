@@ -15,7 +15,7 @@ export interface Estimate {
   readonly preconditioner: Preconditioner;
   /** The working coefficients, response after response. */
   readonly working: Float64Array;
-  /** Those of the terms, m×q. */
+  /** Those of the terms, m×q, if they are known. */
   readonly coefficients: Float64Array;
   /** The K for which ‖Kᵀa‖² is the unscaled variance of the fitted value at a working row a. */
   readonly varianceFactor: Float64Array;
@@ -229,7 +229,7 @@ function uncentredTerms(
   const [{ constant }] = preconditioner.equations;
   if (design.coupling.kind === "stacked" || !design.equations[0].identity || constant < 0)
     return null;
-  if (derivative) return null;
+  if (derivative || coefficients.length === 0) return null;
   const m = design.unknowns;
   const own = working.subarray(output * m, (output + 1) * m);
   const shares = preconditioner

@@ -107,6 +107,13 @@ export class Reader {
     return this.tile.weights;
   }
 
+  /** Undoes that for a new pass, which is quicker if it need not weigh the rows. */
+  restoreWeights(): void {
+    if (!this.weighted || this.batch.weights) return;
+    this.weighted = false;
+    this.tile.weights.fill(1);
+  }
+
   /** Room for so many values for each row of the batch. They are NaN if a row may get none. */
   perRow(cols: number): Float64Array {
     const values = new Float64Array(this.batch.x.rows * cols);

@@ -17,7 +17,7 @@ export function* firstStep(
   const from = (estimate: Float64Array): Task<Step | null> =>
     newton.step(newton.stage(estimate, likelihood.newton));
   const given = start && (yield* from(start));
-  if (given) return yield* tempered(newton, likelihood, given);
+  if (given && isNear(given, likelihood)) return yield* tempered(newton, likelihood, given);
   const zeros = new Float64Array(newton.preconditioner.design.unknowns);
   const rough = yield* newton.step(
     newton.stage(zeros, likelihood.start, [newton.prepared.statistics.outputs[0].mean]),
@@ -30,6 +30,12 @@ export function* firstStep(
   throw new NumericalError(
     "no coefficients were found that give every row a valid mean. Add an intercept, or use another link.",
   );
+}
+
+/** The fit to a sample may be absurd on a remote row that the sample missed, and hundreds of steps would mend that. */
+function isNear(step: Step, likelihood: Likelihood): boolean {
+  const { pearson } = likelihood.totalsOf(step);
+  return step.length ** 2 <= WILD * Math.max(pearson, step.reduction.counts.weightSum);
 }
 
 /** The estimate that gives every row the mean of y, or zeros if no term is a constant. */

@@ -102,8 +102,11 @@ function* pilot(newton: Newton, likelihood: Likelihood, rows: number): Task<Floa
   if (!isWhole(rough)) return null;
   const stage = newton.stage(rough.next, likelihood.newton);
   const nearer = large && (yield* onSample(large, newton.step(stage)));
-  return (isWhole(nearer) && travelOf(nearer, nearer.reduction.rank.norms) < 1 ? nearer : rough)
-    .next;
+  if (!isWhole(nearer)) return rough.next;
+  const { norms } = nearer.reduction.rank;
+  const ones = norms[newton.preconditioner.constantOf(0)] ?? 1;
+  const sizes = norms.map((own) => own / ones);
+  return (travelOf(nearer, sizes) < 1 ? nearer : rough).next;
 }
 
 /** With the scales of η and of the working weights, in place of those of y and of the caller's. */

@@ -14,7 +14,7 @@ const EVERYTHING: Bracket = { low: -Infinity, high: Infinity };
 const FEW = 4096;
 
 /** A rule's responses in ascending order: all of them, or those of a sample if the rows are many. */
-export function* sortedSample(stage: Reweighting, rows: number): Task<Float64Array> {
+function* sortedSample(stage: Reweighting, rows: number): Task<Float64Array> {
   const spans = sampleOf(rows, 0);
   const all = function* (): Task<Float64Array> {
     const { state } = yield* askReweighted(stage, bracketPass, { brackets: [EVERYTHING] });

@@ -21,7 +21,8 @@ export function askReweighted<Args, State>(
   args: Args,
   reading?: Reading,
 ): Task<Result<[sums: Float64Array, state: State]>> {
-  return ask(inTurn(reweightingPass, pass), { ...args, ...stage }, reading);
+  // Spreading two objects into one costs as much as a pass over a hundred rows.
+  return ask(inTurn(reweightingPass, pass), Object.assign({}, args, stage), reading);
 }
 
 export function reweighted<T>(stage: Reweighting, task: Task<T>): Task<T> {
@@ -33,7 +34,7 @@ export function* sumsUnder(stage: Reweighting): Task<Float64Array> {
 }
 
 /** A sample has this share of the rows, or so many in all and for each term if that is more, in so many runs. */
-const [SHARE, FEWEST, ROWS_PER_TERM, RUNS] = [1 / 48, 4096, 64, 128];
+const [SHARE, FEWEST, ROWS_PER_TERM, RUNS] = [1 / 48, 1024, 64, 128];
 
 /** A sample, or one so many times as large. Null if the rows are too few for it to pay. */
 export function sampleOf(rows: number, terms: number, times = 1): Span[] | null {

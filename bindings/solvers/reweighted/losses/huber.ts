@@ -18,12 +18,16 @@ const FORMULAS = {
 
 const MAX_ROUNDS = 300;
 
+/** A bracket for the median has room for about so many rows. With fewer it might miss, which costs a pass. */
+const NEIGHBOURS = 256;
+
 /** @param tolerance Of the scale, relatively. */
 function* balance(fit: Estimation, start: Scaled, tolerance: number, damping = 1): Task<Scaled> {
   let { estimate, scale } = start;
   let [earlier, earlierGap] = [NaN, NaN];
   let [low, high] = [0, Infinity];
-  let change = damping;
+  // Of the scale, relatively. A start tells nothing of how far it is off.
+  let change = NaN;
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const s = scale;
     // There is no use in more digits than the next change of scale will spoil.
@@ -35,7 +39,8 @@ function* balance(fit: Estimation, start: Scaled, tolerance: number, damping = 1
     );
     const distance = step.stage.estimate === estimate ? step.length : Infinity;
     [estimate, damping] = [step.next, dampingAfter(step)];
-    const reach = Math.min(4 * damping, change + damping);
+    const rootN = Math.sqrt(step.reduction.counts.observations);
+    const reach = Math.max(Math.min(4 * damping, change + damping), NEIGHBOURS / rootN ** 2);
     const near =
       reach < 0.1 ? { low: MAD * s * (1 - reach), high: MAD * s * (1 + reach) } : undefined;
     const found = (yield* fit.medianDistance(estimate, near)) / MAD;
@@ -48,7 +53,6 @@ function* balance(fit: Estimation, start: Scaled, tolerance: number, damping = 1
     if (Math.min(found, vanishing ? -gap : found) <= fit.roundingAfter(step))
       return { estimate, scale: 0, error: step.noise };
 
-    const rootN = Math.sqrt(step.reduction.counts.observations);
     // The last change of scale moved the residuals by no more than this share of itself, and so will the next.
     const influence = Math.min((8 * distance) / rootN / Math.abs(s - earlier), 1) || 1;
     const ofScale = (influence * Math.abs(gap)) / Math.min(Math.max(-slope || 1, 0.01), 1);
