@@ -1,19 +1,17 @@
-// The packed package in headless Chromium: as it is, and through each bundler with its defaults.
+// The packed package in headless Chromium and Firefox: as it is, and through each bundler with its defaults.
 
 import assert from "node:assert/strict";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
+import { after, before, describe, test } from "node:test";
 import { promisify } from "node:util";
 import esbuild from "esbuild";
 import * as vite from "vite";
 import webpack from "webpack";
-import { ISOLATED, launch, serve } from "../support/browser.js";
+import { ISOLATED, launch, launchFirefox, serve } from "../support/browser.js";
 import { install, pack, root } from "../support/package.js";
 
 const project = install(pack());
-const browser = await launch();
-after(() => browser.close());
 
 /** A copy of the app beside the installed package, and a folder for its bundle that has the page. */
 function copyApp(name) {
@@ -23,11 +21,18 @@ function copyApp(name) {
   return { source, out };
 }
 
+/** Builds a folder once, and serves it under any headers. */
+function built(build) {
+  let folder;
+  return async (headers) => serve(await (folder ??= build()), headers);
+}
+
 const SETUPS = {
   async "a plain module script"(headers) {
     const file = join(copyApp("plain").source, "checks.js");
     const code = readFileSync(file, "utf8")
       .replace('"gramfit"', '"/node_modules/gramfit/dist/esm/index.js"')
+      .replace('"gramfit/present"', '"/node_modules/gramfit/dist/esm/present/index.js"')
       .replace('"gramfit/parallel"', '"/node_modules/gramfit/dist/esm/parallel/web.js"');
     writeFileSync(file, code);
     const server = await serve(project, headers);
@@ -44,13 +49,13 @@ const SETUPS = {
     return { url: server.resolvedUrls.local[0], close: () => server.close() };
   },
 
-  async "a Vite build"(headers) {
+  "a Vite build": built(async () => {
     const { source } = copyApp("vite");
     await vite.build({ root: source, logLevel: "warn" });
-    return serve(join(source, "dist"), headers);
-  },
+    return join(source, "dist");
+  }),
 
-  async webpack(headers) {
+  webpack: built(async () => {
     const { source, out } = copyApp("webpack");
     const options = {
       mode: "production",
@@ -60,67 +65,75 @@ const SETUPS = {
     };
     const stats = await promisify(webpack)(options);
     assert.ok(!stats.hasErrors(), stats.toString());
-    return serve(out, headers);
-  },
+    return out;
+  }),
 
-  async esbuild(headers) {
+  esbuild: built(async () => {
     const { source, out } = copyApp("esbuild");
     const entryPoints = ["main.js", "worker.js"].map((file) => join(source, file));
     await esbuild.build({ entryPoints, bundle: true, format: "esm", outdir: out });
-    return serve(out, headers);
-  },
+    return out;
+  }),
 };
 
-async function open(context, setup, headers) {
-  const server = await SETUPS[setup](headers);
-  const page = await browser.newPage();
-  context.after(() => page.close().then(server.close));
-  await page.goto(server.url);
-  return page;
-}
-
-const WAYS = ["fit", "json", "bytes", "stream", "parallel", "crowd", "afterAbort"];
+const WAYS = ["fit", "json", "bytes", "stream", "parallel", "crowd", "afterAbort", "plot"];
 const allRight = (shared) => ({
   shared,
   build: "fma",
   ...Object.fromEntries(WAYS.map((way) => [way, "1,2,3"])),
 });
 
-for (const setup of Object.keys(SETUPS)) {
-  for (const isolated of [false, true]) {
-    test(`${setup}, ${isolated ? "with" : "without"} isolation`, async (context) => {
-      const page = await open(context, setup, isolated ? ISOLATED : {});
-      assert.deepEqual(await page.evaluate("onPage()"), allRight(isolated));
-      assert.deepEqual(await page.evaluate("inWorker()"), allRight(isolated));
+for (const [name, start] of Object.entries({ Chromium: launch, Firefox: launchFirefox })) {
+  describe(name, () => {
+    let browser;
+    before(async () => (browser = await start()));
+    after(() => browser.close());
+
+    async function open(context, setup, headers) {
+      const server = await SETUPS[setup](headers);
+      const page = await browser.newPage();
+      context.after(() => page.close().then(server.close));
+      await page.goto(server.url);
+      return page;
+    }
+
+    for (const setup of Object.keys(SETUPS)) {
+      for (const isolated of [false, true]) {
+        test(`${setup}, ${isolated ? "with" : "without"} isolation`, async (context) => {
+          const page = await open(context, setup, isolated ? ISOLATED : {});
+          assert.deepEqual(await page.evaluate("onPage()"), allRight(isolated));
+          assert.deepEqual(await page.evaluate("inWorker()"), allRight(isolated));
+        });
+      }
+    }
+
+    const underPolicy = async (context, policy) =>
+      (await open(context, "esbuild", { "Content-Security-Policy": policy })).evaluate("onPage()");
+
+    test("the documented Content Security Policy is enough", async (context) => {
+      const policy = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-src blob:";
+      assert.deepEqual(await underPolicy(context, policy), allRight(false));
     });
-  }
-}
 
-const underPolicy = async (context, policy) =>
-  (await open(context, "esbuild", { "Content-Security-Policy": policy })).evaluate("onPage()");
+    test("a stricter policy gets errors that say what it lacks", async (context) => {
+      assert.match((await underPolicy(context, "script-src 'self'")).fit, /'wasm-unsafe-eval'/);
+      assert.match(
+        (await underPolicy(context, "script-src 'self' 'wasm-unsafe-eval'")).parallel,
+        /worker-src blob:/,
+      );
+    });
 
-test("the documented Content Security Policy is enough", async (context) => {
-  const policy = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-src blob:";
-  assert.deepEqual(await underPolicy(context, policy), allRight(false));
-});
-
-test("a stricter policy gets errors that say what it lacks", async (context) => {
-  assert.match((await underPolicy(context, "script-src 'self'")).fit, /'wasm-unsafe-eval'/);
-  assert.match(
-    (await underPolicy(context, "script-src 'self' 'wasm-unsafe-eval'")).parallel,
-    /worker-src blob:/,
-  );
-});
-
-test("a worker that is killed without a word gives a rejection, and is replaced", async (context) => {
-  const page = await open(context, "esbuild", {});
-  await page.evaluate(() => {
-    const { postMessage } = Worker.prototype;
-    Worker.prototype.postMessage = function () {
-      Worker.prototype.postMessage = postMessage;
-      this.terminate();
-    };
+    test("a worker that is killed without a word gives a rejection, and is replaced", async (context) => {
+      const page = await open(context, "esbuild", {});
+      await page.evaluate(() => {
+        const { postMessage } = Worker.prototype;
+        Worker.prototype.postMessage = function () {
+          Worker.prototype.postMessage = postMessage;
+          this.terminate();
+        };
+      });
+      assert.match((await page.evaluate("onPage()")).parallel, /a worker thread has stopped/);
+      assert.deepEqual(await page.evaluate("onPage()"), allRight(false));
+    });
   });
-  assert.match((await page.evaluate("onPage()")).parallel, /a worker thread has stopped/);
-  assert.deepEqual(await page.evaluate("onPage()"), allRight(false));
-});
+}

@@ -1,4 +1,5 @@
 import { chromium } from "playwright-core";
+import puppeteer from "puppeteer-core";
 import { preview } from "vite";
 import which from "which";
 
@@ -11,6 +12,11 @@ export const ISOLATED = {
 /** Starts the `chromium` on PATH, headless. */
 export function launch() {
   return chromium.launch({ executablePath: which.sync("chromium") });
+}
+
+/** Starts the `firefox-esr` on PATH, headless. Playwright needs a build of its own, and Puppeteer does not. */
+export function launchFirefox() {
+  return puppeteer.launch({ browser: "firefox", executablePath: which.sync("firefox-esr") });
 }
 
 /** Serves a folder as it is, on a free port of this machine. */

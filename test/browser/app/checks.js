@@ -1,5 +1,6 @@
 import { Accumulator, Fit, fit, fitStream, kernelBuild, polynomial } from "gramfit";
 import { fitParallel } from "gramfit/parallel";
+import { plotFit } from "gramfit/present";
 
 /** Fits y = 1 + 2x + 3x² in every way there is. A way that fails gives its message. */
 export async function fitEveryWay() {
@@ -38,6 +39,14 @@ export async function fitEveryWay() {
       const outcome = await fitParallel(x, y, options).catch((reason) => reason);
       if (outcome !== "stop") throw new Error(`the abort gave ${outcome}`);
       return fitParallel(x, y, { basis });
+    },
+    plot() {
+      const model = fit(x, y, { basis });
+      const svg = plotFit(model, { x, y }, { title: "<&\0>" });
+      // A worker has no parser.
+      const parsed = globalThis.DOMParser && new DOMParser().parseFromString(svg, "image/svg+xml");
+      if (parsed && parsed.title !== "<&\uFFFD>") throw new Error("the plot is not well formed");
+      return model;
     },
   };
   const results = { shared: Memory !== ArrayBuffer };
