@@ -18,6 +18,12 @@ export { fitMany, type Fits, type ManyOptions } from "./api/fit-many.js";
 export type { GroupedFits } from "./api/grouped-fits.js";
 export type { Key } from "./data/groups.js";
 export { pick } from "./api/pick.js";
+export { asDates } from "./api/as-dates.js";
+export {
+  type FormulaColumn,
+  type FormulaColumnOptions,
+  formulaColumns,
+} from "./api/formula-columns.js";
 export { Accumulator, type AccumulatorOptions, type AddOptions } from "./api/accumulator.js";
 export { fitStream, type StreamBatch, type StreamOptions } from "./api/fit-stream.js";
 export type { StreamProgress } from "./runtime/streams/batches.js";

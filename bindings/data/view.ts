@@ -35,8 +35,11 @@ export abstract class ColumnView {
 
 /** A column that is simply an array. */
 export class Direct extends ColumnView {
-  constructor(private readonly values: List) {
-    super(values.length);
+  constructor(
+    private readonly values: List,
+    dated?: boolean,
+  ) {
+    super(values.length, dated);
   }
 
   at(row: number): unknown {

@@ -125,7 +125,7 @@ export function compileFormula(
   };
 }
 
-function readAbsorbed(node: Node): readonly Node[] {
+export function readAbsorbed(node: Node): readonly Node[] {
   const factors: Node[] = [];
   for (; isOperator(node, "+") && node.args.length === 2; node = node.args[0])
     factors.unshift(node.args[1]);
