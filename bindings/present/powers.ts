@@ -2,13 +2,16 @@
 
 import type { Fit } from "../index.js";
 
+/** The names in a model. */
+export type Named = Pick<Fit, "predictors" | "outputs" | "terms">;
+
 type Powers = Map<string, number>;
 
 /**
  * A term is a product of members, with `*` between them. Only a predictor or a whole power of it counts, also
  * after a shift. In any other function, such as a spline or `I(t / 86400000)`, it has lost its unit.
  */
-export function powersIn({ predictors, outputs, terms }: Fit): (term: string) => Powers {
+export function powersIn({ predictors, outputs, terms }: Named): (term: string) => Powers {
   const numeric = new Set(predictors.flatMap(({ name, levels }) => (levels ? [] : name)));
   const factors = predictors.flatMap(({ name, levels }) =>
     levels ? [{ start: `${name}=`, levels: new Set(levels.map(String)) }] : [],

@@ -1,7 +1,7 @@
 // Slopes on dates, in the units that a person would choose.
 
 import { type Fit, type Summary, summary } from "../index.js";
-import { powersIn } from "./powers.js";
+import { type Named, powersIn } from "./powers.js";
 
 export interface TimeUnit {
   readonly name: "second" | "minute" | "hour" | "day" | "year";
@@ -41,26 +41,11 @@ export function summaryInUnits(
   options?: { readonly level?: number },
 ): SummaryInUnits {
   const table = summary(fit, options);
-  const dates = fit.predictors
-    .filter(({ name, levels }) => Object.hasOwn(spans, name) && !levels)
-    .map(({ name }) => ({ name, unit: timeUnit(checkSpan(name, spans[name])) }));
-  const powers = dates.length > 0 ? fit.terms.map(powersIn(fit)) : [];
+  const { units, notes, convert } = termUnits(fit, spans);
   const outputs = fit.coefficients.length / fit.terms.length;
   const { coefficients, standardErrors, confidenceLower, confidenceUpper } = table;
-
-  const units = fit.terms.map((_, k) => {
-    const own = new Map<string, number>();
-    for (const { name, unit } of dates) {
-      const power = powers[k].get(name) ?? 0;
-      if (power > 0) own.set(unit.name, (own.get(unit.name) ?? 0) + power);
-      // One unit at a time, since a high power of it overflows where the product does not.
-      for (const values of [coefficients, standardErrors, confidenceLower, confidenceUpper])
-        for (let at = k * outputs; at < (k + 1) * outputs; at++)
-          for (let times = 0; times < power; times++) values[at] *= unit.milliseconds;
-    }
-    return Array.from(own, ([name, power]) => `per ${name}${superscript(power)}`).join(" ");
-  });
-  const notes = dates.map(({ name, unit }) => noteOn(name, unit, powers));
+  for (const values of [coefficients, standardErrors, confidenceLower, confidenceUpper])
+    values.forEach((value, at) => (values[at] = convert(value, Math.floor(at / outputs))));
 
   // A summary prints its own arrays.
   units.forEach((unit, k) => (table.terms[k] += unit && ` (${unit})`));
@@ -69,6 +54,32 @@ export function summaryInUnits(
     { ...table, terms: [...fit.terms], units, notes },
     { toString: text, [Symbol.for("nodejs.util.inspect.custom")]: text },
   );
+}
+
+interface TermUnits extends Pick<SummaryInUnits, "units" | "notes"> {
+  /** A coefficient of a term, or its error, in that term's unit. */
+  convert(value: number, term: number): number;
+}
+
+export function termUnits(model: Named, spans: Readonly<Record<string, number>>): TermUnits {
+  const dates = model.predictors
+    .filter(({ name, levels }) => Object.hasOwn(spans, name) && !levels)
+    .map(({ name }) => ({ name, unit: timeUnit(checkSpan(name, spans[name])) }));
+  const powers = dates.length > 0 ? model.terms.map(powersIn(model)) : [];
+  // A unit for each time that a term is multiplied by a date.
+  const factors = model.terms.map((_, k) =>
+    dates.flatMap(({ name, unit }) => new Array<TimeUnit>(powers[k].get(name) ?? 0).fill(unit)),
+  );
+  return {
+    units: factors.map((own) =>
+      [...new Set(own.map(({ name }) => name))]
+        .map((unit) => `per ${unit}${superscript(own.filter(({ name }) => name === unit).length)}`)
+        .join(" "),
+    ),
+    notes: dates.map(({ name, unit }) => noteOn(name, unit, powers)),
+    // One unit at a time, since a high power of it overflows where the product does not.
+    convert: (value, term) => factors[term].reduce((own, unit) => own * unit.milliseconds, value),
+  };
 }
 
 function checkSpan(name: string, span: unknown): number {
