@@ -1,7 +1,7 @@
 // A model file: the library's JSON, and how the data that it was fitted to were read.
 
 import { readFile } from "node:fs/promises";
-import type { Convention } from "../files/node.js";
+import type { ColumnRequest, Convention } from "../files/node.js";
 import { fileError } from "../files/paths.js";
 import { Fit } from "../index.js";
 import type { FileFlags } from "./input.js";
@@ -24,11 +24,12 @@ const LAYOUT = ["delimiter", "skip", "sheet"] as const;
 
 export interface SavedModel {
   readonly fit: Fit;
-  /** The columns that held dates, if the model says. */
-  readonly dates?: readonly string[];
+  /** How to read each of its predictors. */
+  readonly requests: readonly ColumnRequest[];
+  /** Whether it takes rows with missing values. */
+  readonly omits: boolean;
   readonly meaning: FileFlags;
   readonly layout: FileFlags;
-  readonly conventions: ReadonlyMap<string, Convention>;
 }
 
 function only(flags: FileFlags, keys: readonly (keyof FileFlags)[]): FileFlags {
@@ -40,7 +41,7 @@ function only(flags: FileFlags, keys: readonly (keyof FileFlags)[]): FileFlags {
 export function modelText(
   fit: Fit,
   flags: FileFlags,
-  conventions: SavedModel["conventions"],
+  conventions: ReadonlyMap<string, Convention>,
 ): string {
   const reading = { flags: only(flags, [...MEANING, ...LAYOUT]), conventions: [...conventions] };
   const json = { ...fit.toJSON(), reading };
@@ -54,6 +55,27 @@ export function modelText(
   }
 }
 
+/** The fields of a model's JSON that say what its columns held. */
+interface Held {
+  readonly dates?: readonly string[] | null;
+  readonly formula?: { readonly kinds: [name: string, kind: string][] } | null;
+}
+
+function requestsOf(
+  { predictors }: Fit,
+  { dates, formula }: Held,
+  conventions: ReadonlyMap<string, Convention>,
+): ColumnRequest[] {
+  const kinds = new Map(formula?.kinds);
+  return predictors.map(({ name, levels }) => {
+    const kind = kinds.get(name);
+    if (kind === "boolean") return { name, kind: "level", levels: [false, true] };
+    if (levels || kind === "string") return { name, kind: "level", levels };
+    const isDate = kind ? kind === "date" : dates?.includes(name);
+    return { name, kind: "number", dates: isDate, convention: conventions.get(name) };
+  });
+}
+
 export async function readModel(path: string): Promise<SavedModel> {
   const bytes = await readFile(path).catch((error) =>
     Promise.reject(fileError("read", path, error)),
@@ -63,13 +85,8 @@ export async function readModel(path: string): Promise<SavedModel> {
     const fit = Fit.fromJSON(json);
     const { flags = {}, conventions } = json.reading ?? {};
     const [meaning, layout] = [only(flags, MEANING), only(flags, LAYOUT)];
-    return {
-      fit,
-      dates: json.dates ?? undefined,
-      meaning,
-      layout,
-      conventions: new Map(conventions),
-    };
+    const requests = requestsOf(fit, json, new Map(conventions));
+    return { fit, requests, omits: json.model.missing === "omit", meaning, layout };
   } catch (error) {
     const reason = error instanceof SyntaxError ? "it is not JSON" : (error as Error).message;
     throw new Error(`${path} is not a model that --save wrote: ${reason}`, { cause: error });

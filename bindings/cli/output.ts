@@ -3,6 +3,7 @@
 import { once } from "node:events";
 import { type BigIntStats, fstatSync } from "node:fs";
 import { open, stat, writeFile } from "node:fs/promises";
+import { resolve } from "node:path";
 import { fileError } from "../files/paths.js";
 import { writeFileAtomic } from "./libraries.js";
 
@@ -23,27 +24,55 @@ async function statOf(file: string | number): Promise<BigIntStats | null> {
 const isSame = (a: BigIntStats | null, b: BigIntStats | null): boolean =>
   a !== null && b !== null && a.isFile() && a.dev === b.dev && a.ino === b.ino;
 
-async function holdsModel(path: string): Promise<boolean> {
+/** What each flag writes, and a mark that such a file has near its start. */
+const PRODUCTS = {
+  save: { what: "a model", mark: '"gramfit/fit"' },
+  plot: { what: "a plot", mark: '"gramfit-plot"' },
+};
+
+type Targets = { readonly [flag in keyof typeof PRODUCTS]?: string };
+
+async function hasMark(path: string, mark: string): Promise<boolean> {
   const file = await open(path);
   const { buffer } = await file.read().finally(() => file.close());
-  return buffer.includes('"gramfit/fit"');
+  return buffer.includes(mark);
 }
 
-/** Refuses to write where any of these paths reads, by whatever name. */
-export async function checkOutputs(paths: readonly string[], save?: string): Promise<void> {
-  const [printed, saved] = [await statOf(STDOUT), save === undefined ? null : await statOf(save)];
+/** Refuses to write where any of these paths reads, by whatever name, or twice to one place. */
+export async function checkOutputs(paths: readonly string[], targets: Targets = {}): Promise<void> {
+  const printed = await statOf(STDOUT);
+  const written = [];
+  for (const [flag, product] of Object.entries(PRODUCTS)) {
+    const target = targets[flag as keyof Targets];
+    if (target !== undefined)
+      written.push({ flag, ...product, target, status: await statOf(target) });
+  }
+  const [first, second] = written;
+  if (
+    second &&
+    (resolve(first.target) === resolve(second.target) || isSame(first.status, second.status))
+  )
+    throw new Error(`--${first.flag} and --${second.flag} would both write ${second.target}`);
+
   for (const path of paths) {
     const input = await statOf(path === "-" ? STDIN : path);
     const name = path === "-" ? "the file that standard input reads" : path;
     if (isSame(input, printed)) throw new Error(`the output would be written into ${name}`);
-    if (isSame(input, saved)) throw new Error(`--save would overwrite the data in ${name}`);
     // There is no telling what is at the far end of a pipe.
     const piped = input?.isFIFO() || input?.isSocket();
-    if (piped && save && saved?.isFile() && saved.size > 0 && !(await holdsModel(save))) {
-      throw new Error(
-        `--save would overwrite ${save}, which is not a model and may be the data in the pipe. Remove it first.`,
-      );
+    for (const { flag, what, mark, target, status } of written) {
+      if (isSame(input, status)) throw new Error(`--${flag} would overwrite the data in ${name}`);
+      if (piped && status?.isFile() && status.size > 0 && !(await hasMark(target, mark))) {
+        throw new Error(
+          `--${flag} would overwrite ${target}, which is not ${what} and may be the data in the pipe. Remove it first.`,
+        );
+      }
     }
+  }
+  // `--plot *.csv`, with its own name forgotten, would take the first of the data files.
+  for (const { flag, target, status } of written) {
+    if (flag === "plot" && status?.isFile() && status.size > 0 && !(await hasMark(target, "<svg")))
+      throw new Error(`--plot would overwrite ${target}, which is not a plot. Remove it first.`);
   }
 }
 
@@ -55,4 +84,9 @@ export async function saveText(path: string, text: string): Promise<void> {
 
 export async function print(text: string): Promise<void> {
   if (!process.stdout.write(text)) await once(process.stdout, "drain");
+}
+
+/** For what must be said, but is no part of the output. */
+export function warn(text: string): void {
+  console.error(`gramfit: ${text}`);
 }

@@ -14,6 +14,8 @@ const MAX_SHARE = 0.9;
 interface FactorCounts {
   readonly name: string;
   readonly column: number;
+  /** Whether it is a factor only if it holds words. */
+  readonly isOpen: boolean;
   readonly levels: Set<unknown>;
   /** How many of its cells are not missing. */
   rows: number;
@@ -25,7 +27,9 @@ export async function* gather(
   requests: readonly ColumnRequest[],
 ): AsyncGenerator<Cells> {
   const factors = requests.flatMap(({ name, kind }, column): FactorCounts[] =>
-    kind === "level" ? [{ name, column, levels: new Set(), rows: 0 }] : [],
+    kind === "level" || kind === "auto"
+      ? [{ name, column, isOpen: kind === "auto", levels: new Set(), rows: 0 }]
+      : [],
   );
   const waiting: Cells[] = [];
   let rows = 0;
@@ -43,8 +47,9 @@ export async function* gather(
 }
 
 function tally(factor: FactorCounts, cells: Cells[number]): void {
+  if (!Array.isArray(cells)) return;
   for (const level of cells) {
-    if (level === null) continue;
+    if (level === null || (factor.isOpen && typeof level !== "string")) continue;
     factor.levels.add(level);
     factor.rows++;
   }
@@ -59,7 +64,8 @@ function refuseIds({ name, levels, rows }: FactorCounts): void {
   );
 }
 
-function join(batches: readonly Cells[]): Cells {
+/** Some batches as one. */
+export function join(batches: readonly Cells[]): Cells {
   if (batches.length === 1) return batches[0];
   const rows = batches.reduce((sum, [{ length }]) => sum + length, 0);
   return batches[0].map((_, k) => {

@@ -3,7 +3,7 @@
 export type { Convention } from "./cells/numbers.js";
 export type { Dialect } from "./dialect.js";
 export { type Remedy, TableError } from "./errors.js";
-export type { FileFitOptions } from "./fit.js";
+export type { FileFitOptions, FileFitter } from "./options.js";
 export type { FileSource } from "./source.js";
 export type {
   Cells,

@@ -52,6 +52,7 @@ export class JoinedTable implements Table {
   readonly conventions = new Map<string, Convention>();
   /** Each column that has had a value. */
   private readonly pools = new Map<string, ConventionPool>();
+  private current?: Table;
   private used = false;
 
   constructor(
@@ -67,7 +68,7 @@ export class JoinedTable implements Table {
   }
 
   get dates(): string[] {
-    return datesIn(this.conventions);
+    return [...new Set([...datesIn(this.conventions), ...(this.current?.dates ?? [])])];
   }
 
   async *read(
@@ -82,6 +83,7 @@ export class JoinedTable implements Table {
       const levels = new SharedLevels(files.length > 1 ? requests : [], this.options);
       const kinds = new Kinds(this.options);
       for (let table: Table | undefined = this.first; table; table = await files.next(later)) {
+        this.current = table;
         const filled = new Set<string>();
         let rows = 0;
         kinds.file = files.name;
@@ -92,6 +94,7 @@ export class JoinedTable implements Table {
           yield* levels.take(cells, rows);
           rows += cells[0]?.length ?? 0;
         }
+        this.current = undefined;
         this.learn(table, filled);
         await files.finishFile();
       }

@@ -1,7 +1,7 @@
-import type { Fit } from "../index.js";
-import { type FileFitOptions, fitSources } from "./fit.js";
+import { fitterOn } from "./fit.js";
 import { platform } from "./node-platform.js";
 import { openSources } from "./open.js";
+import type { FileFitter } from "./options.js";
 import type { FileSource } from "./source.js";
 import type { FileOptions, Table } from "./table.js";
 
@@ -15,10 +15,4 @@ export function openFiles(
   return openSources(platform, sources, options);
 }
 
-/** Fits columns of one or more files. Unless they can be read only once, that has the accuracy and the bases of `fit`. */
-export async function fitFiles(
-  sources: FileSource | readonly FileSource[],
-  options: FileFitOptions,
-): Promise<Fit> {
-  return (await fitSources(platform, sources, options)).fit;
-}
+export const fitFiles: FileFitter = /* @__PURE__ */ fitterOn(platform);

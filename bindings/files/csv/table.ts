@@ -12,7 +12,7 @@ import type { Plan } from "./sieve.js";
 /** A CSV file whose header is known. */
 export class TextTable implements Table {
   readonly names: readonly string[];
-  conventions = new Map<string, Convention>();
+  private reader?: BodyReader;
   private spent = false;
   private team?: Drafters;
   private closing?: Promise<unknown>;
@@ -32,6 +32,10 @@ export class TextTable implements Table {
   get numeric(): string[] {
     const kinds = this.names.map((name, k) => name !== "" && isNumeric(this.header.sample, k));
     return [true, undefined].flatMap((kind) => this.names.filter((_, k) => kinds[k] === kind));
+  }
+
+  get conventions(): Map<string, Convention> {
+    return this.reader?.columns.conventions ?? new Map();
   }
 
   get dates(): string[] {
@@ -95,14 +99,13 @@ export class TextTable implements Table {
         emptyRows,
         requests: requests.map((request, k) => ({ ...request, position: positions[k] })),
       };
-      const reader = new BodyReader(plan, this.line);
+      const reader = (this.reader = new BodyReader(plan, this.line));
       const start = (): Drafters | undefined => (this.team = threads?.(plan));
       for await (const [piece, draft] of drafted(text, start, reader)) {
         yield* reader.take(piece, draft);
         if (this.closing) throw new TypeError("this table was closed while it was being read");
       }
       yield* reader.finish();
-      this.conventions = reader.columns.conventions;
     } finally {
       await this.close();
     }

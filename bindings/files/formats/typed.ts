@@ -158,13 +158,25 @@ function preview({ columns, place }: Batch, open: readonly number[]): Preview {
 export class TypedTable implements Table {
   readonly names: readonly string[];
   readonly numeric: readonly string[];
-  conventions = new Map<string, Convention>();
+  private reading?: { columns: readonly TypedColumn[]; readers: ColumnReaders<Parted> };
 
   constructor(
     private readonly file: TypedFile,
     private readonly dialect: Dialect,
   ) {
     ({ names: this.names, numeric: this.numeric } = file);
+  }
+
+  get conventions(): Map<string, Convention> {
+    const written = this.reading?.readers.conventions;
+    return new Map(
+      this.reading?.columns
+        .filter(({ numeric }) => numeric)
+        .map(({ request: { name }, type }) => [
+          name,
+          written?.get(name) ?? { dates: type === "date" },
+        ]),
+    );
   }
 
   get dates(): string[] {
@@ -195,6 +207,7 @@ export class TypedTable implements Table {
       dialect,
       { names: textual.map((k) => requests[k].name), sample: [] },
     );
+    this.reading = { columns, readers };
     const join = ([{ numbers }, read]: [Parted, Cells]): Cells =>
       numbers.map((column, k) => {
         const text = read[textual.indexOf(k)];
@@ -216,18 +229,13 @@ export class TypedTable implements Table {
       yield* readers.take({ rows, numbers, place: batch.place }).map(join);
     }
     yield* readers.finish().map(join);
-    this.conclude(columns, readers.conventions);
+    const { dates } = this;
+    for (const { request, type, hasNumbers } of columns) {
+      if (type === "any" && hasNumbers && dates.includes(request.name))
+        throw new TableError(`column ${quote(request.name)} mixes numbers and dates`);
+    }
   }
 
   /** The source belongs to whoever opened it. */
   async close(): Promise<void> {}
-
-  private conclude(columns: readonly TypedColumn[], written: Map<string, Convention>): void {
-    for (const { request, type, numeric, hasNumbers } of columns) {
-      const convention = written.get(request.name) ?? { dates: type === "date" };
-      if (numeric) this.conventions.set(request.name, convention);
-      if (type === "any" && hasNumbers && convention.dates)
-        throw new TableError(`column ${quote(request.name)} mixes numbers and dates`);
-    }
-  }
 }

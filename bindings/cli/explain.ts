@@ -1,0 +1,30 @@
+// An error in the command's own terms.
+
+import { TableError } from "../files/node.js";
+
+/** What the library advises in its options, and the same in flags. */
+const ADVICE: [RegExp, (...parts: string[]) => string][] = [
+  [
+    /\{ start: \{ (.*?) \} \}/,
+    (_, pairs) => `--start ${pairs.replaceAll(": ", "=").replaceAll(", ", ",")}`,
+  ],
+  [/\bdata has no column/, () => "there is no column"],
+  [/Allow more memory\.$/, () => "Allow more with --memory."],
+  [/\bstandardErrors\b/g, () => "standard errors"],
+  [/\bmaxIterations\b/g, () => "--max-iterations"],
+];
+
+const flag = ([name, value]: [string, string]): string =>
+  `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)} ${/^[\w.,/-]+$/.test(value) ? value : JSON.stringify(value)}`;
+
+export function explain(error: unknown): string {
+  const { message } = error as Error;
+  if (!(error instanceof TableError))
+    return ADVICE.reduce((text, [pattern, advice]) => text.replace(pattern, advice), message);
+  return [
+    message,
+    ...error.remedies.map(
+      ({ options, when }) => `  Use ${Object.entries(options).map(flag).join(" ")} if ${when}.`,
+    ),
+  ].join("\n");
+}
