@@ -2,8 +2,10 @@
 
 import { tabulate } from "../core/numbers.js";
 import { Computed } from "../data/computed.js";
+import { columnsNamed } from "../data/keys.js";
 import { NamedData } from "../data/named.js";
 import type { Table } from "../data/table.js";
+import { someBasis } from "../design/bases/basis.js";
 import { withAbsorbed } from "../design/formula/formula.js";
 import { type Compiler, Frame } from "../design/formula/frame.js";
 import { Learner } from "../design/formula/learn.js";
@@ -14,13 +16,13 @@ type Options = Record<string, unknown>;
 export function translate(x: unknown, y: unknown, options: Options): [unknown, unknown, Options] {
   if (typeof x !== "string") return [x, y, options];
   const data = new NamedData(y);
-  const factors = namesIn(options.absorb, data);
+  const factors = columnsNamed(options.absorb, data);
   if (factors) return translate(withAbsorbed(x, factors), y, { ...options, absorb: undefined });
   let frame = frameFor(x, data, options, isSelective({ ...options, missing: null }));
   // Only poly() cares, and it is much quicker if no row is left out after all.
   if (
     options.missing === "omit" &&
-    x.includes("poly") &&
+    someBasis(frame.formula.basis.description, ({ name }) => name === "poly") &&
     frame.recipe.kinds.some(([name]) => data.findRow(name, false) >= 0)
   )
     frame = frameFor(x, data, options, true);
@@ -58,7 +60,7 @@ export function frameFor(
   compile?: Compiler,
 ): Frame {
   checkNoBasis(options);
-  const keys = [options.by, options.folds].flatMap((own) => namesIn(own, data) ?? []);
+  const keys = [options.by, options.folds].flatMap((own) => columnsNamed(own, data) ?? []);
   const names = (): string[] => data.names().filter((name) => !keys.includes(name));
   const found = kept.find(
     ({ recipe, lowering }) =>
@@ -80,16 +82,6 @@ export function frameFor(
   return frame;
 }
 
-/** The names that an option is, if it is any. A list as long as the data is a column, unless it could hardly be one. */
-function namesIn(option: unknown, data: NamedData): string[] | null {
-  if (typeof option === "string") return [option];
-  if (!Array.isArray(option) || !option.every((name) => typeof name === "string")) return null;
-  const isColumn =
-    option.length === data.rows() &&
-    !option.every((name, k) => option.indexOf(name) === k && data.has(name));
-  return isColumn ? null : option;
-}
-
 /** @internal The x and y of some data, and the options with columns in place of their names. */
 export function readWith(frame: Frame, data: NamedData, given: Options): [Table, Table, Options] {
   const { predictors, absorbed } = frame.formula;
@@ -101,7 +93,7 @@ export function readWith(frame: Frame, data: NamedData, given: Options): [Table,
   const columns = (option: unknown): unknown =>
     typeof option === "string"
       ? data.column(option)
-      : (namesIn(option, data)?.map((name) => data.column(name)) ?? option);
+      : (columnsNamed(option, data)?.map((name) => data.column(name)) ?? option);
 
   const options: Options = { ...given, frame };
   if (apart) options.offset = frame.read.offset(data.source);
@@ -113,7 +105,7 @@ export function readWith(frame: Frame, data: NamedData, given: Options): [Table,
     options.folds = tabulate(folds.rows, (row) => folds.cell(row, 0));
   }
   const errors = given.standardErrors as Options | undefined;
-  const clusters = namesIn(errors?.cluster, data);
+  const clusters = columnsNamed(errors?.cluster, data);
   const factors = predictors.slice(predictors.length - absorbed);
   // Clusters that are absorbed factors keep their names, and are read only once.
   if (clusters?.some((own) => !factors.some(({ name, column }) => name === own && column === own)))
