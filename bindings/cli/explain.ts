@@ -9,6 +9,11 @@ const ADVICE: [RegExp, (...parts: string[]) => string][] = [
     (_, pairs) => `--start ${pairs.replaceAll(": ", "=").replaceAll(", ", ",")}`,
   ],
   [/\bdata has no column/, () => "there is no column"],
+  [
+    /^(\S+) must be a number here, but it is text/,
+    (whole, name) =>
+      `${whole}. For 1 where it is some word and 0 elsewhere, write (${name} == "word").`,
+  ],
   [/Allow more memory\.$/, () => "Allow more with --memory."],
   [/\bstandardErrors\b/g, () => "standard errors"],
   [/\bmaxIterations\b/g, () => "--max-iterations"],

@@ -25,6 +25,7 @@ Examples:
 A column of words is a factor. Rows with an empty or NA cell in a column that is
 used are left out. Quote a formula with ' if it has backticks.`;
 
+const ITERATIVE = ["loss", "family", "start", "nonlinear", "curve"];
 const OF_ONE_FIT = ["json", "save", "plot", "equation", "anova", "absorb", "halfLife"];
 
 export function addFitCommand(program: Command): void {
@@ -39,7 +40,11 @@ export function addFitCommand(program: Command): void {
     .option("--degree <n>", "all products of the --x columns up to this degree", count)
     .option("--knots <n>", "a spline in each --x column, cubic unless --degree says", count)
     .addOption(choice("--monotone <way>", "of those splines", ["increasing", "decreasing"]))
-    .option("--absorb <columns>", "factors to fit but not list, as after | in a formula", names);
+    .addOption(
+      new Option("--absorb <columns>", "factors to fit but not list, as after | in a formula")
+        .argParser(names)
+        .conflicts(["start", "nonlinear", "curve"]),
+    );
   addModelFlags(program)
     .optionsGroup("Many fits, printed as CSV:")
     .addOption(
@@ -51,7 +56,7 @@ export function addFitCommand(program: Command): void {
         "a fit for each row, over the last so many, or all; with --time, a span such as 30d",
       )
         .argParser(readWindow)
-        .conflicts([...OF_ONE_FIT, "loss", "family", "start", "nonlinear", "curve"]),
+        .conflicts([...OF_ONE_FIT, ...ITERATIVE]),
     )
     .option("--time <column>", "numbers or dates, in rising order")
     .option("--keep <columns>", "to copy in front of each window's fit", names)
@@ -69,7 +74,11 @@ export function addFitCommand(program: Command): void {
     .option("--save <file>", "also write the model, for gramfit predict")
     .option("--plot <file>", "also draw the fit and its residuals, as SVG")
     .optionsGroup("Reading:")
-    .option("--half-life <rows>", "forget: a row's weight halves after so many more", positive)
+    .addOption(
+      new Option("--half-life <rows>", "forget: a row's weight halves after so many more")
+        .argParser(positive)
+        .conflicts([...ITERATIVE, "absorb", "cluster", "lags", "se"]),
+    )
     .option("--memory <MiB>", "how much of the used columns to hold (default: 64)", count);
   addFileFlags(program).action(fitCommand);
 }

@@ -10,6 +10,8 @@ const program = new Command("gramfit")
   .version(version)
   .enablePositionalOptions()
   .exitOverride()
+  // Otherwise its arguments would set the width of the first column for every flag.
+  .configureHelp({ subcommandTerm: (command) => command.name() })
   .showHelpAfterError("See gramfit --help.");
 
 addPredictCommand(program);

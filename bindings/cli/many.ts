@@ -46,7 +46,11 @@ const windowLabels = ({ texts }: Fitted, names: readonly string[]): Labels => ({
 
 /** Throws if no group has a fit. */
 function reportFailures(fits: GroupedFits): void {
-  const { failed, groups, keys } = fits;
+  const { failed, degenerate, groups, keys } = fits;
+  if (degenerate.length > failed.length)
+    warn(
+      `in ${degenerate.length - failed.length} of ${groups} groups, some terms are NA: zero or a combination of earlier terms`,
+    );
   try {
     if (failed.length > 0) fits.get(keys[failed[0]]);
   } catch (error) {
@@ -81,9 +85,11 @@ export async function printMany(
   const { units, notes, convert } = termUnits({ terms, predictors, outputs: [] }, spans);
   for (const note of notes.length > 0 ? notes : dated.map(inMilliseconds)) warn(note);
 
+  const isLeastSquares = !(fits.deviance ?? fits.objective);
   const figures = Object.entries(FIGURES).flatMap(([field, name]) => {
     const values = fits[field as keyof typeof FIGURES];
-    return values?.some(Number.isFinite) ? { name, values } : [];
+    const applies = values && (isLeastSquares || values.some(Number.isFinite));
+    return applies ? { name, values } : [];
   });
   const titles = terms.map((term, k) => (units[k] ? `${term} (${units[k]})` : term));
   let rows = [

@@ -7,6 +7,9 @@ import type { Cells, ColumnRequest, Table } from "./table.js";
 
 const BYTES_PER_CELL = 8;
 
+/** Besides its characters. The cells of a factor share their strings. */
+const BYTES_PER_TEXT = 24;
+
 export class Rows {
   /** For each column of dates, its first and its last. */
   private readonly ranges = new Map<string, [first: number, last: number]>();
@@ -48,8 +51,14 @@ export class Rows {
     while (start && fits(start.bytes)) {
       const { done, value } = await start.rest.next();
       if (done) return join(start.held.splice(0));
-      start.held.push(value);
-      start.bytes += BYTES_PER_CELL * value.length * value[0].length;
+      const isText = (k: number): boolean => this.requests[k].kind === "text";
+      // A copy, because a slice would keep its whole block of text alive.
+      start.held.push(value.map((cells, k) => (isText(k) ? structuredClone(cells) : cells)));
+      value.forEach((cells, k) => {
+        start.bytes += BYTES_PER_CELL * cells.length;
+        if (isText(k))
+          for (const text of cells) start.bytes += BYTES_PER_TEXT + String(text).length;
+      });
     }
     return null;
   }
