@@ -17,6 +17,8 @@ export interface ModelFrame {
   readonly observed: Float64Array[];
   /** The same, as `predict` gives it. */
   readonly fitted: Float64Array[];
+  /** Whether `predict` takes named columns, as it does unless the fit had several unnamed ones. */
+  readonly byName: boolean;
   /** What a predictor holds. Strings and booleans are levels. */
   kindOf(name: string): "number" | "date" | "level";
   /** A predictor as numbers. Dates count in milliseconds. */
@@ -60,6 +62,7 @@ export function modelFrame(
         ? values
         : new Float64Array(x.rows).map((_, row) => values[row * outputs.length + k]),
     ),
+    byName: allX.names !== null || allX.cols === 1,
     kindOf(name) {
       const col = columnOf(name);
       const kind = allX.names && named.kindOf(name);

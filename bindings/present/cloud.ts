@@ -45,9 +45,9 @@ const drawDots = (
 
 /** The side of a cell, in pixels. */
 const CELL = 3;
-const OPACITIES = [0.35, 0.5, 0.65, 0.8, 0.95];
+const SHADES = 5;
 
-/** Cells in the colour of their largest group, shaded by the logarithm of their count. One that lies alone is a dot. */
+/** Cells in the colour of their largest group, shaded by the logarithm of their count. One with hardly a neighbour is a dot. */
 function drawDensity(
   cloud: Cloud,
   colours: readonly string[],
@@ -72,12 +72,14 @@ function drawDensity(
     return own.indexOf(Math.max(...own));
   };
   const shadeOf = (cell: number): number =>
-    Math.floor((OPACITIES.length * Math.log(totals[cell])) / Math.log(Math.max(most, 8) + 1));
+    Math.floor((SHADES * Math.log(totals[cell])) / Math.log(Math.max(most, 8) + 1));
   const around = [-across, 0, across].flatMap((line) => [line - 1, line, line + 1]);
-  const isAlone = (cell: number): boolean => around.filter((by) => totals[cell + by]).length === 1;
+  const isAlone = (cell: number): boolean => around.filter((by) => totals[cell + by]).length <= 2;
 
   const dots = colours.map(() => [""]);
-  const pens = colours.map(() => OPACITIES.map(() => ({ d: "", column: 0, line: 0 })));
+  const pens = colours.map(() =>
+    Array.from({ length: SHADES }, () => ({ d: "", column: 0, line: 0 })),
+  );
   for (let cell = 0, length; cell < totals.length; cell += length) {
     length = 1;
     if (totals[cell] === 0) continue;
@@ -97,13 +99,13 @@ function drawDensity(
     pen.d += `m${column - pen.column} ${line - pen.line}h${length}`;
     [pen.column, pen.line] = [column + length, line];
   }
+  // The curve of a group has the colour of its cells, and must show against them.
+  const opacityOf = (shade: number): number => (35 + shade * (groups > 1 ? 5 : 15)) / 100;
   const runs = pens.flatMap((own, group) =>
     own.map(({ d }, shade) =>
-      path(d, { stroke: colours[group], "stroke-opacity": OPACITIES[shade] }),
+      path(d, { stroke: colours[group], "stroke-opacity": opacityOf(shade) }),
     ),
   );
   const cells = { transform: `scale(${CELL}) translate(0 .5)`, "shape-rendering": "crispEdges" };
-  // The curve of a group has the colour of its cells, and must show against them.
-  const opacity = groups > 1 ? 0.5 : 1;
-  return element("g", { ...cells, opacity }, ...runs) + drawDots(dots, colours, 4, 0.8);
+  return element("g", cells, ...runs) + drawDots(dots, colours, 4, 0.8);
 }

@@ -29,7 +29,7 @@ export function curvesOf(
 ): Curves | null {
   const [{ name } = { name: null }, ...others] = fit.predictors.filter(({ levels }) => !levels);
   const [only, ...more] = fit.predictors.filter(({ levels }) => levels);
-  if (name === null || others.length + more.length > 0) return null;
+  if (name === null || others.length + more.length > 0 || !frame.byName) return null;
   if (frame.kindOf(name) === "level" || (only?.levels?.length ?? 0) > limits.levels) return null;
   const x = frame.numbers(name);
   if (!only?.levels)

@@ -1,5 +1,7 @@
 import { tableFromArrays } from "apache-arrow";
 import {
+  affine,
+  binomial,
   bisquare,
   bspline,
   exponential,
@@ -9,6 +11,7 @@ import {
   intervals,
   lasso,
   modelFrame,
+  on,
   poisson,
   quantile,
   roughness,
@@ -144,6 +147,23 @@ test("every form of the data gives the same plot", () => {
   const expected = plotFit(fit("y ~ x + z", data), data);
   expect(plotFit(fit(rows, data.y), { x: rows, y: data.y })).toBe(expected);
   expect(plotFit(fit({ x, z: data.z }, { y: data.y }), data)).toBe(expected);
+});
+
+test("a basis may pick one of several columns, with names or without", () => {
+  const basis = on(1, affine());
+  const rows = x.map((own, row) => [data.z[row], own]);
+  const named = fit({ z: data.z, x }, data.y, { basis });
+  expect(read(plotFit(named, { x, y: data.y }))[0].title).toBe("x");
+  const [top] = read(plotFit(fit(rows, data.y, { basis }), { x: rows, y: data.y }));
+  expectDots(top, [...named.predict(data)], data.y);
+});
+
+test("outcomes may be booleans, and a date may be compared with text", () => {
+  const own = { t: x.map((days) => new Date(days * 86_400_000)), won: data.z.map((z) => z > 0) };
+  const model = fit('won ~ t + (t > "1970-01-06")', own, { family: binomial() });
+  const [{ dots, lines }] = read(plotFit(model, own));
+  expect(dots.filter(([, won]) => won > 0.99)).toHaveLength(own.won.filter(Boolean).length);
+  expect(lines).toHaveLength(1);
 });
 
 test("rows that are missing or have no weight are left out, with their levels", () => {
