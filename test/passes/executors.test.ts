@@ -14,7 +14,7 @@ import { node } from "../../bindings/runtime/workers/node.js";
 import { WorkerPool } from "../../bindings/runtime/workers/pool.js";
 import { squaring } from "../../bindings/solvers/linear/standard-errors.js";
 import { expectClose, expectDigits } from "../support/expect.js";
-import { range } from "../support/numbers.js";
+import { flatten, range } from "../support/numbers.js";
 
 const n = 60_000;
 const x = Float64Array.from(range(n), (i) => (i % 1000 === 7 ? NaN : Math.sin(i)));
@@ -126,8 +126,13 @@ function expectSameState(actual, expected) {
     for (const key of Object.keys(expected)) expectSameState(actual[key], expected[key]);
     return;
   }
-  const gaps = (values) => Array.from(values, (v) => (Number.isFinite(v) ? "" : v)).join();
-  const sizes = (values) => Array.from(values).filter(Number.isFinite).map(Math.abs);
+  const gaps = (values) =>
+    range(values.length)
+      .filter((k) => !Number.isFinite(values[k]))
+      .map((k) => `${k}: ${values[k]}`)
+      .join();
+  const sizes = (values) => flatten(values).filter(Number.isFinite).map(Math.abs);
+  expect(actual.length).toBe(expected.length);
   expect(gaps(actual)).toBe(gaps(expected));
   expectClose(sizes(actual), sizes(expected), 1e-11);
 }

@@ -1,3 +1,4 @@
+import { deepStrictEqual } from "node:assert";
 import { Worker } from "node:worker_threads";
 import { custom, fit, linear, NumericalError } from "gramfit";
 import { fitParallel, WorkerError } from "gramfit/parallel";
@@ -84,7 +85,7 @@ describe("the results of fitParallel", () => {
         1e-10,
       );
     }
-    expect(flat).toEqual(flatMatrix(rows));
+    deepStrictEqual(flat, flatMatrix(rows));
   });
 
   test("include the smallest problems", async () => {

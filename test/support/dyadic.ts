@@ -4,20 +4,28 @@ const bits = new DataView(new ArrayBuffer(8));
 
 export const ZERO = { n: 0n, e: 0 };
 
+const POWERS_OF_TWO = Array.from({ length: 53 }, (_, k) => Number(1n << BigInt(k)));
+
+const trailingZeros = (word) => 31 - Math.clz32(word & -word);
+
 export function exact(x) {
   if (typeof x === "object") return x;
   if (x === 0) return ZERO;
   if (!Number.isFinite(x)) throw new RangeError(`not finite: ${x}`);
   bits.setFloat64(0, x);
-  const word = bits.getBigUint64(0);
-  const biased = Number((word >> 52n) & 0x7ffn);
-  const n = (word & (2n ** 52n - 1n)) | (biased ? 2n ** 52n : 0n);
-  return { n: x < 0 ? -n : n, e: Math.max(biased, 1) - 1075 };
+  const [high, low] = [bits.getUint32(0), bits.getUint32(4)];
+  const biased = (high >>> 20) & 0x7ff;
+  const top = (high & 0xfffff) | (biased ? 0x100000 : 0);
+  // Without its trailing zeros, a small integer costs next to nothing in a product.
+  const zeros = low ? trailingZeros(low) : 32 + trailingZeros(top);
+  const n = (Math.sign(x) * (top * 2 ** 32 + low)) / POWERS_OF_TWO[zeros];
+  return { n: BigInt(n), e: Math.max(biased, 1) - 1075 + zeros };
 }
 
 export function add(a, b) {
   if (a.n === 0n) return b;
   if (b.n === 0n) return a;
+  if (a.e === b.e) return { n: a.n + b.n, e: a.e };
   if (a.e < b.e) return add(b, a);
   return { n: (a.n << BigInt(a.e - b.e)) + b.n, e: b.e };
 }
@@ -27,19 +35,32 @@ export const subtract = (a, b) => add(a, negate(b));
 export const multiply = (a, b) => ({ n: a.n * b.n, e: a.e + b.e });
 
 export function dot(a, b) {
-  let sum = ZERO;
-  for (let k = 0; k < a.length; k++) sum = add(sum, multiply(exact(a[k]), exact(b[k])));
-  return sum;
+  let [n, e] = [0n, Infinity];
+  for (let k = 0; k < a.length; k++) {
+    const [u, v] = [exact(a[k]), exact(b[k])];
+    if (u.n === 0n || v.n === 0n) continue;
+    const own = u.e + v.e;
+    if (own < e) [n, e] = [n && n << BigInt(e - own), own];
+    n += (u.n * v.n) << BigInt(own - e);
+  }
+  return n === 0n ? ZERO : { n, e };
+}
+
+/** The same number, with n odd or zero. */
+function reduced({ n, e }) {
+  if (n === 0n) return ZERO;
+  let low;
+  for (; (low = Number(BigInt.asUintN(32, n))) === 0; e += 32) n >>= 32n;
+  const zeros = trailingZeros(low);
+  return { n: zeros ? n >> BigInt(zeros) : n, e: e + zeros };
 }
 
 /** a/b, which must be a number of this kind. */
 export function divideExactly(a, b) {
-  const twos = bitLength(b.n & -b.n) - 1;
-  const odd = b.n >> BigInt(twos);
-  if (a.n % odd !== 0n) throw new RangeError("the division is not exact");
-  const n = a.n / odd;
-  const spare = n === 0n ? 0 : bitLength(n & -n) - 1;
-  return { n: n >> BigInt(spare), e: a.e - b.e - twos + spare };
+  const odd = reduced(b);
+  const n = a.n / odd.n;
+  if (n * odd.n !== a.n) throw new RangeError("the division is not exact");
+  return reduced({ n, e: a.e - odd.e });
 }
 
 function bitLength(n) {

@@ -1,8 +1,6 @@
 import { expect } from "vitest";
-import { correctDigits, worst } from "./numbers.js";
+import { correctDigits, flatten, worst } from "./numbers.js";
 import { promisedErrors } from "./oracle.js";
-
-const flatten = (values) => (typeof values === "number" ? [values] : Array.from(values).flat());
 
 export function expectDigits(actual, expected, digits) {
   expect(correctDigits(flatten(actual), flatten(expected))).toBeGreaterThanOrEqual(digits);

@@ -7,6 +7,7 @@ import {
   dot,
   exact,
   multiply,
+  negate,
   ratio,
   rootRatio,
   subtract,
@@ -26,16 +27,25 @@ function normalEquations(observations) {
   const size = observations[0].F[0].length + 1;
   const sums = range(size).map(() => range(size).map(() => ZERO));
   for (const { F, y, W, copies = 1 } of observations) {
-    const columns = range(size).map((i) => F.map((row, o) => exact(i < size - 1 ? row[i] : y[o])));
-    const weights = W.map((row) => row.map((entry) => multiply(exact(entry), exact(copies))));
-    columns.forEach((column, i) => {
-      const weighted = weights.map((row) => dot(row, column));
-      for (let j = i; j < size; j++) {
-        sums[j][i] = sums[i][j] = add(sums[i][j], dot(weighted, columns[j]));
-      }
+    const rows = F.map((row, o) => [...row, y[o]].map(exact));
+    const used = range(size).filter((i) => rows.some((row) => row[i].n !== 0n));
+    W.forEach((weights, o) => {
+      const weighted = used.map((j) =>
+        multiply(
+          exact(copies),
+          dot(
+            weights,
+            rows.map((row) => row[j]),
+          ),
+        ),
+      );
+      used.forEach((i, first) => {
+        for (let k = first; k < used.length; k++)
+          sums[i][used[k]] = add(sums[i][used[k]], multiply(rows[o][i], weighted[k]));
+      });
     });
   }
-  return sums;
+  return sums.map((row, i) => row.map((entry, j) => (j < i ? sums[j][i] : entry)));
 }
 
 /**
@@ -46,33 +56,31 @@ export function exactSystem(observations, { dimensions, shortest = false } = {})
   const sums = normalEquations(observations);
   const m = sums.length - 1;
   const ridge = shortest ? { n: 1n, e: -3000 } : ZERO;
-  const rows = range(m).map((i) => [
-    ...sums[i].map((entry, j) => (i === j ? add(entry, ridge) : entry)),
-    ...range(m).map((j) => exact(Number(i === j))),
-  ]);
+  const rows = sums.map((row, i) =>
+    row.map((entry, j) => (i === j && i < m ? add(entry, ridge) : entry)),
+  );
 
-  // Bareiss's form of Gauss–Jordan elimination. It ends with det·[I, solution, inverse].
+  // Bareiss's form of the symmetric sweep. It ends with det·[−inverse, solution; solutionᵀ, squares].
   let det = exact(1);
   for (let k = 0; k < m; k++) {
     const pivot = rows[k];
     if (pivot[k].n === 0n) throw new RangeError(`column ${k} is exactly dependent`);
-    for (let i = 0; i < m; i++) {
-      if (i === k) continue;
-      const factor = rows[i][k];
-      rows[i] = rows[i].map((entry, j) =>
-        divideExactly(subtract(multiply(entry, pivot[k]), multiply(factor, pivot[j])), det),
-      );
+    const others = range(m + 1).filter((i) => i !== k);
+    for (const [first, i] of others.entries()) {
+      for (const j of others.slice(first)) {
+        const minor = subtract(multiply(rows[i][j], pivot[k]), multiply(pivot[i], pivot[j]));
+        rows[j][i] = rows[i][j] = divideExactly(minor, det);
+      }
     }
-    det = pivot[k];
+    [det, pivot[k]] = [pivot[k], negate(det)];
   }
 
-  const solution = rows.map((row) => row[m]);
-  const squares = subtract(multiply(sums[m][m], det), dot(solution, sums[m]));
+  const [solution, squares] = [rows[m].slice(0, m), rows[m][m]];
   const total =
     dimensions ?? observations.reduce((sum, { y, copies = 1 }) => sum + copies * y.length, 0);
   const freedom = total - m;
   const perFreedom = multiply(det, exact(Math.max(freedom, 1)));
-  const inverse = (i, j) => rows[i][m + 1 + j];
+  const inverse = (i, j) => negate(rows[i][j]);
   return {
     coefficients: solution.map((entry) => ratio(entry, det)),
     residualSumOfSquares: ratio(squares, det),
