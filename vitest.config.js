@@ -1,29 +1,58 @@
 import { defineConfig } from "vitest/config";
 
-// These do not depend on the binary, so they run on one.
-const ONE_BUILD = ["test/{files,cli,present}/**", "test/**/{bundle,oracle,types}.test.ts"];
+// The tests run the built package. All run on the plain SIMD binary, and the second binary differs only in its multiply-adds.
+const EVERY = ["test/**/*.test.ts"];
 
-// The tests run the built package, once on each Wasm binary.
-const project = (build, execArgv) => ({
-  test: {
-    name: build,
-    execArgv,
-    include: ["test/**/*.test.ts"],
-    exclude: build === "simd" ? [] : ONE_BUILD,
-    setupFiles: ["test/support/setup.ts"],
-    env: { GRAMFIT_TEST_BUILD: build },
-    server: { deps: { external: [/\/dist\//] } },
-    testTimeout: 120_000,
-  },
-});
+// These do not depend on the binary.
+const ONE_BUILD = [
+  "test/{files,cli,present}/**",
+  "test/**/{bundle,docs,links,oracle,types}.test.ts",
+];
+
+// These measure the kernels' rounding, so even a quick run has them on both. A full run has all the others too.
+const ROUNDING = [
+  "test/core/{dd-panel,expression,wasm}.test.ts",
+  "test/linalg/*.test.ts",
+  "test/api/reference*.test.ts",
+  "test/design/bases.test.ts",
+  "test/solvers/{accuracy,shortcuts,small,unrefined}.test.ts",
+];
+const full = process.env.GRAMFIT_TEST_FULL === "1";
+
+// Most of a short file's time would go to compiling the engine again, so files share a process. These need
+// one that has started no workers and grown no memory, or would fill its heap.
+const FRESH = [
+  "test/runtime/parallel.test.ts",
+  "test/passes/faults.test.ts",
+  "test/solvers/sparse-large.test.ts",
+];
 
 const relaxedByDefault = parseInt(process.versions.node) >= 21;
 
+const project = (name, build, options) => ({
+  test: {
+    name,
+    execArgv: build === "fma" && !relaxedByDefault ? ["--experimental-wasm-relaxed-simd"] : [],
+    setupFiles: ["test/support/setup.ts"],
+    // No test makes a connection, and reading certificates slows the start of every Node that one runs.
+    env: { GRAMFIT_TEST_BUILD: build, NODE_EXTRA_CA_CERTS: "" },
+    server: { deps: { external: [/\/dist\//] } },
+    testTimeout: 120_000,
+    ...options,
+  },
+});
+
 export default defineConfig({
   test: {
+    maxWorkers: "100%",
     projects: [
-      project("simd", []),
-      project("fma", relaxedByDefault ? [] : ["--experimental-wasm-relaxed-simd"]),
+      project("simd", "simd", { include: EVERY, exclude: FRESH, isolate: full }),
+      project("simd-fresh", "simd", { include: FRESH }),
+      project("fma", "fma", {
+        include: full ? EVERY : ROUNDING,
+        exclude: ONE_BUILD,
+        isolate: full,
+      }),
     ],
   },
 });
