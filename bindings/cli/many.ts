@@ -44,6 +44,12 @@ const windowLabels = ({ texts }: Fitted, names: readonly string[]): Labels => ({
   of: (row) => [String(row + 1), ...texts.map((column) => String(column[row] ?? ""))],
 });
 
+/** Whether a name occurs in a term, other than within a longer one. */
+const mentions = (term: string, name: string): boolean =>
+  term
+    .split(name)
+    .some((after, k, all) => k > 0 && !/[\w.]/.test(all[k - 1].slice(-1) + after.slice(0, 1)));
+
 /** Throws if no group has a fit. */
 function reportFailures(fits: GroupedFits): void {
   const { failed, degenerate, groups, keys } = fits;
@@ -78,7 +84,7 @@ export async function printMany(
   const [m, q] = [terms.length, coefficients.length / (groups * terms.length) || 1];
 
   const dated = Object.keys(fitted.spans).filter(
-    (name) => name !== flags.time || terms.some((term) => term.includes(name)),
+    (name) => name !== flags.time || terms.some((term) => mentions(term, name)),
   );
   const spans = isNonlinear(flags) ? {} : spansFor(fitted.spans, flags.per);
   const predictors = dated.map((name) => ({ name }));

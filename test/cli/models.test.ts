@@ -73,7 +73,9 @@ test("a term that a group says nothing about is NA, and a group without a fit is
 });
 
 test("windows are CSV with a line for each row", () => {
-  const table = parse(gramfit(["data.csv", "y ~ a", "--window", "10w", "--time", "day"]));
+  const run = gramfit(["data.csv", "y ~ a", "--window", "10w", "--time", "day"]);
+  const table = parse(run);
+  expect(run.stderr).toBe("");
   const { coefficients } = fitRolling("y ~ a", rows, { window: 70 * DAY, time: "day" });
   expect(column(table, "a")).toEqual(rows.map((_, j) => coefficients[2 * j + 1]));
   expect(table[0]).toMatchObject({ row: "1", day: "2020-01-01T00:00:00.000Z", a: "NA" });
