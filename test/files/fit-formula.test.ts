@@ -1,3 +1,4 @@
+import { tableFromJSON, tableToIPC } from "apache-arrow";
 import {
   affine,
   asDates,
@@ -142,4 +143,15 @@ test.each([
 test("milliseconds that are marked as dates compare with a date", () => {
   const t = asDates(Float64Array.of(0, 1, 1e8, 2e8));
   expectDigits(fit('y ~ (t > "1970-01-02")', { t, y: [1, 1, 4, 4] }).coefficients, [1, 3], 15);
+});
+
+test("Arrow's and JSON's own booleans, dates and strings are read as those of text are", async () => {
+  const typed = rows.map(({ y, g, k, ok, day }) => ({ y, g, k, ok, day }));
+  const formula = 'y ~ g + factor(k) + ok + day + (day > "2024-01-01")';
+  const expected = fit(formula, typed);
+  for (const file of [tableToIPC(tableFromJSON(typed)), Buffer.from(JSON.stringify(typed))]) {
+    const found = await fitFiles(file, { formula });
+    expect(found.terms).toEqual(expected.terms);
+    expect(found.coefficients).toEqual(expected.coefficients);
+  }
 });
