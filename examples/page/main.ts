@@ -1,224 +1,172 @@
-// The controls. They ask the worker for one thing at a time, and show what comes back.
+// The page's state, and what each control does to it: data come in, are opened, are fitted, and are taken away.
 
-import { createBirpc } from "birpc";
-import type { Remedy } from "gramfit/files";
-import { drawPlots } from "./plots.js";
+import { delimited, rows } from "./format.js";
+import { type Choice, firstChoice, isTyped } from "./model/choice.js";
+import { columnsFor, modelFor } from "./model/model.js";
+import { Refusal } from "./model/refusal.js";
+import type { Header, Offer, Reading, Request, Result } from "./protocol.js";
+import { wholeTable } from "./view/coefficients.js";
+import { byId } from "./view/dom.js";
+import { Abandoned, Engine } from "./view/engine.js";
+import { isBusy, onCancel, showProblem, showProgress, showStatus } from "./view/messages.js";
+import { Pickers } from "./view/pickers.js";
+import { showPoint } from "./view/point.js";
+import { onReading, revealReading, showReading } from "./view/reading.js";
 import {
-  type Choice,
-  type Failure,
-  MAX_DEGREE,
-  type PageCalls,
-  type Reading,
-  type Result,
-  type WorkerCalls,
-} from "./protocol.js";
-import { type Sample, SAMPLES } from "./samples.js";
-import { count, describeQuality, showCoefficients, showRace } from "./tables.js";
+  clearResult,
+  outdateResult,
+  plotWidth,
+  showColumns,
+  showPlot,
+  showRace,
+  showResult,
+} from "./view/results.js";
+import { onOrigin, type Origin } from "./view/sources.js";
+import { copy, save, toPng } from "./view/takeaway.js";
 
-const element = <T extends HTMLElement>(id: string): T => document.getElementById(id) as T;
-const [file, degree, knots, period] = ["file", "degree", "knots", "period"].map(
-  element<HTMLInputElement>,
-);
-const [sample, x, y, basis] = ["sample", "x", "y", "basis"].map(element<HTMLSelectElement>);
-const [results, problem, status, busy, best] = ["results", "problem", "status", "busy", "best"].map(
-  element,
-);
-const progress = element<HTMLProgressElement>("progress");
-
-const thread = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
-thread.onerror = () =>
-  complain({ message: "The page's worker has stopped. Reload the page.", remedies: [] });
-const worker = createBirpc<WorkerCalls, PageCalls>(
-  {
-    progress(doing, share) {
-      if (!running) return;
-      busy.classList.remove("idle");
-      if (status.textContent !== `${doing}…`) status.textContent = `${doing}…`;
-      progress.value = share;
-    },
-  },
-  {
-    post: (message) => thread.postMessage(message),
-    on: (receive) => thread.addEventListener("message", ({ data }) => receive(data)),
-    timeout: -1,
-  },
-);
-
-let source: { blob: Blob; reading: Reading; preset?: Sample } | undefined;
-let shown: { choice: Choice; result: Result } | undefined;
-/** The latest request, until it has been answered. */
-let running: Promise<unknown> | null = null;
-
-/** The answer, unless the request failed, was cancelled or was overtaken. */
-async function ask<T extends object>(request: Promise<T | Failure | null>): Promise<T | null> {
-  running = request;
-  problem.hidden = true;
-  const answer = await request;
-  if (running !== request) return null;
-  settle("");
-  if (answer === null || !("remedies" in answer)) return answer;
-  complain(answer);
-  return null;
+/** Each field follows from those before it, and is absent until it has been found. */
+interface State {
+  readonly id: number;
+  readonly origin: Origin;
+  reading: Reading;
+  files?: readonly Blob[];
+  header?: Header;
+  choice?: Choice;
+  pickers?: Pickers;
+  shown?: Shown;
 }
 
-function settle(message: string): void {
-  running = null;
-  if (busy.contains(document.activeElement)) degree.focus();
-  busy.classList.add("idle");
-  status.textContent = message;
+interface Shown {
+  readonly request: Request;
+  readonly result: Result;
 }
 
-/** A way of writing numbers replaces the earlier one whole. Words for a missing value add up. */
-function amend(reading: Reading, { na, skip, ...options }: Remedy["options"]): Reading {
-  return {
-    ...reading,
-    ...((options.decimal ?? options.thousands) && { decimal: undefined, thousands: undefined }),
-    ...(options as Reading),
-    ...(skip && { skip: Number(skip) }),
-    ...(na && { na: [...(reading.na ?? []), na] }),
-  };
-}
+/** A plot that is taken away has this width, whatever the screen's. */
+const SAVED_WIDTH = 900;
 
-function complain({ message, remedies }: Failure): void {
-  const buttons = remedies.map(({ options, when }) => {
-    const retry = (): unknown =>
-      source && open({ ...source, reading: amend(source.reading, options) }, true);
-    return Object.assign(document.createElement("button"), {
-      type: "button",
-      textContent: `Read it as if ${when}`,
-      onclick: retry,
-    });
+const engine = new Engine((doing, share) => isBusy() && showProgress(doing, share));
+let state: State;
+let opened = 0;
+
+/** Does one thing in place of whatever was going on. It ends in a status, or in a problem with a way forward. */
+async function attempt(doing: string, work: () => Promise<string>): Promise<void> {
+  const again = (): Promise<void> => attempt(doing, work);
+  engine.abandon();
+  showProgress(doing);
+  onCancel(() => {
+    engine.stop();
+    showStatus("Cancelled.", again);
   });
-  problem.replaceChildren(message[0].toUpperCase() + message.slice(1), ...buttons);
-  problem.hidden = false;
-  results.classList.add("stale");
-}
-
-async function open(next: NonNullable<typeof source>, keepColumns = false): Promise<void> {
-  source = next;
-  const wanted = keepColumns ? [x.value, y.value] : [next.preset?.x, next.preset?.y];
-  [shown, results.hidden, best.hidden] = [undefined, true, true];
-  for (const stale of [x, y, element("times")]) stale.replaceChildren();
-  element("credit").textContent = next.preset
-    ? `Data from ${next.preset.credit}, through vega-datasets.`
-    : "";
-  const opened = await ask(worker.open(next.blob, next.reading));
-  if (!opened) return;
-  const { columns } = opened;
-  if (columns.length < 2)
-    return complain({
-      message: "This file needs a header and two columns of numbers or dates.",
-      remedies: [],
-    });
-  [x, y].forEach((select, k) => {
-    select.append(...columns.map((name) => new Option(name, name)));
-    select.value = columns.find((name) => name === wanted[k]) ?? columns[k];
-  });
-  await refit();
-}
-
-function currentChoice(): Choice {
-  return {
-    x: x.value,
-    y: y.value,
-    basis: basis.value as Choice["basis"],
-    degree: degree.valueAsNumber,
-    knots: knots.valueAsNumber,
-    period: period.valueAsNumber,
-  };
-}
-
-async function refit(): Promise<void> {
-  element("degree-value").textContent = degree.value;
-  element("knots-field").hidden = basis.value !== "bspline";
-  element("period-field").hidden = basis.value !== "seasons";
-  if (x.options.length === 0) return;
-  if (basis.value === "bspline" && !(knots.value && knots.checkValidity())) {
-    return complain({
-      message: `Give a whole number of knots from 0 to ${knots.max}.`,
-      remedies: [],
-    });
+  try {
+    showStatus(await work());
+  } catch (error) {
+    if (error instanceof Abandoned) return;
+    const { message, offers = [], inFile } = error as Refusal;
+    const actions = offers.map((offer) => ({ label: offer.label, act: () => accept(offer) }));
+    if (inFile) actions.push({ label: "Change how the file is read", act: revealReading });
+    if (!(error instanceof Refusal)) actions.push({ label: "Try again", act: again });
+    showProblem(state.shown ? "That did not work." : "Nothing is fitted yet.", message, actions);
   }
-  if (basis.value === "seasons" && !(period.valueAsNumber > 0))
-    return complain({ message: "Give a period above 0.", remedies: [] });
-  const choice = currentChoice();
-  const result = await ask(worker.fit(choice));
-  if (!result) return;
-
-  shown = { choice, result };
-  results.hidden = best.hidden = false;
-  results.classList.remove("stale");
-  redraw();
-  showCoefficients(element("coefficients"), result);
-  element("quality").textContent = describeQuality(result);
-  element("period-name").textContent = result.dates ? "Period, in days" : "Period";
-  best.textContent = `▲\nBIC ${result.best}`;
-  best.ariaLabel = `Use degree ${result.best}, which BIC picks`;
-  best.style.setProperty("--share", String(result.best / MAX_DEGREE));
-  status.textContent = `Fitted ${count(result.observations)} ${result.observations === 1 ? "row" : "rows"} in ${result.ms.toFixed(0)} ms.`;
 }
 
-function redraw(): void {
-  if (shown)
-    drawPlots(
-      { curve: element("curve"), residuals: element("residuals") },
-      shown.choice,
-      shown.result,
-    );
-}
+async function refresh(own: State): Promise<string> {
+  const { signal } = engine;
+  own.files ??= await own.origin.load(signal);
+  signal.throwIfAborted();
+  const source = { id: own.id, files: own.files, reading: own.reading };
+  if (!own.header) {
+    const header = await engine.run("open", source);
+    showColumns(header);
+    own.choice = firstChoice(header, own.choice ?? own.origin.choice);
+    own.pickers = new Pickers(header, own.choice, choose);
+    own.header = header;
+  }
 
-function openFile(blob: File | undefined): void {
-  if (!blob) return;
-  sample.value = "";
-  void open({ blob, reading: {} });
-}
+  const { choice, pickers } = own as Required<State>;
+  const profiles = await engine.run("profile", source, columnsFor(choice, own.header.names));
+  const model = modelFor(choice, profiles);
+  const draft = {
+    shape: "terms",
+    formula: model.formula,
+    smoothed: model.kind === "smooth",
+    start: "",
+  } as const;
+  const dates = profiles.some(({ kind }) => kind === "date");
+  if (!isTyped(choice.shape)) pickers.showDraft(draft, dates);
 
-async function openSample(): Promise<void> {
-  const preset = SAMPLES.find(({ title }) => title === sample.value);
-  if (!preset) return;
-  file.value = "";
-  const blob = await (await fetch(preset.url)).blob();
-  if (sample.value === preset.title) await open({ blob, reading: {}, preset });
-}
-
-sample.append(
-  Object.assign(new Option("None", ""), { hidden: true }),
-  ...SAMPLES.map(({ title }, k) => new Option(title, title, false, k === 0)),
-);
-sample.onchange = openSample;
-// So that choosing the same file again starts afresh.
-file.onclick = () => void (file.value = "");
-file.onchange = () => openFile(file.files?.[0]);
-for (const control of [x, y, basis, degree, knots, period]) control.oninput = refit;
-element("controls").onsubmit = (event) => event.preventDefault();
-best.onclick = () => {
-  degree.valueAsNumber = shown?.result.best ?? 0;
-  void refit();
-};
-element("cancel").onclick = () => {
-  void worker.cancel();
-  settle("Cancelled.");
-  results.classList.toggle(
-    "stale",
-    JSON.stringify(shown?.choice) !== JSON.stringify(currentChoice()),
+  const request = { source, choice, model };
+  const result = await engine.run("fit", request);
+  showResult(result, await engine.run("plot", request, plotWidth()), accept);
+  if (result.draft) pickers.showDraft(result.draft, dates);
+  showPoint(result.predictors, (point) =>
+    engine.run("predict", request, point).catch(({ message }) => message),
   );
-};
-element("race").onclick = async () => {
-  const race = await ask(worker.race(currentChoice()));
-  if (race) showRace(element("times"), race);
+  own.shown = { request, result };
+  return `Fitted ${rows(result.observations)} in ${Math.ceil(result.ms)} ms.`;
+}
+
+function choose(part: Partial<Choice>): void {
+  state.choice = { ...(state.choice as Choice), ...part };
+  state.shown = undefined;
+  state.pickers?.show(state.choice);
+  outdateResult();
+  void attempt("Fitting", () => refresh(state));
+}
+
+function read(reading: Reading): void {
+  Object.assign(state, { reading, header: undefined, shown: undefined });
+  showReading(reading);
+  clearResult();
+  Pickers.hide();
+  void attempt("Opening the data", () => refresh(state));
+}
+
+const accept = ({ reading, choice = {} }: Offer): void =>
+  reading ? read(reading) : choose(choice);
+
+const nameOf = (ending: string): string => `${state.origin.name}-${ending}`;
+const savedPlot = ({ request }: Shown): Promise<string> => engine.run("plot", request, SAVED_WIDTH);
+
+/** What each button beside the results does. It returns the status to show. */
+const ACTIONS: Record<string, (shown: Shown) => string | Promise<string>> = {
+  "save-svg": async (shown) =>
+    save(nameOf("plot.svg"), new Blob([await savedPlot(shown)], { type: "image/svg+xml" })),
+  "save-png": async (shown) => save(nameOf("plot.png"), await toPng(await savedPlot(shown))),
+  "copy-equation": ({ result }) => copy("the equation", `${result.equation}`),
+  "save-equation": ({ result }) => save(nameOf("equation.txt"), new Blob([`${result.equation}\n`])),
+  "copy-table": ({ result }) => copy("the table", delimited(wholeTable(result.coefficients), "\t")),
+  "save-table": ({ result }) =>
+    save(
+      nameOf("coefficients.csv"),
+      new Blob(["\ufeff", delimited(wholeTable(result.coefficients))]),
+    ),
+  "save-predictions": async ({ request }) =>
+    save(nameOf("predictions.csv"), await engine.run("predictions", request)),
+  "save-model": async ({ request }) =>
+    save(nameOf("model.json"), await engine.run("modelFile", request)),
+  async race({ request }) {
+    showRace(await engine.run("race", request));
+    return "The race is over.";
+  },
 };
 
-document.ondragover = (event) => {
-  event.preventDefault();
-  document.body.classList.add("dropping");
-};
-document.ondragleave = () => document.body.classList.remove("dropping");
-document.ondrop = (event) => {
-  event.preventDefault();
-  document.body.classList.remove("dropping");
-  if (event.dataTransfer?.files.length) file.files = event.dataTransfer.files;
-  openFile(event.dataTransfer?.files[0]);
-};
-addEventListener("resize", redraw);
+for (const [id, act] of Object.entries(ACTIONS))
+  byId(id).onclick = () => attempt("Working", async () => act(state.shown as Shown));
 
-void openSample();
+// Phones also resize as their toolbars come and go, which leaves the width as it is.
+let width = plotWidth();
+new ResizeObserver(() => {
+  if (width === (width = plotWidth()) || !state.shown) return;
+  const { request } = state.shown;
+  const wanted = width;
+  setTimeout(() => {
+    if (wanted === width && request === state.shown?.request)
+      engine.run("plot", request, width).then(showPlot, () => {});
+  }, 100);
+}).observe(byId("messages"));
+
+onReading(() => state.reading, read);
+onOrigin((origin) => {
+  state = { id: ++opened, origin, reading: {} };
+  read({});
+});

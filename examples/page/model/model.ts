@@ -1,0 +1,170 @@
+// From the visitor's choice to the arguments of a fit.
+
+import {
+  type Choice,
+  type CurveName,
+  isCurve,
+  isTyped,
+  type Method,
+  type Variable,
+} from "./choice.js";
+import { columnsIn, quoteName } from "./names.js";
+import { Refusal } from "./refusal.js";
+
+export interface ColumnUse {
+  readonly name: string;
+  /** Whether it must hold numbers or dates. Otherwise it is read as whatever it holds. */
+  readonly numeric: boolean;
+}
+
+/** What a column turned out to hold. */
+export interface Profile {
+  readonly name: string;
+  readonly kind: "number" | "date" | "words";
+  readonly low: number;
+  readonly high: number;
+  /** Counted only as far as a spline could use them. */
+  readonly distinct: number;
+  /** What stands beside each number, such as "€". */
+  readonly unit?: string;
+  /** Once it has been fitted as a category. */
+  readonly levels?: readonly unknown[];
+}
+
+export interface Model {
+  readonly formula: string;
+  readonly columns: readonly ColumnUse[];
+  readonly kind: "linear" | "smooth" | "nonlinear" | CurveName;
+  readonly start: Readonly<Record<string, number>>;
+  readonly method: Method;
+  readonly weights: string;
+}
+
+const DAY = 864e5;
+
+/** A smooth curve has at most so many terms. Its penalty decides how many of them it uses. */
+const SPLINE_TERMS = 40;
+
+export function columnsFor(choice: Choice, names: readonly string[]): ColumnUse[] {
+  const uses = isTyped(choice.shape)
+    ? columnsIn(choice.formula, names).map((name) => ({ name, numeric: false }))
+    : [choice.y, ...choice.predictors].map(({ name, role }) => ({
+        name,
+        numeric: role !== "category",
+      }));
+  if (choice.weights) uses.push({ name: choice.weights, numeric: true });
+  return uses.filter(({ name }, k) => uses.findIndex((use) => use.name === name) === k);
+}
+
+export const spell = ({ name, role }: Variable): string =>
+  role === "log" ? `log(${quoteName(name)})` : quoteName(name);
+
+/** Plain powers are easier to read, but cancel if there are many or zero is far from the data. */
+function polynomial(variable: Variable, { low, high }: Profile, degree: number): string {
+  const x = spell(variable);
+  const [from, to] = variable.role === "log" ? [Math.log(low), Math.log(high)] : [low, high];
+  if (degree === 1) return x;
+  const plain = degree <= 4 && Math.max(-from, to) <= 2 * (to - from);
+  return `poly(${x}, ${degree}${plain ? ", raw = TRUE" : ""})`;
+}
+
+function termsOf(variable: Variable, profile: Profile, first: boolean, choice: Choice): string[] {
+  const { shape, degree, period } = choice;
+  const x = spell(variable);
+  if (shape === "polynomial")
+    return [polynomial(variable, profile, Math.max(1, Math.min(degree, profile.distinct - 1)))];
+  if (shape === "smooth" && profile.distinct > 3)
+    return [`ns(${x}, df = ${Math.min(SPLINE_TERMS, Math.max(3, profile.distinct >> 1))})`];
+  if (shape !== "seasons" || !first) return [x];
+  const length = profile.kind === "date" ? `${period} * ${DAY}` : period;
+  return [polynomial(variable, profile, degree), `fourier(${x}, ${length}, 2)`];
+}
+
+function writeFormula(choice: Choice, profiles: readonly Profile[]): string {
+  const profileOf = ({ name }: Variable): Profile =>
+    profiles.find((own) => own.name === name) as Profile;
+  const numbers = choice.predictors
+    .filter(({ role }) => role !== "category")
+    .flatMap((variable, k) => termsOf(variable, profileOf(variable), k === 0, choice));
+  const categories = choice.predictors
+    .filter(({ role }) => role === "category")
+    .map((own) => (profileOf(own).kind === "words" ? spell(own) : `factor(${spell(own)})`));
+  const sum = (terms: string[]): string => (terms.length > 1 ? `(${terms.join(" + ")})` : terms[0]);
+  const right =
+    choice.separate && numbers.length > 0 && categories.length > 0
+      ? `${sum(numbers)} * ${sum(categories)}`
+      : [...numbers, ...categories].join(" + ");
+  return `${spell(choice.y)} ~ ${right}`;
+}
+
+function readStart(text: string): Record<string, number> {
+  const pairs = text.split(/[,;]/).filter((pair) => pair.trim() !== "");
+  return Object.fromEntries(
+    pairs.map((pair) => {
+      const [, name, value] = /^\s*([^\s=:]+)\s*[=:]\s*(\S+)\s*$/.exec(pair) ?? [];
+      if (Number.isFinite(Number(value))) return [name, Number(value)];
+      throw new Refusal(`“${pair.trim()}” is not a first guess. Write them as in k = 0.5, c = 10.`);
+    }),
+  );
+}
+
+function checkPickers(
+  { y, predictors, shape, period }: Choice,
+  profiles: readonly Profile[],
+): void {
+  const variables = [y, ...predictors];
+  const twice = variables.find(
+    ({ name }, k) => variables.findIndex((own) => own.name === name) < k,
+  );
+  if (twice)
+    throw new Refusal(`${twice.name} is chosen twice. Choose another column for one of them.`);
+  for (const { name, role } of variables) {
+    if (role !== "log" || profiles.some((own) => own.name === name && own.low > 0)) continue;
+    const plain = (own: Variable): Variable => (own.name === name ? { name, role: "number" } : own);
+    throw new Refusal(`${name} has values of zero or less, which have no logarithm.`, [
+      { label: `Use ${name} as it is`, choice: { y: plain(y), predictors: predictors.map(plain) } },
+    ]);
+  }
+  if (shape === "seasons" && !(period > 0)) throw new Refusal("Give a period above 0.");
+  const x = predictors.find(({ role }) => role !== "category");
+  if (isCurve(shape) && (predictors.length > 1 || !x))
+    throw new Refusal("A ready-made curve takes one predictor, which holds numbers or dates.", [
+      ...(x ? [{ label: `Use only ${x.name}`, choice: { predictors: [x] } }] : []),
+      { label: "Use a straight line", choice: { shape: "line" } },
+    ]);
+}
+
+function checkMethod({ kind, method }: Model): void {
+  const robust = method === "huber" || method === "bisquare";
+  const offers = [{ label: "Use least squares", choice: { method: "squares" } }] as const;
+  if (kind === "smooth" && (robust || method === "median"))
+    throw new Refusal("A smooth curve cannot be fitted by a robust method or the median.", offers);
+  if (kind !== "linear" && kind !== "smooth" && !robust && method !== "squares")
+    throw new Refusal("This curve can be fitted only by least squares or a robust method.", offers);
+}
+
+function kindOf({ shape, smoothed }: Choice, formula: string): Model["kind"] {
+  if (isCurve(shape)) return shape;
+  if (shape === "equation") return "nonlinear";
+  const wanted = shape === "terms" ? smoothed : shape === "smooth";
+  return wanted && /\b[bn]s\s*\(/.test(formula) ? "smooth" : "linear";
+}
+
+export function modelFor(choice: Choice, profiles: readonly Profile[]): Model {
+  const { shape, method, weights } = choice;
+  if (!isTyped(shape)) checkPickers(choice, profiles);
+  const formula = isTyped(shape) ? choice.formula : writeFormula(choice, profiles);
+  const model = {
+    formula,
+    columns: columnsFor(
+      choice,
+      profiles.map(({ name }) => name),
+    ),
+    kind: kindOf(choice, formula),
+    start: shape === "equation" ? readStart(choice.start) : {},
+    method,
+    weights,
+  };
+  checkMethod(model);
+  return model;
+}

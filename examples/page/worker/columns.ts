@@ -1,0 +1,132 @@
+// Reads the columns that a model needs, and holds them.
+
+import {
+  type Cells,
+  type ColumnRequest,
+  type Convention,
+  openFiles,
+  type Table,
+  TableError,
+} from "gramfit/files";
+import type { ColumnUse, Profile } from "../model/model.js";
+import { Refusal } from "../model/refusal.js";
+import type { Header, Source } from "../protocol.js";
+import type { Job } from "./job.js";
+
+export type Column = Cells[number];
+export type Data = Record<string, Column>;
+
+export interface Columns {
+  readonly data: Data;
+  readonly rows: number;
+  readonly profiles: readonly Profile[];
+  readonly conventions: ReadonlyMap<string, Convention>;
+}
+
+const [PREVIEW_ROWS, PREVIEW_COLUMNS] = [3, 50];
+const MAX_DISTINCT = 1000;
+
+export function openSource(
+  { files, reading }: Source,
+  job: Job,
+  doing = "Reading the file",
+): Promise<Table> {
+  return openFiles(files, {
+    ...reading,
+    onProgress: ({ bytes, totalBytes = bytes }) => job.step(doing, bytes / totalBytes),
+  });
+}
+
+/** The columns that can be asked for by name. */
+export const namesIn = ({ names }: Table): string[] => [...new Set(names)].filter(Boolean);
+
+export async function readHeader(source: Source, job: Job): Promise<Header> {
+  const table = await openSource(source, job);
+  const names = namesIn(table);
+  const header = { names, numeric: names.filter((name) => table.numeric.includes(name)) };
+  const shown = names.slice(0, PREVIEW_COLUMNS).map((name) => ({ name, kind: "text" as const }));
+  try {
+    for await (const cells of table.read(shown))
+      return {
+        ...header,
+        preview: cells.map((own) =>
+          Array.from(own.slice(0, PREVIEW_ROWS), (cell) => String(cell ?? "")),
+        ),
+      };
+  } catch (error) {
+    // A fault matters only in a column that is used, and will be met again there.
+    if (!(error instanceof TableError)) throw error;
+  }
+  return { ...header, preview: [] };
+}
+
+export const requestsFor = (uses: readonly ColumnUse[]): ColumnRequest[] =>
+  uses.map(({ name, numeric }) => ({ name, kind: numeric ? "number" : "auto" }));
+
+function join(parts: readonly Column[]): Column {
+  if (parts.some(Array.isArray))
+    return parts.flatMap((part) => Array.from<unknown>(part)) as Column;
+  const column = new Float64Array(parts.reduce((sum, { length }) => sum + length, 0));
+  parts.reduce((at, part) => (column.set(part as Float64Array, at), at + part.length), 0);
+  return column;
+}
+
+export const isMissing = (cell: unknown): boolean => cell === null || Number.isNaN(cell);
+
+function profile(name: string, column: Column, convention?: Convention): Profile {
+  let [low, high] = [Infinity, -Infinity];
+  const seen = new Set<unknown>();
+  for (const cell of column) {
+    if (isMissing(cell)) continue;
+    if (seen.size < MAX_DISTINCT) seen.add(cell);
+    if (!convention) continue;
+    low = Math.min(low, Number(cell));
+    high = Math.max(high, Number(cell));
+  }
+  if (seen.size === 0) throw new Refusal(`${name} has no values. Choose another column.`);
+  const kind = !convention ? "words" : convention.dates ? "date" : "number";
+  return { name, kind, low, high, distinct: seen.size, unit: convention?.unit };
+}
+
+async function readColumns(source: Source, uses: readonly ColumnUse[], job: Job): Promise<Columns> {
+  if (uses.length === 0)
+    throw new Refusal("The formula names no column of the file. Write it as in y ~ x.");
+  await job.begin("Reading the file");
+  const table = await openSource(source, job);
+  const batches: Cells[] = [];
+  for await (const cells of table.read(requestsFor(uses))) batches.push(cells);
+  const columns = uses.map((_, k) => join(batches.map((cells) => cells[k])));
+  const { conventions } = table;
+  return {
+    data: Object.fromEntries(uses.map(({ name }, k) => [name, columns[k]])),
+    rows: columns[0].length,
+    profiles: uses.map(({ name }, k) => profile(name, columns[k], conventions.get(name))),
+    conventions,
+  };
+}
+
+export const keyOf = ({ id, reading }: Source): string => JSON.stringify([id, reading]);
+
+let held: { key: string; columns: Columns } | undefined;
+
+/** Columns that were read at different times might not have the same rows, so one more means reading them all. */
+export async function columnsOf(
+  source: Source,
+  uses: readonly ColumnUse[],
+  job: Job,
+): Promise<Columns> {
+  const find = ({ name, numeric }: ColumnUse): Profile | undefined =>
+    held?.columns.profiles.find((own) => own.name === name && !(numeric && own.kind === "words"));
+  if (held?.key !== keyOf(source) || uses.length === 0 || !uses.every(find))
+    held = { key: keyOf(source), columns: await readColumns(source, uses, job) };
+  const { data, rows, conventions } = held.columns;
+  return {
+    data: Object.fromEntries(uses.map(({ name }) => [name, data[name]])),
+    rows,
+    profiles: uses.map(find) as Profile[],
+    conventions,
+  };
+}
+
+export const datesIn = (profiles: readonly Profile[]): string[] =>
+  profiles.flatMap(({ name, kind }) => (kind === "date" ? name : []));

@@ -1,0 +1,52 @@
+// Holds the data, and does everything that takes time.
+
+import { createBirpc } from "birpc";
+import type { PageCalls, Request, Source, Tasks, WorkerCalls } from "../protocol.js";
+import { columnsOf, readHeader } from "./columns.js";
+import { explain } from "./failures.js";
+import { studyOf } from "./fitting.js";
+import { type Job, startJob } from "./job.js";
+import { writeModel } from "./model-file.js";
+import { drawPlot } from "./plot.js";
+import { predictInWords, writePredictions } from "./predictions.js";
+import { race } from "./race.js";
+import { report } from "./report.js";
+
+const tasksOf = (job: Job): Tasks => ({
+  open: (source) => readHeader(source, job),
+  profile: async (source, uses) => [...(await columnsOf(source, uses, job)).profiles],
+  fit: async (request) => report(await studyOf(request, job)),
+  plot: async (request, width) => drawPlot(await studyOf(request, job), width),
+  predict: async (request, point) => predictInWords(await studyOf(request, job), point),
+  predictions: async (request) => writePredictions(await studyOf(request, job), job),
+  modelFile: async (request) => writeModel(await studyOf(request, job)),
+  race: async (request) => race(await studyOf(request, job), job),
+});
+
+let controller = new AbortController();
+
+const page = createBirpc<PageCalls, WorkerCalls>(
+  {
+    async perform(task, args) {
+      const tasks = tasksOf(
+        startJob(controller.signal, (doing, share) => void page.progress(doing, share)),
+      );
+      try {
+        return { value: await Reflect.apply(tasks[task], tasks, args) };
+      } catch (error) {
+        const first = args[0] as Source | Request;
+        const { source, choice } = "source" in first ? first : { source: first, choice: undefined };
+        return { failure: explain(error, source.reading, task === "fit" ? choice : undefined) };
+      }
+    },
+    abandon() {
+      controller.abort();
+      controller = new AbortController();
+    },
+  },
+  {
+    post: (message) => postMessage(message),
+    on: (receive) => addEventListener("message", ({ data }) => receive(data)),
+    eventNames: ["progress"],
+  },
+);

@@ -1,0 +1,120 @@
+// All that the page shows of a fit, but its plot.
+
+import { summaryInUnits, timeUnit } from "gramfit/present";
+import { amount, count, rows } from "../format.js";
+import { isCurve } from "../model/choice.js";
+import type { Profile } from "../model/model.js";
+import type { Coefficient, Result } from "../protocol.js";
+import { advise } from "./advice.js";
+import { draftOf, writeEquation } from "./equation.js";
+import type { Study } from "./fitting.js";
+
+/** The parameters of the ready-made curves that are places along x, and those that are lengths of it. */
+const PLACES = ["x0", "midpoint", "centre"];
+const LENGTHS = ["scale", "width", "period"];
+
+function alongDates(row: Coefficient, { low, high }: Profile): Coefficient {
+  const isDate = PLACES.includes(row.term);
+  if (!isDate && !LENGTHS.includes(row.term)) return row;
+  const { name, milliseconds } = timeUnit(high - low);
+  const error = row.error / milliseconds;
+  if (isDate) return { ...row, error, p: NaN, isDate, unit: row.held ? "" : `error in ${name}s` };
+  const [estimate, lower, upper] = [row.estimate, row.lower, row.upper].map(
+    (own) => own / milliseconds,
+  );
+  return { ...row, estimate, error, lower, upper, unit: `${name}s` };
+}
+
+function coefficientsOf({ fit, model, choice, profiles }: Study): Coefficient[] {
+  const dates = profiles.filter(({ kind }) => kind === "date");
+  const table = summaryInUnits(
+    fit,
+    Object.fromEntries(dates.map(({ name, low, high }) => [name, high - low])),
+  );
+  const [aliased, active] = [new Set(fit.aliased), new Set(fit.active)];
+  const [x] = choice.predictors;
+  const along =
+    isCurve(model.kind) && x.role === "number" && dates.find(({ name }) => name === x.name);
+  return fit.terms.map((term, k) => {
+    const row: Coefficient = {
+      term,
+      unit: table.units[k],
+      estimate: table.coefficients[k],
+      error: table.standardErrors[k],
+      lower: table.confidenceLower[k],
+      upper: table.confidenceUpper[k],
+      p: table.pValues[k],
+      held: aliased.has(k) ? "redundant" : active.has(k) ? "fixed" : undefined,
+    };
+    return along && !row.unit ? alongDates(row, along) : row;
+  });
+}
+
+function figuresOf({ fit, model }: Study): Result["figures"] {
+  const { objective = NaN, scale = NaN, deviance = NaN, nullDeviance = NaN } = fit;
+  const squares = model.method === "squares";
+  const figures = {
+    "R²": squares ? fit.rSquared : NaN,
+    "Typical miss (residual standard error)": squares ? fit.residualStandardDeviation : NaN,
+    "Typical miss (robust scale)": scale,
+    "Mean absolute miss":
+      model.method === "median" && !model.weights ? objective / fit.observations : NaN,
+    "Share of deviance explained": 1 - deviance / nullDeviance,
+    "Effective terms": model.kind === "smooth" ? fit.effectiveDegreesOfFreedom : NaN,
+  };
+  const known = Object.entries(figures).filter(([, value]) => !Number.isNaN(value));
+  return [
+    ["Rows", count(fit.observations)],
+    ...known.map(([name, value]) => [name, amount(value)] as const),
+  ];
+}
+
+function dataNotes({ fit, profiles }: Study): string[] {
+  const notes = profiles.flatMap(({ name, unit }) =>
+    unit ? `${name} is in ${unit}${unit === "%" ? ", so 2% counts as 2" : ""}.` : [],
+  );
+  if (fit.omitted > 0) notes.push(`Left out for a missing value: ${rows(fit.omitted)}.`);
+  return notes;
+}
+
+function tableNotes({ fit, model, profiles }: Study): string[] {
+  const has = (pattern: RegExp): boolean => fit.terms.some((term) => pattern.test(term));
+  const references = fit.predictors.flatMap(({ name, levels }) =>
+    levels && !fit.terms.some((term) => term.endsWith(`=${levels[0]}`)) && has(/=/)
+      ? `Each ${name} is compared with ${levels[0]}.`
+      : [],
+  );
+  const notes = [
+    has(/^p\d+\(/) &&
+      "p1, p2 and so on are orthogonal polynomials, since plain powers would cancel here.",
+    has(/^[NB]\d+\(/) && "A spline’s coefficients mean little one by one: read the plot.",
+    profiles.some(({ kind }) => kind === "date") &&
+      has(/^\(Intercept\)$/) &&
+      !has(/^[pNB]\d+\(/) &&
+      "Dates are measured from the start of 1970.",
+    fit.aliased.length > 0 && "A redundant term adds nothing to the others, and is left out.",
+    model.method === "binomial" && "The coefficients are on the scale of the log odds.",
+    model.method === "poisson" && "The coefficients are on the scale of the logarithm.",
+    "These figures are rounded. To compute values, use the equation.",
+  ];
+  return [...references, ...notes.filter((note) => note !== false)];
+}
+
+export function report(study: Study): Result {
+  const { fit, profiles, ms } = study;
+  const { text, notes } = writeEquation(study);
+  return {
+    predictors: fit.predictors.map(({ name, levels }) => ({
+      ...(profiles.find((own) => own.name === name) as Profile),
+      levels,
+    })),
+    equation: text,
+    draft: draftOf(study),
+    coefficients: coefficientsOf(study),
+    figures: figuresOf(study),
+    notes: { data: dataNotes(study), equation: notes, table: tableNotes(study) },
+    advice: advise(study),
+    observations: fit.observations,
+    ms,
+  };
+}
