@@ -28,8 +28,10 @@ const ENTRIES = {
   "files/csv/index": "bindings/files/csv/index.ts",
   "files/node": "bindings/files/node.ts",
   "files/web": "bindings/files/web.ts",
+  "present/index": "bindings/present/index.ts",
   "parallel/node": "bindings/api/parallel/node.ts",
   "parallel/web": "bindings/api/parallel/web.ts",
+  distributed: "bindings/distributed.ts",
 };
 
 /** These are run and never imported, so one format is enough. */

@@ -1,11 +1,11 @@
 import { show } from "../core/errors.js";
-import { tabulate } from "../core/numbers.js";
+import { hypot, tabulate } from "../core/numbers.js";
 import { type Batch, makeBatch } from "../data/batch.js";
 import type { Table } from "../data/table.js";
 import { ask, runOn } from "../passes/pass.js";
 import { type Predicting, predictionPass, type Predictions } from "../passes/prediction.js";
 import { type Meat, movesOf } from "../solvers/linear/meat.js";
-import { isPenalised, type Solution, varianceFactor } from "../solvers/linear/report.js";
+import { isPenalised, type Solution, varianceFactor } from "../solvers/linear/solution.js";
 import type { SparseCovariance } from "../solvers/linear/sparse-covariance.js";
 import type { Link } from "../solvers/reweighted/families/link.js";
 import { freedomOf, isSandwich, noiseOf, unitOf } from "./combinations.js";
@@ -159,12 +159,6 @@ function bound(
     lower[at] = fit[at] - reach;
     upper[at] = fit[at] + reach;
   }
-}
-
-/** @internal `Math.hypot` is slow, and only needed near overflow or underflow. */
-export function hypot(a: number, b: number): number {
-  const square = a * a + b * b;
-  return square > 1e-280 && square < 1e280 ? Math.sqrt(square) : Math.hypot(a, b);
 }
 
 function weightAt(weights: Table, row: number): number {

@@ -115,6 +115,18 @@ export function* relay<T>(task: Task<T>, answer: (request: Request) => Task<Resu
   }
 }
 
+/** Runs a task on the rows as a stage leaves them. The stage's own state is dropped. */
+export function staged<Args, T>(stage: Pass<Args, unknown>, own: Args, task: Task<T>): Task<T> {
+  return relay(task, function* ({ pass, args, reading }) {
+    const { state, counts } = yield* ask(
+      inTurn(stage, pass),
+      { ...(args as object), ...own },
+      reading,
+    );
+    return { state: state[1], counts };
+  });
+}
+
 /** Makes one pass over rows in memory. */
 export function runPass<Args, State>(
   { pass, args, reading }: Request<Args, State>,
@@ -127,6 +139,13 @@ export function runPass<Args, State>(
   });
 }
 
+export function mergeResults({ pass, args }: Request, first: Result, second: Result): Result {
+  return {
+    state: pass.merge(first.state, second.state, args),
+    counts: mergeCounts(first.counts, second.counts),
+  };
+}
+
 /** Merges the results for consecutive parts pairwise, so that rounding grows only with the logarithm of their number. */
 export class Merger {
   /** Like the digits of a binary counter: each covers more parts than the next. */
@@ -137,20 +156,12 @@ export class Merger {
 
   add(result: Result): void {
     for (let carry = this.parts++; carry % 2 === 1; carry = (carry - 1) / 2)
-      result = this.merge(this.results.pop() as Result, result);
+      result = mergeResults(this.request, this.results.pop() as Result, result);
     this.results.push(result);
   }
 
   total(): Result {
-    return this.results.reduceRight((later, earlier) => this.merge(earlier, later));
-  }
-
-  private merge(first: Result, second: Result): Result {
-    const { pass, args } = this.request;
-    return {
-      state: pass.merge(first.state, second.state, args),
-      counts: mergeCounts(first.counts, second.counts),
-    };
+    return this.results.reduceRight((later, earlier) => mergeResults(this.request, earlier, later));
   }
 }
 

@@ -10,6 +10,7 @@ import { fitConstrained, solveConstrained } from "../constrained/solve.js";
 import { factorError } from "./accuracy.js";
 import { DenseSystem } from "./dense-system.js";
 import { resolve } from "./exact-residuals.js";
+import { explain } from "./explained.js";
 import { formulate } from "./formulation.js";
 import { firstIterate, type Iterate, relativeError } from "./iterate.js";
 import { NullSpace } from "./minimum-norm.js";
@@ -17,8 +18,8 @@ import type { Problem } from "./problem.js";
 import { type Access, isSmall, reduce } from "./reduce.js";
 import {
   choleskyRefusal,
+  densified,
   finalPreconditioner,
-  finalReduction,
   inCallersOrder,
   isConstrained,
   isDense,
@@ -27,9 +28,10 @@ import {
   type Strategy,
 } from "./reduction.js";
 import { refine } from "./refine.js";
-import { explain, report, type Solution } from "./report.js";
+import { report } from "./report.js";
 import { inputError } from "./rounded-input.js";
 import { moveToRowSpace } from "./row-space.js";
+import type { Solution } from "./solution.js";
 import { checkSolvable, SIX_DIGITS } from "./solvable.js";
 import { SparseSystem } from "./sparse-system.js";
 import { mustMove } from "./sparse-terms.js";
@@ -107,12 +109,7 @@ function solveClassical(
       ? "a higher power of an x far from zero is not. Centre x, or remove the dependent term"
       : "the shortest solution is wanted";
   checkDenseTerms(design.unknowns, "", ` where some are dependent and ${cause}`);
-  const factor = (reduction as SparseReduction).factor.dense();
-  return solveClassical(
-    finalReduction({ ...reduction, factor }, strategy, reduction.guess),
-    strategy,
-    readable,
-  );
+  return solveClassical(densified(reduction, strategy), strategy, readable);
 }
 
 /**

@@ -1,13 +1,13 @@
 // Nonlinear fits on this thread.
 
-import { NoObservations, NumericalError } from "../../core/errors.js";
+import { meansNoFit } from "../../core/errors.js";
 import { tabulate } from "../../core/numbers.js";
 import { scoped } from "../../core/workspace.js";
 import type { Batch } from "../../data/batch.js";
 import type { Design } from "../../design/design.js";
 import { runWithin } from "../../passes/pass.js";
 import { Reader, type Span } from "../../passes/tiles/reader.js";
-import type { Solution } from "../linear/report.js";
+import type { Solution } from "../linear/solution.js";
 import type { Deferred } from "../small/solution.js";
 import type { Plan } from "./attempts.js";
 import { Resident } from "./resident.js";
@@ -49,7 +49,7 @@ export function fitCurves(
       try {
         return fit([offsets[g], offsets[g + 1]]);
       } catch (error) {
-        if (error instanceof NumericalError || error instanceof NoObservations) return error;
+        if (meansNoFit(error)) return error;
         throw error;
       }
     });

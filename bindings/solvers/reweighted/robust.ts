@@ -10,7 +10,7 @@ import type { Task } from "../../passes/pass.js";
 import type { Rule } from "../../passes/reweighting.js";
 import { termSize } from "../linear/accuracy.js";
 import type { Strategy } from "../linear/reduction.js";
-import type { Solution } from "../linear/report.js";
+import type { Solution } from "../linear/solution.js";
 import type { Found } from "../nonlinear/attempts.js";
 import type { Refits } from "../nonlinear/refits.js";
 import { conclude, type Conclusion, restated } from "./conclude.js";
@@ -108,9 +108,8 @@ export class Estimation {
     scale: number,
     isEnough: (length: number, left: number) => boolean,
     damping = 1,
-    k = this.k,
   ): Task<Step> {
-    const { newton, rules } = this;
+    const { newton, rules, k } = this;
     if (!this.hasResponses) return (yield* descend(this, estimate, [scale, k], isEnough)).step;
     const first = yield* newton.step(newton.stage(estimate, rules.step, [scale, k, damping]));
     if (!first) throw noConvergence("its first step, which overflows");
