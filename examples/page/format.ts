@@ -11,9 +11,9 @@ export const listed = (items: readonly string[]): string => new Intl.ListFormat(
 /** For a table. A program can read it back. */
 export function figure(value: number, digits: number): string {
   if (Number.isNaN(value)) return "–";
-  return value !== 0 && Math.abs(value) < 1e-3
-    ? value.toExponential(digits - 1)
-    : value.toPrecision(digits);
+  const size = Math.abs(value);
+  if (size >= 10 ** digits - 0.5 && size < 1e9) return value.toFixed(0);
+  return value !== 0 && size < 1e-3 ? value.toExponential(digits - 1) : value.toPrecision(digits);
 }
 
 /** For a sentence. */

@@ -65,7 +65,7 @@ async function attempt(doing: string, work: () => Promise<string>): Promise<void
     const actions = offers.map((offer) => ({ label: offer.label, act: () => accept(offer) }));
     if (inFile) actions.push({ label: "Change how the file is read", act: revealReading });
     if (!(error instanceof Refusal)) actions.push({ label: "Try again", act: again });
-    showProblem(state.shown ? "That did not work." : "Nothing is fitted yet.", message, actions);
+    showProblem(state.shown ? "That did not work." : "Not fitted.", message, actions);
   }
 }
 

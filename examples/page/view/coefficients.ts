@@ -20,13 +20,18 @@ function rounded({
   held,
   isDate,
 }: Coefficient): string[] {
-  const value = (own: number, digits: number): string => (isDate ? date(own) : figure(own, digits));
+  const grain = unit.endsWith("years") ? 864e5 : 1000;
+  const value = (own: number, digits: number): string =>
+    isDate ? date(grain * Math.round(own / grain)) : figure(own, digits);
+  // Enough to tell the bounds from each other.
+  const digits =
+    Math.max(4, Math.min(7, 2 + Math.ceil(Math.log10(Math.abs(estimate / error))))) || 4;
   return [
     unit ? `${term} (${unit})` : term,
     held === "redundant" ? held : value(estimate, 7),
     held === "fixed" ? held : figure(error, 3),
-    value(lower, 4),
-    value(upper, 4),
+    value(lower, digits),
+    value(upper, digits),
     p < 1e-15 ? "< 1e-15" : figure(p, 2),
   ];
 }

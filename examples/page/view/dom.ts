@@ -32,7 +32,7 @@ export function fillTable(
   const line = (cells: HTMLElement[]): HTMLElement => make("tr", { role: "row" }, ...cells);
   const cell = (text: string, k: number): HTMLElement => {
     if (k === 0) return make("th", { role: "rowheader", scope: "row" }, text);
-    const own = make("td", { role: "cell" }, text);
+    const own = make("td", { role: "cell", className: text.length > 12 ? "wide" : "" }, text);
     own.dataset.label = head[k];
     return own;
   };

@@ -97,6 +97,7 @@ export class Pickers {
     const categories = predictors.filter(({ role }) => role === "category").length;
     const visible = {
       add: predictors.length + 1 < this.header.names.length,
+      "typed-note": typed,
       "separate-field": categories > 0 && categories < predictors.length,
       "degree-field": choice.shape === "polynomial" || choice.shape === "seasons",
       "period-field": choice.shape === "seasons",

@@ -56,6 +56,7 @@ export function showReading(reading: Reading): void {
 
 export function revealReading(): void {
   byId<HTMLDetailsElement>("reading").open = true;
+  byId("reading").scrollIntoView();
   controls[0].control.focus();
 }
 

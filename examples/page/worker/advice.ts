@@ -122,6 +122,11 @@ export function advise(study: Study): Advice | null {
   const best = scored.find((own) => !scored.some((other) => beats(other, own)));
   if (!best) return null;
 
+  if (fit.rSquared < WORTHWHILE && best.change.shape === "line")
+    return {
+      text: `This explains almost none of ${y.name}, and no curve does clearly better. Try other columns.`,
+    };
+
   const offer = { label: `Use ${best.name}`, choice: best.change };
   const rival = best.name[0].toUpperCase() + best.name.slice(1);
   const stray = strayValue(fit, study, sample);

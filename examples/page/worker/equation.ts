@@ -7,19 +7,22 @@ import { type Profile, spell } from "../model/model.js";
 import { NAME, NUMBER, quoteName, STRING, unquoteName } from "../model/names.js";
 import { READY_MADE, type Study } from "./fitting.js";
 
-/** A number that opens a product, times a name or its power. Strings and names are matched only to be passed over. */
+const OPENING = String.raw`(?<=^|[ (]|(?:^|[ (])-)`;
+const SHIFTED = String.raw`(${NAME})|\((${NAME}) [-+] ${NUMBER}\)`;
+
+/** A number that opens a product, times a power of a name, which may be shifted. Other names and strings are passed over. */
 const SLOPE = new RegExp(
-  String.raw`(?<=^|[ (]|(?:^|[ (])-)(${NUMBER})\*(${NAME})(?:\^(\d+))?(?=$|[ )*,])|${STRING}|${NAME}`,
+  String.raw`${OPENING}(${NUMBER})\*(${SHIFTED})(\^\d+)?(?=$|[ )*,])|${STRING}|${NAME}`,
   "gu",
 );
 
 /** `5e-11*date` becomes `1.58*(date/31557600000)`, which has the same value and shows the slope for a year. */
 function inHumanUnits(text: string, dates: readonly Profile[]): string {
-  return text.replace(SLOPE, (whole, factor?: string, name = "", power = "1") => {
-    const column = factor && dates.find((own) => own.name === unquoteName(name));
+  return text.replace(SLOPE, (whole, factor, base, plain, shifted, power = "") => {
+    const column = factor && dates.find(({ name }) => name === unquoteName(plain ?? shifted));
     if (!column) return whole;
     const { milliseconds } = timeUnit(column.high - column.low);
-    return `${Number(factor) * milliseconds ** Number(power)}*(${name}/${milliseconds})${power === "1" ? "" : `^${power}`}`;
+    return `${Number(factor) * milliseconds ** Number(power.slice(1) || 1)}*(${base}/${milliseconds})${power}`;
   });
 }
 
@@ -34,8 +37,8 @@ export function writeEquation({ fit, profiles }: Study): { text: string | null; 
   }
   const notes = dates.map(({ name, low, high }) => {
     const unit = timeUnit(high - low);
-    const scaled = `${quoteName(name)}/${unit.milliseconds}`;
-    return `${name} counts milliseconds since 1970${right.includes(scaled) ? `, so ${scaled} counts ${unit.name}s` : ""}.`;
+    const scaled = right.includes(`/${unit.milliseconds}`);
+    return `${name} counts milliseconds since 1970${scaled ? `, and ${unit.milliseconds} of them make one ${unit.name}` : ""}.`;
   });
   if (right.includes(" == ")) notes.push("A comparison is 1 where it holds, and otherwise 0.");
   if (right.includes("ifelse("))

@@ -9,20 +9,29 @@ import { advise } from "./advice.js";
 import { draftOf, writeEquation } from "./equation.js";
 import type { Study } from "./fitting.js";
 
-/** The parameters of the ready-made curves that are places along x, and those that are lengths of it. */
+/** The parameters of the ready-made curves that are places along x, lengths of it, and rates. */
 const PLACES = ["x0", "midpoint", "centre"];
 const LENGTHS = ["scale", "width", "period"];
+const RATES = ["k"];
 
 function alongDates(row: Coefficient, { low, high }: Profile): Coefficient {
-  const isDate = PLACES.includes(row.term);
-  if (!isDate && !LENGTHS.includes(row.term)) return row;
   const { name, milliseconds } = timeUnit(high - low);
-  const error = row.error / milliseconds;
-  if (isDate) return { ...row, error, p: NaN, isDate, unit: row.held ? "" : `error in ${name}s` };
-  const [estimate, lower, upper] = [row.estimate, row.lower, row.upper].map(
-    (own) => own / milliseconds,
-  );
-  return { ...row, estimate, error, lower, upper, unit: `${name}s` };
+  const times = (factor: number, unit: string): Coefficient => {
+    const [estimate, error, lower, upper] = [row.estimate, row.error, row.lower, row.upper].map(
+      (own) => own * factor,
+    );
+    return { ...row, estimate, error, lower, upper, unit };
+  };
+  if (RATES.includes(row.term)) return times(milliseconds, `per ${name}`);
+  if (LENGTHS.includes(row.term)) return times(1 / milliseconds, `${name}s`);
+  if (!PLACES.includes(row.term)) return row;
+  return {
+    ...row,
+    error: row.error / milliseconds,
+    p: NaN,
+    isDate: true,
+    unit: row.held ? "" : `error in ${name}s`,
+  };
 }
 
 function coefficientsOf({ fit, model, choice, profiles }: Study): Coefficient[] {
