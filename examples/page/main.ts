@@ -2,7 +2,7 @@
 
 import { delimited, rows } from "./format.js";
 import { type Choice, firstChoice, isTyped } from "./model/choice.js";
-import { columnsFor, modelFor } from "./model/model.js";
+
 import { Refusal } from "./model/refusal.js";
 import type { Header, Offer, Reading, Request, Result } from "./protocol.js";
 import { wholeTable } from "./view/coefficients.js";
@@ -83,18 +83,9 @@ async function refresh(own: State): Promise<string> {
   }
 
   const { choice, pickers } = own as Required<State>;
-  const profiles = await engine.run("profile", source, columnsFor(choice, own.header.names));
-  const model = modelFor(choice, profiles);
-  const draft = {
-    shape: "terms",
-    formula: model.formula,
-    smoothed: model.kind === "smooth",
-    start: "",
-  } as const;
-  const dates = profiles.some(({ kind }) => kind === "date");
+  const request = { source, header: own.header, choice };
+  const { draft, dates } = await engine.run("plan", request);
   if (!isTyped(choice.shape)) pickers.showDraft(draft, dates);
-
-  const request = { source, choice, model };
   const result = await engine.run("fit", request);
   showResult(result, await engine.run("plot", request, plotWidth()), accept);
   if (result.draft) pickers.showDraft(result.draft, dates);

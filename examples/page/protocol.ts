@@ -2,7 +2,7 @@
 
 import type { Dialect, FileOptions } from "gramfit/files";
 import type { Choice, Draft } from "./model/choice.js";
-import type { ColumnUse, Model, Profile } from "./model/model.js";
+import type { Profile } from "./model/model.js";
 
 /** What the visitor has said about how to read the file. */
 export type Reading = Dialect & Pick<FileOptions, "sheet">;
@@ -82,8 +82,8 @@ export interface Failure {
 
 export interface Request {
   readonly source: Source;
+  readonly header: Header;
   readonly choice: Choice;
-  readonly model: Model;
 }
 
 /** A value for each predictor. Dates count in milliseconds. */
@@ -91,7 +91,8 @@ export type Point = Readonly<Record<string, unknown>>;
 
 export interface Tasks {
   open(source: Source): Promise<Header>;
-  profile(source: Source, columns: readonly ColumnUse[]): Promise<Profile[]>;
+  /** Reads the columns, and writes the formula. */
+  plan(request: Request): Promise<{ draft: Draft; dates: boolean }>;
   fit(request: Request): Promise<Result>;
   /** As SVG. */
   plot(request: Request, width: number): Promise<string>;

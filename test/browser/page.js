@@ -39,7 +39,7 @@ const trial = range(120).map((j) => {
   const effect = Math.exp(
     1 + 0.5 * Math.log(dose) + 0.01 * age + 0.2 * (j % 3) + 0.05 * random.normal(),
   );
-  return { dose, effect, age, drug, site, cured: Number(effect + 2 * random.normal() > 11) };
+  return { dose, effect, age, drug, site, cured: effect + 2 * random.normal() > 11 ? "yes" : "no" };
 });
 const trialFile = asFile("trial.csv", trial);
 
@@ -87,15 +87,18 @@ describe("models", () => {
       "sqrt(effect) ~ poly(dose, 2) * drug + I(age > 40)",
       "effect ~ .",
       "effect ~ drug",
-      "effect ~ 1",
+      "effect ~ 1", "effect ~ dose | drug",
     ]) {
       await visitor.type("Formula", formula);
       await visitor.expectFit(120);
       expectDigits(await visitor.estimates(), fit(formula, trial).coefficients);
-    }
+const fitted = (await visitor.downloadRows("Download predictions")).map((row) => Number(row[Object.keys(row)[6]]));
+expectDigits(fitted, fit(formula, trial).predict(trial), 12);
+}
     await visitor.type("Formula", "effect ~ dose + agee");
-    await visitor.expectProblem(/no column "agee".*Did you mean age\?/);
-    assert.equal(await visitor.text("#problem mark"), "agee");
+    await visitor.expectProblem(/no column "agee". The columns are .*"age"/);
+    await visitor.type("Formula", "effect ~ dose + lg(age)");
+    assert.match(await visitor.text("#problem mark"), /^lg/);
 
     await visitor.type("Formula", "effect ~ a * dose^b");
     await visitor.press("as parameters");
@@ -155,10 +158,10 @@ describe("models", () => {
     await visitor.pick("Weights", "");
     await visitor.pick("Shape", "line");
     await visitor.pick("Response (y)", "cured");
-    await visitor.pick("Method", "binomial");
+
     expectDigits(
       await visitor.estimates(),
-      fit("cured ~ dose", trial, { family: gramfit.binomial() }).coefficients,
+      fit('as.numeric(cured == "yes") ~ dose', trial, { family: gramfit.binomial() }).coefficients,
     );
   });
 
@@ -272,8 +275,8 @@ describe("what is shown", () => {
   test("advice is in words, and leads from a polynomial that strays to a smooth curve that does not", async (context) => {
     const visitor = await visit(context);
     // As with the prices of diamonds, y levels off where a few large x lie far from the rest.
-    const rows = range(5000).map((j) => {
-      const size = j < 3 ? 4 + j / 2 : 0.2 + Math.min(2.4, Math.exp(0.6 * random.normal()) / 2);
+    const rows = range(40_000).map((j) => {
+      const size = j === 0 ? 5 : 0.2 + Math.min(2.4, Math.exp(0.6 * random.normal()) / 2);
       return [size, (18_000 / (1 + (1.4 / size) ** 3)) * Math.exp(0.1 * random.normal())];
     });
     await visitor.upload(file("stones.csv", csv("size,price", rows)));
@@ -528,6 +531,7 @@ describe("files", () => {
       "size",
     ]);
     await visitor.pick("Response (y)", "size");
+    await visitor.press("Read it as numbers");
     await visitor.expectProblem(/column "size": "1k"/);
 
     await visitor.upload(file("older.csv", Buffer.from(text.replaceAll("€", "\x80"), "latin1")));
@@ -537,8 +541,8 @@ describe("files", () => {
 
   test("every question has a way forward, keeps the focus, and can be answered again", async (context) => {
     const visitor = await visit(context);
-    await visitor.upload(file("doubts.csv", "x;y\n1;2,000\n2;3,000\n3;7,000\n4;n/a\n5;12x4\n"));
-    await visitor.expectProblem(/^Line 5, column "y": "n\/a"/);
+    await visitor.upload(file("doubts.csv", "x;y\n1;2,000\n2;3,000\n3;7,000\n4;1x2\n5;12x4\n"));
+    await visitor.expectProblem(/^Line 5, column "y": "1x2"/);
     await visitor.press("missing value");
     assert.equal(await visitor.focused(), 'Read it as if "12x4" means a missing value');
     await visitor.page.keyboard.press("Enter");
@@ -573,7 +577,9 @@ describe("files", () => {
       await visitor.press(answer);
       await visitor.expectFit(rows);
     }
-    await visitor.upload(file("one.csv", "y\n1\n2\n"));
+    await visitor.upload(file("bare.csv", "x,y\n"));
+await visitor.expectProblem(/a header, but no rows/);
+await visitor.upload(file("one.csv", "y\n1\n2\n"));
     await visitor.expectProblem(/needs two named columns/);
     await visitor.press("Change how the file is read");
     assert.equal(await visitor.focused(), "reading-header");

@@ -95,7 +95,8 @@ export function firstChoice(header: Header, earlier: Partial<Choice> = {}): Choi
   const [x, response] = numeric.length === 1 ? [second, first] : [first, second];
   return {
     ...DEFAULTS,
-    y: { name: response, role: "number" },
+    method: numeric.length > 0 ? "squares" : "binomial",
+y: variableFor(response, header),
     predictors: [variableFor(x, header)],
   };
 }

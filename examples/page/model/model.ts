@@ -1,5 +1,7 @@
 // From the visitor's choice to the arguments of a fit.
 
+import { formulaColumns } from "gramfit";
+import type { Header } from "../protocol.js";
 import {
   type Choice,
   type CurveName,
@@ -8,14 +10,10 @@ import {
   type Method,
   type Variable,
 } from "./choice.js";
-import { columnsIn, quoteName } from "./names.js";
+import { quoteName } from "./names.js";
 import { Refusal } from "./refusal.js";
 
-export interface ColumnUse {
-  readonly name: string;
-  /** Whether it must hold numbers or dates. Otherwise it is read as whatever it holds. */
-  readonly numeric: boolean;
-}
+export type ColumnUse = { readonly name: string; readonly kind: "number" | "level" | "auto" };
 
 /** What a column turned out to hold. */
 export interface Profile {
@@ -27,7 +25,7 @@ export interface Profile {
   readonly distinct: number;
   /** What stands beside each number, such as "€". */
   readonly unit?: string;
-  /** Once it has been fitted as a category. */
+  /** Those of a category. Until it has been fitted, they are known only if there are two. */
   readonly levels?: readonly unknown[];
 }
 
@@ -45,42 +43,71 @@ const DAY = 864e5;
 /** A smooth curve has at most so many terms. Its penalty decides how many of them it uses. */
 const SPLINE_TERMS = 40;
 
-export function columnsFor(choice: Choice, names: readonly string[]): ColumnUse[] {
-  const uses = isTyped(choice.shape)
-    ? columnsIn(choice.formula, names).map((name) => ({ name, numeric: false }))
+function usesOfFormula({ formula, shape, start }: Choice, { names }: Header): ColumnUse[] {
+  const options = { columns: names, ...(shape === "equation" && { start: readStart(start) }) };
+  return formulaColumns(formula, options).map(({ name, role }) => ({
+    name,
+    kind: role === "value" ? "auto" : "level",
+  }));
+}
+
+/** The response's come first. */
+export function columnsFor(choice: Choice, header: Header): ColumnUse[] {
+  const uses: ColumnUse[] = isTyped(choice.shape)
+    ? usesOfFormula(choice, header)
     : [choice.y, ...choice.predictors].map(({ name, role }) => ({
         name,
-        numeric: role !== "category",
+        kind: role === "category" ? "level" : "number",
       }));
-  if (choice.weights) uses.push({ name: choice.weights, numeric: true });
+  if (choice.weights) uses.push({ name: choice.weights, kind: "number" });
   return uses.filter(({ name }, k) => uses.findIndex((use) => use.name === name) === k);
 }
 
 export const spell = ({ name, role }: Variable): string =>
   role === "log" ? `log(${quoteName(name)})` : quoteName(name);
 
-/** Plain powers are easier to read, but cancel if there are many or zero is far from the data. */
-function polynomial(variable: Variable, { low, high }: Profile, degree: number): string {
+/**
+ * Plain powers are easier to read, but cancel if there are many or zero is far from the data. Under weights
+ * they are used anyway, since orthogonal ones would be written out as a recurrence.
+ */
+function polynomial(
+  variable: Variable,
+  { low, high }: Profile,
+  degree: number,
+  weights: string,
+): string {
   const x = spell(variable);
   const [from, to] = variable.role === "log" ? [Math.log(low), Math.log(high)] : [low, high];
   if (degree === 1) return x;
-  const plain = degree <= 4 && Math.max(-from, to) <= 2 * (to - from);
+  const plain = weights || (degree <= 4 && Math.max(-from, to) <= 2 * (to - from));
   return `poly(${x}, ${degree}${plain ? ", raw = TRUE" : ""})`;
 }
 
 function termsOf(variable: Variable, profile: Profile, first: boolean, choice: Choice): string[] {
-  const { shape, degree, period } = choice;
+  const { shape, degree, period, weights } = choice;
   const x = spell(variable);
   if (shape === "polynomial")
-    return [polynomial(variable, profile, Math.max(1, Math.min(degree, profile.distinct - 1)))];
+    return [
+      polynomial(variable, profile, Math.max(1, Math.min(degree, profile.distinct - 1)), weights),
+    ];
   if (shape === "smooth" && profile.distinct > 3)
     return [`ns(${x}, df = ${Math.min(SPLINE_TERMS, Math.max(3, profile.distinct >> 1))})`];
   if (shape !== "seasons" || !first) return [x];
   const length = profile.kind === "date" ? `${period} * ${DAY}` : period;
-  return [polynomial(variable, profile, degree), `fourier(${x}, ${length}, 2)`];
+  return [polynomial(variable, profile, degree, weights), `fourier(${x}, ${length}, 2)`];
 }
 
-function writeFormula(choice: Choice, profiles: readonly Profile[]): string {
+/** A category of two levels counts as 1 for the later, such as "yes" or "true". */
+function writeResponse(y: Variable, { distinct, levels }: Profile): string {
+  if (y.role !== "category") return spell(y);
+  if (levels) return `as.numeric(${spell(y)} == ${JSON.stringify(levels[1])})`;
+  throw new Refusal(
+    `${y.name} is not a yes or no: it has ${distinct === 1 ? "only one value" : "more than two values"}.`,
+    [{ label: "Read it as numbers", choice: { y: { ...y, role: "number" }, method: "squares" } }],
+  );
+}
+
+function writeFormula(choice: Choice, { numeric }: Header, profiles: readonly Profile[]): string {
   const profileOf = ({ name }: Variable): Profile =>
     profiles.find((own) => own.name === name) as Profile;
   const numbers = choice.predictors
@@ -88,13 +115,13 @@ function writeFormula(choice: Choice, profiles: readonly Profile[]): string {
     .flatMap((variable, k) => termsOf(variable, profileOf(variable), k === 0, choice));
   const categories = choice.predictors
     .filter(({ role }) => role === "category")
-    .map((own) => (profileOf(own).kind === "words" ? spell(own) : `factor(${spell(own)})`));
+    .map((own) => (numeric.includes(own.name) ? `factor(${spell(own)})` : spell(own)));
   const sum = (terms: string[]): string => (terms.length > 1 ? `(${terms.join(" + ")})` : terms[0]);
   const right =
     choice.separate && numbers.length > 0 && categories.length > 0
       ? `${sum(numbers)} * ${sum(categories)}`
       : [...numbers, ...categories].join(" + ");
-  return `${spell(choice.y)} ~ ${right}`;
+  return `${writeResponse(choice.y, profileOf(choice.y))} ~ ${right}`;
 }
 
 function readStart(text: string): Record<string, number> {
@@ -150,16 +177,13 @@ function kindOf({ shape, smoothed }: Choice, formula: string): Model["kind"] {
   return wanted && /\b[bn]s\s*\(/.test(formula) ? "smooth" : "linear";
 }
 
-export function modelFor(choice: Choice, profiles: readonly Profile[]): Model {
+export function modelFor(choice: Choice, header: Header, profiles: readonly Profile[]): Model {
   const { shape, method, weights } = choice;
   if (!isTyped(shape)) checkPickers(choice, profiles);
-  const formula = isTyped(shape) ? choice.formula : writeFormula(choice, profiles);
+  const formula = isTyped(shape) ? choice.formula : writeFormula(choice, header, profiles);
   const model = {
     formula,
-    columns: columnsFor(
-      choice,
-      profiles.map(({ name }) => name),
-    ),
+    columns: columnsFor(choice, header),
     kind: kindOf(choice, formula),
     start: shape === "equation" ? readStart(choice.start) : {},
     method,

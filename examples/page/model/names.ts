@@ -14,12 +14,3 @@ const ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 
 export const unquoteName = (token: string): string =>
   token.startsWith("`") ? token.slice(1, -1).replace(/\\([^])/g, (_, c) => ESCAPES[c] ?? c) : token;
-
-/** The columns that a formula reads, in the order in which it names them. A dot stands for all. */
-export function columnsIn(formula: string, columns: readonly string[]): string[] {
-  const token = new RegExp(String.raw`${NUMBER}|${STRING}|(${NAME})(\s*(?:\(|=(?!=)))?`, "gu");
-  const names = [...formula.matchAll(token)].flatMap(([, name, callOrLabel]) =>
-    !name || callOrLabel ? [] : name === "." ? columns : unquoteName(name),
-  );
-  return [...new Set(names)].filter((name) => columns.includes(name));
-}

@@ -6,6 +6,7 @@ import {
   type Draft,
   isTyped,
   type Shape,
+  type Variable,
   variableFor,
 } from "../model/choice.js";
 import type { Header } from "../protocol.js";
@@ -38,7 +39,7 @@ export class Pickers {
     private choice: Choice,
     private readonly change: (part: Partial<Choice>) => void,
   ) {
-    this.response = new VariableRow("y", "Response (y)", header, (y) => this.pick({ y }));
+    this.response = new VariableRow("y", "Response (y)", header, (y) => this.pickResponse(y));
     byId("response").replaceChildren(this.response.element);
     byId("predictors").replaceChildren();
     weights.replaceChildren(new Option("None", ""), ...columnOptions(header));
@@ -121,6 +122,12 @@ export class Pickers {
 
   private pick(part: Partial<Choice>): void {
     this.change({ shape: this.written, ...part });
+  }
+
+  /** A yes or no brings its method along, and takes it away again. */
+  private pickResponse(y: Variable): void {
+    const [was, is] = [this.choice.y, y].map(({ role }) => role === "category");
+    this.pick({ y, ...(was !== is && { method: is ? "binomial" : "squares" }) });
   }
 
   private addPredictor(): void {

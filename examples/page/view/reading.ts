@@ -14,6 +14,7 @@ const SETTINGS: Record<keyof Reading, [string, Record<string, string> | "text" |
   encoding: [
     "Encoding",
     {
+      "utf-8": "UTF-8",
       "windows-1252": "Windows, Latin-1",
       "windows-1250": "Central European",
       "windows-1251": "Cyrillic",

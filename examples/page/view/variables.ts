@@ -25,7 +25,7 @@ export class VariableRow {
   private readonly role: HTMLSelectElement;
   private readonly remover: HTMLElement[];
 
-  /** @param remove Absent for the response, which also cannot be a category. */
+  /** @param remove Absent for the response. */
   constructor(
     id: string,
     label: string,
@@ -34,14 +34,11 @@ export class VariableRow {
     remove?: () => void,
   ) {
     this.column = make("select", { id }, ...columnOptions(header));
-    this.column.onchange = () => {
-      const name = this.column.value;
-      change(remove ? variableFor(name, header) : { name, role: "number" });
-    };
+    this.column.onchange = () => change(variableFor(this.column.value, header));
     this.role = make(
       "select",
       { ariaLabel: `How to take ${label}` },
-      ...optionsFor(ROLES).slice(0, remove ? 3 : 2),
+      ...optionsFor(remove ? ROLES : { ...ROLES, category: "yes or no" }),
     );
     this.role.onchange = () =>
       change({ name: this.column.value, role: this.role.value as Variable["role"] });

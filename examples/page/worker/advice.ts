@@ -5,9 +5,9 @@ import { amount } from "../format.js";
 import { type Choice, isTyped } from "../model/choice.js";
 import { type Model, modelFor, type Profile } from "../model/model.js";
 import type { Advice } from "../protocol.js";
-import { type Data, isMissing } from "./columns.js";
 import { solve, type Study } from "./fitting.js";
 import { predictable } from "./predictions.js";
+import { isMissing, type Rows, subset } from "./rows.js";
 
 /** Shapes are compared on at most so many rows, and only for a model with no more than so many terms. */
 const MAX_ROWS = 60_000;
@@ -48,13 +48,13 @@ function candidatesFor(x?: Profile): Candidate[] {
 }
 
 /** Steps of the golden ratio cannot fall in with a period of the data, as every k-th row could. */
-function sampleOf({ data, rows }: Study): Data {
-  if (rows <= MAX_ROWS) return data;
-  const chosen = Array.from({ length: MAX_ROWS }, (_, k) =>
-    Math.floor(rows * ((k * 0.6180339887498949) % 1)),
-  );
-  return Object.fromEntries(
-    Object.entries(data).map(([name, column]) => [name, chosen.map((row) => column[row])]),
+function sampleOf(all: Rows): Rows {
+  if (all.rows <= MAX_ROWS) return all;
+  return subset(
+    all,
+    Array.from({ length: MAX_ROWS }, (_, k) =>
+      Math.floor(all.rows * ((k * 0.6180339887498949) % 1)),
+    ),
   );
 }
 
@@ -62,7 +62,7 @@ function sampleOf({ data, rows }: Study): Data {
 function strayValue(
   fit: Fit<number>,
   { choice, profiles }: Study,
-  sample: Data,
+  sample: Rows,
 ): number | undefined {
   const [y, x] = profiles;
   const scale = choice.y.role === "log" ? Math.log : Number;
@@ -90,9 +90,9 @@ const scoreOf = (fit: Fit<number>, { formula, kind }: Model): Score => ({
 });
 
 /** Undefined if it cannot be fitted, nearly passes through every point, or strays. */
-function attempt(change: Partial<Choice>, study: Study, sample: Data): Score | undefined {
+function attempt(change: Partial<Choice>, study: Study, sample: Rows): Score | undefined {
   try {
-    const model = modelFor({ ...study.choice, ...change }, study.profiles);
+    const model = modelFor({ ...study.choice, ...change }, study.header, study.profiles);
     const fit = solve(model, sample);
     const sound = fit.effectiveDegreesOfFreedom <= Math.max(2, fit.observations / 2);
     return sound && strayValue(fit, study, sample) === undefined ? scoreOf(fit, model) : undefined;
@@ -105,6 +105,7 @@ export function advise(study: Study): Advice | null {
   const { choice, fit, profiles } = study;
   const numbers = choice.predictors.filter(({ role }) => role !== "category");
   if (isTyped(choice.shape) || choice.method !== "squares" || numbers.length === 0) return null;
+  if (choice.y.role === "category") return null;
   if (fit.terms.length > MAX_TERMS || fit.observations < 5) return null;
 
   const sample = sampleOf(study);
@@ -135,7 +136,7 @@ export function advise(study: Study): Advice | null {
     const text = `This fit reaches ${value}, although ${y.name} lies between ${amount(y.low)} and ${amount(y.high)}. ${rival} stays near the data.`;
     return { text, offer };
   }
-  const current = sample === study.data ? scoreOf(fit, study.model) : attempt({}, study, sample);
+  const current = sample === study ? scoreOf(fit, study.model) : attempt({}, study, sample);
   if (!current) return null;
   if (beats(best, current)) {
     const gain = Math.floor(100 * (1 - best.deviation / current.deviation));

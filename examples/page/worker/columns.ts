@@ -1,25 +1,13 @@
 // Reads the columns that a model needs, and holds them.
 
-import {
-  type Cells,
-  type ColumnRequest,
-  type Convention,
-  openFiles,
-  type Table,
-  TableError,
-} from "gramfit/files";
+import { type Cells, type Convention, openFiles, type Table, TableError } from "gramfit/files";
 import type { ColumnUse, Profile } from "../model/model.js";
 import { Refusal } from "../model/refusal.js";
 import type { Header, Source } from "../protocol.js";
 import type { Job } from "./job.js";
+import { type Column, isMissing, type Rows } from "./rows.js";
 
-export type Column = Cells[number];
-export type Data = Record<string, Column>;
-
-export interface Columns {
-  readonly data: Data;
-  readonly rows: number;
-  readonly profiles: readonly Profile[];
+export interface Columns extends Rows {
   readonly conventions: ReadonlyMap<string, Convention>;
 }
 
@@ -40,10 +28,28 @@ export function openSource(
 /** The columns that can be asked for by name. */
 export const namesIn = ({ names }: Table): string[] => [...new Set(names)].filter(Boolean);
 
+/** In another encoding, a column of "2 €" would pass for words. */
+function checkEncoding({ reading }: Source): void {
+  if (reading.encoding) return;
+  const offers = [
+    {
+      label: "Read it as if it was saved on Windows, or as Latin-1",
+      reading: { ...reading, encoding: "windows-1252" },
+    },
+    { label: "Go on without those characters", reading: { ...reading, encoding: "utf-8" } },
+  ];
+  throw new Refusal(
+    "Some characters in this file, such as € or é, are not written in UTF-8.",
+    offers,
+    true,
+  );
+}
+
 export async function readHeader(source: Source, job: Job): Promise<Header> {
   const table = await openSource(source, job);
   const names = namesIn(table);
   const header = { names, numeric: names.filter((name) => table.numeric.includes(name)) };
+  if (names.some((name) => name.includes("\ufffd"))) checkEncoding(source);
   const shown = names.slice(0, PREVIEW_COLUMNS).map((name) => ({ name, kind: "text" as const }));
   try {
     for await (const cells of table.read(shown))
@@ -54,14 +60,12 @@ export async function readHeader(source: Source, job: Job): Promise<Header> {
         ),
       };
   } catch (error) {
-    // A fault matters only in a column that is used, and will be met again there.
+    // Any other fault matters only in a column that is used, and will be met again there.
     if (!(error instanceof TableError)) throw error;
+    if (error.remedies.some(({ options }) => options.encoding)) checkEncoding(source);
   }
   return { ...header, preview: [] };
 }
-
-export const requestsFor = (uses: readonly ColumnUse[]): ColumnRequest[] =>
-  uses.map(({ name, numeric }) => ({ name, kind: numeric ? "number" : "auto" }));
 
 function join(parts: readonly Column[]): Column {
   if (parts.some(Array.isArray))
@@ -70,8 +74,6 @@ function join(parts: readonly Column[]): Column {
   parts.reduce((at, part) => (column.set(part as Float64Array, at), at + part.length), 0);
   return column;
 }
-
-export const isMissing = (cell: unknown): boolean => cell === null || Number.isNaN(cell);
 
 function profile(name: string, column: Column, convention?: Convention): Profile {
   let [low, high] = [Infinity, -Infinity];
@@ -84,8 +86,9 @@ function profile(name: string, column: Column, convention?: Convention): Profile
     high = Math.max(high, Number(cell));
   }
   if (seen.size === 0) throw new Refusal(`${name} has no values. Choose another column.`);
+  const levels = !convention && seen.size === 2 ? [...seen].sort() : undefined;
   const kind = !convention ? "words" : convention.dates ? "date" : "number";
-  return { name, kind, low, high, distinct: seen.size, unit: convention?.unit };
+  return { name, kind, low, high, distinct: seen.size, unit: convention?.unit, levels };
 }
 
 async function readColumns(source: Source, uses: readonly ColumnUse[], job: Job): Promise<Columns> {
@@ -94,9 +97,10 @@ async function readColumns(source: Source, uses: readonly ColumnUse[], job: Job)
   await job.begin("Reading the file");
   const table = await openSource(source, job);
   const batches: Cells[] = [];
-  for await (const cells of table.read(requestsFor(uses))) batches.push(cells);
+  for await (const cells of table.read(uses)) batches.push(cells);
   const columns = uses.map((_, k) => join(batches.map((cells) => cells[k])));
-  const { conventions } = table;
+  if (columns[0].length === 0) throw new Refusal("The file has a header, but no rows.", [], true);
+const { conventions } = table;
   return {
     data: Object.fromEntries(uses.map(({ name }, k) => [name, columns[k]])),
     rows: columns[0].length,
@@ -107,7 +111,7 @@ async function readColumns(source: Source, uses: readonly ColumnUse[], job: Job)
 
 export const keyOf = ({ id, reading }: Source): string => JSON.stringify([id, reading]);
 
-let held: { key: string; columns: Columns } | undefined;
+let held: { key: string; uses: readonly ColumnUse[]; columns: Columns } | undefined;
 
 /** Columns that were read at different times might not have the same rows, so one more means reading them all. */
 export async function columnsOf(
@@ -115,10 +119,14 @@ export async function columnsOf(
   uses: readonly ColumnUse[],
   job: Job,
 ): Promise<Columns> {
-  const find = ({ name, numeric }: ColumnUse): Profile | undefined =>
-    held?.columns.profiles.find((own) => own.name === name && !(numeric && own.kind === "words"));
+  const find = ({ name, kind }: ColumnUse): Profile | undefined =>
+    held?.columns.profiles.find(
+      (own, k) =>
+        own.name === name &&
+        (held?.uses[k].kind === kind || (kind !== "level" && own.kind !== "words")),
+    );
   if (held?.key !== keyOf(source) || uses.length === 0 || !uses.every(find))
-    held = { key: keyOf(source), columns: await readColumns(source, uses, job) };
+    held = { key: keyOf(source), uses, columns: await readColumns(source, uses, job) };
   const { data, rows, conventions } = held.columns;
   return {
     data: Object.fromEntries(uses.map(({ name }) => [name, data[name]])),
@@ -127,6 +135,3 @@ export async function columnsOf(
     conventions,
   };
 }
-
-export const datesIn = (profiles: readonly Profile[]): string[] =>
-  profiles.flatMap(({ name, kind }) => (kind === "date" ? name : []));

@@ -67,5 +67,10 @@ export function draftOf({ fit, model, choice, profiles }: Study): Draft | undefi
   const start = [...values]
     .map(([name, value]) => `${unused(name)} = ${Number(value.toPrecision(10))}`)
     .join(", ");
-  return { shape: "equation", formula: `${spell(choice.y)} ~ ${right}`, start, smoothed: false };
+  return {
+    shape: "equation",
+    formula: `${model.formula.slice(0, -x.length)}${right}`,
+    start,
+    smoothed: false,
+  };
 }

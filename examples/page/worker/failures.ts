@@ -27,11 +27,7 @@ function lastResorts(message: string, { skip = 0 }: Reading): Remedy[] {
   return /could be column \d+ or/.test(message) ? [numbered] : [];
 }
 
-function offersFor(message: string, choice?: Choice): Offer[] {
-  if (choice?.shape === "terms" && message.startsWith("data has no column"))
-    return [
-      { label: "Fit the names that are not columns as parameters", choice: { shape: "equation" } },
-    ];
+function offersFor(choice?: Choice): Offer[] {
   if (choice && !["line", "terms", "equation"].includes(choice.shape))
     return [{ label: "Use a straight line", choice: { shape: "line" } }];
   return choice && choice.method !== "squares"
@@ -41,18 +37,23 @@ function offersFor(message: string, choice?: Choice): Offer[] {
 
 export function explain(error: unknown, reading: Reading, choice?: Choice): Failure {
   const { message } = error as Error;
-  if (error instanceof Refusal) return { message, offers: error.offers };
+  if (error instanceof Refusal) return { message, offers: error.offers, inFile: error.inFile };
   const sentence = (text: string): string =>
-    text.replace(/^\p{Ll}(?=\p{Ll}+ )/u, (first) => first.toUpperCase());
-  if (!(error instanceof TableError)) {
-    const own = message
-      .replace(/^data has/, "the file has")
-      .replace(
-        /give \{ start: \{ (.*?) \} \}/,
-        (_, guesses) => `give a first guess: ${guesses.replaceAll(":", " =")}`,
-      );
-    return { message: sentence(own), offers: offersFor(message, choice) };
+    text.replace(/^\p{Ll}(?=\p{Ll}+ | fit )/u, (first) => first.toUpperCase());
+  // As terms, y ~ a * x^b lacks a column or has a fault, which ends in a line of carets.
+  const parses = !/^the formula (has|opens)/.test(message);
+if (choice?.shape === "terms" && parses && /^there is no column|\^$/.test(message)) {
+    const label = "Fit the names that are not columns as parameters";
+    return { message: sentence(message), offers: [{ label, choice: { shape: "equation" } }] };
   }
+  if (!(error instanceof TableError)) {
+    const own = message.replace(/at row (\d+) of data/, (_, row) => `in row ${Number(row) + 1} of the data`).replace(
+      /give \{ start: \{ (.*?) \} \}/,
+      (_, guesses) => `give a first guess: ${guesses.replaceAll(":", " =")}`,
+    );
+    return { message: sentence(own), offers: offersFor(choice) };
+  }
+
   const remedies = error.remedies.length > 0 ? error.remedies : lastResorts(message, reading);
   const offers = remedies.map(({ options, when }) => ({
     label: `Read it as if ${when}`,

@@ -19,10 +19,11 @@ import {
   sinusoid,
 } from "gramfit";
 import { type CurveName, isCurve } from "../model/choice.js";
-import type { Model } from "../model/model.js";
+import { columnsFor, type Model, modelFor } from "../model/model.js";
 import { Refusal } from "../model/refusal.js";
 import type { Request } from "../protocol.js";
-import { type Columns, columnsOf, type Data, keyOf } from "./columns.js";
+import { type Columns, columnsOf, keyOf } from "./columns.js";
+import { completeRows, frameOf, type Rows } from "./rows.js";
 import type { Job } from "./job.js";
 
 export const READY_MADE: Record<CurveName, Curve> = {
@@ -44,7 +45,11 @@ const METHODS = {
   poisson: { family: poisson() },
 };
 
-export function solve({ formula, kind, start, method, weights }: Model, data: Data): Fit<number> {
+export function solve(
+  { formula, kind, start, method, weights }: Model,
+  columns: Rows,
+): Fit<number> {
+  const data = frameOf(columns);
   const options = { missing: "omit", ...METHODS[method], ...(weights && { weights }) } as const;
   const found: Fit = isCurve(kind)
     ? fitNonlinear(formula, data, { ...options, model: READY_MADE[kind] })
@@ -55,22 +60,42 @@ export function solve({ formula, kind, start, method, weights }: Model, data: Da
   return found;
 }
 
-/** A fit, with all that it came from. */
-export interface Study extends Request, Columns {
+/** A model, with the columns that it needs. */
+export interface Plan extends Request, Columns {
+  readonly model: Model;
+}
+
+export async function planOf(request: Request, job: Job): Promise<Plan> {
+  const { source, header, choice } = request;
+  const columns = await columnsOf(source, columnsFor(choice, header), job);
+  return { ...request, ...columns, model: modelFor(choice, header, columns.profiles) };
+}
+
+interface Solved {
   readonly fit: Fit<number>;
+  /** The rows that have a missing value. */
+  readonly omitted: number;
   readonly ms: number;
 }
 
-let held: { key: string; fit: Fit<number>; ms: number } | undefined;
+export type Study = Plan & Solved;
+
+let held: { key: string; solved: Solved } | undefined;
 
 export async function studyOf(request: Request, job: Job): Promise<Study> {
-  const { source, model } = request;
-  const columns = await columnsOf(source, model.columns, job);
-  const key = keyOf(source) + JSON.stringify(model);
+  const plan = await planOf(request, job);
+  const key = keyOf(plan.source) + JSON.stringify(plan.model);
   if (held?.key !== key) {
     await job.begin("Fitting");
+    // With rows left to omit, the equation of poly() is a recurrence whose text doubles with each degree.
+    const { formula } = plan.model;
+    const rows = /\bpoly\(/.test(formula) && !formula.includes("is.na") ? completeRows(plan) : plan;
     const start = performance.now();
-    held = { key, fit: solve(model, columns.data), ms: performance.now() - start };
+    const fit = solve(plan.model, rows);
+    held = {
+      key,
+      solved: { fit, ms: performance.now() - start, omitted: fit.omitted + plan.rows - rows.rows },
+    };
   }
-  return { ...request, ...columns, fit: held.fit, ms: held.ms };
+  return { ...plan, ...held.solved };
 }

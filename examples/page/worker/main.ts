@@ -2,19 +2,29 @@
 
 import { createBirpc } from "birpc";
 import type { PageCalls, Request, Source, Tasks, WorkerCalls } from "../protocol.js";
-import { columnsOf, readHeader } from "./columns.js";
+import { readHeader } from "./columns.js";
 import { explain } from "./failures.js";
-import { studyOf } from "./fitting.js";
+import { planOf, studyOf } from "./fitting.js";
 import { type Job, startJob } from "./job.js";
 import { writeModel } from "./model-file.js";
 import { drawPlot } from "./plot.js";
 import { predictInWords, writePredictions } from "./predictions.js";
 import { race } from "./race.js";
 import { report } from "./report.js";
+import { datesIn } from "./rows.js";
 
 const tasksOf = (job: Job): Tasks => ({
   open: (source) => readHeader(source, job),
-  profile: async (source, uses) => [...(await columnsOf(source, uses, job)).profiles],
+  async plan(request) {
+    const { model, profiles } = await planOf(request, job);
+    const draft = {
+      shape: "terms",
+      formula: model.formula,
+      smoothed: model.kind === "smooth",
+      start: "",
+    } as const;
+    return { draft, dates: datesIn(profiles).length > 0 };
+  },
   fit: async (request) => report(await studyOf(request, job)),
   plot: async (request, width) => drawPlot(await studyOf(request, job), width),
   predict: async (request, point) => predictInWords(await studyOf(request, job), point),
@@ -36,7 +46,13 @@ const page = createBirpc<PageCalls, WorkerCalls>(
       } catch (error) {
         const first = args[0] as Source | Request;
         const { source, choice } = "source" in first ? first : { source: first, choice: undefined };
-        return { failure: explain(error, source.reading, task === "fit" ? choice : undefined) };
+        return {
+          failure: explain(
+            error,
+            source.reading,
+            task === "fit" || task === "plan" ? choice : undefined,
+          ),
+        };
       }
     },
     abandon() {

@@ -1,6 +1,13 @@
 import { plotFit } from "gramfit/present";
-import { datesIn } from "./columns.js";
 import type { Study } from "./fitting.js";
+import { predictable } from "./predictions.js";
+import { datesIn } from "./rows.js";
 
-export const drawPlot = ({ fit, data, model, profiles }: Study, width: number): string =>
-  plotFit(fit, data, { width, dates: datesIn(profiles), weights: model.weights || undefined });
+export function drawPlot(study: Study, width: number): string {
+  const { fit, model, profiles } = study;
+  return plotFit(fit, predictable(fit, study), {
+    width,
+    dates: datesIn(profiles),
+    weights: model.weights || undefined,
+  });
+}

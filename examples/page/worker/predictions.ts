@@ -1,31 +1,27 @@
 // The model's values: at one point in words, and at every row as CSV.
 
-import { type Fit, intervals } from "gramfit";
+import { type DataFrame, type Fit, type Intervals, intervals, type NewRows } from "gramfit";
 import { TableError } from "gramfit/files";
 import { amount, date, delimited } from "../format.js";
 import { quoteName } from "../model/names.js";
 import type { Point } from "../protocol.js";
-import {
-  type Column,
-  type Data,
-  datesIn,
-  isMissing,
-  namesIn,
-  openSource,
-  requestsFor,
-} from "./columns.js";
+import { namesIn, openSource } from "./columns.js";
 import type { Study } from "./fitting.js";
 import type { Job } from "./job.js";
+import { type Column, type Data, datesIn, frameOf, isMissing, type Rows } from "./rows.js";
 
 /** A level that occurs only in rows that were left out is unknown to the model, so it becomes a missing value. */
-export function predictable({ predictors }: Fit<number>, data: Data): Data {
+export function predictable(
+  { predictors }: Fit<number>,
+  { data, profiles }: Omit<Rows, "rows">,
+): DataFrame {
   const known = predictors.flatMap(({ name, levels }) => {
     const set = new Set<unknown>(levels);
-    return levels
-      ? [[name, Array.from<unknown>(data[name]).map((cell) => (set.has(cell) ? cell : null))]]
-      : [];
+    const isKnown = (cell: unknown): boolean => set.has(cell) || isMissing(cell);
+    if (!levels || data[name].every(isKnown)) return [];
+    return [[name, Array.from<unknown>(data[name]).map((cell) => (set.has(cell) ? cell : null))]];
   });
-  return { ...data, ...Object.fromEntries(known) };
+  return frameOf({ data: { ...data, ...Object.fromEntries(known) }, profiles });
 }
 
 /** The column that the left side is, or is the logarithm of. */
@@ -35,8 +31,12 @@ function responseOf({ fit, profiles }: Study): { name: string; logged: boolean }
   return found && { name: found.name, logged: found.name !== output };
 }
 
+/** Absorbed effects have no variances, and so no intervals. */
+const estimate = (fit: Fit<number>, rows: NewRows): Pick<Intervals, "fit"> & Partial<Intervals> =>
+Object.keys(fit.effects).length > 0 ? { fit: fit.predict(rows) } : intervals(fit, rows);
+
 export function predictInWords(study: Study, point: Point): string {
-  const found = intervals(study.fit, [point]);
+  const found = estimate(study.fit, [point]);
   if (Number.isNaN(found.fit[0])) return "The data say nothing about this combination.";
   const { name, logged } = responseOf(study) ?? { name: study.fit.outputs[0], logged: false };
   const show = ([value]: Float64Array): string => amount(logged ? Math.exp(value) : value, 6);
@@ -62,7 +62,7 @@ export function predictInWords(study: Study, point: Point): string {
 
 /** The columns that are added to the file's own. */
 function addedColumns(study: Study, data: Data): [string, Float64Array][] {
-  const found = intervals(study.fit, predictable(study.fit, data));
+  const found = estimate(study.fit, predictable(study.fit, { ...study, data }));
   const response = responseOf(study);
   const observed = (row: number, { name, logged }: NonNullable<typeof response>): number =>
     (logged ? Math.log : Number)(Number(data[name][row] ?? NaN));
@@ -81,10 +81,10 @@ function addedColumns(study: Study, data: Data): [string, Float64Array][] {
 
 async function writeRows(study: Study, job: Job, whole: boolean): Promise<Blob> {
   const table = await openSource(study.source, job, "Writing the predictions");
-  const used = requestsFor(study.model.columns);
-  const requests = namesIn(table).flatMap(
-    (name) =>
-      used.find((own) => own.name === name) ?? (whole ? { name, kind: "text" as const } : []),
+  const used = study.model.columns;
+  const names = new Set([...(whole ? namesIn(table) : []), ...used.map(({ name }) => name)]);
+  const requests = [...names].map(
+    (name) => used.find((own) => own.name === name) ?? { name, kind: "text" as const },
   );
   const dates = datesIn(study.profiles);
   const parts: Blob[] = [];

@@ -4,9 +4,10 @@ import { lstsq } from "gramfit";
 import { CholeskyDecomposition, Matrix, WrapperMatrix1D } from "ml-matrix";
 import { Refusal } from "../model/refusal.js";
 import type { Race } from "../protocol.js";
-import { isMissing } from "./columns.js";
+
 import type { Study } from "./fitting.js";
 import type { Job } from "./job.js";
+import { completeRows } from "./rows.js";
 
 /** Short data are repeated, and long data thinned, to this many rows. */
 const ROWS = 300_000;
@@ -61,18 +62,16 @@ function commonDigits(found: ArrayLike<number> = [], reference: ArrayLike<number
 }
 
 /** The design is Chebyshev's polynomials, on which the others' normal equations do not break down. */
-export async function race({ data, rows, profiles }: Study, job: Job): Promise<Race> {
-  const [response, x] = profiles.filter(({ kind }) => kind !== "words");
+export async function race(study: Study, job: Job): Promise<Race> {
+  const [response, x] = study.profiles.filter(({ kind }) => kind !== "words");
   if (!x) throw new Refusal("The race needs a model with two columns of numbers or dates.");
   await job.begin("Racing");
+  const { data, rows } = completeRows(study);
   const [xs, ys] = [data[x.name], data[response.name]];
-  const complete = Uint32Array.from({ length: rows }, (_, row) => row).filter(
-    (row) => !isMissing(xs[row]) && !isMissing(ys[row]),
-  );
   const cols = Math.min(DEGREE + 1, x.distinct);
   const [design, y] = [new Float64Array(ROWS * cols), new Float64Array(ROWS)];
   for (let i = 0; i < ROWS; i++) {
-    const row = complete[Math.floor((i * complete.length) / ROWS)];
+    const row = Math.floor((i * rows) / ROWS);
     const angle = Math.acos((2 * (Number(xs[row]) - x.low)) / (x.high - x.low || 1) - 1);
     for (let k = 0; k < cols; k++) design[i * cols + k] = Math.cos(k * angle);
     y[i] = Number(ys[row]);

@@ -78,11 +78,11 @@ function figuresOf({ fit, model }: Study): Result["figures"] {
   ];
 }
 
-function dataNotes({ fit, profiles }: Study): string[] {
+function dataNotes({ omitted, profiles }: Study): string[] {
   const notes = profiles.flatMap(({ name, unit }) =>
     unit ? `${name} is in ${unit}${unit === "%" ? ", so 2% counts as 2" : ""}.` : [],
   );
-  if (fit.omitted > 0) notes.push(`Left out for a missing value: ${rows(fit.omitted)}.`);
+  if (omitted > 0) notes.push(`Left out for a missing value: ${rows(omitted)}.`);
   return notes;
 }
 
