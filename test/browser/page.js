@@ -87,14 +87,17 @@ describe("models", () => {
       "sqrt(effect) ~ poly(dose, 2) * drug + I(age > 40)",
       "effect ~ .",
       "effect ~ drug",
-      "effect ~ 1", "effect ~ dose | drug",
+      "effect ~ 1",
+      "effect ~ dose | drug",
     ]) {
       await visitor.type("Formula", formula);
       await visitor.expectFit(120);
       expectDigits(await visitor.estimates(), fit(formula, trial).coefficients);
-const fitted = (await visitor.downloadRows("Download predictions")).map((row) => Number(row[Object.keys(row)[6]]));
-expectDigits(fitted, fit(formula, trial).predict(trial), 12);
-}
+      const fitted = (await visitor.downloadRows("Download predictions")).map((row) =>
+        Number(row[Object.keys(row)[6]]),
+      );
+      expectDigits(fitted, fit(formula, trial).predict(trial), 12);
+    }
     await visitor.type("Formula", "effect ~ dose + agee");
     await visitor.expectProblem(/no column "agee". The columns are .*"age"/);
     await visitor.type("Formula", "effect ~ dose + lg(age)");
@@ -578,8 +581,8 @@ describe("files", () => {
       await visitor.expectFit(rows);
     }
     await visitor.upload(file("bare.csv", "x,y\n"));
-await visitor.expectProblem(/a header, but no rows/);
-await visitor.upload(file("one.csv", "y\n1\n2\n"));
+    await visitor.expectProblem(/a header, but no rows/);
+    await visitor.upload(file("one.csv", "y\n1\n2\n"));
     await visitor.expectProblem(/needs two named columns/);
     await visitor.press("Change how the file is read");
     assert.equal(await visitor.focused(), "reading-header");

@@ -1,5 +1,7 @@
 // Drives the example page, built as static files, in headless Chromium.
 
+/* global document */
+
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";

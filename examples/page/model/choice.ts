@@ -96,7 +96,7 @@ export function firstChoice(header: Header, earlier: Partial<Choice> = {}): Choi
   return {
     ...DEFAULTS,
     method: numeric.length > 0 ? "squares" : "binomial",
-y: variableFor(response, header),
+    y: variableFor(response, header),
     predictors: [variableFor(x, header)],
   };
 }

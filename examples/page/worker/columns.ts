@@ -100,7 +100,7 @@ async function readColumns(source: Source, uses: readonly ColumnUse[], job: Job)
   for await (const cells of table.read(uses)) batches.push(cells);
   const columns = uses.map((_, k) => join(batches.map((cells) => cells[k])));
   if (columns[0].length === 0) throw new Refusal("The file has a header, but no rows.", [], true);
-const { conventions } = table;
+  const { conventions } = table;
   return {
     data: Object.fromEntries(uses.map(({ name }, k) => [name, columns[k]])),
     rows: columns[0].length,

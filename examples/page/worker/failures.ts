@@ -42,15 +42,17 @@ export function explain(error: unknown, reading: Reading, choice?: Choice): Fail
     text.replace(/^\p{Ll}(?=\p{Ll}+ | fit )/u, (first) => first.toUpperCase());
   // As terms, y ~ a * x^b lacks a column or has a fault, which ends in a line of carets.
   const parses = !/^the formula (has|opens)/.test(message);
-if (choice?.shape === "terms" && parses && /^there is no column|\^$/.test(message)) {
+  if (choice?.shape === "terms" && parses && /^there is no column|\^$/.test(message)) {
     const label = "Fit the names that are not columns as parameters";
     return { message: sentence(message), offers: [{ label, choice: { shape: "equation" } }] };
   }
   if (!(error instanceof TableError)) {
-    const own = message.replace(/at row (\d+) of data/, (_, row) => `in row ${Number(row) + 1} of the data`).replace(
-      /give \{ start: \{ (.*?) \} \}/,
-      (_, guesses) => `give a first guess: ${guesses.replaceAll(":", " =")}`,
-    );
+    const own = message
+      .replace(/at row (\d+) of data/, (_, row) => `in row ${Number(row) + 1} of the data`)
+      .replace(
+        /give \{ start: \{ (.*?) \} \}/,
+        (_, guesses) => `give a first guess: ${guesses.replaceAll(":", " =")}`,
+      );
     return { message: sentence(own), offers: offersFor(choice) };
   }
 

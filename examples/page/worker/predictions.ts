@@ -33,7 +33,7 @@ function responseOf({ fit, profiles }: Study): { name: string; logged: boolean }
 
 /** Absorbed effects have no variances, and so no intervals. */
 const estimate = (fit: Fit<number>, rows: NewRows): Pick<Intervals, "fit"> & Partial<Intervals> =>
-Object.keys(fit.effects).length > 0 ? { fit: fit.predict(rows) } : intervals(fit, rows);
+  Object.keys(fit.effects).length > 0 ? { fit: fit.predict(rows) } : intervals(fit, rows);
 
 export function predictInWords(study: Study, point: Point): string {
   const found = estimate(study.fit, [point]);
