@@ -1,6 +1,6 @@
 // An active-set method for the elastic net in a box, after Osborne, Presnell and Turlach.
 
-import { axpy, dot, normOf } from "../../../core/blas.js";
+import { axpy, dot, normOf, shift } from "../../../core/blas.js";
 import { UPDATE_ERROR } from "../../../core/error-model.js";
 import { NumericalError } from "../../../core/errors.js";
 import { Panel } from "../../../core/panel.js";
@@ -16,9 +16,8 @@ const STEPS_PER_COLUMN = 100;
  * Zero and its bounds cut each coefficient's axis into segments, on which that is a quadratic. A coefficient is either
  * held exactly at the end of one, or free within it. Newton's step finds the minimum over those that are free, unless
  * one reaches an end first and is held. Then the one that most violates the optimality conditions is freed, until none does.
- * A correlation changes by no more than its column's norm times the way that the residual has gone, so most of those
- * at zero are known to be in order without a product.
- * Each gradient comes from the residual itself, so every step also refines the last. It allocates.
+ * Each gradient comes from the residual itself, so every step also refines the last. A column's angle with the residual
+ * changes by no more than that turns, so most of those at zero are known to be in order without a product. It allocates.
  */
 export class ActiveSet {
   readonly beta: Float64Array;
@@ -27,15 +26,17 @@ export class ActiveSet {
   readonly ridge: Float64Array;
   /** ‖z‖ + Σ |βⱼ|·‖aⱼ‖, the size of what cancels in the residual. */
   size = 0;
+  residualNorm = 0;
   private readonly columns: Panel;
   private readonly norms: Float64Array;
-  /** And room for its change. */
+  /** And its direction. */
   private readonly residual: Panel;
   /** Aᵀ(z − Aβ), as it was when each entry was last needed. */
   private readonly correlations: Float64Array;
-  /** The length of the residual's path so far, and what that was for each correlation. */
-  private travel = 0;
-  private readonly measuredAt: Float64Array;
+  /** The length of the path that the residual's direction has taken. */
+  private turning = 0;
+  /** Each column's cosine with the residual is at most this plus the turning. */
+  private readonly cosines: Float64Array;
   /** The sign of each free coefficient's segment, and 0 for the others. */
   private readonly signs: Int8Array;
   private l1 = 0;
@@ -55,14 +56,10 @@ export class ActiveSet {
     this.norms = new Float64Array(m + 1).map((_, j) => normOf(system, j));
     [this.beta, this.ridge, this.correlations] = [m, m, m].map((n) => new Float64Array(n));
     this.signs = new Int8Array(m);
-    this.measuredAt = new Float64Array(m).fill(-Infinity);
+    this.cosines = new Float64Array(m).fill(Infinity);
     this.residual = Panel.allocate(2, system.length);
     this.factor = new ActiveFactor(this.columns, this.norms, this.ridge);
     this.startFrom(this.beta);
-  }
-
-  get residualNorm(): number {
-    return normOf(this.residual, 0);
   }
 
   /** Moves to the nearest point of the box. */
@@ -124,7 +121,6 @@ export class ActiveSet {
   private measure(): void {
     const { system, residual, beta, norms } = this;
     const [m, rows] = [beta.length, system.length];
-    residual.copy(1, residual, 0);
     residual.copy(0, system, m);
     this.size = norms[m];
     for (let j = 0; j < m; j++) {
@@ -132,14 +128,21 @@ export class ActiveSet {
       axpy(rows, -beta[j], system.address(j), residual.at);
       this.size += Math.abs(beta[j]) * norms[j];
     }
-    axpy(rows, -1, residual.at, residual.address(1));
-    this.travel += normOf(residual, 1);
+    this.residualNorm = normOf(residual, 0);
+    const unit = 1 / (this.residualNorm || 1);
+    axpy(rows, -unit, residual.at, residual.address(1));
+    this.turning += normOf(residual, 1);
+    shift(rows, residual.at, unit, 0, residual.address(1));
   }
 
   private correlate(j: number): void {
     const { system } = this;
-    this.correlations[j] = dot(system.length, system.address(j), this.residual.at);
-    this.measuredAt[j] = this.travel;
+    const product = (this.correlations[j] = dot(
+      system.length,
+      system.address(j),
+      this.residual.at,
+    ));
+    this.cosines[j] = Math.abs(product) / this.norms[j] / this.residualNorm - this.turning;
   }
 
   /** Minus the objective's derivative in βⱼ, on the segment of some sign. */
@@ -193,12 +196,12 @@ export class ActiveSet {
 
   /** Returns the column that it freed, or −1. Of columns that tie to within rounding, it takes the first. */
   private freeWorst(stuck: ReadonlySet<number>): number {
-    const { beta, signs, norms, correlations, measuredAt, scales, travel, l1 } = this;
+    const { beta, signs, norms, cosines, scales, turning, residualNorm, l1 } = this;
     let worst = -1;
     let most = 0;
     for (let j = 0; j < beta.length; j++) {
-      const utmost = Math.abs(correlations[j]) + norms[j] * (travel - measuredAt[j]);
-      if (beta[j] === 0 && utmost < l1 * scales[j] + most * norms[j]) continue;
+      const utmost = (cosines[j] + turning) * residualNorm;
+      if ((utmost - most) * norms[j] < l1 * scales[j] && beta[j] === 0) continue;
       if (signs[j] !== 0 || norms[j] === 0) continue;
       const violation = Math.abs(this.descent(j));
       if (violation > most * norms[j] + this.roundingOf(j) && !stuck.has(j)) {
