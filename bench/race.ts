@@ -30,7 +30,7 @@ async function warmUp(runner: Runner, [n, m = 1]: Size): Promise<number> {
   for (let [turns, calls] = [1, 0]; ; turns++) {
     const seconds = await runner.turn(0.2);
     calls += 0.2 / seconds;
-    if (n * m > 1e5 || calls > 6000 || turns >= (seconds < 0.001 ? 25 : 5)) return seconds;
+    if (n * m > 1e5 || calls > 6000 || turns >= (seconds < 0.002 ? 25 : 5)) return seconds;
   }
 }
 
