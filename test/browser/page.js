@@ -168,6 +168,28 @@ describe("models", () => {
     );
   });
 
+  test("of choices made in quick succession, the last is the one shown", async (context) => {
+    const visitor = await visit(context);
+    await visitor.page.setInputFiles("#file", large);
+    await visitor.page.setInputFiles("#file", trialFile);
+    await visitor.control("Predictor (x)").selectOption("age");
+    await visitor.page.evaluate(() => {
+      for (const [id, value] of [
+        ["shape", "smooth"],
+        ["method", "huber"],
+        ["shape", "line"],
+        ["x1", "dose"],
+      ])
+        Object.assign(document.getElementById(id), { value }).dispatchEvent(new Event("change"));
+    });
+    await visitor.rest();
+    await visitor.expectFit(120);
+    expectDigits(
+      await visitor.estimates(),
+      fit("effect ~ dose", trial, { loss: gramfit.huber() }).coefficients,
+    );
+  });
+
   test("a million rows get advice, the right coefficients and a small plot", async (context) => {
     const visitor = await visit(context);
     await visitor.upload(large);
