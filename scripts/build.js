@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { createRequire } from "node:module";
-import { basename, dirname, join, posix, relative } from "node:path";
+import { dirname, join, posix, relative, resolve } from "node:path";
 import { build } from "rolldown";
 import { minifySync } from "rolldown/utils";
 import { accessors, embed } from "./embed.js";
@@ -115,7 +115,7 @@ async function buildCommandLibraries() {
 const commandLibraries = {
   name: "command-libraries",
   resolveId: (id, importer) =>
-    id === "./libraries.js" && basename(dirname(importer)) === "cli"
+    importer && resolve(importer, "..", id) === resolve("bindings/cli/libraries.js")
       ? { id: COMMAND_LIBRARIES, external: "absolute" }
       : null,
 };

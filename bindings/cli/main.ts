@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { addClusterCommands } from "./cluster/commands.js";
 import { explain } from "./explain.js";
 import { addFitCommand } from "./fit-flags.js";
 import { version } from "./generated/version.js";
@@ -15,6 +16,7 @@ const program = new Command("gramfit")
   .showHelpAfterError("See gramfit --help.");
 
 addPredictCommand(program);
+addClusterCommands(program);
 addFitCommand(program);
 
 // A reader such as `head` may leave before the output ends.

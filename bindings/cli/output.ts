@@ -77,12 +77,12 @@ export async function checkOutputs(paths: readonly string[], targets: Targets = 
 }
 
 /** A file is replaced in one step. A device or a pipe cannot be. */
-export async function saveText(path: string, text: string): Promise<void> {
+export async function saveText(path: string, text: string | Buffer): Promise<void> {
   const write = (await statOf(path))?.isFile() === false ? writeFile : writeFileAtomic;
   await write(path, text).catch((error) => Promise.reject(fileError("write", path, error)));
 }
 
-export async function print(text: string): Promise<void> {
+export async function print(text: string | Buffer): Promise<void> {
   if (!process.stdout.write(text)) await once(process.stdout, "drain");
 }
 

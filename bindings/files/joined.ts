@@ -98,9 +98,7 @@ export class JoinedTable implements Table {
         this.learn(table, filled);
         await files.finishFile();
       }
-      const pools = [...this.pools.values()];
-      const commasLikely = pools.some((pool) => pool.hasDecimalCommas);
-      for (const pool of pools) pool.finish(commasLikely);
+      ConventionPool.finish([...this.pools.values()]);
       yield* levels.finish();
     } catch (error) {
       throw files.explain(error);

@@ -1,3 +1,4 @@
+import { deserialize, serialize } from "node:v8";
 import * as gramfit from "gramfit";
 import { fitDistributed, mergeParts, reducePart } from "gramfit/distributed";
 import { describe, expect, test } from "vitest";
@@ -43,17 +44,19 @@ function split(data) {
   });
 }
 
+const copy = (value) => deserialize(serialize(value));
+
 const reduce = (job, parts, k) =>
   reducePart(job, { part: k + 1, of: parts.length }, () => parts[k]);
 
 /** Everything crosses as a copy. One part comes twice, some are merged early, and the order is wrong. */
 function runnerFor(parts, jobs = []) {
   return async (given) => {
-    const job = structuredClone(given);
+    const job = copy(given);
     jobs.push(job);
     const states = [];
-    for (const k of parts.keys()) states.push(structuredClone(await reduce(job, parts, k)));
-    const early = structuredClone(mergeParts(job, states.slice(1, 4)));
+    for (const k of parts.keys()) states.push(copy(await reduce(job, parts, k)));
+    const early = copy(mergeParts(job, states.slice(1, 4)));
     return [...states.slice(4).reverse(), states[2], early, states[0], states.at(-1)];
   };
 }

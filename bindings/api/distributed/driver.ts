@@ -16,7 +16,15 @@ import type { StreamOptions } from "../fit-stream.js";
 import { checkFitOptions } from "../options.js";
 import { fitRereadable, type Kinds, type Rereadable, rereadingOptions } from "../rereadable.js";
 import { Fit } from "../result.js";
-import { checkParts, FAULTS, type Job, mergeParts, missing, type PartState } from "./part.js";
+import {
+  CallersError,
+  checkParts,
+  FAULTS,
+  type Job,
+  mergeParts,
+  missing,
+  type PartState,
+} from "./part.js";
 import type { ByPart, Known, Step, STEPS } from "./steps.js";
 
 export interface DistributedOptions extends Omit<
@@ -34,20 +42,14 @@ type Steps = typeof STEPS;
 type ArgsOf<S> = S extends Step<infer Args, unknown> ? Args : never;
 type ValueOf<S> = S extends Step<never, infer Value> ? Value : never;
 
-/** A runner's failure must end the fit. A solver would take some kinds of error for a fault in a sample, and go on. */
-class RunFailure extends Error {}
-
 class Parts implements Rereadable {
   private round = 0;
-  private known: Job["kinds"] = {};
   private parts?: number;
 
   constructor(private readonly run: Runner) {}
 
-  async kinds(formula: string): Promise<Kinds | null> {
-    const kinds = await this.ask("kinds", { formula });
-    this.known = Object.fromEntries(kinds?.filter(([, kind]) => kind) ?? []) as Job["kinds"];
-    return kinds;
+  kinds(formula: string): Promise<Kinds | null> {
+    return this.ask("kinds", { formula });
   }
 
   async learn({ recipe }: Frame): Promise<Tallies> {
@@ -89,9 +91,9 @@ class Parts implements Rereadable {
     step: Name,
     args: ArgsOf<Steps[Name]>,
   ): Promise<ValueOf<Steps[Name]> | null> {
-    const job = { round: this.round++, kinds: this.known, step, args };
+    const job = { round: this.round++, step, args };
     const { value, fault } = await this.total(job).catch((cause: unknown) =>
-      Promise.reject(new RunFailure("", { cause })),
+      Promise.reject(new CallersError("", { cause })),
     );
     if (fault) throw new FAULTS[fault.name](fault.message);
     return value as ValueOf<Steps[Name]> | null;
@@ -126,6 +128,6 @@ export async function fitDistributed(run: Runner, options: DistributedOptions): 
   try {
     return Fit.of(await fitRereadable(new Parts(run), given));
   } catch (error) {
-    throw error instanceof RunFailure ? error.cause : error;
+    throw error instanceof CallersError ? error.cause : error;
   }
 }

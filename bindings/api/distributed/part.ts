@@ -12,8 +12,6 @@ import { type Step, STEPS } from "./steps.js";
 export interface Job {
   /** How many jobs of the fit came before it. */
   readonly round: number;
-  /** What the formula's columns hold, once a job has found that out. */
-  readonly kinds: Readonly<Record<string, "number" | "date" | "string" | "boolean">>;
   /** @internal */
   readonly step: keyof typeof STEPS;
   /** @internal */
@@ -29,9 +27,11 @@ export interface PartState {
   readonly of: number;
   /** @internal Null if they had no rows for the job. */
   readonly value: unknown;
-  /** @internal The first in their data. It is an answer like any other, since a retry would meet it again. */
-  readonly fault?: { readonly name: keyof typeof FAULTS; readonly message: string };
+  /** The first in their data. It is an answer like any other, since a retry would meet it again. */
+  readonly fault?: { readonly name: Fault; readonly message: string };
 }
+
+type Fault = "RangeError" | "TypeError" | "NumericalError";
 
 /** @internal */
 export const FAULTS = { RangeError, TypeError, NumericalError };
@@ -41,18 +41,18 @@ const stepOf = ({ step }: Job): Step<unknown, unknown> => STEPS[step];
 function faultOf(error: unknown, place: string): Pick<PartState, "value" | "fault"> {
   const found = Object.entries(FAULTS).find(([, kind]) => error instanceof kind);
   if (!found) throw error;
-  const name = found[0] as keyof typeof FAULTS;
+  const name = found[0] as Fault;
   return { value: null, fault: { name, message: place + (error as Error).message } };
 }
 
-/** Errors of the caller's own source may pass, and so must not be taken for faults in the data. */
-class SourceFailure extends Error {}
+/** @internal Wraps an error of the caller's own code, such as a lost connection, which must not be taken for a fault in the data. */
+export class CallersError extends Error {}
 
 async function* guarded(open: () => AsyncIterable<unknown>): AsyncGenerator<unknown> {
   try {
     yield* open();
   } catch (cause) {
-    throw new SourceFailure("", { cause });
+    throw new CallersError("", { cause });
   }
 }
 
@@ -76,7 +76,7 @@ export async function reducePart(
   try {
     return { ...place, value: await stepOf(job).reduce(data, job.args, part) };
   } catch (error) {
-    if (error instanceof SourceFailure) throw error.cause;
+    if (error instanceof CallersError) throw error.cause;
     return { ...place, ...faultOf(error, `part ${part}: `) };
   }
 }

@@ -44,10 +44,6 @@ export class ConventionPool {
     return this.proved.size === 0 ? {} : { order, decimal, grouped };
   }
 
-  get hasDecimalCommas(): boolean {
-    return this.proved.has(",");
-  }
-
   add(file: string, convention: Convention): void {
     const { dates, unit, shapes = 0 } = convention;
     if (dates !== this.merged.dates) {
@@ -68,11 +64,13 @@ export class ConventionPool {
     this.merged = { ...this.merged, ...convention, shapes: shapes | (this.merged.shapes ?? 0) };
   }
 
-  /**
-   * Throws if the files together speak against the decimal points that one of them assumed.
-   * @param commasLikely Whether any column has decimal commas.
-   */
-  finish(commasLikely: boolean): void {
+  /** Throws if the files together speak against the decimal points that one of them assumed in any of these columns. */
+  static finish(pools: readonly ConventionPool[]): void {
+    const commasLikely = pools.some(({ proved }) => proved.has(","));
+    for (const pool of pools) pool.checkAssumption(commasLikely);
+  }
+
+  private checkAssumption(commasLikely: boolean): void {
     if (this.assumedIn === undefined || this.proved.size > 0) return;
     if (commasLikely || looksGrouped(this.merged))
       throw new TableError(

@@ -96,6 +96,15 @@ async function openMessages(messages: AsyncIterable<Uint8Array>): Promise<TypedF
   });
 }
 
+/** Each batch of a stream, with its values as they are typed. */
+export async function* arrowTables(chunks: Content["chunks"]): AsyncGenerator<ArrowTable, void> {
+  try {
+    for await (const batch of selfContained(streamMessages({ chunks }))) yield decodeBatch(batch);
+  } catch (error) {
+    throw damaged("Arrow stream", error);
+  }
+}
+
 export const openArrowStream = (content: Content): Promise<TypedFile> =>
   openMessages(streamMessages(content));
 

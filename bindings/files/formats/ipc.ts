@@ -64,7 +64,9 @@ class FlatTable {
 }
 
 /** The messages of a stream, each with its prefix and its body. */
-export async function* streamMessages({ chunks }: Content): AsyncGenerator<Uint8Array, void> {
+export async function* streamMessages({
+  chunks,
+}: Pick<Content, "chunks">): AsyncGenerator<Uint8Array, void> {
   const reader = new ByteReader(chunks);
   const take = async (length: number): Promise<Uint8Array> => {
     enforce(BATCH_LIMIT, length);
