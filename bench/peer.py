@@ -44,7 +44,7 @@ def curve_fits(f, x, y, start):
 
 
 def estimates(f, y, starts, **options):
-    """For each start, the parameters and then their standard errors, or NaN if curve_fit gives up."""
+    """For each start, the parameters and their standard errors, or NaN if curve_fit gives up."""
     rows = np.full((len(starts), 2 * starts.shape[1]), np.nan)
     for row, start in zip(rows, starts):
         with warnings.catch_warnings(action="ignore"):
