@@ -2,7 +2,6 @@
 
 import { delimited, rows } from "./format.js";
 import { type Choice, firstChoice, isTyped } from "./model/choice.js";
-
 import { Refusal } from "./model/refusal.js";
 import type { Header, Offer, Reading, Request, Result } from "./protocol.js";
 import { wholeTable } from "./view/coefficients.js";
@@ -32,6 +31,8 @@ interface State {
   files?: readonly Blob[];
   header?: Header;
   choice?: Choice;
+  /** Whether the choice is the visitor's. The page's own guess is made again when the file is read in another way. */
+  chosen?: boolean;
   pickers?: Pickers;
   shown?: Shown;
 }
@@ -77,7 +78,7 @@ async function refresh(own: State): Promise<string> {
   if (!own.header) {
     const header = await engine.run("open", source);
     showColumns(header);
-    own.choice = firstChoice(header, own.choice ?? own.origin.choice);
+    own.choice = firstChoice(header, own.chosen ? own.choice : own.origin.choice);
     own.pickers = new Pickers(header, own.choice, choose);
     own.header = header;
   }
@@ -98,6 +99,7 @@ async function refresh(own: State): Promise<string> {
 
 function choose(part: Partial<Choice>): void {
   state.choice = { ...(state.choice as Choice), ...part };
+  state.chosen = true;
   state.shown = undefined;
   state.pickers?.show(state.choice);
   outdateResult();

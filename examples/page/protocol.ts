@@ -2,7 +2,7 @@
 
 import type { Dialect, FileOptions } from "gramfit/files";
 import type { Choice, Draft } from "./model/choice.js";
-import type { Profile } from "./model/model.js";
+import type { Profile } from "./model/profile.js";
 
 /** What the visitor has said about how to read the file. */
 export type Reading = Dialect & Pick<FileOptions, "sheet">;
@@ -18,6 +18,8 @@ export interface Header {
   readonly names: readonly string[];
   /** Those that look like numbers or dates. */
   readonly numeric: readonly string[];
+  /** Those of them whose first rows are dates. */
+  readonly dates: readonly string[];
   /** The first rows of the first columns, as they are written. */
   readonly preview: readonly (readonly string[])[];
 }
@@ -91,7 +93,7 @@ export type Point = Readonly<Record<string, unknown>>;
 
 export interface Tasks {
   open(source: Source): Promise<Header>;
-  /** Reads the columns, and writes the formula. */
+  /** Reads the columns, and writes the formula. `dates` says whether a period would be in days. */
   plan(request: Request): Promise<{ draft: Draft; dates: boolean }>;
   fit(request: Request): Promise<Result>;
   /** As SVG. */

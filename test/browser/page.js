@@ -103,11 +103,18 @@ describe("models", () => {
     await visitor.type("Formula", "effect ~ dose + lg(age)");
     assert.match(await visitor.text("#problem mark"), /^lg/);
 
-    await visitor.type("Formula", "effect ~ a * dose^b");
-    await visitor.press("as parameters");
+    await visitor.type("Formula", "effect ~ dose^2");
+    await visitor.expectProblem(/write I\(dose\^2\)/);
+    assert.equal(await visitor.button("parameter").count(), 0);
+
+    await visitor.type("Formula", "effect = a * dose^b");
+    assert.equal(await visitor.formula(), "effect ~ a * dose^b");
+    await visitor.press("Fit a and b as parameters");
     await visitor.expectProblem(/give a first guess: b =/);
-    await visitor.type("First guesses", "b = 1");
-    const expected = fitNonlinear("effect ~ a * dose^b", trial, { start: { b: 1 } });
+    await visitor.press("Start from b = 1");
+    assert.equal(await visitor.control("First guesses").inputValue(), "b = 1");
+    await visitor.type("First guesses", "b = 2");
+    const expected = fitNonlinear("effect ~ a * dose^b", trial, { start: { b: 2 } });
     expectDigits(await visitor.estimates(), expected.coefficients);
   });
 
@@ -166,6 +173,61 @@ describe("models", () => {
       await visitor.estimates(),
       fit('as.numeric(cured == "yes") ~ dose', trial, { family: gramfit.binomial() }).coefficients,
     );
+    await visitor.page.getByText("The chance that cured is yes = 0.").waitFor();
+  });
+
+  test("the formula follows the pickers, also while it has the focus", async (context) => {
+    const visitor = await visit(context);
+    await visitor.upload(trialFile);
+    await visitor.type("Formula", "effect ~ age");
+    await visitor.pick("Shape", "line");
+    assert.equal(await visitor.focused(), "formula");
+    assert.equal(await visitor.formula(), "effect ~ dose");
+  });
+
+  test("a choice that makes no model is explained in the page's words, with a way out", async (context) => {
+    const visitor = await visit(context);
+    const rows = range(36).map((j) => [
+      j,
+      100 + j + 10 * Math.sin((j * Math.PI) / 6),
+      `n${j}`,
+      2 - j,
+    ]);
+    await visitor.upload(file("months.csv", csv("t,sales,name,my w", rows)));
+    const wayOut = async (problem, offer) => {
+      await visitor.expectProblem(problem);
+      await visitor.press(offer);
+      await visitor.expectFit(36);
+    };
+    await visitor.press("Add a predictor");
+    await wayOut(/^name is different in nearly every row/, "Remove the predictor name");
+    await visitor.pick("Shape", "seasons");
+    await wayOut(/^t spans only 35, which is less than the period of 365.25/, "Repeat every 12");
+    assert.match(await visitor.text("#figures"), /R²\s1\s/);
+    await visitor.pick("Weights", "my w");
+    await wayOut(/^The weight in row 4 of the data must be/, "Use no weights");
+    await visitor.pick("Shape", "line");
+    await visitor.pick("Method", "binomial");
+    await wayOut(
+      /^"sales" in row 1 of the data must be from 0 to 1 for a logistic fit, got 100/,
+      "Use least squares",
+    );
+    await visitor.pick("Response (y)", "t");
+    await wayOut(/^t is chosen twice/, "Predict t from sales");
+
+    await visitor.upload(
+      file(
+        "line.csv",
+        csv(
+          "x,y",
+          range(20).map((j) => [j, 2 * j + (j % 2)]),
+        ),
+      ),
+    );
+    await visitor.pick("Shape", "gaussian");
+    await visitor.expectProblem(/^The data do not seem to have the shape “Peak/);
+    await visitor.upload(file("two.csv", "x,y\n1,2\n2,5\n"));
+    assert.match(await visitor.text("#advice"), /no more rows than terms/);
   });
 
   test("of choices made in quick succession, the last is the one shown", async (context) => {
@@ -295,6 +357,45 @@ describe("what is shown", () => {
     await visitor.pick("Shape", "gaussian");
     assert.deepEqual((await visitor.column(2)).slice(1, 3), ["2024-01-20", "4.000000"]);
     assert.equal((await visitor.column(1))[2], "width (days)");
+  });
+
+  test("a date is the first guess at x, and where it stays in milliseconds the page says so", async (context) => {
+    const visitor = await visit(context);
+    const rows = range(20).map((j) => [
+      3 * j,
+      new Date(Date.UTC(2024, 0, 1 + j)).toJSON().slice(0, 10),
+    ]);
+    await visitor.upload(file("later.csv", csv("sales,day", rows)));
+    assert.equal(await visitor.formula(), "sales ~ day");
+    assert.match(await visitor.text("#columns"), /sales\s+numbers.*day\s+dates/s);
+    assert.doesNotMatch(await visitor.text("#table-notes"), /millisecond/);
+    await visitor.pick("Shape", "equation");
+    await visitor.type("Formula", "sales ~ a + b * day");
+    expectDigits((await visitor.estimates()).slice(1), [3 / DAY]);
+    assert.match(
+      await visitor.text("#table-notes"),
+      /per millisecond\. day \/ 86400000 counts in days/,
+    );
+    await visitor.type("Formula", "day ~ a + b * sales");
+    await visitor.type("At sales", "6");
+    await visitor.page.getByText("day = 2024-01-03.").waitFor();
+    assert.match(await visitor.text("#table-notes"), /^day counts in milliseconds/);
+  });
+
+  test("the typical miss is in the units of y whatever those of the weights, and rows without weight are counted", async (context) => {
+    const visitor = await visit(context);
+    const rows = trial.map(({ dose, effect }, j) => ({ dose, effect, w: j < 4 ? 0 : 1e6 }));
+    await visitor.upload(asFile("weighted.csv", rows));
+    await visitor.pick("Weights", "w");
+    const miss = async () => [Number(await visitor.text("#figures div:last-child dd"))];
+    expectDigits(await miss(), [fit("effect ~ dose", rows.slice(4)).residualStandardDeviation], 3);
+    assert.equal(await visitor.text("#data-notes"), "Left out for a weight of zero: 4 rows.");
+    await visitor.pick("Method", "huber");
+    expectDigits(
+      await miss(),
+      [fit("effect ~ dose", rows.slice(4), { loss: gramfit.huber() }).scale],
+      3,
+    );
   });
 
   test("advice is in words, and leads from a polynomial that strays to a smooth curve that does not", async (context) => {
@@ -610,6 +711,24 @@ describe("files", () => {
     assert.equal(await visitor.focused(), "reading-header");
   });
 
+  test("the page's guess at the columns is made again when the file is read in another way", async (context) => {
+    const visitor = await visit(context);
+    await visitor.upload(
+      file(
+        "gaps.csv",
+        csv(
+          "x,y",
+          range(20).map((j) => [j, j < 15 ? "unread" : 2 * j]),
+        ),
+      ),
+    );
+    assert.equal(await visitor.formula(), "x ~ y");
+    await visitor.page.getByText("How the file is read").click();
+    await visitor.type("Missing, as in n/a; -99", "unread");
+    await visitor.expectFit(5);
+    assert.equal(await visitor.formula(), "y ~ x");
+  });
+
   test("a sample that fails to download leaves no fit under its name, and can be tried again", async (context) => {
     const visitor = await visit(context);
     visitor.offline = true;
@@ -696,6 +815,8 @@ describe("on a phone and by keyboard", () => {
         await visitor.page.evaluate(() => document.documentElement.scrollWidth <= innerWidth),
       );
     };
+    await visitor.page.getByRole("link", { name: "See the fit" }).click();
+    assert.ok((await visitor.page.locator("#plot").boundingBox()).y < 350);
     await visitor.press("Run the race");
     await expectWhole();
     await visitor.pick("Sample", { label: "Hours in Seattle" });

@@ -63,6 +63,12 @@ export const isCurve = (shape: string): shape is CurveName => Object.hasOwn(CURV
 
 export const isTyped = (shape: Shape): boolean => shape === "terms" || shape === "equation";
 
+export const hasSpline = (formula: string): boolean => /\b[bn]s\s*\(/.test(formula);
+
+/** The predictors that are not categories. */
+export const numbersIn = ({ predictors }: Choice): Variable[] =>
+  predictors.filter(({ role }) => role !== "category");
+
 export const variableFor = (name: string, { numeric }: Header): Variable => ({
   name,
   role: numeric.includes(name) ? "number" : "category",
@@ -71,9 +77,9 @@ export const variableFor = (name: string, { numeric }: Header): Variable => ({
 /** The name of a column that counts the rows, and so makes a poor guess at x or y. */
 const INDEX = /^(#|id|index|row|unnamed: 0)$/i;
 
-/** An earlier choice if the file has its columns. Otherwise a line through the first two columns of numbers. */
+/** An earlier choice if the file has its columns. Otherwise a line through the first two columns of numbers, with any date as x. */
 export function firstChoice(header: Header, earlier: Partial<Choice> = {}): Choice {
-  const { names, numeric } = header;
+  const { names, numeric, dates } = header;
   if (names.length < 2)
     throw new Refusal(
       `A fit needs two named columns, and this file has ${names.length === 1 ? "only one" : "none"}.`,
@@ -90,12 +96,14 @@ export function firstChoice(header: Header, earlier: Partial<Choice> = {}): Choi
   )
     return { ...DEFAULTS, ...earlier, y, predictors };
 
-  const measured = numeric.filter((name) => !INDEX.test(name));
-  const [first, second] = new Set([...(measured.length > 1 ? measured : numeric), ...names]);
-  const [x, response] = numeric.length === 1 ? [second, first] : [first, second];
+  const measured = numeric.filter((name) => !INDEX.test(name) && !dates.includes(name));
+  const telling = [...dates.slice(0, 1), ...measured];
+  const [first, second] = new Set([...(telling.length > 1 ? telling : numeric), ...names]);
+  const [x, response] =
+    numeric.length === 1 && dates.length === 0 ? [second, first] : [first, second];
   return {
     ...DEFAULTS,
-    method: numeric.length > 0 ? "squares" : "binomial",
+    method: numeric.includes(response) ? "squares" : "binomial",
     y: variableFor(response, header),
     predictors: [variableFor(x, header)],
   };

@@ -2,32 +2,22 @@
 
 import { formulaColumns } from "gramfit";
 import type { Header } from "../protocol.js";
+import { checkPickers } from "./checks.js";
 import {
   type Choice,
   type CurveName,
+  hasSpline,
   isCurve,
   isTyped,
   type Method,
+  numbersIn,
   type Variable,
 } from "./choice.js";
 import { quoteName } from "./names.js";
+import { DAY, type Profile, profileOf } from "./profile.js";
 import { Refusal } from "./refusal.js";
 
 export type ColumnUse = { readonly name: string; readonly kind: "number" | "level" | "auto" };
-
-/** What a column turned out to hold. */
-export interface Profile {
-  readonly name: string;
-  readonly kind: "number" | "date" | "words";
-  readonly low: number;
-  readonly high: number;
-  /** Counted only as far as a spline could use them. */
-  readonly distinct: number;
-  /** What stands beside each number, such as "€". */
-  readonly unit?: string;
-  /** Those of a category. Until it has been fitted, they are known only if there are two. */
-  readonly levels?: readonly unknown[];
-}
 
 export interface Model {
   readonly formula: string;
@@ -37,8 +27,6 @@ export interface Model {
   readonly method: Method;
   readonly weights: string;
 }
-
-const DAY = 864e5;
 
 /** A smooth curve has at most so many terms. Its penalty decides how many of them it uses. */
 const SPLINE_TERMS = 40;
@@ -102,17 +90,15 @@ function writeResponse(y: Variable, { distinct, levels }: Profile): string {
   if (y.role !== "category") return spell(y);
   if (levels) return `as.numeric(${spell(y)} == ${JSON.stringify(levels[1])})`;
   throw new Refusal(
-    `${y.name} is not a yes or no: it has ${distinct === 1 ? "only one value" : "more than two values"}.`,
+    `${y.name} is not a yes or no: it has ${distinct === 1 ? "only one value" : "more than two values"}. Choose a column of numbers as the response.`,
     [{ label: "Read it as numbers", choice: { y: { ...y, role: "number" }, method: "squares" } }],
   );
 }
 
 function writeFormula(choice: Choice, { numeric }: Header, profiles: readonly Profile[]): string {
-  const profileOf = ({ name }: Variable): Profile =>
-    profiles.find((own) => own.name === name) as Profile;
-  const numbers = choice.predictors
-    .filter(({ role }) => role !== "category")
-    .flatMap((variable, k) => termsOf(variable, profileOf(variable), k === 0, choice));
+  const numbers = numbersIn(choice).flatMap((variable, k) =>
+    termsOf(variable, profileOf(variable.name, profiles), k === 0, choice),
+  );
   const categories = choice.predictors
     .filter(({ role }) => role === "category")
     .map((own) => (numeric.includes(own.name) ? `factor(${spell(own)})` : spell(own)));
@@ -121,7 +107,7 @@ function writeFormula(choice: Choice, { numeric }: Header, profiles: readonly Pr
     choice.separate && numbers.length > 0 && categories.length > 0
       ? `${sum(numbers)} * ${sum(categories)}`
       : [...numbers, ...categories].join(" + ");
-  return `${writeResponse(choice.y, profileOf(choice.y))} ~ ${right}`;
+  return `${writeResponse(choice.y, profileOf(choice.y.name, profiles))} ~ ${right}`;
 }
 
 function readStart(text: string): Record<string, number> {
@@ -133,32 +119,6 @@ function readStart(text: string): Record<string, number> {
       throw new Refusal(`“${pair.trim()}” is not a first guess. Write them as in k = 0.5, c = 10.`);
     }),
   );
-}
-
-function checkPickers(
-  { y, predictors, shape, period }: Choice,
-  profiles: readonly Profile[],
-): void {
-  const variables = [y, ...predictors];
-  const twice = variables.find(
-    ({ name }, k) => variables.findIndex((own) => own.name === name) < k,
-  );
-  if (twice)
-    throw new Refusal(`${twice.name} is chosen twice. Choose another column for one of them.`);
-  for (const { name, role } of variables) {
-    if (role !== "log" || profiles.some((own) => own.name === name && own.low > 0)) continue;
-    const plain = (own: Variable): Variable => (own.name === name ? { name, role: "number" } : own);
-    throw new Refusal(`${name} has values of zero or less, which have no logarithm.`, [
-      { label: `Use ${name} as it is`, choice: { y: plain(y), predictors: predictors.map(plain) } },
-    ]);
-  }
-  if (shape === "seasons" && !(period > 0)) throw new Refusal("Give a period above 0.");
-  const x = predictors.find(({ role }) => role !== "category");
-  if (isCurve(shape) && (predictors.length > 1 || !x))
-    throw new Refusal("A ready-made curve takes one predictor, which holds numbers or dates.", [
-      ...(x ? [{ label: `Use only ${x.name}`, choice: { predictors: [x] } }] : []),
-      { label: "Use a straight line", choice: { shape: "line" } },
-    ]);
 }
 
 function checkMethod({ kind, method }: Model): void {
@@ -174,12 +134,12 @@ function kindOf({ shape, smoothed }: Choice, formula: string): Model["kind"] {
   if (isCurve(shape)) return shape;
   if (shape === "equation") return "nonlinear";
   const wanted = shape === "terms" ? smoothed : shape === "smooth";
-  return wanted && /\b[bn]s\s*\(/.test(formula) ? "smooth" : "linear";
+  return wanted && hasSpline(formula) ? "smooth" : "linear";
 }
 
 export function modelFor(choice: Choice, header: Header, profiles: readonly Profile[]): Model {
   const { shape, method, weights } = choice;
-  if (!isTyped(shape)) checkPickers(choice, profiles);
+  if (!isTyped(shape)) checkPickers(choice, header, profiles);
   const formula = isTyped(shape) ? choice.formula : writeFormula(choice, header, profiles);
   const model = {
     formula,

@@ -1,6 +1,7 @@
 // The table of coefficients: rounded on the page, and whole when it is taken away.
 
 import { count, date, figure } from "../format.js";
+import { DAY } from "../model/profile.js";
 import type { Coefficient } from "../protocol.js";
 import { byId, fillTable } from "./dom.js";
 
@@ -20,7 +21,7 @@ function rounded({
   held,
   isDate,
 }: Coefficient): string[] {
-  const grain = unit.endsWith("years") ? 864e5 : 1000;
+  const grain = unit.endsWith("years") ? DAY : 1000;
   const value = (own: number, digits: number): string =>
     isDate ? date(grain * Math.round(own / grain)) : figure(own, digits);
   // Enough to tell the bounds from each other.

@@ -4,11 +4,14 @@ import {
   type Choice,
   CURVES,
   type Draft,
+  hasSpline,
   isTyped,
+  numbersIn,
   type Shape,
   type Variable,
   variableFor,
 } from "../model/choice.js";
+import { withTilde } from "../model/names.js";
 import type { Header } from "../protocol.js";
 import { byId, optionsFor } from "./dom.js";
 import { columnOptions, VariableRow } from "./variables.js";
@@ -31,6 +34,8 @@ export class Pickers {
   private readonly response: VariableRow;
   private readonly rows: VariableRow[] = [];
   private draft: Draft = { shape: "terms", formula: "", smoothed: false, start: "" };
+  /** What the page last put in the formula's field. */
+  private text = "";
   /** The last shape for which the page wrote the formula. Touching a column goes back to it. */
   private written: Shape = "line";
 
@@ -43,7 +48,7 @@ export class Pickers {
     byId("response").replaceChildren(this.response.element);
     byId("predictors").replaceChildren();
     weights.replaceChildren(new Option("None", ""), ...columnOptions(header));
-    formula.value = "";
+    this.showFormula("");
 
     byId("add").onclick = () => this.addPredictor();
     shape.onchange = () => {
@@ -58,8 +63,7 @@ export class Pickers {
     smoothed.onchange = () => change({ smoothed: smoothed.checked });
     start.onchange = () => change({ start: start.value });
     formula.onchange = () => {
-      const { formula: fitted } = isTyped(this.choice.shape) ? this.choice : this.draft;
-      if (formula.value !== fitted) change(this.typed());
+      if (formula.value !== this.text) change(this.typed());
     };
     formula.onkeydown = (event) => {
       if (event.key !== "Enter" || event.isComposing) return;
@@ -77,7 +81,7 @@ export class Pickers {
     this.choice = choice;
     const { predictors } = choice;
     const typed = isTyped(choice.shape);
-    if (typed) formula.value = choice.formula;
+    if (typed) this.showFormula(choice.formula);
     else this.written = choice.shape;
     form.hidden = false;
     form.classList.toggle("typed", typed);
@@ -95,29 +99,33 @@ export class Pickers {
     period.valueAsNumber = choice.period;
     [separate.checked, smoothed.checked] = [choice.separate, choice.smoothed];
 
-    const categories = predictors.filter(({ role }) => role === "category").length;
+    const numbers = numbersIn(choice).length;
     const visible = {
       add: predictors.length + 1 < this.header.names.length,
       "typed-note": typed,
-      "separate-field": categories > 0 && categories < predictors.length,
+      "separate-field": numbers > 0 && numbers < predictors.length,
       "degree-field": choice.shape === "polynomial" || choice.shape === "seasons",
       "period-field": choice.shape === "seasons",
       "start-field": choice.shape === "equation",
-      "smoothed-field": choice.shape === "terms",
+      "smoothed-field": choice.shape === "terms" && hasSpline(choice.formula),
     };
     for (const [id, shown] of Object.entries(visible)) byId(id).hidden = !shown;
   }
 
   /** It leaves alone what the visitor has begun to type. */
   showDraft(draft: Draft, dates: boolean): void {
-    if (document.activeElement !== formula || formula.value === this.draft.formula)
-      formula.value = draft.formula;
+    if (document.activeElement !== formula || formula.value === this.text)
+      this.showFormula(draft.formula);
     this.draft = draft;
     byId("period-name").textContent = dates ? "Period, in days" : "Period";
   }
 
+  private showFormula(text: string): void {
+    formula.value = this.text = text;
+  }
+
   private typed(): Partial<Choice> {
-    return { ...(!isTyped(this.choice.shape) && this.draft), formula: formula.value };
+    return { ...(!isTyped(this.choice.shape) && this.draft), formula: withTilde(formula.value) };
   }
 
   private pick(part: Partial<Choice>): void {

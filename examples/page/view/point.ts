@@ -1,7 +1,7 @@
 // A field for each predictor, to ask the model for one value.
 
 import { date } from "../format.js";
-import type { Profile } from "../model/model.js";
+import { DAY, type Profile } from "../model/profile.js";
 import type { Point } from "../protocol.js";
 import { byId, field, make } from "./dom.js";
 
@@ -11,7 +11,6 @@ form.onsubmit = (event) => event.preventDefault();
 
 /** A category with more levels than this is typed, and not picked. */
 const MAX_LISTED = 1000;
-const DAY = 864e5;
 
 interface Entry {
   readonly control: HTMLInputElement | HTMLSelectElement;

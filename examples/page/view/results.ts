@@ -60,12 +60,12 @@ export function clearResult(): void {
   results.hidden = byId("preview").hidden = true;
 }
 
-export function showColumns({ names, numeric, preview }: Header): void {
+export function showColumns({ names, numeric, dates, preview }: Header): void {
   const rows = names
     .slice(0, MAX_COLUMNS)
     .map((name, k) => [
       name,
-      numeric.includes(name) ? "numbers or dates" : "words",
+      dates.includes(name) ? "dates" : numeric.includes(name) ? "numbers" : "words",
       (preview[k] ?? [])
         .map((cell) => (cell.length > 30 ? `${cell.slice(0, 30)}…` : cell || "–"))
         .join(" · "),
@@ -81,7 +81,7 @@ export function showRace({ rows, degree, x, y, entrants }: Race): void {
     Number.isNaN(digits) ? "no answer" : `${digits} digits`;
   fillTable(
     times,
-    ["Solver", "Best time", "÷ gramfit’s", "Agrees to"],
+    ["Solver", "Best time", "Times as long", "Agrees with gramfit to"],
     entrants.map(({ name, ms, digits }, k) => [
       name,
       `${ms.toFixed(1)} ms`,

@@ -2,8 +2,9 @@
 
 import { type Fit, summary } from "gramfit";
 import { amount } from "../format.js";
-import { type Choice, isTyped } from "../model/choice.js";
-import { type Model, modelFor, type Profile } from "../model/model.js";
+import { type Choice, isTyped, numbersIn } from "../model/choice.js";
+import { type Model, modelFor } from "../model/model.js";
+import { DAY, type Profile, profileOf } from "../model/profile.js";
 import type { Advice } from "../protocol.js";
 import { solve, type Study } from "./fitting.js";
 import { predictable } from "./predictions.js";
@@ -19,7 +20,7 @@ const WORTHWHILE = 0.02;
 /** A curve strays if it passes the values of y by this share of their range. */
 const MARGIN = 0.25;
 
-const YEAR = 365.25 * 864e5;
+const YEAR = 365.25 * DAY;
 const GRID = 200;
 
 interface Candidate {
@@ -35,8 +36,8 @@ interface Score {
 }
 
 /** The simplest first. Above a cubic, a smooth curve does all that a polynomial can, and keeps calm at the ends. */
-function candidatesFor(x?: Profile): Candidate[] {
-  const yearly = x?.kind === "date" && x.high - x.low > 2 * YEAR;
+function candidatesFor(x: Profile): Candidate[] {
+  const yearly = x.kind === "date" && x.high - x.low > 2 * YEAR;
   const seasons = { shape: "seasons", degree: 2, period: 365.25 } as const;
   return [
     { name: "a straight line", change: { shape: "line" } },
@@ -103,7 +104,11 @@ function attempt(change: Partial<Choice>, study: Study, sample: Rows): Score | u
 
 export function advise(study: Study): Advice | null {
   const { choice, fit, profiles } = study;
-  const numbers = choice.predictors.filter(({ role }) => role !== "category");
+  if (fit.residualDegreesOfFreedom === 0)
+    return {
+      text: "There are no more rows than terms, so this fit would pass through any points, and proves nothing.",
+    };
+  const numbers = numbersIn(choice);
   if (isTyped(choice.shape) || choice.method !== "squares" || numbers.length === 0) return null;
   if (choice.y.role === "category") return null;
   if (fit.terms.length > MAX_TERMS || fit.observations < 5) return null;
@@ -114,12 +119,10 @@ export function advise(study: Study): Advice | null {
   const floor = 1e-10 * (choice.y.role === "log" ? 1 : y.high - y.low);
   const beats = (a: Score, b: Score): boolean =>
     a.bic < b.bic - 2 && a.deviation + floor < (1 - WORTHWHILE) * b.deviation;
-  const scored = candidatesFor(profiles.find(({ name }) => name === numbers[0].name)).flatMap(
-    (candidate) => {
-      const score = attempt(candidate.change, study, sample);
-      return score ? { ...candidate, ...score } : [];
-    },
-  );
+  const scored = candidatesFor(profileOf(numbers[0].name, profiles)).flatMap((candidate) => {
+    const score = attempt(candidate.change, study, sample);
+    return score ? { ...candidate, ...score } : [];
+  });
   const best = scored.find((own) => !scored.some((other) => beats(other, own)));
   if (!best) return null;
 
@@ -140,6 +143,7 @@ export function advise(study: Study): Advice | null {
   if (!current) return null;
   if (beats(best, current)) {
     const gain = Math.floor(100 * (1 - best.deviation / current.deviation));
+    if (best.deviation <= floor) return { text: `${rival} fits exactly.`, offer };
     return { text: `${rival} fits clearly better: its typical miss is ${gain}% smaller.`, offer };
   }
   if (

@@ -1,7 +1,8 @@
 // Reads the columns that a model needs, and holds them.
 
 import { type Cells, type Convention, openFiles, type Table, TableError } from "gramfit/files";
-import type { ColumnUse, Profile } from "../model/model.js";
+import type { ColumnUse } from "../model/model.js";
+import type { Profile } from "../model/profile.js";
 import { Refusal } from "../model/refusal.js";
 import type { Header, Source } from "../protocol.js";
 import type { Job } from "./job.js";
@@ -45,7 +46,7 @@ function checkEncoding({ reading }: Source): void {
   );
 }
 
-export async function readHeader(source: Source, job: Job): Promise<Header> {
+async function readPreview(source: Source, job: Job): Promise<Omit<Header, "dates">> {
   const table = await openSource(source, job);
   const names = namesIn(table);
   const header = { names, numeric: names.filter((name) => table.numeric.includes(name)) };
@@ -67,6 +68,31 @@ export async function readHeader(source: Source, job: Job): Promise<Header> {
   return { ...header, preview: [] };
 }
 
+/** A fault in one of the columns ends the search, and is reported if that column is used. */
+async function findDates(source: Source, names: readonly string[], job: Job): Promise<string[]> {
+  if (names.length === 0) return [];
+  const table = await openSource(source, job);
+  const batches = table
+    .read(names.map((name) => ({ name, kind: "number" })))
+    [Symbol.asyncIterator]();
+  try {
+    await batches.next();
+    await batches.return?.();
+  } catch (error) {
+    if (!(error instanceof TableError)) throw error;
+  }
+  return names.filter((name) => table.dates.includes(name));
+}
+
+export async function readHeader(source: Source, job: Job): Promise<Header> {
+  const header = await readPreview(source, job);
+  const { names, numeric, preview } = header;
+  const unplain = names.filter(
+    (name, k) => preview[k]?.some((cell) => Number.isNaN(Number(cell))) && numeric.includes(name),
+  );
+  return { ...header, dates: await findDates(source, unplain, job) };
+}
+
 function join(parts: readonly Column[]): Column {
   if (parts.some(Array.isArray))
     return parts.flatMap((part) => Array.from<unknown>(part)) as Column;
@@ -76,11 +102,12 @@ function join(parts: readonly Column[]): Column {
 }
 
 function profile(name: string, column: Column, convention?: Convention): Profile {
-  let [low, high] = [Infinity, -Infinity];
+  let [low, high, values] = [Infinity, -Infinity, 0];
   const seen = new Set<unknown>();
   for (const cell of column) {
     if (isMissing(cell)) continue;
-    if (seen.size < MAX_DISTINCT) seen.add(cell);
+    values++;
+    if (!convention || seen.size < MAX_DISTINCT) seen.add(cell);
     if (!convention) continue;
     low = Math.min(low, Number(cell));
     high = Math.max(high, Number(cell));
@@ -88,7 +115,7 @@ function profile(name: string, column: Column, convention?: Convention): Profile
   if (seen.size === 0) throw new Refusal(`${name} has no values. Choose another column.`);
   const levels = !convention && seen.size === 2 ? [...seen].sort() : undefined;
   const kind = !convention ? "words" : convention.dates ? "date" : "number";
-  return { name, kind, low, high, distinct: seen.size, unit: convention?.unit, levels };
+  return { name, kind, low, high, values, distinct: seen.size, unit: convention?.unit, levels };
 }
 
 async function readColumns(source: Source, uses: readonly ColumnUse[], job: Job): Promise<Columns> {

@@ -3,8 +3,9 @@
 import { equation } from "gramfit";
 import { timeUnit } from "gramfit/present";
 import { type Draft, isCurve } from "../model/choice.js";
-import { type Profile, spell } from "../model/model.js";
+import { spell } from "../model/model.js";
 import { NAME, NUMBER, quoteName, STRING, unquoteName } from "../model/names.js";
+import type { Profile } from "../model/profile.js";
 import { READY_MADE, type Study } from "./fitting.js";
 
 const OPENING = String.raw`(?<=^|[ (]|(?:^|[ (])-)`;

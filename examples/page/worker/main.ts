@@ -1,6 +1,7 @@
 // Holds the data, and does everything that takes time.
 
 import { createBirpc } from "birpc";
+import { numbersIn } from "../model/choice.js";
 import type { PageCalls, Request, Source, Tasks, WorkerCalls } from "../protocol.js";
 import { readHeader } from "./columns.js";
 import { explain } from "./failures.js";
@@ -23,7 +24,8 @@ const tasksOf = (job: Job): Tasks => ({
       smoothed: model.kind === "smooth",
       start: "",
     } as const;
-    return { draft, dates: datesIn(profiles).length > 0 };
+    const [x] = numbersIn(request.choice);
+    return { draft, dates: datesIn(profiles).includes(x?.name) };
   },
   fit: async (request) => report(await studyOf(request, job)),
   plot: async (request, width) => drawPlot(await studyOf(request, job), width),
@@ -45,14 +47,9 @@ const page = createBirpc<PageCalls, WorkerCalls>(
         return { value: await Reflect.apply(tasks[task], tasks, args) };
       } catch (error) {
         const first = args[0] as Source | Request;
-        const { source, choice } = "source" in first ? first : { source: first, choice: undefined };
-        return {
-          failure: explain(
-            error,
-            source.reading,
-            task === "fit" || task === "plan" ? choice : undefined,
-          ),
-        };
+        const { reading } = "source" in first ? first.source : first;
+        const fitting = task === "fit" || task === "plan";
+        return { failure: explain(error, reading, fitting ? (first as Request) : undefined) };
       }
     },
     abandon() {

@@ -3,6 +3,7 @@
 import { type DataFrame, type Fit, type Intervals, intervals, type NewRows } from "gramfit";
 import { TableError } from "gramfit/files";
 import { amount, date, delimited } from "../format.js";
+import { isTyped } from "../model/choice.js";
 import { quoteName } from "../model/names.js";
 import type { Point } from "../protocol.js";
 import { namesIn, openSource } from "./columns.js";
@@ -35,11 +36,20 @@ function responseOf({ fit, profiles }: Study): { name: string; logged: boolean }
 const estimate = (fit: Fit<number>, rows: NewRows): Pick<Intervals, "fit"> & Partial<Intervals> =>
   Object.keys(fit.effects).length > 0 ? { fit: fit.predict(rows) } : intervals(fit, rows);
 
+/** What the pickers' model of a yes or no predicts. */
+function chanceOf({ choice: { y, shape }, profiles: [{ levels }] }: Study): string | undefined {
+  return y.role === "category" && !isTyped(shape)
+    ? `The chance that ${y.name} is ${levels?.[1]}`
+    : undefined;
+}
+
 export function predictInWords(study: Study, point: Point): string {
   const found = estimate(study.fit, [point]);
   if (Number.isNaN(found.fit[0])) return "The data say nothing about this combination.";
   const { name, logged } = responseOf(study) ?? { name: study.fit.outputs[0], logged: false };
-  const show = ([value]: Float64Array): string => amount(logged ? Math.exp(value) : value, 6);
+  const dated = !logged && datesIn(study.profiles).includes(name);
+  const show = ([value]: Float64Array): string =>
+    dated ? date(1000 * Math.round(value / 1000)) : amount(logged ? Math.exp(value) : value, 6);
   const between = (lower?: Float64Array, upper?: Float64Array): string | undefined =>
     lower && upper && !Number.isNaN(lower[0])
       ? `between ${show(lower)} and ${show(upper)}`
@@ -51,7 +61,7 @@ export function predictInWords(study: Study, point: Point): string {
       kind !== "words" && (Number(point[name]) < low || Number(point[name]) > high),
   );
   return [
-    `${name} = ${show(found.fit)}.`,
+    `${chanceOf(study) ?? name} = ${show(found.fit)}.`,
     curve &&
       `With 95% confidence the curve is ${curve}${fresh ? `, and a new value ${fresh}` : ""}.`,
     outside && `This ${outside.name} is outside the data, where the model may not hold.`,

@@ -4,7 +4,6 @@ import { lstsq } from "gramfit";
 import { CholeskyDecomposition, Matrix, WrapperMatrix1D } from "ml-matrix";
 import { Refusal } from "../model/refusal.js";
 import type { Race } from "../protocol.js";
-
 import type { Study } from "./fitting.js";
 import type { Job } from "./job.js";
 import { completeRows } from "./rows.js";

@@ -2,12 +2,14 @@
 
 import { summaryInUnits, timeUnit } from "gramfit/present";
 import { amount, count, rows } from "../format.js";
-import { isCurve } from "../model/choice.js";
-import type { Profile } from "../model/model.js";
+import { isCurve, isTyped } from "../model/choice.js";
+import { quoteName } from "../model/names.js";
+import { type Profile, profileOf } from "../model/profile.js";
 import type { Coefficient, Result } from "../protocol.js";
 import { advise } from "./advice.js";
 import { draftOf, writeEquation } from "./equation.js";
 import type { Study } from "./fitting.js";
+import { completeRows } from "./rows.js";
 
 /** The parameters of the ready-made curves that are places along x, lengths of it, and rates. */
 const PLACES = ["x0", "midpoint", "centre"];
@@ -59,13 +61,23 @@ function coefficientsOf({ fit, model, choice, profiles }: Study): Coefficient[] 
   });
 }
 
-function figuresOf({ fit, model }: Study): Result["figures"] {
+/** Dividing a weighted miss by the root of this puts it in the units of y, whatever those of the weights. */
+function meanWeight(study: Study): number {
+  if (!study.model.weights) return 1;
+  const weights = (completeRows(study).data[study.model.weights] as Float64Array).filter(Boolean);
+  return weights.reduce((sum, weight) => sum + weight, 0) / weights.length;
+}
+
+function figuresOf(study: Study): Result["figures"] {
+  const { fit, model } = study;
+  const root = Math.sqrt(meanWeight(study));
+  const miss = (kind: string): string => `Typical miss (${model.weights ? "weighted" : kind})`;
   const { objective = NaN, scale = NaN, deviance = NaN, nullDeviance = NaN } = fit;
   const squares = model.method === "squares";
   const figures = {
     "R²": squares ? fit.rSquared : NaN,
-    "Typical miss (residual standard error)": squares ? fit.residualStandardDeviation : NaN,
-    "Typical miss (robust scale)": scale,
+    [miss(squares ? "residual standard error" : "robust scale")]:
+      (squares ? fit.residualStandardDeviation : scale) / root,
     "Mean absolute miss":
       model.method === "median" && !model.weights ? objective / fit.observations : NaN,
     "Share of deviance explained": 1 - deviance / nullDeviance,
@@ -78,12 +90,27 @@ function figuresOf({ fit, model }: Study): Result["figures"] {
   ];
 }
 
-function dataNotes({ omitted, profiles }: Study): string[] {
+function dataNotes({ fit, omitted, profiles, rows: all }: Study): string[] {
   const notes = profiles.flatMap(({ name, unit }) =>
     unit ? `${name} is in ${unit}${unit === "%" ? ", so 2% counts as 2" : ""}.` : [],
   );
   if (omitted > 0) notes.push(`Left out for a missing value: ${rows(omitted)}.`);
+  const weightless = all - omitted - fit.observations;
+  if (weightless > 0) notes.push(`Left out for a weight of zero: ${rows(weightless)}.`);
   return notes;
+}
+
+/** Only slopes and the ready-made curves' parameters are converted, so any other use of a date is spelled out. */
+function dateNotes({ fit, choice, profiles }: Study, table: readonly Coefficient[]): string[] {
+  return profiles.flatMap(({ name, kind, low, high }) => {
+    if (kind !== "date") return [];
+    const predictor = fit.predictors.find((own) => own.name === name);
+    if (!predictor && name !== choice.weights) return `${name} counts in milliseconds since 1970.`;
+    if (!predictor || predictor.levels || !isTyped(choice.shape) || table.some(({ unit }) => unit))
+      return [];
+    const unit = timeUnit(high - low);
+    return `In your formula ${name} counts in milliseconds since 1970, so a rate along it is per millisecond. ${quoteName(name)} / ${unit.milliseconds} counts in ${unit.name}s.`;
+  });
 }
 
 function tableNotes({ fit, model, profiles }: Study): string[] {
@@ -112,16 +139,21 @@ function tableNotes({ fit, model, profiles }: Study): string[] {
 export function report(study: Study): Result {
   const { fit, profiles, ms } = study;
   const { text, notes } = writeEquation(study);
+  const coefficients = coefficientsOf(study);
   return {
     predictors: fit.predictors.map(({ name, levels }) => ({
-      ...(profiles.find((own) => own.name === name) as Profile),
+      ...profileOf(name, profiles),
       levels,
     })),
     equation: text,
     draft: draftOf(study),
-    coefficients: coefficientsOf(study),
+    coefficients,
     figures: figuresOf(study),
-    notes: { data: dataNotes(study), equation: notes, table: tableNotes(study) },
+    notes: {
+      data: dataNotes(study),
+      equation: notes,
+      table: [...dateNotes(study, coefficients), ...tableNotes(study)],
+    },
     advice: advise(study),
     observations: fit.observations,
     ms,

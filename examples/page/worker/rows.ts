@@ -2,7 +2,7 @@
 
 import { asDates, type DataFrame } from "gramfit";
 import type { Cells } from "gramfit/files";
-import type { Profile } from "../model/model.js";
+import type { Profile } from "../model/profile.js";
 
 export type Column = Cells[number];
 export type Data = Record<string, Column>;
