@@ -22,8 +22,8 @@ export function powersIn({ predictors, outputs, terms }: Named): (term: string) 
     );
   const plain = (member: string): [string, number] | null => {
     if (numeric.has(member)) return [member, 1];
-    const [, base, power] = /^(.*)\^(\d+)$/s.exec(member) ?? [];
-    return numeric.has(base) ? [base, Number(power)] : null;
+    const [base, power] = asPower(member);
+    return numeric.has(base) ? [base, power] : null;
   };
 
   // Where each output has its own terms, their names start with the output's.
@@ -62,12 +62,18 @@ const NUMBER = String.raw`[\d.]+(?:e[-+]?\d+)?`;
 /** Such as `t`, `as.numeric(t)` and `t - min(t)`. */
 const SHIFTED = String.raw`(?:as\.numeric\((${NAME})\)|(${NAME}))(?: [-+] (?:${NUMBER}|(?:min|max|mean)\((?:${NAME})\)))?`;
 
-/** Of `I(a * b^2)` and the like, in which each factor is a power of a predictor or of a shifted one. */
+function asPower(text: string): [base: string, power: number] {
+  const [, base = text, power = "1"] = /^(.*)\^(\d+)$/s.exec(text) ?? [];
+  return [base, Number(power)];
+}
+
+/** Of `I(a * b^2)`, `(a - 1)^2` and the like, in which each factor is a power of a predictor or of a shifted one. */
 function inExpression(member: string): [string, number][] {
-  const body = /^I\((.*)\)$/s.exec(member)?.[1] ?? (member.startsWith("as.numeric(") ? member : "");
+  const [head, outer] = asPower(member);
+  const body = /^I?\((.*)\)$/s.exec(head)?.[1] ?? (head.startsWith("as.numeric(") ? head : "");
   const factors = body.split(" * ");
   const powers = factors.map((factor): [string, number] | null => {
-    const [, base = factor, power = "1"] = /^(.*)\^(\d+)$/s.exec(factor) ?? [];
+    const [base, power] = asPower(factor);
     const inner = /^\((.*)\)$/s.exec(base)?.[1];
     const [whole, cast, name = cast] = new RegExp(`^${SHIFTED}$`, "isu").exec(inner ?? base) ?? [];
     // Without brackets, a shift is the outermost operation.
@@ -75,7 +81,7 @@ function inExpression(member: string): [string, number][] {
     if (!whole || !(inner || isBare || base === body)) return null;
     return [
       name.startsWith("`") ? name.slice(1, -1).replace(/\\(.)/gs, "$1") : name,
-      Number(power),
+      power * outer,
     ];
   });
   return powers.every((own) => own !== null) ? powers : [];

@@ -184,6 +184,12 @@ describe("errors", () => {
     expect(() => fit(formula, data)).toThrow(message);
   });
 
+  test("refuse a period on dates that was surely not meant in milliseconds", () => {
+    const columns = { t: [1, 2, 4, 7, 9].map((ms) => new Date(ms)), y: [1, 2, 3, 4, 5] };
+    expect(() => fit("y ~ fourier(t, 365.25)", columns)).toThrow("write 365.25 * 86400000");
+    expect(fit("y ~ fourier(as.numeric(t), 20)", columns).rank).toBe(3);
+  });
+
   test("name the term and the row of a value that is not finite, which is not a missing one", () => {
     const columns = { x: [1, 2, 0, 4, -1], y: [1, 2, 3, 4, 5] };
     for (const missing of ["error", "omit"]) {
@@ -263,4 +269,9 @@ describe("limits", () => {
     }
     expect(fits).toBeGreaterThan(100);
   });
+});
+
+test("a raw polynomial in an expression names its powers with brackets", () => {
+  const { terms } = fit("y ~ poly(x - 1, 2, raw = TRUE)", { x: [1, 2, 3, 5], y: [1, 3, 2, 7] });
+  expect(terms).toEqual(["(Intercept)", "(x - 1)", "(x - 1)^2"]);
 });

@@ -288,6 +288,26 @@ describe("gives what predict does", () => {
     const columns = { t, a, g: g.map(String), b, up: b.map((value) => value > 0) };
     expectFaithful(fit(formula, { ...columns, y }), columns);
   });
+
+  test.each([
+    "y ~ poly(t, 1)",
+    "y ~ poly(t, 3) * g",
+    "y ~ b + poly(t, 10) + poly(log(a), 4)",
+    "y ~ poly(b, 25)",
+    "y ~ poly(exp(b), 6)",
+    "y ~ poly(a, 3) + poly(a, 2):g",
+    "y ~ poly(b, 8):a - 1",
+  ])("%s stays short under weights", (formula) => {
+    const columns = { t, a, g: g.map(String), b };
+    const model = fit(formula, { ...columns, y }, { weights: t.map((_, k) => 1 + (k % 3)) });
+    expect(expectFaithful(model, columns).length).toBeLessThan(80 * model.terms.length);
+  });
+
+  test("poly() reads as plain powers where a row is omitted", () => {
+    const x = range(12);
+    const y = x.map((own) => (own === 4 ? NaN : 1 - 2 * own + 3 * own ** 2));
+    expect(equation(fit("y ~ poly(x, 2)", { x, y }, { missing: "omit" }))).toBe("1 - 2*x + 3*x^2");
+  });
 });
 
 test("refuses what it cannot write", () => {

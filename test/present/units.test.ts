@@ -51,6 +51,8 @@ test.each([
   ["y ~ t", ["", "per year"]],
   ["y ~ t + I(t^2) + I(t^3)", ["", "per year", "per year²", "per year³"]],
   ["y ~ poly(t, 2, raw = TRUE)", ["", "per year", "per year²"]],
+  ["y ~ poly(t - mean(t), 3, raw = TRUE)", ["", "per year", "per year²", "per year³"]],
+  ["y ~ x:poly(I(t - min(t)), 2, raw = TRUE)", ["", "per year", "per year²"]],
   ["y ~ g * t", ["", "", "", "per year", "per year", "per year"]],
   ["y ~ t * `sold on`", ["", "per year", "per day", "per year per day"]],
   ["y ~ `x*t` + I(x * t^2) + I(`sold on`^2)", ["", "", "per year²", "per day²"]],

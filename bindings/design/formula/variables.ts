@@ -33,6 +33,17 @@ export interface FrameColumn extends Value {
   readonly label?: string;
   /** If it is a factor whose levels are found in the data, what must be true of those. */
   readonly check?: (levels: readonly Level[]) => void;
+  /** If it is one of the polynomials that `poly` has learned. Those of one call are consecutive columns. */
+  readonly orthonormal?: readonly [all: Orthonormal, degree: number];
+}
+
+/** The polynomials Pₖ/root, where P₀ = 1 and βₖ·Pₖ₊₁ = (x − mean − αₖ)·Pₖ − βₖ₋₁·Pₖ₋₁. */
+export interface Orthonormal {
+  readonly x: FrameColumn;
+  readonly range: readonly number[];
+  readonly mean: number;
+  readonly root: number;
+  readonly steps: readonly (readonly [alpha: number, beta: number])[];
 }
 
 export type Member = readonly [basis: ScalarBasis, columns: readonly FrameColumn[]];
@@ -159,13 +170,26 @@ function readFactor(node: Node, lowering: Lowering): Variable["member"] {
   ];
 }
 
+/** R counts dates in days or seconds, and such a bare number would fit noise here. */
+const MIN_DATED_PERIOD = 3_600_000;
+
 function readCurve(node: Node, lowering: Lowering): Member {
   const scalar = (own: Node | undefined): number | undefined =>
     own && (lowering.constant(own) as number);
   if (node.text === "fourier") {
     const [x, ...rest] = matchArguments(node, ["x", "period", "harmonics"], 2);
     const [period = NaN, harmonics = 1] = rest.map(scalar);
-    return [at(node, () => fourier({ period, harmonics })), [numberColumn(x, lowering)]];
+    const [waves, column] = [
+      at(node, () => fourier({ period, harmonics })),
+      numberColumn(x, lowering),
+    ];
+    const isDate = isName(x) && lowering.kinds.get(x.text) === "date";
+    if (isDate && rest[0].kind === "number" && period < MIN_DATED_PERIOD)
+      throw fault(
+        rest[0],
+        `dates count milliseconds, so this period is under an hour. For days, write ${period} * 86400000. If it is meant, write as.numeric(${deparse(x)}).`,
+      );
+    return [waves, [column]];
   }
   const natural = node.text === "ns";
   const parameters = ["x", "df", "knots", ...(natural ? [] : ["degree"]), "Boundary.knots"];
@@ -205,19 +229,20 @@ function readPoly(node: Node, lowering: Lowering, selective: boolean): Variable[
     throw fault(node, "poly() needs a degree of at least 1, and raw as TRUE or FALSE");
   const base = numberColumn(x, lowering);
   const t = base.expression as Expression;
-  const columns = (expressions: Expression[], name: (k: number) => string): FrameColumn[] =>
-    expressions.map((own, k) => ({
-      ...numeric(own),
-      key: `${deparse(node)} ${k}`,
-      name: name(k + 1),
-    }));
+  const column = (own: Expression, k: number, name: string): FrameColumn => ({
+    ...numeric(own),
+    key: `${deparse(node)} ${k}`,
+    name,
+  });
+  // So that a power in a term's name applies to all of it.
+  const operand = x.kind === "operator" && x.text !== "(" ? `(${base.name})` : base.name;
   return (relative, isWhole) => {
-    if (raw && relative) return [polynomial(degree), [base]];
+    if (raw && relative) return [polynomial(degree), [{ ...base, name: operand }]];
     if (raw) {
       const powers = tabulate(degree, (k) => apply("power", t, number(k + 1)));
       return plain(
         false,
-        columns(powers, (k) => (k > 1 ? `${base.name}^${k}` : base.name)),
+        powers.map((own, k) => column(own, k, k > 0 ? `${operand}^${k + 1}` : operand)),
       );
     }
     // The factor of the fit has these polynomials for nothing, if it weighs the rows as R's poly does.
@@ -227,29 +252,41 @@ function readPoly(node: Node, lowering: Lowering, selective: boolean): Variable[
         node,
         `here the degree of poly() is limited to ${MAX_LEARNED_DEGREE}, unless raw = TRUE`,
       );
+    const [polynomials, all] = stieltjes(x, base, degree, lowering);
     return plain(
       relative,
-      columns(stieltjes(x, t, degree, lowering), (k) => `p${k}(${base.name})`),
+      polynomials.map((own, k) => ({
+        ...column(own, k, `p${k + 1}(${base.name})`),
+        orthonormal: [all, k + 1],
+      })),
     );
   };
 }
 
 /** Polynomials of degree 1 and up that are orthonormal over the rows, from their three-term recurrence. */
-function stieltjes(x: Node, values: Expression, degree: number, lowering: Lowering): Expression[] {
-  const name = deparse(x);
+function stieltjes(
+  x: Node,
+  base: FrameColumn,
+  degree: number,
+  lowering: Lowering,
+): [Expression[], Orthonormal] {
+  const [name, values] = [deparse(x), base.expression as Expression];
+  const known = (own: Expression): number => (own.op === "number" ? own.value : NaN);
   const [minus, times, over] = (["subtract", "multiply", "divide"] as const).map(
     (op) => (a: Expression, b: Expression) => apply(op, a, b),
   );
   const root = lowering.learn(`root of the count of ${name}`, x, values, (_, rows) =>
     Math.sqrt(rows),
   );
-  const t = minus(
-    values,
-    lowering.learn(`mean(${name})`, x, values, ({ mean }) => mean),
+  const centre = lowering.learn(`mean(${name})`, x, values, ({ mean }) => mean);
+  const range = (["min", "max"] as const).map((end) =>
+    known(lowering.learn(`${end}(${name})`, x, values, (statistics) => statistics[end])),
   );
+  const t = minus(values, centre);
+  const steps: [number, number][] = [];
   // Each has a mean square of 1.
   let [earlier, last, beta] = [number(0), number(1), number(0)];
-  return tabulate(degree, (k) => {
+  const polynomials = tabulate(degree, (k) => {
     const alpha = lowering.learn(
       `alpha ${k} of ${name}`,
       x,
@@ -257,12 +294,14 @@ function stieltjes(x: Node, values: Expression, degree: number, lowering: Loweri
       ({ mean }) => mean,
     );
     const next = minus(times(minus(t, alpha), last), times(beta, earlier));
-    const before = beta.op === "number" ? beta.value : 0;
+    const before = known(beta) || 0;
     beta = lowering.learn(`beta ${k} of ${name}`, x, next, ({ deviation }) => {
       if (deviation > 1e-9 * before) return deviation;
       throw fault(x, `poly() needs ${name} to have more than ${degree} distinct values`);
     });
     [earlier, last] = [last, over(next, beta)];
+    steps.push([known(alpha), known(beta)]);
     return over(last, root);
   });
+  return [polynomials, { x: base, range, mean: known(centre), root: known(root), steps }];
 }

@@ -22,7 +22,7 @@ import {
   type Series,
   shortest,
 } from "./family.js";
-import { polynomialFamily, splineFamily } from "./polynomials.js";
+import { orthonormalFamily, polynomialFamily, splineFamily } from "./polynomials.js";
 import type { Vocabulary } from "./vocabulary.js";
 
 /** A form with one piece, whose columns are these atoms themselves. */
@@ -130,7 +130,15 @@ export function columnProducts(
       const [basis, inputs, index] = leaf;
       const [input, own] =
         basis instanceof Shifted ? [inputs[index - basis.lead], 0] : [inputs[0], index];
-      return { family: (families[input] ??= familyOf(leaf, input)), index: own };
+      const learned = words.frameColumn(input)?.orthonormal;
+      if (!learned || !(basis instanceof Shifted) || basis.level !== null)
+        return { family: (families[input] ??= familyOf(leaf, input)), index: own };
+      // One by one, their recurrences would make a text that grows exponentially with the degree.
+      const [all, degree] = learned;
+      const [first, start] = [input - degree + 1, index - degree + 1];
+      const maps = basis.affineMaps.slice(start, start + all.steps.length);
+      families[first] ??= orthonormalFamily(words.input(first, all.x), all, maps);
+      return { family: families[first], index: degree - 1 };
     }),
   );
 }

@@ -5,11 +5,14 @@ import { type DoubleDouble, minus, over, plus, sumOf, times } from "../../core/d
 import { apply, type Expression, number } from "../../core/expression/expression.js";
 import { exponentOf, tabulate } from "../../core/numbers.js";
 import type { Splines } from "../../design/bases/bspline.js";
+import type { Orthonormal } from "../../design/formula/variables.js";
+import type { AffineMap } from "../../design/preconditioning/affine-map.js";
 import type { Chebyshev } from "../../design/preconditioning/chebyshev.js";
 import {
   about,
   type Atom,
   type Family,
+  type Form,
   MAX_EXPONENT,
   type Piece,
   quotient,
@@ -96,17 +99,26 @@ class NewtonBasis {
 const powersAbout = (origin: number, degree: number, centre: number, radius: number): NewtonBasis =>
   new NewtonBasis(new Array<number>(degree).fill(origin), centre, radius);
 
-/** In raw powers, in centred ones, or in Newton's form. */
+/** Some polynomials on an interval: in raw powers, in centred ones, or in Newton's form. */
+function formsOf(
+  x: Expression,
+  degree: number,
+  centre: number,
+  radius: number,
+  columnsIn: (basis: NewtonBasis) => [number, Polynomial][],
+): Form[] {
+  return [
+    powersAbout(0, degree, centre, radius),
+    powersAbout(shortest(centre, radius / 8), degree, centre, radius),
+    NewtonBasis.stable(degree, centre, radius),
+  ].map((basis) => [basis.piece(x, columnsIn(basis))]);
+}
+
 export function polynomialFamily(x: Expression, { size, mapping }: Chebyshev): Family {
   const { affineMap, gain } = mapping;
   const [degree, unit] = [size - 1, 1 / affineMap.scale];
   const [centre, radius] = [affineMap.offset * unit, unit / gain];
-  const bases = [
-    powersAbout(0, degree, centre, radius),
-    powersAbout(shortest(centre, radius / 8), degree, centre, radius),
-    NewtonBasis.stable(degree, centre, radius),
-  ];
-  const forms = bases.map((basis) => {
+  const forms = formsOf(x, degree, centre, radius, (basis) => {
     // T₁ = t·T₀, and after that Tₖ = 2t·Tₖ₋₁ − Tₖ₋₂.
     const series: Polynomial[] = [[ONE]];
     for (let k = 1; k <= degree; k++) {
@@ -114,9 +126,32 @@ export function polynomialFamily(x: Expression, { size, mapping }: Chebyshev): F
       const older = scaled(series[k - 2] ?? [], [-1, 0]);
       series.push(added(scaled(product, [Math.min(k, 2) * gain, 0]), older));
     }
-    return [basis.piece(x, [...series.entries()].slice(1))];
+    return [...series.entries()].slice(1);
   });
   return { x, forms, size: 1, local: false };
+}
+
+/** Column k is the polynomial of degree k + 1, under its map. */
+export function orthonormalFamily(
+  x: Expression,
+  { range: [low, high], mean, root, steps }: Orthonormal,
+  maps: readonly AffineMap[],
+): Family {
+  const forms = formsOf(x, steps.length, low / 2 + high / 2, high / 2 - low / 2, (basis) => {
+    const series: Polynomial[] = [[ONE]];
+    return steps.map(([alpha, beta], k) => {
+      const lower = added(
+        scaled(series[k], [alpha, 0]),
+        scaled(series[k - 1] ?? [], [steps[k - 1]?.[1], 0]),
+      );
+      series.push(
+        added(basis.timesLine(series[k], mean, 0, beta), scaled(lower, over([-1, 0], beta))),
+      );
+      const { scale, offset } = maps[k];
+      return [k, added(scaled(series[k + 1], over([scale, 0], root)), [[-offset, 0]])];
+    });
+  });
+  return { x, forms, size: Math.max(...maps.map(({ scale }) => scale)) / root, local: false };
 }
 
 /** The B-splines from number `span` on, by the recurrence of Cox and de Boor. */

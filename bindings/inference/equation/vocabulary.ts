@@ -5,6 +5,7 @@ import type { Input } from "../../design/bases/terms.js";
 import type { Design } from "../../design/design.js";
 import { spellColumn } from "../../design/formula/spell.js";
 import { quoteName, quoteText } from "../../design/formula/syntax.js";
+import type { FrameColumn } from "../../design/formula/variables.js";
 
 /** The names and other fixed texts of an equation. To its expression, each is an input. */
 export class Vocabulary {
@@ -23,14 +24,17 @@ export class Vocabulary {
     return names.includes("pi") ? number(Math.PI) : this.word("pi");
   }
 
-  input(k: number): Expression {
+  /** Under a formula, the column of its frame that an input is. */
+  frameColumn(k: number): FrameColumn | undefined {
+    return this.design.specification.frame?.formula.predictors[this.inputs[k].column];
+  }
+
+  /** @param own A column of the frame to write in its place. */
+  input(k: number, own = this.frameColumn(k)): Expression {
     const { specification, predictorNames } = this.design;
-    const { column } = this.inputs[k];
     const { frame } = specification;
     return this.word(
-      frame
-        ? spellColumn(frame, frame.formula.predictors[column])
-        : quoteName(predictorNames[column]),
+      frame && own ? spellColumn(frame, own) : quoteName(predictorNames[this.inputs[k].column]),
     );
   }
 
