@@ -2,27 +2,18 @@
 
 import { dateText } from "../files/formats/values.js";
 import type { Fit } from "../index.js";
-import { timeUnit } from "../present/index.js";
+import { type TermUnits, type TimeUnit, timeUnit, UNITS } from "../present/units.js";
 
-const DAY = 86_400_000;
-
-/** In milliseconds. */
-export const UNITS = {
-  year: 365.25 * DAY,
-  day: DAY,
-  hour: 3_600_000,
-  minute: 60_000,
-  second: 1000,
-  millisecond: 1,
-};
+/** What `--per` takes. */
+export type Per = TimeUnit["name"] | "millisecond";
 
 export type Spans = Readonly<Record<string, number>>;
 
 /** Spans for which `timeUnit` chooses the unit that was asked for, if any. Milliseconds need none. */
-export function spansFor(spans: Spans, per?: keyof typeof UNITS): Spans {
+export function spansFor(spans: Spans, per?: Per): Spans {
   if (per === undefined) return spans;
-  const names = per === "millisecond" ? [] : Object.keys(spans);
-  return Object.fromEntries(names.map((name) => [name, 2 * UNITS[per]]));
+  if (per === "millisecond") return {};
+  return Object.fromEntries(Object.keys(spans).map((name) => [name, 2 * UNITS[per]]));
 }
 
 export const inMilliseconds = (name: string): string =>
@@ -49,4 +40,17 @@ export function curveInWords(
     if (DURATIONS.includes(term)) return `${term} is ${short(value / milliseconds)} ${name}s`;
     return MOMENTS.includes(term) ? `${term} is ${dateText(1000 * Math.round(value / 1000))}` : [];
   });
+}
+
+/** For a column of such parameters. Those that are moments stay in milliseconds. */
+export function curveUnits(terms: readonly string[], span: number): TermUnits {
+  const { name, milliseconds } = timeUnit(span);
+  const powers = terms.map(
+    (term) => Number(RATES.includes(term)) - Number(DURATIONS.includes(term)),
+  );
+  return {
+    units: powers.map((power) => [`${name}s`, "", `per ${name}`][power + 1]),
+    notes: [],
+    convert: (value, term) => value * milliseconds ** powers[term],
+  };
 }

@@ -1,19 +1,17 @@
 // A fit as the command prints it.
 
 import type { Fitted } from "../files/fit.js";
+import { isNonlinear } from "../files/options.js";
 import { anova, equation, type Fit, summary } from "../index.js";
 import { summaryInUnits } from "../present/index.js";
-import { curveInWords, inMilliseconds, spansFor, type UNITS } from "./dates.js";
-import type { ModelFlags } from "./model-flags.js";
+import { curveInWords, inMilliseconds, type Per, spansFor } from "./dates.js";
+import { type ModelFlags, modelOptions } from "./model-flags.js";
 
 export interface ReportFlags extends ModelFlags {
   readonly equation?: boolean;
   readonly anova?: boolean;
-  readonly per?: keyof typeof UNITS;
+  readonly per?: Per;
 }
-
-export const isNonlinear = ({ start, nonlinear, curve }: ModelFlags): boolean =>
-  (start ?? nonlinear ?? curve) !== undefined;
 
 const equations = (model: Fit): string[] =>
   model.outputs.map((_, output) => equation(model, { output }));
@@ -28,7 +26,7 @@ export function format(
     !levels && Object.hasOwn(spans, name) ? name : [],
   );
   // A parameter's name does not tell its unit.
-  const converted = isNonlinear(flags) ? [] : dated;
+  const converted = isNonlinear(modelOptions(flags)) ? [] : dated;
   const absorbed = Object.keys(model.effects);
   const notes = [
     ...Object.keys(found)

@@ -14,6 +14,22 @@ const ADVICE: [RegExp, (...parts: string[]) => string][] = [
     (whole, name) =>
       `${whole}. For 1 where it is some word and 0 elsewhere, write (${name} == "word").`,
   ],
+  [
+    /^the formula has .* where an operator should be/,
+    (whole) => `${whole}. A name with spaces or signs goes in backticks.`,
+  ],
+  [
+    /^time must not decrease, but time in (.*?) is \S+ and time in (.*?) is .*/,
+    (_, row, before) =>
+      `--time must not decrease, but ${row} is earlier than ${before}. Sort the rows, or tell several series apart with --by.`,
+  ],
+  [/^time in (.*) must be a finite number, got NaN/, (_, row) => `--time is missing in ${row}`],
+  [/^(?:bounds\.)?(lower|upper|start|window|folds) (?=has|must)/, (_, name) => `--${name} `],
+  [
+    /^only fit\(\) and lstsq\(\) take absorb.*/,
+    () => "--by, --window and --half-life take no factors after |",
+  ],
+  [/fit\(\) would refuse its rows/, () => "its rows alone would be refused"],
   [/Allow more memory\.$/, () => "Allow more with --memory."],
   [/\bstandardErrors\b/g, () => "standard errors"],
   [/\bmaxIterations\b/g, () => "--max-iterations"],

@@ -1,6 +1,6 @@
 // The main command's arguments and its help.
 
-import { UNITS } from "./dates.js";
+import { UNITS } from "../present/units.js";
 import { addFileFlags, FILES } from "./file-flags.js";
 import { fitCommand } from "./fit.js";
 import { type Command, Option } from "./libraries.js";
@@ -65,11 +65,10 @@ export function addFitCommand(program: Command): void {
     .option("--equation", "add the model as one expression")
     .option("--anova", "add the analysis of variance")
     .addOption(
-      choice(
-        "--per <unit>",
-        "of slopes on dates; by default it suits their range",
-        Object.keys(UNITS),
-      ).conflicts("json"),
+      choice("--per <unit>", "of slopes on dates; by default it suits their range", [
+        ...Object.keys(UNITS),
+        "millisecond",
+      ]).conflicts("json"),
     )
     .option("--save <file>", "also write the model, for gramfit predict")
     .option("--plot <file>", "also draw the fit and its residuals, as SVG")

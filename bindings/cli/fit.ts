@@ -1,8 +1,9 @@
 import { type Fitted, fitSources } from "../files/fit.js";
 import { platform } from "../files/node-platform.js";
+import { type FileFitOptions, isNonlinear } from "../files/options.js";
 import type { Fit, Fits } from "../index.js";
 import { plotFit } from "../present/index.js";
-import { describe, format, isNonlinear, type ReportFlags } from "./describe.js";
+import { describe, format, type ReportFlags } from "./describe.js";
 import { type FileFlags, sourcesOf, withProgress } from "./input.js";
 import { type ManyFlags, printMany } from "./many.js";
 import { modelText } from "./model.js";
@@ -43,17 +44,18 @@ export async function fitCommand(given: string[], flags: FitFlags): Promise<void
   const extras = { texts, sample: plot === undefined ? 0 : PLOTTED_ROWS };
   const fitted = await withProgress(flags, true, (read) =>
     fitSources(platform, sourcesOf(paths), { ...options, read }, extras),
-  ).catch((error: Error) => Promise.reject(withAdvice(error, formula, flags)));
+  ).catch((error: Error) => Promise.reject(withAdvice(error, options)));
 
   if (window && time) checkWindow(window, time, Object.hasOwn(fitted.spans, time));
   if (by ?? window) return printMany(fitted.result as Fits, fitted, flags, texts);
   await report(fitted.result as Fit, fitted, flags);
 }
 
-function withAdvice(error: Error, formula: string | undefined, flags: FitFlags): Error {
+function withAdvice(error: Error, options: FileFitOptions): Error {
+  const { formula } = options;
   if (/is (not a number or an ISO date|in a column of TRUE and FALSE)$/.test(error.message))
     error.message += `. A column of categories goes ${formula ? "in factor()" : "under --factor"}.`;
-  const looksNonlinear = /exp\(|\^/.test(formula ?? "") && !isNonlinear(flags);
+  const looksNonlinear = /exp\(|\^/.test(formula ?? "") && !isNonlinear(options);
   if (looksNonlinear && error.message.startsWith("there is no column"))
     error.message += ". If it is a parameter, give it a --start.";
   return error;

@@ -1,12 +1,14 @@
 // The fits of groups or of windows, as CSV.
 
+import { formatCsv } from "../files/csv/format.js";
 import type { Fitted } from "../files/fit.js";
+import { isNonlinear } from "../files/options.js";
 import type { Fits, GroupedFits } from "../index.js";
-import { termUnits } from "../present/units.js";
-import { csv, numberCell } from "./csv.js";
-import { inMilliseconds, spansFor } from "./dates.js";
-import { isNonlinear, type ReportFlags } from "./describe.js";
-import { print, warn } from "./output.js";
+import { termUnits, type TermUnits } from "../present/units.js";
+import { curveUnits, inMilliseconds, type Spans, spansFor } from "./dates.js";
+import type { ReportFlags } from "./describe.js";
+import { modelOptions } from "./model-flags.js";
+import { numberCell, print, warn } from "./output.js";
 import type { Window } from "./window.js";
 
 export interface ManyFlags {
@@ -50,6 +52,20 @@ const mentions = (term: string, name: string): boolean =>
     .split(name)
     .some((after, k, all) => k > 0 && !/[\w.]/.test(all[k - 1].slice(-1) + after.slice(0, 1)));
 
+function unitsOf(terms: string[], found: Spans, flags: ManyFlags & ReportFlags): TermUnits {
+  const dated = Object.keys(found).filter(
+    (name) => name !== flags.time || terms.some((term) => mentions(term, name)),
+  );
+  const spans = spansFor(found, flags.per);
+  if (flags.curve && dated.length === 1 && Object.hasOwn(spans, dated[0])) {
+    const notes = [`${inMilliseconds(dated[0])}, unless a header names another unit`];
+    return { ...curveUnits(terms, spans[dated[0]]), notes };
+  }
+  const named = { terms, predictors: dated.map((name) => ({ name })), outputs: [] };
+  const own = termUnits(named, isNonlinear(modelOptions(flags)) ? {} : spans);
+  return own.notes.length > 0 ? own : { ...own, notes: dated.map(inMilliseconds) };
+}
+
 /** Throws if no group has a fit. */
 function reportFailures(fits: GroupedFits): void {
   const { failed, degenerate, groups, keys } = fits;
@@ -78,18 +94,15 @@ export async function printMany(
 ): Promise<void> {
   const { groups, terms, coefficients, standardErrors } = fits;
   if (!copied) reportFailures(fits as GroupedFits);
+  else if (!fits.observations.some(Boolean))
+    warn("no window has a fit. Is --window longer than the data?");
   const labels = copied
     ? windowLabels(fitted, copied)
     : groupLabels(fits as GroupedFits, flags.by ?? []);
   const [m, q] = [terms.length, coefficients.length / (groups * terms.length) || 1];
 
-  const dated = Object.keys(fitted.spans).filter(
-    (name) => name !== flags.time || terms.some((term) => mentions(term, name)),
-  );
-  const spans = isNonlinear(flags) ? {} : spansFor(fitted.spans, flags.per);
-  const predictors = dated.map((name) => ({ name }));
-  const { units, notes, convert } = termUnits({ terms, predictors, outputs: [] }, spans);
-  for (const note of notes.length > 0 ? notes : dated.map(inMilliseconds)) warn(note);
+  const { units, notes, convert } = unitsOf(terms, fitted.spans, flags);
+  for (const note of notes) warn(note);
 
   const isLeastSquares = !(fits.deviance ?? fits.objective);
   const figures = Object.entries(FIGURES).flatMap(([field, name]) => {
@@ -125,8 +138,8 @@ export async function printMany(
       rows.push(row);
     }
     if (rows.length < ROWS_AT_ONCE) continue;
-    await print(csv(rows));
+    await print(formatCsv(rows));
     rows = [];
   }
-  await print(csv(rows));
+  await print(formatCsv(rows));
 }

@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import { type BigIntStats, fstatSync } from "node:fs";
 import { open, stat, writeFile } from "node:fs/promises";
-import { resolve } from "node:path";
+import { extname, resolve } from "node:path";
 import { fileError } from "../files/paths.js";
 import { writeFileAtomic } from "./libraries.js";
 
@@ -69,10 +69,14 @@ export async function checkOutputs(paths: readonly string[], targets: Targets = 
       }
     }
   }
-  // `--plot *.csv`, with its own name forgotten, would take the first of the data files.
-  for (const { flag, target, status } of written) {
-    if (flag === "plot" && status?.isFile() && status.size > 0 && !(await hasMark(target, "<svg")))
-      throw new Error(`--plot would overwrite ${target}, which is not a plot. Remove it first.`);
+  // `--save *.csv`, with its own name forgotten, would take the first of the data files.
+  for (const { flag, what, mark, target, status } of written) {
+    const isLikeInput = extname(target) && paths.some((path) => extname(path) === extname(target));
+    const sign = flag === "plot" ? "<svg" : isLikeInput && mark;
+    if (sign && status?.isFile() && status.size > 0 && !(await hasMark(target, sign)))
+      throw new Error(
+        `--${flag} would overwrite ${target}, which is not ${what}. Remove it first.`,
+      );
   }
 }
 
@@ -90,3 +94,6 @@ export async function print(text: string | Buffer): Promise<void> {
 export function warn(text: string): void {
   console.error(`gramfit: ${text}`);
 }
+
+/** In the fewest digits that give it back. */
+export const numberCell = (value: number): string => (Number.isNaN(value) ? "NA" : String(value));

@@ -1,3 +1,4 @@
+import { formatCsv } from "../files/csv/format.js";
 import { findColumn } from "../files/names.js";
 import {
   type Cells,
@@ -12,12 +13,11 @@ import { sizeOfSources } from "../files/open.js";
 import { inRowsOfFiles } from "../files/positions.js";
 import { named } from "../files/selection.js";
 import { type Fit, intervals } from "../index.js";
-import { csv, numberCell } from "./csv.js";
 import { addFileFlags, FILES } from "./file-flags.js";
 import { type FileFlags, sourcesOf, withProgress } from "./input.js";
 import { type Command, Option } from "./libraries.js";
 import { readModel, type SavedModel } from "./model.js";
-import { checkOutputs, print, warn } from "./output.js";
+import { checkOutputs, numberCell, print, warn } from "./output.js";
 import { choice, names, share } from "./values.js";
 
 export interface PredictFlags extends FileFlags {
@@ -130,7 +130,7 @@ async function predictFiles(
     if (dates && flags.derivative?.includes(name))
       warn(`the derivative along ${name} is per millisecond`);
   // The header waits for the first rows, so that a file which is refused at once prints nothing.
-  let header = csv([
+  let header = formatCsv([
     [...keep, ...fit.outputs.flatMap((name) => endings.map((ending) => name + ending))],
   ]);
   // The two marks in a number are one choice, so stating either replaces both.
@@ -147,7 +147,9 @@ async function predictFiles(
       let before = 0;
       for await (const columns of table.read(requests, { emptyRows: "keep" })) {
         try {
-          await print(header + csv(rowsFor(model, columns.slice(0, p), columns.slice(p), flags)));
+          await print(
+            header + formatCsv(rowsFor(model, columns.slice(0, p), columns.slice(p), flags)),
+          );
         } catch (error) {
           throw inRowsOfFiles(error, before);
         }

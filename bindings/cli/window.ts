@@ -1,6 +1,6 @@
 // The flag --window.
 
-import { UNITS } from "./dates.js";
+import { UNITS } from "../present/units.js";
 import { InvalidArgumentError } from "./libraries.js";
 
 export interface Window {

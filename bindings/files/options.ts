@@ -58,3 +58,7 @@ export interface FileFitter {
   (sources: Sources, options: FileFitOptions & { readonly by: Names }): Promise<GroupedFits>;
   (sources: Sources, options: FileFitOptions): Promise<Fit>;
 }
+
+/** @internal */
+export const isNonlinear = ({ start, model }: FileModelOptions): boolean =>
+  (start ?? model) !== undefined;

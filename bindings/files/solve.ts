@@ -9,7 +9,7 @@ import {
   type Fits,
   fitStream,
 } from "../index.js";
-import type { FileFitOptions, FileModelOptions } from "./options.js";
+import { type FileFitOptions, type FileModelOptions, isNonlinear } from "./options.js";
 import { inRowsOfFiles } from "./positions.js";
 import type { Rows } from "./rows.js";
 import type { Chosen } from "./selection.js";
@@ -30,8 +30,6 @@ export interface Job extends Pick<FileFitOptions, "signal"> {
   /** How much of the files has been read, or 1 if that is not known. */
   share(): number;
 }
-
-const isNonlinear = ({ start, model }: FileModelOptions): boolean => (start ?? model) !== undefined;
 
 /** The result, and all the rows if they were held. */
 export async function solve(job: Job): Promise<[result: Fit | Fits, held?: Cells]> {

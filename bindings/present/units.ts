@@ -4,22 +4,24 @@ import { type Fit, type Summary, summary } from "../index.js";
 import { type Named, powersIn } from "./powers.js";
 
 export interface TimeUnit {
-  readonly name: "second" | "minute" | "hour" | "day" | "year";
+  readonly name: keyof typeof UNITS;
   readonly milliseconds: number;
 }
 
-/** From the longest. A month has no one length, and a year is the Julian one. */
-const UNITS: readonly TimeUnit[] = [
-  { name: "year", milliseconds: 365.25 * 86_400_000 },
-  { name: "day", milliseconds: 86_400_000 },
-  { name: "hour", milliseconds: 3_600_000 },
-  { name: "minute", milliseconds: 60_000 },
-  { name: "second", milliseconds: 1000 },
-];
+/** In milliseconds, from the longest. A month has no one length, and a year is the Julian one. */
+export const UNITS = {
+  year: 365.25 * 86_400_000,
+  day: 86_400_000,
+  hour: 3_600_000,
+  minute: 60_000,
+  second: 1000,
+};
 
 /** The longest unit that goes twice into a span of milliseconds, or else the second. */
 export function timeUnit(span: number): TimeUnit {
-  return { ...(UNITS.find((unit) => span >= 2 * unit.milliseconds) ?? UNITS[UNITS.length - 1]) };
+  const names = Object.keys(UNITS) as TimeUnit["name"][];
+  const name = names.find((own) => span >= 2 * UNITS[own]) ?? "second";
+  return { name, milliseconds: UNITS[name] };
 }
 
 export interface SummaryInUnits extends Summary {
@@ -56,7 +58,7 @@ export function summaryInUnits(
   );
 }
 
-interface TermUnits extends Pick<SummaryInUnits, "units" | "notes"> {
+export interface TermUnits extends Pick<SummaryInUnits, "units" | "notes"> {
   /** A coefficient of a term, or its error, in that term's unit. */
   convert(value: number, term: number): number;
 }

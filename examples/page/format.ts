@@ -1,6 +1,4 @@
-// Numbers, dates and tables as text.
-
-import Papa from "papaparse";
+// Numbers and dates as text.
 
 export const count = (n: number): string => n.toLocaleString("en");
 
@@ -30,9 +28,3 @@ export function amount(value: number, digits = 4): string {
 /** ISO 8601 in UTC, without the parts that are zero. */
 export const date = (ms: number): string =>
   new Date(ms).toJSON()?.replace(/T00:00:00\.000Z$|\.000(?=Z)/, "") ?? "–";
-
-/** What a spreadsheet would take for a formula. A signed number is none. */
-const FORMULA = /^(?![+-]\.?\d[\d.,]*(?:e[+-]?\d+)?$)[=+\-@\t\r]/i;
-
-export const delimited = (table: readonly (readonly string[])[], delimiter = ","): string =>
-  `${Papa.unparse(table as string[][], { delimiter, escapeFormulae: FORMULA, newline: "\n" })}\n`;

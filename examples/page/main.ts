@@ -1,6 +1,7 @@
 // The page's state, and what each control does to it: data come in, are opened, are fitted, and are taken away.
 
-import { delimited, rows } from "./format.js";
+import { formatCsv } from "gramfit/csv";
+import { rows } from "./format.js";
 import { type Choice, firstChoice, isTyped } from "./model/choice.js";
 
 import { Refusal } from "./model/refusal.js";
@@ -125,11 +126,11 @@ const ACTIONS: Record<string, (shown: Shown) => string | Promise<string>> = {
   "save-png": async (shown) => save(nameOf("plot.png"), await toPng(await savedPlot(shown))),
   "copy-equation": ({ result }) => copy("the equation", `${result.equation}`),
   "save-equation": ({ result }) => save(nameOf("equation.txt"), new Blob([`${result.equation}\n`])),
-  "copy-table": ({ result }) => copy("the table", delimited(wholeTable(result.coefficients), "\t")),
+  "copy-table": ({ result }) => copy("the table", formatCsv(wholeTable(result.coefficients), "\t")),
   "save-table": ({ result }) =>
     save(
       nameOf("coefficients.csv"),
-      new Blob(["\ufeff", delimited(wholeTable(result.coefficients))]),
+      new Blob(["\ufeff", formatCsv(wholeTable(result.coefficients))]),
     ),
   "save-predictions": async ({ request }) =>
     save(nameOf("predictions.csv"), await engine.run("predictions", request)),

@@ -103,6 +103,15 @@ describe("a slope on a date", () => {
     const run = gramfit(["-", "y ~ t", "--curve", "exponential"], `t,y\n${doubling.join("")}`);
     expect(run.stdout).toContain("k is 0.693147 per day");
   });
+
+  test("of a ready-made curve has a unit for each group too", () => {
+    const lines = range(18).map(
+      (j) => `${j % 2},2024-01-0${(j >> 1) + 1},${(2 + (j % 2)) ** (j >> 1)}\n`,
+    );
+    const args = ["-", "y ~ t", "--curve", "exponential", "--by", "g"];
+    const table = parse(gramfit(args, `g,t,y\n${lines.join("")}`));
+    expectDigits(column(table, "k (per day)"), [Math.log(2), Math.log(3)], 12);
+  });
 });
 
 test("--plot draws rows that are held, or says that it draws a sample", () => {
@@ -121,6 +130,8 @@ test.each([
   [["-", "y ~ a", "--plot", "data.csv"], "which is not a plot"],
   [["data.csv", "y ~ a", "--plot", "out", "--save", "./out"], "would both write"],
   [["data.csv", "y ~ a", "--window", "30", "--time", "day"], "give --window a unit"],
+  [["--save", "data.csv", "other.csv", "y ~ a"], "which is not a model"],
+  [["data.csv", "y ~ a", "--window", "1", "--time", "a"], "is earlier than data row"],
   [["data.csv", decay, "--nonlinear"], "give --start k=…"],
 ])("%j is refused, and leaves the data as they were", (args, message) => {
   const { status, stdout, stderr } = gramfit(args, text);

@@ -14,7 +14,9 @@ import {
 import { fitFiles } from "gramfit/files";
 import Papa from "papaparse";
 import { expect, test } from "vitest";
+import { Rows } from "../../bindings/files/rows.js";
 import { Sample } from "../../bindings/files/sample.js";
+import { solve } from "../../bindings/files/solve.js";
 import { expectDigits } from "../support/expect.js";
 import { range } from "../support/numbers.js";
 import { Random } from "../support/random.js";
@@ -154,4 +156,24 @@ test("Arrow's and JSON's own booleans, dates and strings are read as those of te
     expect(found.terms).toEqual(expected.terms);
     expect(found.coefficients).toEqual(expected.coefficients);
   }
+});
+
+test.each([
+  [0, "512"],
+  [2 ** 30, "1,024"],
+])("with a memory of %d, groups are refused once they pass %s MiB", async (memory, limit) => {
+  // One batch of 64 MiB, over and over.
+  const batch = [new Float64Array(2 ** 23)];
+  let batches = 0;
+  const table = {
+    dates: [],
+    async *read() {
+      while (++batches < 100) yield batch;
+    },
+  };
+  const rows = new Rows(table, null, [{ name: "y", kind: "number" }]);
+  await expect(solve({ options: { by: "y" }, rows, memory })).rejects.toThrow(
+    `groups need all the rows in memory, and the used columns pass the limit of ${limit} MiB`,
+  );
+  expect(batches).toBe(Math.max(memory / 2 ** 26, 8) + 1);
 });

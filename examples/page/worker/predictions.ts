@@ -1,8 +1,9 @@
 // The model's values: at one point in words, and at every row as CSV.
 
+import { formatCsv } from "gramfit/csv";
 import { type DataFrame, type Fit, type Intervals, intervals, type NewRows } from "gramfit";
 import { TableError } from "gramfit/files";
-import { amount, date, delimited } from "../format.js";
+import { amount, date } from "../format.js";
 import { quoteName } from "../model/names.js";
 import type { Point } from "../protocol.js";
 import { namesIn, openSource } from "./columns.js";
@@ -93,12 +94,12 @@ async function writeRows(study: Study, job: Job, whole: boolean): Promise<Blob> 
     const own = requests.map(({ name }, k): [string, Column] => [name, cells[k]]);
     const columns = [...own, ...addedColumns(study, Object.fromEntries(own))];
     if (parts.length === 0)
-      parts.push(new Blob(["\ufeff", delimited([columns.map(([name]) => name)])]));
+      parts.push(new Blob(["\ufeff", formatCsv([columns.map(([name]) => name)])]));
     const texts = columns.map(([name, column]) => {
       const write = dates.includes(name) ? (cell: unknown) => date(Number(cell)) : String;
       return Array.from<unknown, string>(column, (cell) => (isMissing(cell) ? "" : write(cell)));
     });
-    parts.push(new Blob([delimited(texts[0].map((_, row) => texts.map((column) => column[row])))]));
+    parts.push(new Blob([formatCsv(texts[0].map((_, row) => texts.map((column) => column[row])))]));
   }
   return new Blob(parts, { type: "text/csv" });
 }
