@@ -214,6 +214,12 @@ describe("faults", () => {
   });
 });
 
+test("words for a missing value do not keep a column from looking numeric", async () => {
+  const bytes = [Buffer.from("x,y\n1,unread\n2,unread\n3,unread\n4,8\n")];
+  expect((await openTable(bytes)).numeric).toEqual(["x"]);
+  expect((await openTable(bytes, { na: ["unread"] })).numeric).toEqual(["x", "y"]);
+});
+
 test("with no names to go by, the reader finds the header and the numeric columns", async () => {
   const table = await openTable([
     Buffer.from(

@@ -3,6 +3,7 @@
 import { looksLikeDate } from "../cells/dates.js";
 import { isMissing, looksLikeNumber } from "../cells/numbers.js";
 import { tidy } from "../cells/tidy.js";
+import type { Dialect } from "../dialect.js";
 import type { Row } from "./rows.js";
 
 /** So many columns are enough to tell data from other rows. */
@@ -25,13 +26,13 @@ export const isValue = (text: string): boolean =>
   (looksLikeNumber(text) || looksLikeDate(text));
 
 /** Whether most values in a column are numbers or dates. Undefined if it has none. */
-export function isNumeric(rows: Rows, column: number): boolean | undefined {
+export function isNumeric(rows: Rows, column: number, dialect: Dialect = {}): boolean | undefined {
   let [filled, values] = [0, 0];
   for (const row of rows) {
     const cell = row[column] ?? "";
     // A wide file has a million cells to judge, and nearly all are plain.
     const plain = PLAIN_NUMBER.test(cell);
-    if (!plain && isMissing(tidy(cell), {})) continue;
+    if (!plain && isMissing(tidy(cell), dialect)) continue;
     filled++;
     if (plain || isValue(tidy(cell))) values++;
     if (values > rows.length / 2) return true;

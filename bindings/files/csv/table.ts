@@ -31,7 +31,9 @@ export class TextTable implements Table {
 
   /** The columns in whose first rows most values look like numbers or dates, then those with no value yet. */
   get numeric(): string[] {
-    const kinds = this.names.map((name, k) => name !== "" && isNumeric(this.header.sample, k));
+    const kinds = this.names.map(
+      (name, k) => name !== "" && isNumeric(this.header.sample, k, this.options),
+    );
     return [true, undefined].flatMap((kind) => this.names.filter((_, k) => kinds[k] === kind));
   }
 
