@@ -323,6 +323,11 @@ describe("what is shown", () => {
         await expectEquationToBeThePlot(visitor);
       }
     }
+    await visitor.pick("Sample", { label: "CO₂ at Mauna Loa" });
+    await visitor.page.getByRole("slider").fill("10");
+    await visitor.pick("Weights", "adjusted CO2");
+    assert.match(await visitor.formula(), /poly\(Date, 10\)/);
+    await expectEquationToBeThePlot(visitor);
   });
 
   test("slopes, rates and places on dates are in units that a person would choose", async (context) => {

@@ -54,35 +54,25 @@ export function columnsFor(choice: Choice, header: Header): ColumnUse[] {
 export const spell = ({ name, role }: Variable): string =>
   role === "log" ? `log(${quoteName(name)})` : quoteName(name);
 
-/**
- * Plain powers are easier to read, but cancel if there are many or zero is far from the data. Under weights
- * they are used anyway, since orthogonal ones would be written out as a recurrence.
- */
-function polynomial(
-  variable: Variable,
-  { low, high }: Profile,
-  degree: number,
-  weights: string,
-): string {
+/** Plain powers are easier to read, but cancel if there are many or zero is far from the data. */
+function polynomial(variable: Variable, { low, high }: Profile, degree: number): string {
   const x = spell(variable);
   const [from, to] = variable.role === "log" ? [Math.log(low), Math.log(high)] : [low, high];
   if (degree === 1) return x;
-  const plain = weights || (degree <= 4 && Math.max(-from, to) <= 2 * (to - from));
+  const plain = degree <= 4 && Math.max(-from, to) <= 2 * (to - from);
   return `poly(${x}, ${degree}${plain ? ", raw = TRUE" : ""})`;
 }
 
 function termsOf(variable: Variable, profile: Profile, first: boolean, choice: Choice): string[] {
-  const { shape, degree, period, weights } = choice;
+  const { shape, degree, period } = choice;
   const x = spell(variable);
   if (shape === "polynomial")
-    return [
-      polynomial(variable, profile, Math.max(1, Math.min(degree, profile.distinct - 1)), weights),
-    ];
+    return [polynomial(variable, profile, Math.max(1, Math.min(degree, profile.distinct - 1)))];
   if (shape === "smooth" && profile.distinct > 3)
     return [`ns(${x}, df = ${Math.min(SPLINE_TERMS, Math.max(3, profile.distinct >> 1))})`];
   if (shape !== "seasons" || !first) return [x];
   const length = profile.kind === "date" ? `${period} * ${DAY}` : period;
-  return [polynomial(variable, profile, degree, weights), `fourier(${x}, ${length}, 2)`];
+  return [polynomial(variable, profile, degree), `fourier(${x}, ${length}, 2)`];
 }
 
 /** A category of two levels counts as 1 for the later, such as "yes" or "true". */

@@ -23,7 +23,7 @@ import { columnsFor, type Model, modelFor } from "../model/model.js";
 import { Refusal } from "../model/refusal.js";
 import type { Request } from "../protocol.js";
 import { type Columns, columnsOf, keyOf } from "./columns.js";
-import { completeRows, frameOf, type Rows } from "./rows.js";
+import { frameOf, type Rows } from "./rows.js";
 import type { Job } from "./job.js";
 
 export const READY_MADE: Record<CurveName, Curve> = {
@@ -73,8 +73,6 @@ export async function planOf(request: Request, job: Job): Promise<Plan> {
 
 interface Solved {
   readonly fit: Fit<number>;
-  /** The rows that have a missing value. */
-  readonly omitted: number;
   readonly ms: number;
 }
 
@@ -87,15 +85,9 @@ export async function studyOf(request: Request, job: Job): Promise<Study> {
   const key = keyOf(plan.source) + JSON.stringify(plan.model);
   if (held?.key !== key) {
     await job.begin("Fitting");
-    // With rows left to omit, the equation of poly() is a recurrence whose text doubles with each degree.
-    const { formula } = plan.model;
-    const rows = /\bpoly\(/.test(formula) && !formula.includes("is.na") ? completeRows(plan) : plan;
     const start = performance.now();
-    const fit = solve(plan.model, rows);
-    held = {
-      key,
-      solved: { fit, ms: performance.now() - start, omitted: fit.omitted + plan.rows - rows.rows },
-    };
+    const fit = solve(plan.model, plan);
+    held = { key, solved: { fit, ms: performance.now() - start } };
   }
   return { ...plan, ...held.solved };
 }

@@ -90,12 +90,12 @@ function figuresOf(study: Study): Result["figures"] {
   ];
 }
 
-function dataNotes({ fit, omitted, profiles, rows: all }: Study): string[] {
+function dataNotes({ fit: { omitted, observations }, profiles, rows: all }: Study): string[] {
   const notes = profiles.flatMap(({ name, unit }) =>
     unit ? `${name} is in ${unit}${unit === "%" ? ", so 2% counts as 2" : ""}.` : [],
   );
   if (omitted > 0) notes.push(`Left out for a missing value: ${rows(omitted)}.`);
-  const weightless = all - omitted - fit.observations;
+  const weightless = all - omitted - observations;
   if (weightless > 0) notes.push(`Left out for a weight of zero: ${rows(weightless)}.`);
   return notes;
 }
