@@ -16,7 +16,7 @@ export interface Source {
 
 export interface Header {
   readonly names: readonly string[];
-  /** Those that look like numbers or dates. */
+  /** Those that look like numbers or dates, and then any that have no value yet. */
   readonly numeric: readonly string[];
   /** Those of them whose first rows are dates. */
   readonly dates: readonly string[];

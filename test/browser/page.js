@@ -364,12 +364,17 @@ describe("what is shown", () => {
     assert.equal((await visitor.column(1))[2], "width (days)");
   });
 
-  test("a date is the first guess at x, and where it stays in milliseconds the page says so", async (context) => {
+  test("the first guess takes a date as x and no empty column, and where a date stays in milliseconds the page says so", async (context) => {
     const visitor = await visit(context);
     const rows = range(20).map((j) => [
       3 * j,
       new Date(Date.UTC(2024, 0, 1 + j)).toJSON().slice(0, 10),
     ]);
+    const nested = rows.map(([sales, day]) => ({ sales, day, tags: { a: 1 } }));
+    await visitor.upload(file("later.json", JSON.stringify(nested)));
+    assert.equal(await visitor.formula(), "sales ~ day");
+    await visitor.upload(file("gap.csv", "a,b,c\n1,,2\n2,,5\n3,,6\n"));
+    assert.equal(await visitor.formula(), "c ~ a");
     await visitor.upload(file("later.csv", csv("sales,day", rows)));
     assert.equal(await visitor.formula(), "sales ~ day");
     assert.match(await visitor.text("#columns"), /sales\s+numbers.*day\s+dates/s);

@@ -22,9 +22,10 @@ import { type CurveName, isCurve } from "../model/choice.js";
 import { columnsFor, type Model, modelFor } from "../model/model.js";
 import { Refusal } from "../model/refusal.js";
 import type { Request } from "../protocol.js";
-import { type Columns, columnsOf, keyOf } from "./columns.js";
-import { frameOf, type Rows } from "./rows.js";
+import { type Columns, columnsOf } from "./columns.js";
 import type { Job } from "./job.js";
+import { frameOf, type Rows } from "./rows.js";
+import { keyOf } from "./source.js";
 
 export const READY_MADE: Record<CurveName, Curve> = {
   exponential: exponential(),

@@ -3,9 +3,9 @@
 import { createBirpc } from "birpc";
 import { numbersIn } from "../model/choice.js";
 import type { PageCalls, Request, Source, Tasks, WorkerCalls } from "../protocol.js";
-import { readHeader } from "./columns.js";
 import { explain } from "./failures.js";
 import { planOf, studyOf } from "./fitting.js";
+import { readHeader } from "./header.js";
 import { type Job, startJob } from "./job.js";
 import { writeModel } from "./model-file.js";
 import { drawPlot } from "./plot.js";

@@ -7,10 +7,10 @@ import { amount, date } from "../format.js";
 import { isTyped } from "../model/choice.js";
 import { quoteName } from "../model/names.js";
 import type { Point } from "../protocol.js";
-import { namesIn, openSource } from "./columns.js";
 import type { Study } from "./fitting.js";
 import type { Job } from "./job.js";
 import { type Column, type Data, datesIn, frameOf, isMissing, type Rows } from "./rows.js";
+import { namesIn, openSource } from "./source.js";
 
 /** A level that occurs only in rows that were left out is unknown to the model, so it becomes a missing value. */
 export function predictable(
