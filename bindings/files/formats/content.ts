@@ -67,12 +67,13 @@ export class ByteReader {
     this.chunks = chunks[Symbol.asyncIterator]();
   }
 
-  /** Shorter only at the end of the stream. */
-  async take(length: number): Promise<Uint8Array> {
-    const bytes = new Uint8Array(length);
-    let filled = 0;
-    while (filled < length && (await this.refill())) {
-      const part = this.left.subarray(0, length - filled);
+  /** So many bytes, after any that were taken before. It is shorter only at the end of the stream. */
+  async take(length: number, taken: Uint8Array = new Uint8Array()): Promise<Uint8Array> {
+    const bytes = new Uint8Array(taken.length + length);
+    bytes.set(taken);
+    let filled = taken.length;
+    while (filled < bytes.length && (await this.refill())) {
+      const part = this.left.subarray(0, bytes.length - filled);
       bytes.set(part, filled);
       filled += part.length;
       this.left = this.left.subarray(part.length);

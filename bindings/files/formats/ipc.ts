@@ -68,10 +68,10 @@ export async function* streamMessages({
   chunks,
 }: Pick<Content, "chunks">): AsyncGenerator<Uint8Array, void> {
   const reader = new ByteReader(chunks);
-  const take = async (length: number): Promise<Uint8Array> => {
+  const take = async (length: number, taken: Uint8Array): Promise<Uint8Array> => {
     enforce(BATCH_LIMIT, length);
-    const bytes = await reader.take(length);
-    if (bytes.length < length) throw new Error("it ends within a message");
+    const bytes = await reader.take(length, taken);
+    if (bytes.length < taken.length + length) throw new Error("it ends within a message");
     return bytes;
   };
   for (let prefix; (prefix = await reader.take(8)).length > 0;) {
@@ -80,8 +80,8 @@ export async function* streamMessages({
     const length = viewOf(prefix).getUint32(4, true);
     // This marks the end, but another stream may have been joined on.
     if (length === 0) continue;
-    const metadata = await take(length);
-    yield concat([prefix, metadata, await take(new FlatTable(viewOf(metadata)).long(3))]);
+    const head = await take(length, prefix);
+    yield await take(new FlatTable(viewOf(head.subarray(prefix.length))).long(3), head);
   }
 }
 
