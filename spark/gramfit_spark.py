@@ -8,19 +8,22 @@ pyarrow.
 from __future__ import annotations
 
 import json
+import pickle
 import subprocess
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from shutil import rmtree
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any, cast
 from weakref import WeakKeyDictionary
 
 import pyarrow as pa
-from pyspark import RDD, SparkContext, SparkFiles, StorageLevel
-from pyspark.sql import DataFrame, Row
+from pyspark import SparkContext, SparkFiles, StorageLevel, TaskContext
+from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import to_arrow_schema
 
 __all__ = ["GramfitError", "fit"]
@@ -28,6 +31,10 @@ __all__ = ["GramfitError", "fit"]
 PACKAGE = Path(__file__).resolve().parent.parent
 ARCHIVE = "gramfit.zip"
 PROGRAM = "dist/esm/cli.js"
+PARTS = "gramfit.parts"
+
+# The command has some work for each batch, however few its rows.
+BATCH_BYTES = 2**24
 
 
 class GramfitError(Exception):
@@ -48,22 +55,35 @@ def fit(
     """
     if fan_in < 2:
         raise ValueError(f"fan_in must be at least 2, got {fan_in}")
-    command = [node, str(PACKAGE / PROGRAM)]
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch, "fit")
-        header = _stream(to_arrow_schema(frame.schema))
-        plan = [*command, "plan", "--typed", *_arguments(flags), "--", str(folder), "-", formula]
-        columns = json.loads(_checked(_run(plan, [header])))
+    header = _stream(to_arrow_schema(frame.schema).empty_table())
+    _ship(frame.sparkSession.sparkContext)
 
-        _ship(frame.sparkSession.sparkContext)
-        batches = _batches(frame, columns).persist(StorageLevel.MEMORY_AND_DISK)
-        try:
-            while (folder / "job").exists():
-                states = _Round(node, (folder / "job").read_bytes()).states(batches, fan_in)
-                model = _checked(_run_on([*command, "merge", str(folder)], states))
-        finally:
-            batches.unpersist()
-    return dict(json.loads(model))
+    def gramfit(*arguments: str) -> list[str]:
+        return [node, str(PACKAGE / PROGRAM), *arguments]
+
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory()), "fit")
+        plan = gramfit("plan", "--typed", *_arguments(flags), "--", str(folder), "-", formula)
+        columns = json.loads(_checked(_run(plan, [header])))
+        # mapInArrow would take a dot in a name for a field of a struct.
+        rows = frame.select(*map(_quoted, columns)).toDF(*map(str, range(len(columns))))
+        cached = frame.storageLevel != StorageLevel.NONE
+        while True:
+            job = _Job(node, (folder / "job").read_bytes(), columns)
+            model = _checked(_run_on(gramfit("merge", str(folder)), job.states(rows, fan_in)))
+            if model:
+                return dict(json.loads(model))
+            if not cached:
+                # Most fits need one job. The others need the same rows in the same order each time,
+                # which only a cache ensures, so they begin again on one.
+                stack.callback(rows.persist().unpersist)
+                cached = True
+                rmtree(folder)
+                _checked(_run(plan, [header]))
+
+
+def _quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
 
 
 def _arguments(flags: dict[str, Any]) -> Iterator[str]:
@@ -79,32 +99,26 @@ def _arguments(flags: dict[str, Any]) -> Iterator[str]:
             yield f"{flag}={value}"
 
 
-def _stream(schema: pa.Schema, *batches: pa.RecordBatch) -> bytes:
+def _stream(table: pa.Table) -> pa.Buffer:
     sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, schema) as writer:
-        for batch in batches:
-            writer.write_batch(batch)
-    return bytes(sink.getvalue())
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return sink.getvalue()
 
 
-def _compact(column: pa.Array) -> pa.Array:
-    """With a dictionary, each level is decoded once and not for every row."""
-    is_text = pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
-    return column.dictionary_encode() if is_text else column
+def _compact(column: pa.ChunkedArray) -> pa.Array:
+    """One array. With a dictionary, each level is decoded once and not for every row."""
+    whole = column.combine_chunks()
+    is_text = pa.types.is_string(whole.type) or pa.types.is_large_string(whole.type)
+    return whole.dictionary_encode() if is_text else whole
 
 
-def _batches(frame: DataFrame, columns: list[str]) -> RDD[Row]:
-    """Each batch is a whole Arrow stream. The command reads such streams one after another."""
-
-    def encode(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            own = pa.record_batch(list(map(_compact, batch.columns)), names=columns)
-            yield pa.record_batch({"ipc": [_stream(own.schema, own)]})
-
-    quoted = ["`" + name.replace("`", "``") + "`" for name in columns]
-    # mapInArrow would take a dot in a name for a field of a struct.
-    numbered = frame.select(*quoted).toDF(*map(str, range(len(columns))))
-    return numbered.mapInArrow(encode, "ipc binary").rdd
+def _streams(batches: Iterator[pa.RecordBatch], names: list[str]) -> Iterator[pa.Buffer]:
+    """Spark's batches joined into larger ones, each a stream of its own."""
+    for first in batches:
+        more = islice(batches, BATCH_BYTES // max(first.nbytes, 2**16))
+        columns = pa.Table.from_batches([first, *more]).columns
+        yield _stream(pa.table(list(map(_compact, columns)), names=names))
 
 
 # Executors fetch the archive later, so its folder lives as long as the context.
@@ -126,29 +140,36 @@ def _ship(context: SparkContext) -> None:
 
 
 @dataclass(frozen=True)
-class _Round:
-    """One job, as the executors see it."""
+class _Job:
+    """One reading of the rows, as the executors see it."""
 
     node: str
     job: bytes
+    columns: list[str]
 
-    def states(self, batches: RDD[Row], fan_in: int) -> list[State]:
+    def states(self, rows: DataFrame, fan_in: int) -> list[State]:
         """Reduces each partition, and merges neighbours by a tree until few are left."""
-        count = parts = batches.getNumPartitions()
-        if parts == 0:
-            return self.states(batches.context.parallelize([], 1), fan_in)
-        states = batches.mapPartitionsWithIndex(
-            lambda k, rows: [(k, self.reduce(f"{k + 1}/{parts}", (own.ipc for own in rows)))]
-        )
+        reduced = rows.mapInArrow(self.reduce, "part int, state binary").rdd
+        count = reduced.getNumPartitions()
+        if count == 0:
+            raise GramfitError("a fit needs at least 1 row, but the DataFrame has none")
+        # Spark settles this only once it has the function, so that cannot be told in its closure.
+        reduced.context.setLocalProperty(PARTS, str(count))
+        states = reduced.map(lambda row: (row.part, pickle.loads(row.state)))
         while count > fan_in:
             count = -(-count // fan_in)
             neighbours = states.map(lambda pair: (pair[0] // fan_in, pair[1]))
             states = neighbours.groupByKey(count, int).mapValues(self.combine)
         return [state for _, state in states.collect()]
 
-    def reduce(self, part: str, streams: Iterable[bytes]) -> State:
+    def reduce(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        task = cast(TaskContext, TaskContext.get())
+        part = f"--part={task.partitionId() + 1}/{task.getLocalProperty(PARTS)}"
         with TemporaryDirectory() as scratch:
-            return _run([*self.command("reduce", scratch), "-", f"--part={part}"], streams)
+            command = [*self.command("reduce", scratch), "-", part]
+            state = _run(command, _streams(iter(batches), self.columns))
+        place = pa.array([task.partitionId()], pa.int32())
+        yield pa.record_batch({"part": place, "state": [pickle.dumps(state)]})
 
     def combine(self, states: Iterable[State]) -> State:
         with TemporaryDirectory() as scratch:
@@ -172,7 +193,7 @@ def _run_on(command: list[str], states: Iterable[State]) -> State:
         return _run([*command, *map(str, files)])
 
 
-def _run(command: list[str], chunks: Iterable[bytes] = ()) -> State:
+def _run(command: list[str], chunks: Iterable[pa.Buffer] = ()) -> State:
     """What a command prints. If it crashes or is killed this raises, and Spark retries the task."""
     with TemporaryFile() as output, TemporaryFile() as errors:
         process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=errors)

@@ -103,7 +103,7 @@ def test_a_retried_task_counts_once(frame, file, tmp_path):
         f"""#!/bin/sh
 node "$@" || exit
 case "$*" in *--part=2/5)
-  mkdir "{tmp_path}/first job" 2>/dev/null || ! mkdir "{tmp_path}/killed" 2>/dev/null || kill -9 $$
+  ! mkdir "{tmp_path}/killed" 2>/dev/null || kill -9 $$
 esac
 """
     )

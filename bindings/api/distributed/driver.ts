@@ -2,6 +2,7 @@
 
 import { checkFunction } from "../../core/checks.js";
 import { show } from "../../core/errors.js";
+import type { DataFrame } from "../../data/types.js";
 import type { Design } from "../../design/design.js";
 import type { Frame } from "../../design/formula/frame.js";
 import type { Tallies } from "../../design/formula/learn.js";
@@ -12,6 +13,7 @@ import type { Excerpt } from "../../runtime/streams/excerpt.js";
 import { decodeFindings, encodeSetting } from "../../runtime/streams/portable.js";
 import type { Setting, Source } from "../../runtime/streams/source.js";
 import { encodeModel, encodeRequest } from "../../runtime/workers/order.js";
+import { Batches } from "../batches.js";
 import type { StreamOptions } from "../fit-stream.js";
 import { checkFitOptions } from "../options.js";
 import { fitRereadable, type Kinds, type Rereadable, rereadingOptions } from "../rereadable.js";
@@ -33,6 +35,8 @@ export interface DistributedOptions extends Omit<
 > {
   readonly formula: string;
   readonly model?: Model;
+  /** Data with a value of the right kind in each column. They are not fitted, but spare the first job. */
+  readonly example?: DataFrame;
 }
 
 /** Does a job on every part, and gives states that cover them all. */
@@ -46,10 +50,16 @@ class Parts implements Rereadable {
   private round = 0;
   private parts?: number;
 
-  constructor(private readonly run: Runner) {}
+  constructor(
+    private readonly run: Runner,
+    private readonly example: unknown,
+  ) {}
 
   kinds(formula: string): Promise<Kinds | null> {
-    return this.ask("kinds", { formula });
+    const { example } = this;
+    return example === undefined
+      ? this.ask("kinds", { formula })
+      : new Batches(() => [example]).kinds(formula);
   }
 
   async learn({ recipe }: Frame): Promise<Tallies> {
@@ -119,14 +129,14 @@ class Parts implements Rereadable {
 export async function fitDistributed(run: Runner, options: DistributedOptions): Promise<Fit> {
   checkFunction("run", run);
   const known = rereadingOptions(options).filter((key) => !["halfLife", "time"].includes(key));
-  const given = checkFitOptions(options, known);
+  const { example, ...given } = checkFitOptions(options, [...known, "example"]);
   if (given.formula === undefined) throw new TypeError("a distributed fit needs a formula");
   if (given.model !== undefined && !(given.model instanceof Model))
     throw new TypeError(
       `model must be a ready-made one, since code cannot be sent to the parts, got ${show(given.model)}`,
     );
   try {
-    return Fit.of(await fitRereadable(new Parts(run), given));
+    return Fit.of(await fitRereadable(new Parts(run, example), given));
   } catch (error) {
     throw error instanceof CallersError ? error.cause : error;
   }

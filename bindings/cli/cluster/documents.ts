@@ -15,6 +15,8 @@ export interface Plan {
   /** All the arguments of `gramfit plan`, since some flags stand for code. */
   readonly args: readonly string[];
   readonly header: readonly string[];
+  /** If the parts are typed, a value like those of each column that is read. */
+  readonly example?: readonly unknown[];
 }
 
 export interface State {

@@ -12,14 +12,14 @@ import {
   type PartState,
 } from "../../distributed.js";
 import { findColumn } from "../../files/names.js";
-import { openFiles } from "../../files/node.js";
 import { fileError } from "../../files/paths.js";
-import { sourcesOf } from "../input.js";
+import type { Column } from "../../index.js";
 import type { Command } from "../libraries.js";
 import { modelText } from "../model.js";
 import { print, saveText } from "../output.js";
 import { agreedConventions, checkLevels, distinct, type Sighting } from "./agreement.js";
 import { digest, encode, type Plan, read, type State } from "./documents.js";
+import { fileHeader, typedHeader } from "./inputs.js";
 import { combined, readStates } from "./part.js";
 import { interpret, type PlanFlags, selectionOf } from "./plan.js";
 
@@ -50,7 +50,9 @@ async function advance(folder: string, plan: Plan, paths: string[]): Promise<Job
     return [answer.state];
   }
 
-  const next = await fitDistributed(run, chosen.streaming as unknown as DistributedOptions).then(
+  const example = plan.example && chosen.data(plan.example.map((value) => [value] as Column));
+  const options = { ...chosen.streaming, example } as DistributedOptions;
+  const next = await fitDistributed(run, options).then(
     (fit) => {
       if (!flags.typed) checkLevels(fit, flags);
       return modelText(fit, flags, agreedConventions(sightings));
@@ -75,14 +77,20 @@ export async function planCommand(
   if (existsSync(folder) && (await readdir(folder).catch(() => [folder])).length > 0)
     throw new Error(`${folder} is there already. Name a new folder.`);
   const selection = selectionOf(formula, flags);
-  const table = await openFiles(sourcesOf([path]), { ...flags, expect: selection.expect });
-  await table.close();
-  const header = table.names;
+  const { header, exampleOf } = flags.typed
+    ? await typedHeader(path)
+    : await fileHeader(path, { ...flags, expect: selection.expect });
   const { requests } = selection.among(header);
   const columns = requests.map(({ name }) => header[findColumn(header, name)]);
 
   const args = (command.parent as Command).args.slice(1);
-  const plan = { id: randomUUID(), formula, args, header };
+  const plan = {
+    id: randomUUID(),
+    formula,
+    args,
+    header,
+    example: exampleOf && columns.map(exampleOf),
+  };
   const first = (await advance(folder, plan, [])) as Job;
   await mkdir(folder, { recursive: true }).catch((error) =>
     Promise.reject(fileError("write", folder, error)),

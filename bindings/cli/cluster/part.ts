@@ -1,64 +1,17 @@
 // `gramfit reduce` and `gramfit combine`, which run where the rows are.
 
-import { createReadStream } from "node:fs";
 import { type Job, mergeParts, reducePart } from "../../distributed.js";
-import { hasValue } from "../../files/cells/kinds.js";
-import { findColumn } from "../../files/names.js";
-import { platform } from "../../files/node-platform.js";
-import { type ColumnRequest, openFiles } from "../../files/node.js";
 import { inRowsOfFiles } from "../../files/positions.js";
-import { asDates, type Column, type DataFrame } from "../../index.js";
-import { sourcesOf } from "../input.js";
+import type { DataFrame } from "../../index.js";
 import { checkOutputs, print } from "../output.js";
 import { distinct, type Sighting } from "./agreement.js";
 import { encode, read, type State } from "./documents.js";
-import { interpret, type PlanFlags } from "./plan.js";
+import { fileColumns, typedColumns } from "./inputs.js";
+import { interpret } from "./plan.js";
 
 export interface Place {
   readonly part: number;
   readonly of: number;
-}
-
-/** The library reads Arrow's columns where they lie. */
-async function* typedColumns(
-  paths: readonly string[],
-  requests: readonly ColumnRequest[],
-): AsyncGenerator<Column[]> {
-  const { arrowTables } = await import("../../files/formats/arrow.js");
-  for (const source of sourcesOf(paths)) {
-    const chunks = typeof source === "string" ? createReadStream(source) : process.stdin;
-    for await (const table of arrowTables(chunks)) {
-      const names = table.schema.fields.map(({ name }) => name);
-      yield requests.map(({ name }) => table.getChildAt(findColumn(names, name)) as Column);
-    }
-  }
-}
-
-/** @param report It is told how the columns that had values were written, if the files are read to their end. */
-async function* fileColumns(
-  paths: readonly string[],
-  requests: readonly ColumnRequest[],
-  flags: PlanFlags,
-  report: (sighting: Omit<Sighting, "part">) => void,
-): AsyncGenerator<Column[]> {
-  const filled: string[] = [];
-  // A cluster's writers leave a file of no bytes for a part without rows.
-  for (const path of paths)
-    if (path === "-" || (await platform.sizeOfPath(path)) !== 0) filled.push(path);
-  if (filled.length === 0) return;
-  const names = requests.map(({ name }) => name);
-  const table = await openFiles(sourcesOf(filled), { ...flags, expect: names });
-  const seen = new Set<string>();
-  for await (const cells of table.read(requests)) {
-    const { dates } = table;
-    yield cells.map((values, k) => {
-      if (!seen.has(names[k]) && hasValue(values)) seen.add(names[k]);
-      const isDate = dates.includes(names[k]) && values instanceof Float64Array;
-      return isDate ? asDates(values) : (values as Column);
-    });
-  }
-  for (const [name, convention] of table.conventions)
-    if (seen.has(name)) report({ name, convention });
 }
 
 export async function reduceCommand(

@@ -8,12 +8,12 @@ import {
   Type,
 } from "@uwdata/flechette";
 import { decompressZstd } from "hyparquet-compressors";
-import { TableError } from "../errors.js";
+import { quote, TableError } from "../errors.js";
 import { type Content, damaged, enforce, seek } from "./content.js";
 import { BATCH_LIMIT, fileMessages, selfContained, streamMessages } from "./ipc.js";
 import { decompressFrame } from "./lz4.js";
 import { type Field, fileOf, type Piece } from "./schema.js";
-import type { TypedFile } from "./typed.js";
+import { NESTED, type TypedFile } from "./typed.js";
 import { decimal, milliseconds } from "./values.js";
 
 function meaningOf(type: DataType): Omit<Field, "name"> {
@@ -44,6 +44,16 @@ function meaningOf(type: DataType): Omit<Field, "name"> {
     default:
       return {};
   }
+}
+
+/** A value of a field's kind. */
+export function exampleOf({ name, type }: { name: string; type: DataType }): unknown {
+  if (type.typeId === Type.Dictionary) return exampleOf({ name, type: type.dictionary });
+  const kind = meaningOf(type).type;
+  if (!kind) throw new TableError(`column ${quote(name)} ${NESTED}`);
+  return type.typeId === Type.Bool
+    ? false
+    : { number: 0, single: 0, date: new Date(0), any: "" }[kind];
 }
 
 function decodeBatch(messages: Uint8Array[]): ArrowTable {
