@@ -15,7 +15,7 @@ const normalize = (text: string, form: string): string =>
   text.length > 1000 ? text : text.normalize(form);
 
 /** What levels have in common if one may be a slip for the other. */
-function likeness(text: string): string {
+export function likeness(text: string): string {
   const plain = normalize(text, "NFKC").toLowerCase().replace(/\.$/, "");
   return /^-?\d{1,15}\.\d+$/.test(plain) ? String(Number(plain)) : plain;
 }
