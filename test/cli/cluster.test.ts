@@ -57,12 +57,22 @@ test("typed parts keep text as it stands", () => {
   expectDigits(model.coefficients, fit("y ~ g", data).coefficients, 14);
 });
 
+test.each(["--factor=y", "--na=-999"])("typed parts refuse %s, which would do nothing", (flag) => {
+  expect(() => gramfit("plan", "idle", "-", "y ~ g", "--typed", flag)).toThrow("cannot be used");
+});
+
 test.each([
   ["units", SOUTH.replaceAll("$", "£"), /part 2: column "y" has "£".* in part 1/],
-  ["spellings", SOUTH.replace(";c;", ";C;"), /"C" in one part, and "c" in another/],
   ["faults", SOUTH.replace("$7", "$0"), /part 2: log\(y\) at data row 2/],
 ])("%s are judged across the parts", (name, south, message) => {
   expect(() => fitParts(name, [NORTH, south], "log(y) ~ g")).toThrow(message);
+});
+
+test("a label is spelt alike in all the parts, though it is no term of the model", () => {
+  const parts = [NORTH, SOUTH.replace(";c;", ";C;")];
+  expect(() => fitParts("spellings", parts, "y ~ day", "--cluster=g")).toThrow(
+    '"c" in one part, and "C" in another',
+  );
 });
 
 test("a merge takes each part once, and only states of its own job", () => {

@@ -1,10 +1,9 @@
 // Each part is read by itself, so what one reader would have compared across files is compared here.
 
-import { LevelReader } from "../../files/cells/levels.js";
+import { likeness } from "../../files/cells/levels.js";
 import { ConventionPool } from "../../files/cells/pool.js";
 import { quote } from "../../files/errors.js";
-import type { Convention, Dialect } from "../../files/node.js";
-import type { Fit } from "../../index.js";
+import type { Convention } from "../../files/node.js";
 
 /** How some part wrote a column of numbers or dates. */
 export interface Sighting {
@@ -36,21 +35,27 @@ export function agreedConventions(sightings: readonly Sighting[]): Map<string, C
   return new Map(Array.from(pools, ([name, { convention }]) => [name, convention]));
 }
 
+/** The words that each column holds. */
+export type Spellings = Map<string, Set<string>>;
+
+export function addSpellings(spellings: Spellings, name: string, values: Iterable<unknown>): void {
+  const words = spellings.get(name) ?? new Set();
+  for (const value of values) if (typeof value === "string") words.add(value);
+  spellings.set(name, words);
+}
+
 /** Throws if two parts have spelt one level differently. */
-export function checkLevels({ predictors }: Fit, { similarLevels }: Dialect): void {
-  if (similarLevels === "keep") return;
-  for (const { name, levels = [] } of predictors) {
-    const reader = new LevelReader(
-      { similarLevels: "merge", naLevel: "keep" },
-      { levels: 0, characters: 0 },
-    );
-    for (const level of levels) {
-      const like = typeof level === "string" ? reader.read(level) : level;
-      if (like === level) continue;
-      throw new Error(
-        `column ${quote(name)} has ${quote(String(like))} in one part, and ${quote(String(level))} in another. ` +
-          "Spell them alike, or use --similar-levels keep if they differ.",
-      );
+export function checkSpellings(spellings: Spellings): void {
+  for (const [name, words] of spellings) {
+    const byLikeness = new Map<string, string>();
+    for (const word of words) {
+      const like = byLikeness.get(likeness(word));
+      if (like !== undefined)
+        throw new Error(
+          `column ${quote(name)} has ${quote(like)} in one part, and ${quote(word)} in another. ` +
+            "Spell them alike, or use --similar-levels keep if they differ.",
+        );
+      byLikeness.set(likeness(word), word);
     }
   }
 }

@@ -6,7 +6,7 @@ import { deserialize, serialize } from "node:v8";
 import type { Job, PartState } from "../../distributed.js";
 import { fileError } from "../../files/paths.js";
 import { version } from "../generated/version.js";
-import type { Sighting } from "./agreement.js";
+import type { Sighting, Spellings } from "./agreement.js";
 
 export interface Plan {
   /** Tells it from another with the same arguments. */
@@ -22,6 +22,7 @@ export interface State {
   readonly job: string;
   readonly state: PartState;
   readonly sightings: readonly Sighting[];
+  readonly spellings: Spellings;
 }
 
 interface Documents {

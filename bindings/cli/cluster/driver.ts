@@ -18,8 +18,8 @@ import { sourcesOf } from "../input.js";
 import type { Command } from "../libraries.js";
 import { modelText } from "../model.js";
 import { print, saveText } from "../output.js";
-import { agreedConventions, checkLevels, distinct, type Sighting } from "./agreement.js";
-import { digest, encode, type Plan, read, type State } from "./documents.js";
+import { agreedConventions, checkSpellings, distinct, type Sighting } from "./agreement.js";
+import { digest, encode, type Plan, read } from "./documents.js";
 import { combined, readStates } from "./part.js";
 import { interpret, type PlanFlags, selectionOf } from "./plan.js";
 
@@ -34,7 +34,7 @@ class Unanswered extends Error {
 async function advance(folder: string, plan: Plan, paths: string[]): Promise<Job | string> {
   const { flags, chosen } = interpret(plan);
   const answerTo = ({ round }: Job): string => join(folder, `answer-${round}`);
-  let fresh: [path: string, answer: State] | undefined;
+  let fresh: [path: string, answer: Buffer] | undefined;
   let sightings: Sighting[] = [];
 
   async function run(job: Job): Promise<PartState[]> {
@@ -45,20 +45,20 @@ async function advance(folder: string, plan: Plan, paths: string[]): Promise<Job
       : await read("state", answerTo(job));
     if (answer.job !== digest(plan, job))
       throw new Error(`${folder} was begun with other arithmetic. Run every merge on one machine.`);
-    if (isNew) fresh = [answerTo(job), answer];
+    if (isNew) {
+      checkSpellings(answer.spellings);
+      fresh = [answerTo(job), encode("state", { ...answer, spellings: new Map() })];
+    }
     agreedConventions((sightings = distinct([...sightings, ...answer.sightings])));
     return [answer.state];
   }
 
   const next = await fitDistributed(run, chosen.streaming as unknown as DistributedOptions).then(
-    (fit) => {
-      if (!flags.typed) checkLevels(fit, flags);
-      return modelText(fit, flags, agreedConventions(sightings));
-    },
+    (fit) => modelText(fit, flags, agreedConventions(sightings)),
     (error: unknown) => (error instanceof Unanswered ? error.job : Promise.reject(error)),
   );
   // Only now is it known to cover all the parts.
-  if (fresh) await saveText(fresh[0], encode("state", fresh[1]));
+  if (fresh) await saveText(...fresh);
   return next;
 }
 

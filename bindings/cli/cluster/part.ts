@@ -10,7 +10,7 @@ import { inRowsOfFiles } from "../../files/positions.js";
 import { asDates, type Column, type DataFrame } from "../../index.js";
 import { sourcesOf } from "../input.js";
 import { checkOutputs, print } from "../output.js";
-import { distinct, type Sighting } from "./agreement.js";
+import { addSpellings, distinct, type Sighting, type Spellings } from "./agreement.js";
 import { encode, read, type State } from "./documents.js";
 import { interpret, type PlanFlags } from "./plan.js";
 
@@ -70,6 +70,9 @@ export async function reduceCommand(
   const { plan, job, digest } = await read("job", jobPath);
   const { flags, chosen } = interpret(plan);
   const sightings: Sighting[] = [];
+  const spellings: Spellings = new Map();
+  // There may be many, so they are sent only once. The second job is the first to read every row.
+  const spells = job.round === 1 && !flags.typed && flags.similarLevels !== "keep";
   let before = 0;
   async function* batches(): AsyncGenerator<DataFrame> {
     const all = flags.typed
@@ -78,6 +81,9 @@ export async function reduceCommand(
           sightings.push({ ...own, part: place.part }),
         );
     for await (const columns of all) {
+      for (const [k, values] of columns.entries())
+        if (spells && Array.isArray(values))
+          addSpellings(spellings, chosen.requests[k].name, values);
       yield chosen.data(columns);
       before += (columns[0] as ArrayLike<unknown>).length;
     }
@@ -89,7 +95,7 @@ export async function reduceCommand(
       inRowsOfFiles(new Error(state.fault.message.replace(/\bbatch \d+: /, "")), before) as Error
     ).message,
   };
-  await print(encode("state", { job: digest, state: { ...state, fault }, sightings }));
+  await print(encode("state", { job: digest, state: { ...state, fault }, sightings, spellings }));
 }
 
 /** The states in some files, which must answer one job. */
@@ -103,6 +109,9 @@ export async function readStates(paths: readonly string[], digest: string): Prom
 }
 
 export function combined(job: Job, states: readonly State[]): State {
+  const spellings: Spellings = new Map();
+  for (const own of states)
+    for (const [name, words] of own.spellings) addSpellings(spellings, name, words);
   return {
     job: states[0].job,
     state: mergeParts(
@@ -110,6 +119,7 @@ export function combined(job: Job, states: readonly State[]): State {
       states.map(({ state }) => state),
     ),
     sightings: distinct(states.flatMap(({ sightings }) => sightings)),
+    spellings,
   };
 }
 

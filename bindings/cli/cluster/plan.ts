@@ -3,7 +3,7 @@
 import { type Chosen, select, type Selection } from "../../files/selection.js";
 import { addFileFlags } from "../file-flags.js";
 import type { FileFlags } from "../input.js";
-import { Command } from "../libraries.js";
+import { Command, Option } from "../libraries.js";
 import { addModelFlags, type ModelFlags, modelOptions } from "../model-flags.js";
 import { names } from "../values.js";
 import type { Plan } from "./documents.js";
@@ -14,12 +14,18 @@ export interface PlanFlags extends ModelFlags, FileFlags {
 }
 
 export function addPlanArguments(command: Command): Command {
+  const fileFlags = addFileFlags(new Command()).options.map((own) => own.attributeName());
   command
     .argument("<folder>", "a new one, for the fit's progress")
     .argument("<file>", "any part, for the names of its columns")
     .argument("<formula>", "in R's syntax")
     .option("--factor <columns>", "categories, though some part may hold only numbers", names)
-    .option("--typed", "the parts are Arrow streams, whose text is a level just as it stands");
+    .addOption(
+      new Option(
+        "--typed",
+        "the parts are Arrow streams, whose text is a level just as it stands",
+      ).conflicts(["factor", ...fileFlags]),
+    );
   return addFileFlags(addModelFlags(command));
 }
 
