@@ -39,7 +39,7 @@ export function absentFrom(known: readonly Level[]): (level: Level) => boolean {
 }
 
 /** In sorted order. A basis may have put its own reference before them. */
-const seenIn = ({ layout }: Design, column: number): readonly Level[] =>
+export const seenIn = ({ layout }: Design, column: number): readonly Level[] =>
   layout.levels?.[column] ?? [];
 
 /**
@@ -70,9 +70,12 @@ export function withLevels(
 }
 
 /** The levels that have been the reference of a source, with the present one. */
-export function referencesOf({ sources, layout }: Design, source: number): Level[] {
-  const { column, levels = [] } = sources[source];
-  return [...(layout.formerReferences?.[column] ?? []), ...levels.slice(0, 1)];
+export function referencesOf(design: Design, source: number): Level[] {
+  const { column } = design.sources[source];
+  return [
+    ...(design.layout.formerReferences?.[column] ?? []),
+    ...seenIn(design, column).slice(0, 1),
+  ];
 }
 
 function checkCount(levels: number, x: Table, { column, absorbed }: SourceColumn): void {

@@ -71,6 +71,10 @@ const MODELS = {
   weights: ["y ~ x + g", { weights: "w" }],
   "a column that starts with no value": ["y ~ x + gappy", { missing: "omit" }],
   "a chosen reference": ['y ~ z + relevel(g, ref = "b")'],
+  "a reference that some parts have no level for": [
+    'y ~ relevel(gappy, ref = "b")',
+    { missing: "omit" },
+  ],
   "a dependent term": ["y ~ x + z + I(x + z)"],
   "robust errors": ["y ~ x + g", { standardErrors: "hc3" }],
   "clustered errors": ["y ~ x + z", { standardErrors: { cluster: ["firm", "year"] } }],
@@ -145,6 +149,12 @@ describe("a distributed fit", () => {
     const parts = split(data).with(6, [{ x: ["one"], y: [1] }]);
     await expect(fitParts(parts)).rejects.toThrow(
       'column "x" holds numbers in one part, and strings in another',
+    );
+  });
+
+  test("refuses a reference that no part has", async () => {
+    await expect(fitParts(split(data), { formula: 'y ~ relevel(g, ref = "e")' })).rejects.toThrow(
+      'g has no level "e"',
     );
   });
 

@@ -24,7 +24,7 @@ import { makeFactor } from "../../linalg/make-factor.js";
 import { PairwiseReduction } from "../../linalg/pairwise.js";
 import { QrFactor } from "../../linalg/qr-factor.js";
 import { accumulate } from "../../passes/factor.js";
-import { discoverLevels, referencesOf, withLevels } from "../../passes/levels.js";
+import { discoverLevels, referencesOf, seenIn, withLevels } from "../../passes/levels.js";
 import { runPass, type Task } from "../../passes/pass.js";
 import { statisticsPass } from "../../passes/statistics.js";
 import { Reader } from "../../passes/tiles/reader.js";
@@ -269,7 +269,7 @@ export function united(own: Design, other: Design): Design {
   const dated = withDates(own, other.layout.dates ?? []);
   return withLevels(
     other.storage === "dense" ? storedAs(dated, "dense") : dated,
-    other.sources.map(({ levels = [] }) => levels),
+    other.sources.map(({ column }) => seenIn(other, column)),
     other.sources.map((_, k) => referencesOf(other, k)),
   );
 }
