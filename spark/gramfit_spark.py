@@ -69,7 +69,9 @@ def fit(
 def _arguments(flags: dict[str, Any]) -> Iterator[str]:
     for name, value in flags.items():
         flag = "--" + name.replace("_", "-")
-        if value is True:
+        if name in ("baseline", "standardize"):
+            yield from _arguments({f"no_{name}": value is not None and not value})
+        elif value is True:
             yield flag
         elif isinstance(value, dict):
             yield from (f"{flag}={key}={own}" for key, own in value.items())

@@ -97,8 +97,8 @@ function limits(value: string, earlier?: Limits): Limits {
   return isNumber ? Number(value) : assignments(value, earlier as Record<string, number>);
 }
 
-function lambdas(value: string): ModelFlags["roughness"] {
-  const all = value.split(",").map(lambdaOr("gcv"));
+function lambdas(value: string, earlier: ModelFlags["roughness"] = []): ModelFlags["roughness"] {
+  const all = [earlier, value.split(",").map(lambdaOr("gcv"))].flat();
   if (all.length === 1) return all[0];
   if (all.every((own) => typeof own === "number")) return all;
   throw new InvalidArgumentError("It must be gcv, or numbers alone.");
