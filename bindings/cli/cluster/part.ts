@@ -4,7 +4,7 @@ import { type Job, mergeParts, reducePart } from "../../distributed.js";
 import { inRowsOfFiles } from "../../files/positions.js";
 import type { DataFrame } from "../../index.js";
 import { checkOutputs, print } from "../output.js";
-import { distinct, type Sighting } from "./agreement.js";
+import { addSpellings, distinct, type Sighting, type Spellings } from "./agreement.js";
 import { encode, read, type State } from "./documents.js";
 import { fileColumns, typedColumns } from "./inputs.js";
 import { interpret } from "./plan.js";
@@ -23,6 +23,9 @@ export async function reduceCommand(
   const { plan, job, digest } = await read("job", jobPath);
   const { flags, chosen } = interpret(plan);
   const sightings: Sighting[] = [];
+  const spellings: Spellings = new Map();
+  // There may be many, so they are sent only once. The second job is the first to read every row.
+  const spells = job.round === 1 && !flags.typed && flags.similarLevels !== "keep";
   let before = 0;
   async function* batches(): AsyncGenerator<DataFrame> {
     const all = flags.typed
@@ -31,6 +34,9 @@ export async function reduceCommand(
           sightings.push({ ...own, part: place.part }),
         );
     for await (const columns of all) {
+      for (const [k, values] of columns.entries())
+        if (spells && Array.isArray(values))
+          addSpellings(spellings, chosen.requests[k].name, values);
       yield chosen.data(columns);
       before += (columns[0] as ArrayLike<unknown>).length;
     }
@@ -42,7 +48,7 @@ export async function reduceCommand(
       inRowsOfFiles(new Error(state.fault.message.replace(/\bbatch \d+: /, "")), before) as Error
     ).message,
   };
-  await print(encode("state", { job: digest, state: { ...state, fault }, sightings }));
+  await print(encode("state", { job: digest, state: { ...state, fault }, sightings, spellings }));
 }
 
 /** The states in some files, which must answer one job. */
@@ -56,6 +62,9 @@ export async function readStates(paths: readonly string[], digest: string): Prom
 }
 
 export function combined(job: Job, states: readonly State[]): State {
+  const spellings: Spellings = new Map();
+  for (const own of states)
+    for (const [name, words] of own.spellings) addSpellings(spellings, name, words);
   return {
     job: states[0].job,
     state: mergeParts(
@@ -63,6 +72,7 @@ export function combined(job: Job, states: readonly State[]): State {
       states.map(({ state }) => state),
     ),
     sightings: distinct(states.flatMap(({ sightings }) => sightings)),
+    spellings,
   };
 }
 
