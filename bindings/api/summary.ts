@@ -34,7 +34,12 @@ export function summary<S extends Statistic>(
   const testing = freedomOf(solution);
   const valid = !isPenalised(solution) && testing > 0;
 
-  const tValues = coefficients.map((value, k) => (valid ? value / standardErrors[k] : NaN));
+  // A coefficient that the constraints fix was not estimated, so there is nothing to test.
+  const isFixed = (k: number): boolean =>
+    standardErrors[k] === 0 && Boolean(solution.figures?.activeConstraints?.length);
+  const tValues = coefficients.map((value, k) =>
+    valid && !isFixed(k) ? value / standardErrors[k] : NaN,
+  );
   const t = valid ? criticalT(level, testing) : NaN;
   const [f, tested] = [overallF(solution), testedCount(solution)];
   const totalFreedom = freedom + (parameters - constants) * design.coupling.members;
