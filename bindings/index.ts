@@ -19,6 +19,7 @@ export type { GroupedFits } from "./api/grouped-fits.js";
 export type { Key } from "./data/groups.js";
 export { pick } from "./api/pick.js";
 export { asDates } from "./api/as-dates.js";
+export { asNamed } from "./api/as-named.js";
 export {
   type FormulaColumn,
   type FormulaColumnOptions,

@@ -25,10 +25,7 @@ const ADVICE: [RegExp, (...parts: string[]) => string][] = [
   ],
   [/^time in (.*) must be a finite number, got NaN/, (_, row) => `--time is missing in ${row}`],
   [/^(?:bounds\.)?(lower|upper|start|window|folds) (?=has|must)/, (_, name) => `--${name} `],
-  [
-    /^only fit\(\) and lstsq\(\) take absorb.*/,
-    () => "--by, --window and --half-life take no factors after |",
-  ],
+  [/^only fit\(\) and lstsq\(\) take absorb.*/, () => "--by and --window take no factors after |"],
   [/fit\(\) would refuse its rows/, () => "its rows alone would be refused"],
   [/Allow more memory\.$/, () => "Allow more with --memory."],
   [/\bstandardErrors\b/g, () => "standard errors"],

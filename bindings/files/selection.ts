@@ -2,6 +2,7 @@
 
 import {
   affine,
+  asNamed,
   type Basis,
   categorical,
   type Column,
@@ -169,7 +170,7 @@ function byNames(given: FileModelOptions): Selection {
   ];
   const batch = (all: readonly Column[]): Options => ({
     x: named([...x, ...factors, ...absorbed, ...labels], [...xs(all), ...levels(all)]),
-    y: named(y, ys(all)),
+    y: y.length === 1 ? asNamed(y[0], ys(all)[0]) : named(y, ys(all)),
     weights: weighting(all)[0],
   });
   const chosen: Chosen = {
@@ -183,7 +184,7 @@ function byNames(given: FileModelOptions): Selection {
       return [x, y, { ...options, weights, ...keys, ...(time && { time: times(all)[0] }) }];
     },
     batch,
-    streaming: given.model ? options : { ...options, outputs: y.length },
+    streaming: options,
   };
   return {
     expect: requests.map(({ name }) => name),

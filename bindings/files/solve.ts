@@ -34,6 +34,8 @@ export interface Job extends Pick<FileFitOptions, "signal"> {
 /** The result, and all the rows if they were held. */
 export async function solve(job: Job): Promise<[result: Fit | Fits, held?: Cells]> {
   const { options, rows, memory } = job;
+  if (job.absorbs && options.halfLife !== undefined)
+    throw new TypeError("a half-life cannot be combined with absorbed effects");
   const needy =
     options.window !== undefined
       ? "windows"

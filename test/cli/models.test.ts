@@ -139,3 +139,12 @@ test.each([
   expect(stderr).toContain(message);
   expect(readFileSync(join(cwd, "data.csv"), "utf8")).toBe(text);
 });
+
+test("--json has numbers for one output, and no test of a term that a constraint fixes", () => {
+  const args = ["data.csv", "--y", "y", "--x", "a", "--constraint", "a >= 3", "--json"];
+  expect(JSON.parse(gramfit(args).stdout)).toMatchObject({
+    coefficients: [expect.any(Number), 3],
+    pValues: [expect.any(Number), null],
+    rSquared: expect.any(Number),
+  });
+});

@@ -94,3 +94,11 @@ test("the model remembers its dates", async () => {
   expect(model.toJSON().dates).toEqual(["day"]);
   expectDigits(model.predict(new Date("2024-01-09")), 9, 13);
 });
+
+test.each([undefined, 0])(
+  "one output has a number for each statistic, with memory %s",
+  async (memory) => {
+    const result = await fitFiles(files, { y: "w", x: "t", memory });
+    expect(result).toMatchObject({ outputs: ["w"], rSquared: expect.any(Number) });
+  },
+);
