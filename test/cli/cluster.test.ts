@@ -63,6 +63,7 @@ test.each(["--factor=y", "--na=-999"])("typed parts refuse %s, which would do no
 
 test.each([
   ["units", SOUTH.replaceAll("$", "£"), /part 2: column "y" has "£".* in part 1/],
+  ["stray words", SOUTH.replace("$7", "lost"), /part 2: line 3, column "y": "lost"/],
   ["faults", SOUTH.replace("$7", "$0"), /part 2: log\(y\) at data row 2/],
 ])("%s are judged across the parts", (name, south, message) => {
   expect(() => fitParts(name, [NORTH, south], "log(y) ~ g")).toThrow(message);

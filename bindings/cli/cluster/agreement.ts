@@ -19,6 +19,10 @@ export function distinct(sightings: readonly Sighting[]): Sighting[] {
   return [...byWay.values()].sort((a, b) => a.part - b.part);
 }
 
+/** The same error, with its remedies, saying where it was met. */
+export const inPart = (part: number, error: Error): Error =>
+  Object.assign(error, { message: `part ${part}: ${error.message}` });
+
 /** Throws if two parts contradict each other, as in their units. */
 export function agreedConventions(sightings: readonly Sighting[]): Map<string, Convention> {
   const pools = new Map<string, ConventionPool>();
@@ -28,7 +32,7 @@ export function agreedConventions(sightings: readonly Sighting[]): Map<string, C
     try {
       pool.add(`part ${part}`, convention);
     } catch (error) {
-      throw Object.assign(error as Error, { message: `part ${part}: ${(error as Error).message}` });
+      throw inPart(part, error as Error);
     }
   }
   ConventionPool.finish([...pools.values()]);

@@ -10,7 +10,7 @@ import { inRowsOfFiles } from "../../files/positions.js";
 import { asDates, type Column, type DataFrame } from "../../index.js";
 import { sourcesOf } from "../input.js";
 import { checkOutputs, print } from "../output.js";
-import { addSpellings, distinct, type Sighting, type Spellings } from "./agreement.js";
+import { addSpellings, distinct, inPart, type Sighting, type Spellings } from "./agreement.js";
 import { encode, read, type State } from "./documents.js";
 import { interpret, type PlanFlags } from "./plan.js";
 
@@ -88,7 +88,9 @@ export async function reduceCommand(
       before += (columns[0] as ArrayLike<unknown>).length;
     }
   }
-  const state = await reducePart(job, place, batches);
+  const state = await reducePart(job, place, batches).catch((error: Error) =>
+    Promise.reject(inPart(place.part, error)),
+  );
   const fault = state.fault && {
     ...state.fault,
     message: (
