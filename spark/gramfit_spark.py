@@ -24,7 +24,8 @@ from weakref import WeakKeyDictionary
 import pyarrow as pa
 from pyspark import SparkContext, SparkFiles, StorageLevel, TaskContext
 from pyspark.sql import DataFrame
-from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.pandas.types import to_arrow_type
+from pyspark.sql.types import StructType
 
 __all__ = ["GramfitError", "fit"]
 
@@ -55,7 +56,7 @@ def fit(
     """
     if fan_in < 2:
         raise ValueError(f"fan_in must be at least 2, got {fan_in}")
-    header = _stream(to_arrow_schema(frame.schema).empty_table())
+    header = _header(frame.schema)
     _ship(frame.sparkSession.sparkContext)
 
     def gramfit(*arguments: str) -> list[str]:
@@ -80,6 +81,15 @@ def fit(
                 cached = True
                 rmtree(folder)
                 _checked(_run(plan, [header]))
+
+
+def _header(schema: StructType) -> pa.Buffer:
+    """A type that Arrow lacks passes for bytes, which are refused only if the model reads them."""
+    types = [pa.binary()] * len(schema)
+    for k, field in enumerate(schema):
+        with suppress(TypeError):
+            types[k] = to_arrow_type(field.dataType)
+    return _stream(pa.schema(zip(schema.names, types, strict=True)).empty_table())
 
 
 def _quoted(name: str) -> str:
