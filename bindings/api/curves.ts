@@ -13,7 +13,12 @@ import {
   type RowModel,
   type TileModel,
 } from "../design/curves/callback.js";
-import { checkStartable, compileCurve, parametersOf } from "../design/curves/formula.js";
+import {
+  checkSpelling,
+  checkStartable,
+  compileCurve,
+  parametersOf,
+} from "../design/curves/formula.js";
 import { linearAmong } from "../design/curves/linearity.js";
 import { Model } from "../design/curves/ready-made.js";
 import type { Design } from "../design/design.js";
@@ -102,7 +107,9 @@ function checkModel(first: unknown, { model, jacobian }: Options): void {
 
 /** @internal The frame of a formula that is the curve, and has yet to learn anything. */
 export function curveFrame(text: string, data: NamedData, options: Options): Frame {
-  const parameters = parametersOf(text, Object.keys(readStart(options)), (name) => data.has(name));
+  const started = Object.keys(readStart(options));
+  const parameters = parametersOf(text, started, (name) => data.has(name));
+  checkSpelling(text, parameters.slice(started.length), () => data.names());
   if (parameters.length === 0)
     throw new RangeError(`the model ${text} has no parameters: every name in it is a column`);
   return frameFor(text, data, options, isSelective(options), parameters, compileCurve);

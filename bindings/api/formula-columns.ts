@@ -1,5 +1,6 @@
 import { checkOptions } from "../core/checks.js";
 import { show } from "../core/errors.js";
+import { checkSpelling } from "../design/curves/formula.js";
 import { expand } from "../design/formula/expand.js";
 import { namesIn, parseFormula, readAbsorbed } from "../design/formula/formula.js";
 import { isName, isOperator, type Node } from "../design/formula/syntax.js";
@@ -48,7 +49,12 @@ export function formulaColumns(formula: string, options?: FormulaColumnOptions):
   if (start) {
     const isColumn = (name: string): boolean =>
       columns.includes(name) && !Object.hasOwn(start, name);
-    claim(namesIn(right).filter(isColumn), "value");
+    const names = namesIn(right);
+    claim(names.filter(isColumn), "value");
+    const unstarted = names.filter(
+      (name) => !columns.includes(name) && !Object.hasOwn(start, name),
+    );
+    checkSpelling(formula, unstarted, () => columns);
   } else {
     const [body, after] = isOperator(right, "|") ? right.args : [right];
     for (const node of after ? readAbsorbed(after) : []) claimFactor(node, "absorbed");

@@ -8,6 +8,7 @@ import {
   fit,
   fitMany,
   fitNonlinear,
+  formulaColumns,
   intervals,
   summary,
   vector,
@@ -400,4 +401,15 @@ describe("a refusal says what to do", () => {
       /use fitMany\(\)/,
     );
   });
+});
+
+test("a misspelt column does not become a parameter, unless it is given a start", () => {
+  const data = { temperature: [3, 1, 4, 1], x: [1, 2, 3, 4], y: [2, 4, 6, 8] };
+  const formula = "y ~ a * x + temprature";
+  const refusal = /no column "temprature". Did you mean temperature\?/;
+  expect(() => fitNonlinear(formula, data)).toThrow(refusal);
+  expect(() => formulaColumns(formula, { columns: Object.keys(data), start: {} })).toThrow(refusal);
+  const { terms } = fitNonlinear(formula, data, { start: { temprature: 0 } });
+  expect(terms).toEqual(["temprature", "a"]);
+  expect(fitNonlinear("y ~ slope * x", { ...data, score: data.x }).terms).toEqual(["slope"]);
 });

@@ -45,6 +45,31 @@ export function parametersOf(
   return [...new Set([...started, ...free])];
 }
 
+/** Shorter names are alike by chance. */
+const TELLING_LENGTH = 5;
+
+/** Refuses a parameter without a start that is nearly the name of a column, unless the formula has that too. */
+export function checkSpelling(
+  text: string,
+  unstarted: readonly string[],
+  columns: () => readonly string[],
+): void {
+  for (const name of unstarted.filter(({ length }) => length >= TELLING_LENGTH)) {
+    const sides = parseFormula(text);
+    const used = sides.flatMap(namesIn);
+    const advice = suggest(
+      name,
+      columns().filter((own) => !used.includes(own)),
+      name.length < 8 ? 1 : 2,
+    );
+    if (!advice) continue;
+    throw fault(
+      nodesNamed(sides[1], name)[0],
+      `there is no column ${show(name)}.${advice} If it is a parameter, give { start: { ${name}: … } }.`,
+    );
+  }
+}
+
 /** Refuses parameters that have no start, unless the model is linear in them all. */
 export function checkStartable(
   text: string,

@@ -1,10 +1,10 @@
 import { quoteName } from "./syntax.js";
 
-/** The advice to use the nearest of some names, if one is near. */
-export function suggest(name: string, names: readonly string[]): string {
+/** The advice to use the nearest of some names, if one is within so many edits, or half its length. */
+export function suggest(name: string, names: readonly string[], edits?: number): string {
   const fold = (text: string): string[] => [...text.slice(0, 100).toLowerCase()];
   const own = fold(name);
-  let [best, least] = ["", Math.ceil(own.length / 2) + 0.5];
+  let [best, least] = ["", (edits ?? Math.ceil(own.length / 2)) + 0.5];
   for (const candidate of names) {
     // Levenshtein's distance, a row at a time.
     let row = [0, ...own.map((_, k) => k + 1)];
