@@ -4,7 +4,7 @@ import { type Job, mergeParts, reducePart } from "../../distributed.js";
 import { inRowsOfFiles } from "../../files/positions.js";
 import type { DataFrame } from "../../index.js";
 import { checkOutputs, print } from "../output.js";
-import { addSpellings, distinct, type Sighting, type Spellings } from "./agreement.js";
+import { addSpellings, distinct, inPart, type Sighting, type Spellings } from "./agreement.js";
 import { encode, read, type State } from "./documents.js";
 import { fileColumns, typedColumns } from "./inputs.js";
 import { interpret } from "./plan.js";
@@ -41,7 +41,9 @@ export async function reduceCommand(
       before += (columns[0] as ArrayLike<unknown>).length;
     }
   }
-  const state = await reducePart(job, place, batches);
+  const state = await reducePart(job, place, batches).catch((error: Error) =>
+    Promise.reject(inPart(place.part, error)),
+  );
   const fault = state.fault && {
     ...state.fault,
     message: (
