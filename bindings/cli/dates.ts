@@ -2,7 +2,7 @@
 
 import { dateText } from "../files/formats/values.js";
 import type { Fit } from "../index.js";
-import { type TermUnits, type TimeUnit, timeUnit, UNITS } from "../present/units.js";
+import { dimensionOf, type TermUnits, type TimeUnit, timeUnit, UNITS } from "../present/units.js";
 
 /** What `--per` takes. */
 export type Per = TimeUnit["name"] | "millisecond";
@@ -19,11 +19,6 @@ export function spansFor(spans: Spans, per?: Per): Spans {
 export const inMilliseconds = (name: string): string =>
   `Dates in ${name} count as milliseconds since 1970, in UTC`;
 
-/** What the parameters of the ready-made curves measure along x. Those of a formula could be anything. */
-const RATES = ["k"];
-const DURATIONS = ["scale", "width", "period"];
-const MOMENTS = ["x0", "midpoint", "centre"];
-
 /** The parameters of a ready-made curve in dates, as a person would say them. */
 export function curveInWords(
   { terms, coefficients }: Fit,
@@ -34,11 +29,15 @@ export function curveInWords(
   return terms.flatMap((term, k) => {
     const value = coefficients[k];
     const { name, milliseconds } = timeUnit(
-      isChosen || !DURATIONS.includes(term) ? span : Math.abs(value),
+      isChosen || dimensionOf(term) !== "duration" ? span : Math.abs(value),
     );
-    if (RATES.includes(term)) return `${term} is ${short(value * milliseconds)} per ${name}`;
-    if (DURATIONS.includes(term)) return `${term} is ${short(value / milliseconds)} ${name}s`;
-    return MOMENTS.includes(term) ? `${term} is ${dateText(1000 * Math.round(value / 1000))}` : [];
+    if (dimensionOf(term) === "rate")
+      return `${term} is ${short(value * milliseconds)} per ${name}`;
+    if (dimensionOf(term) === "duration")
+      return `${term} is ${short(value / milliseconds)} ${name}s`;
+    return dimensionOf(term) === "moment"
+      ? `${term} is ${dateText(1000 * Math.round(value / 1000))}`
+      : [];
   });
 }
 
@@ -46,7 +45,7 @@ export function curveInWords(
 export function curveUnits(terms: readonly string[], span: number): TermUnits {
   const { name, milliseconds } = timeUnit(span);
   const powers = terms.map(
-    (term) => Number(RATES.includes(term)) - Number(DURATIONS.includes(term)),
+    (term) => Number(dimensionOf(term) === "rate") - Number(dimensionOf(term) === "duration"),
   );
   return {
     units: powers.map((power) => [`${name}s`, "", `per ${name}`][power + 1]),

@@ -1,2 +1,8 @@
 export { plotFit, type PlotOptions } from "./plot.js";
-export { summaryInUnits, type SummaryInUnits, type TimeUnit, timeUnit } from "./units.js";
+export {
+  dimensionOf,
+  summaryInUnits,
+  type SummaryInUnits,
+  type TimeUnit,
+  timeUnit,
+} from "./units.js";

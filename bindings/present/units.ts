@@ -98,3 +98,14 @@ function noteOn(name: string, unit: TimeUnit, powers: ReadonlyMap<string, number
   const length = unit.name === "year" ? " of 365.25 days" : "";
   return `${dates} as ${unit.name}s${length} since 1970 (UTC) in the terms marked "per ${unit.name}", and otherwise as milliseconds`;
 }
+
+const DIMENSIONS = new Map<string, "rate" | "duration" | "moment">([
+  ["k", "rate"],
+  ...["scale", "width", "period"].map((name) => [name, "duration"] as const),
+  ...["x0", "midpoint", "centre"].map((name) => [name, "moment"] as const),
+]);
+
+/** What a parameter of a ready-made curve measures, if x is time. Those of a formula could be anything. */
+export function dimensionOf(parameter: string): "rate" | "duration" | "moment" | undefined {
+  return DIMENSIONS.get(parameter);
+}

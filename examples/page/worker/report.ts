@@ -1,6 +1,6 @@
 // All that the page shows of a fit, but its plot.
 
-import { summaryInUnits, timeUnit } from "gramfit/present";
+import { dimensionOf, summaryInUnits, timeUnit } from "gramfit/present";
 import { amount, count, rows } from "../format.js";
 import { isCurve, isTyped } from "../model/choice.js";
 import { quoteName } from "../model/names.js";
@@ -11,11 +11,6 @@ import { draftOf, writeEquation } from "./equation.js";
 import type { Study } from "./fitting.js";
 import { completeRows } from "./rows.js";
 
-/** The parameters of the ready-made curves that are places along x, lengths of it, and rates. */
-const PLACES = ["x0", "midpoint", "centre"];
-const LENGTHS = ["scale", "width", "period"];
-const RATES = ["k"];
-
 function alongDates(row: Coefficient, { low, high }: Profile): Coefficient {
   const { name, milliseconds } = timeUnit(high - low);
   const times = (factor: number, unit: string): Coefficient => {
@@ -24,9 +19,9 @@ function alongDates(row: Coefficient, { low, high }: Profile): Coefficient {
     );
     return { ...row, estimate, error, lower, upper, unit };
   };
-  if (RATES.includes(row.term)) return times(milliseconds, `per ${name}`);
-  if (LENGTHS.includes(row.term)) return times(1 / milliseconds, `${name}s`);
-  if (!PLACES.includes(row.term)) return row;
+  if (dimensionOf(row.term) === "rate") return times(milliseconds, `per ${name}`);
+  if (dimensionOf(row.term) === "duration") return times(1 / milliseconds, `${name}s`);
+  if (dimensionOf(row.term) !== "moment") return row;
   return {
     ...row,
     error: row.error / milliseconds,
