@@ -6,10 +6,10 @@ import { ROUNDOFF } from "../../core/error-model.js";
 import { count, show } from "../../core/errors.js";
 import { tabulate } from "../../core/numbers.js";
 import type { Panel } from "../../core/panel.js";
-import { view } from "../../core/workspace.js";
+import { heap, view } from "../../core/workspace.js";
 import { isList } from "../../data/table.js";
 import type { Basis } from "../bases/basis.js";
-import { checkWritten, eachRow } from "../bases/rows.js";
+import { checkWritten } from "../bases/rows.js";
 import type { Inputs } from "../preconditioning/working-basis.js";
 import {
   type Box,
@@ -19,7 +19,8 @@ import {
   type Evaluator,
   type Place,
 } from "./curve.js";
-import { calibrator, DIFFERENCE_ERROR, differences, type Model } from "./differences.js";
+import { calibrator, DIFFERENCE_ERROR, differences } from "./differences.js";
+import { type ModelOn, Neighbourhood } from "./neighbourhood.js";
 
 export type Parameters<Name extends string = string> = Readonly<Record<Name, number>>;
 
@@ -70,18 +71,24 @@ function byRows(model: RowModel): TileFunction {
 
 function jacobianByRows(jacobian: RowJacobian, names: readonly string[], q: number): TileFunction {
   const p = names.length;
-  return (x, parameters, out) =>
-    eachRow(x, out[0].length, (row, i) => {
+  return (x, parameters, out) => {
+    const row = new Float64Array(x.length);
+    // Through `eachRow`, which every callback shares, the call could not be inlined.
+    for (let i = 0, rows = out[0].length; i < rows; i++) {
+      for (let k = 0; k < x.length; k++) row[k] = x[k][i];
       const all: unknown = jacobian(row, parameters);
       for (let output = 0; output < q; output++) {
         const own = (q > 1 ? (all as unknown[] | undefined)?.[output] : all) as never;
         const listed = isList(own);
         if (typeof own !== "object" || !own || (listed && (own as unknown[]).length !== p))
           refuse("jacobian", p, own, row);
-        for (let k = 0; k < p; k++)
-          out[output * p + k][i] = checked("jacobian", own[listed ? k : names[k]], row);
+        for (let k = 0; k < p; k++) {
+          const value: unknown = listed ? own[k] : own[names[k]];
+          out[output * p + k][i] = checked("jacobian", value, row);
+        }
       }
-    });
+    }
+  };
 }
 
 function checked(name: string, value: unknown, row: Float64Array): number {
@@ -97,16 +104,13 @@ function refuse(name: string, size: number, value: unknown, row: Float64Array): 
   );
 }
 
-type ModelOn = (x: readonly Float64Array[], rows: number) => Model;
-
-/** It works on copies, because a callback that calls `fit` may move the workspace. */
 class Code implements Curve {
   readonly precision: number;
   private readonly f: ModelOn;
   private readonly jacobian?: ModelOn;
   /** Outputs are asked for in order, and the first call finds them all. */
   private values: Float64Array = new Float64Array();
-  private slopes: Float64Array = new Float64Array();
+  private near?: Neighbourhood;
 
   constructor(
     { evaluate, jacobian }: TileModel,
@@ -141,20 +145,30 @@ class Code implements Curve {
   ): Evaluator {
     const p = this.names.length;
     return (rows, { parameters, offsets = [] }) => {
-      if (output === 0) {
-        const x = inputs.map((at) => view(at, rows).slice());
-        const f = this.f(x, rows);
-        this.values = f(parameters).slice();
-        this.slopes =
-          this.jacobian?.(x, rows)(parameters) ??
-          differences(f, rows, parameters, offsets, this.values);
+      const x = inputs.map((at) => view(at, rows));
+      const near = output === 0 ? this.around(x, rows, parameters) : (this.near as Neighbourhood);
+      const claimed = near.claim();
+      const write = (to: Vector, from: Float64Array, column: number): void => {
+        const [memory, first, start] = [heap, to >>> 3, column * rows];
+        for (let i = 0; i < rows; i++) memory[first + i] = from[start + i];
+      };
+      write(values, near.values, output);
+      for (let k = 0; k < p; k++) {
+        if (fixed.includes(k)) jacobian.view(k, rows).fill(0);
+        else if (claimed) write(jacobian.address(k), claimed, output * p + k);
+        else write(jacobian.address(k), differences(near, k, offsets, output), output);
       }
-      const column = (all: Float64Array, k: number): Float64Array =>
-        all.subarray(k * rows, (k + 1) * rows);
-      view(values, rows).set(column(this.values, output));
-      for (let k = 0; k < p; k++) jacobian.view(k, rows).set(column(this.slopes, output * p + k));
-      for (const k of fixed) jacobian.view(k, rows).fill(0);
     };
+  }
+
+  private around(x: readonly Float64Array[], rows: number, θ: readonly number[]): Neighbourhood {
+    if (this.near?.rows !== rows)
+      this.near = new Neighbourhood(this.f, this.jacobian, rows, [
+        x.length,
+        θ.length,
+        this.outputs,
+      ]);
+    return this.near.moveTo(x, θ);
   }
 
   evaluate(
@@ -180,7 +194,8 @@ class Code implements Curve {
     );
     return (θ) => {
       try {
-        return [...row, ...f(θ)];
+        const values = f(θ);
+        return tabulate(row.length + values.length, (k) => row[k] ?? values[k - row.length]);
       } catch {
         return [...row, ...tabulate(this.outputs, () => NaN)];
       }
@@ -189,10 +204,9 @@ class Code implements Curve {
 
   readonly calibrator = (x: readonly Float64Array[], box: Box): Calibration => {
     const rows = x[0]?.length ?? 1;
-    const claim = this.jacobian && { jacobian: this.jacobian(x, rows), names: this.names };
-    const offsetsAt = calibrator(this.f(x, rows), rows, box, claim);
+    const offsetsAt = calibrator((θ) => this.around(x, rows, θ), box, this.names);
     const witnessAt = this.witness(
-      x.map((column) => column.reduce((mean, own) => mean + own / column.length, 0)),
+      x.map((column) => column.reduce((mean, own) => mean + own / rows, 0)),
     );
     return (parameters) => ({
       parameters,

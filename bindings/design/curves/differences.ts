@@ -5,55 +5,55 @@ import { ROUNDOFF } from "../../core/error-model.js";
 import { show } from "../../core/errors.js";
 import { exponentOf, flatten, norm, tabulate } from "../../core/numbers.js";
 import type { Box } from "./curve.js";
-
-/** Gives some values on certain rows, column after column. They last until its next call. */
-export type Model = (θ: readonly number[]) => Float64Array;
+import type { Neighbourhood } from "./neighbourhood.js";
 
 /** The best step, as a share of the distance over which the model bends, and the error that it leaves. */
 const STEP = /* @__PURE__ */ Math.cbrt(ROUNDOFF);
 export const DIFFERENCE_ERROR = 1e-10;
 
-function moved(θ: readonly number[], k: number, by: number): number[] {
-  const to = θ.slice();
-  to[k] += by;
-  return to;
-}
-
 /** The slope and the curvature at 0 of the parabola through a change of 1 at a, and of 0 at b. */
 const slope = (a: number, b: number): number => b / a / (b - a);
 const curvature = (a: number, b: number): number => -2 / a / (b - a);
 
-/** The Jacobian for each output in turn, given the values at θ. A parameter whose offsets are zero has zeros. */
-export function differences(
-  f: Model,
-  rows: number,
-  θ: readonly number[],
-  offsets: readonly number[],
-  values: Float64Array,
+/** out = au + bv, in n entries from `start` on. */
+function combine(
+  a: number,
+  u: Float64Array,
+  b: number,
+  v: Float64Array,
+  out: Float64Array,
+  start = 0,
+  n = out.length,
 ): Float64Array {
-  const p = θ.length;
-  const jacobian = new Float64Array(p * values.length);
-  for (let j = 0; j < 2 * p; j++) {
-    const k = j >> 1;
-    // The steps that are really taken, which rounding may make other than those intended.
-    const own = θ[k] + offsets[j] - θ[k];
-    const other = θ[k] + offsets[j ^ 1] - θ[k];
-    if (!own || !other) continue;
-    const there = f(moved(θ, k, own));
-    const share = slope(own, other);
-    for (let at = 0; at < values.length; at += rows) {
-      for (let i = at, to = at * p + k * rows; i < at + rows; i++, to++)
-        jacobian[to] += share * (there[i] - values[i]);
-    }
-  }
-  return jacobian;
+  for (let i = start; i < start + n; i++) out[i] = a * u[i] + b * v[i];
+  return out;
 }
 
-/** ‖au + bv‖ */
-function normOfSum(a: number, u: Float64Array, b: number, v: Float64Array): number {
-  const sum = u.slice();
-  for (let i = 0; i < sum.length; i++) sum[i] = a * u[i] + b * v[i];
-  return norm(sum);
+/**
+ * The derivatives in parameter k, which last until the next call. They are zero if its offsets are.
+ *
+ * @param output The only one that is wanted, if not all are.
+ */
+export function differences(
+  near: Neighbourhood,
+  k: number,
+  offsets: readonly number[],
+  output?: number,
+): Float64Array {
+  const { θ, scratch, rows } = near;
+  // The steps that are really taken, which rounding may make other than those intended.
+  const a = θ[k] + offsets[2 * k] - θ[k];
+  const b = θ[k] + offsets[2 * k + 1] - θ[k];
+  if (!a || !b) return scratch.fill(0);
+  const [u, v] = [near.change(k, 0, a), near.change(k, 1, b)];
+  const n = output === undefined ? scratch.length : rows;
+  return combine(slope(a, b), u, slope(b, a), v, scratch, (output ?? 0) * rows, n);
+}
+
+function areFinite(values: Float64Array): boolean {
+  let sum = 0;
+  for (let i = 0; i < values.length; i++) sum += 0 * values[i];
+  return sum === 0;
 }
 
 interface Stencil {
@@ -64,38 +64,36 @@ interface Stencil {
 
 /** How to sample parameter k: on both sides, unless a bound or the model's domain allows only one. */
 function chooseStencil(
-  f: Model,
-  θ: readonly number[],
-  values: Float64Array,
+  near: Neighbourhood,
   k: number,
   { lower, upper }: Box,
   guess: number,
 ): Stencil {
+  const { θ, values, scratch } = near;
   const rounding = ROUNDOFF * norm(values);
   const [least, most] = [4 * ROUNDOFF * Math.abs(θ[k]), (upper[k] - lower[k]) / 4];
-  const changeAt = (by: number): Float64Array | null => {
-    if (!(θ[k] + by >= lower[k] && θ[k] + by <= upper[k])) return null;
-    const change = f(moved(θ, k, by)).slice();
-    for (let i = 0; i < change.length; i++)
-      if (!Number.isFinite((change[i] -= values[i]))) return null;
-    return change;
+  const changeAt = (slot: number, by: number): Float64Array | null => {
+    const to = θ[k] + by;
+    const change = to >= lower[k] && to <= upper[k] && near.change(k, slot, to - θ[k]);
+    return change && areFinite(change) ? change : null;
   };
 
   let best: Stencil = { offsets: [0, 0], error: Infinity };
   for (let [h, trials] = [guess, 0]; trials < 16 && most > 0; trials++) {
     h = 2 ** exponentOf(Math.min(Math.max(h, least), most));
     if (h === Math.abs(best.offsets[0]) && best.error < 1) break;
-    const [forward, backward] = [changeAt(h), changeAt(-h)];
+    const forward = changeAt(0, h);
+    const backward = changeAt(forward ? 1 : 0, -h);
     const a = forward ? h : -h;
     const b = forward && backward ? -h : 2 * a;
-    const [u, v] = [forward ?? backward, b === -a ? backward : changeAt(b)];
+    const [u, v] = [forward ?? backward, b === -a ? backward : changeAt(1, b)];
     if (!u || !v) {
       h /= 1024;
       continue;
     }
     const [s, t] = [a / h, b / h];
-    const first = normOfSum(slope(s, t), u, slope(t, s), v);
-    const second = normOfSum(curvature(s, t), u, curvature(t, s), v);
+    const first = norm(combine(slope(s, t), u, slope(t, s), v, scratch));
+    const second = norm(combine(curvature(s, t), u, curvature(t, s), v, scratch));
     // The second difference tells how far the model bends, unless it is only rounding.
     const [noise, bend] = [rounding / first, Math.max(second - 8 * rounding, 0) / first || 0];
     const error = first > 0 ? noise + bend * bend : Infinity;
@@ -108,34 +106,28 @@ function chooseStencil(
   return best;
 }
 
-/** A Jacobian of the caller's, with the names of its columns. */
-interface Claim {
-  readonly jacobian: Model;
-  readonly names: readonly string[];
-}
-
 /** A wrong Jacobian would lead to a point that is no minimum, and call it one. */
 function checkClaim(
-  { names }: Claim,
-  claimed: Float64Array,
-  found: Float64Array,
-  rows: number,
+  near: Neighbourhood,
+  names: readonly string[],
+  offsets: readonly number[],
   stencils: readonly Stencil[],
 ): void {
-  stencils.forEach(({ error }, k) => {
-    const own = (all: Float64Array): Float64Array =>
-      all.filter((_, at) => Math.floor(at / rows) % names.length === k);
-    const [theirs, ours] = [claimed, found].map(own);
-    const wrong = ours.filter(
-      (value, i) => Math.abs(value - theirs[i]) > (1e-6 + 100 * error) * norm(ours),
-    );
-    // On a row or two, the differences may straddle a corner of the model.
-    if (wrong.length <= ours.length / 16) return;
-    const i = ours.indexOf(wrong[0]);
-    throw new RangeError(
-      `jacobian gives ${theirs[i]} for the derivative in ${show(names[k])}, where the model's is ${Number(ours[i].toPrecision(7))}`,
-    );
-  });
+  const [claimed, { rows }] = [near.claim(), near];
+  for (let k = 0; claimed && k < names.length; k++) {
+    const ours = differences(near, k, offsets);
+    const tolerance = (1e-6 + 100 * stencils[k].error) * norm(ours);
+    let wrong = 0;
+    for (let at = 0; at < ours.length; at += rows) {
+      for (let i = at, own = at * names.length + k * rows; i < at + rows; i++, own++) {
+        // On a row or two, the differences may straddle a corner of the model.
+        if (Math.abs(ours[i] - claimed[own]) > tolerance && ++wrong > ours.length / 16)
+          throw new RangeError(
+            `jacobian gives ${claimed[own]} for the derivative in ${show(names[k])}, where the model's is ${Number(ours[i].toPrecision(7))}`,
+          );
+      }
+    }
+  }
 }
 
 /** Steps stay good until some parameter has moved by this many of its own. */
@@ -144,13 +136,12 @@ const REACH = 2e4;
 /**
  * Returns a function that gives the offsets to use at some parameters.
  *
- * @param f On so many rows from all over the data.
+ * @param around On some rows from all over the data.
  */
 export function calibrator(
-  f: Model,
-  rows: number,
+  around: (θ: readonly number[]) => Neighbourhood,
   box: Box,
-  claim?: Claim,
+  names: readonly string[],
 ): (θ: readonly number[]) => readonly number[] {
   const zeros = tabulate(2 * box.lower.length, () => 0);
   let [centre, offsets]: (readonly number[])[] = [[], zeros];
@@ -162,17 +153,14 @@ export function calibrator(
     const inside = offsets.every(
       (by, j) => θ[j >> 1] + by >= box.lower[j >> 1] && θ[j >> 1] + by <= box.upper[j >> 1],
     );
-    const values = sound && inside && θ.every(isNear) ? null : f(θ).slice();
-    if (values?.every(Number.isFinite)) {
+    const near = sound && inside && θ.every(isNear) ? null : around(θ);
+    if (near && areFinite(near.values)) {
       stencils = θ.map((value, k) => {
         const guess = stencils[k]?.error < 1 ? offsets[2 * k] : STEP * (value || 1);
-        return chooseStencil(f, θ, values, k, box, Math.abs(guess));
+        return chooseStencil(near, k, box, Math.abs(guess));
       });
       [centre, offsets] = [θ, flatten(stencils.map((own) => own.offsets))];
-      if (claim) {
-        const found = differences(f, rows, θ, offsets, values);
-        checkClaim(claim, claim.jacobian(θ), found, rows, stencils);
-      }
+      checkClaim(near, names, offsets, stencils);
     }
     return offsets;
   };

@@ -49,8 +49,10 @@ export interface Found extends Minimum {
 const MAX_PROBES = 256;
 
 function thinned(column: Float64Array): Float64Array {
-  const n = Math.min(column.length, MAX_PROBES);
-  return new Float64Array(n).map((_, i) => column[Math.floor((i * column.length) / n)]);
+  if (column.length <= MAX_PROBES) return column;
+  return new Float64Array(MAX_PROBES).map(
+    (_, i) => column[Math.floor((i * column.length) / MAX_PROBES)],
+  );
 }
 
 /** Thrown through a search to end it. */
