@@ -258,6 +258,17 @@ describe("a callback", () => {
     expectEach(curve.coefficients, truth.coefficients, 1e-10);
   });
 
+  test("is not asked twice for the same values on a few rows", () => {
+    const asked = [];
+    const recording = (x, parameters, out) => {
+      if (x[0].length > 1) asked.push(JSON.stringify(parameters));
+      evaluate(x, parameters, out);
+    };
+    fitNonlinear(data.t, data.y, { model: { evaluate: recording }, start });
+    expect(asked.length).toBeGreaterThan(10);
+    expect(new Set(asked).size).toBe(asked.length);
+  });
+
   test("takes its columns from a formula", () => {
     const curve = fitNonlinear(
       "y ~ log(s)",

@@ -52,10 +52,20 @@ type TileFunction<Name extends string = string> = (
   out: readonly Float64Array[],
 ) => void;
 
+function byTiles(model: TileFunction): TileFunction {
+  return (x, parameters, out) => {
+    for (const column of out) column.fill(0);
+    checkWritten(model(x, parameters, out), out);
+  };
+}
+
 function byRows(model: RowModel): TileFunction {
   return (x, parameters, out) => {
-    const [first, width, single] = [out[0], x.length, out.length === 1];
-    const [leading, row] = [x[0], new Float64Array(width)];
+    const first = out[0];
+    const leading = x[0];
+    const width = x.length;
+    const single = out.length === 1;
+    const row = new Float64Array(width);
     // All the time goes here. With one predictor, taking it out of the inner loop saves a quarter.
     for (let i = 0, rows = first.length; i < rows; i++) {
       if (width > 0) row[0] = leading[i];
@@ -126,8 +136,7 @@ class Code implements Curve {
         return (θ) => {
           const parameters = { ...blank };
           for (let k = 0; k < names.length; k++) parameters[names[k]] = θ[k];
-          all.fill(0);
-          checkWritten(own(x, parameters, out), out);
+          own(x, parameters, out);
           return all;
         };
       };
@@ -149,8 +158,10 @@ class Code implements Curve {
       const near = output === 0 ? this.around(x, rows, parameters) : (this.near as Neighbourhood);
       const claimed = near.claim();
       const write = (to: Vector, from: Float64Array, column: number): void => {
-        const [memory, first, start] = [heap, to >>> 3, column * rows];
-        for (let i = 0; i < rows; i++) memory[first + i] = from[start + i];
+        heap.set(
+          from.length > rows ? from.subarray(column * rows, (column + 1) * rows) : from,
+          to >>> 3,
+        );
       };
       write(values, near.values, output);
       for (let k = 0; k < p; k++) {
@@ -249,7 +260,8 @@ export function callback(
       throw new TypeError("for a model that works on tiles, give { evaluate, jacobian }");
     checkFunction("evaluate", given.evaluate);
     if (given.jacobian !== undefined) checkFunction("jacobian", given.jacobian);
-    tiled = given as unknown as TileModel;
+    const own = given as unknown as TileModel;
+    tiled = { evaluate: byTiles(own.evaluate), jacobian: own.jacobian && byTiles(own.jacobian) };
   }
   return curveBasis({ name: "curve", parameters, outputs }, () => new Code(tiled, parameters, q));
 }

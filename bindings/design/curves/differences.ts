@@ -15,20 +15,6 @@ export const DIFFERENCE_ERROR = 1e-10;
 const slope = (a: number, b: number): number => b / a / (b - a);
 const curvature = (a: number, b: number): number => -2 / a / (b - a);
 
-/** out = au + bv, in n entries from `start` on. */
-function combine(
-  a: number,
-  u: Float64Array,
-  b: number,
-  v: Float64Array,
-  out: Float64Array,
-  start = 0,
-  n = out.length,
-): Float64Array {
-  for (let i = start; i < start + n; i++) out[i] = a * u[i] + b * v[i];
-  return out;
-}
-
 /**
  * The derivatives in parameter k, which last until the next call. They are zero if its offsets are.
  *
@@ -45,9 +31,16 @@ export function differences(
   const a = θ[k] + offsets[2 * k] - θ[k];
   const b = θ[k] + offsets[2 * k + 1] - θ[k];
   if (!a || !b) return scratch.fill(0);
-  const [u, v] = [near.change(k, 0, a), near.change(k, 1, b)];
-  const n = output === undefined ? scratch.length : rows;
-  return combine(slope(a, b), u, slope(b, a), v, scratch, (output ?? 0) * rows, n);
+  const [u, v] = [near.beside(k, 0, a), near.beside(k, 1, b)];
+  const start = (output ?? 0) * rows;
+  return near.combine(
+    slope(a, b),
+    u,
+    slope(b, a),
+    v,
+    start,
+    output === undefined ? u.length : start + rows,
+  );
 }
 
 function areFinite(values: Float64Array): boolean {
@@ -69,31 +62,31 @@ function chooseStencil(
   { lower, upper }: Box,
   guess: number,
 ): Stencil {
-  const { θ, values, scratch } = near;
+  const { θ, values } = near;
   const rounding = ROUNDOFF * norm(values);
   const [least, most] = [4 * ROUNDOFF * Math.abs(θ[k]), (upper[k] - lower[k]) / 4];
-  const changeAt = (slot: number, by: number): Float64Array | null => {
+  const sampleAt = (slot: number, by: number): Float64Array | null => {
     const to = θ[k] + by;
-    const change = to >= lower[k] && to <= upper[k] && near.change(k, slot, to - θ[k]);
-    return change && areFinite(change) ? change : null;
+    const there = to >= lower[k] && to <= upper[k] && near.beside(k, slot, to - θ[k]);
+    return there && areFinite(there) ? there : null;
   };
 
   let best: Stencil = { offsets: [0, 0], error: Infinity };
   for (let [h, trials] = [guess, 0]; trials < 16 && most > 0; trials++) {
     h = 2 ** exponentOf(Math.min(Math.max(h, least), most));
     if (h === Math.abs(best.offsets[0]) && best.error < 1) break;
-    const forward = changeAt(0, h);
-    const backward = changeAt(forward ? 1 : 0, -h);
+    const forward = sampleAt(0, h);
+    const backward = sampleAt(forward ? 1 : 0, -h);
     const a = forward ? h : -h;
     const b = forward && backward ? -h : 2 * a;
-    const [u, v] = [forward ?? backward, b === -a ? backward : changeAt(1, b)];
+    const [u, v] = [forward ?? backward, b === -a ? backward : sampleAt(1, b)];
     if (!u || !v) {
       h /= 1024;
       continue;
     }
     const [s, t] = [a / h, b / h];
-    const first = norm(combine(slope(s, t), u, slope(t, s), v, scratch));
-    const second = norm(combine(curvature(s, t), u, curvature(t, s), v, scratch));
+    const first = norm(near.combine(slope(s, t), u, slope(t, s), v));
+    const second = norm(near.combine(curvature(s, t), u, curvature(t, s), v));
     // The second difference tells how far the model bends, unless it is only rounding.
     const [noise, bend] = [rounding / first, Math.max(second - 8 * rounding, 0) / first || 0];
     const error = first > 0 ? noise + bend * bend : Infinity;

@@ -26,8 +26,8 @@ export class Neighbourhood {
   private readonly f: Model;
   private readonly jacobian?: Model;
   private claimed?: Float64Array;
-  /** Two for each parameter, and the offsets that made them. */
-  private readonly changes: readonly Float64Array[];
+  /** The values at two offsets to each parameter, and those offsets. */
+  private readonly samples: readonly Float64Array[];
   private readonly offsets: number[];
   private known = false;
 
@@ -44,7 +44,7 @@ export class Neighbourhood {
     const take = (length: number): Float64Array => all.subarray(used, (used += length));
     this.values = take(size);
     this.scratch = take(size);
-    this.changes = tabulate(2 * p, () => take(size));
+    this.samples = tabulate(2 * p, () => take(size));
     this.x = tabulate(inputs, () => take(rows));
     this.θ = tabulate(p, () => NaN);
     this.offsets = tabulate(2 * p, () => NaN);
@@ -67,16 +67,29 @@ export class Neighbourhood {
     return (this.claimed ??= this.jacobian?.(this.θ));
   }
 
-  /** How the values change with an offset to parameter k. It lasts until another is asked for in that slot, 0 or 1. */
-  change(k: number, slot: number, by: number): Float64Array {
-    const { values, offsets } = this;
-    const change = this.changes[2 * k + slot];
-    if (offsets[2 * k + slot] === by) return change;
-    const moved = this.θ.slice();
-    moved[k] += by;
-    const there = this.f(moved);
-    for (let i = 0; i < change.length; i++) change[i] = there[i] - values[i];
-    offsets[2 * k + slot] = by;
-    return change;
+  /** The values with an offset to parameter k. They last until others are asked for in that slot, 0 or 1. */
+  beside(k: number, slot: number, by: number): Float64Array {
+    const j = 2 * k + slot;
+    if (this.offsets[j] !== by) {
+      const moved = this.θ.slice();
+      moved[k] += by;
+      this.samples[j].set(this.f(moved));
+      this.offsets[j] = by;
+    }
+    return this.samples[j];
+  }
+
+  /** A sum of multiples of the changes to u and to v, in some entries of the scratch. */
+  combine(
+    a: number,
+    u: Float64Array,
+    b: number,
+    v: Float64Array,
+    start = 0,
+    end = u.length,
+  ): Float64Array {
+    const { values, scratch } = this;
+    for (let i = start; i < end; i++) scratch[i] = a * (u[i] - values[i]) + b * (v[i] - values[i]);
+    return scratch;
   }
 }
