@@ -160,3 +160,17 @@ test("an exact fit keeps a level that has none of the exact rows", () => {
   // Anywhere between its two rows is a minimum.
   expect(Math.abs(coefficients[2] - 101)).toBeLessThanOrEqual(1);
 });
+
+test("an exact fit is found beside rare levels and vast outliers, whose loss hides theirs", () => {
+  for (const seed of range(12)) {
+    const random = new Random(seed);
+    const x = range(600).map(() => random.normal());
+    const f = x.map((_, i) => (i < 12 ? `rare ${i % 4}` : "usual"));
+    const noise = (i) => (i % 50 === 49 ? 1e6 : random.uniform() < 0.4 ? random.normal() : 0);
+    const y = x.map((own, i) => 3 + 2 * own + noise(i));
+    const weights = x.map(() => Math.exp(random.normal()));
+    const model = fit("y ~ x + f", { x, f, y }, { loss, weights });
+    expect(model.scale).toBeLessThan(1e-8);
+    expectEach(model.predict({ x: [0, 1], f: ["usual", "usual"] }), [3, 5], 1e-9);
+  }
+});

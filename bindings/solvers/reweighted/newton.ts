@@ -14,6 +14,7 @@ import { predictErrors, termSize } from "../linear/accuracy.js";
 import { isEasy } from "../linear/reduce.js";
 import {
   checkObserved,
+  type DenseReduction,
   estimates,
   type FactorSolution,
   isDense,
@@ -45,6 +46,8 @@ export interface Step {
 export interface Scheme {
   /** The rule and the scalars for the pass after some steps, the latest first. Null once they have converged. */
   after(steps: readonly Step[]): Pick<Reweighting, "rule" | "scalars"> | null;
+  /** Judges a trial whose objective cannot be told from that of the step before it. */
+  overshoots?(step: Step, trial: Step): boolean;
   /** It sees each step, and may ask for passes to show that there is no minimum. */
   watch?(steps: readonly Step[], isLast: boolean): Task<void>;
 }
@@ -176,10 +179,14 @@ export class Newton {
         trial = yield* this.step(this.stage(to, plan.rule, plan.scalars));
         if (reference !== this.preconditioner && !trial) throw noConvergence("its last step");
         // Near the minimum the objective changes only in its rounding, and then the next step tells.
-        const better =
-          trial &&
-          (objectiveOf(trial) <= objectiveOf(step) + 1e-12 * Math.abs(step.sums[0]) ||
-            trial.length <= Math.max(step.length / 2, 4 * trial.noise));
+        const fall = trial ? objectiveOf(step) - objectiveOf(trial) : NaN;
+        const rounding = 1e-12 * Math.abs(step.sums[0]);
+        const better: boolean =
+          trial !== null &&
+          (fall > rounding ||
+            trial.length <= Math.max(step.length / 2, 4 * trial.noise) ||
+            (objectiveOf(trial) <= objectiveOf(step) + rounding &&
+              !scheme.overshoots?.(step, trial)));
         if (!better) trial = null;
       }
       steps = [trial, ...steps.slice(0, 3)];
@@ -188,6 +195,29 @@ export class Newton {
 }
 
 const objectiveOf = ({ sums, penalty = 0 }: Step): number => sums[0] + penalty;
+
+/** dᵀAᵀWr at a step's estimate: how fast the objective falls along d. */
+function pullAlong({ reduction }: Step, d: Float64Array): number {
+  const m = d.length;
+  const { factor } = reduction as DenseReduction | SparseReduction;
+  if (!isDense(reduction)) return d.reduce((sum, own, k) => sum + own * factor.entry(k, m), 0);
+  let sum = 0;
+  for (let i = 0; i < m; i++)
+    for (let k = i; k < m; k++) sum += factor.entry(i, m) * factor.entry(i, k) * d[k];
+  return sum;
+}
+
+/**
+ * Whether a trial lies well past the lowest point on its line. At a tiny scale the outliers' loss hides that of a rare
+ * level, whose steps would then cycle unchecked. Their slopes are bounded, and hide nothing.
+ */
+export function overshoots(step: Step, trial: Step): boolean {
+  if (!step.reduction.guess || step.reduction.preconditioner !== trial.reduction.preconditioner)
+    return false;
+  const d = trial.stage.estimate.map((own, k) => own - step.stage.estimate[k]);
+  const pull = pullAlong(step, d);
+  return pull > 0 && pullAlong(trial, d) < -pull / 8;
+}
 
 /**
  * A step's length and its noise, taken from the working units to the caller's.

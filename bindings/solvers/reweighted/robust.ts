@@ -18,7 +18,7 @@ import { Criterion, type CriterionDescription, type Measures } from "./criterion
 import { CurveNewton, nearest } from "./curves.js";
 import { descend } from "./descent.js";
 import { centredOnMedians } from "./medians.js";
-import { Newton, noConvergence, type Step } from "./newton.js";
+import { Newton, noConvergence, overshoots, type Step } from "./newton.js";
 import { quantilesOf } from "./order-statistics.js";
 import { prepare, type Prepared } from "./prepare.js";
 import { type LossFormulas, RobustRules } from "./robust-rules.js";
@@ -114,6 +114,7 @@ export class Estimation {
     const first = yield* newton.step(newton.stage(estimate, rules.step, [scale, k, damping]));
     if (!first) throw noConvergence("its first step, which overflows");
     return yield* newton.minimise(first, {
+      overshoots,
       after([step, previous]) {
         const own = dampingAfter(step);
         // A step that still moves the residuals far is not near the end, however wild the one before it was.
