@@ -125,7 +125,7 @@ export class Conversion {
     deviations.forEach((deviation, i) => {
       const row = directions.view(i);
       const length = deviation * Math.sign(units[i].divisor);
-      if (deviation > 0) row.set(row.map((value) => value / length));
+      if (deviation > 0) for (let k = 0; k < row.length; k++) row[k] /= length;
     });
     return { deviations, directions };
   }

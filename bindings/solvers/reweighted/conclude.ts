@@ -59,8 +59,8 @@ export function restated(
     return Math.max(most, (error * own) / size || 0);
   }, Number.EPSILON);
   const none = Float64Array.of(NaN);
-  return {
-    ...linear,
+  // A spread that is followed by new fields takes ten times as long.
+  return Object.assign({}, linear, {
     standardErrors,
     // An exact fit has no standard errors to measure by, and is that of least squares.
     errorEstimate: figures.scale === 0 ? linear.errorEstimate : errorEstimate,
@@ -72,5 +72,5 @@ export function restated(
     criterion: strategy.criterion,
     figures: { ...linear.figures, ...figures },
     scatter: { noise, degreesOfFreedom: normal ? Infinity : degreesOfFreedom },
-  };
+  });
 }
