@@ -21,56 +21,75 @@ function scatter({ n, random }: Draw, f: (x: number) => number): Scatter {
 type Curried<T> = (θ: number[]) => (x: number) => T;
 
 /**
- * It cannot tell when it has converged, so it gets the fewest iterations that reach five digits, usually 4. With
- * a Jacobian those take 13 sweeps over the rows in place of 21, and no other damping takes fewer.
+ * It cannot tell when it has converged, so it gets the fewest iterations that reach the usual eight digits. Without a
+ * Jacobian it takes forward differences, which are the cheaper, at the step that suits them.
  */
 function tuned(
   data: Scatter,
   f: Curried<number>,
-  jacobianFunction: Curried<number[]>,
-  initialValues: number[],
+  jacobianFunction: Curried<number[]> | undefined,
+  minimum: Float64Array,
 ): Peer {
-  const options = { initialValues, jacobianFunction, damping: 1e-3, errorTolerance: 0 };
+  const options = {
+    initialValues: Object.values(DECAY_START),
+    jacobianFunction,
+    gradientDifference: 1e-8,
+    damping: 1e-3,
+    errorTolerance: 0,
+  };
   const after = (maxIterations: number): number[] =>
     levenbergMarquardt(data, f, { ...options, maxIterations }).parameterValues;
-  const minimum = after(20);
-  const tolerance = 1e-5 * Math.max(...minimum.map(Math.abs));
+  const errorOf = (θ: number[]): number =>
+    Math.max(...θ.map((own, k) => Math.abs(own - minimum[k])));
+  // It may stall just short of them, and is then timed only as far as it gains.
+  const tolerance = Math.max(1e-8 * Math.max(...minimum.map(Math.abs)), 2 * errorOf(after(20)));
   let iterations = 1;
-  while (after(iterations).some((value, k) => Math.abs(value - minimum[k]) > tolerance))
-    iterations++;
-  const work = (): number[] => after(iterations);
-  return { ...js("ml-levenberg-marquardt, Jacobian", work), digits: 5 };
+  while (errorOf(after(iterations)) > tolerance) iterations++;
+  const name = `ml-levenberg-marquardt${jacobianFunction ? ", Jacobian" : ""}`;
+  return { ...js(name, () => after(iterations)), digits: 7 };
 }
 
 const DECAY_START = { a: 3, k: 0.4, c: 0 };
 
-function decay(name: string, sizes: string, ours: (data: Scatter) => g.Fit): Case {
+/** @param derivatives Whether we have them, from a formula or the caller. Then so have the peers. */
+function decay(
+  name: string,
+  sizes: string,
+  derivatives: boolean,
+  ours: (data: Scatter) => g.Fit,
+): Case {
   return entry(name, sizes, (draw) => {
     const data = scatter(draw, (x) => 5 * Math.exp(-0.7 * x) + 1);
-    const start = Object.values(DECAY_START);
     const call = `f = lambda x, a, k, c: a * np.exp(-k * x) + c
       J = lambda x, a, k, c: np.array([e := np.exp(-k * x), -a * x * e, np.ones_like(x)])
-      scipy.optimize.curve_fit(f, x, y, [${start}]`;
-    const inJavaScript = tuned(
-      data,
+      scipy.optimize.curve_fit(f, x, y, [${Object.values(DECAY_START)}]`;
+    const f: Curried<number> =
       ([a, k, c]) =>
-        (x) =>
-          a * Math.exp(-k * x) + c,
+      (x) =>
+        a * Math.exp(-k * x) + c;
+    const jacobian: Curried<number[]> =
       ([a, k]) =>
-        (x) => {
-          const e = Math.exp(-k * x);
-          return [e, -a * x * e, 1];
-        },
-      start,
-    );
+      (x) => {
+        const e = Math.exp(-k * x);
+        return [e, -a * x * e, 1];
+      };
+    const work = (): Float64Array => ours(data).coefficients;
     return [
-      () => ours(data).coefficients,
-      scipy(", Jacobian", data, `${call}, jac=lambda *args: J(*args).T)[0]`),
+      work,
+      ...(derivatives
+        ? [scipy(", Jacobian", data, `${call}, jac=lambda *args: J(*args).T)[0]`)]
+        : []),
       scipy("", data, `${call})[0]`),
-      ...(draw.n <= 1e5 ? [inJavaScript] : []),
+      ...(draw.n <= 1e5 ? [tuned(data, f, derivatives ? jacobian : undefined, work())] : []),
     ];
   });
 }
+
+const model: g.RowModel = (row, { a, k, c }) => a * Math.exp(-k * row[0]) + c;
+const jacobian: g.RowJacobian = (row, { a, k }) => {
+  const e = Math.exp(-k * row[0]);
+  return [e, -a * row[0] * e, 1];
+};
 
 const PEAKS = "y ~ a * exp(-((x - m) / w)^2) + b * exp(-((x - n) / v)^2) + c";
 const PEAKS_START = { a: 3, m: 3.2, w: 0.6, b: 3, n: 6.2, v: 1.4, c: 0 };
@@ -106,14 +125,14 @@ function doseResponse(
 }
 
 export const CURVES: Case[] = [
-  decay("fitNonlinear, decay", "50 1e4 1e6x1>6", (data) =>
+  decay("fitNonlinear, decay", "50 1e4 1e6x1>6", true, (data) =>
     g.fitNonlinear("y ~ a * exp(-k * x) + c", data, { start: DECAY_START }),
   ),
-  decay("fitNonlinear, callback", "50 1e6", ({ x, y }) =>
-    g.fitNonlinear(x, y, {
-      model: (row, { a, k, c }) => a * Math.exp(-k * row[0]) + c,
-      start: DECAY_START,
-    }),
+  decay("fitNonlinear, callback", "50 1e6", false, ({ x, y }) =>
+    g.fitNonlinear(x, y, { model, start: DECAY_START }),
+  ),
+  decay("fitNonlinear, callback and Jacobian", "50 1e6", true, ({ x, y }) =>
+    g.fitNonlinear(x, y, { model, jacobian, start: DECAY_START }),
   ),
   entry("fitNonlinear, two peaks", "500 2e5x1>6", (draw) => {
     const peak = (x: number, m: number, w: number): number => Math.exp(-(((x - m) / w) ** 2));
