@@ -9,7 +9,7 @@ import {
   type Fits,
   fitStream,
 } from "../index.js";
-import type { FileFitOptions, FileModelOptions } from "./options.js";
+import { type FileFitOptions, type FileModelOptions, isNonlinear } from "./options.js";
 import { inRowsOfFiles } from "./positions.js";
 import type { Rows } from "./rows.js";
 import type { Chosen } from "./selection.js";
@@ -31,11 +31,11 @@ export interface Job extends Pick<FileFitOptions, "signal"> {
   share(): number;
 }
 
-const isNonlinear = ({ start, model }: FileModelOptions): boolean => (start ?? model) !== undefined;
-
 /** The result, and all the rows if they were held. */
 export async function solve(job: Job): Promise<[result: Fit | Fits, held?: Cells]> {
   const { options, rows, memory } = job;
+  if (job.absorbs && options.halfLife !== undefined)
+    throw new TypeError("a half-life cannot be combined with absorbed effects");
   const needy =
     options.window !== undefined
       ? "windows"

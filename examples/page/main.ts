@@ -1,8 +1,8 @@
 // The page's state, and what each control does to it: data come in, are opened, are fitted, and are taken away.
 
-import { delimited, rows } from "./format.js";
+import { formatCsv } from "gramfit/csv";
+import { rows } from "./format.js";
 import { type Choice, firstChoice, isTyped } from "./model/choice.js";
-
 import { Refusal } from "./model/refusal.js";
 import type { Header, Offer, Reading, Request, Result } from "./protocol.js";
 import { wholeTable } from "./view/coefficients.js";
@@ -32,6 +32,8 @@ interface State {
   files?: readonly Blob[];
   header?: Header;
   choice?: Choice;
+  /** Whether the choice is the visitor's. The page's own guess is made again when the file is read in another way. */
+  chosen?: boolean;
   pickers?: Pickers;
   shown?: Shown;
 }
@@ -77,7 +79,7 @@ async function refresh(own: State): Promise<string> {
   if (!own.header) {
     const header = await engine.run("open", source);
     showColumns(header);
-    own.choice = firstChoice(header, own.choice ?? own.origin.choice);
+    own.choice = firstChoice(header, own.chosen ? own.choice : own.origin.choice);
     own.pickers = new Pickers(header, own.choice, choose);
     own.header = header;
   }
@@ -98,6 +100,7 @@ async function refresh(own: State): Promise<string> {
 
 function choose(part: Partial<Choice>): void {
   state.choice = { ...(state.choice as Choice), ...part };
+  state.chosen = true;
   state.shown = undefined;
   state.pickers?.show(state.choice);
   outdateResult();
@@ -125,11 +128,11 @@ const ACTIONS: Record<string, (shown: Shown) => string | Promise<string>> = {
   "save-png": async (shown) => save(nameOf("plot.png"), await toPng(await savedPlot(shown))),
   "copy-equation": ({ result }) => copy("the equation", `${result.equation}`),
   "save-equation": ({ result }) => save(nameOf("equation.txt"), new Blob([`${result.equation}\n`])),
-  "copy-table": ({ result }) => copy("the table", delimited(wholeTable(result.coefficients), "\t")),
+  "copy-table": ({ result }) => copy("the table", formatCsv(wholeTable(result.coefficients), "\t")),
   "save-table": ({ result }) =>
     save(
       nameOf("coefficients.csv"),
-      new Blob(["\ufeff", delimited(wholeTable(result.coefficients))]),
+      new Blob(["\ufeff", formatCsv(wholeTable(result.coefficients))]),
     ),
   "save-predictions": async ({ request }) =>
     save(nameOf("predictions.csv"), await engine.run("predictions", request)),

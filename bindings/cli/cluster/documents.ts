@@ -6,7 +6,7 @@ import { deserialize, serialize } from "node:v8";
 import type { Job, PartState } from "../../distributed.js";
 import { fileError } from "../../files/paths.js";
 import { version } from "../generated/version.js";
-import type { Sighting } from "./agreement.js";
+import type { Sighting, Spellings } from "./agreement.js";
 
 export interface Plan {
   /** Tells it from another with the same arguments. */
@@ -15,6 +15,8 @@ export interface Plan {
   /** All the arguments of `gramfit plan`, since some flags stand for code. */
   readonly args: readonly string[];
   readonly header: readonly string[];
+  /** If the parts are typed, a value like those of each column that is read. */
+  readonly example?: readonly unknown[];
 }
 
 export interface State {
@@ -22,6 +24,7 @@ export interface State {
   readonly job: string;
   readonly state: PartState;
   readonly sightings: readonly Sighting[];
+  readonly spellings: Spellings;
 }
 
 interface Documents {
