@@ -174,3 +174,11 @@ test("an exact fit is found beside rare levels and vast outliers, whose loss hid
     expectEach(model.predict({ x: [0, 1], f: ["usual", "usual"] }), [3, 5], 1e-9);
   }
 });
+
+test.each([5000, 9000, 30_000])("%i precise rows meet the equations beside a remote one", (n) => {
+  const random = new Random(n);
+  const x = random.matrix(n, 2);
+  const y = x.map(([a, b]) => 1 + 2 * a - b + 1e-9 * random.normal());
+  x[1234][1] = 1e6;
+  expectEstimate(fit(x, y, { loss }), x, y);
+});

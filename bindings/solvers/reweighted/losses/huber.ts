@@ -21,22 +21,37 @@ const MAX_ROUNDS = 300;
 /** A bracket for the median has room for about so many rows. With fewer it might miss, which costs a pass. */
 const NEIGHBOURS = 256;
 
-/** @param tolerance Of the scale, relatively. */
-function* balance(fit: Estimation, start: Scaled, tolerance: number, damping = 1): Task<Scaled> {
+/** A step in new working columns has no known length, which is given as infinite. */
+const isBeyond = (length: number, limit: number): boolean => length > limit && length < Infinity;
+
+/**
+ * @param tolerance Of the scale, relatively.
+ * @param piloted Whether the start is the fit to a sample.
+ */
+function* balance(
+  fit: Estimation,
+  start: Scaled,
+  tolerance: number,
+  piloted = false,
+): Task<Scaled> {
   let { estimate, scale } = start;
+  let damping = piloted ? 0.02 : 1;
   let [earlier, earlierGap] = [NaN, NaN];
   let [low, high] = [0, Infinity];
   // Of the scale, relatively. A start tells nothing of how far it is off.
   let change = NaN;
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const s = scale;
+    // A remote row that the sample missed may pull the fit by many times its scale, and steps at that scale would crawl.
+    const limit = piloted ? s * Math.sqrt(fit.rows) : Infinity;
     // There is no use in more digits than the next change of scale will spoil.
     const step = yield* fit.minimise(
       estimate,
       s,
-      (length, left) => left <= Math.max(length / 32, TOLERANCE * s),
+      (length, left) => isBeyond(length, limit) || left <= Math.max(length / 32, TOLERANCE * s),
       damping,
     );
+    if (isBeyond(step.length, limit)) return yield* fromAbove(fit, tolerance);
     const distance = step.stage.estimate === estimate ? step.length : Infinity;
     [estimate, damping] = [step.next, dampingAfter(step)];
     const rootN = Math.sqrt(step.reduction.counts.observations);
@@ -89,7 +104,7 @@ function* estimate(fit: Estimation): Task<Scaled> {
   const pilot = spans && (yield* onSample(spans, fromAbove(fit.on(0), 1e-3)));
   fit.newton.iterations = 0;
   return yield* pilot && pilot.scale > 0
-    ? balance(fit, pilot, TOLERANCE, 0.02)
+    ? balance(fit, pilot, TOLERANCE, true)
     : fromAbove(fit, TOLERANCE);
 }
 
