@@ -54,23 +54,28 @@ export const crossValidate = ((
   CrossValidation
 >;
 
-function readFolds(folds: unknown, rows: number): { folds: number; labels: Int32Array | null } {
-  const labels = isList(folds)
-    ? Int32Array.from(folds, (label, row) => {
-        if (Number.isInteger(label) && (label as number) >= 0 && (label as number) < rows)
-          return label as number;
-        throw new RangeError(
-          `folds[${row}] must be an integer that numbers the folds from 0, got ${show(label)}`,
-        );
-      })
-    : null;
-  if (labels && labels.length !== rows)
+/** Each row's fold, and how many folds that makes. */
+function readLabels(given: ArrayLike<unknown>, rows: number): [Int32Array, number] {
+  const labels = new Int32Array(given.length);
+  let last = -1;
+  for (let row = 0; row < labels.length; row++) {
+    const label = given[row] as number;
+    if (!(Number.isInteger(label) && label >= 0 && label < rows)) {
+      throw new RangeError(
+        `folds[${row}] must be an integer that numbers the folds from 0, got ${show(label)}`,
+      );
+    }
+    labels[row] = label;
+    last = Math.max(last, labels[row]);
+  }
+  if (labels.length !== rows)
     throw new RangeError(`folds must have ${count(rows, "row")} like x, got ${labels.length}`);
-  const number = checkInteger(
-    "the number of folds",
-    labels ? labels.reduce((most, label) => Math.max(most, label + 1), 0) : folds,
-    2,
-  );
+  return [labels, last + 1];
+}
+
+function readFolds(folds: unknown, rows: number): { folds: number; labels: Int32Array | null } {
+  const [labels, asked] = isList(folds) ? readLabels(folds, rows) : [null, folds];
+  const number = checkInteger("the number of folds", asked, 2);
   if (number > rows)
     throw new RangeError(
       `there cannot be more folds than the ${count(rows, "row")}, got ${number}`,

@@ -64,7 +64,8 @@ export function assigner({ tile }: Reader, args: Folding): Assigner {
     if (labelled) integers.set(tile.extras.view(0, tile.rows), list / 4);
     else spreadOverFolds(tile.rows, before, folds, list);
     before += tile.rows;
-    tile.weights.view(0, tile.rows).forEach((own, i) => (weights[integers[list / 4 + i]] += own));
+    const [own, foldOf] = [tile.weights.view(0, tile.rows), integers.subarray(list / 4)];
+    for (let i = 0; i < own.length; i++) weights[foldOf[i]] += own[i];
   };
   return { list, assign, weights };
 }
