@@ -48,7 +48,6 @@ export function intervalsAt(solution: Solution, { x, weights }: Batch, level: nu
   const robust = isSandwich(solution);
   const { fitted: fit, variances } = evaluate({ withVariances: !robust });
 
-  const sigmas = tabulate(q, (o) => sigmaOf(solution, o));
   const units = tabulate(q, (o) =>
     robust ? 1 / preconditioner.outputs[o].scale : unitOf(solution, o),
   );
@@ -58,16 +57,16 @@ export function intervalsAt(solution: Solution, { x, weights }: Batch, level: nu
   const standardErrors = robust
     ? sandwichVariances(solution, fit.length, (own) => evaluate(own).variances)
     : variances;
-  const [confidenceLower, confidenceUpper] = tabulate(2, () => new Float64Array(fit.length));
-  for (let o = 0; o < q; o++) takeRoots(o, q, units[o], fit, standardErrors);
-  bound(fit, t, standardErrors, confidenceLower, confidenceUpper);
+  const bounds = (): Float64Array[] => tabulate(2, () => new Float64Array(fit.length));
+  const [confidenceLower, confidenceUpper] = bounds();
   const confidence = { fit, standardErrors, confidenceLower, confidenceUpper };
+  for (let o = 0; o < q; o++) boundMeans(o, q, t, units[o], confidence);
   if (solution.criterion || counts.blocked || (counts.weighted && !weights)) return confidence;
 
-  const [predictionLower, predictionUpper] = tabulate(2, () => new Float64Array(fit.length));
-  for (let o = 0; o < q; o++) addNoise(o, q, sigmas[o], weights, standardErrors, predictionUpper);
-  bound(fit, t, predictionUpper, predictionLower, predictionUpper);
-  return { ...confidence, predictionLower, predictionUpper };
+  const [predictionLower, predictionUpper] = bounds();
+  const all = { ...confidence, predictionLower, predictionUpper };
+  for (let o = 0; o < q; o++) boundObservations(o, q, t, sigmaOf(solution, o), weights, all);
+  return all;
 }
 
 /** @internal From the link's scale to that of y. The bounds are mapped, and so stay in range. The errors are by the delta method. */
@@ -121,43 +120,32 @@ function sandwichVariances(
   return variances;
 }
 
-/** Turns one output's unscaled variances into standard errors. */
-function takeRoots(
-  output: number,
-  q: number,
-  unit: number,
-  fit: Float64Array,
-  variances: Float64Array,
-): void {
-  for (let at = output; at < fit.length; at += q)
-    variances[at] = Number.isNaN(fit[at]) ? NaN : Math.sqrt(variances[at]) * unit;
+/** Turns one output's unscaled variances into standard errors, in place, and writes its confidence bounds. */
+function boundMeans(output: number, q: number, t: number, unit: number, out: Intervals): void {
+  const { fit, standardErrors, confidenceLower, confidenceUpper } = out;
+  for (let at = output; at < fit.length; at += q) {
+    const value = fit[at];
+    const error = Number.isNaN(value) ? value : Math.sqrt(standardErrors[at]) * unit;
+    standardErrors[at] = error;
+    confidenceLower[at] = value - t * error;
+    confidenceUpper[at] = value + t * error;
+  }
 }
 
-/** Writes the errors of one output's new observations. */
-function addNoise(
+/** Writes the bounds on one output's new observations. */
+function boundObservations(
   output: number,
   q: number,
+  t: number,
   sigma: number,
   weights: Table | null,
-  errors: Float64Array,
-  out: Float64Array,
+  { fit, standardErrors, predictionLower, predictionUpper }: Required<Intervals>,
 ): void {
-  for (let row = 0, at = output; at < out.length; row++, at += q)
-    out[at] = hypot(errors[at], weights ? sigma / Math.sqrt(weightAt(weights, row)) : sigma);
-}
-
-/** `errors` may be `upper`. */
-function bound(
-  fit: Float64Array,
-  t: number,
-  errors: Float64Array,
-  lower: Float64Array,
-  upper: Float64Array,
-): void {
-  for (let at = 0; at < fit.length; at++) {
-    const reach = t * errors[at];
-    lower[at] = fit[at] - reach;
-    upper[at] = fit[at] + reach;
+  for (let row = 0, at = output; at < fit.length; row++, at += q) {
+    const noise = weights ? sigma / Math.sqrt(weightAt(weights, row)) : sigma;
+    const reach = t * hypot(standardErrors[at], noise);
+    predictionLower[at] = fit[at] - reach;
+    predictionUpper[at] = fit[at] + reach;
   }
 }
 
