@@ -67,6 +67,10 @@ export class JoinedTable implements Table {
     return this.first.numeric;
   }
 
+  get nested(): readonly string[] {
+    return this.first.nested;
+  }
+
   get dates(): string[] {
     return [...new Set([...datesIn(this.conventions), ...(this.current?.dates ?? [])])];
   }

@@ -64,6 +64,8 @@ export interface Table {
   readonly names: readonly string[];
   /** The columns that look like numbers or dates. */
   readonly numeric: readonly string[];
+  /** The columns of lists, objects or bytes, which cannot be read. */
+  readonly nested: readonly string[];
   /** The columns that have turned out to hold dates, in the rows read so far. */
   readonly dates: readonly string[];
   /** How each column of numbers or dates turned out to be written, once it has been read. */

@@ -20,6 +20,8 @@ export interface Header {
   readonly numeric: readonly string[];
   /** Those of them whose first rows are dates. */
   readonly dates: readonly string[];
+  /** Other columns, which hold lists or objects and cannot be used. */
+  readonly nested: readonly string[];
   /** The first rows of the first columns, as they are written. */
   readonly preview: readonly (readonly string[])[];
 }

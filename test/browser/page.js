@@ -373,6 +373,7 @@ describe("what is shown", () => {
     const nested = rows.map(([sales, day]) => ({ sales, day, tags: { a: 1 } }));
     await visitor.upload(file("later.json", JSON.stringify(nested)));
     assert.equal(await visitor.formula(), "sales ~ day");
+    assert.match(await visitor.text("#columns"), /day\s+dates\s+2024-01-01.*tags\s+nested values/s);
     await visitor.upload(file("gap.csv", "a,b,c\n1,,2\n2,,5\n3,,6\n"));
     assert.equal(await visitor.formula(), "c ~ a");
     await visitor.upload(file("later.csv", csv("sales,day", rows)));
@@ -619,7 +620,9 @@ describe("files", () => {
     for (const [name, write] of Object.entries(formats)) {
       await visitor.upload(file(name, await write(++rows)));
       await visitor.expectFit(rows);
-      assert.equal((await visitor.downloadRows("Download predictions")).length, rows);
+      const predictions = await visitor.downloadRows("Download predictions");
+      assert.equal(predictions.length, rows);
+      assert.equal("g" in predictions[0], name === "a.parquet");
     }
     await visitor.upload(
       file("b.csv", csv("x,y", squares(5))),

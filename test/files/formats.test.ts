@@ -236,6 +236,16 @@ describe("records", () => {
     await expect(read(bytes(text), { x: "number" })).rejects.toThrow(message);
   });
 
+  test("nested columns are named, as they are in Parquet", async () => {
+    const records = lines([1, 2, 3].map((x) => ({ x, tags: [x], odd: x > 2 ? {} : "a" })));
+    const typed = await parquet("SELECT 1 AS x, [1] AS tags, 'a' AS odd");
+    for (const source of [records, typed]) {
+      const table = await openFiles(source);
+      await table.close();
+      expect([table.numeric, table.nested]).toEqual([["x"], ["tags"]]);
+    }
+  });
+
   test("a key may first occur late", async () => {
     const data = lines([...Array(30_000).fill({ x: 1 }), { constructor: 2 }]);
     expect((await read(data, { constructor: "number" })).constructor).toEqual([

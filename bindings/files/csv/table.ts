@@ -13,6 +13,7 @@ import type { Plan } from "./sieve.js";
 /** A CSV file whose header is known. */
 export class TextTable implements Table {
   readonly names: readonly string[];
+  readonly nested: readonly string[] = [];
   private reader?: BodyReader;
   private spent = false;
   private team?: Drafters;

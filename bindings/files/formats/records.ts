@@ -46,18 +46,22 @@ function cell(row: Row, key: string | undefined): unknown {
   return typeof long === "string" ? BigInt(long) : value;
 }
 
-function looksNumeric(rows: readonly Row[], key: string): boolean {
+const isNested = (value: unknown): boolean => typeof value === "object";
+
+const looksNumeric = (value: unknown): boolean =>
+  !isNested(value) && /^[+-]?\.?\d[\d\s.,:/eTZ+-]*$/.test(String(value));
+
+/** Whether most of a key's values pass a test. */
+function mostly(test: (value: unknown) => boolean, rows: readonly Row[], key: string): boolean {
   const values = rows.map((row) => cell(row, key)).filter((value) => value !== null);
-  const numeric = values.filter(
-    (value) => typeof value !== "object" && /^[+-]?\.?\d[\d\s.,:/eTZ+-]*$/.test(String(value)),
-  );
-  return numeric.length > values.length / 2;
+  return values.filter(test).length > values.length / 2;
 }
 
 /** A key may first occur in any record, so only the end of the file can show that a column is missing. */
 class Records implements TypedFile {
   readonly names: readonly string[];
   readonly numeric: readonly string[];
+  readonly nested: readonly string[];
   private readonly keys = new Set<string>();
 
   constructor(
@@ -68,7 +72,8 @@ class Records implements TypedFile {
     const sample = head.flatMap((block) => this.rowsOf(block)).slice(0, SAMPLE);
     this.names = [...this.keys];
     const early = new Set(sample.flatMap(Object.keys));
-    this.numeric = this.names.filter((key) => !early.has(key) || looksNumeric(sample, key));
+    this.numeric = this.names.filter((key) => !early.has(key) || mostly(looksNumeric, sample, key));
+    this.nested = [...early].filter((key) => mostly(isNested, sample, key));
   }
 
   typeOf(name: string): "any" {

@@ -30,6 +30,7 @@ export function fileOf(
   return {
     names,
     numeric: fields.flatMap(({ name, type }) => (type && type !== "any" ? name : [])),
+    nested: fields.flatMap(({ name, type }) => (type ? [] : name)),
     typeOf(name) {
       const { type } = fields[findColumn(names, name)];
       if (!type) throw new TableError(`column ${quote(name)} ${NESTED}`);

@@ -18,9 +18,7 @@ export interface Batch {
   place(row: number): string;
 }
 
-export interface TypedFile {
-  readonly names: readonly string[];
-  readonly numeric: readonly string[];
+export interface TypedFile extends Pick<Table, "names" | "numeric" | "nested"> {
   /** Throws if there is no such column, or if it cannot be read. */
   typeOf(name: string): ValueType;
   batches(names: readonly string[], options: ReadOptions): AsyncIterable<Batch>;
@@ -158,13 +156,14 @@ function preview({ columns, place }: Batch, open: readonly number[]): Preview {
 export class TypedTable implements Table {
   readonly names: readonly string[];
   readonly numeric: readonly string[];
+  readonly nested: readonly string[];
   private reading?: { columns: readonly TypedColumn[]; readers: ColumnReaders<Parted> };
 
   constructor(
     private readonly file: TypedFile,
     private readonly dialect: Dialect,
   ) {
-    ({ names: this.names, numeric: this.numeric } = file);
+    ({ names: this.names, numeric: this.numeric, nested: this.nested } = file);
   }
 
   get conventions(): Map<string, Convention> {

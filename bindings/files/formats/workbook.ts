@@ -76,6 +76,7 @@ export async function openWorkbook(
   return {
     names: table.names,
     numeric: table.numeric,
+    nested: table.nested,
     get dates() {
       return table.dates;
     },

@@ -60,7 +60,7 @@ export function clearResult(): void {
   results.hidden = byId("preview").hidden = true;
 }
 
-export function showColumns({ names, numeric, dates, preview }: Header): void {
+export function showColumns({ names, numeric, dates, nested, preview }: Header): void {
   const rows = names
     .slice(0, MAX_COLUMNS)
     .map((name, k) => [
@@ -72,6 +72,7 @@ export function showColumns({ names, numeric, dates, preview }: Header): void {
     ]);
   if (names.length > rows.length)
     rows.push([`and ${count(names.length - rows.length)} more`, "", ""]);
+  for (const name of nested.slice(0, MAX_COLUMNS)) rows.push([name, "nested values", "not usable"]);
   fillTable(byId("columns"), ["Column", "Looks like", "First values"], rows);
   byId("preview").hidden = false;
 }

@@ -28,7 +28,11 @@ function checkEncoding({ reading }: Source): void {
 async function readPreview(source: Source, job: Job): Promise<Omit<Header, "dates">> {
   const table = await openSource(source, job);
   const names = namesIn(table);
-  const header = { names, numeric: [...new Set(table.numeric)].filter(Boolean) };
+  const header = {
+    names,
+    numeric: [...new Set(table.numeric)].filter(Boolean),
+    nested: table.nested,
+  };
   if (names.some((name) => name.includes("\ufffd"))) checkEncoding(source);
   const shown = names.slice(0, PREVIEW_COLUMNS).map((name) => ({ name, kind: "text" as const }));
   try {

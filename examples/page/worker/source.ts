@@ -16,6 +16,7 @@ export function openSource(
 }
 
 /** The columns that can be asked for by name. */
-export const namesIn = ({ names }: Table): string[] => [...new Set(names)].filter(Boolean);
+export const namesIn = ({ names, nested }: Table): string[] =>
+  [...new Set(names)].filter((name) => name && !nested.includes(name));
 
 export const keyOf = ({ id, reading }: Source): string => JSON.stringify([id, reading]);
