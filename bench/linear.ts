@@ -203,6 +203,14 @@ export const LINEAR: Case[] = [
       f <- feols(y ~ x0 + x1 + x2 | g, d, fixef.rm = "none"); e <- fixef(f)$g; c(e[1], coef(f), e[-1] - e[1])`;
     return [fitting(x, y, { basis }), R("fixest feols", { ...x, y }, code)];
   }),
+  entry("absorb, one factor", "1e6x1000 2e6x2e5", (draw) => {
+    const [x, y] = grouped(draw);
+    const data = { ...x, y };
+    const code = `library(fixest); d <- data.frame(y, x0, x1, x2, g = as.integer(level))
+      coef(feols(y ~ x0 + x1 + x2 | g, d, vcov = "iid", notes = FALSE))`;
+    const work: Work = () => g.fit("y ~ x0 + x1 + x2 | level", data).coefficients;
+    return [work, R("fixest feols", data, code)];
+  }),
   absorbed("levels mix freely", "1000x10 1e6x1000>2 4e6x1e5", 1),
   absorbed("5% of rows link", "1e6x1000>2", 0.05),
   absorbed("three factors", "1e6x1000", 0.05, { years: true }),
