@@ -10,6 +10,8 @@ export type Description = {
 } & Readonly<
   | { name: "linear" | "affine" }
   | { name: "polynomial" | "orthogonal" | "poly"; degree: number }
+  | { name: "reordered"; before: readonly (readonly number[])[] }
+  | { name: "powers"; exponents: readonly number[] }
   | { name: "chebyshev" | "legendre"; degree: number; domain: Interval | undefined }
   | { name: "fourier"; period: number; harmonics: number }
   | {

@@ -20,11 +20,11 @@ import {
 } from "gramfit";
 import { fitManyParallel, fitParallel } from "gramfit/parallel";
 import { describe, expect, test } from "vitest";
-import { exact, multiply } from "../support/dyadic.js";
 import { expectClose, expectPromise } from "../support/expect.js";
 import { dot, range } from "../support/numbers.js";
-import { exactFit, powers } from "../support/oracle.js";
+import { exactFit } from "../support/oracle.js";
 import { Random } from "../support/random.js";
+import { termValue } from "../support/terms.js";
 
 function sample(n, seed = 1) {
   const random = new Random(seed);
@@ -48,18 +48,6 @@ const columnsOf = (records) =>
   Object.fromEntries(Object.keys(records[0]).map((name) => [name, pluck(records, name)]));
 const batches = (records, size = 100) =>
   range(Math.ceil(records.length / size)).map((k) => records.slice(size * k, size * (k + 1)));
-
-/** The exact value of a term, from its name. */
-function termValue(name, row) {
-  if (name === "(Intercept)") return exact(1);
-  const factorValue = (own) => {
-    const [column, level] = own.split("=");
-    if (level !== undefined) return exact(Number(row[column] === level));
-    const [, base, degree = 1] = /^(?:I\()?(\w)(?:\^(\d))?/.exec(own);
-    return powers(row[base], Number(degree)).at(-1);
-  };
-  return name.split("*").map(factorValue).reduce(multiply);
-}
 
 const MODELS = [
   "t * z",

@@ -14,6 +14,7 @@ import { interactions } from "./interactions.js";
 import { affine, linear } from "./linear.js";
 import { orthogonal, orthonormal } from "./orthogonal.js";
 import { polynomial } from "./polynomial.js";
+import { powers, reordered } from "./powers.js";
 import { blockDesign, perOutput } from "./vector.js";
 
 type Maker = (args: never, members: ScalarBasis[]) => Basis | null;
@@ -23,6 +24,8 @@ const MAKERS: Record<Description["name"], Maker | null> = {
   linear,
   affine,
   polynomial: ({ degree }) => polynomial(degree),
+  reordered: ({ before }) => reordered(before),
+  powers: ({ exponents }) => powers(exponents),
   chebyshev: ({ degree, domain }) => chebyshev(degree, { domain }),
   legendre: ({ degree, domain }) => legendre(degree, { domain }),
   orthogonal: ({ degree }) => orthogonal(degree),

@@ -4,6 +4,7 @@ import { checkDenseTerms, checkTerms, fitsDense } from "../../core/limits.js";
 import { Blocks, type Range } from "../preconditioning/blocks.js";
 import { compose } from "../preconditioning/composite.js";
 import { Interactions } from "../preconditioning/interactions.js";
+import type { Constant } from "../preconditioning/shifted.js";
 import { combineSparsity, nonzerosOf } from "../sparsity.js";
 import { Basis, type ScalarBasis } from "./basis.js";
 import { nameProduct } from "./combinators.js";
@@ -61,11 +62,11 @@ export function interactions(
     const labels = blocks.factors.map((product) =>
       product.map(([m, k]) => (names[m] ?? bound[m].terms)[k]).reduce(nameProduct, INTERCEPT),
     );
-    return scalarTerms(labels, { ...partOf(parts, blocks), sizes });
+    return scalarTerms(labels, { ...partOf(parts, blocks, context.constant), sizes });
   });
 }
 
-function partOf(parts: readonly Part[], blocks: Blocks): Part {
+function partOf(parts: readonly Part[], blocks: Blocks, otherwise: Constant): Part {
   const { factors } = blocks;
   const constant = blocks.positionOf([]);
   const inputs = parts.flatMap((part, m) =>
@@ -73,8 +74,9 @@ function partOf(parts: readonly Part[], blocks: Blocks): Part {
   );
   const isPlain = ({ identity }: Part): boolean | undefined => identity;
   if (parts.every(isPlain) && blocks.blocks.every(({ ranges }) => ranges.length < 2))
-    return identityPart(inputs, constant < 0 ? "found" : "added");
-  if (parts.length === 1 && parts[0].size === factors.length) return parts[0];
+    return identityPart(inputs, constant < 0 ? otherwise : "added");
+  const inOrder = (): boolean => factors.every(([own], k) => !own || own[1] === k);
+  if (parts.length === 1 && parts[0].size === factors.length && inOrder()) return parts[0];
 
   const nonzeros = blocks.groups.local
     .map(({ sparse, dense }) =>

@@ -1,7 +1,12 @@
 import { checkDenseTerms } from "../../core/limits.js";
 import { tabulate } from "../../core/numbers.js";
 import type { ColumnOperation } from "../../linalg/column-operations.js";
-import { Chebyshev, chooseMapping, restoreMapping } from "../preconditioning/chebyshev.js";
+import {
+  Chebyshev,
+  chooseMapping,
+  type Mapping,
+  restoreMapping,
+} from "../preconditioning/chebyshev.js";
 import type { ProductFactor } from "../preconditioning/product.js";
 import type { Unit } from "../preconditioning/working-basis.js";
 import { checkDegree } from "./arguments.js";
@@ -9,7 +14,8 @@ import { Basis, type ScalarBasis } from "./basis.js";
 import { productTerms } from "./combinators.js";
 import { INTERCEPT, type Predictor, scalarTerms, type Terms } from "./terms.js";
 
-class Powers extends Chebyshev {
+/** @internal */
+export class Powers extends Chebyshev {
   /** Every factor here is a double, so the operations lose nothing when they are taken in double-double. */
   protected expansion(): ColumnOperation[] {
     const { degree } = this;
@@ -38,18 +44,24 @@ class Powers extends Chebyshev {
   }
 }
 
-function powersOf(predictor: Predictor, degree: number): Terms {
-  const terms = tabulate(
-    degree + 1,
-    (k) => [INTERCEPT, predictor.name][k] ?? `${predictor.name}^${k}`,
-  );
+/** @internal */
+export const namePower = ({ name }: Predictor, k: number): string =>
+  [INTERCEPT, name][k] ?? `${name}^${k}`;
+
+/** @internal */
+export function powersOf(
+  predictor: Predictor,
+  degree: number,
+  make = (mapping: Mapping): Powers => new Powers(degree, mapping),
+): Terms {
+  const terms = tabulate(degree + 1, (k) => namePower(predictor, k));
   return scalarTerms(terms, {
     size: degree + 1,
     inputs: [predictor],
     constant: 0,
-    workingBasis: ([stats]) => new Powers(degree, chooseMapping(stats, degree)),
-    restore: (saved) => new Powers(degree, restoreMapping(saved)),
-    adapt: ({ mapping }: Powers) => new Powers(degree, mapping),
+    workingBasis: ([stats]) => make(chooseMapping(stats, degree)),
+    restore: (saved) => make(restoreMapping(saved)),
+    adapt: ({ mapping }: Powers) => make(mapping),
   });
 }
 

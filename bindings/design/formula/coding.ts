@@ -7,7 +7,7 @@
 import type { ScalarBasis } from "../bases/basis.js";
 import { on } from "../bases/combinators.js";
 import { interactions } from "../bases/interactions.js";
-import { polynomial } from "../bases/polynomial.js";
+import { powers, reordered, rising } from "../bases/powers.js";
 import { INTERCEPT } from "../bases/terms.js";
 import type { Range } from "../preconditioning/blocks.js";
 import type { FrameColumn, Member, Variable } from "./variables.js";
@@ -61,6 +61,12 @@ class Model {
     );
   }
 
+  /** The position of the term that has u, centred, in place of v and is otherwise the same, or −1. */
+  sibling(term: Coded, v: number, u: number): number {
+    const at = this.find(term, v, u);
+    return this.agrees(at, term, v) && this.terms[at].get(u) ? at : -1;
+  }
+
   /** The terms of a variable. */
   uses(v: number): Coded[] {
     return this.terms.filter((term) => term.has(v));
@@ -112,7 +118,7 @@ function centreNumbers(model: Model, variables: readonly Variable[]): void {
 }
 
 /**
- * The variables x, I(x^2) … for as long as each of their centred terms follows the same with a lower power.
+ * The variables x, I(x^2) … for as long as each of their centred terms is also there with a lower power.
  * They are then one polynomial, whose powers are never formed and so never rounded.
  */
 function findPowers(model: Model, variables: readonly Variable[], x: number): number[] {
@@ -123,15 +129,38 @@ function findPowers(model: Model, variables: readonly Variable[], x: number): nu
     const v = variables.findIndex(
       ({ power }) => power?.[1] === family.length + 1 && power[0].key === base?.key,
     );
-    const follows = (term: Coded, t: number): boolean => {
-      if (!term.get(v)) return true;
-      const at = family.some((u) => term.has(u)) ? -1 : model.find(term, v, lower);
-      return at < t && model.agrees(at, term, v) && model.terms[at].get(lower) === true;
-    };
-    if (v < 0 || !model.terms.some((term) => term.get(v)) || !model.terms.every(follows)) break;
+    const centred = model.terms.filter((term) => term.get(v));
+    const hasLower = (term: Coded): boolean =>
+      !family.some((u) => term.has(u)) && model.sibling(term, v, lower) >= 0;
+    if (centred.length === 0 || !centred.every(hasLower)) break;
     family.push(v);
   }
   return family;
+}
+
+/** The polynomial of such a family, with working columns that are nested in the order of its terms. */
+function polynomialOf(model: Model, family: readonly number[]): ScalarBasis {
+  const precedes = (u: number, v: number): boolean =>
+    model.terms.every((term, t) => {
+      const at = term.get(v) ? model.sibling(term, v, u) : NaN;
+      return !(at < 0 || at >= t);
+    });
+  const before = family.map((v) => family.flatMap((u, j) => (precedes(u, v) ? j + 1 : [])));
+  const inTurn = before.every((own, k) => k === 0 || own.includes(k));
+  return inTurn ? rising(family.length) : reordered([[], ...before]);
+}
+
+/** A product of copies costs as much as they are many. */
+const MAX_COPIES = 25;
+
+/** Whether a variable is a higher power beside another of the same column, against which its rounding would tell. */
+function isAmongPowers(variables: readonly Variable[], v: number): boolean {
+  const [base, exponent = 1] = variables[v].power ?? [];
+  return (
+    exponent > 1 &&
+    exponent <= MAX_COPIES &&
+    variables.some(({ power }, u) => u !== v && power?.[0].key === base?.key)
+  );
 }
 
 /**
@@ -165,13 +194,18 @@ export function codeTerms(
         terms[0].length === 0 &&
         model.find(new Map(), -1, v) >= 0 &&
         model.uses(v).every((own) => own.get(v));
-      const [basis, columns]: Member = family
-        ? [polynomial(family.length), [(variables[family[0]].power as [FrameColumn, 1])[0]]]
+      const [base, exponent] = (variables[family?.[0] ?? v].power ?? []) as [FrameColumn, number];
+      const exact = family
+        ? polynomialOf(model, family)
+        : isAmongPowers(variables, v) && powers(relative ? [0, exponent] : [exponent]);
+      const [basis, columns]: Member = exact
+        ? [exact, [base]]
         : variables[v].member(relative, isWhole);
       members.set(key, bases.push(on(columns.map(place), basis)) - 1);
       relatives.push(relative);
       origins.push(v);
-      names.push(family ? [INTERCEPT, ...family.map((own) => variables[own].label)] : null);
+      const labels = (family ?? [v]).map((own) => variables[own].label);
+      names.push(exact ? (relative ? [INTERCEPT, ...labels] : labels) : null);
     }
     const m = members.get(key) as number;
     return family ? [m, family.indexOf(v) + 1] : [m];

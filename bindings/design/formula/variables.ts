@@ -10,7 +10,7 @@ import { checkLevels, factor } from "../bases/categorical.js";
 import { fourier } from "../bases/fourier.js";
 import { affine, linear } from "../bases/linear.js";
 import { orthonormal } from "../bases/orthogonal.js";
-import { polynomial } from "../bases/polynomial.js";
+import { powers, rising } from "../bases/powers.js";
 import type { Lowering } from "./lower.js";
 import {
   deparse,
@@ -103,16 +103,27 @@ export function readVariable(node: Node, lowering: Lowering, selective: boolean)
     throw fault(node, `${label} is a constant, and no column of the data`);
   if (column?.type !== "number")
     return { label, role: "factor", member: readFactor(node, lowering) };
-  const inner = unwrapped(node);
-  const [base, exponent] = inner.args;
-  const isPower =
-    isOperator(inner, "^") && exponent.kind === "number" && Number(exponent.text) !== 1;
+  const [base, exponent] = asPower(node);
   return {
     label,
     role: "number",
-    power: isPower ? [numberColumn(base, lowering), Number(exponent.text)] : [column, 1],
+    power: [exponent > 1 ? numberColumn(base, lowering) : column, exponent],
     member: (relative) => plain(relative, [column]),
   };
+}
+
+/** An expression as a whole power of another, however that is written: x^3, x * x * x or x^2 * x. */
+function asPower(node: Node): [base: Node, exponent: number] {
+  const inner = unwrapped(node);
+  const [a, b] = inner.args;
+  if (isOperator(inner, "^") && b.kind === "number") {
+    const exponent = Number(b.text);
+    if (Number.isInteger(exponent) && exponent > 1) return [unwrapped(a), exponent];
+  } else if (isOperator(inner, "*")) {
+    const [[left, j], [right, k]] = [asPower(a), asPower(b)];
+    if (deparse(left) === deparse(right)) return [left, j + k];
+  }
+  return [inner, 1];
 }
 
 /** A basis checks its own arguments, and this says where they are. */
@@ -228,7 +239,6 @@ function readPoly(node: Node, lowering: Lowering, selective: boolean): Variable[
   if (degree < 1 || typeof raw !== "boolean")
     throw fault(node, "poly() needs a degree of at least 1, and raw as TRUE or FALSE");
   const base = numberColumn(x, lowering);
-  const t = base.expression as Expression;
   const column = (own: Expression, k: number, name: string): FrameColumn => ({
     ...numeric(own),
     key: `${deparse(node)} ${k}`,
@@ -237,13 +247,9 @@ function readPoly(node: Node, lowering: Lowering, selective: boolean): Variable[
   // So that a power in a term's name applies to all of it.
   const operand = x.kind === "operator" && x.text !== "(" ? `(${base.name})` : base.name;
   return (relative, isWhole) => {
-    if (raw && relative) return [polynomial(degree), [{ ...base, name: operand }]];
     if (raw) {
-      const powers = tabulate(degree, (k) => apply("power", t, number(k + 1)));
-      return plain(
-        false,
-        powers.map((own, k) => column(own, k, k > 0 ? `${operand}^${k + 1}` : operand)),
-      );
+      const basis = relative ? rising(degree) : powers(tabulate(degree, (k) => k + 1));
+      return [basis, [{ ...base, name: operand }]];
     }
     // The factor of the fit has these polynomials for nothing, if it weighs the rows as R's poly does.
     if (!selective && isWhole()) return [orthonormal("poly", degree), [base]];

@@ -84,7 +84,12 @@ export abstract class Chebyshev extends WorkingBasis {
     return { ...saveAffineMap(affineMap), gain, values };
   }
 
-  evaluate(rows: number, [x]: Inputs, roots: number | null, out: Panel): void {
+  evaluate(rows: number, inputs: Inputs, roots: number | null, out: Panel): void {
+    this.write(rows, inputs, roots, out);
+  }
+
+  /** The Tₖ themselves, whatever a subclass makes of them. */
+  private write(rows: number, [x]: Inputs, roots: number | null, out: Panel): void {
     const u = scratch(out.stride / 8);
     applyAffineMap(this.mapping.affineMap, rows, x, null, u);
     writeOnes(rows, roots, out.at);
@@ -106,7 +111,7 @@ export abstract class Chebyshev extends WorkingBasis {
     const slope = mapping.gain * mapping.affineMap.scale;
     return [
       withValues(this.denseStencil(inputs, height), (rows, roots, out) => {
-        this.evaluate(rows, inputs, roots, out);
+        this.write(rows, inputs, roots, out);
         for (let round = 0; round < order; round++) {
           rescale(rows, 0.5, out.at);
           for (let k = 2; k < degree; k++) axpy(rows, 1, out.address(k - 2), out.address(k));

@@ -10,7 +10,13 @@ import type { ColumnStatistics } from "./column-statistics.js";
 
 /** Names one of the lists of column operations that a working basis has. */
 export type Stage =
-  "differencing" | "uncentring" | "expansion" | "spreading" | "normalising" | "rounding";
+  | "differencing"
+  | "uncentring"
+  | "unmixing"
+  | "expansion"
+  | "spreading"
+  | "normalising"
+  | "rounding";
 
 /** These, in turn, take working coefficients to those of the scaled terms. */
 export const CONVERSION = ["uncentring", "expansion", "spreading", "normalising"] as const;
@@ -126,6 +132,11 @@ export abstract class WorkingBasis {
 
   /** Leads to the columns on which rank is judged. */
   protected uncentring(): ColumnOperation[] {
+    return [];
+  }
+
+  /** The start of the expansion, where the columns are combinations of Chebyshev's polynomials. It leads to those. */
+  protected unmixing(): ColumnOperation[] {
     return [];
   }
 
