@@ -264,7 +264,7 @@ export class Accumulator<const O extends AccumulatorOptions = AccumulatorOptions
   solve(): Fit<StatisticFor<O>> {
     const state = this.#stateOfAllRows();
     if (!state) throw new RangeError("a fit needs at least 1 row, but none has been added");
-    this.#specification.frame?.checkFactors(designOf(state));
+    this.#specification.frame?.checkFactors(designOf(state), state.counts.observations);
     const clock = this.#clock;
     const halvings = clock && this.#halfLife ? (clock.now - clock.epoch) / this.#halfLife : 0;
     const solution = run(solveState(faded(state, halvings), this.#strategy, false));

@@ -28,6 +28,6 @@ export function poseBy(
   // A row without a key brings no level.
   const counted = offsets[keys.length] < x.rows ? sort(unsorted) : unsorted;
   const design = discoverLevels(compile(specification, unsorted), counted);
-  specification.frame?.checkFactors(design);
+  specification.frame?.checkFactors(design, x.rows / keys.length);
   return { design, strategy, batch: sort(design.select(unsorted)), keys, offsets, places };
 }

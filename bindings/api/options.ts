@@ -239,6 +239,6 @@ export function pose({ specification, strategy, batch }: Arguments): {
   strategy: Strategy;
 } {
   const design = discoverLevels(compile(specification, batch), batch);
-  specification.frame?.checkFactors(design);
+  specification.frame?.checkFactors(design, batch.x.rows);
   return { design, batch: design.select(batch), strategy };
 }

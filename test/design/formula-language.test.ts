@@ -1,4 +1,4 @@
-import { fit } from "gramfit";
+import { Accumulator, fit, fitMany, fitStream } from "gramfit";
 import { describe, expect, test } from "vitest";
 import { expectClose } from "../support/expect.js";
 import { range } from "../support/numbers.js";
@@ -274,4 +274,43 @@ describe("limits", () => {
 test("a raw polynomial in an expression names its powers with brackets", () => {
   const { terms } = fit("y ~ poly(x - 1, 2, raw = TRUE)", { x: [1, 2, 3, 5], y: [1, 3, 2, 7] });
   expect(terms).toEqual(["(Intercept)", "(x - 1)", "(x - 1)^2"]);
+});
+
+describe("dates as text", () => {
+  const times = range(30).map((day) => new Date(Date.UTC(2024, 0, day + 1)).toISOString());
+  const recordsOf = (dates) => dates.map((date, i) => ({ date, x: data.x[i], y: data.y[i] }));
+  const refusal = /date holds dates as text.*new Date\(\).*factor\(date\)/;
+
+  test.each([10, 24])(
+    "of %i characters are refused where most rows have their own",
+    async (end) => {
+      const dates = times.map((own) => own.slice(0, end));
+      for (const rows of [recordsOf(dates), recordsOf([...dates, ...dates.slice(1)])]) {
+        for (const formula of ["y ~ date", "y ~ .", "y ~ x:date"]) {
+          expect(() => fit(formula, rows)).toThrow(refusal);
+          expect(() => new Accumulator({ formula }).add(rows).solve()).toThrow(refusal);
+          await expect(fitStream(() => [rows], { formula })).rejects.toThrow(refusal);
+        }
+      }
+    },
+  );
+
+  test("are fitted by either remedy", () => {
+    const rows = recordsOf(times);
+    expect(fit("y ~ factor(date)", rows).rank).toBe(30);
+    const dated = rows.map((row) => ({ ...row, date: new Date(row.date) }));
+    expect(fit("y ~ date", dated).terms).toEqual(["(Intercept)", "date"]);
+  });
+
+  test("are daily effects in a panel, but not in each of its units", () => {
+    const panel = recordsOf([...times, ...times]).map((row, i) => ({ ...row, unit: i < 30 }));
+    expect(fit("y ~ x + date", panel).coefficients).toEqual(
+      fit("y ~ x + factor(date)", panel).coefficients,
+    );
+    expect(() => fitMany("y ~ date", panel, { by: "unit" })).toThrow(refusal);
+  });
+
+  test("are the only text that may not have a level for each row", () => {
+    expect(fit("y ~ g", { g: ["a", "b", "c"], y: [1, 2, 4] }).rank).toBe(3);
+  });
 });

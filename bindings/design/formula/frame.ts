@@ -175,7 +175,9 @@ export class Frame {
   }
 
   /** Refuses a factor whose levels, now that all are known, are not what the formula took them to be. */
-  checkFactors({ layout }: Design): void {
-    this.formula.predictors.forEach(({ check }, column) => check?.(layout.levels?.[column] ?? []));
+  checkFactors({ layout }: Design, rows: number): void {
+    this.formula.predictors.forEach(({ check }, column) =>
+      check?.(layout.levels?.[column] ?? [], rows),
+    );
   }
 }

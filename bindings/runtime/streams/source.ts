@@ -104,7 +104,7 @@ export async function fitSource(
   const design = state
     ? found.design
     : new Design(specification, { ...layout, storage: undefined, formerReferences: undefined });
-  specification.frame?.checkFactors(design);
+  specification.frame?.checkFactors(design, rows);
   const samples = new Samples(source, design);
   return runAsync(
     () => (state ? solveState(state, strategy, true) : solver(design, rows)),
