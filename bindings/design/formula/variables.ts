@@ -10,7 +10,7 @@ import { checkLevels, factor } from "../bases/categorical.js";
 import { fourier } from "../bases/fourier.js";
 import { affine, linear } from "../bases/linear.js";
 import { orthonormal } from "../bases/orthogonal.js";
-import { polynomial } from "../bases/polynomial.js";
+import { powers, rising } from "../bases/powers.js";
 import type { Lowering } from "./lower.js";
 import {
   deparse,
@@ -31,8 +31,8 @@ export interface FrameColumn extends Value {
   readonly name: string;
   /** What a message calls it, if not by its name. */
   readonly label?: string;
-  /** If it is a factor whose levels are found in the data, what must be true of those. */
-  readonly check?: (levels: readonly Level[]) => void;
+  /** If it is a factor whose levels are found in the data, what must be true of those, for a fit to so many rows. */
+  readonly check?: (levels: readonly Level[], rows: number) => void;
   /** If it is one of the polynomials that `poly` has learned. Those of one call are consecutive columns. */
   readonly orthonormal?: readonly [all: Orthonormal, degree: number];
 }
@@ -103,16 +103,27 @@ export function readVariable(node: Node, lowering: Lowering, selective: boolean)
     throw fault(node, `${label} is a constant, and no column of the data`);
   if (column?.type !== "number")
     return { label, role: "factor", member: readFactor(node, lowering) };
-  const inner = unwrapped(node);
-  const [base, exponent] = inner.args;
-  const isPower =
-    isOperator(inner, "^") && exponent.kind === "number" && Number(exponent.text) !== 1;
+  const [base, exponent] = asPower(node);
   return {
     label,
     role: "number",
-    power: isPower ? [numberColumn(base, lowering), Number(exponent.text)] : [column, 1],
+    power: [exponent > 1 ? numberColumn(base, lowering) : column, exponent],
     member: (relative) => plain(relative, [column]),
   };
+}
+
+/** An expression as a whole power of another, however that is written: x^3, x * x * x or x^2 * x. */
+function asPower(node: Node): [base: Node, exponent: number] {
+  const inner = unwrapped(node);
+  const [a, b] = inner.args;
+  if (isOperator(inner, "^") && b.kind === "number") {
+    const exponent = Number(b.text);
+    if (Number.isInteger(exponent) && exponent > 1) return [unwrapped(a), exponent];
+  } else if (isOperator(inner, "*")) {
+    const [[left, j], [right, k]] = [asPower(a), asPower(b)];
+    if (deparse(left) === deparse(right)) return [left, j + k];
+  }
+  return [inner, 1];
 }
 
 /** A basis checks its own arguments, and this says where they are. */
@@ -155,13 +166,17 @@ function readFactor(node: Node, lowering: Lowering): Variable["member"] {
       throw fault(ref, `${own.name} has no level ${deparse(ref)}`);
   };
   if (levels) checkReference(levels);
-  const check = (seen: readonly Level[]): void => {
+  const check = (seen: readonly Level[], rows: number): void => {
     checkReference(seen);
-    if (x === node && typeof seen[0] === "number")
-      throw fault(
-        node,
-        `${own.name} holds both text and numbers. If it is a factor, write factor(${own.key}).`,
-      );
+    // With under two rows for each date, a trend was surely meant.
+    const doubt =
+      typeof seen[0] === "number"
+        ? "both text and numbers"
+        : 2 * seen.length > rows &&
+          /^\d{4}-\d\d/.test(seen[seen.length >> 1] as string) &&
+          "dates as text, with a level for most rows. Convert them with new Date()";
+    if (x === node && doubt)
+      throw fault(node, `${own.name} holds ${doubt}. If it is a factor, write factor(${own.key}).`);
   };
   const column = levels ? own : { ...own, key: ref ? `${own.key} ${reference}` : own.key, check };
   return (relative) => [
@@ -228,7 +243,6 @@ function readPoly(node: Node, lowering: Lowering, selective: boolean): Variable[
   if (degree < 1 || typeof raw !== "boolean")
     throw fault(node, "poly() needs a degree of at least 1, and raw as TRUE or FALSE");
   const base = numberColumn(x, lowering);
-  const t = base.expression as Expression;
   const column = (own: Expression, k: number, name: string): FrameColumn => ({
     ...numeric(own),
     key: `${deparse(node)} ${k}`,
@@ -237,13 +251,9 @@ function readPoly(node: Node, lowering: Lowering, selective: boolean): Variable[
   // So that a power in a term's name applies to all of it.
   const operand = x.kind === "operator" && x.text !== "(" ? `(${base.name})` : base.name;
   return (relative, isWhole) => {
-    if (raw && relative) return [polynomial(degree), [{ ...base, name: operand }]];
     if (raw) {
-      const powers = tabulate(degree, (k) => apply("power", t, number(k + 1)));
-      return plain(
-        false,
-        powers.map((own, k) => column(own, k, k > 0 ? `${operand}^${k + 1}` : operand)),
-      );
+      const basis = relative ? rising(degree) : powers(tabulate(degree, (k) => k + 1));
+      return [basis, [{ ...base, name: operand }]];
     }
     // The factor of the fit has these polynomials for nothing, if it weighs the rows as R's poly does.
     if (!selective && isWhole()) return [orthonormal("poly", degree), [base]];
