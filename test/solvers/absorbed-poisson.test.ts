@@ -85,6 +85,15 @@ describe("a Poisson fit with absorbed effects is that with the factors written o
     expectAsWrittenOut(terms, factors, counts(2));
   });
 
+  test.each([undefined, "hc1", { cluster: "c" }])(
+    "for age, period and cohort, with standardErrors %j",
+    (standardErrors) => {
+      const data = counts(2, "mixed", 80, { rows: 400, a: 6, b: 5 });
+      data.cohort = data.a.map((level, i) => level - data.b[i]);
+      expectAsWrittenOut("u + v", ["a", "b", "cohort"], data, { standardErrors });
+    },
+  );
+
   test.each([1e-9, 1e9])("for a y that is multiplied by %d", (unit) => {
     const data = counts(3);
     data.y = data.y.map((value) => value * unit);

@@ -145,17 +145,14 @@ describe("three factors", () => {
   const { x, y } = panel(random, "mixed", { rows: 120, a: 12, b: 6 });
 
   test.each([
-    ["crossed", x.a.map(() => random.integer(0, 3)), 0],
-    ["nested in the first", x.a.map((level) => level % 3), 0],
-    ["nested in the second", x.b.map((level) => level % 2), 0],
-    ["the difference of the others", x.a.map((level, i) => level - x.b[i]), 1],
-  ])("have the exact coefficients if the third is %s", (_, c, unseen) => {
+    ["crossed", x.a.map(() => random.integer(0, 3))],
+    ["nested in the first", x.a.map((level) => level % 3)],
+    ["nested in the second", x.b.map((level) => level % 2)],
+    ["the difference of the others", x.a.map((level, i) => level - x.b[i])],
+  ])("have the exact coefficients if the third is %s", (_, c) => {
     const result = fit({ ...x, c }, y, { absorb: [...absorb, "c"] });
     const truth = writtenOut([x.u, x.v], [x.a, x.b, c], y);
-    expectExact(result, {
-      ...truth,
-      residualDegreesOfFreedom: truth.residualDegreesOfFreedom - unseen,
-    });
+    expectExact(result, truth);
     expectClose(result.predict({ ...x, c }), truth.fitted, 1e-10);
   });
 
@@ -164,21 +161,6 @@ describe("three factors", () => {
     const result = fit({ ...x, c }, y, { absorb: [...absorb, "c"] });
     const values = result.predict({ u: [0, 0], v: [0, 0], a: [5, 5], b: [2, 2], c: [3, 4] });
     expect([...values].map(Number.isNaN)).toEqual([false, true]);
-  });
-
-  test("have no sum of squares if the cautious count leaves no degree of freedom", () => {
-    const [a, b] = [
-      [0, 1, 2].flatMap((level) => [level, level, level]),
-      range(9).map((i) => i % 3),
-    ];
-    const result = fit(
-      { u: x.u.slice(0, 9), a, b, c: a.map((level, i) => level - b[i]) },
-      y.slice(0, 9),
-      { absorb: [...absorb, "c"] },
-    );
-    expect([result.residualDegreesOfFreedom, result.residualSumOfSquares, result.rSquared]).toEqual(
-      [0, NaN, NaN],
-    );
   });
 
   test("fail to converge with an error", () => {

@@ -4,6 +4,7 @@ import { allocate, scoped, view } from "../../core/workspace.js";
 import { Cells, type Coded, offsetsOf } from "./cells.js";
 import { connectedParts, type Parts } from "./parts.js";
 import { Projection } from "./projection.js";
+import { exactRank } from "./rank.js";
 
 /** The random effects of a null vector add up to less than this on the rows that were fitted. */
 const VANISHING = 1e-7;
@@ -12,37 +13,45 @@ const VANISHING = 1e-7;
 const [ROUNDS, RESOLVED] = [3, 1e-9];
 
 /** Tables of zero sums, and of random effects in the first column for so many levels. */
-function randomEffects({ totals }: Projection, levels: number, size: number): LevelTable[] {
+function randomEffects({ totals }: Projection, levels: number): LevelTable[] {
   const [b, x] = tabulate(2, () => allocate(4 * totals.length));
   const table = view(x, 4 * levels);
-  for (let level = 0; level < levels; level++) table[4 * level] = scatteredSign(level) * size;
+  for (let level = 0; level < levels; level++) table[4 * level] = scatteredSign(level);
   return [b, x];
 }
 
 /** How the observations link the levels of some factors. None of it depends on the weights. */
 export class Links {
   readonly cells: Cells;
-  /**
-   * The rank of the indicators. Each factor loses one for every part that it forms with a larger factor.
-   * Three or more may have further dependences, and then this is an upper bound.
-   */
-  readonly rank: number = 0;
   /** Those that each factor after the first forms with it. */
   private readonly parts: Parts[];
+  private random?: Float64Array;
 
   constructor(readonly factors: readonly Coded[]) {
     this.cells = new Cells(factors);
     const [first, ...others] = factors;
     this.parts = others.map((own) => connectedParts(first, own));
+  }
+
+  /**
+   * The rank of the indicators, or an upper bound if it is not `exact`. Each factor loses one for every part that it
+   * forms with a larger factor, and three or more may have further dependences.
+   */
+  count(): { rank: number; exact: boolean } {
+    const { factors, cells } = this;
+    const [first] = factors;
     const partsOf = (a: Coded, b: Coded): number =>
       (
-        this.parts[others.indexOf(a === first ? b : b === first ? a : first)] ??
+        this.parts[factors.indexOf(a === first ? b : b === first ? a : first) - 1] ??
         connectedParts(a, b)
       ).count;
     const bySize = [...factors].sort((a, b) => b.size - a.size);
+    let most = 0;
     for (const [f, own] of bySize.entries())
-      this.rank +=
-        own.size - Math.max(0, ...bySize.slice(0, f).map((larger) => partsOf(larger, own)));
+      most += own.size - Math.max(0, ...bySize.slice(0, f).map((larger) => partsOf(larger, own)));
+    const rank =
+      factors.length > 2 ? exactRank(cells, this.unseen().subarray(0, cells.size), most) : most;
+    return { rank: rank || most, exact: rank > 0 };
   }
 
   /** Moves effects, which have a table for each factor, so that each part's leader has none. Their sums stay as they are. */
@@ -67,8 +76,13 @@ export class Links {
   nullVector(): Float64Array[] {
     const { factors, cells } = this;
     const sizes = factors.map(({ size }) => size);
-    const effects =
-      factors.length > 2 ? this.unseen(sizes) : sizes.map((size) => new Float64Array(size));
+    const effects = offsetsOf(sizes).map((offset, f) =>
+      factors.length > 2
+        ? this.unseen()
+            .subarray(offset, offset + sizes[f])
+            .map((own) => own / VANISHING)
+        : new Float64Array(sizes[f]),
+    );
     this.parts.forEach(({ count, leaders }, f) => {
       if (count === 1) return;
       const unit = 1024 * scatteredSign(cells.size + f);
@@ -88,7 +102,7 @@ export class Links {
     const offsets = offsetsOf(factors.map(({ size }) => size));
     return scoped(() => {
       const projection = new Projection(cells, 4, weights, scale);
-      const [b, x] = randomEffects(projection, cells.size, 1);
+      const [b, x] = randomEffects(projection, cells.size);
       for (let round = 0, size = Math.sqrt(projection.weight); round < ROUNDS; round++) {
         projection.solve(b, x, [projection.gain * size, 1, 1, 1]);
         const table = view(x, 4 * projection.totals.length);
@@ -108,17 +122,15 @@ export class Links {
     });
   }
 
-  private unseen(sizes: readonly number[]): Float64Array[] {
+  /** What the data cannot see of random effects, as one table of all the levels. */
+  private unseen(): Float64Array {
     const { cells } = this;
-    return scoped(() => {
+    return (this.random ??= scoped(() => {
       const projection = new Projection(cells, 4);
-      const [b, x] = randomEffects(projection, cells.size, 1 / VANISHING);
-      const size = Math.sqrt(this.factors[0].codes.length) / VANISHING;
-      projection.solve(b, x, [1e-13 * size, 1, 1, 1]);
+      const [b, x] = randomEffects(projection, cells.size);
+      projection.solve(b, x, [1e-13 * Math.sqrt(this.factors[0].codes.length), 1, 1, 1]);
       const solved = view(x, 4 * projection.totals.length);
-      return offsetsOf(sizes).map((offset, f) =>
-        new Float64Array(sizes[f]).map((_, level) => solved[4 * (offset + level)]),
-      );
-    });
+      return projection.totals.map((_, level) => solved[4 * level]);
+    }));
   }
 }

@@ -27,12 +27,13 @@ function isNested({ codes, size }: Coded, clusters: Int32Array, alone: Uint8Arra
 /**
  * An observation that is alone in a level, or is once others like it are gone, is fitted exactly and counts toward
  * nothing. The parameters are the slopes, one constant, and the levels less one of each factor that is not nested
- * in a clustering.
+ * in a clustering, but no more than the model has.
  */
 function clusteredSample(
   factors: readonly Coded[],
   clusterings: readonly Coded[],
   slopes: number,
+  rank: number,
 ): Omit<Sample, "degreesOfFreedom"> {
   const all = [...new Set([...factors, ...clusterings])];
   const [tallies, sizes] = [all.map(tallyOf), all.map(({ size }) => size)];
@@ -52,13 +53,14 @@ function clusteredSample(
       if (tally[at] === 1 && f < factors.length) pending.push(tally[at + 1]);
     });
   }
-  const parameters = factors.reduce(
+  const counted = factors.reduce(
     (sum, own, f) =>
       clusterings.some((by) => by === own || isNested(own, by.codes, alone))
         ? sum
         : sum + sizes[f] - 1,
-    slopes + 1,
+    1,
   );
+  const parameters = slopes + Math.min(counted, rank - alone.length + observations);
   return { observations, parameters, clusters: clusterings.map((own) => sizes[all.indexOf(own)]) };
 }
 
@@ -83,7 +85,7 @@ export function withinErrors(
   const clusterings = names.map((name, k) => clusters[k] ?? factors[absorb.indexOf(name)]);
   const sample =
     names.length > 0
-      ? clusteredSample(factors, clusterings, parameters)
+      ? clusteredSample(factors, clusterings, parameters, rank)
       : { observations: y[0].length, parameters: parameters + rank };
   const task = withErrors(solution, estimator, { ...sample, degreesOfFreedom });
   return runOn(design, batchOf(rows, clusterings), staged(task));

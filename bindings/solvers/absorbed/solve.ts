@@ -43,18 +43,19 @@ export function fitAbsorbed(given: Reader, { estimator, ...strategy }: Strategy)
   const links = new Links(observations.factors);
   const within = new Within(reader, preconditioner, links, observations.weights);
   const reduction = within.reduce(strategy, counts);
+  const { rank, exact } = links.count();
 
   // With no terms there is nothing to refine.
-  const left = { ...counts, dimensions: counts.dimensions - links.rank };
+  const left = { ...counts, dimensions: counts.dimensions - rank };
   const classical = run(
     solve({ ...reduction, counts: left }, strategy, design.unknowns > 0),
     reader,
   );
-  const slopes = withinErrors(classical, estimator, observations, links.rank);
+  const slopes = withinErrors(classical, estimator, observations, rank);
   const { degreesOfFreedom } = slopes;
 
   // A cautious count may leave no degree of freedom where the fit is not exact.
-  const unknown = degreesOfFreedom === 0 && links.factors.length > 2;
+  const unknown = degreesOfFreedom === 0 && !exact;
   const unexplained = slopes.residualStandardDeviation.map((s, v) => {
     const { deviation, mass } = statistics.outputs[v];
     if (deviation === 0 || unknown) return NaN;
@@ -64,7 +65,7 @@ export function fitAbsorbed(given: Reader, { estimator, ...strategy }: Strategy)
     ...slopes,
     preconditioner,
     counts,
-    parameters: slopes.parameters + links.rank,
+    parameters: slopes.parameters + rank,
     constants: 1,
     residualSumOfSquares: slopes.residualSumOfSquares.map((sum) => (unknown ? NaN : sum)),
     rSquared: unexplained.map((share) => 1 - share),

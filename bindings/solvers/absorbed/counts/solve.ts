@@ -53,9 +53,10 @@ export function fitAbsorbedCounts(
   const { omitted, columns, range: domain } = all.counts;
   const counts = { ...last.reduction.counts, omitted, columns, range: domain };
   const effects = newton.effectsAfter(last);
+  const { rank } = links.count();
   const reduction = {
     ...last.reduction,
-    counts: { ...counts, dimensions: counts.dimensions - links.rank },
+    counts: { ...counts, dimensions: counts.dimensions - rank },
   };
   const classical = run(
     concludeMaximum(newton, likelihood, { ...last, reduction }, strategy),
@@ -66,7 +67,7 @@ export function fitAbsorbedCounts(
     { ...classical, preconditioner: less(preconditioner, effects) },
     strategy.estimator,
     rows,
-    links.rank,
+    rank,
     (task) => reweighted(stage, task),
   );
 
@@ -74,7 +75,7 @@ export function fitAbsorbedCounts(
     ...withOwnTests(slopes),
     preconditioner,
     counts,
-    parameters: slopes.parameters + links.rank,
+    parameters: slopes.parameters + rank,
     constants: 1,
     figures: { ...slopes.figures, separated },
   };
