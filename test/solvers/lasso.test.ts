@@ -163,14 +163,67 @@ describe("the minimum", () => {
     }
   });
 
-  test("owns up to a term that it leaves out only through rounding", () => {
+  /** A wave on an x that is far from zero, so that its powers are nearly dependent. */
+  function powers(centre, degree) {
     const random = new Random(12);
-    const x = range(300).map(() => 10 + random.normal());
-    const y = random.vector(300);
-    const errorAt = (lambda) =>
-      g.fit(x, y, { basis: g.polynomial(12), penalty: g.lasso(lambda) }).errorEstimate;
-    expect(errorAt(0)).toBeGreaterThanOrEqual(1);
-    expect(errorAt(1e-3)).toBeLessThan(1e-10);
+    const x = range(100).map(() => centre + random.normal());
+    const y = x.map((own) => Math.sin(2 * own) + random.normal() / 10);
+    const basis = g.polynomial(degree);
+    return { x, y, under: (options) => g.fit(x, y, { basis, ...options }) };
+  }
+
+  test.each([
+    [3, 12],
+    [10, 8],
+    [100, 5],
+  ])("is least squares for a λ of 0, on powers of an x near %d up to %i", (centre, degree) => {
+    const { under } = powers(centre, degree);
+    const [fit, truth] = [under({ penalty: g.lasso(0) }), under({})];
+    expectClose([fit.residualSumOfSquares], [truth.residualSumOfSquares], 1e-5);
+    expectClose(fit.coefficients, truth.coefficients, fit.errorEstimate);
+    expect(fit.errorEstimate).toBeLessThan(1e-3);
+  });
+
+  test.each([
+    [10, 8],
+    [10, 12],
+    [100, 6],
+    [100, 10],
+  ])("has the least objective for tiny λ, on powers of an x near %d up to %i", (centre, degree) => {
+    const { x, under } = powers(centre, degree);
+    const deviations = range(degree + 1).map((k) => {
+      const mean = sum(x.map((own) => own ** k)) / 100;
+      return Math.sqrt(sum(x.map((own) => (own ** k - mean) ** 2)) / 100);
+    });
+    const fits = range(21).map((k) => under({ penalty: g.lasso(10 ** (k / 4 - 12)) }));
+    for (const own of fits) {
+      const objective = ({ residualSumOfSquares, coefficients }) =>
+        residualSumOfSquares / 200 + own.lambda * dot(coefficients.map(Math.abs), deviations);
+      expect(objective(own) / Math.min(...fits.map(objective))).toBeLessThan(1 + 1e-6);
+      expect(own.errorEstimate).toBeLessThan(1e-3);
+    }
+  });
+
+  test.each([
+    [100, 10, {}],
+    [100, 10, { bounds: { upper: { x: 0 } } }],
+    [1e9, 3, {}],
+  ])(
+    "is refused beyond double precision, for an x near %d up to %i, %j",
+    (centre, degree, rest) => {
+      const fitting = () => powers(centre, degree).under({ penalty: g.lasso(0), ...rest });
+      expect(fitting).toThrow(g.NumericalError);
+      expect(fitting).toThrow("too nearly dependent");
+    },
+  );
+
+  test("is found for a λ of 0 where columns repeat, or outnumber the rows", () => {
+    const { X, y } = problem(13, 30, 4);
+    const repeated = X.map((row) => [...row, row[0], row[1] - row[2]]);
+    const penalty = g.lasso(0);
+    expectClose(g.fit(repeated, y, { penalty }).predict(repeated), g.fit(X, y).predict(X), 1e-12);
+    const wide = problem(13, 30, 70).X;
+    expectClose(g.fit(wide, y, { penalty }).predict(wide), y, 1e-11);
   });
 
   test("holds the intercept at a bound of its own", () => {

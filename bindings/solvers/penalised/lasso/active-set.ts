@@ -10,6 +10,9 @@ import { ActiveFactor } from "./active-factor.js";
 /** A path seldom needs two for each column. */
 const STEPS_PER_COLUMN = 100;
 
+/** Columns that tie under a penalty of more than so many times their rounding are as good as each other. */
+const FAINT = 1024;
+
 /**
  * Minimises ½‖z − Aβ‖² + Σ (l₁·uⱼ|βⱼ| + ½·l₂·uⱼ²βⱼ²) within a box.
  *
@@ -27,12 +30,14 @@ export class ActiveSet {
   /** ‖z‖ + Σ |βⱼ|·‖aⱼ‖, the size of what cancels in the residual. */
   size = 0;
   residualNorm = 0;
+  /** At the minimum, the columns that are held for no reason that rounding does not hide, as where λ is next to nothing. */
+  readonly doubtful: number[] = [];
   private readonly columns: Panel;
   private readonly norms: Float64Array;
   /** And its direction. */
   private readonly residual: Panel;
-  /** Aᵀ(z − Aβ), as it was when each entry was last needed. */
-  private readonly correlations: Float64Array;
+  /** Room for a column less its fit on the free ones. */
+  private readonly rest: Panel;
   /** The length of the path that the residual's direction has taken. */
   private turning = 0;
   /** Each column's cosine with the residual is at most this plus the turning. */
@@ -54,10 +59,11 @@ export class ActiveSet {
     const m = system.count - 1;
     this.columns = system.slice(0, m);
     this.norms = new Float64Array(m + 1).map((_, j) => normOf(system, j));
-    [this.beta, this.ridge, this.correlations] = [m, m, m].map((n) => new Float64Array(n));
+    [this.beta, this.ridge] = [m, m].map((n) => new Float64Array(n));
     this.signs = new Int8Array(m);
     this.cosines = new Float64Array(m).fill(Infinity);
     this.residual = Panel.allocate(2, system.length);
+    this.rest = Panel.allocate(1, system.length);
     this.factor = new ActiveFactor(this.columns, this.norms, this.ridge);
     this.startFrom(this.beta);
   }
@@ -101,21 +107,9 @@ export class ActiveSet {
   /** At the minimum for an infinite l₁, the least l₁ for which it is still the minimum. */
   threshold(): number {
     return this.scales.reduce((most, scale, j) => {
-      const pull = Math.abs(this.descent(j, 0));
+      const pull = Math.abs(this.descent(j, this.correlate(j), 0));
       return scale > 0 && pull > this.roundingOf(j) ? Math.max(most, pull / scale) : most;
     }, 0);
-  }
-
-  /** Whether some coefficient is at zero for no reason that rounding does not hide, as it may be if λ is next to nothing. */
-  isInDoubt(): boolean {
-    const { beta, scales, box } = this;
-    return beta.some(
-      (value, j) =>
-        value === 0 &&
-        box.lower[j] < 0 &&
-        box.upper[j] > 0 &&
-        this.l1 * scales[j] < this.roundingOf(j),
-    );
   }
 
   private measure(): void {
@@ -135,29 +129,26 @@ export class ActiveSet {
     shift(rows, residual.at, unit, 0, residual.address(1));
   }
 
-  private correlate(j: number): void {
+  /** aⱼᵀ(z − Aβ) */
+  private correlate(j: number): number {
     const { system } = this;
-    const product = (this.correlations[j] = dot(
-      system.length,
-      system.address(j),
-      this.residual.at,
-    ));
+    const product = dot(system.length, system.address(j), this.residual.at);
     this.cosines[j] = Math.abs(product) / this.norms[j] / this.residualNorm - this.turning;
+    return product;
   }
 
-  /** Minus the objective's derivative in βⱼ, on the segment of some sign. */
-  private slope(j: number, sign: number, l1 = this.l1): number {
+  /** Minus the objective's derivative in βⱼ, given the pull of the residual, on the segment of some sign. */
+  private slope(j: number, pull: number, sign: number, l1 = this.l1): number {
     const [scale, ridge, value] = [this.scales[j], this.ridge[j], this.beta[j]];
-    return this.correlations[j] - (value && ridge * ridge * value) - (scale && sign * l1 * scale);
+    return pull - (value && ridge * ridge * value) - (scale && sign * l1 * scale);
   }
 
   /** The same for the way in which a held coefficient can go downhill, or 0 if there is none. */
-  private descent(j: number, l1 = this.l1): number {
-    this.correlate(j);
+  private descent(j: number, pull: number, l1 = this.l1): number {
     const value = this.beta[j];
-    const up = value < this.box.upper[j] ? this.slope(j, value < 0 ? -1 : 1, l1) : 0;
+    const up = value < this.box.upper[j] ? this.slope(j, pull, value < 0 ? -1 : 1, l1) : 0;
     if (up > 0) return up;
-    return value > this.box.lower[j] ? Math.min(this.slope(j, value > 0 ? 1 : -1, l1), 0) : 0;
+    return value > this.box.lower[j] ? Math.min(this.slope(j, pull, value > 0 ? 1 : -1, l1), 0) : 0;
   }
 
   private roundingOf(j: number): number {
@@ -175,8 +166,7 @@ export class ActiveSet {
     const { beta, signs, factor } = this;
     const { members } = factor;
     if (members.length === 0) return true;
-    for (const j of members) this.correlate(j);
-    const step = factor.solve((j) => this.slope(j, signs[j]));
+    const step = factor.solve((j) => this.slope(j, this.correlate(j), signs[j]));
     const reachOf = (j: number, by: number): number =>
       by === 0 ? Infinity : (this.endOf(j, by) - beta[j]) / by;
     let share = 1;
@@ -197,21 +187,69 @@ export class ActiveSet {
   /** Returns the column that it freed, or −1. Of columns that tie to within rounding, it takes the first. */
   private freeWorst(stuck: ReadonlySet<number>): number {
     const { beta, signs, norms, cosines, scales, turning, residualNorm, l1 } = this;
-    let worst = -1;
-    let most = 0;
+    const unclear: number[] = [];
+    let [worst, most, direction] = [-1, 0, 0];
     for (let j = 0; j < beta.length; j++) {
+      const rounding = this.roundingOf(j);
       const utmost = (cosines[j] + turning) * residualNorm;
-      if ((utmost - most) * norms[j] < l1 * scales[j] && beta[j] === 0) continue;
+      if ((utmost - most) * norms[j] + rounding < l1 * scales[j] && beta[j] === 0) continue;
       if (signs[j] !== 0 || norms[j] === 0) continue;
-      const violation = Math.abs(this.descent(j));
-      if (violation > most * norms[j] + this.roundingOf(j) && !stuck.has(j)) {
+      const pull = this.correlate(j);
+      const descent = this.descent(j, pull);
+      if (Math.abs(descent) > most * norms[j] + rounding && !stuck.has(j)) {
         worst = j;
-        most = violation / norms[j];
-      }
+        most = Math.abs(descent) / norms[j];
+        direction = descent;
+      } else if (worst < 0 && this.mayDescend(j, pull, rounding)) unclear.push(j);
     }
-    if (worst < 0) return worst;
-    signs[worst] = Math.sign(beta[worst] || this.descent(worst));
-    this.factor.append(worst);
-    return worst;
+    if (worst >= 0) return this.free(worst, direction);
+
+    this.doubtful.length = 0;
+    for (const j of unclear) {
+      const { pull, rounding } = this.netPull(j);
+      const descent = this.descent(j, pull);
+      if (Math.abs(descent) > rounding && !stuck.has(j)) return this.free(j, descent);
+      if (this.mayDescend(j, pull, rounding) && (scales[j] && l1 * scales[j]) < FAINT * rounding)
+        this.doubtful.push(j);
+    }
+    return -1;
+  }
+
+  private mayDescend(j: number, pull: number, rounding: number): boolean {
+    return this.descent(j, pull + rounding) !== 0 || this.descent(j, pull - rounding) !== 0;
+  }
+
+  /**
+   * The pull on a held coefficient while the free ones make way for it. At their minimum that is the plain pull, but
+   * the rounding of terms that cancel reaches it only through the part of its column that theirs do not explain.
+   */
+  private netPull(j: number): { pull: number; rounding: number } {
+    const { system, factor, rest, ridge, norms, signs } = this;
+    const rows = system.length;
+    const shares = new Float64Array(norms.length);
+    rest.copy(0, system, j);
+    for (let round = 0; round < 2; round++) {
+      factor
+        .solve((i) => dot(rows, system.address(i), rest.at) - ridge[i] ** 2 * shares[i])
+        .forEach((share, k) => {
+          shares[factor.members[k]] += share;
+          axpy(rows, -share, system.address(factor.members[k]), rest.at);
+        });
+    }
+    let [pull, size] = [dot(rows, rest.at, this.residual.at), norms[j]];
+    for (const i of factor.members) {
+      pull -= shares[i] * this.slope(i, 0, signs[i]);
+      size += Math.abs(shares[i]) * norms[i];
+    }
+    return {
+      pull,
+      rounding: UPDATE_ERROR * (size * this.residualNorm + normOf(rest, 0) * this.size),
+    };
+  }
+
+  private free(j: number, direction: number): number {
+    this.signs[j] = Math.sign(this.beta[j] || direction);
+    this.factor.append(j);
+    return j;
   }
 }

@@ -13,6 +13,7 @@ import { addMoments, zeroMoments } from "../../../passes/moments.js";
 import { residualStatistics } from "../../linear/report.js";
 import type { Solution } from "../../linear/solution.js";
 import type { LassoProblem } from "./problem.js";
+import { checkReached } from "./reach.js";
 import type { Source } from "./rows.js";
 
 /** ‖z − Ax‖ for the columns [A z]. */
@@ -37,6 +38,8 @@ export function report(problem: LassoProblem, { rows, counts, method }: Source):
   const inverse = problem.solver.factor.inverse();
   const { hatFactor, parameters } = hatMatrix(problem, inverse);
   const degreesOfFreedom = Math.max(counts.dimensions - parameters, 0);
+  const errors = accuracy(problem, inverse, method, degreesOfFreedom);
+  checkReached(problem, rows, errors.conditionNumber);
   const squares = problem.solver.residualNorm ** 2;
   const total = totalSquares(columns, preconditioner.constantOf(0));
   const { exponents } = new SumsOfSquares(preconditioner);
@@ -63,7 +66,7 @@ export function report(problem: LassoProblem, { rows, counts, method }: Source):
     ranges: probeRanges(design, counts),
     domain: domainOf(design, counts.range),
     aliased: [],
-    ...accuracy(problem, inverse, method, degreesOfFreedom),
+    ...errors,
     method,
     refined: false,
     counts,
@@ -140,7 +143,7 @@ function accuracy(
     errorEstimate: factor.members.reduce(
       (most, j, i) =>
         Math.max(most, fitted / Math.max(Math.abs(beta[j]) / norm(rows.view(i)), sigma)),
-      Number(solver.isInDoubt()),
+      Number(solver.doubtful.length > 0),
     ),
   };
 }
