@@ -182,3 +182,25 @@ test.each([5000, 9000, 30_000])("%i precise rows meet the equations beside a rem
   x[1234][1] = 1e6;
   expectEstimate(fit(x, y, { loss }), x, y);
 });
+
+/** Up to half the rows miss a plane, by anything from 1e-3 to 1e12. */
+function mostlyExact(seed) {
+  const random = new Random(seed);
+  const [n, m] = [[9, 14, 30, 80][seed % 4], random.integer(1, 4)];
+  const [share, size] = [random.uniform(0.2, 0.5), 10 ** random.uniform(-3, 12)];
+  const x = random
+    .matrix(n, m)
+    .map((row) => (seed % 3 ? row : row.map((own) => Math.exp(2 * own))));
+  const miss = () => (random.uniform() < share ? size * Math.abs(random.normal()) : 0);
+  return { x, y: x.map((row) => row.reduce((sum, own, k) => sum + (k - 2) * own, 3) + miss()) };
+}
+
+test.each([9, 43, 52, 62, 172, 186, 268, 418, ...range(24).map((k) => 5000 + k)])(
+  "rows that mostly lie on a plane give it or meet the equations, seed %i",
+  (seed) => {
+    const { x, y } = mostlyExact(seed);
+    const model = fit(x, y, { loss });
+    if (model.scale > 0) expectEstimate(model, x, y);
+    else model.coefficients.forEach((own, k) => expect(own).toBeCloseTo(k ? k - 3 : 3, 10));
+  },
+);

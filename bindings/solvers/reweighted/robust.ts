@@ -120,7 +120,8 @@ export class Estimation {
         // A step that still moves the residuals far is not near the end, however wild the one before it was.
         const rate = Math.max(own, previous ? Math.min(step.length / previous.length, 1) : damping);
         const left = (step.length * rate) / Math.max(1 - rate, 0.01);
-        const done = step.length <= step.noise || isEnough(step.length, left);
+        const done =
+          step.length <= step.noise || (step.length < Infinity && isEnough(step.length, left));
         return done ? null : { rule: rules.step, scalars: [scale, k, own] };
       },
     });

@@ -16,7 +16,10 @@ const FORMULAS = {
   slope: "t <= k",
 };
 
-const MAX_ROUNDS = 300;
+const [ROUGH_ROUNDS, MAX_ROUNDS] = [32, 300];
+
+/** A round ends after so many steps. If the first does, it starts again at so many times the scale. */
+const [PATIENCE, RAISE] = [64, 1e4];
 
 /** A bracket for the median has room for about so many rows. With fewer it might miss, which costs a pass. */
 const NEIGHBOURS = 256;
@@ -44,14 +47,22 @@ function* balance(
     const s = scale;
     // A remote row that the sample missed may pull the fit by many times its scale, and steps at that scale would crawl.
     const limit = piloted ? s * Math.sqrt(fit.rows) : Infinity;
-    // There is no use in more digits than the next change of scale will spoil.
+    let steps = 0;
+    // There is no use in more digits than the next change of scale will spoil, unless the rounds drag on.
+    const share = round < ROUGH_ROUNDS ? 1 / 32 : 0;
     const step = yield* fit.minimise(
       estimate,
       s,
-      (length, left) => isBeyond(length, limit) || left <= Math.max(length / 32, TOLERANCE * s),
+      (length, left) =>
+        ++steps === PATIENCE ||
+        isBeyond(length, limit) ||
+        left <= Math.max(share * length, TOLERANCE * s),
       damping,
     );
     if (isBeyond(step.length, limit)) return yield* fromAbove(fit, tolerance);
+    // Outliers that outweigh the other rows move the fit by only a few times the scale in each step.
+    if (steps === PATIENCE && round === 0)
+      return yield* balance(fit, { ...start, scale: RAISE * s }, tolerance);
     const distance = step.stage.estimate === estimate ? step.length : Infinity;
     [estimate, damping] = [step.next, dampingAfter(step)];
     const rootN = Math.sqrt(step.reduction.counts.observations);
@@ -60,7 +71,7 @@ function* balance(
       reach < 0.1 ? { low: MAD * s * (1 - reach), high: MAD * s * (1 + reach) } : undefined;
     const found = (yield* fit.medianDistance(estimate, near)) / MAD;
 
-    // The gap falls as the scale rises, and by less than twice as much.
+    // Near a solution, the gap falls as the scale rises.
     const gap = found - s;
     const slope = (gap - earlierGap) / (s - earlier);
     // Where the secant points to zero, the gap may be lost in rounding well before the scale is.
@@ -68,8 +79,9 @@ function* balance(
     if (Math.min(found, vanishing ? -gap : found) <= fit.roundingAfter(step))
       return { estimate, scale: 0, error: step.noise };
 
-    // The last change of scale moved the residuals by no more than this share of itself, and so will the next.
-    const influence = Math.min((8 * distance) / rootN / Math.abs(s - earlier), 1) || 1;
+    // The last change of scale moved the residuals by no more than this share of itself, and so will the next if it is small.
+    const moved = (8 * distance) / rootN / Math.abs(s - earlier) || 1;
+    const influence = Math.min(Math.max(moved, Math.abs(gap) / s), 1);
     const ofScale = (influence * Math.abs(gap)) / Math.min(Math.max(-slope || 1, 0.01), 1);
     const ofStep = step.length * Math.max(damping, 1 / (rootN * rootN));
     const allowed = Math.max(tolerance * s, fit.rounding);
@@ -77,12 +89,14 @@ function* balance(
       return { estimate, scale: found, error: Math.max(ofScale * rootN, ofStep, step.noise) };
 
     // With few rows to spare the gap has corners, between which the secant would cycle.
-    if (Math.abs(gap) > Math.max(s / 1000, step.length))
-      [low, high] = gap > 0 ? [s, high] : [low, s];
-    scale =
-      slope < -1e-4 && slope > -2
-        ? Math.min(Math.max(s - gap / slope, found / 8), 4 * found)
-        : found;
+    if (Math.abs(gap) > step.length) [low, high] = gap > 0 ? [s, high] : [low, s];
+    // A bracket that closes on an open gap has an end from a minimum that was too rough.
+    if (high - low < Math.abs(gap) / 64) [low, high] = [0, Infinity];
+    // While the median is among rows that could fit exactly, the gap is a fixed share of the scale, however small.
+    // The secant then leads nowhere, and the strides double until the gap starts to close.
+    const stride = Math.sign(gap) * Math.max(Math.abs(gap), 2 * Math.abs(s - earlier));
+    const move = slope >= -1e-4 ? stride : slope < 0 ? -gap / slope : gap;
+    scale = Math.min(Math.max(s + move, found / 8), 4 * found);
     if (scale <= low || scale >= high)
       scale = Math.sqrt(low || s / 4) * Math.sqrt(high < Infinity ? high : 4 * s);
     [earlier, earlierGap, change] = [s, gap, Math.abs(scale / s - 1)];
