@@ -308,6 +308,16 @@ describe("separation", () => {
     expectEach(coefficients, [-4.249097, 1.214028], 5e-7);
   });
 
+  test("is not claimed where the outcomes overlap by 2e-8 of the range of x", () => {
+    const near = [0.089, 0.095, 0.276, 0.429, 1.763, 3.346, 6.011, 11.594, 11.742];
+    const y = near.map((own) => Number(own !== 0.095));
+    const [all, some] = [
+      fit([...near, 246_384], [...y, 1], { family: binomial() }),
+      fit(near, y, { family: binomial() }),
+    ];
+    expectEach(all.coefficients, some.coefficients, 1e-9);
+  });
+
   test.each([1e-12, 1e-6, 1, 1e6, 1e12])("is found and named for a term in units of %d", (unit) => {
     const b = [2, 2, 1, 2, 3, 2, 1, 3, 2, 2, 2, 2];
     const y = [0, 1, 1, 1, 0, 0, 1, 1, 1, 0, 0, 1];
@@ -315,6 +325,27 @@ describe("separation", () => {
       const a = [-2, 0, 0, 2, -2, -2, 2, 0, 1, -1, 0, 2].map((own) => (own + origin) * unit);
       expect(() => fit({ a, b }, y, { family: binomial() })).toThrow(/separation: "a" fits 8 rows/);
     }
+  });
+
+  test.each([
+    ["cloglog", 61],
+    ["cloglog", 97],
+    ["cloglog", 282],
+    ["cloglog", 749],
+    ["cloglog", 1239],
+    ["probit", 1239],
+    ["logit", 1469],
+  ])("is found under %s among columns that span many decades, seed %i", (link, seed) => {
+    const random = new Random(seed);
+    const spread = () => Math.exp(4 * random.normal());
+    // Either the sum of the columns parts all the rows, or the last is positive on some ones and zero elsewhere.
+    const whole = seed % 2 === 0;
+    const X = range([15, 50, 300][seed % 3]).map((i) =>
+      whole ? [spread(), -spread(), spread()] : [...random.vector(2), i % 4 ? 0 : spread()],
+    );
+    const y = X.map(([a, b, c]) => Number(whole ? a + b + c > 1 : c > 0 || a > random.normal()));
+    const shifted = X.map((row) => row.map((own) => own + 1000));
+    expect(() => fit(shifted, y, { family: binomial({ link }) })).toThrow("separation");
   });
 
   test("is claimed exactly when a threshold parts the outcomes", () => {

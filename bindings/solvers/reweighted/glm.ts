@@ -17,7 +17,7 @@ import { type FamilyDefinition, Likelihood } from "./likelihood.js";
 import { Newton, type Scheme, type Step } from "./newton.js";
 import { nullDeviance } from "./null-deviance.js";
 import { prepare, type Prepared, rescaled } from "./prepare.js";
-import { checkSeparation } from "./separation.js";
+import { checkSeparation, checkTermsKept, roughDirections } from "./separation.js";
 import { onSample, reweighted, sampleOf } from "./stages.js";
 
 /** In standard errors: what may be left of any coefficient's error, and where a fit to a sample may stop. */
@@ -165,7 +165,7 @@ export function* maximise(
   const first = yield* firstStep(newton, likelihood, start);
   // The working weights still add up to about 1, so these are the sizes of the columns.
   const { norms: sizes } = first.reduction.rank;
-  let slow = 0;
+  let [slow, alarms] = [0, 0];
   const scheme: Scheme = {
     after([step, previous]) {
       const { length, noise, reduction, stage } = step;
@@ -190,8 +190,13 @@ export function* maximise(
       if (step.penalty !== undefined && !check) return;
       const [now, before] = [step, previous].map((own) => own && travelOf(own, sizes));
       slow = now > SLOW * before && now > 1e-3 ? slow + 1 : 0;
-      if (slow % 5 === 4 || (isLast && now > 1e-3 && tolerance < ROUGH))
-        yield* (check ?? checkSeparation)(newton, likelihood, step, sizes);
+      // Each slow stretch tries the next direction, and the end tries them all.
+      const isEnd = isLast && (alarms > 0 || now > 1e-3) && tolerance < ROUGH;
+      if (!isEnd && slow % 5 !== 4) return;
+      const all = roughDirections(step);
+      for (const rough of isEnd ? all : [all[alarms++ % all.length]])
+        yield* (check ?? checkSeparation)(newton, likelihood, step, rough, sizes);
+      if (isEnd && !check) checkTermsKept(first, step);
     },
   };
   return yield* newton.minimise(first, scheme);

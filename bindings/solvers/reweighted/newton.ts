@@ -164,7 +164,8 @@ export class Newton {
   *minimise(first: Step, scheme: Scheme): Task<Step> {
     for (let steps = [first], taken = 1; ; taken++) {
       this.iterations++;
-      const step = (steps[0] = yield* this.recentred(steps[0]));
+      const [plain] = steps;
+      let step = (steps[0] = yield* this.recentred(plain));
       const plan = scheme.after(steps);
       if (scheme.watch) yield* scheme.watch(steps, !plan || taken === MAX_STEPS);
       if (!plan) return step;
@@ -177,17 +178,21 @@ export class Newton {
         const to =
           share < 1 ? step.next.map((own, k) => from[k] + share * (own - from[k])) : step.next;
         trial = yield* this.step(this.stage(to, plan.rule, plan.scalars));
-        if (reference !== this.preconditioner && !trial) throw noConvergence("its last step");
-        // Near the minimum the objective changes only in its rounding, and then the next step tells.
+        // Near the minimum the objective changes only in its rounding, and then the next step tells,
+        // unless the objective has risen by all its size.
         const fall = trial ? objectiveOf(step) - objectiveOf(trial) : NaN;
         const rounding = 1e-12 * Math.abs(step.sums[0]);
         const better: boolean =
           trial !== null &&
           (fall > rounding ||
-            trial.length <= Math.max(step.length / 2, 4 * trial.noise) ||
+            (trial.length <= Math.max(step.length / 2, 4 * trial.noise) &&
+              -fall <= Math.abs(step.sums[0]) + 1) ||
             (objectiveOf(trial) <= objectiveOf(step) + rounding &&
               !scheme.overshoots?.(step, trial)));
         if (!better) trial = null;
+        // A step can be halved only in the columns of its start.
+        if (!better && step !== plain)
+          [this.preconditioner, step, steps[0]] = [reference, plain, plain];
       }
       steps = [trial, ...steps.slice(0, 3)];
     }

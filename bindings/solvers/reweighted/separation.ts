@@ -18,8 +18,8 @@ import { sumsUnder } from "./stages.js";
 /** A step changes η by more than this on a row that is on its way to infinity. */
 const MOVING = 1e-3;
 
-/** A combination counts as zero below this share of that. */
-const ZERO = 1e-6;
+/** How often a direction is projected, each time on the rows that it then fails to move. */
+const ROUNDS = 4;
 
 /** A penalty that does not hold every coefficient back. */
 export interface PartialPenalty {
@@ -32,25 +32,24 @@ export interface PartialPenalty {
 interface Rules {
   /** Fits the step to itself on the rows that it hardly moves. */
   readonly project: Rule;
-  /** Counts the rows that a direction moves the right way, and those that it moves otherwise. */
+  /** Counts the rows that a direction moves the right way, and sums how far. So does the other. */
   readonly check: Rule;
 }
 
 const known = /* @__PURE__ */ new WeakMap<Likelihood, Rules>();
 
 function rulesOf(likelihood: Likelihood): Rules {
-  const least = MOVING * ZERO;
   if (!known.has(likelihood)) {
     const own = define(likelihood.row, {
       resting: `side * fitted <= ${MOVING}`,
       weight: "w * resting",
       zero: "0 * fitted",
       moving: "1 - resting",
-      wrong: `side * fitted < -${least} | (side == 0 & abs(fitted) > ${least})`,
+      travel: "moving * abs(fitted)",
     });
     known.set(likelihood, {
-      project: { weight: own.weight, response: own.zero, sums: [own.moving] },
-      check: { sums: [own.moving, own.wrong] },
+      project: { weight: own.weight, response: own.zero, sums: [own.moving, own.travel] },
+      check: { sums: [own.moving, own.travel] },
     });
   }
   return known.get(likelihood) as Rules;
@@ -82,7 +81,37 @@ function termsOf(
 }
 
 /**
- * It throws if the step shows that there is no finite estimate.
+ * Those that a step suggests, the likeliest first. It may hardly move rows whose x is small, and rows that have lost
+ * all their weight not at all, but then the estimate has gone their way.
+ */
+export function roughDirections({ next, stage }: Step): Float64Array[] {
+  const change = next.map((own, k) => own - stage.estimate[k]);
+  return [change, next.map((own) => own * MOVING), change.map((own) => own / MOVING ** 2)];
+}
+
+/** The direction that a rough one becomes, and how many rows it moves. It is null if that is no way to infinity. */
+function* purified(
+  newton: Newton,
+  likelihood: Likelihood,
+  rough: Float64Array,
+): Task<{ direction: Float64Array; moving: number } | null> {
+  const { project, check } = rulesOf(likelihood);
+  for (let round = 0; round < ROUNDS; round++) {
+    const projected = yield* newton.step(newton.stage(rough, project));
+    if (!projected || projected.sums[0] === 0) break;
+    const direction = projected.next;
+    const [moving, travel] = yield* sumsUnder(newton.stage(direction, check));
+    if (moving === 0) break;
+    // Each row must either move or have been put at rest, and what is left must be more than the projection's rounding.
+    if (moving === projected.sums[0] && travel > projected.sums[1] / 2)
+      return { direction, moving };
+    rough = direction.map((own) => own / MOVING);
+  }
+  return null;
+}
+
+/**
+ * It throws if a rough direction shows that there is no finite estimate.
  *
  * @param norms Of the working columns, before any rows lost their weight.
  */
@@ -90,18 +119,14 @@ export function* checkSeparation(
   newton: Newton,
   likelihood: Likelihood,
   step: Step,
+  rough: Float64Array,
   norms: ArrayLike<number>,
   penalty?: PartialPenalty,
 ): Task<void> {
   if (likelihood.definition.dispersed || step.stage.reference !== newton.preconditioner) return;
-  const { project, check } = rulesOf(likelihood);
-  const rough = step.next.map((own, k) => own - step.stage.estimate[k]);
-  const projected = yield* newton.step(newton.stage(rough, project));
-  if (!projected || projected.sums[0] === 0) return;
-  const direction = projected.next;
-  if (penalty && !penalty.isFree(direction)) return;
-  const [moving, wrong] = yield* sumsUnder(newton.stage(direction, check));
-  if (moving === 0 || wrong > 0) return;
+  const found = yield* purified(newton, likelihood, rough);
+  if (!found || (penalty && !penalty.isFree(found.direction))) return;
+  const { direction, moving } = found;
 
   const { design } = newton.preconditioner;
   const { aliased } = penalty ?? step.reduction.rank;
@@ -116,5 +141,16 @@ export function* checkSeparation(
       `${names.length > 1 ? "together fit" : "fits"} ${count(moving, "row")} exactly, with coefficients that go to infinity. ` +
       "Remove such a term, merge its level with another, or leave out those rows.",
     named[0],
+  );
+}
+
+/** A term that the first step kept and the last must drop has rows that have all gone on their way to infinity. */
+export function checkTermsKept({ reduction: first }: Step, { reduction: last }: Step): void {
+  if (last.rank.aliased.length <= first.rank.aliased.length) return;
+  const lost = last.rank.aliased.find((k) => !first.rank.aliased.includes(k)) as number;
+  throw new NumericalError(
+    `no finite estimate was found, probably because of separation: ${list([last.preconditioner.design.terms[lost]])} ` +
+      "is determined only by rows that are fitted exactly. Remove such a term, or leave out those rows.",
+    lost,
   );
 }
