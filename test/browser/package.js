@@ -8,7 +8,14 @@ import { promisify } from "node:util";
 import esbuild from "esbuild";
 import * as vite from "vite";
 import webpack from "webpack";
-import { ISOLATED, launch, launchFirefox, serve } from "../support/browser.js";
+import {
+  ISOLATED,
+  launch,
+  launchFirefox,
+  reportOf,
+  serve,
+  visitInFirefox,
+} from "../support/browser.js";
 import { install, pack, root } from "../support/package.js";
 
 const project = install(pack());
@@ -89,26 +96,36 @@ for (const [name, start] of Object.entries({ Chromium: launch, Firefox: launchFi
     before(async () => (browser = await start()));
     after(() => browser.close());
 
-    async function open(context, setup, headers) {
-      const server = await SETUPS[setup](headers);
+    async function visit(url) {
+      const page = await browser.newPage();
+      await page.goto(url);
+      return () => page.close();
+    }
+
+    for (const setup of Object.keys(SETUPS)) {
+      for (const isolated of [false, true]) {
+        test(`${setup}, ${isolated ? "with" : "without"} isolation`, async (context) => {
+          const server = await SETUPS[setup](isolated ? ISOLATED : {});
+          context.after(server.close);
+          const [onPage, inWorker] = await reportOf((address) =>
+            (name === "Firefox" ? visitInFirefox : visit)(`${server.url}#${address}`),
+          );
+          assert.deepEqual(onPage, allRight(isolated));
+          assert.deepEqual(inWorker, allRight(isolated));
+        });
+      }
+    }
+
+    async function open(context, headers) {
+      const server = await SETUPS.esbuild(headers);
       const page = await browser.newPage();
       context.after(() => page.close().then(server.close));
       await page.goto(server.url);
       return page;
     }
 
-    for (const setup of Object.keys(SETUPS)) {
-      for (const isolated of [false, true]) {
-        test(`${setup}, ${isolated ? "with" : "without"} isolation`, async (context) => {
-          const page = await open(context, setup, isolated ? ISOLATED : {});
-          assert.deepEqual(await page.evaluate("onPage()"), allRight(isolated));
-          assert.deepEqual(await page.evaluate("inWorker()"), allRight(isolated));
-        });
-      }
-    }
-
     const underPolicy = async (context, policy) =>
-      (await open(context, "esbuild", { "Content-Security-Policy": policy })).evaluate("onPage()");
+      (await open(context, { "Content-Security-Policy": policy })).evaluate("onPage()");
 
     test("the documented Content Security Policy is enough", async (context) => {
       const policy = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-src blob:";
@@ -124,7 +141,7 @@ for (const [name, start] of Object.entries({ Chromium: launch, Firefox: launchFi
     });
 
     test("a worker that is killed without a word gives a rejection, and is replaced", async (context) => {
-      const page = await open(context, "esbuild", {});
+      const page = await open(context, {});
       await page.evaluate(() => {
         const { postMessage } = Worker.prototype;
         Worker.prototype.postMessage = function () {
