@@ -298,3 +298,23 @@ describe("with by and omitted keys", () => {
     expect(() => fitRolling(x.with(3, Infinity), y, options)).toThrow("x[3]");
   });
 });
+
+test.each([
+  "z + t * x",
+  "t * x + z",
+  "t + z * x",
+  "t * x + z * x",
+  "z + t * g",
+  "z + g / t",
+  "0 + z + t * x",
+  "z + t + I(t^2)",
+])("in y ~ %s, where z repeats t, each window has the coefficients of its own fit", (right) => {
+  const random = new Random(31);
+  const rows = range(50).map((i) => {
+    const t = i + random.uniform();
+    return { t, z: t, x: 5 + random.uniform(), g: "ab"[i % 2], y: t + random.normal() };
+  });
+  const fits = fitRolling(`y ~ ${right}`, rows, { window: 20 });
+  for (let end = 20; end <= rows.length; end++)
+    expectFit(fits, end - 1, fit(`y ~ ${right}`, rows.slice(end - 20, end), { refine: true }));
+});

@@ -99,7 +99,11 @@ export class SharedColumns {
 
     this.plain = CONVERSION.slice(1).every((stage) => basis.operations(stage).length === 0);
     // Only then does dropping a column mean the same as dropping its term.
-    const dropping = this.plain && basis.constant <= 0 && strategy.rankDeficient === "drop";
+    const dropping =
+      this.plain &&
+      basis.constant <= 0 &&
+      uncentring.every(({ target }) => target === basis.constant) &&
+      strategy.rankDeficient === "drop";
     const others = tabulate(m, (k) => k).filter((k) => k !== basis.constant);
     for (const k of basis.constant < 0 ? others : [basis.constant, ...others]) {
       norms[k] = this.project(k, norms, sizes);
