@@ -108,8 +108,9 @@ function inNestedForm(
   const { unknowns: m, responses } = preconditioner.design;
   const runs = new Int32Array(m);
   ends.forEach((end, run) => runs.fill(run, ends[run - 1] ?? 0, end));
-  const all = preconditioner.operations(...CONVERSION);
-  const mixes = all.some(({ target, source }) => runs[target] > runs[source]);
+  // The expansion of polynomials mixes no runs, and is what makes their terms ill conditioned.
+  const needed = preconditioner.operations("uncentring", "spreading");
+  const mixes = needed.some(({ target, source }) => runs[target] > runs[source]);
   const x = uncentred(solution);
   const isLeftOut = (k: number): boolean =>
     tabulate(responses, (v) => x.high.get(v, k)).every((own) => own === 0);
@@ -118,14 +119,12 @@ function inNestedForm(
   const factor = DDPanel.allocate(m, m);
   for (let k = 0; k < m; k++)
     factor.assign(k, solution.covarianceFactor.subarray(k * m, (k + 1) * m));
-  // The expansion of polynomials mixes no runs, and is what makes their terms ill conditioned.
-  const needed = preconditioner.operations("uncentring", "spreading");
   if (aliased.length === 0) return { factor: converted(factor, needed), x: converted(x, needed) };
 
   // Only the terms' own coefficients are sure to be zero where they are aliased.
   const ones = new Float64Array(m).fill(1);
   const units = inCallersUnits(preconditioner, (v) => [ones, preconditioner.outputs[v].exponent]);
-  const terms = converted(factor, all);
+  const terms = converted(factor, preconditioner.operations(...CONVERSION));
   for (const k of aliased) for (let at = k; at < terms.length; at += m) terms[at] = 0;
   const scaled = new Float64Array(m * responses).map((_, at) => {
     const own = (at % m) * responses + Math.floor(at / m);

@@ -151,3 +151,11 @@ test.each([
     1e-13,
   );
 });
+
+test("a dependent term changes nothing in the analysis of falling powers", () => {
+  const rows = sample(DAYS).map((row) => ({ ...row, copy: row.x }));
+  const [own, plain] = ["x + copy", "x"].map(
+    (rest) => anova(fit(`y ~ I(t^3) + I(t^2) + t + ${rest}`, rows)).sumsOfSquares,
+  );
+  expectEach(own, plain, 1e-12);
+});
