@@ -146,9 +146,7 @@ const minify = {
   generateBundle({ format }, bundle) {
     for (const chunk of Object.values(bundle)) {
       const library = chunk.name.startsWith("libraries/");
-      const options = library
-        ? { module: true, compress: { target: "es2022" } }
-        : { compress: false, mangle: { toplevel: false } };
+      const options = { module: library, compress: { target: "es2022" } };
       if (library || format === "cjs")
         chunk.code = minifySync(chunk.fileName, chunk.code, options).code;
     }
