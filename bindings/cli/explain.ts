@@ -25,7 +25,11 @@ const ADVICE: [RegExp, (...parts: string[]) => string][] = [
   ],
   [/^time in (.*) must be a finite number, got NaN/, (_, row) => `--time is missing in ${row}`],
   [/^(?:bounds\.)?(lower|upper|start|window|folds) (?=has|must)/, (_, name) => `--${name} `],
-  [/^only fit\(\) and lstsq\(\) take absorb.*/, () => "--by and --window take no factors after |"],
+  [
+    /^only fit\(\) and lstsq\(\) take absorb.*/,
+    () =>
+      "factors after | cannot be absorbed by group, in windows or on a cluster. Write them as terms, with + for |.",
+  ],
   [/fit\(\) would refuse its rows/, () => "its rows alone would be refused"],
   [/Allow more memory\.$/, () => "Allow more with --memory."],
   [/\bstandardErrors\b/g, () => "standard errors"],

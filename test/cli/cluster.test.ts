@@ -76,6 +76,12 @@ test("a label is spelt alike in all the parts, though it is no term of the model
   );
 });
 
+test("absorbed factors are refused, with the way to fit them", () => {
+  expect(() => fitParts("absorbed", [NORTH, SOUTH], "y ~ day | g")).toThrow(
+    "on a cluster. Write them as terms",
+  );
+});
+
 test("a merge takes each part once, and only states of its own job", () => {
   const files = [write("north.csv", NORTH), write("south.csv", SOUTH)];
   expect(JSON.parse(gramfit("plan", "run", files[0], "Y ~ day"))).toEqual(["day", "y"]);
