@@ -8,6 +8,7 @@ dependencies:
   - scipy
   - scikit-learn
   - r-fixest
+  - r-glmnet
   - r-mass
   - r-mgcv
   - r-quantreg
