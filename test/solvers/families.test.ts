@@ -318,6 +318,34 @@ describe("separation", () => {
     expectEach(all.coefficients, some.coefficients, 1e-9);
   });
 
+  test("is found where a B-spline is next to nothing on some of its rows", () => {
+    const x = [
+      -9999, -1.42, -1.28, -1.27, -0.76, -0.34, -0.02, 0.05, 0.36, 0.47, 0.49, 0.59, 1.7, 1.75,
+      1.81,
+    ];
+    const y = [0, 0, 0, 0, 0, 0, 0, 1, 5, 1, 5, 4, 719, 514, 633];
+    expect(() => fit("y ~ bs(x, df = 5)", { x, y }, { family: poisson() })).toThrow("separation");
+  });
+
+  test("is found for one row in many, where large terms cancel on the others", () => {
+    const random = new Random(15);
+    const u = range(50_000).map((i) => (i * 7919) % 10_007);
+    const v = u.map((own, i) => 3 * own + Number(i === 77));
+    const y = u.map((_, i) => Number(i !== 77 && random.normal() > 0));
+    const data = { a: random.vector(u.length), u, v, y };
+    expect(() => fit("y ~ a + u + v", data, { family: binomial() })).toThrow(
+      '"u", "v" together fit 1 row exactly',
+    );
+  });
+
+  test("is not claimed where one row opposes a B-spline that is only 8e-10 there", () => {
+    const x = [12, 12, 14, 16, 17, 26, 29, 38, 41, 49, 50, 54, 89, 188, 757];
+    const y = [1, 0, 0, 1, 0, 0, 1, 1, 1, 0, 0, 1, 1, 1, 1];
+    const under = (own) => fit("y ~ bs(x, df = 5)", { x, y: own }, { family: binomial() });
+    expect(under(y).rank).toBe(6);
+    expect(() => under(y.with(10, 1))).toThrow("separation");
+  });
+
   test.each([1e-12, 1e-6, 1, 1e6, 1e12])("is found and named for a term in units of %d", (unit) => {
     const b = [2, 2, 1, 2, 3, 2, 1, 3, 2, 2, 2, 2];
     const y = [0, 1, 1, 1, 0, 0, 1, 1, 1, 0, 0, 1];

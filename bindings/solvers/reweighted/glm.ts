@@ -165,7 +165,7 @@ export function* maximise(
   const first = yield* firstStep(newton, likelihood, start);
   // The working weights still add up to about 1, so these are the sizes of the columns.
   const { norms: sizes } = first.reduction.rank;
-  let [slow, alarms] = [0, 0];
+  let [slow, alarmed] = [0, false];
   const scheme: Scheme = {
     after([step, previous]) {
       const { length, noise, reduction, stage } = step;
@@ -190,11 +190,10 @@ export function* maximise(
       if (step.penalty !== undefined && !check) return;
       const [now, before] = [step, previous].map((own) => own && travelOf(own, sizes));
       slow = now > SLOW * before && now > 1e-3 ? slow + 1 : 0;
-      // Each slow stretch tries the next direction, and the end tries them all.
-      const isEnd = isLast && (alarms > 0 || now > 1e-3) && tolerance < ROUGH;
+      const isEnd = isLast && (alarmed || now > 1e-3) && tolerance < ROUGH;
       if (!isEnd && slow % 5 !== 4) return;
-      const all = roughDirections(step);
-      for (const rough of isEnd ? all : [all[alarms++ % all.length]])
+      alarmed = true;
+      for (const rough of roughDirections(step))
         yield* (check ?? checkSeparation)(newton, likelihood, step, rough, sizes);
       if (isEnd && !check) checkTermsKept(first, step);
     },

@@ -3,7 +3,9 @@
 // this takes one, makes it vanish exactly on the rows that it hardly moves, and checks the signs on the rest.
 
 import { DDPanel } from "../../core/dd-panel.js";
+import { ROUNDOFF } from "../../core/error-model.js";
 import { count, list, NumericalError } from "../../core/errors.js";
+import { norm } from "../../core/numbers.js";
 import { scoped } from "../../core/workspace.js";
 import { define } from "../../design/formula/define.js";
 import { INTERCEPT } from "../../design/bases/terms.js";
@@ -18,6 +20,12 @@ import { sumsUnder } from "./stages.js";
 /** A step changes η by more than this on a row that is on its way to infinity. */
 const MOVING = 1e-3;
 
+/**
+ * Rows may go the wrong way by this share of what the others go the right way. Where it is all the rounding of terms
+ * that cancel, they may go further.
+ */
+const [SLACK, ROUNDED_SLACK] = [1e-13, 1e-4];
+
 /** How often a direction is projected, each time on the rows that it then fails to move. */
 const ROUNDS = 4;
 
@@ -30,9 +38,9 @@ export interface PartialPenalty {
 }
 
 interface Rules {
-  /** Fits the step to itself on the rows that it hardly moves. */
+  /** Fits the step to itself on the rows that it hardly moves, and counts the others. */
   readonly project: Rule;
-  /** Counts the rows that a direction moves the right way, and sums how far. So does the other. */
+  /** Counts the rows that a direction moves the right way. It sums how far, and how far any go the wrong way. */
   readonly check: Rule;
 }
 
@@ -46,14 +54,19 @@ function rulesOf(likelihood: Likelihood): Rules {
       zero: "0 * fitted",
       moving: "1 - resting",
       travel: "moving * abs(fitted)",
+      wrong: "(side * fitted <= 0) * abs(fitted)",
     });
     known.set(likelihood, {
-      project: { weight: own.weight, response: own.zero, sums: [own.moving, own.travel] },
-      check: { sums: [own.moving, own.travel] },
+      project: { weight: own.weight, response: own.zero, sums: [own.moving] },
+      check: { sums: [own.moving, own.travel, own.wrong] },
     });
   }
   return known.get(likelihood) as Rules;
 }
+
+/** How far a direction moves η on a typical row through each column, and each absorbed effect. */
+const partsOf = (direction: Float64Array, norms: ArrayLike<number>, m: number): Float64Array =>
+  direction.map((own, k) => Math.abs(own) * (k < m ? norms[k] : 1));
 
 /** The terms that have a part in a direction. */
 function termsOf(
@@ -66,7 +79,7 @@ function termsOf(
     const conversion = new Conversion(preconditioner);
     const { unknowns: m } = preconditioner.design;
     const x = DDPanel.allocate(1, m);
-    const parts = direction.map((own, k) => Math.abs(own) * (k < m ? norms[k] : 1));
+    const parts = partsOf(direction, norms, m);
     const largest = parts.reduce((most, own) => Math.max(most, own), 0);
     x.assign(
       0,
@@ -82,11 +95,18 @@ function termsOf(
 
 /**
  * Those that a step suggests, the likeliest first. It may hardly move rows whose x is small, and rows that have lost
- * all their weight not at all, but then the estimate has gone their way.
+ * all their weight not at all, but then the estimate has gone their way. The last is its largest part alone, magnified
+ * so that it moves even the rows on which a B-spline has barely begun.
  */
 export function roughDirections({ next, stage }: Step): Float64Array[] {
   const change = next.map((own, k) => own - stage.estimate[k]);
-  return [change, next.map((own) => own * MOVING), change.map((own) => own / MOVING ** 2)];
+  const largest = change.reduce((most, own) => Math.max(most, Math.abs(own)), 0);
+  return [
+    change,
+    next.map((own) => own * MOVING),
+    change.map((own) => own / MOVING ** 2),
+    change.map((own) => (Math.abs(own) === largest ? own / SLACK : 0)),
+  ];
 }
 
 /** The direction that a rough one becomes, and how many rows it moves. It is null if that is no way to infinity. */
@@ -94,17 +114,19 @@ function* purified(
   newton: Newton,
   likelihood: Likelihood,
   rough: Float64Array,
+  norms: ArrayLike<number>,
+  rows: number,
 ): Task<{ direction: Float64Array; moving: number } | null> {
   const { project, check } = rulesOf(likelihood);
   for (let round = 0; round < ROUNDS; round++) {
     const projected = yield* newton.step(newton.stage(rough, project));
     if (!projected || projected.sums[0] === 0) break;
     const direction = projected.next;
-    const [moving, travel] = yield* sumsUnder(newton.stage(direction, check));
+    const [moving, travel, wrong] = yield* sumsUnder(newton.stage(direction, check));
     if (moving === 0) break;
-    // Each row must either move or have been put at rest, and what is left must be more than the projection's rounding.
-    if (moving === projected.sums[0] && travel > projected.sums[1] / 2)
-      return { direction, moving };
+    const size = norm(partsOf(direction, norms, newton.preconditioner.design.unknowns));
+    const isRounding = wrong <= 4 * ROUNDOFF * size * rows;
+    if (wrong <= (isRounding ? ROUNDED_SLACK : SLACK) * travel) return { direction, moving };
     rough = direction.map((own) => own / MOVING);
   }
   return null;
@@ -124,7 +146,8 @@ export function* checkSeparation(
   penalty?: PartialPenalty,
 ): Task<void> {
   if (likelihood.definition.dispersed || step.stage.reference !== newton.preconditioner) return;
-  const found = yield* purified(newton, likelihood, rough);
+  const { observations } = step.reduction.counts;
+  const found = yield* purified(newton, likelihood, rough, norms, observations);
   if (!found || (penalty && !penalty.isFree(found.direction))) return;
   const { direction, moving } = found;
 
