@@ -226,6 +226,18 @@ describe("the minimum", () => {
     expectClose(g.fit(wide, y, { penalty }).predict(wide), y, 1e-11);
   });
 
+  test.each([
+    ["y ~ c + k + w", 30],
+    ["y ~ k + w + c", 30],
+    ["y ~ w + c + k", 3000],
+  ])("is found for a λ of 0 where Kelvin repeats Celsius but for rounding: %s", (formula, n) => {
+    const random = new Random(14);
+    const [c, w, y] = range(3).map(() => random.vector(n));
+    const data = { c, k: c.map((own) => own + 273.15), w, y };
+    const penalised = g.fit(formula, data, { penalty: g.lasso(0) });
+    expectClose(penalised.predict(data), g.fit(formula, data).predict(data), 1e-10);
+  });
+
   test("holds the intercept at a bound of its own", () => {
     const { X, y } = problem(5, 50, 4);
     const fit = g.fit(X, y, { penalty: g.lasso(0), bounds: { upper: { "(Intercept)": 0.3 } } });

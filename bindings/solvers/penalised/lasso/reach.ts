@@ -5,7 +5,11 @@ import { axpy, dot, normOf } from "../../../core/blas.js";
 import { PROMISE, UPDATE_ERROR } from "../../../core/error-model.js";
 import { NumericalError } from "../../../core/errors.js";
 import { RANK_TOLERANCE } from "../../../core/limits.js";
+import type { Panel } from "../../../core/panel.js";
 import { scoped } from "../../../core/workspace.js";
+import type { Preconditioner } from "../../../design/preconditioning/preconditioner.js";
+import { makeFactor } from "../../../linalg/make-factor.js";
+import type { QrFactor } from "../../../linalg/qr-factor.js";
 import type { LassoProblem } from "./problem.js";
 import type { Rows } from "./rows.js";
 
@@ -29,6 +33,8 @@ function hidesGain(problem: LassoProblem, rows: Rows): boolean {
     const columns = rows.columns();
     const [n, m] = [columns.length, columns.count - 1];
     const least = Math.max(Math.sqrt(PROMISE) * residualNorm, PROMISE * normOf(columns, m));
+    if (residualNorm <= least) return false;
+    snapDependent(columns, rows, problem.model.preconditioner);
     const residual = columns.address(m);
     problem.working().forEach((own, k) => axpy(n, -own, columns.address(k), residual));
     const constant = problem.eliminated ? [problem.model.preconditioner.constantOf(0)] : [];
@@ -42,5 +48,17 @@ function hidesGain(problem: LassoProblem, rows: Rows): boolean {
       basis.push({ at, length });
       return doubtful.includes(k) && Math.abs(dot(n, at, residual)) > least * length;
     });
+  });
+}
+
+/** Makes exact each dependence that a plain fit would find, as between Celsius and a rounded Kelvin. */
+function snapDependent(columns: Panel, rows: Rows, preconditioner: Preconditioner): void {
+  const [n, unknowns] = [columns.length, columns.count - 1];
+  const empty = makeFactor("qr", { unknowns, responses: 1, members: 1 }) as QrFactor;
+  const rule = { preconditioner, tolerance: RANK_TOLERANCE, maxRank: n };
+  const { aliased, nullVectors } = empty.updated(n, rows.columns()).rank(rule);
+  aliased.forEach((k, i) => {
+    columns.view(k).fill(0);
+    for (let j = 0; j < k; j++) axpy(n, -nullVectors[i][j], columns.address(j), columns.address(k));
   });
 }
