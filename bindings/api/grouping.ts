@@ -3,6 +3,7 @@
 import type { Batch } from "../data/batch.js";
 import { type Groups, readGroups } from "../data/groups.js";
 import { reorder } from "../data/reordered.js";
+import type { Table } from "../data/table.js";
 import type { Predictors } from "../data/types.js";
 import { compile } from "../design/compile.js";
 import type { Design } from "../design/design.js";
@@ -28,6 +29,19 @@ export function poseBy(
   // A row without a key brings no level.
   const counted = offsets[keys.length] < x.rows ? sort(unsorted) : unsorted;
   const design = discoverLevels(compile(specification, unsorted), counted);
-  specification.frame?.checkFactors(design, x.rows / keys.length);
+  specification.frame?.checkFactors(design, offsets[keys.length], (column) =>
+    distinctInGroups(sort(unsorted).x, column, offsets),
+  );
   return { design, strategy, batch: sort(design.select(unsorted)), keys, offsets, places };
+}
+
+/** How many different values a column has in each group, added up. */
+function distinctInGroups(x: Table, column: number, offsets: Groups["offsets"]): number {
+  let sum = 0;
+  for (let k = 1; k < offsets.length; k++) {
+    const seen = new Set();
+    for (let row = offsets[k - 1]; row < offsets[k]; row++) seen.add(x.cell(row, column));
+    sum += seen.size;
+  }
+  return sum;
 }

@@ -276,6 +276,11 @@ test("a raw polynomial in an expression names its powers with brackets", () => {
   expect(terms).toEqual(["(Intercept)", "(x - 1)", "(x - 1)^2"]);
 });
 
+test("a term keeps its name beside its powers", () => {
+  expect(fit("y ~ I(x - 1) + I((x - 1)^3)", data).terms[1]).toBe("I(x - 1)");
+  expect(fit("y ~ 0 + I((x - 1)^2) + I(x - 1)", data).terms[1]).toBe("I(x - 1)");
+});
+
 describe("dates as text", () => {
   const times = range(30).map((day) => new Date(Date.UTC(2024, 0, day + 1)).toISOString());
   const recordsOf = (dates) => dates.map((date, i) => ({ date, x: data.x[i], y: data.y[i] }));
@@ -310,7 +315,19 @@ describe("dates as text", () => {
     expect(() => fitMany("y ~ date", panel, { by: "unit" })).toThrow(refusal);
   });
 
+  test("are counted in each group, where the groups have different ones", () => {
+    const rows = range(90).map((i) => {
+      const site = Math.floor(i / 6);
+      return { site, date: times[site + (i % 3)], y: Math.sin(i) };
+    });
+    const [plain, told] = ["y ~ date", "y ~ factor(date)"].map((formula) =>
+      fitMany(formula, rows, { by: "site" }),
+    );
+    expect(plain.coefficients).toEqual(told.coefficients);
+  });
+
   test("are the only text that may not have a level for each row", () => {
     expect(fit("y ~ g", { g: ["a", "b", "c"], y: [1, 2, 4] }).rank).toBe(3);
+    expect(fit("y ~ g", { g: ["1001-15", "1001-16", "1002-15"], y: [1, 2, 4] }).rank).toBe(3);
   });
 });

@@ -198,8 +198,10 @@ export function codeTerms(
       const exact = family
         ? polynomialOf(model, family)
         : isAmongPowers(variables, v) && powers(relative ? [0, exponent] : [exponent]);
+      // The column keeps the name that it has as a term by itself.
+      const first = variables.find(({ power }) => power?.[1] === 1 && power[0].key === base?.key);
       const [basis, columns]: Member = exact
-        ? [exact, [base]]
+        ? [exact, [first?.power?.[0] ?? base]]
         : variables[v].member(relative, isWhole);
       members.set(key, bases.push(on(columns.map(place), basis)) - 1);
       relatives.push(relative);

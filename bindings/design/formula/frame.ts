@@ -174,10 +174,15 @@ export class Frame {
     });
   }
 
-  /** Refuses a factor whose levels, now that all are known, are not what the formula took them to be. */
-  checkFactors({ layout }: Design, rows: number): void {
-    this.formula.predictors.forEach(({ check }, column) =>
-      check?.(layout.levels?.[column] ?? [], rows),
-    );
+  /**
+   * Refuses a factor whose levels, now that all are known, are not what the formula took them to be.
+   *
+   * @param effectsOf If the rows go to several fits, how many levels a column has in each, added up.
+   */
+  checkFactors({ layout }: Design, rows: number, effectsOf?: (column: number) => number): void {
+    this.formula.predictors.forEach(({ check }, column) => {
+      const levels = layout.levels?.[column] ?? [];
+      check?.(levels, () => rows / (effectsOf?.(column) ?? levels.length));
+    });
   }
 }

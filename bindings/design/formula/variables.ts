@@ -31,8 +31,8 @@ export interface FrameColumn extends Value {
   readonly name: string;
   /** What a message calls it, if not by its name. */
   readonly label?: string;
-  /** If it is a factor whose levels are found in the data, what must be true of those, for a fit to so many rows. */
-  readonly check?: (levels: readonly Level[], rows: number) => void;
+  /** If it is a factor whose levels are found in the data, what must be true of those. */
+  readonly check?: (levels: readonly Level[], rowsPerLevel: () => number) => void;
   /** If it is one of the polynomials that `poly` has learned. Those of one call are consecutive columns. */
   readonly orthonormal?: readonly [all: Orthonormal, degree: number];
 }
@@ -166,14 +166,14 @@ function readFactor(node: Node, lowering: Lowering): Variable["member"] {
       throw fault(ref, `${own.name} has no level ${deparse(ref)}`);
   };
   if (levels) checkReference(levels);
-  const check = (seen: readonly Level[], rows: number): void => {
+  const check = (seen: readonly Level[], rowsPerLevel: () => number): void => {
     checkReference(seen);
     // With under two rows for each date, a trend was surely meant.
     const doubt =
       typeof seen[0] === "number"
         ? "both text and numbers"
-        : 2 * seen.length > rows &&
-          /^\d{4}-\d\d/.test(seen[seen.length >> 1] as string) &&
+        : /^\d{4}-(0\d|1[012])\b/.test(seen[seen.length >> 1] as string) &&
+          rowsPerLevel() < 2 &&
           "dates as text, with a level for most rows. Convert them with new Date()";
     if (x === node && doubt)
       throw fault(node, `${own.name} holds ${doubt}. If it is a factor, write factor(${own.key}).`);
