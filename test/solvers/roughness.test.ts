@@ -406,6 +406,18 @@ describe("with a family", () => {
     expect(() => fit("y ~ bs(t, df = 400) + g", data, options)).toThrow(/separation: "g=b" fits/);
   });
 
+  test.each([
+    ["a step overshoots by hundreds of decades", 20, 20],
+    ["λ falls outside the range of the next search", 40, 90],
+  ])("counts that leap from none to thousands are fitted, though %s", (_, slope, n) => {
+    const t = range(n).map((j) => Math.tan(1.5 * Math.sin(j * j)));
+    const y = t.map((own) => Math.round(Math.exp(Math.min(slope * own, 9))));
+    const result = fit("y ~ bs(t, df = 8)", { t, y }, { family: poisson(), penalty: roughness() });
+    // Straight lines are not penalised, so the fit matches the counts' sum and first moment.
+    const moments = (own) => [sum(own), sum(own.map((count, j) => count * t[j]))];
+    expectClose(moments([...result.predict({ t })]), moments(y), 1e-8);
+  });
+
   test.each(cases)("$name: a heavy penalty gives the straight model", ({ family, y }) => {
     const result = fit(x, y, { basis: bspline({ knots: 400 }), family, penalty: roughness(1e30) });
     expectClose(result.predict(x), fit(x, y, { family }).predict(x), 1e-7);

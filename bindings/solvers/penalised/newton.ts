@@ -5,6 +5,9 @@ import type { Reweighting } from "../../passes/reweighting.js";
 import type { Reduction } from "../linear/reduction.js";
 import { Newton, type Step } from "../reweighted/newton.js";
 
+/** The working columns start with norms near 1. A step that weighs them past this is halved, before a penalty that balances them overflows. */
+const OVERSHOT = 1e50;
+
 /** A penalty of a given weight, on the working columns. */
 export interface Proximal {
   /** Its value at some working coefficients, on the scale of half the deviance. */
@@ -20,6 +23,7 @@ export class PenalisedNewton extends Newton {
   override *step(stage: Reweighting): Task<Step | null> {
     const [step, { proximal }] = [yield* super.step(stage), this];
     if (!step || !proximal) return step;
+    if (step.reduction.rank.norms.some((own) => own > OVERSHOT)) return null;
     return {
       ...step,
       ...proximal.minimise(step.reduction),

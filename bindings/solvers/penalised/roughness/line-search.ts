@@ -13,7 +13,7 @@ const [PRECISION, NOISE] = [1e-4, 1e-9];
 /** A fall in value that is not worth another stride, as on the way to a limit at infinity. */
 export const FLAT = 1e-4;
 
-/** Walks downhill from a point within some limits, and refines the first bracket that it finds. */
+/** Walks downhill from the point within some limits that is nearest a start, and refines the first bracket that it finds. */
 export function descend(
   f: (x: number) => number,
   start: Point,
@@ -24,7 +24,8 @@ export function descend(
     const within = Math.min(Math.max(x, least), most);
     return within === start.x ? start : { x: within, value: f(within) };
   };
-  let [behind, best, ahead] = [at(start.x - stride), start, at(start.x + stride)];
+  let best = at(start.x);
+  let [behind, ahead] = [at(best.x - stride), at(best.x + stride)];
   if (behind.value < ahead.value) [behind, ahead, stride] = [ahead, behind, -stride];
   while (ahead.value < best.value - FLAT) {
     [behind, best] = [best, ahead];
