@@ -17,6 +17,14 @@ const ROUNDING = [
   "test/design/bases.test.ts",
   "test/solvers/{accuracy,shortcuts,small,unrefined}.test.ts",
 ];
+
+// These are slow for their sizes or their many processes, and are left to a full run.
+const HEAVY = [
+  "test/cli/cluster.test.ts",
+  "test/files/{csv,parquet}-threads.test.ts",
+  "test/solvers/sparse-large.test.ts",
+  "test/api/types.test.ts",
+];
 const full = process.env.GRAMFIT_TEST_FULL === "1";
 
 // Most of a short file's time would go to compiling the engine again, so files share a process. These need
@@ -29,7 +37,7 @@ const FRESH = [
 
 const relaxedByDefault = parseInt(process.versions.node) >= 21;
 
-const project = (name, build, options) => ({
+const project = (name, build, { exclude = [], ...options }) => ({
   test: {
     name,
     execArgv: build === "fma" && !relaxedByDefault ? ["--experimental-wasm-relaxed-simd"] : [],
@@ -38,6 +46,7 @@ const project = (name, build, options) => ({
     env: { GRAMFIT_TEST_BUILD: build, NODE_EXTRA_CA_CERTS: "" },
     server: { deps: { external: [/\/dist\//] } },
     testTimeout: 120_000,
+    exclude: full ? exclude : [...exclude, ...HEAVY],
     ...options,
   },
 });
