@@ -163,6 +163,12 @@ function isAmongPowers(variables: readonly Variable[], v: number): boolean {
   );
 }
 
+/** The base of some powers, under the name that it has if it is also a variable by itself. */
+function asWritten(variables: readonly Variable[], base: FrameColumn): FrameColumn {
+  const first = variables.find(({ power }) => power?.[1] === 1 && power[0].key === base.key);
+  return first?.power?.[0] ?? base;
+}
+
 /**
  * @param terms The intercept is the one without variables.
  * @param place Gives a column its position in the model frame.
@@ -198,10 +204,8 @@ export function codeTerms(
       const exact = family
         ? polynomialOf(model, family)
         : isAmongPowers(variables, v) && powers(relative ? [0, exponent] : [exponent]);
-      // The column keeps the name that it has as a term by itself.
-      const first = variables.find(({ power }) => power?.[1] === 1 && power[0].key === base?.key);
       const [basis, columns]: Member = exact
-        ? [exact, [first?.power?.[0] ?? base]]
+        ? [exact, [asWritten(variables, base)]]
         : variables[v].member(relative, isWhole);
       members.set(key, bases.push(on(columns.map(place), basis)) - 1);
       relatives.push(relative);
