@@ -28,6 +28,9 @@ export function total(values: ArrayLike<number>): number {
   return sum;
 }
 
+export const largestMagnitude = (values: Float64Array): number =>
+  values.reduce((most, own) => Math.max(most, Math.abs(own)), 0);
+
 export function innerProduct(a: ArrayLike<number>, b: ArrayLike<number>): number {
   let sum = 0;
   for (let k = 0; k < a.length; k++) sum += a[k] * b[k];

@@ -1,5 +1,6 @@
 // Generalised linear models.
 
+import { largestMagnitude } from "../../core/arrays.js";
 import { scalingExponent } from "../../core/numbers.js";
 import { scopedSteps } from "../../core/workspace.js";
 import type { Design } from "../../design/design.js";
@@ -17,7 +18,7 @@ import { type FamilyDefinition, Likelihood } from "./likelihood.js";
 import { Newton, type Scheme, type Step } from "./newton.js";
 import { nullDeviance } from "./null-deviance.js";
 import { prepare, type Prepared, rescaled } from "./prepare.js";
-import { checkSeparation, checkTermsKept, roughDirections } from "./separation.js";
+import { checkSeparation, checkTermsKept } from "./separation.js";
 import { onSample, reweighted, sampleOf } from "./stages.js";
 
 /** In standard errors: what may be left of any coefficient's error, and where a fit to a sample may stop. */
@@ -193,8 +194,7 @@ export function* maximise(
       const isEnd = isLast && (alarmed || now > 1e-3) && tolerance < ROUGH;
       if (!isEnd && slow % 5 !== 4) return;
       alarmed = true;
-      for (const rough of roughDirections(step))
-        yield* (check ?? checkSeparation)(newton, likelihood, step, rough, sizes);
+      yield* (check ?? checkSeparation)(newton, likelihood, step, sizes);
       if (isEnd && !check) checkTermsKept(first, step);
     },
   };
@@ -208,5 +208,5 @@ export function* maximise(
 function travelOf({ next, stage, length }: Step, sizes: ArrayLike<number>): number {
   if (length === Infinity) return NaN;
   const moves = next.map((own, k) => (own - stage.estimate[k]) * Math.max(sizes[k] ?? 1, 1));
-  return moves.reduce((most, own) => Math.max(most, Math.abs(own)), 0);
+  return largestMagnitude(moves);
 }

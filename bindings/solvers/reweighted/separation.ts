@@ -2,6 +2,7 @@
 // has the sign of the infinite η that would fit y. Newton's steps turn towards such a direction, but only slowly. So
 // this takes one, makes it vanish exactly on the rows that it hardly moves, and checks the signs on the rest.
 
+import { largestMagnitude } from "../../core/arrays.js";
 import { DDPanel } from "../../core/dd-panel.js";
 import { ROUNDOFF } from "../../core/error-model.js";
 import { count, list, NumericalError } from "../../core/errors.js";
@@ -80,7 +81,7 @@ function termsOf(
     const { unknowns: m } = preconditioner.design;
     const x = DDPanel.allocate(1, m);
     const parts = partsOf(direction, norms, m);
-    const largest = parts.reduce((most, own) => Math.max(most, own), 0);
+    const largest = largestMagnitude(parts);
     x.assign(
       0,
       parts.slice(0, m).map((own, k) => (own > 1e-8 * largest ? direction[k] : 0)),
@@ -98,9 +99,9 @@ function termsOf(
  * all their weight not at all, but then the estimate has gone their way. The last is its largest part alone, magnified
  * so that it moves even the rows on which a B-spline has barely begun.
  */
-export function roughDirections({ next, stage }: Step): Float64Array[] {
+function roughDirections({ next, stage }: Step): Float64Array[] {
   const change = next.map((own, k) => own - stage.estimate[k]);
-  const largest = change.reduce((most, own) => Math.max(most, Math.abs(own)), 0);
+  const largest = largestMagnitude(change);
   return [
     change,
     next.map((own) => own * MOVING),
@@ -133,7 +134,7 @@ function* purified(
 }
 
 /**
- * It throws if a rough direction shows that there is no finite estimate.
+ * It throws if a step shows that there is no finite estimate.
  *
  * @param norms Of the working columns, before any rows lost their weight.
  */
@@ -141,25 +142,27 @@ export function* checkSeparation(
   newton: Newton,
   likelihood: Likelihood,
   step: Step,
-  rough: Float64Array,
   norms: ArrayLike<number>,
   penalty?: PartialPenalty,
 ): Task<void> {
   if (likelihood.definition.dispersed || step.stage.reference !== newton.preconditioner) return;
   const { observations } = step.reduction.counts;
-  const found = yield* purified(newton, likelihood, rough, norms, observations);
-  if (!found || (penalty && !penalty.isFree(found.direction))) return;
-  const { direction, moving } = found;
+  for (const rough of roughDirections(step)) {
+    const found = yield* purified(newton, likelihood, rough, norms, observations);
+    if (!found || (penalty && !penalty.isFree(found.direction))) continue;
+    const { aliased } = penalty ?? step.reduction.rank;
+    const terms = termsOf(newton.preconditioner, found.direction, aliased, norms);
+    throw separated(newton.preconditioner, terms, found.moving);
+  }
+}
 
-  const { design } = newton.preconditioner;
-  const { aliased } = penalty ?? step.reduction.rank;
-  const all = termsOf(newton.preconditioner, direction, aliased, norms);
+function separated({ design }: Preconditioner, all: number[], moving: number): NumericalError {
   const others = all.filter((k) => design.terms[k] !== INTERCEPT);
   const named = others.length > 0 ? others : all;
   const { absorb } = design.specification;
   const names = named.map((k) => design.terms[k]);
   if (absorb && names.length === 0) names.push(...absorb);
-  throw new NumericalError(
+  return new NumericalError(
     `there is no finite estimate, because of separation${absorb ? " beside the absorbed effects" : ""}: ${list(names)} ` +
       `${names.length > 1 ? "together fit" : "fits"} ${count(moving, "row")} exactly, with coefficients that go to infinity. ` +
       "Remove such a term, merge its level with another, or leave out those rows.",

@@ -1,6 +1,7 @@
 // Clarkson's method. The minimax fit to s random rows among n leaves about m·n/s outside its bound. Adding those
 // leaves far fewer, and a few such rounds leave none.
 
+import { largestMagnitude } from "../../core/arrays.js";
 import {
   fieldOf,
   ID,
@@ -66,8 +67,7 @@ export function* minimiseLargest({ preconditioner, rows, aliased }: Subject): Ta
  * Where the minimum is not unique, a vertex may put very light rows so far out that the other fitted values would lose
  * their digits to it. The fit then stays short of that vertex.
  */
-const reachOf = (list: RowList): number =>
-  2 ** 12 * fieldOf(list, RESPONSE).reduce((most, y) => Math.max(most, Math.abs(y)), 0);
+const reachOf = (list: RowList): number => 2 ** 12 * largestMagnitude(fieldOf(list, RESPONSE));
 
 /** Two rows for each, whose residuals are ±r − t/w. The bound t is unknown m, and only a positive residual has a loss. */
 function constraintsOf(list: RowList, m: number): RowList {

@@ -93,8 +93,8 @@ export function* fitFamily(
   // Straight lines and the other terms can separate the rows, as they would without a penalty.
   const unpenalised = new Newton(prepared, strategy);
   const maximum = (start?: Float64Array): Task<Step> =>
-    maximise(newton, likelihood, start, undefined, (_, own, step, rough, norms) =>
-      checkSeparation(unpenalised, own, step, rough, norms, proximal),
+    maximise(newton, likelihood, start, undefined, (_, own, step, norms) =>
+      checkSeparation(unpenalised, own, step, norms, proximal),
     );
 
   let last = yield* maximum();
